@@ -14,7 +14,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral
 
 LIB_PACKAGES := libnl-genl-3.0 libzstd libxxhash
-TOOL_PACKAGES := libdw libelf json-c glib-2.0 zlib
+TOOL_PACKAGES := libdw libelf json-c glib-2.0 zlib ncursesw libprotobuf-c
 
 # Asked for on first use, since `make demo` and `make test` start before the packages are there.
 pkg_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
@@ -23,7 +23,7 @@ LIB_CPPFLAGS = $(eval LIB_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -DZIBS_VERSION='"
 TOOL_CPPFLAGS = $(eval TOOL_CPPFLAGS := $$(LIB_CPPFLAGS) -Itools \
 	$(call pkg_cflags,$(TOOL_PACKAGES)))$(TOOL_CPPFLAGS)
 LIB_LIBS = $(shell pkg-config --libs $(LIB_PACKAGES)) -pthread
-TOOL_LIBS = $(shell pkg-config --libs $(TOOL_PACKAGES)) -liberty -lm $(LIB_LIBS)
+TOOL_LIBS = $(shell pkg-config --libs $(TOOL_PACKAGES)) -lZydis -liberty -lm $(LIB_LIBS)
 
 LIB_SOURCES := $(sort $(wildcard lib/*.c lib/*/*.c))
 TOOL_SOURCES := $(sort $(wildcard tools/*.c tools/*/*.c))

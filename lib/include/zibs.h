@@ -230,8 +230,10 @@ enum zibs_source {
 #define ZIBS_SAMPLER_STREAMING_STORES (1U << 5)
 #define ZIBS_SAMPLER_USER_ONLY (1U << 6)
 #define ZIBS_SAMPLER_KERNEL_ONLY (1U << 7)
-#define ZIBS_SAMPLER_RAW (1U << 8)   /* also the registers that hold nothing valid */
-#define ZIBS_SAMPLER_FORCE (1U << 9) /* take a unit that another driver left armed */
+#define ZIBS_SAMPLER_RAW (1U << 8)	   /* also the registers that hold nothing valid */
+#define ZIBS_SAMPLER_FORCE (1U << 9)	   /* take a unit that another driver left armed */
+#define ZIBS_SAMPLER_STACKS (1U << 10)	   /* call stacks; the user's through frame pointers */
+#define ZIBS_SAMPLER_STACK_COPY (1U << 11) /* with STACKS: copy the user's, to unwind later */
 
 /* With no pids, tids or cgroup, every task is sampled. */
 struct zibs_sampler_opts {
