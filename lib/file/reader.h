@@ -44,7 +44,9 @@ struct zibs_cursor;
 
 int zibs_cursor_create(const struct zibs_reader *reader, struct zibs_cursor **ret);
 void zibs_cursor_destroy(struct zibs_cursor *cursor);
-/* Saves time: from now on regs[n] may read 0 unless bit n of @reg_mask is set. */
+/* Beside the registers' bits. */
+#define ZIBS_WANT_STACKS (1U << ZIBS_RECORD_REGS)
+/* Saves time: from now on regs[n] may read 0 unless bit n of @reg_mask is set, and stack NULL. */
 void zibs_cursor_want_regs(struct zibs_cursor *cursor, uint32_t reg_mask);
 
 /* The samples come in blocks that can be read in any order, by any cursor. */

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A sample's call stack as functions: unwound, joined to the sampled ip, and named. */
+#ifndef ZIBS_FRAMES_H
+#define ZIBS_FRAMES_H
+
+#include "analysis/resolver.h"
+
+/* One for each function, within one framer. */
+struct routine {
+	struct code_names names; /* interned, as the resolver's; @symbol is NULL if unknown */
+	bool inlined;		 /* into the next frame, whose address and place it shares */
+	bool kernel;
+};
+
+struct frame {
+	const struct routine *routine;
+	uint64_t address; /* the sampled ip, or a byte of the call: the return address less one */
+	uint64_t binary;  /* an index into the summary's binaries, or NO_BINARY */
+	uint64_t offset;  /* of @address, as in struct zibs_location */
+};
+
+/* Why the outermost frame is not where the thread began. */
+enum stack_cut {
+	STACK_WHOLE,
+	STACK_CUT_DEPTH,   /* it has more frames than were captured */
+	STACK_CUT_COPY,	   /* its copy was too short */
+	STACK_CUT_NO_RULE, /* a binary or its unwinding rules are missing */
+	STACK_CUT_MISSING, /* its event has stacks, but this sample has none */
+	STACK_CUTS,
+};
+
+struct frames {
+	const struct frame *items; /* leaf first; at least one */
+	size_t count;
+	enum stack_cut cut;
+	/* The interrupt landed in another function than the sampled one: its caller is inferred. */
+	bool skidded;
+};
+
+/* One thread's buffers and caches. It may serve several recordings, one after another. */
+struct framer;
+
+struct framer *framer_create(bool inlines);
+void framer_destroy(struct framer *framer);
+/*
+ * Of the resolver's sample; without a stack, just its ip. The cursor must want ZIBS_WANT_STACKS.
+ * The result lives until the next call.
+ */
+const struct frames *framer_frames(struct framer *framer, struct resolver *resolver);
+
+/* The symbol, or else the binary, or else "[unknown]". */
+static inline const char *routine_name(const struct routine *routine)
+{
+	return routine->names.symbol ?: routine->names.dso ?: "[unknown]";
+}
+
+static inline bool event_has_stacks(const struct zibs_event *event)
+{
+	return event->flags & (ZIBS_SAMPLER_STACKS | ZIBS_SAMPLER_STACK_COPY);
+}
+
+#endif
