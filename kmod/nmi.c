@@ -195,8 +195,12 @@ static void finish_sample(struct zibs_unit *unit, bool go_on, u64 spent_ns, u64 
 static void restore(struct zibs_cpu *cpu, struct zibs_unit *unit, bool go_on, u64 now_ns)
 {
 	if (unlikely(zibs_unit_placeholder_count(unit) != unit->placeholder_count)) {
-		/* One came before perf's handler, which took it and armed the unit its own way. */
-		zibs_unit_lose(unit, ZIBS_LOSS_FOREIGN);
+		/*
+		 * One came before perf's handler, which took it and armed the unit its own way.
+		 * A start that is under way counts all of those itself.
+		 */
+		if (unit->armed_ctl)
+			zibs_unit_lose(unit, ZIBS_LOSS_FOREIGN);
 		zibs_cpu_expect_nmi(cpu, now_ns);
 		zibs_msr_write(unit->spec->ctl_msr, 0);
 		unit->taken++;

@@ -238,12 +238,14 @@ static void start(struct zibs_unit *unit, struct zibs_link *link, u64 now_ns)
 	unit->sampled_ns = now_ns;
 	unit->overwrites = 0;
 	unit->yielded = false;
+	unit->paused_ns = 0;
+	unit->armed_ctl = 0;
 	barrier();
 	WRITE_ONCE(unit->claimed, true);
-	/* Since it was enabled, perf has run the placeholder at the longest period there is. */
+	disarm(unit, ZIBS_LOSS_START_STOP);
+	/* Until just now, perf has run the placeholder at the longest period there is. */
 	zibs_total_add(&link->totals->lost[ZIBS_LOSS_START_STOP],
 		       zibs_unit_placeholder_count(unit) / unit->spec->max_period);
-	disarm(unit, ZIBS_LOSS_START_STOP);
 	park_placeholder(unit);
 	zibs_unit_arm(unit, now_ns);
 	watch(cpu);

@@ -55,7 +55,7 @@ struct zibs_unit {
 	bool yielded; /* given up to a writer that keeps coming back */
 	u32 taken;    /* moves with each sample, so that interrupted code can tell */
 	u32 period;
-	u64 armed_ctl; /* the control bits last written */
+	u64 armed_ctl; /* the control bits last written; 0 while the unit is being started */
 	u64 sound_ns;  /* when it was last known to be counting */
 	u64 sampled_ns;
 	struct zibs_settings settings;

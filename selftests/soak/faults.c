@@ -155,6 +155,15 @@ static void filter_least_periods(struct trial *trial)
 	trial->settings.flags = ZIBS_SESSION_USER_ONLY;
 }
 
+/* While Fetch is being claimed, Op's NMIs land everywhere and bring samples of the placeholder. */
+static void race_in_storm(struct trial *trial)
+{
+	trial->settings.op.period = 512;
+	trial->settings.fetch.period = ZIBS_FETCH_PERIOD_MIN;
+	trial->settings.budget = ZIBS_BUDGET_MAX;
+	set(ZEN_SWITCH_race, 50);
+}
+
 static bool shows_throttling(const struct trial *trial)
 {
 	return trial_totals(trial).gaps[ZIBS_GAP_THROTTLE] >= 8;
@@ -364,6 +373,7 @@ const struct fault faults[] = {
 	{ "least-periods", NULL, use_least_periods, NULL, shows_throttling, 30 },
 	{ "back-to-back-nmis", NULL, starve_cpus, NULL, shows_throttling, 0 },
 	{ "paired-nmis", NULL, starve_with_both_units, NULL, shows_throttling, 0 },
+	{ "start-in-storm", has_perf, race_in_storm, restart, has_restarted_much, 0 },
 	{ "filtered-storm", NULL, filter_least_periods, NULL, shows_throttling, 100 },
 	{ "stalled-reader", NULL, shrink_rings, stall_reader, shows_full_rings, 20 },
 	{ "garbage-tail", NULL, NULL, write_garbage_tail, shows_bad_tail, 8 },
