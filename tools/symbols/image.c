@@ -14,11 +14,6 @@
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 #define SYMFS_REMEDY "put the build that ran in a directory, and give that to --symfs"
 
-struct build_id {
-	const void *bytes;
-	size_t size;
-};
-
 static uint64_t mtime_ns(const struct stat *status)
 {
 	return status->st_mtim.tv_sec * NSEC_PER_SEC + status->st_mtim.tv_nsec;
@@ -30,7 +25,23 @@ void image_close(struct image *image)
 		close(image->fd);
 	elf_end(image->elf);
 	g_free(image->memory);
+	g_free(image->path);
 	*image = (struct image){};
+}
+
+size_t image_read(const struct image *image, uint64_t offset, void *bytes, size_t size)
+{
+	ssize_t length;
+
+	if (offset >= (uint64_t)image->status.st_size)
+		return 0;
+	size = MIN(size, image->status.st_size - offset);
+	if (image->memory) {
+		memcpy(bytes, (const char *)image->memory + offset, size);
+		return size;
+	}
+	length = pread(image->fd, bytes, size, (off_t)offset);
+	return MAX(length, 0);
 }
 
 bool image_changed(const struct image *image)
@@ -49,6 +60,7 @@ static int open_file(struct image *image, const char *root, const char *path)
 	image->fd = open_regular(root, path, &image->status);
 	if (image->fd < 0)
 		return image->fd;
+	image->path = g_strdup(path);
 	image->elf = elf_begin(image->fd, ELF_C_READ, NULL);
 	if (elf_kind(image->elf) == ELF_K_ELF)
 		return 0;
@@ -199,6 +211,7 @@ static int open_vdso(struct image *image, const struct zibs_binary *binary, stru
 		size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
 
 		image->memory = g_memdup2(header, size);
+		image->status.st_size = (off_t)size;
 		image->elf = elf_memory(image->memory, size);
 		if (binary->build_id_size && is_recorded_build(image, binary))
 			return 0;
@@ -261,13 +274,44 @@ bool image_open_debug(struct image *image, const struct search *search,
 		for (char **path = paths; *path; path++) {
 			/* A link may bear the binary's own name, and so lead back to it. */
 			if (!open_file(image, *root, *path) &&
-			    section_of_type(image->elf, SHT_SYMTAB, &header) &&
+			    (has_dwarf(image->elf) ||
+			     (!section_of_type(of->elf, SHT_SYMTAB, &header) &&
+			      section_of_type(image->elf, SHT_SYMTAB, &header))) &&
 			    (id.size ? has_build_id(image, id) : file_crc(image->fd) == crc))
 				return true;
 			image_close(image);
 		}
 	}
 	return false;
+}
+
+bool image_open_shared(struct image *image, const struct search *search, const struct image *of,
+		       const char *link, struct build_id id)
+{
+	g_autofree char *directory = g_path_get_dirname(of->path ?: "/");
+	g_autofree char *linked = g_build_filename(link[0] == '/' ? "/" : directory, link, NULL);
+	g_autofree char *by_id = build_id_path(id);
+	const char *paths[] = { by_id, linked };
+	g_auto(GStrv) roots = search_roots(search);
+
+	*image = (struct image){};
+	for (char **root = roots; *root; root++) {
+		for (size_t at = 0; at < ARRAY_SIZE(paths); at++) {
+			if (!open_file(image, *root, paths[at]) && has_build_id(image, id))
+				return true;
+			image_close(image);
+		}
+	}
+	return false;
+}
+
+bool has_dwarf(Elf *elf)
+{
+	GElf_Shdr header;
+
+	return (section_named(elf, ".debug_info", &header) ||
+		section_named(elf, ".zdebug_info", &header)) &&
+	       header.sh_type != SHT_NOBITS;
 }
 
 Elf_Scn *section_of_type(Elf *elf, GElf_Word type, GElf_Shdr *header)

@@ -12,7 +12,13 @@ struct image {
 	Elf *elf;
 	int fd;
 	struct stat status;
-	void *memory; /* in place of a file */
+	void *memory; /* in place of a file; status.st_size is its size */
+	char *path;   /* under its root */
+};
+
+struct build_id {
+	const void *bytes;
+	size_t size;
 };
 
 /* For a file, "[vdso]" or "[kernel]" (a vmlinux). @err's cause reads on from the binary's name. */
@@ -21,10 +27,16 @@ int image_open(struct image *image, const struct search *search, const struct zi
 /* The separate debug file of the open image @of. Return: whether there is one. */
 bool image_open_debug(struct image *image, const struct search *search,
 		      const struct zibs_binary *binary, const struct image *of);
+/* The file that dwz moved a part of @of's debug info to, by @of's @link to it. */
+bool image_open_shared(struct image *image, const struct search *search, const struct image *of,
+		       const char *link, struct build_id id);
+/* Return: how many bytes were there. Any thread may call it. */
+size_t image_read(const struct image *image, uint64_t offset, void *bytes, size_t size);
 /* Whether the file was written to since it was opened, which spoils all that was read from it. */
 bool image_changed(const struct image *image);
 void image_close(struct image *image);
 
+bool has_dwarf(Elf *elf);
 /* The first section of that type or name, or NULL. */
 Elf_Scn *section_of_type(Elf *elf, GElf_Word type, GElf_Shdr *header);
 Elf_Scn *section_named(Elf *elf, const char *name, GElf_Shdr *header);

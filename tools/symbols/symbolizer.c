@@ -3,8 +3,10 @@
 
 #include "diag.h"
 #include "errors.h"
+#include "rlimit.h"
 #include "symbols/demangle.h"
 #include "symbols/names_format.h"
+#include "symbols/object_files.h"
 #include "symbols/sources.h"
 #include "symbols/symbolizer.h"
 
@@ -66,6 +68,8 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 		g_free(symbolizer->binaries[at].short_name);
 		symtab_destroy(symbolizer->binaries[at].recorded);
 		symtab_destroy(symbolizer->binaries[at].found);
+		object_close(symbolizer->binaries[at].object);
+		g_free(symbolizer->binaries[at].no_object);
 	}
 	g_hash_table_unref(symbolizer->demangled);
 	g_mutex_clear(&symbolizer->demangled_lock);
@@ -151,6 +155,28 @@ const struct symtab *symbolizer_table(struct symbolizer *symbolizer, uint32_t bi
 		g_once_init_leave(&state->searched, 1);
 	}
 	return state->found;
+}
+
+struct object *symbolizer_object(struct symbolizer *symbolizer, uint32_t binary,
+				 struct zibs_error *err)
+{
+	struct binary_state *state = &symbolizer->binaries[binary];
+
+	if (g_once_init_enter(&state->opened)) {
+		struct search search = symbolizer->search;
+		struct zibs_error failure;
+
+		allow_many_files();
+		search.pid = state->pid;
+		state->object =
+			object_open(&search, &symbolizer->summary->binaries[binary], &failure);
+		if (!state->object)
+			state->no_object = g_memdup2(&failure, sizeof(failure));
+		g_once_init_leave(&state->opened, 1);
+	}
+	if (!state->object && err)
+		*err = *state->no_object;
+	return state->object;
 }
 
 const struct function *symbolizer_function(struct symbolizer *symbolizer,

@@ -14,6 +14,9 @@ struct binary_state {
 	struct symtab *found;	 /* all its functions, if it can be read now */
 	gsize searched;		 /* for g_once_init_enter(); guards found */
 	pid_t pid;		 /* as in struct search */
+	struct object *object;
+	struct zibs_error *no_object;
+	gsize opened; /* guards those two */
 };
 
 struct symbolizer {

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <dwarf.h>
+#include <string.h>
+
+#include "symbols/demangle.h"
+#include "symbols/lines.h"
+#include "symbols/object_files.h"
+
+static const char *text_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word absent)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word value;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? absent : value;
+}
+
+/* libdw has put the build's directory before some names, which shows only if that is absolute. */
+static const char *complete_path(const char *directory, const char *name)
+{
+	bool whole = name[0] == '/' || !directory ||
+		     (g_str_has_prefix(name, directory) && name[strlen(directory)] == '/');
+	g_autofree char *joined = whole ? g_strdup(name) : g_build_filename(directory, name, NULL);
+	g_autofree char *path = g_canonicalize_filename(joined, "/");
+
+	return g_intern_string(path + (joined[0] != '/'));
+}
+
+static struct source_line make_line(struct object *object, Dwarf_Die *unit, const char *name,
+				    uint32_t number)
+{
+	const char *path;
+
+	/* Line 0 is the compiler's word for code that belongs to no one line. */
+	if (!name || !number)
+		return (struct source_line){};
+	path = g_hash_table_lookup(object->paths, name);
+	if (!path) {
+		path = complete_path(text_of(unit, DW_AT_comp_dir), name);
+		g_hash_table_insert(object->paths, (char *)name, (char *)path);
+	}
+	return (struct source_line){ path, number };
+}
+
+static struct source_line line_at(struct object *object, uint64_t address)
+{
+	g_autoptr(GRecMutexLocker) lock = object_lock(object);
+	Dwarf_Line *row;
+	Dwarf_Die unit;
+	int number;
+
+	if (!object_unit(object, address, &unit) || !(row = dwarf_getsrc_die(&unit, address)) ||
+	    dwarf_lineno(row, &number))
+		return (struct source_line){};
+	return make_line(object, &unit, dwarf_linesrc(row, NULL, NULL), number);
+}
+
+bool symbolizer_line(struct symbolizer *symbolizer, const struct zibs_location *location,
+		     struct source_line *line)
+{
+	struct object *object = symbolizer_object(symbolizer, location->binary, NULL);
+	uint64_t address;
+
+	*line = (struct source_line){};
+	if (object && object_address(object, location->offset, &address))
+		*line = line_at(object, address);
+	return line->path;
+}
+
+static struct source_line call_site(struct object *object, Dwarf_Die *unit, Dwarf_Die *call)
+{
+	Dwarf_Files *files;
+
+	if (dwarf_getsrcfiles(unit, &files, NULL))
+		return (struct source_line){};
+	return make_line(
+		object, unit,
+		dwarf_filesrc(files, number_of(call, DW_AT_call_file, SIZE_MAX), NULL, NULL),
+		number_of(call, DW_AT_call_line, 0));
+}
+
+static const char *inlined_name(Dwarf_Die *call)
+{
+	const char *linkage_name =
+		text_of(call, DW_AT_linkage_name) ?: text_of(call, DW_AT_MIPS_linkage_name);
+	g_autofree char *name = demangle(linkage_name ?: text_of(call, DW_AT_name) ?: "[inlined]");
+
+	return g_intern_string(name);
+}
+
+static size_t frames_at(struct object *object, uint64_t address, struct source_frame *frames)
+{
+	g_autoptr(GRecMutexLocker) lock = object_lock(object);
+	Dwarf_Die scopes[SCOPES_MAX];
+	size_t count = 1;
+
+	frames[0].line = line_at(object, address);
+	for (size_t at = object_scopes(object, address, scopes); at--;) {
+		if (dwarf_tag(&scopes[at]) != DW_TAG_inlined_subroutine)
+			continue;
+		/* Of too long a chain, the two ends are kept. */
+		if (count < SOURCE_FRAMES_MAX)
+			frames[count++ - 1].inlined = inlined_name(&scopes[at]);
+		frames[count - 1] =
+			(struct source_frame){ .line = call_site(object, &scopes[0], &scopes[at]) };
+	}
+	return count;
+}
+
+size_t symbolizer_frames(struct symbolizer *symbolizer, const struct zibs_location *location,
+			 struct source_frame frames[SOURCE_FRAMES_MAX])
+{
+	struct object *object = symbolizer_object(symbolizer, location->binary, NULL);
+	uint64_t address;
+
+	frames[0] = (struct source_frame){};
+	if (!object || !object_address(object, location->offset, &address))
+		return 1;
+	return frames_at(object, address, frames);
+}
+
+/* The tail of the interned "/dir/file.c:123", so that the directory keeps namesakes apart. */
+const char *source_line_text(const struct source_line *line)
+{
+	g_autofree char *whole = NULL;
+
+	if (!line->path)
+		return NULL;
+	whole = g_strdup_printf("/%s:%u", line->path, line->number);
+	return strrchr(g_intern_string(whole), '/') + 1;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * From a place in a binary to its source. Any thread may ask, once for each distinct location.
+ * Texts are interned, and come from untrusted files: they may hold any byte. Nothing is printed.
+ */
+#ifndef ZIBS_LINES_H
+#define ZIBS_LINES_H
+
+#include "symbols/symbols.h"
+
+#define SOURCE_FRAMES_MAX 64
+
+struct source_line {
+	const char *path; /* NULL if unknown; relative if the build hid its directory */
+	uint32_t number;
+};
+
+struct source_frame {
+	const char *inlined; /* the function, demangled; NULL for the one that has the symbol */
+	struct source_line line;
+};
+
+/* The innermost line. For a return address, ask about the byte before it. */
+bool symbolizer_line(struct symbolizer *symbolizer, const struct zibs_location *location,
+		     struct source_line *line);
+
+/*
+ * Innermost first: each inlined function with the line reached in it, and last the function that
+ * symbolizer_function() gives. Return: how many; at least 1, also without debug info.
+ */
+size_t symbolizer_frames(struct symbolizer *symbolizer, const struct zibs_location *location,
+			 struct source_frame frames[SOURCE_FRAMES_MAX]);
+
+/* As "file.c:123", or NULL if unknown. Files of one name in two directories give two pointers. */
+const char *source_line_text(const struct source_line *line);
+
+#endif

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* An object's insides, for the files of this directory. */
+#ifndef ZIBS_OBJECT_FILES_H
+#define ZIBS_OBJECT_FILES_H
+
+#include "symbols/image.h"
+#include "symbols/object.h"
+
+struct segment {
+	uint64_t address;
+	uint64_t offset;
+	uint64_t size; /* in the file */
+};
+
+struct object {
+	GRecMutex lock;
+	struct search search;
+	const struct zibs_binary *binary;
+	struct image image;
+	bool x86_64;
+	GArray *segments;
+	uint64_t text_address; /* of a kernel, whose offsets count from there */
+
+	bool debug_sought;
+	struct image debug;
+	bool dwarf_sought;
+	struct image shared; /* what dwz moved out */
+	Dwarf *dwarf, *shared_dwarf;
+	struct zibs_error no_dwarf;
+
+	GArray *units;	       /* their ranges, sorted */
+	GHashTable *functions; /* by unit: its functions' ranges, sorted */
+	GHashTable *paths;     /* by libdw's address of a file's name: its whole path */
+};
+
+struct object *object_open(const struct search *search, const struct zibs_binary *binary,
+			   struct zibs_error *err);
+void object_close(struct object *object);
+
+#endif
