@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What data a load or store touched: its mapping, its variable, its type and member. */
+#ifndef ZIBS_DATA_H
+#define ZIBS_DATA_H
+
+#include <stdint.h>
+
+struct resolver;
+struct type;
+
+/*
+ * Equal answers have one address, from whichever thread, and last as long as the program. Texts
+ * are interned, and NULL where they are unknown.
+ */
+struct data_names {
+	/* The most that is known: "struct order.next +128", "counter", "double b[]" or "[heap]". */
+	const char *data;
+	const char *mapping;  /* "[heap]", "[stack]", "[anon]", "[kernel]", or a file's last name */
+	const char *variable; /* a global, static or thread-local one */
+	const char *type;     /* "struct order" or "double"; of an array, its elements' */
+	const char *member;   /* "next", "stats.hits" or "slots[].key" */
+	/* With a member: the struct, and the member's offset in it with every index at 0. */
+	const struct type *layout;
+	uint64_t offset;
+};
+
+/*
+ * Of the resolver's current sample. Never NULL: all is unknown of an op that touched no memory.
+ * The scan must ask for the address registers, as selection_regs() does for ZIBS_FIELD_DATA_ADDR.
+ */
+const struct data_names *resolver_data(struct resolver *resolver);
+
+/* One thread's caches, which resolver_data() makes on first use. */
+struct data_cache;
+void data_cache_free(struct data_cache *cache);
+
+#endif
