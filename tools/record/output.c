@@ -34,11 +34,12 @@ static void make_private(const struct output *output)
 static int fail_write(const struct output *output)
 {
 	int code = errno;
+	const char *what = code == ENOENT ? "make its directory, or choose another place" :
+			   code == EISDIR ? "name a file in it" :
+					    "choose another place";
+	g_autofree char *remedy = g_strdup_printf("%s with %s", what, output->option);
 
-	return fail(code == ENOENT ? "make its directory, or choose another place with -o" :
-		    code == EISDIR ? "name a file in it with -o" :
-				     "choose another place with -o",
-		    "cannot write %s: %s", output->name, strerror(code));
+	return fail(remedy, "cannot write %s: %s", output->name, strerror(code));
 }
 
 /* Unlike realpath(), this also follows a link to a file that is yet to be made. */
@@ -112,7 +113,7 @@ static int open_by_kind(struct output *output)
 	if (is_stdout(&file))
 		return open_stdout(output);
 	if (S_ISBLK(file.st_mode))
-		return fail("name a file with -o", "%s is a block device", output->name);
+		return fail("name a file instead", "%s is a block device", output->name);
 	/* An empty file, as from mktemp, holds nothing to keep; but it must be the user's own. */
 	if (!S_ISREG(file.st_mode) ||
 	    (!file.st_size && (file.st_uid == geteuid() || file.st_uid == sudo_id("SUDO_UID"))))
@@ -120,14 +121,18 @@ static int open_by_kind(struct output *output)
 	return eaccess(output->name, W_OK) ? fail_write(output) : open_new(output);
 }
 
+int output_open_any(struct output *output, const char *name, const char *option)
+{
+	g_autofree char *remedy = g_strconcat("name a file with ", option, NULL);
+
+	*output = (struct output){ .fd = -1, .name = name, .option = option };
+	return *name ? open_by_kind(output) : fail_usage(remedy, "the output's name is empty");
+}
+
 int output_open(struct output *output, const char *name)
 {
-	int status;
+	int status = output_open_any(output, name, "-o");
 
-	*output = (struct output){ .fd = -1, .name = name };
-	if (!*name)
-		return fail_usage("name a file with -o", "the output's name is empty");
-	status = open_by_kind(output);
 	if (status || !isatty(output->fd))
 		return status;
 	close(output->fd);

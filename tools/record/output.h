@@ -7,7 +7,8 @@
 
 struct output {
 	int fd;
-	const char *name; /* for messages */
+	const char *name;   /* for messages */
+	const char *option; /* the one that named it, for remedies */
 	bool is_stdout;
 	char *path;	 /* with its symbolic links followed; NULL unless the file is new */
 	char *temporary; /* the new file's name until the commit */
@@ -17,6 +18,8 @@ struct output {
 
 /* "-" is standard output. Return: 0, or an exit status after saying why. */
 int output_open(struct output *output, const char *name);
+/* The same for what may be text: it does not refuse a terminal. */
+int output_open_any(struct output *output, const char *name, const char *option);
 /* Once recording has begun: the file gets its name, and an earlier one becomes NAME.old. */
 void output_commit(struct output *output);
 /* Without @keep, it removes the new file and puts an earlier one back. Return: as above. */

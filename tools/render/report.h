@@ -4,7 +4,10 @@
 #define ZIBS_RENDER_REPORT_H
 
 #include "analysis/profile.h"
-#include "render/cell.h"
+#include "render/table.h"
+#include "render/terminal.h"
+
+#define REPORT_TARGET "Target" /* the label of a fact */
 
 void report_print_text(const struct profile *profile, size_t limit);
 void report_print_csv(const struct profile *profile, size_t limit);
@@ -12,7 +15,16 @@ void report_print_json(const struct profile *profile, size_t limit);
 
 /* The parts that the formats share. */
 
+/* @label is empty where a fact goes on for another event. @text may hold any byte. */
+typedef void (*report_fact_fn)(const char *label, enum style style, const char *text, void *arg);
+/* What was recorded, how, and what is missing. */
+void report_facts(const struct profile *profile, report_fact_fn fact, void *arg);
 void report_print_header(const struct profile *profile);
+/* Such as "ibs_op: share of ops, not of time"; for g_free(). */
+char *report_title(const struct event_profile *event);
+/* As in text: the first @limit rows, one for the rest, and one for all unless it is the only. */
+struct table *report_table(const struct profile *profile, const struct event_profile *event,
+			   size_t limit);
 /* What a reader must know before trusting this event's table, as sentences; for g_strfreev(). */
 char **report_notes(const struct profile *profile, const struct event_profile *event);
 /* What `share` is a share of; for g_free(). */

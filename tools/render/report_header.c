@@ -9,19 +9,24 @@
 
 #define MARGIN 10
 
+struct listener {
+	report_fact_fn fact;
+	void *arg;
+};
+
 typedef enum style (*describe_fn)(GString *line, const struct event_profile *event);
 
-static void print_cpu(const struct zibs_recording *recording)
+static void tell_cpu(const struct listener *to, const struct zibs_recording *recording)
 {
 	const char *brand = zibs_cpu_brand(&recording->cpu);
 	g_autoptr(GString) line = g_string_new(brand && *brand ? brand : "unknown");
 
 	if (recording->cpu.zen)
 		g_string_append_printf(line, " (%s)", zibs_cpu_generation(&recording->cpu));
-	print_labelled("CPU", MARGIN, STYLE_PLAIN, line->str);
+	to->fact("CPU", STYLE_PLAIN, line->str, to->arg);
 }
 
-static void print_source(const struct selection *selection)
+static void tell_source(const struct listener *to, const struct selection *selection)
 {
 	const struct zibs_recording *recording = selection->inputs[0].recording;
 	g_autoptr(GString) line = g_string_new(source_name(recording->source));
@@ -34,20 +39,10 @@ static void print_source(const struct selection *selection)
 		if (*recording->kernel_release)
 			g_string_append_printf(line, ", Linux %s", recording->kernel_release);
 	}
-	print_labelled("Source", MARGIN, STYLE_PLAIN, line->str);
+	to->fact("Source", STYLE_PLAIN, line->str, to->arg);
 }
 
-static void print_target(const char *target)
-{
-	g_autofree char *safe = terminal_safe(target);
-	size_t width = terminal_width();
-	g_autofree char *cut = text_cut(safe, width > MARGIN ? width - MARGIN : SIZE_MAX);
-
-	if (*cut)
-		print_labelled("Target", MARGIN, STYLE_PLAIN, cut);
-}
-
-static void print_duration(const struct selection *selection)
+static void tell_duration(const struct listener *to, const struct selection *selection)
 {
 	uint64_t length_ns = selection_duration_ns(selection);
 	g_autofree char *length =
@@ -56,7 +51,7 @@ static void print_duration(const struct selection *selection)
 	g_autofree char *line = g_strconcat(length, selection->input_count > 1 ? " in all" : "",
 					    complete ? "" : ", incomplete", NULL);
 
-	print_labelled("Duration", MARGIN, complete ? STYLE_PLAIN : STYLE_WARM, line);
+	to->fact("Duration", complete ? STYLE_PLAIN : STYLE_WARM, line, to->arg);
 }
 
 static enum style describe_period(GString *line, const struct event_profile *event)
@@ -142,7 +137,8 @@ static enum style describe_gaps(GString *line, const struct event_profile *event
 }
 
 /* A line for each event of which there is something to say. */
-static void print_by_event(const struct profile *profile, const char *label, describe_fn describe)
+static void tell_by_event(const struct listener *to, const struct profile *profile,
+			  const char *label, describe_fn describe)
 {
 	for (size_t i = 0; i < profile->event_count; i++) {
 		const struct event_profile *event = &profile->events[i];
@@ -155,20 +151,39 @@ static void print_by_event(const struct profile *profile, const char *label, des
 			g_string_prepend(line, ": ");
 			g_string_prepend(line, event->event->name);
 		}
-		print_labelled(label, MARGIN, style, line->str);
+		to->fact(label, style, line->str, to->arg);
 		label = "";
 	}
 }
 
-void report_print_header(const struct profile *profile)
+void report_facts(const struct profile *profile, report_fact_fn fact, void *arg)
 {
 	const struct selection *selection = profile->selection;
+	const struct zibs_recording *recording = selection->inputs[0].recording;
+	const struct listener to = { fact, arg };
 
-	print_cpu(selection->inputs[0].recording);
-	print_source(selection);
-	print_target(selection->inputs[0].recording->target);
-	print_by_event(profile, "Period", describe_period);
-	print_duration(selection);
-	print_by_event(profile, "Samples", describe_samples);
-	print_by_event(profile, "Gaps", describe_gaps);
+	tell_cpu(&to, recording);
+	tell_source(&to, selection);
+	if (*recording->target)
+		fact(REPORT_TARGET, STYLE_PLAIN, recording->target, arg);
+	tell_by_event(&to, profile, "Period", describe_period);
+	tell_duration(&to, selection);
+	tell_by_event(&to, profile, "Samples", describe_samples);
+	tell_by_event(&to, profile, "Gaps", describe_gaps);
+}
+
+/* A command line is cut, where the other facts are wrapped. */
+static void print_fact(const char *label, enum style style, const char *text,
+		       void *arg G_GNUC_UNUSED)
+{
+	size_t width = strcmp(label, REPORT_TARGET) ? 0 : terminal_width();
+	g_autofree char *safe = terminal_safe(text);
+	g_autofree char *cut = text_cut(safe, width > MARGIN ? width - MARGIN : SIZE_MAX);
+
+	print_labelled(label, MARGIN, style, cut);
+}
+
+void report_print_header(const struct profile *profile)
+{
+	report_facts(profile, print_fact, NULL);
 }

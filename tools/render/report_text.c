@@ -112,15 +112,39 @@ static void add_rows(struct table *table, struct view *view, size_t shown)
 		add_row(table, view, &event->total, "(all)");
 }
 
+static struct table *make_table(struct view *view, size_t limit)
+{
+	struct table *table = table_new();
+
+	add_columns(table, view);
+	add_rows(table, view, report_row_count(view->event, limit));
+	return table;
+}
+
+struct table *report_table(const struct profile *profile, const struct event_profile *event,
+			   size_t limit)
+{
+	struct view view = { .profile = profile, .event = event };
+
+	choose_columns(&view);
+	return make_table(&view, limit);
+}
+
+char *report_title(const struct event_profile *event)
+{
+	g_autofree char *share_of = report_share_of(event);
+	bool by_ops = event->event->kind == ZIBS_EVENT_OP &&
+		      !(event->event->flags & ZIBS_SAMPLER_COUNT_CYCLES);
+
+	return g_strdup_printf("%s: share of %s%s", event->event->name, share_of,
+			       by_ops ? ", not of time" : "");
+}
+
 static void print_title(const struct view *view)
 {
-	g_autofree char *share_of = report_share_of(view->event);
-	g_autoptr(GString) title = g_string_new(NULL);
+	g_autofree char *plain = report_title(view->event);
+	g_autoptr(GString) title = g_string_new(plain);
 
-	g_string_printf(title, "%s: share of %s", view->event->event->name, share_of);
-	if (view->event->event->kind == ZIBS_EVENT_OP &&
-	    !(view->event->event->flags & ZIBS_SAMPLER_COUNT_CYCLES))
-		g_string_append(title, ", not of time");
 	for (size_t i = 0; i < view->metric_count; i++)
 		if (ranks(view, view->metrics[i]->metric))
 			g_string_append_printf(title, "; ranked by %s",
@@ -164,7 +188,7 @@ static void print_event(const struct profile *profile, const struct event_profil
 {
 	struct view view = { .profile = profile, .event = event };
 	g_auto(GStrv) notes = report_notes(profile, event);
-	g_autoptr(Table) table = table_new();
+	g_autoptr(Table) table = NULL;
 	uint64_t hidden;
 
 	choose_columns(&view);
@@ -174,8 +198,7 @@ static void print_event(const struct profile *profile, const struct event_profil
 		print_labelled("Note:", NOTE_MARGIN, STYLE_WARM, *text);
 	if (!event->row_count)
 		return;
-	add_columns(table, &view);
-	add_rows(table, &view, report_row_count(event, limit));
+	table = make_table(&view, limit);
 	putchar('\n');
 	hidden = table_print_text(table, terminal_width());
 	putchar('\n');
