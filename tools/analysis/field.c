@@ -9,58 +9,67 @@
 
 #define LIST_REMEDY "`zibs script --list-fields` lists the fields"
 
-/* Each is printed after the field that it follows, or first. */
-static const struct {
-	int follows;
-	struct zibs_field_info info;
-} added[FIELD_END - FIELD_EVENT] = {
-	{ -1, { .name = "event", .help = "The name of the event that was sampled" } },
-	{ ZIBS_FIELD_TID, { .name = "comm", .help = "The thread's name at that time" } },
-	{ ZIBS_FIELD_IP,
-	  { .name = "symbol",
-	    .help = "The function at ip; [unattributed] outside the task's mappings, [guest] while a KVM guest ran" } },
-	{ ZIBS_FIELD_IP,
-	  { .name = "dso",
-	    .help = "The binary at ip, without its directory; [unattributed] and [guest] as for symbol" } },
-	{ ZIBS_FIELD_IP,
-	  { .name = "offset",
-	    .type = ZIBS_TYPE_ADDRESS,
-	    .help = "Where ip lies in the binary's file; in the kernel or a module, from its start" } },
+#define BUILT_IN(field_name, field_type, leader, field_flags, text)                       \
+	&(const struct added_field)                                                       \
+	{                                                                                 \
+		{ .name = (field_name), .type = (field_type), .help = (text) }, (leader), \
+			(field_flags), NULL                                               \
+	}
+
+extern const struct added_field line_field;
+
+/* In the order of their numbers. */
+/* clang-format off */
+const struct added_field *const added_fields[FIELD_END - FIELD_EVENT] = {
+	BUILT_IN("event", 0, -1, ADDED_TEXT, "The name of the event that was sampled"),
+	BUILT_IN("comm", 0, ZIBS_FIELD_TID, ADDED_TEXT, "The thread's name at that time"),
+	BUILT_IN("symbol", 0, ZIBS_FIELD_IP, ADDED_TEXT,
+		 "The function at ip; [unattributed] outside the task's mappings, [guest] while a KVM guest ran"),
+	BUILT_IN("dso", 0, ZIBS_FIELD_IP, ADDED_TEXT,
+		 "The binary at ip, without its directory; [unattributed] and [guest] as for symbol"),
+	BUILT_IN("offset", ZIBS_TYPE_ADDRESS, ZIBS_FIELD_IP, 0,
+		 "Where ip lies in the binary's file; in the kernel or a module, from its start"),
+	&line_field,
 };
+/* clang-format on */
 
 static const struct {
 	const char *name;
 	int field;
 } aliases[] = {
 	{ "sym", FIELD_SYMBOL },   { "function", FIELD_SYMBOL },     { "binary", FIELD_DSO },
-	{ "command", FIELD_COMM }, { "addr", ZIBS_FIELD_DATA_ADDR },
+	{ "command", FIELD_COMM }, { "addr", ZIBS_FIELD_DATA_ADDR }, { "srcline", FIELD_LINE },
 };
 
 const struct zibs_field_info *field_info(int field)
 {
-	return field >= FIELD_EVENT ? &added[field - FIELD_EVENT].info : zibs_field_info(field);
+	return field >= FIELD_EVENT ? &added_fields[field - FIELD_EVENT]->info :
+				      zibs_field_info(field);
 }
 
 bool field_applies(int field, enum zibs_event_kind kind)
 {
+	if (field_has_flag(field, ADDED_OF_DATA))
+		return zibs_field_applies(ZIBS_FIELD_DATA_ADDR, kind);
 	return field >= FIELD_EVENT || zibs_field_applies(field, kind);
 }
 
-static void add_followers(struct field_list *list, int leader)
+static void add_followers(struct field_list *list, int leader, bool everything)
 {
 	for (int field = FIELD_EVENT; field < FIELD_END; field++)
-		if (added[field - FIELD_EVENT].follows == leader)
+		if (added_fields[field - FIELD_EVENT]->follows == leader &&
+		    (everything || !field_has_flag(field, ADDED_ON_REQUEST)))
 			field_list_add(list, field);
 }
 
-void field_list_all(struct field_list *list, bool with_registers)
+void field_list_all(struct field_list *list, bool everything)
 {
 	list->count = 0;
-	add_followers(list, -1);
+	add_followers(list, -1, everything);
 	for (int field = 0; zibs_field_info(field); field++) {
-		if (with_registers || !zibs_field_is_register(field))
+		if (everything || !zibs_field_is_register(field))
 			field_list_add(list, field);
-		add_followers(list, field);
+		add_followers(list, field, everything);
 	}
 }
 

@@ -14,8 +14,32 @@ enum {
 	FIELD_SYMBOL,
 	FIELD_DSO,
 	FIELD_OFFSET,
+	FIELD_LINE,
 	FIELD_END,
 };
+
+#define ADDED_TEXT (1U << 0)
+#define ADDED_ON_REQUEST (1U << 1) /* costly; its help ends in "Only when named" */
+#define ADDED_OF_DATA (1U << 2)	   /* only events with a data address have it; it needs that */
+
+struct resolver;
+
+/* A new field is one of these in a file of its own, its number above, and its row in field.c. */
+struct added_field {
+	struct zibs_field_info info;
+	int follows; /* the library's field after which it is printed, or -1 for first */
+	unsigned int flags;
+	/* Of the resolver's sample. Return: whether it has a value. NULL if built into the
+	 * resolver. */
+	bool (*get)(struct resolver *resolver, uint64_t *value);
+};
+
+extern const struct added_field *const added_fields[FIELD_END - FIELD_EVENT];
+
+static inline bool field_has_flag(int field, unsigned int flag)
+{
+	return field >= FIELD_EVENT && added_fields[field - FIELD_EVENT]->flags & flag;
+}
 
 #define FIELD_NO_TEXT "[unknown]" /* how a report shows a text that has no value */
 #define FIELD_LIST_MAX 128
@@ -31,7 +55,7 @@ bool field_applies(int field, enum zibs_event_kind kind);
 /* The value of such a field is the address of a string that lasts as long as the program. */
 static inline bool field_is_text(int field)
 {
-	return field >= FIELD_EVENT && field <= FIELD_DSO;
+	return field_has_flag(field, ADDED_TEXT);
 }
 
 static inline const char *field_text(uint64_t value)
@@ -42,8 +66,8 @@ static inline const char *field_text(uint64_t value)
 /* In any letter case, and under perf's names too. Return: the field, or -ENOENT. */
 int field_from_name(const char *name, struct zibs_error *err);
 
-/* In the order in which they are printed. */
-void field_list_all(struct field_list *list, bool with_registers);
+/* In the order in which they are printed. Only @everything has registers and costly fields. */
+void field_list_all(struct field_list *list, bool everything);
 bool field_list_has(const struct field_list *list, int field);
 /* Does nothing if @field is there. */
 void field_list_add(struct field_list *list, int field);

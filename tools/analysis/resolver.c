@@ -16,6 +16,7 @@ int resolver_init(struct resolver *resolver, const struct zibs_reader *reader,
 		  struct symbolizer *symbolizer, struct zibs_error *err)
 {
 	*resolver = (struct resolver){
+		.reader = reader,
 		.symbolizer = symbolizer,
 		.guest = pseudo_names("[guest]"),
 		.unattributed = pseudo_names("[unattributed]"),
@@ -29,11 +30,29 @@ int resolver_init(struct resolver *resolver, const struct zibs_reader *reader,
 
 void resolver_release(struct resolver *resolver)
 {
+	for (size_t i = 0; i < STATES_MAX && resolver->states[i]; i++) {
+		resolver->state_kinds[i]->release(resolver->states[i]);
+		g_free(resolver->states[i]);
+	}
 	zibs_cursor_destroy(resolver->cursor);
 	map_release(&resolver->places);
 	map_release(&resolver->functions);
 	map_release(&resolver->texts);
 	*resolver = (struct resolver){ 0 };
+}
+
+void *resolver_state(struct resolver *resolver, const struct state_kind *kind)
+{
+	size_t i;
+
+	for (i = 0; i < STATES_MAX && resolver->states[i]; i++)
+		if (resolver->state_kinds[i] == kind)
+			return resolver->states[i];
+	g_assert(i < STATES_MAX);
+	resolver->state_kinds[i] = kind;
+	resolver->states[i] = g_malloc0(kind->size);
+	kind->init(resolver->states[i], resolver);
+	return resolver->states[i];
 }
 
 static const char *intern_text(struct resolver *resolver, const char *text)

@@ -28,8 +28,18 @@ struct place {
 /* Samples are looked up this many at a time, so that their cache misses overlap. */
 #define TILE_SAMPLES 64
 
+#define STATES_MAX 8
+
+/* What some added fields keep for each thread and recording. It starts as @size zeros. */
+struct state_kind {
+	size_t size;
+	void (*init)(void *state, struct resolver *resolver);
+	void (*release)(void *state);
+};
+
 struct resolver {
 	const struct zibs_sample *sample; /* one of the tile */
+	const struct zibs_reader *reader;
 	struct zibs_cursor *cursor;
 	struct symbolizer *symbolizer;
 	struct map places;    /* binary, offset -> struct code_names */
@@ -40,6 +50,8 @@ struct resolver {
 	size_t tile_count;
 	bool located; /* @tile_places is filled in on first use */
 	struct place tile_places[TILE_SAMPLES];
+	const struct state_kind *state_kinds[STATES_MAX];
+	void *states[STATES_MAX];
 };
 
 int resolver_init(struct resolver *resolver, const struct zibs_reader *reader,
@@ -60,6 +72,17 @@ void resolver_locate_tile(struct resolver *resolver);
 /* The sample's event or comm, interned. */
 const char *resolver_text(struct resolver *resolver, int field);
 
+/* Made on first use, and released with the resolver. */
+void *resolver_state(struct resolver *resolver, const struct state_kind *kind);
+
+/* Of the sample's ip. */
+static inline const struct place *resolver_place(struct resolver *resolver)
+{
+	if (!resolver->located)
+		resolver_locate_tile(resolver);
+	return &resolver->tile_places[resolver->sample - resolver->tile];
+}
+
 /* Return: whether the field is valid in the sample. */
 static inline bool resolver_get(struct resolver *resolver, int field, uint64_t *value)
 {
@@ -69,9 +92,9 @@ static inline bool resolver_get(struct resolver *resolver, int field, uint64_t *
 		return zibs_sample_get(resolver->sample, field, value);
 	if (field < FIELD_SYMBOL)
 		return (*value = (uintptr_t)resolver_text(resolver, field));
-	if (!resolver->located)
-		resolver_locate_tile(resolver);
-	place = &resolver->tile_places[resolver->sample - resolver->tile];
+	if (field > FIELD_OFFSET)
+		return added_fields[field - FIELD_EVENT]->get(resolver, value);
+	place = resolver_place(resolver);
 	if (field == FIELD_OFFSET) {
 		*value = place->key[1];
 		return place->key[0] != NO_BINARY;

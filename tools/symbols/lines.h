@@ -31,6 +31,9 @@ bool symbolizer_line(struct symbolizer *symbolizer, const struct zibs_location *
 size_t symbolizer_frames(struct symbolizer *symbolizer, const struct zibs_location *location,
 			 struct source_frame frames[SOURCE_FRAMES_MAX]);
 
+/* The one exception: if the binary has no lines at all, it tells the user why, once. */
+void symbolizer_warn_if_no_lines(struct symbolizer *symbolizer, uint32_t binary);
+
 /* As "file.c:123", or NULL if unknown. Files of one name in two directories give two pointers. */
 const char *source_line_text(const struct source_line *line);
 

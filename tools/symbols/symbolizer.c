@@ -5,6 +5,7 @@
 #include "errors.h"
 #include "rlimit.h"
 #include "symbols/demangle.h"
+#include "symbols/lines.h"
 #include "symbols/names_format.h"
 #include "symbols/object_files.h"
 #include "symbols/sources.h"
@@ -130,16 +131,16 @@ static struct symtab *find_functions(struct symbolizer *symbolizer, uint32_t ind
 	return NULL;
 }
 
-static void tell_user(struct symbolizer *symbolizer, uint32_t index, const struct zibs_error *err)
+static void tell_user(struct symbolizer *symbolizer, uint32_t index, const char *lack,
+		      const struct zibs_error *err)
 {
 	int earlier = g_atomic_int_add(&symbolizer->warnings, 1);
 
 	if (earlier < WARNINGS_MAX)
-		warning("no function names for %s: %s%s%s",
-			symbolizer->summary->binaries[index].name, err->cause,
-			*err->remedy ? "; " : "", err->remedy);
+		warning("no %s for %s: %s%s%s", lack, symbolizer->summary->binaries[index].name,
+			err->cause, *err->remedy ? "; " : "", err->remedy);
 	else if (earlier == WARNINGS_MAX)
-		warning("no function names for further binaries, which are not listed");
+		warning("no %s for further binaries, which are not listed", lack);
 }
 
 const struct symtab *symbolizer_table(struct symbolizer *symbolizer, uint32_t binary)
@@ -151,7 +152,7 @@ const struct symtab *symbolizer_table(struct symbolizer *symbolizer, uint32_t bi
 
 		state->found = find_functions(symbolizer, binary, &err);
 		if (!state->found && !state->recorded && *err.cause)
-			tell_user(symbolizer, binary, &err);
+			tell_user(symbolizer, binary, "function names", &err);
 		g_once_init_leave(&state->searched, 1);
 	}
 	return state->found;
@@ -177,6 +178,19 @@ struct object *symbolizer_object(struct symbolizer *symbolizer, uint32_t binary,
 	if (!state->object && err)
 		*err = *state->no_object;
 	return state->object;
+}
+
+void symbolizer_warn_if_no_lines(struct symbolizer *symbolizer, uint32_t binary)
+{
+	struct zibs_error err;
+	struct object *object;
+
+	if (!g_atomic_int_compare_and_exchange(&symbolizer->binaries[binary].asked_why_no_lines, 0,
+					       1))
+		return;
+	object = symbolizer_object(symbolizer, binary, &err);
+	if (!object || !object_dwarf(object, &err))
+		tell_user(symbolizer, binary, "source lines", &err);
 }
 
 const struct function *symbolizer_function(struct symbolizer *symbolizer,

@@ -17,6 +17,7 @@ struct binary_state {
 	struct object *object;
 	struct zibs_error *no_object;
 	gsize opened; /* guards those two */
+	int asked_why_no_lines;
 };
 
 struct symbolizer {
