@@ -3,6 +3,7 @@
 #include <linux/pid_namespace.h>
 
 #include "capture.h"
+#include "stack.h"
 
 struct capture {
 	u64 regs[ZIBS_RECORD_REGS];
@@ -150,14 +151,18 @@ static void hide_kernel(struct capture *capture, enum zibs_unit_kind kind)
 		withhold(capture, ZIBS_OP_PHYS_ADDR);
 }
 
+/* With the stack too, unless @stack_regs is NULL. */
 static __always_inline void deliver(struct zibs_link *link, const struct zibs_unit *unit,
-				    const struct capture *capture, u64 now_ns)
+				    const struct capture *capture, struct pt_regs *stack_regs,
+				    u64 now_ns)
 {
-	struct pid_namespace *pid_ns = link->subscriber->pid_ns;
+	const struct zibs_subscriber *subscriber = link->subscriber;
+	u32 stack_bytes = stack_regs ? ZIBS_STACK_RECORD_ROOM(subscriber->stack_bytes) : 0;
+	struct pid_namespace *pid_ns = subscriber->pid_ns;
 	struct zibs_record_sample *record;
 	enum zibs_loss_cause loss;
 
-	record = zibs_ring_reserve(link->ring, sizeof(*record), &loss);
+	record = zibs_ring_reserve(link->ring, sizeof(*record) + stack_bytes, &loss);
 	if (unlikely(!record)) {
 		zibs_total_add(&link->totals->lost[loss], 1);
 		return;
@@ -174,13 +179,17 @@ static __always_inline void deliver(struct zibs_link *link, const struct zibs_un
 	record->reg_mask = capture->read;
 	record->interrupted_ip = capture->interrupted_ip;
 	memcpy(record->regs, capture->regs, sizeof(record->regs));
+	if (stack_regs)
+		stack_bytes = zibs_stack_capture((void *)(record + 1), stack_regs,
+						 !(subscriber->flags & ZIBS_SESSION_USER_ONLY),
+						 subscriber->stack_bytes);
 	zibs_total_add(&link->totals->delivered, 1);
-	zibs_ring_commit(link->ring, sizeof(*record));
+	zibs_ring_commit(link->ring, sizeof(*record) + stack_bytes);
 }
 
 /* On a copy, and not in the ring, where a reader could look ahead and see what is withheld. */
 static noinline void deliver_edited(struct zibs_link *link, const struct zibs_unit *unit,
-				    const struct capture *capture, u64 now_ns)
+				    const struct capture *capture, struct pt_regs *regs, u64 now_ns)
 {
 	u32 flags = link->subscriber->flags;
 	struct capture edited = *capture;
@@ -192,7 +201,7 @@ static noinline void deliver_edited(struct zibs_link *link, const struct zibs_un
 	if (flags & ZIBS_SESSION_NO_PHYS)
 		withhold(&edited,
 			 unit->kind == ZIBS_UNIT_OP ? ZIBS_OP_PHYS_ADDR : ZIBS_FETCH_PHYS_ADDR);
-	deliver(link, unit, &edited, now_ns);
+	deliver(link, unit, &edited, flags & ZIBS_SESSION_STACKS ? regs : NULL, now_ns);
 }
 
 void zibs_capture(struct zibs_unit *unit, u64 ctl, struct pt_regs *regs, u64 now_ns)
@@ -220,8 +229,8 @@ void zibs_capture(struct zibs_unit *unit, u64 ctl, struct pt_regs *regs, u64 now
 		else if (!link->on_target || !wanted(&capture, unit->kind, link->subscriber))
 			zibs_total_add(&link->totals->filtered, 1);
 		else if (link->subscriber->flags & ~ZIBS_SESSION_KERNEL_ONLY)
-			deliver_edited(link, unit, &capture, now_ns);
+			deliver_edited(link, unit, &capture, regs, now_ns);
 		else
-			deliver(link, unit, &capture, now_ns);
+			deliver(link, unit, &capture, NULL, now_ns);
 	}
 }

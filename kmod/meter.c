@@ -128,12 +128,28 @@ int zibs_meter_find_banks(struct zibs_meter *meter, struct netlink_ext_ack *exta
 	return err;
 }
 
+static u32 reading_bytes(const struct zibs_bank *bank)
+{
+	return sizeof(struct zibs_record_reading) +
+	       bank->plan->event_count * sizeof(struct zibs_counter_value);
+}
+
+size_t zibs_meter_tick_bytes(const struct zibs_meter *meter)
+{
+	const struct zibs_bank *bank;
+	size_t bytes = 0;
+
+	list_for_each_entry(bank, &meter->banks, node)
+		bytes += reading_bytes(bank);
+	return bytes;
+}
+
 /* The machine's lock makes this the ring's only writer. */
 static void write_reading(struct zibs_meter *meter, const struct zibs_bank *bank, u64 now_ns)
 {
 	struct zibs_unit_totals *totals = &meter->ring->status->totals[0];
 	struct zibs_record_reading *reading;
-	u32 size = struct_size(reading, values, bank->plan->event_count);
+	u32 size = reading_bytes(bank);
 	enum zibs_loss_cause loss;
 
 	reading = zibs_ring_reserve(meter->ring, size, &loss);

@@ -29,6 +29,7 @@ int zibs_meter_add_event(struct zibs_meter *meter, const struct zibs_counter_req
 			 struct netlink_ext_ack *extack);
 /* After the last event. */
 int zibs_meter_find_banks(struct zibs_meter *meter, struct netlink_ext_ack *extack);
+size_t zibs_meter_tick_bytes(const struct zibs_meter *meter);
 int zibs_meter_start(struct zibs_meter *meter, bool force, struct netlink_ext_ack *extack);
 void zibs_meter_stop(struct zibs_meter *meter);
 

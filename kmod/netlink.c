@@ -12,7 +12,7 @@
 
 #define SESSION_FLAGS                                                           \
 	(ZIBS_SESSION_USER_ONLY | ZIBS_SESSION_KERNEL_ONLY | ZIBS_SESSION_RAW | \
-	 ZIBS_SESSION_NO_PHYS)
+	 ZIBS_SESSION_NO_PHYS | ZIBS_SESSION_STACKS)
 #define UNIT_FLAGS                                                                \
 	(ZIBS_UNIT_F_COUNT_CYCLES | ZIBS_UNIT_F_NO_RANDOM | ZIBS_UNIT_F_L3_MISS | \
 	 ZIBS_UNIT_F_STREAMING_STORES)
@@ -42,6 +42,7 @@ static const struct nla_policy configure_policy[] = {
 	[ZIBS_A_RING_BYTES] = { .type = NLA_U32 },
 	[ZIBS_A_WAKEUP_BYTES] = { .type = NLA_U32 },
 	[ZIBS_A_BUDGET] = { .type = NLA_U32 },
+	[ZIBS_A_STACK_BYTES] = { .type = NLA_U32 },
 };
 
 static const struct nla_policy counter_policy[] = {
@@ -218,6 +219,7 @@ static int configure(struct zibs_session *session, struct genl_info *info)
 		.budget = u32_or(info->attrs[ZIBS_A_BUDGET], ZIBS_BUDGET_DEFAULT),
 		.ring_bytes = u32_or(info->attrs[ZIBS_A_RING_BYTES], 0),
 		.wakeup_bytes = u32_or(info->attrs[ZIBS_A_WAKEUP_BYTES], 0),
+		.stack_bytes = u32_or(info->attrs[ZIBS_A_STACK_BYTES], 0),
 	};
 	cpumask_var_t cpus;
 	int kind, err;

@@ -110,6 +110,12 @@ void zibs_roster_settle(unsigned int cpu)
 	}
 }
 
+static void begin_follow_gap(struct zibs_seat *seat, u64 arrived_ns)
+{
+	seat->away_cause = ZIBS_GAP_FOLLOW;
+	seat->away_ns = arrived_ns;
+}
+
 /* Stops sparing the CPUs that the target has come to, with a gap from its arrival. */
 static bool note_arrivals(struct zibs_member *member)
 {
@@ -125,12 +131,35 @@ static bool note_arrivals(struct zibs_member *member)
 			continue;
 		any = true;
 		cpumask_clear_cpu(cpu, member->spared);
-		for_each_unit_kind(kind) {
-			place->seats[kind].away_cause = ZIBS_GAP_FOLLOW;
-			place->seats[kind].away_ns = member->uses[kind] ? arrived_ns : 0;
-		}
+		cpumask_clear_cpu(cpu, member->watched);
+		for_each_unit_kind(kind)
+			begin_follow_gap(&place->seats[kind], member->uses[kind] ? arrived_ns : 0);
 	}
 	return any;
+}
+
+/* Arming many CPUs takes a while, in which the target may have come to one ahead of its turn. */
+static void stop_watching_armed(struct zibs_member *member)
+{
+	unsigned int cpu;
+	int kind;
+
+	for_each_cpu(cpu, member->watched) {
+		struct zibs_member_cpu *place = &member->by_cpu[cpu];
+		u64 arrived_ns = READ_ONCE(place->arrived_ns);
+
+		if (cpumask_test_cpu(cpu, member->spared))
+			continue;
+		cpumask_clear_cpu(cpu, member->watched);
+		for_each_unit_kind(kind) {
+			struct zibs_seat *seat = &place->seats[kind];
+
+			if (!seat->linked || !arrived_ns || arrived_ns >= seat->link.linked_ns)
+				continue;
+			begin_follow_gap(seat, arrived_ns);
+			end_gap(seat, cpu, kind);
+		}
+	}
 }
 
 static void settle_in_background(struct work_struct *work)
@@ -145,6 +174,8 @@ static void settle_in_background(struct work_struct *work)
 	}
 	for_each_possible_cpu(cpu)
 		zibs_roster_settle(cpu);
+	list_for_each_entry(member, &members, node)
+		stop_watching_armed(member);
 	zibs_machine_unlock();
 }
 
@@ -183,9 +214,11 @@ static int choose_spared_cpus(struct zibs_member *member, struct netlink_ext_ack
 	zibs_target_clear_reachable(target, member->spared);
 	if (cpumask_empty(member->spared))
 		return 0;
-	err = zibs_target_watch(target, member->spared, on_arrival, extack);
+	cpumask_copy(member->watched, member->spared);
+	err = zibs_target_watch(target, member->watched, on_arrival, extack);
 	/* It may have moved before the watch began. */
 	zibs_target_clear_reachable(target, member->spared);
+	cpumask_and(member->watched, member->watched, member->spared);
 	return err;
 }
 
@@ -196,6 +229,7 @@ static void leave_locked(struct zibs_member *member, bool log_gaps)
 
 	note_arrivals(member);
 	cpumask_clear(member->spared);
+	cpumask_clear(member->watched);
 	for_each_cpu(cpu, member->cpus) {
 		for_each_unit_kind(kind) {
 			struct zibs_seat *seat = &member->by_cpu[cpu].seats[kind];

@@ -28,7 +28,8 @@ struct zibs_member {
 	struct zibs_subscriber subscriber;
 	bool uses[ZIBS_UNIT_KINDS];
 	cpumask_var_t cpus;
-	cpumask_var_t spared; /* those of @cpus where the target may not run */
+	cpumask_var_t spared;  /* those of @cpus where the target may not run */
+	cpumask_var_t watched; /* those, and for a moment the ones that are being armed */
 	struct zibs_member_cpu *by_cpu;
 };
 

@@ -29,7 +29,8 @@ struct zibs_session *zibs_session_create(void)
 	get_task_comm(member->subscriber.owner_comm, current);
 	member->by_cpu = kvcalloc(nr_cpu_ids, sizeof(*member->by_cpu), GFP_KERNEL_ACCOUNT);
 	if (!member->by_cpu || !zalloc_cpumask_var(&member->cpus, GFP_KERNEL_ACCOUNT) ||
-	    !zalloc_cpumask_var(&member->spared, GFP_KERNEL_ACCOUNT)) {
+	    !zalloc_cpumask_var(&member->spared, GFP_KERNEL_ACCOUNT) ||
+	    !zalloc_cpumask_var(&member->watched, GFP_KERNEL_ACCOUNT)) {
 		zibs_session_destroy(session);
 		return NULL;
 	}
@@ -63,6 +64,7 @@ void zibs_session_destroy(struct zibs_session *session)
 	zibs_target_release(&member->subscriber.target);
 	destroy_rings(member);
 	kvfree(member->by_cpu);
+	free_cpumask_var(member->watched);
 	free_cpumask_var(member->spared);
 	free_cpumask_var(member->cpus);
 	put_pid(member->subscriber.owner);
@@ -100,6 +102,24 @@ static int check_new(const struct zibs_session *session, u32 ring_bytes,
 	return 0;
 }
 
+static int check_stacks(const struct zibs_session_config *config, struct netlink_ext_ack *extack)
+{
+	if (!(config->flags & ZIBS_SESSION_STACKS))
+		return config->stack_bytes ?
+			       zibs_refuse(extack, -EINVAL,
+					   "a stack's size is given, but not the flag for stacks") :
+			       0;
+	if (config->stack_bytes > ZIBS_STACK_BYTES_MAX)
+		return zibs_refuse(extack, -ERANGE, "at most 65528 bytes of stack can be copied");
+	if (config->stack_bytes % sizeof(u64))
+		return zibs_refuse(extack, -EINVAL, "the stack's size must be a multiple of 8");
+	if (config->ring_bytes / 2 <
+	    sizeof(struct zibs_record_sample) + ZIBS_STACK_RECORD_ROOM(config->stack_bytes))
+		return zibs_refuse(extack, -ERANGE,
+				   "a ring must hold two samples with their stacks");
+	return 0;
+}
+
 static int check_config(struct zibs_session_config *config, struct netlink_ext_ack *extack)
 {
 	if (!config->uses[ZIBS_UNIT_OP] && !config->uses[ZIBS_UNIT_FETCH])
@@ -110,7 +130,7 @@ static int check_config(struct zibs_session_config *config, struct netlink_ext_a
 		return zibs_refuse(extack, -ERANGE, "the budget is from 1 to 250 thousandths");
 	if (cpumask_empty(config->cpus))
 		return zibs_refuse(extack, -EINVAL, "the set of CPUs is empty");
-	return check_flags(&config->flags, extack);
+	return check_stacks(config, extack) ?: check_flags(&config->flags, extack);
 }
 
 static int configure_units(struct zibs_member *member, const struct zibs_session_config *config,
@@ -185,6 +205,7 @@ int zibs_session_configure(struct zibs_session *session, struct zibs_session_con
 		return err;
 	member->subscriber.flags = config->flags;
 	member->subscriber.budget = config->budget;
+	member->subscriber.stack_bytes = config->stack_bytes;
 	set_state(session, ZIBS_STATE_CONFIGURED);
 	return 0;
 }
@@ -200,8 +221,12 @@ int zibs_session_configure_counters(struct zibs_session *session, struct zibs_me
 		return zibs_refuse(extack, -EINVAL, "these counters cannot tell tasks apart");
 	if (meter->interval_us < ZIBS_INTERVAL_US_MIN || meter->interval_us > ZIBS_INTERVAL_US_MAX)
 		return zibs_refuse(extack, -ERANGE, "the interval is from 1 ms to 60 s");
-	err = zibs_meter_find_banks(meter, extack) ?:
-		      create_rings(session, cpumask_of(0), ring_bytes, 1, extack);
+	err = zibs_meter_find_banks(meter, extack);
+	if (err)
+		return err;
+	if (ring_bytes < zibs_meter_tick_bytes(meter))
+		return zibs_refuse(extack, -ERANGE, "the ring must hold a reading of every bank");
+	err = create_rings(session, cpumask_of(0), ring_bytes, 1, extack);
 	if (err)
 		return err;
 	meter->ring = session->member.by_cpu[0].ring;

@@ -28,6 +28,7 @@ struct zibs_session_config {
 	u32 budget;
 	u32 ring_bytes;
 	u32 wakeup_bytes; /* 0 for the default */
+	u32 stack_bytes;
 	bool uses[ZIBS_UNIT_KINDS];
 	struct zibs_unit_request requests[ZIBS_UNIT_KINDS];
 	const struct cpumask *cpus;

@@ -29,6 +29,7 @@
 struct zibs_subscriber {
 	u32 flags;  /* ZIBS_SESSION_* */
 	u32 budget; /* in thousandths */
+	u32 stack_bytes;
 	struct zibs_target target;
 	struct pid_namespace *pid_ns;
 	struct zibs_unit_request requests[ZIBS_UNIT_KINDS];

@@ -23,6 +23,8 @@ definitions:
   - {name: fetch-latency-max, type: const, value: 1920}
   - {name: budget-default, type: const, value: 100}
   - {name: budget-max, type: const, value: 250}
+  - {name: stack-frames-max, type: const, value: 127}
+  - {name: stack-bytes-max, type: const, value: 65528}
   - {name: ring-bytes-min, type: const, value: 4096}
   - {name: ring-bytes-max, type: const, value: 268435456}
   - {name: interval-us-min, type: const, value: 1000}
@@ -57,6 +59,7 @@ definitions:
       - {name: kernel-only, doc: No user sample.}
       - {name: raw, doc: Every register as read whether it is valid or not.}
       - {name: no-phys, doc: No physical address.}
+      - {name: stacks, doc: A record of its call stack follows each sample.}
   -
     name: unit-f
     type: flags
@@ -176,6 +179,10 @@ attribute-sets:
         name: banks
         type: u32
         doc: How many readings each tick has.
+      -
+        name: stack-bytes
+        type: u32
+        doc: With stacks, copy up to so much of the user's in place of walking it. A multiple of 8.
   -
     name: unit
     name-prefix: zibs-unit-a-
@@ -252,7 +259,7 @@ operations:
       do:
         request:
           attributes:
-            [session, op, fetch, cpus, flags, ring-bytes, wakeup-bytes, budget]
+            [session, op, fetch, cpus, flags, ring-bytes, wakeup-bytes, budget, stack-bytes]
         reply:
           attributes: [cpus, flags]
     -

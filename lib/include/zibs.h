@@ -251,8 +251,9 @@ struct zibs_sampler_opts {
 	size_t pid_count;
 	const pid_t *tids;
 	size_t tid_count;
-	const char *cgroup; /* a path, absolute or below the cgroup v2 mount */
-	const char *cpus;   /* a list such as "0-3,8" */
+	const char *cgroup;	 /* a path, absolute or below the cgroup v2 mount */
+	const char *cpus;	 /* a list such as "0-3,8" */
+	size_t stack_copy_bytes; /* the most that ZIBS_SAMPLER_STACK_COPY takes */
 };
 
 enum zibs_total {

@@ -86,7 +86,10 @@ static int try_configure(struct module *module, struct zibs_error *err)
 		request, ZIBS_A_FLAGS,
 		flag_if(module->flags, ZIBS_SAMPLER_USER_ONLY, ZIBS_SESSION_USER_ONLY) |
 			flag_if(module->flags, ZIBS_SAMPLER_KERNEL_ONLY, ZIBS_SESSION_KERNEL_ONLY) |
-			flag_if(module->flags, ZIBS_SAMPLER_RAW, ZIBS_SESSION_RAW));
+			flag_if(module->flags, ZIBS_SAMPLER_RAW, ZIBS_SESSION_RAW) |
+			flag_if(module->flags, ZIBS_SAMPLER_STACKS, ZIBS_SESSION_STACKS));
+	if (module->flags & ZIBS_SAMPLER_STACK_COPY)
+		nla_put_u32(request, ZIBS_A_STACK_BYTES, plan->stack_copy_bytes);
 	if (plan->budget_permille)
 		nla_put_u32(request, ZIBS_A_BUDGET, plan->budget_permille);
 	return zibs_netlink_call(module->netlink, request, err);
@@ -118,7 +121,8 @@ static int configure(struct module *module, struct zibs_error *err)
 
 	for (int unit = 0; unit < ZIBS_UNIT_KINDS; unit++)
 		rate += module->events[unit] ? zibs_event_likely_rate(module->events[unit]) : 0;
-	wanted = zibs_plan_ring_bytes(plan, rate * sizeof(struct zibs_record_sample));
+	wanted = zibs_plan_ring_bytes(plan, rate * (sizeof(struct zibs_record_sample) +
+						    zibs_plan_stack_bytes(plan, module->flags)));
 	for (module->ring_bytes = wanted;; module->ring_bytes /= 2) {
 		ret = try_configure(module, err);
 		if ((ret != -ENOBUFS && ret != -ENOMEM) ||
@@ -188,6 +192,9 @@ static int take_events(struct module *module, struct zibs_error *err)
 	if (op && fetch && (op->flags ^ fetch->flags) & ZIBS_PRIVILEGE_FLAGS)
 		return zibs_fail(err, -EINVAL, "give both the same, or record through perf",
 				 "the module has one choice of user or kernel for Op and Fetch");
+	if (op && fetch && (op->flags ^ fetch->flags) & ZIBS_STACK_FLAGS)
+		return zibs_fail(err, -EINVAL, "give both the same, or record through perf",
+				 "the module has one choice of call stacks for Op and Fetch");
 	module->events[ZIBS_UNIT_OP] = op;
 	module->events[ZIBS_UNIT_FETCH] = fetch;
 	module->flags = (op ? op->flags : 0) | (fetch ? fetch->flags : 0);
@@ -296,11 +303,33 @@ static void module_mark(void *state)
 	}
 }
 
+/* The module publishes a sample and its stack together. */
+static struct zibs_stack stack_after(const struct zibs_record_sample *sample)
+{
+	const struct zibs_record_stack *record =
+		(const void *)((const char *)sample + sample->header.size);
+	const uint64_t *frames = (const uint64_t *)record->words;
+	const uint64_t *regs = frames + record->kernel_count + record->user_count;
+
+	return (struct zibs_stack){
+		.frames = frames,
+		.regs = record->reg_count ? regs : NULL,
+		.copy = (const uint8_t *)(regs + record->reg_count),
+		.copy_bytes = record->copy_bytes,
+		.kernel_count = record->kernel_count,
+		.user_count = record->user_count,
+		.flags = flag_if(record->header.flags, ZIBS_STACK_F_KERNEL_CUT,
+				 ZIBS_STACK_KERNEL_CUT) |
+			 flag_if(record->header.flags, ZIBS_STACK_F_USER_CUT, ZIBS_STACK_USER_CUT),
+	};
+}
+
 static int pour_record(const struct module *module, const struct ring *ring,
 		       const struct zibs_record_sample *record, const struct zibs_sink *sink)
 {
 	unsigned int unit = record->header.type - (unsigned int)ZIBS_RECORD_OP;
 	struct zibs_sample sample;
+	struct zibs_stack stack;
 
 	if (unit >= ZIBS_UNIT_KINDS || !module->events[unit] ||
 	    record->header.size < sizeof(*record))
@@ -317,6 +346,10 @@ static int pour_record(const struct module *module, const struct ring *ring,
 	};
 	memcpy(sample.regs, record->regs, sizeof(sample.regs));
 	zibs_sample_derive_ip(&sample);
+	if (module->flags & ZIBS_SAMPLER_STACKS) {
+		stack = stack_after(record);
+		sample.stack = &stack;
+	}
 	return sink->sample(&sample, sink->arg);
 }
 

@@ -5,6 +5,8 @@
 #include "errors.h"
 #include "record/perf_event.h"
 #include "record/perf_ibs.h"
+#include "record/perf_stack.h"
+#include "record/sysfile.h"
 #include "util.h"
 
 /* perf lifts a throttle at the next tick, but says so only when the task next runs. */
@@ -22,6 +24,8 @@ struct stream {
 	struct ring_state *rings;
 	const struct zibs_source_context *context;
 	const struct zibs_sink *sink; /* during a drain */
+	size_t max_frames;	      /* of the kernel's call chains */
+	struct zibs_perf_stack stack; /* of the sample in hand */
 };
 
 struct perf {
@@ -64,6 +68,9 @@ static int open_events(struct perf *perf, const struct zibs_source_context *cont
 			continue;
 		perf->count++;
 		stream->context = context;
+		if (plan->events[i].flags & ZIBS_SAMPLER_STACKS)
+			stream->max_frames = zibs_sysfile_number(
+				PERF_MAX_STACK_DEPTH, "/proc/sys/kernel/perf_event_max_stack");
 		ret = zibs_perf_event_open(&stream->opened, context, &plan->events[i], err);
 		if (ret)
 			return ret;
@@ -228,8 +235,38 @@ static uint16_t flags_of(const struct perf_event_header *record)
 	}
 }
 
+/* @words: the registers' ABI and values, then the copy's room, its bytes and their number. */
+static void unpack_user(struct stream *stream, const uint64_t *words)
+{
+	struct zibs_perf_user user = { .abi = words[0],
+				       .reg_mask = stream->opened.perf.attr.sample_regs_user,
+				       .regs = words + 1 };
+
+	if (user.abi == PERF_SAMPLE_REGS_ABI_NONE)
+		return;
+	words += 1 + __builtin_popcountll(user.reg_mask);
+	user.room_bytes = words[0];
+	user.copy = words + 1;
+	user.copy_bytes = user.room_bytes ? words[1 + user.room_bytes / sizeof(*words)] : 0;
+	zibs_perf_stack_set_user(&stream->stack, &user);
+}
+
+/* From the call chain on. Return: PERF_SAMPLE_RAW, which lies between the stack's parts. */
+static const uint32_t *unpack_stack(struct stream *stream, const uint64_t *chain,
+				    struct zibs_sample *sample)
+{
+	const uint32_t *raw = (const void *)(chain + 1 + chain[0]);
+	size_t raw_bytes = zibs_event_is_ibs(sample->event) ? sizeof(*raw) + *raw : 0;
+
+	zibs_perf_stack_set_chain(&stream->stack, chain + 1, chain[0], stream->max_frames);
+	if (sample->event->flags & ZIBS_SAMPLER_STACK_COPY)
+		unpack_user(stream, (const void *)((const char *)raw + raw_bytes));
+	sample->stack = &stream->stack.stack;
+	return raw;
+}
+
 /* Return: whether the sample is wanted. */
-static bool unpack(const struct stream *stream, const struct perf_event_header *record,
+static bool unpack(struct stream *stream, const struct perf_event_header *record,
 		   struct zibs_sample *sample)
 {
 	const struct {
@@ -252,6 +289,8 @@ static bool unpack(const struct stream *stream, const struct perf_event_header *
 	if (stream->opened.follower &&
 	    !zibs_follower_wants(stream->opened.follower, sample->pid, sample->tid, *cgroup))
 		return false;
+	if (event->flags & ZIBS_SAMPLER_STACKS)
+		raw = unpack_stack(stream, &body->more[has_period], sample);
 	if (zibs_event_is_ibs(event)) {
 		sample->flags &= ZIBS_SAMPLE_GUEST;
 		return zibs_perf_ibs_unpack(sample, raw + 1, *raw);

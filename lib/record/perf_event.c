@@ -7,6 +7,7 @@
 #include "errors.h"
 #include "record/perf_event.h"
 #include "record/perf_ibs.h"
+#include "record/perf_stack.h"
 #include "record/sysfile.h"
 #include "util.h"
 
@@ -49,6 +50,7 @@ static int describe(struct zibs_plan *plan, struct zibs_event *event, struct per
 		attr->exclude_kernel = !!(event->flags & ZIBS_SAMPLER_USER_ONLY);
 		attr->exclude_user = !!(event->flags & ZIBS_SAMPLER_KERNEL_ONLY);
 	}
+	zibs_perf_stack_configure(attr, event, plan->stack_copy_bytes);
 	return zibs_event_is_ibs(event) ? zibs_perf_ibs_configure(plan, event, attr, err) : 0;
 }
 
@@ -238,13 +240,15 @@ int zibs_perf_event_open(struct zibs_perf_event *opened, const struct zibs_sourc
 	    !(event->flags & (ZIBS_PRIVILEGE_FLAGS | ZIBS_SAMPLER_RAW))) {
 		event->flags |= ZIBS_SAMPLER_USER_ONLY;
 		attr.exclude_kernel = 1;
+		zibs_perf_stack_configure(&attr, event, plan->stack_copy_bytes);
 		zibs_note(
 			&plan->notes,
 			"sampling user code only: the kernel needs root, or perf_event_paranoid of 1 or less");
 		ret = attach(opened, context, &attr);
 	}
-	ring_bytes = zibs_plan_ring_bytes(plan, zibs_event_likely_rate(event) *
-							(ibs ? IBS_SAMPLE_BYTES : SAMPLE_BYTES));
+	ring_bytes = zibs_plan_ring_bytes(
+		plan, zibs_event_likely_rate(event) * ((ibs ? IBS_SAMPLE_BYTES : SAMPLE_BYTES) +
+						       zibs_plan_stack_bytes(plan, event->flags)));
 	ret = ret ?: zibs_perf_rings_map(&opened->perf, ring_bytes, context->epoll_fd);
 	if (ret == -ENOENT && plan->target->cgroup_fd >= 0 && event->kind != ZIBS_EVENT_OTHER)
 		return zibs_fail(

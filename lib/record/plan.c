@@ -10,13 +10,16 @@
 
 #define UNIT_FLAGS (ZIBS_SAMPLER_OP | ZIBS_SAMPLER_FETCH)
 #define OP_FLAGS (ZIBS_SAMPLER_COUNT_CYCLES | ZIBS_SAMPLER_STREAMING_STORES)
-#define KNOWN_FLAGS (2 * ZIBS_SAMPLER_FORCE - 1)
+#define KNOWN_FLAGS (2 * ZIBS_SAMPLER_STACK_COPY - 1)
 
 /* A prime, so that it does not keep step with the tick or with a program's own timers. */
 #define COUNTER_RATE_HZ 4001
 #define TIMER_PERIOD_MIN_NS 10000 /* the kernel's floor */
 #define LIKELY_EVENTS_PER_SECOND 8000000000ULL
+#define STACK_COPY_BYTES_DEFAULT 8192
+#define LIKELY_FRAMES_BYTES 256
 #define RING_BYTES_LEAST (128UL << 10)
+#define RING_STACK_COPIES_LEAST 16
 #define RING_BYTES_MOST (4UL << 20)
 
 static const struct unit {
@@ -105,7 +108,9 @@ static void inherit_options(struct zibs_event *event, const struct zibs_sampler_
 		event->period = fetch ? opts->fetch_period : opts->op_period;
 		event->rate_hz = opts->rate_hz;
 	}
-	event->flags |= opts->flags & ZIBS_PRIVILEGE_FLAGS;
+	event->flags |= opts->flags & ZIBS_COMMON_FLAGS;
+	if (event->flags & ZIBS_SAMPLER_STACK_COPY)
+		event->flags |= ZIBS_SAMPLER_STACKS;
 	if (!zibs_event_is_ibs(event))
 		return;
 	event->flags |= opts->flags & ~UNIT_FLAGS & ~(fetch ? OP_FLAGS : 0);
@@ -163,7 +168,7 @@ static int check_options(const struct zibs_sampler_opts *opts, struct zibs_error
 
 static bool needs_ibs(const struct zibs_sampler_opts *opts)
 {
-	return opts->flags & ~ZIBS_PRIVILEGE_FLAGS || opts->load_latency_cycles ||
+	return opts->flags & ~ZIBS_COMMON_FLAGS || opts->load_latency_cycles ||
 	       opts->fetch_latency_cycles || opts->budget_permille;
 }
 
@@ -183,6 +188,32 @@ static int check_options_apply(struct zibs_plan *plan, const struct zibs_sampler
 	return 0;
 }
 
+static int settle_stacks(struct zibs_plan *plan, size_t copy_bytes, struct zibs_error *err)
+{
+	uint32_t flags = 0;
+	size_t least_ring;
+
+	for (uint32_t i = 0; i < plan->event_count; i++)
+		flags |= plan->events[i].flags;
+	if (copy_bytes && !(flags & ZIBS_SAMPLER_STACK_COPY))
+		return zibs_fail(err, -EINVAL, "ask for stack copies too, or leave the size out",
+				 "the size of a stack copy was given, but no event copies stacks");
+	if (check_range("a", "stack copy's size in bytes", copy_bytes, sizeof(uint64_t),
+			ZIBS_STACK_BYTES_MAX, err))
+		return -ERANGE;
+	if (flags & ZIBS_SAMPLER_STACK_COPY)
+		plan->stack_copy_bytes =
+			(copy_bytes ?: STACK_COPY_BYTES_DEFAULT) & ~(sizeof(uint64_t) - 1);
+	least_ring = 2 * (sizeof(struct zibs_record_sample) +
+			  ZIBS_STACK_RECORD_ROOM(plan->stack_copy_bytes));
+	if (flags & ZIBS_SAMPLER_STACKS && zibs_plan_ring_bytes(plan, 0) < least_ring)
+		return zibs_fail(
+			err, -ERANGE, "ask for larger rings, or leave their size to zibs",
+			"a ring of %zu bytes cannot hold two samples with their stacks, which take %zu",
+			plan->ring_bytes, least_ring);
+	return 0;
+}
+
 int zibs_plan_init(struct zibs_plan *plan, const struct zibs_sampler_opts *opts,
 		   const struct zibs_event_request *requests, size_t count, struct zibs_error *err)
 {
@@ -198,6 +229,7 @@ int zibs_plan_init(struct zibs_plan *plan, const struct zibs_sampler_opts *opts,
 		ret = add_unit(plan, ZIBS_EVENT_OP, opts, err);
 	if (!ret && fetch)
 		ret = add_unit(plan, ZIBS_EVENT_FETCH, opts, err);
+	ret = ret ?: settle_stacks(plan, opts->stack_copy_bytes, err);
 	return ret ?: check_options_apply(plan, opts, err);
 }
 
@@ -266,7 +298,7 @@ void zibs_plan_use_timer(struct zibs_plan *plan)
 	struct zibs_event *event = &plan->events[0];
 
 	event->kind = ZIBS_EVENT_TIMER;
-	event->flags &= ZIBS_PRIVILEGE_FLAGS;
+	event->flags &= ZIBS_COMMON_FLAGS;
 	snprintf(event->name, sizeof(event->name), "cpu-clock");
 	if (event->period)
 		zibs_note(&plan->notes, "the timer's period of %" PRIu64 " counts nanoseconds",
@@ -293,6 +325,13 @@ int zibs_plan_fit_counters(struct zibs_plan *plan, struct zibs_error *err)
 	return 0;
 }
 
+size_t zibs_plan_stack_bytes(const struct zibs_plan *plan, uint32_t flags)
+{
+	if (!(flags & ZIBS_SAMPLER_STACKS))
+		return 0;
+	return LIKELY_FRAMES_BYTES + (flags & ZIBS_SAMPLER_STACK_COPY ? plan->stack_copy_bytes : 0);
+}
+
 uint64_t zibs_event_likely_rate(const struct zibs_event *event)
 {
 	uint64_t rate;
@@ -312,9 +351,11 @@ uint32_t zibs_event_first_period(const struct zibs_event *event)
 size_t zibs_plan_ring_bytes(const struct zibs_plan *plan, uint64_t bytes_per_second)
 {
 	size_t bytes = plan->ring_bytes ? ZIBS_RING_BYTES_MIN : RING_BYTES_LEAST;
+	uint64_t wanted =
+		bytes_per_second / 4 + RING_STACK_COPIES_LEAST * (uint64_t)plan->stack_copy_bytes;
 
 	while (plan->ring_bytes ? bytes < plan->ring_bytes :
-				  bytes < bytes_per_second / 4 && bytes < RING_BYTES_MOST)
+				  bytes < wanted && bytes < RING_BYTES_MOST)
 		bytes *= 2;
 	return bytes;
 }

@@ -7,6 +7,9 @@
 #include "record/target.h"
 
 #define ZIBS_PRIVILEGE_FLAGS (ZIBS_SAMPLER_USER_ONLY | ZIBS_SAMPLER_KERNEL_ONLY)
+#define ZIBS_STACK_FLAGS (ZIBS_SAMPLER_STACKS | ZIBS_SAMPLER_STACK_COPY)
+/* Those that every source can heed. */
+#define ZIBS_COMMON_FLAGS (ZIBS_PRIVILEGE_FLAGS | ZIBS_STACK_FLAGS)
 
 struct zibs_notes {
 	size_t count;
@@ -25,9 +28,10 @@ struct zibs_plan {
 	struct zibs_event events[ZIBS_SAMPLER_MAX_EVENTS];
 	uint32_t perf_types[ZIBS_SAMPLER_MAX_EVENTS];
 	uint64_t perf_configs[ZIBS_SAMPLER_MAX_EVENTS];
-	bool timer_will_do;	  /* nothing was asked that only IBS has */
-	uint32_t budget_permille; /* 0 for the default */
-	size_t ring_bytes;	  /* 0 to follow the rate */
+	bool timer_will_do;	   /* nothing was asked that only IBS has */
+	uint32_t budget_permille;  /* 0 for the default */
+	size_t ring_bytes;	   /* 0 to follow the rate */
+	uint32_t stack_copy_bytes; /* for the events that copy */
 	struct zibs_notes notes;
 	uint64_t forks_lost; /* where the target is told from other tasks by its forks */
 };
@@ -52,6 +56,8 @@ int zibs_plan_fit_counters(struct zibs_plan *plan, struct zibs_error *err);
 
 /* A power of two. Unless the user chose, it holds a quarter of a second at the likely rate. */
 size_t zibs_plan_ring_bytes(const struct zibs_plan *plan, uint64_t bytes_per_second);
+/* What a stack usually adds to a sample of an event with these flags, in a ring. */
+size_t zibs_plan_stack_bytes(const struct zibs_plan *plan, uint32_t flags);
 uint64_t zibs_event_likely_rate(const struct zibs_event *event);
 /* Of an IBS event: its period or, if it follows a rate, the one to start from. */
 uint32_t zibs_event_first_period(const struct zibs_event *event);

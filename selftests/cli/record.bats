@@ -241,8 +241,10 @@ refused() {
 	refused 2 "not a list of CPUs" -C 3-1
 	refused 2 "machine lacks" -C 8000
 	refused 2 "not an event" -e bogus
-	refused 2 "does not record call stacks" -ag -- touch ran
-	refused 2 "does not record call stacks" --call-graph dwarf -- touch ran
+	refused 2 "'lbr' is not a way to take call stacks" --call-graph lbr -- touch ran
+	refused 2 "only dwarf takes a size" --call-graph fp,8 -- touch ran
+	refused 2 "stack copy's size" --call-graph dwarf,65K -- touch ran
+	refused 2 "cannot hold two samples" --call-graph dwarf -m 4 -- touch ran
 }
 
 @test "record: a target, command or output that is not there" {

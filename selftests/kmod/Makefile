@@ -10,7 +10,8 @@ CFLAGS += -O2 -g -Wall -D_GNU_SOURCE= -isystem $(KSELFTEST_DIR) $(addprefix -I,$
 CFLAGS += $(KHDR_INCLUDES)
 LDLIBS += -pthread
 
-TEST_GEN_PROGS := access_test refusal_test sampling_test target_test session_test ring_test
+TEST_GEN_PROGS := access_test refusal_test sampling_test target_test session_test ring_test \
+	stack_test
 # Only a reboot undoes what this one does, so the runner leaves it out.
 TEST_GEN_PROGS_EXTENDED := lockdown_test
 TEST_FILES := settings

@@ -241,6 +241,7 @@ void request_put_settings(struct request *request, const struct settings *settin
 	request_put_u32(request, ZIBS_A_RING_BYTES, settings->ring_bytes ?: DEFAULT_RING_BYTES);
 	put_unless_zero(request, ZIBS_A_WAKEUP_BYTES, settings->wakeup_bytes);
 	put_unless_zero(request, ZIBS_A_BUDGET, settings->budget);
+	put_unless_zero(request, ZIBS_A_STACK_BYTES, settings->stack_bytes);
 }
 
 int session_open(struct session *session)

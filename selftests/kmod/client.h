@@ -94,6 +94,7 @@ struct settings {
 	__u32 ring_bytes; /* 0 takes DEFAULT_RING_BYTES */
 	__u32 wakeup_bytes;
 	__u32 budget;
+	__u32 stack_bytes;
 };
 
 /* 0 if perf has no such PMU. */

@@ -50,6 +50,11 @@ WORKLOAD void cross_into_kernel(void)
 	REPEAT(64, ".rept 64; prefetcht0 (%%rdx); mov (%1), %%rax; .endr; mov %3, %%eax; syscall");
 }
 
+WORKLOAD void call_kernel(void)
+{
+	REPEAT(256, "mov %3, %%eax; syscall");
+}
+
 bool in_workload(__u64 address)
 {
 	return address >= (__u64)__start_zibs_workloads && address < (__u64)__stop_zibs_workloads;

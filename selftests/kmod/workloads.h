@@ -19,6 +19,7 @@ void use_memory(void);
 void miss_data(void);
 void miss_code(void);
 void stream_stores(void);
+void call_kernel(void);
 /* System calls, and user ops that name a kernel address. */
 void cross_into_kernel(void);
 

@@ -39,8 +39,15 @@ static void succeed(const struct session *session, int result, const char *step)
 
 void trial_open_session(const struct trial *trial, struct session *session)
 {
+	struct settings settings = trial->settings;
+
+	if (trial->stacks) {
+		settings.flags |= ZIBS_SESSION_STACKS;
+		settings.stack_bytes = trial->stack_bytes;
+		settings.ring_bytes *= 2;
+	}
 	succeed(session, session_open(session), "open");
-	succeed(session, session_configure(session, &trial->settings), "configure");
+	succeed(session, session_configure(session, &settings), "configure");
 	if (trial->own_process)
 		succeed(session, session_add_target(session, ZIBS_A_PID, getpid()), "target");
 	succeed(session, session_map(session), "map");
@@ -56,6 +63,15 @@ void trial_begin(struct trial *trial)
 	trial_open_session(trial, &trial->session);
 }
 
+static void consume_stack(const struct trial *trial, struct ring *ring)
+{
+	const struct zibs_record_sample *record = ring_peek(ring);
+
+	require(record && record->header.type == ZIBS_RECORD_STACK);
+	require(record->header.size <= ZIBS_STACK_RECORD_ROOM(trial->stack_bytes));
+	ring_consume(ring, record);
+}
+
 void trial_drain(struct trial *trial)
 {
 	for (int cpu = 0; cpu < trial->cpu_count; cpu++) {
@@ -63,7 +79,8 @@ void trial_drain(struct trial *trial)
 		const struct zibs_record_sample *sample;
 
 		/* Bounded, since at the shortest periods reading makes samples faster than it. */
-		for (uint64_t left = ring_unread_bytes(ring); left; left -= sizeof(*sample)) {
+		for (uint64_t end = ring->tail->tail + ring_unread_bytes(ring);
+		     ring->tail->tail < end;) {
 			sample = ring_peek(ring);
 			require(sample->header.size == sizeof(*sample));
 			require(sample->time_ns >= trial->started_ns);
@@ -71,6 +88,8 @@ void trial_drain(struct trial *trial)
 				sample->header.type == ZIBS_RECORD_FETCH);
 			trial->records[sample->header.type - ZIBS_RECORD_OP]++;
 			ring_consume(ring, sample);
+			if (trial->stacks)
+				consume_stack(trial, ring);
 		}
 	}
 }

@@ -18,6 +18,8 @@
 
 struct trial {
 	struct settings settings;
+	bool stacks;
+	uint32_t stack_bytes;
 	bool own_process; /* the target; otherwise every task */
 	struct session session;
 	int cpu_count;

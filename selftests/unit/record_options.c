@@ -134,7 +134,7 @@ static void test_bad_events(void **state)
 		{ "cycles:G", "modifiers" },
 		{ "{cycles,instructions}", "groups" },
 		{ "cpu//", "needs an event's number" },
-		{ "event=ibs-op,call-graph", "call stacks" },
+		{ "cycles/call-graph=lbr/", "call stacks" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -22,6 +22,7 @@ enum {
 	OPTION_MAX_SIZE,
 	OPTION_MAX_OVERHEAD,
 	OPTION_BANDWIDTH,
+	OPTION_CALL_GRAPH,
 };
 
 static const struct argp_option option_table[] = {
@@ -37,6 +38,10 @@ static const struct argp_option option_table[] = {
 	{ "count-by", OPTION_COUNT_BY, "ops|cycles", 0, "What the Op period counts (default ops)",
 	  0 },
 	{ "no-random", FLAG_KEY(ZIBS_SAMPLER_NO_RANDOM), NULL, 0, "Do not randomise the period",
+	  0 },
+	{ NULL, 'g', NULL, 0, "Call stacks too, through frame pointers", 0 },
+	{ "call-graph", OPTION_CALL_GRAPH, "fp|dwarf[,SIZE]", 0,
+	  "Call stacks too; dwarf needs no frame pointers, but copies up to SIZE (default 8K) of stack with each sample",
 	  0 },
 	{ "bandwidth", OPTION_BANDWIDTH, NULL, 0,
 	  "Also the machine's memory traffic, for `zibs bandwidth -i`", 0 },
@@ -66,7 +71,6 @@ static const struct argp_option option_table[] = {
 	  0 },
 	{ "force", FLAG_KEY(ZIBS_SAMPLER_FORCE), NULL, 0,
 	  "Take a unit that another driver left armed", 0 },
-	{ "call-graph", 'g', "MODE", OPTION_HIDDEN | OPTION_ARG_OPTIONAL, NULL, 0 },
 	{ 0 },
 };
 
@@ -123,6 +127,25 @@ static void parse_count_by(struct record_options *options, const char *text)
 		exit(fail_usage("choose ops or cycles", "cannot count by '%s'", text));
 }
 
+static void parse_call_graph(struct zibs_sampler_opts *opts, const char *text)
+{
+	g_auto(GStrv) parts = g_strsplit(text, ",", 2);
+	const char *size = parts[0] ? parts[1] : NULL;
+	struct zibs_error err;
+	uint32_t flags;
+
+	if (events_parse_call_graph(parts[0] ? g_strstrip(parts[0]) : "", &flags, &err))
+		exit(fail_usage(err.remedy, "--call-graph: %s", err.cause));
+	if (size && !(flags & ZIBS_SAMPLER_STACK_COPY))
+		exit(fail_usage("leave the number out, or choose dwarf",
+				"--call-graph: only dwarf takes a size"));
+	opts->flags = (opts->flags & ~(ZIBS_SAMPLER_STACKS | ZIBS_SAMPLER_STACK_COPY)) | flags;
+	opts->stack_copy_bytes = size ? parse_size(size, 1) : 0;
+	/* The round figure for the most that there is. */
+	if (opts->stack_copy_bytes == ZIBS_STACK_BYTES_MAX + sizeof(uint64_t))
+		opts->stack_copy_bytes = ZIBS_STACK_BYTES_MAX;
+}
+
 static void parse_events(struct events *events, const char *text)
 {
 	struct zibs_error err;
@@ -142,6 +165,12 @@ static error_t parse_sampling_option(int key, const char *arg, struct zibs_sampl
 		return 0;
 	case 'm':
 		opts->ring_bytes = parse_size(arg, ZIBS_PAGE_BYTES);
+		return 0;
+	case 'g':
+		opts->flags |= ZIBS_SAMPLER_STACKS;
+		return 0;
+	case OPTION_CALL_GRAPH:
+		parse_call_graph(opts, arg);
 		return 0;
 	case OPTION_LDLAT:
 		opts->load_latency_cycles = parse_count(arg, "latency", UINT32_MAX);
@@ -184,9 +213,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case 'o':
 		options->output = arg;
 		return 0;
-	case 'g':
-		exit(fail_usage("leave out -g and --call-graph; `perf record -g` has them",
-				"zibs does not record call stacks"));
 	case OPTION_BANDWIDTH:
 		options->bandwidth = true;
 		return 0;
@@ -209,6 +235,7 @@ static const struct argp record_argp = {
 	       "\vBeside another target, a command only sets how long to record.\n\n"
 	       "Examples:\n"
 	       "  zibs record -- xz -k big.tar\n"
+	       "  zibs record --call-graph dwarf -- python3 job.py\n"
 	       "  zibs record --op --fetch -p 1234 -d 10\n"
 	       "  zibs record --ldlat 256 -C 0-7 -- sleep 5",
 	.children = (const struct argp_child[]){ { &targets_argp, 0, "Target:", 3 }, { 0 } },

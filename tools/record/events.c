@@ -12,6 +12,7 @@
 
 #define TEXT_MAX 4096
 #define UPROF_PREFIX "event="
+#define CALL_GRAPH "call-graph"
 #define EXAMPLES "write it like ibs_op/cnt_ctl=1/u, cycles:p, r0c0 or event=ibs-op,interval=250000"
 
 /* The two core events that IBS Op can stand in for. */
@@ -114,14 +115,34 @@ static int fail_term(const struct zibs_event_request *request, const char *name,
 {
 	g_autoptr(GString) remedy = g_string_new("it takes");
 
-	if (g_str_has_prefix(name, "call-graph"))
-		return zibs_fail(err, -EINVAL, "leave call-graph out",
-				 "this version of zibs records no call stacks");
 	for (size_t i = 0; i < ARRAY_SIZE(terms); i++) {
 		if (takes(request, &terms[i]))
 			g_string_append_printf(remedy, "%s %s", i ? "," : "", terms[i].name);
 	}
+	g_string_append(remedy, ", " CALL_GRAPH);
 	return zibs_fail(err, -EINVAL, remedy->str, "'%s' is not a setting of this event", name);
+}
+
+int events_parse_call_graph(const char *mode, uint32_t *flags, struct zibs_error *err)
+{
+	if (!g_ascii_strcasecmp(mode, "fp"))
+		*flags = ZIBS_SAMPLER_STACKS;
+	else if (!g_ascii_strcasecmp(mode, "dwarf"))
+		*flags = ZIBS_SAMPLER_STACKS | ZIBS_SAMPLER_STACK_COPY;
+	else
+		return zibs_fail(err, -EINVAL,
+				 "choose fp, or dwarf for code without frame pointers",
+				 "'%.100s' is not a way to take call stacks that zibs has", mode);
+	return 0;
+}
+
+static int parse_call_graph_term(struct zibs_event *event, const char *mode, struct zibs_error *err)
+{
+	uint32_t flags = 0;
+	int ret = events_parse_call_graph(mode ?: "fp", &flags, err);
+
+	event->flags |= flags;
+	return ret;
 }
 
 /* NAME=VALUE, or a switch's NAME alone. */
@@ -132,6 +153,8 @@ static int parse_term(struct zibs_event_request *request, char *text, struct zib
 	uint64_t value = 1;
 	uint64_t min;
 
+	if (!strcmp(name, CALL_GRAPH))
+		return parse_call_graph_term(&request->event, text, err);
 	for (size_t i = 0; !term && i < ARRAY_SIZE(terms); i++)
 		term = !strcmp(name, terms[i].name) && takes(request, &terms[i]) ? &terms[i] : NULL;
 	if (!term)

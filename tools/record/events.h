@@ -12,5 +12,7 @@ struct events {
 
 /* Adds the events of one -e. Return: 0, or -EINVAL with the reason. */
 int events_parse(struct events *events, const char *text, struct zibs_error *err);
+/* From "fp" or "dwarf" to ZIBS_SAMPLER_* flags. Return: as above. */
+int events_parse_call_graph(const char *mode, uint32_t *flags, struct zibs_error *err);
 
 #endif

@@ -29,7 +29,9 @@ enum zibs_cmd {
 	ZIBS_CMD_GET_INFO = 1,
 	/* UNIT, [CPUS] -> HOLDER, and for a unit in use CPU, and for a session PID, COMM */
 	ZIBS_CMD_GET_HOLDER,
-	/* SESSION, OP and/or FETCH, RING_BYTES, [CPUS, FLAGS, WAKEUP_BYTES, BUDGET] -> CPUS, FLAGS
+	/*
+	 * SESSION, OP and/or FETCH, RING_BYTES, [CPUS, FLAGS, WAKEUP_BYTES, BUDGET, STACK_BYTES]
+	 * -> CPUS, FLAGS
 	 */
 	ZIBS_CMD_CONFIGURE,
 	/* SESSION, one of PID, TID and CGROUP_FD. Before the first START; with none, all tasks. */
@@ -71,6 +73,7 @@ enum zibs_attr {
 	ZIBS_A_COUNTER_PMU_TYPE, /* u32, repeated: of amd_l3, amd_df and each amd_umc_N by rising N
 				  */
 	ZIBS_A_BANKS,		 /* u32: readings in each tick */
+	ZIBS_A_STACK_BYTES,	 /* u32: copy up to so much user stack, in place of walking it */
 };
 
 /* A bank is one set of counters. Every bank of a kind counts all the session's events of it. */
@@ -118,6 +121,7 @@ enum zibs_holder {
 #define ZIBS_SESSION_KERNEL_ONLY (1U << 1)
 #define ZIBS_SESSION_RAW (1U << 2)     /* every register as read, valid or not */
 #define ZIBS_SESSION_NO_PHYS (1U << 3) /* no physical address; lockdown adds it and USER_ONLY */
+#define ZIBS_SESSION_STACKS (1U << 4)  /* a ZIBS_RECORD_STACK follows each sample */
 
 #define ZIBS_UNIT_F_COUNT_CYCLES (1U << 0) /* Op */
 #define ZIBS_UNIT_F_NO_RANDOM (1U << 1)
@@ -139,6 +143,8 @@ enum zibs_holder {
 #define ZIBS_INTERVAL_US_MAX 60000000
 #define ZIBS_BANK_EVENTS_MAX 64
 #define ZIBS_COUNTER_PMU_TYPES_MAX 128
+#define ZIBS_STACK_FRAMES_MAX 127  /* for the kernel and the user each */
+#define ZIBS_STACK_BYTES_MAX 65528 /* and a multiple of 8 */
 #define ZIBS_RING_BYTES_MIN (1U << 12)
 #define ZIBS_RING_BYTES_MAX (1U << 28)
 
@@ -231,6 +237,7 @@ enum zibs_record_type {
 	ZIBS_RECORD_OP = 1,
 	ZIBS_RECORD_FETCH,
 	ZIBS_RECORD_READING,
+	ZIBS_RECORD_STACK,
 };
 
 #define ZIBS_RECORD_F_GUEST (1U << 0)	 /* a KVM guest was running: addresses may be the guest's */
@@ -274,6 +281,33 @@ struct zibs_record_sample {
 			       */
 	__u64 regs[ZIBS_RECORD_REGS]; /* by enum zibs_op_reg or enum zibs_fetch_reg */
 };
+
+/* The kernel's frames stop short of its entry. */
+#define ZIBS_STACK_F_KERNEL_CUT (1U << 0)
+/* The user's frames or the copy reached their limit, or the user's registers were not to be had. */
+#define ZIBS_STACK_F_USER_CUT (1U << 1)
+
+#define ZIBS_STACK_USER_REGS 17
+
+/*
+ * The stack where the NMI landed. It comes straight after its sample, and the head passes both at
+ * once. Frames go from the inside out: where that mode was interrupted, then return addresses.
+ */
+struct zibs_record_stack {
+	struct zibs_record_header header; /* flags: ZIBS_STACK_F_* */
+	__u16 kernel_count;
+	__u16 user_count; /* 0 with STACK_BYTES */
+	__u16 reg_count;  /* with STACK_BYTES: rax to r15 in DWARF's order, then rip; or 0 */
+	__u16 copy_bytes; /* from the user's stack pointer up */
+	/* Those four, in that order. This record does not grow. */
+	__u64 words[];
+};
+
+/* A ring must hold two samples with stacks of this size. A sample is lost unless there is room. */
+#define ZIBS_STACK_RECORD_ROOM(stack_bytes)                                         \
+	(sizeof(struct zibs_record_stack) + sizeof(__u64) * ZIBS_STACK_FRAMES_MAX + \
+	 ((stack_bytes) ? sizeof(__u64) * ZIBS_STACK_USER_REGS + (stack_bytes) :    \
+			  sizeof(__u64) * ZIBS_STACK_FRAMES_MAX))
 
 /*
  * Totals since START, so a later reading makes up for one that was lost. Between two readings the

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/mm_types.h>
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+#include <asm/cpu_entry_area.h>
+#include <asm/unwind.h>
+
+#include "stack.h"
+
+static void walk_kernel(struct zibs_record_stack *record, struct pt_regs *regs)
+{
+	struct unwind_state state;
+	unsigned long address;
+	u16 count = 0;
+
+	record->words[count++] = regs->ip;
+	for (unwind_start(&state, current, regs, NULL); !unwind_done(&state);
+	     unwind_next_frame(&state)) {
+		address = unwind_get_return_address(&state);
+		if (!address || count == ZIBS_STACK_FRAMES_MAX)
+			break;
+		record->words[count++] = address;
+	}
+	if (count == ZIBS_STACK_FRAMES_MAX || unwind_error(&state))
+		record->header.flags |= ZIBS_STACK_F_KERNEL_CUT;
+	record->kernel_count = count;
+}
+
+/* On the way into the kernel, the saved registers are still those of the time before. */
+static bool is_entering(const struct pt_regs *regs, const struct pt_regs *saved)
+{
+	return regs->sp < TASK_SIZE_MAX ||
+	       regs->sp - CPU_ENTRY_AREA_BASE < CPU_ENTRY_AREA_MAP_SIZE ||
+	       (regs->sp > (unsigned long)saved && regs->sp <= (unsigned long)(saved + 1));
+}
+
+/* NULL for a task that has no user mode; an ERR_PTR if it has, but its registers are unknown. */
+static const struct pt_regs *user_registers(struct pt_regs *regs)
+{
+	const struct pt_regs *saved = task_pt_regs(current);
+
+	if (user_mode(regs))
+		return regs;
+	if (!current->mm || (current->flags & (PF_KTHREAD | PF_IO_WORKER)))
+		return NULL;
+	/* During exec the registers are the old program's, and the memory may be the new one's. */
+	if (current->in_execve || is_entering(regs, saved))
+		return ERR_PTR(-EAGAIN);
+	/* Other workers that the kernel adds to a process have zeros there. */
+	return saved->ip ? saved : NULL;
+}
+
+/* Code without frame pointers leaves anything in rbp, so the chain must climb the stack. */
+static void walk_user(struct zibs_record_stack *record, const struct pt_regs *regs, u64 *frames)
+{
+	unsigned long floor = regs->sp, at = regs->bp;
+	struct {
+		unsigned long next;
+		unsigned long return_address;
+	} frame;
+	u16 count = 0;
+
+	frames[count++] = regs->ip;
+	while (at >= floor && IS_ALIGNED(at, sizeof(long)) &&
+	       !copy_from_user_nmi(&frame, (const void __user *)at, sizeof(frame)) &&
+	       frame.return_address && frame.return_address < TASK_SIZE_MAX) {
+		if (count == ZIBS_STACK_FRAMES_MAX) {
+			record->header.flags |= ZIBS_STACK_F_USER_CUT;
+			break;
+		}
+		frames[count++] = frame.return_address;
+		floor = at + sizeof(frame);
+		at = frame.next;
+	}
+	record->user_count = count;
+}
+
+/* Return: the bytes of stack that were copied. */
+static u32 copy_user(struct zibs_record_stack *record, const struct pt_regs *regs, u64 *words,
+		     u32 limit)
+{
+	const u64 values[ZIBS_STACK_USER_REGS] = {
+		regs->ax,  regs->dx,  regs->cx,	 regs->bx,  regs->si,  regs->di,
+		regs->bp,  regs->sp,  regs->r8,	 regs->r9,  regs->r10, regs->r11,
+		regs->r12, regs->r13, regs->r14, regs->r15, regs->ip,
+	};
+	/* Above the first thread's frames lie its arguments and environment, which stay private. */
+	u32 bytes = min_t(unsigned long, limit, current->mm->start_stack - regs->sp);
+
+	memcpy(words, values, sizeof(values));
+	record->reg_count = ARRAY_SIZE(values);
+	bytes -= copy_from_user_nmi(words + ARRAY_SIZE(values), (const void __user *)regs->sp,
+				    bytes);
+	if (bytes == limit)
+		record->header.flags |= ZIBS_STACK_F_USER_CUT;
+	return round_down(bytes, sizeof(u64));
+}
+
+u32 zibs_stack_capture(struct zibs_record_stack *record, struct pt_regs *regs, bool with_kernel,
+		       u32 copy_bytes)
+{
+	const struct pt_regs *user = user_registers(regs);
+
+	*record = (struct zibs_record_stack){ .header.type = ZIBS_RECORD_STACK };
+	if (with_kernel && !user_mode(regs))
+		walk_kernel(record, regs);
+	/* 32-bit frames are laid out differently, and sigreturn lets a task set any rip. */
+	if (IS_ERR(user) || (user && (user->cs != __USER_CS || user->ip >= TASK_SIZE_MAX)))
+		record->header.flags |= ZIBS_STACK_F_USER_CUT;
+	else if (user && copy_bytes)
+		record->copy_bytes =
+			copy_user(record, user, record->words + record->kernel_count, copy_bytes);
+	else if (user)
+		walk_user(record, user, record->words + record->kernel_count);
+	record->header.size =
+		sizeof(*record) + record->copy_bytes +
+		sizeof(u64) * (record->kernel_count + record->user_count + record->reg_count);
+	return record->header.size;
+}
