@@ -116,6 +116,7 @@ struct zibs_binary {
 	uint64_t inode;
 	uint64_t file_size;
 	uint64_t mtime_ns;
+	bool shared; /* data under MAP_SHARED; without a file it is "[shared]" or "[sysv]" */
 };
 
 enum zibs_sideband_kind {

@@ -93,6 +93,10 @@ static const char *perf_name_of(const char *name)
 		return PERF_KERNEL_NAME "_text";
 	if (!strcmp(name, "[anon]") || !strncmp(name, "[jit:", strlen("[jit:")))
 		return "//anon";
+	if (!strcmp(name, "[shared]"))
+		return "/dev/zero (deleted)";
+	if (!strcmp(name, "[sysv]"))
+		return "/SYSV00000000 (deleted)";
 	return name;
 }
 
@@ -119,7 +123,7 @@ static uint16_t put_map(struct zibs_buffer *out, const struct zibs_sideband *sid
 	zibs_put(out, (uint64_t[]){ sideband->map.start, sideband->map.size, offset }, 24);
 	zibs_put(out, identity, sizeof(identity));
 	zibs_put_le(out, PROT_READ | (sideband->map.executable ? PROT_EXEC : PROT_WRITE), 4);
-	zibs_put_le(out, MAP_PRIVATE, 4);
+	zibs_put_le(out, binary->shared ? MAP_SHARED : MAP_PRIVATE, 4);
 	zibs_put(out, name, strlen(name) + 1);
 	return sideband->map.executable ? misc : misc | PERF_RECORD_MISC_MMAP_DATA;
 }

@@ -135,7 +135,8 @@ static int take_map(struct record *record, bool second_form)
 	map.map.executable = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
 	if (second_form) {
 		take_identity(record, &map.map.binary);
-		take_u64(record); /* protection and flags */
+		take_u32(record); /* the protection */
+		map.map.binary.shared = take_u32(record) & MAP_SHARED;
 	}
 	zibs_bytes_to_string(record->body, path, sizeof(path));
 	map.map.binary.name = path;

@@ -110,6 +110,8 @@ static void code_binary(struct codec *codec, struct zibs_binary *binary, char *n
 	NUMBER(codec, binary->inode);
 	NUMBER(codec, binary->file_size);
 	NUMBER(codec, binary->mtime_ns);
+	if (codec->out || codec->in.left)
+		NUMBER(codec, binary->shared);
 }
 
 static void code_sideband(struct codec *codec, struct zibs_sideband *sideband, char *name)

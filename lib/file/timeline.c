@@ -38,7 +38,7 @@ struct zibs_era {
 
 static bool same_binary(const struct zibs_binary *a, const struct zibs_binary *b)
 {
-	if (strcmp(a->name, b->name) || a->kernel != b->kernel ||
+	if (strcmp(a->name, b->name) || a->kernel != b->kernel || a->shared != b->shared ||
 	    a->build_id_size != b->build_id_size)
 		return false;
 	if (a->build_id_size)

@@ -105,7 +105,11 @@ void zibs_mapping_name(struct zibs_sideband *map, char name[PATH_MAX])
 	snprintf(name, PATH_MAX, "%s", binary->name);
 	strip_deleted(name);
 	binary->name = name;
-	if (map->map.executable && (is_anonymous(name) || starts_with(name, "/memfd:"))) {
+	binary->shared &= !map->map.executable;
+	if (binary->shared && is_anonymous(name)) {
+		/* The inode, which for System V is the segment's id, tells them apart. */
+		binary->name = starts_with(name, "/SYSV") ? "[sysv]" : "[shared]";
+	} else if (map->map.executable && (is_anonymous(name) || starts_with(name, "/memfd:"))) {
 		/* A JIT's map file lists addresses, so they serve as offsets. */
 		snprintf(name, PATH_MAX, "[jit:%u]", map->pid);
 		*binary = (struct zibs_binary){ .name = name };
@@ -131,7 +135,8 @@ int zibs_mapping_pour(struct zibs_binary_cache *cache, struct zibs_sideband *map
 	/* Below 4 GiB it is a 32-bit task's, which is another image than ours. */
 	if (!strcmp(binary->name, "[vdso]") && map->map.start > UINT32_MAX)
 		zibs_build_id_of_vdso(binary);
-	else if (binary->name[0] == '/' && !binary->build_id_size)
+	/* Shared data is one thing to all who map it, however its size and time change. */
+	else if (binary->name[0] == '/' && !binary->build_id_size && !binary->shared)
 		identify(cache, map);
 	ret = sink->sideband(map, sink->arg);
 	binary->name = given;
@@ -142,6 +147,7 @@ bool zibs_mapping_parse(char *line, struct zibs_sideband *map)
 {
 	char *at = line;
 	uint64_t end;
+	bool shared;
 
 	map->map.start = strtoull(at, &at, 16);
 	if (*at != '-')
@@ -151,11 +157,12 @@ bool zibs_mapping_parse(char *line, struct zibs_sideband *map)
 		return false;
 	map->map.size = end - map->map.start;
 	map->map.executable = at[3] == 'x';
+	shared = at[4] == 's';
 	map->map.offset = strtoull(at + strlen(" rwxp"), &at, 16);
 	at = *at ? strchr(at + 1, ' ') : NULL; /* past the device */
 	if (!at)
 		return false;
-	map->map.binary = (struct zibs_binary){ .inode = strtoull(at, &at, 10) };
+	map->map.binary = (struct zibs_binary){ .shared = shared, .inode = strtoull(at, &at, 10) };
 	at += strspn(at, " ");
 	at[strcspn(at, "\n")] = '\0';
 	map->map.binary.name = at;

@@ -238,6 +238,7 @@ static int pour_mmap(struct zibs_sideband_source *source, const struct mmap_reco
 	map->map.offset = record->offset;
 	map->map.executable = record->protection & PROT_EXEC;
 	binary->name = record->name;
+	binary->shared = record->flags & MAP_SHARED;
 	if (!(record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
 		binary->inode = record->inode;
 	} else if (record->build_id_size <= sizeof(record->build_id)) {

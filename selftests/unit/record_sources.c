@@ -194,6 +194,32 @@ static void test_a_file_that_is_not_the_mapped_one_lends_no_identity(void **stat
 	assert_true(!poured->map.binary.build_id_size && !poured->map.binary.mtime_ns);
 }
 
+static void test_shared_data_keeps_its_inode_and_offset(void **state)
+{
+	static const struct {
+		const char *line, *name;
+		bool shared;
+	} cases[] = {
+		{ "1000-3000 rw-s 00002000 00:01 7 /dev/zero (deleted)", "[shared]", true },
+		{ "1000-3000 rw-s 00002000 00:01 7 /SYSV0000002a (deleted)", "[sysv]", true },
+		{ "1000-3000 r--s 00002000 00:01 7 /dev/shm/queue", "/dev/shm/queue", true },
+		{ "1000-3000 rw-p 00002000 00:01 7 /dev/shm/queue", "/dev/shm/queue", false },
+		{ "1000-3000 r-xs 00002000 00:01 7 /lib/code.so", "/lib/code.so", false },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		g_autofree char *line = g_strdup(cases[i].line);
+		struct zibs_sideband map = { .kind = ZIBS_SIDEBAND_MAP };
+		char name[PATH_MAX];
+
+		assert_true(zibs_mapping_parse(line, &map));
+		zibs_mapping_name(&map, name);
+		assert_string_equal(map.map.binary.name, cases[i].name);
+		assert_int_equal(map.map.binary.shared, cases[i].shared);
+		assert_true(map.map.binary.inode == 7 && map.map.offset == 0x2000);
+	}
+}
+
 static void test_a_cut_note_gives_no_build_id(void **state)
 {
 	const uint32_t notes[] = { 4, 4, 1, 0x554e47, 0, 4, 8, NT_GNU_BUILD_ID, 0x554e47, 7, 9 };
@@ -262,6 +288,7 @@ int main(void)
 		cmocka_unit_test(test_options_from_a_newer_header),
 		cmocka_unit_test(test_proc_gives_mappings_and_then_only_news),
 		cmocka_unit_test(test_a_file_that_is_not_the_mapped_one_lends_no_identity),
+		cmocka_unit_test(test_shared_data_keeps_its_inode_and_offset),
 		cmocka_unit_test(test_a_cut_note_gives_no_build_id),
 		cmocka_unit_test(test_perfs_registers_are_scrubbed),
 	};

@@ -123,6 +123,16 @@ static void set_registers(struct zibs_sample *sample, char **words)
 	zibs_sample_derive_ip(sample);
 }
 
+static void set_foreign_values(struct zibs_sample *sample, char **words)
+{
+	static const char *const names[] = { "data_src", "addr", "phys_addr", "weight" };
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(names); i++) {
+		sample->regs[i] = number_of(words, names[i], 0);
+		sample->reg_mask |= !!text_of(words, names[i], NULL) << i;
+	}
+}
+
 static void add_samples(struct synthesis *s, char **words)
 {
 	const struct zibs_sink *sink = sink_of(s);
@@ -132,18 +142,24 @@ static void add_samples(struct synthesis *s, char **words)
 		.ip = number_of(words, "ip", 0x1000),
 		.period = number_of(words, "period", event->period),
 		.cpu = number_of(words, "cpu", 0),
-		.pid = PID,
-		.tid = number_of(words, "tid", PID),
+		.pid = number_of(words, "pid", PID),
+		.tid = number_of(words, "tid", number_of(words, "pid", PID)),
 		.flags = number_of(words, "flags", 0),
 	};
+	uint64_t stride = number_of(words, "stride", 0);
 
 	if (event->kind == ZIBS_EVENT_OP || event->kind == ZIBS_EVENT_FETCH)
 		set_registers(&sample, words);
+	else if (event->kind == ZIBS_EVENT_OTHER)
+		set_foreign_values(&sample, words);
 	for (uint64_t left = number_of(words, "count", 1); left; left--) {
 		sample.time_ns = s->now_ns;
 		s->now_ns += NSEC_PER_MSEC;
 		s->totals[event->index].totals.delivered++;
 		must(sink->sample(&sample, sink->arg));
+		sample.regs[ZIBS_OP_LIN_ADDR] += stride;
+		if (sample.regs[ZIBS_OP_PHYS_ADDR])
+			sample.regs[ZIBS_OP_PHYS_ADDR] += stride;
 	}
 }
 
@@ -167,6 +183,26 @@ static void add_comm(struct synthesis *s, char **words)
 	must(sink->sideband(&comm, sink->arg));
 }
 
+static void add_map(struct synthesis *s, char **words)
+{
+	const struct zibs_sink *sink = sink_of(s);
+	struct zibs_sideband map = {
+		.kind = ZIBS_SIDEBAND_MAP,
+		.time_ns = s->now_ns,
+		.pid = number_of(words, "pid", PID),
+		.tid = number_of(words, "pid", PID),
+		.map = { .start = number_of(words, "at", 0),
+			 .size = number_of(words, "size", 0x1000),
+			 .offset = number_of(words, "offset", 0),
+			 .executable = number_of(words, "executable", 0),
+			 .binary = { .name = text_of(words, "name", "[anon]"),
+				     .shared = number_of(words, "shared", 0),
+				     .inode = number_of(words, "inode", 0) } },
+	};
+
+	must(sink->sideband(&map, sink->arg));
+}
+
 static void add_lost(struct synthesis *s, char **words)
 {
 	s->totals[0].totals.lost[number_of(words, "cause", 0)] = number_of(words, "count", 1);
@@ -187,12 +223,12 @@ static void add_gap(struct synthesis *s, char **words)
 
 static void follow(struct synthesis *s, const char *line)
 {
-	static const char *const verbs[] = { "machine",	 "event",	  "samples",
-					     "function", "comm",	  "lost",
-					     "gap",	 "lost-sideband", NULL };
+	static const char *const verbs[] = { "machine", "event", "samples", "function",
+					     "comm",	"lost",	 "gap",	    "lost-sideband",
+					     "map",	NULL };
 	static void (*const actions[])(struct synthesis * s, char **words) = {
-		set_machine, add_event, add_samples, add_function,
-		add_comm,    add_lost,	add_gap,     add_lost_sideband,
+		set_machine, add_event, add_samples,	   add_function, add_comm,
+		add_lost,    add_gap,	add_lost_sideband, add_map,
 	};
 	g_auto(GStrv) words = NULL;
 

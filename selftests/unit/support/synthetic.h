@@ -7,6 +7,9 @@
  *   event kind=op period=1000             also fetch, timer, other; name, flags, latency
  *   function at=0x1000 name=hot           256 bytes of code
  *   samples count=60 ip=0x1000 op_data3=1 any register; event, period, cpu, tid, flags
+ *                                         and pid; stride, by which the data addresses advance;
+ *                                         of other events data_src, addr, phys_addr, weight
+ *   map at=0x200000 name=[heap]           size, offset, pid, executable, shared, inode
  *   comm tid=100 name=worker
  *   lost cause=0 count=5                  of event 0
  *   lost-sideband count=1
