@@ -14,7 +14,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral
 
 LIB_PACKAGES := libnl-genl-3.0 libzstd libxxhash
-TOOL_PACKAGES := libdw libelf json-c glib-2.0 zlib ncursesw libprotobuf-c
+TOOL_PACKAGES := libdw libelf json-c glib-2.0 zlib ncursesw libprotobuf-c libRmath
 
 # Asked for on first use, since `make demo` and `make test` start before the packages are there.
 pkg_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))

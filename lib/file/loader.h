@@ -32,8 +32,6 @@ extern const struct zibs_format zibs_perf_format;
 
 #define ZIBS_COPY_AGAIN "copy it again from where it was made, or record again"
 
-#define ZIBS_ATTACHMENT_KINDS (ZIBS_ATTACHMENT_NAMES + 1)
-
 struct zibs_reader {
 	int fd;
 	int directory_fd; /* if the user named a directory, in which @fd is "data"; else -1 */

@@ -9,6 +9,9 @@
 /* Data that the library stores for others without looking inside. */
 enum zibs_attachment {
 	ZIBS_ATTACHMENT_NAMES = 1,
+	ZIBS_ATTACHMENT_USAGE,
+	ZIBS_ATTACHMENT_REGIONS,
+	ZIBS_ATTACHMENT_KINDS,
 };
 
 /* A writer with no sampler, to be fed through its sink. @recording must outlive it. */

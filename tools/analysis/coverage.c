@@ -39,17 +39,27 @@ bool selection_complete(const struct selection *selection)
 }
 
 /* A CPU that is offline or suspended runs nothing, so those gaps hide nothing. */
+static uint64_t blind_ns(const struct coverage *coverage)
+{
+	return known(coverage->gap_ns[ZIBS_GAP_STALL]) + known(coverage->gap_ns[ZIBS_GAP_FOREIGN]) +
+	       known(coverage->gap_ns[ZIBS_GAP_FOLLOW]);
+}
+
+double coverage_missing_samples(const struct coverage *coverage, const struct selection *selection)
+{
+	double blind =
+		(double)blind_ns(coverage) / (double)MAX(selection_duration_ns(selection), 1);
+
+	return (double)known(coverage->lost) + blind * (double)coverage->samples;
+}
+
 static const char *find_holes(const struct coverage *coverage, const struct selection *selection)
 {
-	uint64_t blind_ns = known(coverage->gap_ns[ZIBS_GAP_STALL]) +
-			    known(coverage->gap_ns[ZIBS_GAP_FOREIGN]) +
-			    known(coverage->gap_ns[ZIBS_GAP_FOLLOW]);
-
 	if (known(coverage->gaps[ZIBS_GAP_THROTTLE]))
 		return "sampling was throttled";
 	if (known(coverage->lost) > coverage->samples / TOLERANCE)
 		return "samples were lost";
-	if (blind_ns > selection_duration_ns(selection) / TOLERANCE)
+	if (blind_ns(coverage) > selection_duration_ns(selection) / TOLERANCE)
 		return "sampling had gaps";
 	return selection_complete(selection) ? NULL : "the recording is incomplete";
 }

@@ -10,8 +10,7 @@
 	(ZIBS_SAMPLER_COUNT_CYCLES | ZIBS_SAMPLER_L3_MISS | ZIBS_SAMPLER_STREAMING_STORES | \
 	 ZIBS_SAMPLER_USER_ONLY | ZIBS_SAMPLER_KERNEL_ONLY)
 
-/* Return: what sets the two apart, or NULL. */
-static const char *difference(const struct zibs_recording *a, const struct zibs_recording *b)
+const char *recordings_difference(const struct zibs_recording *a, const struct zibs_recording *b)
 {
 	if (a->event_count != b->event_count)
 		return "events";
@@ -35,7 +34,7 @@ static const char *difference(const struct zibs_recording *a, const struct zibs_
 static int check_alike(const struct input *inputs, size_t count, struct zibs_error *err)
 {
 	for (size_t i = 1; i < count; i++) {
-		const char *what = difference(inputs[0].recording, inputs[i].recording);
+		const char *what = recordings_difference(inputs[0].recording, inputs[i].recording);
 
 		if (what)
 			return zibs_fail(err, -EINVAL, "report them one at a time",

@@ -16,6 +16,9 @@ struct selection {
 	const struct where *where;
 };
 
+/* Return: what keeps their samples from being added up or compared, or NULL. */
+const char *recordings_difference(const struct zibs_recording *a, const struct zibs_recording *b);
+
 /*
  * Refuses recordings that are not alike. @inputs and @where must outlive the selection; @where,
  * @event and @symfs may be NULL. Release it after a failure too.

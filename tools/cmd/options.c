@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
 
+#include "analysis/metric.h"
+#include "analysis/nearest.h"
 #include "cmd/options.h"
 #include "diag.h"
 #include "render/terminal.h"
@@ -169,4 +171,40 @@ void parse_fields_or_exit(struct field_list *list, const char *option, const cha
 
 	if (field_list_parse(list, text, &err))
 		exit(fail_usage(err.remedy, "%s: %s", option, err.cause));
+}
+
+uint64_t parse_limit_or_exit(const char *text)
+{
+	uint64_t limit;
+
+	if (!g_ascii_string_to_unsigned(text, 10, 0, SIZE_MAX, &limit, NULL))
+		exit(fail_usage("give a number of rows, or 0 for all",
+				"--limit '%s' is not a whole number", text));
+	return limit;
+}
+
+const char *parse_weight_or_exit(const char *text)
+{
+	static const char *const shares[] = { "share", "ops", "cycles", "time", "period", NULL };
+	static const char *const latencies[] = { "latency", "miss_latency", "fetch_latency",
+						 "weight", NULL };
+	g_autofree char *name = g_strdelimit(g_ascii_strdown(text, -1), "-", '_');
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autofree char *remedy = NULL;
+
+	if (g_strv_contains(shares, name))
+		return NULL;
+	if (g_strv_contains(latencies, name))
+		return "latency_share";
+	g_ptr_array_add(names, (void *)latencies[0]);
+	for (const struct metric *metric = report_metrics; metric->name; metric++) {
+		if (!strcmp(metric->name, name))
+			return metric->name;
+		if (!g_ptr_array_find_with_equal_func(names, metric->name, g_str_equal, NULL))
+			g_ptr_array_add(names, (void *)metric->name);
+	}
+	g_ptr_array_add(names, NULL);
+	remedy = suggest_nearest(name, (const char *const *)names->pdata,
+				 "give share, latency, or a column of --csv such as load_misses");
+	exit(fail_usage(remedy, "--weight: there is no figure '%s'", text));
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
 
-#include "analysis/nearest.h"
 #include "cmd/cmd.h"
 #include "cmd/options.h"
 #include "diag.h"
@@ -21,33 +20,6 @@ struct options {
 	uint64_t limit;
 };
 
-/* Return: the metric to rank by, or NULL for the share. */
-static const char *parse_weight(const char *text)
-{
-	static const char *const shares[] = { "share", "ops", "cycles", "time", "period", NULL };
-	static const char *const latencies[] = { "latency", "miss_latency", "fetch_latency",
-						 "weight", NULL };
-	g_autofree char *name = g_strdelimit(g_ascii_strdown(text, -1), "-", '_');
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	g_autofree char *remedy = NULL;
-
-	if (g_strv_contains(shares, name))
-		return NULL;
-	if (g_strv_contains(latencies, name))
-		return "latency_share";
-	g_ptr_array_add(names, (void *)latencies[0]);
-	for (const struct metric *metric = report_metrics; metric->name; metric++) {
-		if (!strcmp(metric->name, name))
-			return metric->name;
-		if (!g_ptr_array_find_with_equal_func(names, metric->name, g_str_equal, NULL))
-			g_ptr_array_add(names, (void *)metric->name);
-	}
-	g_ptr_array_add(names, NULL);
-	remedy = suggest_nearest(name, (const char *const *)names->pdata,
-				 "give share, latency, or a column of --csv such as load_misses");
-	exit(fail_usage(remedy, "--weight: there is no figure '%s'", text));
-}
-
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	struct options *options = state->input;
@@ -64,15 +36,13 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 					"--sort takes at most %d fields", PROFILE_MAX_KEYS));
 		return 0;
 	case OPTION_WEIGHT:
-		options->query.rank_by = parse_weight(arg);
+		options->query.rank_by = parse_weight_or_exit(arg);
 		return 0;
 	case OPTION_STDIO: /* perf's name for the only way that zibs has */
 		return 0;
 	case 'l':
 		options->has_limit = true;
-		if (!g_ascii_string_to_unsigned(arg, 10, 0, SIZE_MAX, &options->limit, NULL))
-			exit(fail_usage("give a number of rows, or 0 for all",
-					"--limit '%s' is not a whole number", arg));
+		options->limit = parse_limit_or_exit(arg);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;

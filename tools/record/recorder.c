@@ -9,6 +9,7 @@
 #include "record/recorder.h"
 #include "record/run.h"
 #include "record/summary.h"
+#include "record/usage.h"
 #include "symbols/names.h"
 #include "util.h"
 
@@ -21,6 +22,7 @@ struct recorder {
 	struct pins *pins;
 	struct zibs_counters *counters; /* with --bandwidth */
 	int both_fd; /* once they have started: readable when they or the sampler are */
+	struct usage_clocks started;
 	size_t notes_printed;
 	bool worth_keeping;
 	struct zibs_error err;
@@ -121,6 +123,7 @@ static int start_sampler(struct recorder *recorder)
 
 	if (status)
 		return status;
+	recorder->started = usage_clocks_read(&recorder->run);
 	return zibs_sampler_start(recorder->sampler, &recorder->err) ? fail_error(&recorder->err) :
 								       0;
 }
@@ -162,6 +165,7 @@ static int finish(struct recorder *recorder)
 	    zibs_counters_stop(recorder->counters, zibs_writer_take_reading, recorder->writer,
 			       &recorder->err))
 		warning("the last bandwidth reading is missing: %s", recorder->err.cause);
+	usage_attach(recorder->writer, &recorder->run, &recorder->started);
 	if (zibs_writer_finish(recorder->writer, &recorder->err))
 		return fail_output(recorder);
 	if (stopped) {

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A table as aligned text that fits a terminal. */
-#include <stdio.h>
-
 #include "render/table.h"
 #include "render/terminal.h"
 
@@ -23,6 +21,7 @@ struct slot {
 struct layout {
 	struct slot *slots;
 	size_t count;
+	draw_fn draw;
 };
 
 static void measure(struct slot *slot, const struct table *table, size_t index)
@@ -43,6 +42,7 @@ static void measure(struct slot *slot, const struct table *table, size_t index)
 		slot->width = MAX(slot->width, text_width(text));
 		slot->left |= cell.kind == CELL_TEXT && *cell.text;
 	}
+	slot->left &= !(slot->column->flags & COLUMN_RIGHT);
 }
 
 /* The last column holds what the rows are about, and gets the most room. */
@@ -109,7 +109,8 @@ static enum style cell_style(const struct column *column, struct cell cell)
 }
 
 /* Blanks are held back in @owed, so that no line ends in them. */
-static void print_in_slot(const struct slot *slot, const char *text, enum style style, size_t *owed)
+static void print_in_slot(draw_fn draw, const struct slot *slot, const char *text, enum style style,
+			  size_t *owed)
 {
 	g_autofree char *cut = text_cut(text, slot->width);
 	size_t spare = slot->width - text_width(cut);
@@ -119,8 +120,10 @@ static void print_in_slot(const struct slot *slot, const char *text, enum style 
 	if (!slot->left)
 		*owed += spare;
 	if (*cut) {
-		printf("%*s", (int)*owed, "");
-		print_styled(style, cut);
+		g_autofree char *blanks = g_strnfill(*owed, ' ');
+
+		draw(STYLE_PLAIN, blanks);
+		draw(style, cut);
 		*owed = 0;
 	}
 	*owed += (slot->left ? spare : 0) + GAP;
@@ -134,11 +137,11 @@ static void print_titles(const struct layout *layout, int line)
 	for (size_t i = 0; i < layout->count; i++) {
 		const struct slot *slot = &layout->slots[i];
 
-		print_in_slot(slot, slot->title[line], STYLE_BOLD, &owed);
+		print_in_slot(layout->draw, slot, slot->title[line], STYLE_BOLD, &owed);
 		any |= !slot->hidden && *slot->title[line];
 	}
 	if (any)
-		putchar('\n');
+		layout->draw(STYLE_PLAIN, "\n");
 }
 
 static void print_row(const struct layout *layout, const struct table *table, size_t row)
@@ -150,15 +153,15 @@ static void print_row(const struct layout *layout, const struct table *table, si
 		struct cell cell = table_cell(table, row, i);
 		g_autofree char *text = cell_to_string(cell, FORMAT_TEXT);
 
-		print_in_slot(slot, text, cell_style(slot->column, cell), &owed);
+		print_in_slot(layout->draw, slot, text, cell_style(slot->column, cell), &owed);
 	}
-	putchar('\n');
+	layout->draw(STYLE_PLAIN, "\n");
 }
 
-uint64_t table_print_text(const struct table *table, size_t width)
+uint64_t table_draw(const struct table *table, size_t width, draw_fn draw)
 {
 	g_autofree struct slot *slots = g_new0(struct slot, table->columns->len);
-	struct layout layout = { slots, table->columns->len };
+	struct layout layout = { slots, table->columns->len, draw };
 	uint64_t hidden = 0;
 
 	for (size_t i = 0; i < layout.count; i++)
@@ -176,4 +179,9 @@ uint64_t table_print_text(const struct table *table, size_t width)
 			hidden |= 1ULL << i;
 	}
 	return hidden;
+}
+
+uint64_t table_print_text(const struct table *table, size_t width)
+{
+	return table_draw(table, width, print_styled);
 }

@@ -6,11 +6,13 @@
 #include <glib.h>
 
 #include "render/cell.h"
+#include "render/terminal.h"
 
 /* These bear on text alone. */
 #define COLUMN_SHRINKS (1U << 0) /* its texts may be cut to fit the terminal */
 #define COLUMN_HEAT (1U << 1)	 /* large percentages stand out */
 #define COLUMN_DIM (1U << 2)
+#define COLUMN_RIGHT (1U << 3) /* its texts line up as numbers do */
 /* Above 0, it may be left out to fit the terminal: the higher, the sooner. */
 #define COLUMN_SPARE(rank) ((rank) << 8)
 
@@ -60,6 +62,10 @@ void table_print(const struct table *table, enum format format);
  * Return: a bit for each of the first 64 columns that was left out.
  */
 uint64_t table_print_text(const struct table *table, size_t width);
+/* Takes safe text, piece by piece; "\n" ends a line. */
+typedef void (*draw_fn)(enum style style, const char *text);
+/* As table_print_text(), through @draw. */
+uint64_t table_draw(const struct table *table, size_t width, draw_fn draw);
 /* A table of one row: as text a line for each column, as JSON an object. */
 void table_print_record(const struct table *table, enum format format);
 

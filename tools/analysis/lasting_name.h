@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The part of a name that the next build, or the next run, will have too. */
+#ifndef ZIBS_LASTING_NAME_H
+#define ZIBS_LASTING_NAME_H
+
+struct lasting_names;
+
+struct lasting_names *lasting_names_new(void);
+void lasting_names_free(struct lasting_names *names);
+/* @text is a value of a text field. Return: an interned string, so namesakes become one. */
+const char *lasting_name(struct lasting_names *names, int field, const char *text);
+
+#endif
