@@ -308,6 +308,21 @@ static void beside_perf(void)
 	require(perf_has_run(open_perf_l3()));
 }
 
+static void small_ring(void)
+{
+	static struct session refused;
+	struct request request;
+
+	require(session_open(&refused) == 0);
+	session_request(&refused, &request, ZIBS_CMD_CONFIGURE_COUNTERS);
+	request_put_u32(&request, ZIBS_A_RING_BYTES, ZIBS_RING_BYTES_MIN);
+	request_put_u32(&request, ZIBS_A_INTERVAL_US, 50000);
+	for (int i = 0; i < ZIBS_BANK_EVENTS_MAX; i++)
+		put_counter(&request, ZIBS_BANK_UMC, UMC_CAS, 1);
+	require(client_send(&refused.client, &request) == -ERANGE);
+	require(strstr(refused.client.sentence, "every bank"));
+}
+
 static const struct {
 	const char *name;
 	void (*run)(void);
@@ -321,6 +336,7 @@ static const struct {
 	{ "hotplug", hotplug },
 	{ "killed", killed },
 	{ "beside-perf", beside_perf },
+	{ "small-ring", small_ring },
 };
 
 int main(int argc, char **argv)
