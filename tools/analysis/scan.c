@@ -10,7 +10,8 @@
 
 struct queue {
 	const struct scan *scan;
-	size_t block_count; /* of all inputs, which are numbered through */
+	size_t block_count;    /* of all inputs, which are numbered through */
+	uint64_t highest_draw; /* of a block that is read */
 	atomic_size_t next;
 };
 
@@ -32,6 +33,22 @@ size_t scan_default_threads(void)
 	return MIN(CPU_COUNT_S(sizeof(cpus), cpus), MOST_THREADS);
 }
 
+uint64_t scan_samples(const struct selection *selection)
+{
+	uint64_t samples = 0;
+
+	for (size_t i = 0; i < selection->input_count; i++)
+		for (uint32_t event = 0; event < selection->event_count; event++)
+			samples += selection->inputs[i].summary->samples[event];
+	return samples;
+}
+
+/* Multiples of the golden ratio spread evenly, and follow no rhythm of the recording. */
+static bool is_drawn(const struct queue *queue, size_t block)
+{
+	return block * 0x9e3779b97f4a7c15ULL <= queue->highest_draw;
+}
+
 /* Takes blocks while they are this input's. @block is one that was taken and not yet read. */
 static int work_on_input(struct worker *worker, size_t input, size_t first, size_t *block)
 {
@@ -50,6 +67,8 @@ static int work_on_input(struct worker *worker, size_t input, size_t first, size
 	if (!status)
 		zibs_cursor_want_regs(resolver.cursor, scan->regs);
 	for (; !status && *block < end; *block = atomic_fetch_add(&queue->next, 1)) {
+		if (!is_drawn(queue, *block))
+			continue;
 		status = zibs_cursor_read_block(resolver.cursor, *block - first, &read.samples,
 						&read.count, &worker->err);
 		if (!status)
@@ -80,9 +99,12 @@ static void *work(void *arg)
 int scan_run(const struct scan *scan, struct zibs_error *err)
 {
 	g_autofree struct worker *workers = g_new0(struct worker, scan->thread_count);
-	struct queue queue = { .scan = scan };
+	struct queue queue = { .scan = scan, .highest_draw = UINT64_MAX };
+	uint64_t samples = scan_samples(scan->selection);
 	int status = 0;
 
+	if (scan->most_samples && samples > scan->most_samples)
+		queue.highest_draw = UINT64_MAX / samples * scan->most_samples;
 	for (size_t i = 0; i < scan->selection->input_count; i++)
 		queue.block_count += zibs_reader_block_count(scan->selection->inputs[i].reader);
 	for (size_t i = 0; i < scan->thread_count; i++) {

@@ -20,10 +20,15 @@ struct scan {
 	void (*visit)(const struct scan_block *block, size_t thread, void *arg);
 	void *arg;
 	void (*progress)(uint64_t done, uint64_t total); /* may be NULL; on the calling thread */
+	/* Unless 0: reads only blocks with about this many, the same ones each time and from all
+	 * over. */
+	uint64_t most_samples;
 };
 
 /* As many as this process may run at once and as can be of use. */
 size_t scan_default_threads(void);
+/* Of all events and recordings, selected or not. */
+uint64_t scan_samples(const struct selection *selection);
 int scan_run(const struct scan *scan, struct zibs_error *err);
 
 #endif
