@@ -17,6 +17,7 @@
 	}
 
 extern const struct added_field line_field;
+extern const struct added_field rank_field;
 
 /* In the order of their numbers. */
 /* clang-format off */
@@ -30,6 +31,7 @@ const struct added_field *const added_fields[FIELD_END - FIELD_EVENT] = {
 	BUILT_IN("offset", ZIBS_TYPE_ADDRESS, ZIBS_FIELD_IP, 0,
 		 "Where ip lies in the binary's file; in the kernel or a module, from its start"),
 	&line_field,
+	&rank_field,
 };
 /* clang-format on */
 

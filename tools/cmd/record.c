@@ -5,6 +5,7 @@
 
 #include "cmd/cmd.h"
 #include "diag.h"
+#include "record/launcher.h"
 #include "record/modprobe.h"
 #include "record/quantity.h"
 #include "record/recorder.h"
@@ -57,7 +58,9 @@ static const struct argp_option option_table[] = {
 	{ "streaming-stores", FLAG_KEY(ZIBS_SAMPLER_STREAMING_STORES), NULL, 0,
 	  "Only non-temporal stores (from Zen 6)", 0 },
 	{ NULL, 0, NULL, 0, "Output:", 4 },
-	{ "output", 'o', "FILE", 0, "Where to record (default out.bin; - is standard output)", 0 },
+	{ "output", 'o', "FILE", 0,
+	  "Where to record (default out.bin, or out.%r.bin under mpirun and srun); %h is the host, %p the pid, %r the rank, and - standard output",
+	  0 },
 	{ "max-size", OPTION_MAX_SIZE, "SIZE", 0, "Stop once the file is this large, such as 500M",
 	  0 },
 	{ "quiet", 'q', NULL, 0, "Print only warnings and errors", 0 },
@@ -263,7 +266,9 @@ static bool module_would_help(const struct record_options *options)
 static int record(int argc, char **argv)
 {
 	struct record_options options = { .sampler.size = sizeof(options.sampler),
-					  .output = "out.bin" };
+					  .output = launcher_place().rank == ZIBS_UNKNOWN ?
+							    "out.bin" :
+							    "out.%r.bin" };
 	int status;
 
 	argp_parse(&record_argp, argc, argv, ARGP_IN_ORDER, NULL, &options);

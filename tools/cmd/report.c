@@ -4,6 +4,7 @@
 #include "cmd/cmd.h"
 #include "cmd/options.h"
 #include "diag.h"
+#include "render/imbalance.h"
 #include "render/progress.h"
 #include "render/report.h"
 #include "render/terminal.h"
@@ -78,7 +79,7 @@ static const struct argp argp = {
 	       "\vExamples:\n"
 	       "  zibs report --weight latency\n"
 	       "  zibs report --where 'load && symbol ~ hash_*' --sort level\n"
-	       "  zibs report --csv rank-*.bin > profile.csv",
+	       "  zibs report --csv out.*.bin > profile.csv",
 };
 
 static int check_weight(const struct selection *selection, const char *name)
@@ -100,26 +101,52 @@ static int check_weight(const struct selection *selection, const char *name)
 		    "--weight: these samples have no %s", name);
 }
 
-static void print_profile(const struct profile *profile, const struct options *options)
+/* All that a report shows. Each part can be released while it is zeros. */
+struct report {
+	struct profile profile;
+	struct imbalance imbalance;
+};
+
+static void print_json(const struct report *report, size_t limit)
 {
+	struct json_object *more = json_object_new_object();
+
+	json_object_object_add(more, "imbalance", imbalance_to_json(&report->imbalance, limit));
+	report_print_json(&report->profile, limit, more);
+}
+
+static void print_report(const struct report *report, const struct options *options)
+{
+	const struct profile *profile = &report->profile;
 	size_t limit = options->limit;
 
 	if (options->format == FORMAT_CSV) {
 		report_print_csv(profile, limit);
 	} else if (options->format == FORMAT_JSON) {
-		report_print_json(profile, limit);
+		print_json(report, limit);
 	} else {
 		if (!options->has_limit && terminal_width())
 			limit = ROWS_ON_A_TERMINAL;
 		pager_start();
 		report_print_text(profile, limit);
+		imbalance_print_text(&report->imbalance, limit);
 	}
+}
+
+static int build_report(struct report *report, const struct selection *selection,
+			const struct options *options, struct zibs_error *err)
+{
+	int ret = profile_build(&report->profile, selection, &options->query, err);
+
+	if (ret || options->format == FORMAT_CSV)
+		return ret;
+	return imbalance_build(&report->imbalance, selection, &options->query, err);
 }
 
 static int report_selection(const struct selection *selection, const struct options *options)
 {
 	const struct query *query = &options->query;
-	struct profile profile;
+	struct report report = { 0 };
 	struct zibs_error err;
 	int status = 0;
 
@@ -127,11 +154,12 @@ static int report_selection(const struct selection *selection, const struct opti
 		return fail_error(&err);
 	if (query->rank_by && check_weight(selection, query->rank_by))
 		return EXIT_FAILURE;
-	if (profile_build(&profile, selection, query, &err))
+	if (build_report(&report, selection, options, &err))
 		status = fail_error(&err);
 	else
-		print_profile(&profile, options);
-	profile_release(&profile);
+		print_report(&report, options);
+	imbalance_release(&report.imbalance);
+	profile_release(&report.profile);
 	return status;
 }
 

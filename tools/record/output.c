@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "diag.h"
+#include "record/launcher.h"
 #include "record/output.h"
 
 #define OWNER_ONLY 0600
@@ -70,6 +71,7 @@ static int open_new(struct output *output)
 		return fail_write(output);
 	output->path = g_steal_pointer(&path);
 	output->temporary = g_steal_pointer(&temporary);
+	launcher_warn_if_shared(output->name, output->option);
 	make_private(output);
 	return 0;
 }
@@ -125,7 +127,11 @@ int output_open_any(struct output *output, const char *name, const char *option)
 {
 	g_autofree char *remedy = g_strconcat("name a file with ", option, NULL);
 
-	*output = (struct output){ .fd = -1, .name = name, .option = option };
+	*output = (struct output){ .fd = -1,
+				   .name = launcher_expand(name, option),
+				   .option = option };
+	if (!output->name)
+		return EXIT_USAGE;
 	return *name ? open_by_kind(output) : fail_usage(remedy, "the output's name is empty");
 }
 

@@ -16,7 +16,8 @@ struct output {
 	bool was_empty;	 /* it is an empty file that was there, and is written in place */
 };
 
-/* "-" is standard output. Return: 0, or an exit status after saying why. */
+/* "-" is standard output; see launcher_expand() for %. Return: 0, or an exit status after saying
+ * why. */
 int output_open(struct output *output, const char *name);
 /* The same for what may be text: it does not refuse a terminal. */
 int output_open_any(struct output *output, const char *name, const char *option);

@@ -11,7 +11,8 @@
 
 void report_print_text(const struct profile *profile, size_t limit);
 void report_print_csv(const struct profile *profile, size_t limit);
-void report_print_json(const struct profile *profile, size_t limit);
+/* Takes @more, an object whose members join the document. */
+void report_print_json(const struct profile *profile, size_t limit, struct json_object *more);
 
 /* The parts that the formats share. */
 

@@ -172,7 +172,7 @@ static struct json_object *next_row(void *arg)
 	return NULL;
 }
 
-void report_print_json(const struct profile *profile, size_t limit)
+void report_print_json(const struct profile *profile, size_t limit, struct json_object *more)
 {
 	const struct selection *selection = profile->selection;
 	const struct zibs_recording *recording = selection->inputs[0].recording;
@@ -196,5 +196,8 @@ void report_print_json(const struct profile *profile, size_t limit)
 		json_object_array_add(events, summary);
 	}
 	json_object_object_add(document, "events", events);
+	json_object_object_foreach(more, key, member)
+		json_object_object_add(document, key, json_object_get(member));
+	json_object_put(more);
 	json_print_with_array(document, "rows", next_row, &walk);
 }

@@ -7,6 +7,7 @@
 
 #include "decode/decode.h"
 #include "file/writer.h"
+#include "record/launcher.h"
 #include "support/synthetic.h"
 #include "util.h"
 
@@ -23,6 +24,7 @@ struct synthesis {
 	GString *functions;
 	uint64_t now_ns;
 	uint64_t sideband_lost;
+	struct job_place place;
 };
 
 static void must(int status)
@@ -63,6 +65,8 @@ static void set_machine(struct synthesis *s, char **words)
 	s->recording.cpu = *cpu;
 	s->recording.source = index_of(sources, text_of(words, "source", "module"));
 	g_strlcpy(s->recording.target, text_of(words, "target", ""), sizeof(s->recording.target));
+	s->place.rank = number_of(words, "rank", ZIBS_UNKNOWN);
+	s->place.ranks = number_of(words, "ranks", ZIBS_UNKNOWN);
 	zibs_cpu_destroy(cpu);
 }
 
@@ -248,6 +252,7 @@ static void finish(struct synthesis *s)
 	for (uint32_t i = 0; i < s->recording.event_count; i++)
 		must(sink->cpu_totals(&s->totals[i], sink->arg));
 	must(sink->run_totals(&run, sink->arg));
+	job_place_write(s->writer, s->place);
 	must(zibs_writer_finish(s->writer, NULL));
 	zibs_writer_destroy(s->writer);
 	must(close(s->fd));

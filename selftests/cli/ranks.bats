@@ -1,0 +1,87 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck disable=SC2154 # bats sets $stderr
+
+load synthetic
+
+# rank NUMBER SAMPLES_IN_SOLVE [MORE_LINES]
+rank() {
+	synthesize "out.$1.bin" <<-END
+		machine rank=$1 ranks=4
+		event kind=op period=1000
+		function at=0x1000 name=solve
+		function at=0x2000 name=steady
+		samples count=$2 ip=0x1000
+		samples count=$((200 + $1)) ip=0x2000
+		${3-}
+	END
+}
+
+record() {
+	zibs record -q --source timer --all-user "$@" -- true 2>stderr
+}
+
+needs_timer() {
+	((EUID == 0 || $(</proc/sys/kernel/perf_event_paranoid) < 3)) ||
+		skip "perf_event_paranoid denies the timer to this user"
+}
+
+@test "ranks: report adds them up and names the heaviest" {
+	rank 0 100 && rank 1 100 && rank 2 400 && rank 3 0
+	zibs report --json --symfs . out.*.bin | jq -en 'input | .events[0].samples == 1406 and
+		(.imbalance[0] | .ranks == 4 and .notes == [] and .total.heaviest_rank == 2 and
+		(.rows | length == 1) and (.rows[0] | .symbol == "solve" and .heaviest_rank == 2 and
+		.least == 0 and .mean == 150000 and .most == 400000 and
+		(.imbalance | round) == 167 and (.excess_share | round) == 71))'
+	run -0 zibs report --symfs . out.*.bin
+	[[ $output == *"imbalance over 4 ranks"*" 2 "*solve*"(all)"* ]]
+	run -0 --separate-stderr zibs report --csv --symfs . --sort rank --where 'symbol == solve' out.*.bin
+	[[ ${lines[1]} == 400,*,2,* ]]
+}
+
+@test "ranks: sampling error is no imbalance" {
+	rank 0 100 && rank 1 115 && rank 2 90
+	run -0 zibs report --symfs . out.*.bin
+	[[ $output == *"The job had 4 ranks"*"no more than sampling error"* ]]
+}
+
+@test "ranks: throttled ones are not compared, and other recordings are no ranks" {
+	rank 0 100 && rank 1 400 'gap cause=0 count=1 ns=1000'
+	zibs report --json --symfs . out.*.bin | jq -en 'input | .imbalance[0] |
+		.total == null and .rows == [] and (.notes[1] | contains("throttled"))'
+	synthesize_ops a.bin && synthesize_ops b.bin
+	zibs report --json --symfs . a.bin b.bin | jq -en 'input | .imbalance == null'
+}
+
+@test "ranks: each launcher's number goes into the default name and the recording" {
+	needs_timer
+	OMPI_COMM_WORLD_RANK=1 SLURM_STEP_NUM_TASKS=9 SLURM_PROCID=8 record
+	PMI_RANK=2 record
+	SLURM_STEP_NUM_TASKS=9 SLURM_PROCID=3 record
+	PMIX_RANK=4 record
+	SLURM_PROCID=0 record
+	[ "$(echo out*)" = 'out.1.bin out.2.bin out.3.bin out.4.bin out.bin' ]
+	zibs report --json out.?.bin | jq -en 'input | .imbalance[0].ranks == 4'
+}
+
+@test "ranks: -o fills in the host, the pid and the rank, and leaves other signs alone" {
+	needs_timer
+	PMI_RANK=7 PMI_SIZE=8 record -o '%h-%r-%%r-50%.bin%'
+	[ -s "$(uname -n)-7-%r-50%.bin%" ]
+	run -1 grep 'other ranks' stderr
+	# shellcheck disable=SC2016 # the inner shell's pid becomes zibs's
+	sh -c 'echo $$ >pid; exec zibs record -q --source timer --all-user -o %p.bin -- true'
+	[ -s "$(<pid).bin" ]
+	refused 2 '%r stands for the rank' record -o out.%r.bin -- true
+	PMI_RANK=7 PMI_SIZE=8 record -o same.bin
+	grep 'other ranks.*put %r into -o' stderr
+}
+
+@test "ranks: one of many samples only the CPUs that it is bound to" {
+	needs_timer
+	(($(nproc) > 1)) && taskset -c 0 true || skip "it needs CPU 0 and another"
+	PMI_RANK=0 MPI_LOCALNRANKS=2000 taskset -c 0 zibs record -q --source timer --all-user -- true
+	PMI_RANK=1 MPI_LOCALNRANKS=1 taskset -c 0 zibs record -q --source timer --all-user -- true
+	zibs info out.0.bin | grep 'true, on CPU 0'
+	run -1 grep 'on CPU' <(zibs info out.1.bin)
+}

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash source=selftests/vm/tap.sh
+# Three ranks under Open MPI's launcher, on two CPUs whose units they share.
+. selftests/vm/tap.sh
+
+every_rank_is_sampled() {
+	local rank
+
+	busybox ip link set lo up
+	# shellcheck disable=SC2016 # each rank's shell expands it
+	run 0 mpirun --allow-run-as-root --oversubscribe -n 3 --mca plm isolated \
+		zibs record -c 262144 -- sh -c 'exec "$0" $((OMPI_COMM_WORLD_RANK == 1 ? 300 : 100))' \
+		"$workloads/split"
+	for rank in 0 1 2; do
+		zibs info --json "out.$rank.bin" |
+			jq -en 'input | .source == "module" and .samples > 50 and .lost == 0'
+	done
+}
+
+report_shows_the_heavy_rank() {
+	run 0 zibs report --json out.*.bin
+	jq -en 'input | .imbalance[0] | .ranks == 3 and (.rows[0] | .symbol == "split_60" and
+		.heaviest_rank == 1 and .imbalance > 60 and .imbalance < 100)' <<<"$stdout"
+}
+
+modprobe zibs
+check "under mpirun every rank gets IBS samples" every_rank_is_sampled
+check "report merges the ranks and finds the one with thrice the work" report_shows_the_heavy_rank
+finish

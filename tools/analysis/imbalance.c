@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#define MATHLIB_STANDALONE
+#include <Rmath.h>
+
+#include "analysis/imbalance.h"
+#include "record/launcher.h"
+
+/* That an even job shows any row of one event as uneven. */
+#define RISK 0.05
+
+/* What the ranks have of one row. */
+struct sums {
+	struct spread spread;
+	size_t ranks;
+	struct tally all;
+};
+
+static void count_ranks(struct imbalance *imbalance, const struct selection *selection)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	imbalance->repeated_rank = ZIBS_UNKNOWN;
+	for (size_t i = 0; i < selection->input_count; i++) {
+		struct job_place place = job_place_read(selection->inputs[i].reader);
+
+		if (place.rank == ZIBS_UNKNOWN)
+			return;
+		imbalance->ranks_in_job = place.ranks;
+		if (!g_hash_table_add(seen, GSIZE_TO_POINTER(place.rank)))
+			imbalance->repeated_rank = place.rank;
+	}
+	imbalance->rank_count = g_hash_table_size(seen);
+}
+
+static void add_rank(struct sums *sums, uint64_t rank, const struct tally *tally)
+{
+	struct spread *spread = &sums->spread;
+
+	if (!sums->ranks || tally->weighted > spread->most ||
+	    (tally->weighted == spread->most && rank < spread->heaviest_rank)) {
+		spread->most = tally->weighted;
+		spread->heaviest_rank = rank;
+	}
+	spread->least = sums->ranks++ ? MIN(spread->least, tally->weighted) : tally->weighted;
+	tally_merge(&sums->all, tally, 1);
+}
+
+/* In an even job, each of a row's samples falls to any one rank with the same chance. */
+static struct spread conclude(const struct sums *sums, size_t rank_count, size_t row_count)
+{
+	struct spread spread = sums->spread;
+	double ranks = (double)rank_count, samples = (double)sums->all.plain;
+
+	spread.mean = sums->all.weighted / ranks;
+	if (sums->ranks < rank_count)
+		spread.least = 0;
+	if (samples) {
+		double heaviest = round(samples * spread.most / sums->all.weighted);
+
+		spread.significant = pbinom(heaviest - 1, samples, 1 / ranks, false, false) <
+				     RISK / ranks / (double)(row_count + 1);
+	}
+	return spread;
+}
+
+static int by_excess(const void *first, const void *second)
+{
+	const struct spread *a = first, *b = second;
+	double difference = (b->most - b->mean) - (a->most - a->mean);
+
+	return (difference > 0) - (difference < 0) ?: (a->row > b->row) - (a->row < b->row);
+}
+
+static struct spread spread_of_totals(const struct map *totals, size_t rank_count, size_t row_count)
+{
+	struct sums sums = { 0 };
+
+	for (size_t i = 0; i < totals->count; i++)
+		add_rank(&sums, *map_key(totals, i), map_value(totals, i));
+	return conclude(&sums, rank_count, row_count);
+}
+
+static void measure(struct event_imbalance *result, const struct imbalance *imbalance)
+{
+	size_t rank_at = imbalance->query.keys.count - 1, words = rank_at + 2;
+	const struct event_profile *event = result->event;
+	struct map rows, totals;
+
+	map_init(&rows, words, sizeof(struct sums));
+	map_init(&totals, 1, sizeof(struct tally));
+	for (const struct row *row = event->rows; row < event->rows + event->row_count; row++) {
+		uint64_t key[PROFILE_MAX_KEYS + 1], rank = row->key[rank_at];
+		struct sums *sums;
+
+		memcpy(key, row->key, words * sizeof(*key));
+		key[rank_at] = 0;
+		sums = map_get(&rows, key, words);
+		sums->spread.row = sums->spread.row ?: row;
+		add_rank(sums, rank, row->tallies);
+		tally_merge(map_get(&totals, &rank, 1), row->tallies, 1);
+	}
+	result->total = spread_of_totals(&totals, imbalance->rank_count, rows.count);
+	result->uneven = g_array_new(FALSE, FALSE, sizeof(struct spread));
+	for (size_t i = 0; i < rows.count; i++) {
+		struct spread spread =
+			conclude(map_value(&rows, i), imbalance->rank_count, rows.count);
+
+		if (spread.significant)
+			g_array_append_val(result->uneven, spread);
+	}
+	g_array_sort(result->uneven, by_excess);
+	map_release(&rows);
+	map_release(&totals);
+}
+
+int imbalance_build(struct imbalance *imbalance, const struct selection *selection,
+		    const struct query *query, struct zibs_error *err)
+{
+	/* Rows times ranks can be many, so each holds one tally. */
+	static const struct metric samples_only[] = { { .name = "samples", .kinds = ANY_KIND },
+						      { 0 } };
+	struct field_list *keys = &imbalance->query.keys;
+	int ret;
+
+	*imbalance = (struct imbalance){ .query = { .metrics = samples_only,
+						    .progress = query->progress } };
+	count_ranks(imbalance, selection);
+	if (imbalance->rank_count < 2)
+		return 0;
+	for (size_t i = 0; i < query->keys.count && keys->count < PROFILE_MAX_KEYS - 1; i++) {
+		if (query->keys.fields[i] != FIELD_RANK)
+			field_list_add(keys, query->keys.fields[i]);
+	}
+	field_list_add(keys, FIELD_RANK);
+	ret = profile_build(&imbalance->by_rank, selection, &imbalance->query, err);
+	if (ret)
+		return ret;
+	imbalance->events = g_new0(struct event_imbalance, imbalance->by_rank.event_count);
+	for (size_t i = 0; i < imbalance->by_rank.event_count; i++) {
+		imbalance->events[i].event = &imbalance->by_rank.events[i];
+		measure(&imbalance->events[i], imbalance);
+	}
+	return 0;
+}
+
+void imbalance_release(struct imbalance *imbalance)
+{
+	for (size_t i = 0; imbalance->events && i < imbalance->by_rank.event_count; i++)
+		g_array_unref(imbalance->events[i].uneven);
+	g_free(imbalance->events);
+	profile_release(&imbalance->by_rank);
+}

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "render/imbalance.h"
+#include "render/report.h"
+#include "render/words.h"
+
+#define NOTE_MARGIN 6
+#define TEXT_ROWS_MAX 10
+
+static size_t key_count(const struct imbalance *imbalance)
+{
+	return imbalance->query.keys.count - 1;
+}
+
+/* Holes fall unevenly on the ranks, so they would pass for imbalance. */
+static bool is_comparable(const struct event_imbalance *event)
+{
+	return !event->event->coverage.holes;
+}
+
+static struct table *new_table(const struct imbalance *imbalance)
+{
+	struct table *table = table_new();
+
+	table_add_column(table, "excess_share", "Excess", COLUMN_HEAT);
+	table_add_column(table, "imbalance", "Over\nmean", 0);
+	table_add_column(table, "least", "Least", COLUMN_SPARE(2));
+	table_add_column(table, "mean", "Mean", COLUMN_SPARE(1));
+	table_add_column(table, "most", "Most", COLUMN_SPARE(1));
+	table_add_column(table, "heaviest_rank", "Heaviest\nrank", 0);
+	for (size_t i = 0; i < key_count(imbalance); i++) {
+		int field = imbalance->query.keys.fields[i];
+
+		table_add_column(table, field_info(field)->name, NULL,
+				 field_is_text(field) ? COLUMN_SHRINKS : 0);
+	}
+	return table;
+}
+
+static void add_figures(struct table *table, const struct event_imbalance *event,
+			const struct spread *spread)
+{
+	double excess = spread->most - spread->mean;
+
+	table_add(table, cell_percent(100 * excess / event->total.mean));
+	table_add(table, cell_percent(100 * excess / spread->mean));
+	table_add(table, cell_number((uint64_t)spread->least));
+	table_add(table, cell_number((uint64_t)spread->mean));
+	table_add(table, cell_number((uint64_t)spread->most));
+	table_add(table, spread->significant ? cell_number(spread->heaviest_rank) : cell_null());
+}
+
+/* The last row is the whole event's. */
+static struct table *make_table(const struct imbalance *imbalance,
+				const struct event_imbalance *event, size_t limit,
+				enum format format)
+{
+	struct table *table = new_table(imbalance);
+	bool text = format == FORMAT_TEXT;
+
+	for (size_t row = 0;
+	     key_count(imbalance) && row < MIN(event->uneven->len, limit ?: SIZE_MAX); row++) {
+		const struct spread *spread = &g_array_index(event->uneven, struct spread, row);
+
+		add_figures(table, event, spread);
+		for (size_t i = 0; i < key_count(imbalance); i++) {
+			struct cell cell = report_key_cell(&imbalance->by_rank, spread->row, i);
+
+			table_add(table,
+				  text && cell.kind == CELL_NULL ? cell_text(FIELD_NO_TEXT) : cell);
+		}
+	}
+	add_figures(table, event, &event->total);
+	for (size_t i = 0; i < key_count(imbalance); i++)
+		table_add(table, text ? cell_text(i ? "" : "(all)") : cell_null());
+	return table;
+}
+
+static char **make_notes(const struct imbalance *imbalance, const struct event_imbalance *event)
+{
+	GPtrArray *notes = g_ptr_array_new();
+
+	if (imbalance->ranks_in_job != ZIBS_UNKNOWN &&
+	    imbalance->ranks_in_job > imbalance->rank_count)
+		g_ptr_array_add(notes, g_strdup_printf("The job had %" PRIu64
+						       " ranks; name the files of the others too.",
+						       imbalance->ranks_in_job));
+	if (imbalance->repeated_rank != ZIBS_UNKNOWN)
+		g_ptr_array_add(
+			notes, g_strdup_printf("Several files are of rank %" PRIu64
+					       ", and were added up. Are they from different runs?",
+					       imbalance->repeated_rank));
+	if (!is_comparable(event))
+		g_ptr_array_add(
+			notes,
+			g_strdup_printf("The ranks cannot be compared, since %s. Record again%s.",
+					event->event->coverage.holes,
+					event->event->coverage.too_fast ? " with a longer period" :
+									  ""));
+	else if (!event->uneven->len && !event->total.significant)
+		g_ptr_array_add(notes,
+				g_strdup("The ranks differ by no more than sampling error."));
+	g_ptr_array_add(notes, NULL);
+	return (char **)g_ptr_array_free(notes, FALSE);
+}
+
+static void print_event(const struct imbalance *imbalance, const struct event_imbalance *event,
+			size_t limit)
+{
+	const struct zibs_event *settings = event->event->event;
+	g_autofree char *title =
+		g_strdup_printf("%s: imbalance over %zu ranks, in %s for each", settings->name,
+				imbalance->rank_count, period_unit(settings));
+	g_auto(GStrv) notes = make_notes(imbalance, event);
+	g_autoptr(Table) table = NULL;
+
+	putchar('\n');
+	print_labelled("", 0, STYLE_BOLD, title);
+	for (char **text = notes; *text; text++)
+		print_labelled("Note:", NOTE_MARGIN, STYLE_WARM, *text);
+	if (!is_comparable(event) || !event->event->row_count)
+		return;
+	table = make_table(imbalance, event, limit ?: TEXT_ROWS_MAX, FORMAT_TEXT);
+	putchar('\n');
+	table_print_text(table, terminal_width());
+	putchar('\n');
+	print_wrapped(
+		STYLE_DIM,
+		"Excess is how far the heaviest rank lies above the mean, as a share of all that a mean rank did. Rows within sampling error are left out; `--sort rank,symbol` lists each rank.",
+		0);
+}
+
+void imbalance_print_text(const struct imbalance *imbalance, size_t limit)
+{
+	for (size_t i = 0; i < imbalance->by_rank.event_count; i++)
+		print_event(imbalance, &imbalance->events[i], MIN(limit, TEXT_ROWS_MAX));
+}
+
+static struct json_object *event_to_json(const struct imbalance *imbalance,
+					 const struct event_imbalance *event, size_t limit)
+{
+	g_autoptr(Table) table = make_table(imbalance, event, limit, FORMAT_JSON);
+	struct json_object *object = json_object_new_object(), *rows = json_object_new_array();
+	struct json_object *sentences = json_object_new_array();
+	g_auto(GStrv) notes = make_notes(imbalance, event);
+	size_t last = table_rows(table) - 1;
+
+	json_put(object, "event", cell_text(event->event->event->name));
+	json_put(object, "ranks", cell_number(imbalance->rank_count));
+	for (char **text = notes; *text; text++)
+		json_object_array_add(sentences, cell_to_json(cell_text(*text)));
+	json_object_object_add(object, "notes", sentences);
+	json_object_object_add(object, "total",
+			       is_comparable(event) ? table_row_to_json(table, last) : NULL);
+	for (size_t row = 0; is_comparable(event) && row < last; row++)
+		json_object_array_add(rows, table_row_to_json(table, row));
+	json_object_object_add(object, "rows", rows);
+	return object;
+}
+
+struct json_object *imbalance_to_json(const struct imbalance *imbalance, size_t limit)
+{
+	struct json_object *events = imbalance->events ? json_object_new_array() : NULL;
+
+	for (size_t i = 0; i < imbalance->by_rank.event_count; i++)
+		json_object_array_add(events,
+				      event_to_json(imbalance, &imbalance->events[i], limit));
+	return events;
+}
