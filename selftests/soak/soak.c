@@ -26,12 +26,12 @@ static void *load_cpu(void *number)
 	CPU_ZERO(&cpus);
 	CPU_SET((long)number, &cpus);
 	sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){});
-	for (;;) {
+	for (unsigned int turn = 0;; turn++) {
 		/* Again and again, since taking the CPU offline undoes it. */
 		sched_setaffinity(0, sizeof(cpus), &cpus);
 		for (volatile int i = 0; i < 20000; i++)
 			;
-		usleep(1000);
+		usleep(1000 << turn % 4);
 	}
 	return NULL;
 }
