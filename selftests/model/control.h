@@ -38,7 +38,8 @@
 	X(l3_lookups)		\
 	X(l3_misses)		\
 	X(dram_reads)		\
-	X(dram_writes)
+	X(dram_writes)		\
+	X(modified_hits)
 
 /* Name, default, maximum. qemu-args reads these lines too. */
 #define ZEN_SWITCHES(X)				\

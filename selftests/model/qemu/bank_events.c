@@ -17,11 +17,20 @@ static uint64_t l3_selection(unsigned int slice_id)
 	return 3ULL << 56 | (uint64_t)slice_id << 48 | 3ULL << 46;
 }
 
+static uint64_t sum_servers(const uint64_t *totals, unsigned int mask)
+{
+	uint64_t sum = 0;
+
+	for (int server = 0; server < ZEN_SERVERS; server++)
+		sum += mask >> server & 1 ? qatomic_read(&totals[server]) : 0;
+	return sum;
+}
+
 static uint64_t l3_total(unsigned int l3, uint64_t ctl)
 {
 	const struct zen_l3_traffic *traffic = &zen_l3_traffic[l3];
-	uint64_t misses = qatomic_read(&traffic->misses), lookups = qatomic_read(&traffic->lookups);
-	uint64_t cycles = qatomic_read(&traffic->miss_cycles), selection = ctl >> 16 << 16;
+	uint64_t misses = sum_servers(traffic->misses, ~0), hits = qatomic_read(&traffic->hits);
+	uint64_t cycles = sum_servers(traffic->miss_cycles, ~0), selection = ctl >> 16 << 16;
 	unsigned int event = ctl & 0xff, mask = ctl >> 8 & 0xff;
 	bool sampled = zen_generation() >= 4 && (event == 0xac || event == 0xad);
 
@@ -30,11 +39,13 @@ static uint64_t l3_total(unsigned int l3, uint64_t ctl)
 		selection &= ~ZEN_BITS(50, 48);
 	if (selection != (l3_selection(sampled ? 3 : 0) | BANK_ENABLE))
 		return 0;
-	/* One miss in four is sampled, and all go to near DRAM. */
+	/* One miss in four is sampled. */
+	if (sampled && event == 0xac)
+		return sum_servers(traffic->miss_cycles, mask) / CYCLES_PER_10_NS / 4;
 	if (sampled)
-		return !(mask & 1) ? 0 : event == 0xac ? cycles / CYCLES_PER_10_NS / 4 : misses / 4;
+		return sum_servers(traffic->misses, mask) / 4;
 	if (event == 0x04)
-		return (mask & 1 ? misses : 0) + (mask >= 0xfe ? lookups - misses : 0);
+		return (mask & 1 ? misses : 0) + (mask >= 0xfe ? hits : 0);
 	if (zen_generation() >= 4)
 		return 0;
 	if (event == 0x90 && !mask)

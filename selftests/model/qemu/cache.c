@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Caches: tags alone, by physical address, replaced in order of last use, with no prefetcher and no
- * coherence. The L3 is smaller than any real one, so that tests outgrow it quickly.
+ * Caches: tags alone, by physical address, replaced in order of last use, with no prefetcher.
+ * The L3 is smaller than any real one, so that tests outgrow it quickly.
  */
 #include "zen.h"
 
 /* For this many instructions after a miss, an access to the same line joins it. */
 #define IN_FLIGHT_INSNS 16
 #define MOST_OPEN_MISSES 24
+#define OTHER_NODE_CYCLES 180
 
 /* Shared by all CPUs. A race between two loses or repeats a tag, which only costs a miss. */
 static uint32_t l3[ZEN_SETS(ZEN_L3_BYTES, ZEN_L3_WAYS)][ZEN_L3_WAYS];
@@ -46,17 +47,41 @@ static void evict(struct zen_caches *caches, uint32_t line)
 	set_drop(SET_OF(caches->ops, line));
 	set_drop(SET_OF(caches->l2, line));
 	set_drop(SET_OF(l3, line));
+	zen_line_flush(line);
+}
+
+static bool set_has(const uint32_t *set, unsigned int ways, uint32_t tag)
+{
+	for (unsigned int i = 0; i < ways; i++)
+		if (qatomic_read(&set[i]) == tag)
+			return true;
+	return false;
+}
+
+/* Any CPU may ask. */
+bool zen_cache_has(const struct zen_cpu *cpu, uint32_t line)
+{
+	return set_has(SET_OF(cpu->caches.data, line)) || set_has(SET_OF(cpu->caches.l2, line));
+}
+
+enum zen_level zen_cache_beyond_l2(uint32_t line)
+{
+	return zen_set_touch(SET_OF(l3, line)) ? ZEN_L3 : ZEN_DRAM;
 }
 
 /* Beyond the time of an L1 hit. The tails give every step of the latency filters something to do.
  */
-static unsigned int miss_cycles(struct zen_cpu *cpu, enum zen_level level)
+static unsigned int miss_cycles(struct zen_cpu *cpu, const struct zen_access *access)
 {
-	switch (level) {
+	switch (access->level) {
 	case ZEN_L2:
 		return 8 + zen_random_below(cpu, 6);
 	case ZEN_L3:
+		if (access->modified)
+			return 70 + zen_random_below(cpu, 30);
 		return 38 + zen_random_below(cpu, zen_one_in(cpu, 32) ? 256 : 20);
+	case ZEN_OTHER_CCX:
+		return 220 + zen_random_below(cpu, 100);
 	default:
 		if (zen_one_in(cpu, 16))
 			return 250 + zen_random_below(cpu, zen_one_in(cpu, 8) ? 4096 : 1024);
@@ -64,13 +89,11 @@ static unsigned int miss_cycles(struct zen_cpu *cpu, enum zen_level level)
 	}
 }
 
-static void miss_l1(struct zen_cpu *cpu, struct zen_access *access, uint32_t line)
+static void fill(struct zen_cpu *cpu, struct zen_access *access, uint32_t line)
 {
-	if (zen_set_touch(SET_OF(cpu->caches.l2, line)))
-		access->level = ZEN_L2;
-	else
-		access->level = zen_set_touch(SET_OF(l3, line)) ? ZEN_L3 : ZEN_DRAM;
-	access->miss_cycles = miss_cycles(cpu, access->level);
+	if (access->level == ZEN_DRAM)
+		zen_fabric_locate(cpu, access, line);
+	access->miss_cycles = miss_cycles(cpu, access) + access->remote_node * OTHER_NODE_CYCLES;
 	if (access->level != ZEN_L2)
 		zen_fabric_fill(cpu, access, line);
 }
@@ -85,18 +108,25 @@ static void open_miss(struct zen_cpu *cpu, struct zen_access *access, uint32_t l
 	typeof(cpu->caches.last_miss) *miss = &cpu->caches.last_miss;
 
 	access->open_misses = MIN(miss_in_flight(cpu) ? miss->open + 1 : 1, MOST_OPEN_MISSES);
+	/* A store that follows the load of a line only asks for the right to write it. */
+	if (line == miss->line && miss_in_flight(cpu))
+		return;
 	miss->open = waits ? 0 : access->open_misses;
 	miss->line = line;
 	miss->until = zen_tallied(cpu, ZEN_BOTH, instructions) + IN_FLIGHT_INSNS;
-	miss->level = access->level;
-	miss->cycles = access->miss_cycles;
+	miss->access = *access;
 }
 
 static void join_miss(struct zen_cpu *cpu, struct zen_access *access)
 {
+	const struct zen_access *first = &cpu->caches.last_miss.access;
+
 	access->joined = true;
-	access->level = cpu->caches.last_miss.level;
-	access->miss_cycles = cpu->caches.last_miss.cycles / 2;
+	access->level = first->level;
+	access->modified = first->modified;
+	access->remote_node = first->remote_node;
+	access->remote_socket = first->remote_socket;
+	access->miss_cycles = first->miss_cycles / 2;
 	access->open_misses = MAX(cpu->caches.last_miss.open, 1);
 }
 
@@ -106,8 +136,12 @@ static void bypass(struct zen_cpu *cpu, struct zen_access *access, uint32_t line
 	evict(&cpu->caches, line);
 	if (flags & ZEN_EVICT)
 		return;
+	if ((flags & ZEN_STORE) && access->level != ZEN_DEVICE && line != cpu->streamed_line) {
+		cpu->streamed_line = line;
+		zen_fabric_write(cpu, line);
+	}
 	access->level = MAX(access->level, ZEN_DRAM);
-	access->miss_cycles = miss_cycles(cpu, access->level);
+	access->miss_cycles = miss_cycles(cpu, access);
 	access->open_misses = 1;
 }
 
@@ -119,8 +153,15 @@ void zen_cache_data(struct zen_cpu *cpu, struct zen_access *access, unsigned int
 		return;
 	if (unlikely(access->level == ZEN_DEVICE || (flags & (ZEN_STREAMING | ZEN_EVICT)))) {
 		bypass(cpu, access, line, flags);
-	} else if (!zen_set_touch(SET_OF(cpu->caches.data, line))) {
-		miss_l1(cpu, access, line);
+		return;
+	}
+	if (!zen_set_touch(SET_OF(cpu->caches.data, line)))
+		access->level = zen_set_touch(SET_OF(cpu->caches.l2, line)) ? ZEN_L2 : ZEN_L3;
+	if (!zen_line_is_ours(cpu, line, flags & ZEN_STORE) || access->level > ZEN_L2)
+		zen_line_acquire(cpu, access, line, flags & ZEN_STORE);
+
+	if (access->level != ZEN_L1) {
+		fill(cpu, access, line);
 		open_miss(cpu, access, line, (flags & (ZEN_LOAD | ZEN_PREFETCH)) == ZEN_LOAD);
 	} else if (unlikely(line == cpu->caches.last_miss.line) && miss_in_flight(cpu)) {
 		join_miss(cpu, access);
@@ -134,8 +175,11 @@ void zen_cache_code(struct zen_cpu *cpu, struct zen_access *access)
 	if (!access->mapped || zen_set_touch(SET_OF(cpu->caches.ops, line)))
 		return;
 	access->op_cache_miss = true;
-	if (!zen_set_touch(SET_OF(cpu->caches.code, line)))
-		miss_l1(cpu, access, line);
+	if (zen_set_touch(SET_OF(cpu->caches.code, line)))
+		return;
+	access->level =
+		zen_set_touch(SET_OF(cpu->caches.l2, line)) ? ZEN_L2 : zen_cache_beyond_l2(line);
+	fill(cpu, access, line);
 }
 
 static void resize(CPUCacheInfo **cache, unsigned int bytes, unsigned int ways)

@@ -61,13 +61,12 @@ static void access_slots(struct zen_cpu *cpu, struct zen_op *op, uint64_t *slots
 	op->loads = load;
 	op->stores = store;
 	if (load)
-		op->stall_cycles += access_data(cpu, &op->load, load, flags);
+		op->stall_cycles += access_data(cpu, &op->load, load,
+						store == load ? flags : flags & ~ZEN_STORE);
 	if (store && store != load)
 		op->stall_cycles += access_data(cpu, &op->store, store, flags & ~ZEN_LOAD);
 	else if (store)
 		op->store = op->load;
-	if (store && op->store.mapped && op->store.level != ZEN_DEVICE)
-		zen_fabric_store(cpu, op->store.physical >> ZEN_LINE_SHIFT, flags & ZEN_STREAMING);
 	if (flags & ZEN_LOCKED)
 		op->stall_cycles += LOCK_CYCLES;
 }

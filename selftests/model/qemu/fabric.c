@@ -9,13 +9,10 @@
 
 #define PAGE_LINES 64
 #define INTERLEAVE_LINES 4
-#define DIRTY_LINES (1 << 26)
 
 struct zen_l3_traffic zen_l3_traffic[ZEN_MAX_L3S];
 struct zen_channel_traffic zen_channel_traffic[ZEN_MAX_NODES][ZEN_MAX_CHANNELS];
 
-/* A byte for each line, written to since it was fetched. */
-static uint8_t dirty[DIRTY_LINES];
 static unsigned int node_count;
 
 unsigned int zen_nodes_per_socket(const struct zen_cpu *cpu)
@@ -36,6 +33,7 @@ void zen_fabric_place(struct zen_cpu *cpu)
 	/* Zen 1 always has eight APIC ids to an L3. */
 	cpu->l3 =
 		(apic_id >> (zen_generation() == 1 ? 3 : apicid_die_offset(&shape))) % ZEN_MAX_L3S;
+	cpu->holder = BIT(state->cpu_index / state->nr_threads % ZEN_MAX_CORES);
 	node_count = MAX(node_count, cpu->node + 1);
 }
 
@@ -61,10 +59,30 @@ static unsigned int channel_of(uint32_t mask, uint32_t line)
 }
 
 /* As after first touch, most memory is near: one page in four is on the next node. */
+static unsigned int home_node(const struct zen_cpu *cpu, uint32_t line)
+{
+	return node_count > 1 && line / PAGE_LINES % 4 == 0 ? (cpu->node + 1) % node_count :
+							      cpu->node;
+}
+
+static bool is_other_socket(const struct zen_cpu *cpu, unsigned int node)
+{
+	return node != cpu->node && node / zen_nodes_per_socket(cpu) != cpu->socket;
+}
+
+/* Says where the memory of @line is. */
+void zen_fabric_locate(const struct zen_cpu *cpu, struct zen_access *access, uint32_t line)
+{
+	unsigned int node = home_node(cpu, line);
+
+	access->remote_node = node != cpu->node;
+	access->remote_socket = is_other_socket(cpu, node);
+}
+
 static void transfer(struct zen_cpu *cpu, uint32_t line, bool write)
 {
-	unsigned int node = (cpu->node + (line / PAGE_LINES % 4 == 0)) % node_count;
-	bool remote = node / zen_nodes_per_socket(cpu) != cpu->socket;
+	unsigned int node = home_node(cpu, line);
+	bool remote = is_other_socket(cpu, node);
 	uint32_t mask = zen_channel_mask(node);
 
 	if (mask)
@@ -76,29 +94,23 @@ static void transfer(struct zen_cpu *cpu, uint32_t line, bool write)
 void zen_fabric_fill(struct zen_cpu *cpu, const struct zen_access *access, uint32_t line)
 {
 	struct zen_l3_traffic *l3 = &zen_l3_traffic[cpu->l3];
+	enum zen_server server =
+		(access->level == ZEN_DRAM ? ZEN_NEAR_DRAM : ZEN_NEAR_CCX) + access->remote_node;
 
-	qatomic_inc(&l3->lookups);
 	zen_tallied(cpu, ZEN_BOTH, l3_lookups)++;
-	if (access->level != ZEN_DRAM)
+	if (access->level == ZEN_L3) {
+		qatomic_inc(&l3->hits);
 		return;
-	qatomic_inc(&l3->misses);
-	qatomic_add(&l3->miss_cycles, access->miss_cycles);
+	}
+	qatomic_inc(&l3->misses[server]);
+	qatomic_add(&l3->miss_cycles[server], access->miss_cycles);
 	zen_tallied(cpu, ZEN_BOTH, l3_misses)++;
-	dirty[line % DIRTY_LINES] = false;
-	transfer(cpu, line, false);
+	if (access->level == ZEN_DRAM)
+		transfer(cpu, line, false);
 }
 
-/* The write-back is counted at once, not when the line leaves the caches. */
-void zen_fabric_store(struct zen_cpu *cpu, uint32_t line, bool streaming)
+void zen_fabric_write(struct zen_cpu *cpu, uint32_t line)
 {
-	bool repeated = streaming ? line == cpu->streamed_line : dirty[line % DIRTY_LINES];
-
-	if (likely(repeated))
-		return;
-	if (streaming)
-		cpu->streamed_line = line;
-	else
-		dirty[line % DIRTY_LINES] = true;
 	transfer(cpu, line, true);
 }
 

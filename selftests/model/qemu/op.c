@@ -56,7 +56,7 @@ static bool passes_latency_filter(struct zen_cpu *cpu, const struct zen_op *op)
 static bool op_passes(struct zen_cpu *cpu, const struct zen_op *op)
 {
 	uint64_t ctl = cpu->msrs[OP_CTL], ctl2 = cpu->msrs[OP_CTL2];
-	bool missed_l3 = (op->loads || op->stores) && op->load.level >= ZEN_DRAM;
+	bool missed_l3 = (op->loads || op->stores) && op->load.level > ZEN_L3;
 
 	if (ctl2 & (op->rip >> 63 ? OP_CTL2_DROP_KERNEL : OP_CTL2_DROP_USER))
 		return false;

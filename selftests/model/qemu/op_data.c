@@ -4,8 +4,10 @@
 
 enum data_source {
 	SOURCE_OWN_CCX = 1,    /* from Zen 4 */
-	SOURCE_NODE_CACHE = 2, /* before it, any cache of the node */
+	SOURCE_NODE_CACHE = 2, /* another CCX of the node; before Zen 4, the own one too */
 	SOURCE_DRAM = 3,
+	SOURCE_REMOTE_CACHE = 4, /* before Zen 4 */
+	SOURCE_FAR_CCX = 5,	 /* from Zen 4 */
 	SOURCE_DEVICE = 7,
 };
 
@@ -51,23 +53,28 @@ static void describe_addresses(struct zen_cpu *cpu, const struct zen_op *op)
 	}
 }
 
-static void describe_source(uint64_t *data2, enum zen_level level)
+static enum data_source source_of(const struct zen_access *access)
 {
-	enum data_source source = level == ZEN_DRAM ? SOURCE_DRAM : SOURCE_DEVICE;
-	bool zen3 = zen_profile->family == 0x19 && !zen_has(CAP_ZEN4);
+	if (access->level >= ZEN_DRAM)
+		return access->level == ZEN_DRAM ? SOURCE_DRAM : SOURCE_DEVICE;
+	if (access->remote_node)
+		return zen_has(CAP_ZEN4) ? SOURCE_FAR_CCX : SOURCE_REMOTE_CACHE;
+	return access->level == ZEN_L3 && zen_has(CAP_ZEN4) ? SOURCE_OWN_CCX : SOURCE_NODE_CACHE;
+}
 
-	if (level == ZEN_L3) {
-		source = zen_has(CAP_ZEN4) ? SOURCE_OWN_CCX : SOURCE_NODE_CACHE;
-		/* Zen 3 does not implement the line's state. */
-		if (!zen3)
-			*data2 |= OP_DATA2_OWNED;
-	}
+static void describe_source(uint64_t *data2, const struct zen_access *access)
+{
+	enum data_source source = source_of(access);
+
+	/* Zen 3 does not implement the line's state, and its elders only within the node. */
+	if (access->level < ZEN_DRAM && zen_generation() != 3 && source != SOURCE_REMOTE_CACHE)
+		field_put(data2, OP_DATA2_OWNED, !access->modified);
 	field_put(data2, OP_DATA2_SOURCE_LOW, source);
-	field_put(data2, OP_DATA2_REMOTE_NODE, 0);
+	field_put(data2, OP_DATA2_REMOTE_NODE, access->remote_node);
 	if (zen_has(CAP_ZEN4))
 		field_put(data2, OP_DATA2_SOURCE_HIGH, 0);
 	if (zen_has(CAP_STREAMING))
-		field_put(data2, OP_DATA2_REMOTE_SOCKET, 0);
+		field_put(data2, OP_DATA2_REMOTE_SOCKET, access->remote_socket);
 }
 
 static void describe_miss(struct zen_cpu *cpu, const struct zen_op *op)
@@ -83,7 +90,7 @@ static void describe_miss(struct zen_cpu *cpu, const struct zen_op *op)
 	field_put(data3, OP_DATA3_L2_MISS, access->level > ZEN_L2);
 	field_put(data3, OP_DATA3_OPEN_MISSES, access->open_misses);
 	if (op->loads && access->level > ZEN_L2)
-		describe_source(&cpu->msrs[OP_DATA2], access->level);
+		describe_source(&cpu->msrs[OP_DATA2], access);
 }
 
 static void describe_kind(struct zen_cpu *cpu, const struct zen_op *op)

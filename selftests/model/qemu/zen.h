@@ -2,8 +2,8 @@
 /*
  * The state of the model, and what its files offer one another.
  *
- * A struct zen_cpu belongs to its CPU's thread. Others only read its tallies, and reset it while it
- * is stopped. The switches and the L3 are shared without a lock.
+ * A struct zen_cpu belongs to its CPU's thread. Others only read its tallies, tags and streaks, and
+ * reset it while it is stopped. The switches, the L3 and the directory are shared without a lock.
  */
 #ifndef ZEN_H
 #define ZEN_H
@@ -60,7 +60,8 @@ static inline unsigned int zen_generation(void)
 enum zen_level {
 	ZEN_L1,
 	ZEN_L2,
-	ZEN_L3,
+	ZEN_L3, /* or another core of the same CCX */
+	ZEN_OTHER_CCX,
 	ZEN_DRAM,
 	ZEN_DEVICE,
 };
@@ -77,6 +78,8 @@ struct zen_access {
 	bool mapped; /* if not, as for a stray prefetch, nothing below is known */
 	bool joined; /* the line was already on its way */
 	bool op_cache_miss;
+	bool modified; /* by the core that supplied the line */
+	bool remote_node, remote_socket;
 	uint8_t page_shift;
 	uint8_t level;
 	uint8_t tlb_level;
@@ -113,9 +116,19 @@ struct zen_caches {
 	struct {
 		uint32_t line;
 		uint64_t until; /* in instructions */
-		uint16_t cycles;
-		uint8_t level, open;
+		uint8_t open;
+		struct zen_access access;
 	} last_miss;
+};
+
+#define ZEN_MAX_CORES 13
+#define ZEN_STREAKS 64
+
+/* A run of stores to one line. Times are in instructions. */
+struct zen_streak {
+	uint32_t line, stores;
+	uint64_t first, last;
+	uint64_t taken; /* when a line of this slot last came from another core */
 };
 
 struct zen_tlb {
@@ -168,7 +181,9 @@ struct zen_cpu {
 	uint32_t apic_control;
 
 	unsigned int socket, node, l3;
+	uint16_t holder; /* its core's bit in the directory */
 	uint32_t streamed_line;
+	struct zen_streak streaks[ZEN_STREAKS];
 
 	struct zen_tlb data_tlb, code_tlb;
 	struct zen_caches caches;
@@ -202,18 +217,35 @@ void zen_core_catch_up(struct zen_cpu *cpu);
 
 bool zen_set_touch(uint32_t *set, unsigned int ways, uint32_t tag);
 void zen_cache_describe(CPUCaches *description);
+bool zen_cache_has(const struct zen_cpu *cpu, uint32_t line);
+enum zen_level zen_cache_beyond_l2(uint32_t line);
 void zen_cache_data(struct zen_cpu *cpu, struct zen_access *access, unsigned int flags);
 void zen_cache_code(struct zen_cpu *cpu, struct zen_access *access);
 void zen_tlb_translate(struct zen_cpu *cpu, struct zen_access *access, uint64_t linear, bool code);
 unsigned int zen_page_size_code(const struct zen_access *access);
 bool zen_predictor_misses(struct zen_predictor *predictor, const struct zen_op *op);
 
+/* coherence.c */
+
+bool zen_line_is_ours(struct zen_cpu *cpu, uint32_t line, bool store);
+void zen_line_acquire(struct zen_cpu *cpu, struct zen_access *access, uint32_t line, bool store);
+void zen_line_flush(uint32_t line);
+
 /* fabric.c */
 
 #define ZEN_MAX_L3S 16
 
+/* Who serves an L3 miss, in the order of the latency events' mask bits. */
+enum zen_server {
+	ZEN_NEAR_DRAM,
+	ZEN_FAR_DRAM,
+	ZEN_NEAR_CCX,
+	ZEN_FAR_CCX,
+	ZEN_SERVERS,
+};
+
 struct zen_l3_traffic {
-	uint64_t lookups, misses, miss_cycles;
+	uint64_t hits, misses[ZEN_SERVERS], miss_cycles[ZEN_SERVERS];
 };
 
 struct zen_channel_traffic {
@@ -226,8 +258,9 @@ extern struct zen_channel_traffic zen_channel_traffic[ZEN_MAX_NODES][ZEN_MAX_CHA
 unsigned int zen_nodes_per_socket(const struct zen_cpu *cpu);
 void zen_fabric_place(struct zen_cpu *cpu);
 uint32_t zen_channel_mask(unsigned int node);
+void zen_fabric_locate(const struct zen_cpu *cpu, struct zen_access *access, uint32_t line);
 void zen_fabric_fill(struct zen_cpu *cpu, const struct zen_access *access, uint32_t line);
-void zen_fabric_store(struct zen_cpu *cpu, uint32_t line, bool streaming);
+void zen_fabric_write(struct zen_cpu *cpu, uint32_t line);
 uint64_t zen_channel_lines(unsigned int node, unsigned int channel, bool write);
 bool zen_fabric_report(unsigned int node, unsigned int channel, bool write, uint64_t *lines);
 

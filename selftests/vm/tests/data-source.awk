@@ -54,7 +54,7 @@ END {
 		print "perf has " count " samples and zibs " FNR - 1
 		wrong++
 	}
-	# The model has no modified lines in other caches.
+	# model-sharing.sh has the lines that another core modified.
 	split("level=l1 level=l2 level=l3 level=dram tlb=l1 hitm=0", wanted, " ")
 	for (i in wanted) {
 		print wanted[i] ": " seen[wanted[i]] + 0
