@@ -122,3 +122,14 @@ void zibs_sample_destroy(struct zibs_sample *sample)
 {
 	free(sample);
 }
+
+size_t zibs_sample_frames(const struct zibs_sample *sample, const uint64_t **frames, bool *whole)
+{
+	const struct zibs_stack *stack = sample->stack;
+
+	*frames = stack ? stack->frames : NULL;
+	if (whole)
+		*whole = stack && !stack->regs &&
+			 !(stack->flags & (ZIBS_STACK_KERNEL_CUT | ZIBS_STACK_USER_CUT));
+	return stack ? stack->kernel_count + stack->user_count : 0;
+}

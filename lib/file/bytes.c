@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <unistd.h>
+#include <zstd.h>
 
 #include "file/bytes.h"
 
@@ -102,6 +103,22 @@ void zibs_put_size_at(struct zibs_buffer *buffer, size_t start)
 		return;
 	memmove(buffer->data + start + prefix, buffer->data + start, size);
 	memcpy(buffer->data + start, encoded, prefix);
+}
+
+int zibs_decompress(struct zibs_bytes frame, size_t limit, struct zibs_buffer *plain)
+{
+	unsigned long long size = ZSTD_getFrameContentSize(frame.at, frame.left);
+
+	if (size == ZSTD_CONTENTSIZE_UNKNOWN || size == ZSTD_CONTENTSIZE_ERROR)
+		return -EBADMSG;
+	if (size > limit)
+		return -E2BIG;
+	if (!zibs_buffer_renew(plain, size))
+		return -ENOMEM;
+	if (ZSTD_decompress(plain->data, size, frame.at, frame.left) == size)
+		return 0;
+	zibs_buffer_release(plain);
+	return -EBADMSG;
 }
 
 int zibs_read_at(int fd, void *data, size_t size, uint64_t offset)

@@ -91,6 +91,9 @@ void zibs_put_sized(struct zibs_buffer *buffer, const void *data, size_t size);
 /* Puts the size of all that follows @start before it. */
 void zibs_put_size_at(struct zibs_buffer *buffer, size_t start);
 
+/* Of one zstd frame that states its size. Return: 0, -ENOMEM, -EBADMSG, or -E2BIG past @limit. */
+int zibs_decompress(struct zibs_bytes frame, size_t limit, struct zibs_buffer *plain);
+
 /* Return: 0 or -errno; reading past the end of the file is -ENODATA. */
 int zibs_read_at(int fd, void *data, size_t size, uint64_t offset);
 int zibs_write_all(int fd, const void *data, size_t size);

@@ -11,7 +11,7 @@ int zibs_cursor_create(const struct zibs_reader *reader, struct zibs_cursor **re
 	if (!cursor)
 		return -ENOMEM;
 	cursor->reader = reader;
-	cursor->columns = UINT32_MAX;
+	zibs_cursor_want_regs(cursor, ZIBS_WANT_ALL_REGS | ZIBS_WANT_STACKS);
 	for (size_t i = 0; i < ZIBS_PLACE_SETS; i++)
 		cursor->places[i][0].times = cursor->places[i][1].times = nothing;
 	for (size_t i = 0; i < ZIBS_COMM_SLOTS; i++)
@@ -26,6 +26,7 @@ void zibs_cursor_destroy(struct zibs_cursor *cursor)
 		return;
 	zibs_unpacker_destroy(cursor->unpacker);
 	zibs_buffer_release(&cursor->input);
+	zibs_stacks_release(&cursor->stacks);
 	free(cursor->samples);
 	free(cursor);
 }
@@ -33,6 +34,7 @@ void zibs_cursor_destroy(struct zibs_cursor *cursor)
 void zibs_cursor_want_regs(struct zibs_cursor *cursor, uint32_t reg_mask)
 {
 	cursor->columns = reg_mask << ZIBS_COLUMN_REGS | ((1U << ZIBS_COLUMN_REGS) - 1);
+	cursor->wants_stacks = reg_mask & ZIBS_WANT_STACKS;
 }
 
 int zibs_cursor_read_block(struct zibs_cursor *cursor, size_t block,

@@ -35,6 +35,7 @@ enum zibs_chunk_kind {
 	ZIBS_CHUNK_ATTACHMENT,
 	ZIBS_CHUNK_END,
 	ZIBS_CHUNK_READINGS,
+	ZIBS_CHUNK_STACKS, /* of the samples in the next chunk */
 };
 
 #define ZIBS_CHUNK_SYNC 0x6b68435aU /* "ZChk" */

@@ -5,6 +5,7 @@
 
 #include "file/bytes.h"
 #include "file/reader.h"
+#include "file/stacks.h"
 #include "file/timeline.h"
 #include "file/totals.h"
 
@@ -14,6 +15,7 @@ struct zibs_block {
 	uint64_t last_ns;
 	uint32_t size;
 	uint32_t count;
+	uint64_t stacks_offset; /* 0 unless its stacks lie apart */
 };
 
 struct zibs_format {
@@ -79,7 +81,9 @@ struct zibs_cached_comm {
 struct zibs_cursor {
 	const struct zibs_reader *reader;
 	uint32_t columns; /* a mask of enum zibs_column: those that its user looks at */
+	bool wants_stacks;
 	struct zibs_buffer input;
+	struct zibs_stacks stacks;
 	struct zibs_unpacker *unpacker;
 	struct zibs_sample *samples;
 	size_t sample_capacity;

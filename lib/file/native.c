@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Reads zibs's own format. Every checksum is tested on opening, so that damage is known at once. */
 #include <inttypes.h>
-#include <zstd.h>
 
 #include "errors.h"
 #include "file/columns.h"
@@ -19,6 +18,8 @@ struct scan {
 	uint64_t first_damage;
 	uint64_t damaged_bytes;
 	bool out_of_sequence;
+	struct zibs_chunk stacks; /* the latest such chunk */
+	uint64_t stacks_offset;
 	struct zibs_buffer stored;
 	struct zibs_buffer plain;
 };
@@ -52,18 +53,8 @@ static int read_payload(int fd, const struct zibs_chunk *chunk, uint64_t offset,
 
 static int decompress(const struct zibs_buffer *stored, struct zibs_buffer *plain)
 {
-	unsigned long long size = ZSTD_getFrameContentSize(stored->data, stored->size);
-
-	if (size == ZSTD_CONTENTSIZE_UNKNOWN || size == ZSTD_CONTENTSIZE_ERROR)
-		return -EBADMSG;
-	if (size > ZIBS_MAX_CHUNK_BYTES)
-		return -E2BIG;
-	if (!zibs_buffer_renew(plain, size))
-		return -ENOMEM;
-	if (ZSTD_decompress(plain->data, size, stored->data, stored->size) == size)
-		return 0;
-	zibs_buffer_release(plain);
-	return -EBADMSG;
+	return zibs_decompress(zibs_bytes_of(stored->data, stored->size), ZIBS_MAX_CHUNK_BYTES,
+			       plain);
 }
 
 static int load_records(struct scan *scan, enum zibs_chunk_kind kind)
@@ -80,14 +71,16 @@ static int load_records(struct scan *scan, enum zibs_chunk_kind kind)
 
 static int index_samples(struct scan *scan, const struct zibs_chunk *chunk)
 {
-	struct zibs_block block = { scan->offset, chunk->first_ns, chunk->last_ns, chunk->size,
-				    chunk->count };
+	struct zibs_block block = { scan->offset, chunk->first_ns, chunk->last_ns,
+				    chunk->size,  chunk->count,	   0 };
 
 	if (chunk->count > ZIBS_MAX_BLOCK_SAMPLES)
 		return -E2BIG;
 	if (!chunk->count || chunk->subject >= scan->reader->recording.event_count ||
 	    chunk->first_ns > chunk->last_ns)
 		return -EBADMSG;
+	if (scan->stacks.sequence + 1 == chunk->sequence && scan->stacks.count == chunk->count)
+		block.stacks_offset = scan->stacks_offset;
 	scan->reader->samples[chunk->subject] += chunk->count;
 	return zibs_reader_add_block(scan->reader, &block);
 }
@@ -117,6 +110,10 @@ static int load_chunk(struct scan *scan, const struct zibs_chunk *chunk)
 		return load_records(scan, ZIBS_CHUNK_RECORDS);
 	if (chunk->kind == ZIBS_CHUNK_SAMPLES)
 		return index_samples(scan, chunk);
+	if (chunk->kind == ZIBS_CHUNK_STACKS) {
+		scan->stacks = *chunk;
+		scan->stacks_offset = scan->offset;
+	}
 	if (chunk->kind == ZIBS_CHUNK_READINGS)
 		return index_readings(scan, chunk);
 	if (chunk->kind == ZIBS_CHUNK_ATTACHMENT && chunk->subject < ZIBS_ATTACHMENT_KINDS)
@@ -255,19 +252,35 @@ static int load(struct zibs_reader *reader, struct zibs_error *err)
 	return 0;
 }
 
-int zibs_native_read_plain(const struct zibs_reader *reader, uint64_t offset,
-			   struct zibs_buffer *plain)
+static int read_chunk(const struct zibs_reader *reader, uint64_t offset, struct zibs_buffer *stored)
 {
-	struct zibs_buffer stored = { 0 };
 	struct zibs_chunk chunk;
 	int ret = zibs_read_at(reader->fd, &chunk, sizeof(chunk), offset);
 
 	if (!ret && (!is_sound(&chunk) || chunk.size > ZIBS_MAX_CHUNK_BYTES))
 		ret = -EBADMSG;
-	ret = ret ?: read_payload(reader->fd, &chunk, offset, &stored);
-	ret = ret ?: decompress(&stored, plain);
+	return ret ?: read_payload(reader->fd, &chunk, offset, stored);
+}
+
+int zibs_native_read_plain(const struct zibs_reader *reader, uint64_t offset,
+			   struct zibs_buffer *plain)
+{
+	struct zibs_buffer stored = { 0 };
+	int ret = read_chunk(reader, offset, &stored) ?: decompress(&stored, plain);
+
 	zibs_buffer_release(&stored);
 	return ret;
+}
+
+static int read_stacks(struct zibs_cursor *cursor, const struct zibs_block *block)
+{
+	struct zibs_buffer *input = &cursor->input;
+
+	if (!cursor->wants_stacks || !block->stacks_offset)
+		return 0;
+	return read_chunk(cursor->reader, block->stacks_offset, input) ?:
+		       zibs_stacks_unpack(&cursor->stacks, zibs_bytes_of(input->data, input->size),
+					  cursor->samples, block->count);
 }
 
 static int read_block(struct zibs_cursor *cursor, const struct zibs_block *block)
@@ -288,9 +301,10 @@ static int read_block(struct zibs_cursor *cursor, const struct zibs_block *block
 		cursor->unpacker = zibs_unpacker_create();
 	if (!cursor->unpacker)
 		return -ENOMEM;
-	return zibs_unpack(cursor->unpacker, zibs_bytes_of(cursor->input.data, chunk.size),
-			   cursor->columns, &reader->recording.events[chunk.subject],
-			   cursor->samples, chunk.count);
+	ret = zibs_unpack(cursor->unpacker, zibs_bytes_of(cursor->input.data, chunk.size),
+			  cursor->columns, &reader->recording.events[chunk.subject],
+			  cursor->samples, chunk.count);
+	return ret ?: read_stacks(cursor, block);
 }
 
 const struct zibs_format zibs_native_format = {

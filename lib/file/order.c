@@ -9,6 +9,7 @@
 #include "file/loader.h"
 
 #define WINDOW_SAMPLES ((size_t)4 * ZIBS_MAX_BLOCK_SAMPLES)
+#define WINDOW_STACK_BYTES (48U << 20) /* and one block's more */
 
 /* Equal times keep the order of the file. */
 struct key {
@@ -31,6 +32,7 @@ struct window {
 	size_t count;
 	size_t sorted;	    /* entries at the start that are in order */
 	size_t used;	    /* entries that own a slot; those past count are free */
+	size_t stack_bytes; /* each slot owns its stack */
 	struct key *firsts; /* of each block, in rising order */
 	struct zibs_sample *slots;
 	struct entry *entries;
@@ -86,6 +88,26 @@ static void sort_window(struct window *window)
 	}
 }
 
+static void drop_stack(struct window *window, struct zibs_sample *slot)
+{
+	if (!slot->stack)
+		return;
+	window->stack_bytes -= zibs_stack_size(slot->stack);
+	free((void *)slot->stack);
+	slot->stack = NULL;
+}
+
+static void keep_earlier_half(struct window *window)
+{
+	while (window->count > WINDOW_SAMPLES / 2 || window->stack_bytes > WINDOW_STACK_BYTES / 2) {
+		struct entry *last = &window->entries[--window->count];
+
+		drop_stack(window, last->sample);
+		window->ceiling = last->key;
+	}
+	window->sorted = window->count;
+}
+
 static int hand_over(struct window *window, const struct key *horizon)
 {
 	struct entry *entries = window->entries;
@@ -97,15 +119,13 @@ static int hand_over(struct window *window, const struct key *horizon)
 
 		if (ret)
 			return ret;
+		drop_stack(window, entries[done].sample);
 	}
-	window->sorted = window->count -= done;
+	window->count -= done;
 	memcpy(window->scratch, entries, done * sizeof(*entries));
 	memmove(entries, entries + done, window->count * sizeof(*entries));
 	memcpy(entries + window->count, window->scratch, done * sizeof(*entries));
-	if (window->count > WINDOW_SAMPLES / 2) {
-		window->sorted = window->count = WINDOW_SAMPLES / 2;
-		window->ceiling = entries[window->count].key;
-	}
+	keep_earlier_half(window);
 	return 0;
 }
 
@@ -129,6 +149,12 @@ static int take_block(struct window *window, uint32_t index, struct zibs_error *
 			entry->sample = &window->slots[window->used++];
 		entry->key = key;
 		*entry->sample = samples[row];
+		if (!samples[row].stack)
+			continue;
+		entry->sample->stack = zibs_stack_duplicate(samples[row].stack);
+		if (!entry->sample->stack)
+			return zibs_fail_memory(err);
+		window->stack_bytes += zibs_stack_size(samples[row].stack);
 	}
 	return ret;
 }
@@ -149,7 +175,8 @@ static int run_pass(struct window *window, struct zibs_error *err)
 			continue;
 		/* Often while the window is small, so that it stays in the cache. */
 		if (window->count >= MIN(2 * window->sorted + ZIBS_MAX_BLOCK_SAMPLES / 4,
-					 WINDOW_SAMPLES - ZIBS_MAX_BLOCK_SAMPLES))
+					 WINDOW_SAMPLES - ZIBS_MAX_BLOCK_SAMPLES) ||
+		    window->stack_bytes > WINDOW_STACK_BYTES)
 			ret = hand_over(window, first);
 		if (!ret)
 			ret = take_block(window, first->block, err);
@@ -191,6 +218,8 @@ int zibs_cursor_read_ordered(struct zibs_cursor *cursor, zibs_cursor_fn fn, void
 		ret = run_passes(&window, err);
 	else
 		ret = zibs_fail_memory(err);
+	for (size_t i = 0; i < window.used; i++)
+		drop_stack(&window, &window.slots[i]);
 	free(window.firsts);
 	free(window.slots);
 	free(window.entries);

@@ -37,6 +37,8 @@ struct perf_event_attr zibs_perf_attr_of(const struct zibs_event *event)
 
 	if (event->recording->event_count > 1)
 		attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
+	if (event->flags & ZIBS_SAMPLER_STACKS)
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 	if (event->kind == ZIBS_EVENT_TIMER) {
 		attr.type = PERF_TYPE_SOFTWARE;
 		attr.config = PERF_COUNT_SW_CPU_CLOCK;

@@ -148,6 +148,10 @@ static void describe_event(const struct zibs_perf_file *file, struct zibs_event 
 	if (attr->exclude_kernel != attr->exclude_user)
 		event->flags |=
 			attr->exclude_kernel ? ZIBS_SAMPLER_USER_ONLY : ZIBS_SAMPLER_KERNEL_ONLY;
+	if (attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
+		event->flags |= ZIBS_SAMPLER_STACKS;
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+		event->flags |= ZIBS_SAMPLER_STACK_COPY;
 	classify(file, attr, event);
 }
 

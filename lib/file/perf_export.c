@@ -12,6 +12,8 @@
 #define FLUSH_BYTES (1U << 20)
 /* perf holds and sorts the records of two rounds at a time. */
 #define ROUND_SAMPLES 8192
+/* Of each mode, so that a sample fits a record. */
+#define MAX_FRAMES 4000
 
 struct exporter {
 	const struct zibs_reader *reader;
@@ -186,6 +188,29 @@ static uint16_t misc_of(const struct zibs_sample *sample)
 	return exact | (kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
 }
 
+static void put_context(struct zibs_buffer *out, uint64_t context, const uint64_t *frames,
+			size_t count)
+{
+	zibs_put_le(out, context, 8);
+	zibs_put(out, frames, 8 * count);
+}
+
+static void put_callchain(struct exporter *exporter, const struct zibs_sample *sample)
+{
+	const struct zibs_perf_export_opts *opts = exporter->opts;
+	const struct zibs_stack *stack =
+		opts->unwind ? opts->unwind(sample, opts->arg) : sample->stack;
+	size_t kernel = stack ? MIN(stack->kernel_count, MAX_FRAMES) : 0;
+	size_t user = stack ? MIN(stack->user_count, MAX_FRAMES) : 0;
+
+	zibs_put_le(&exporter->out, !!kernel + kernel + !!user + user, 8);
+	if (kernel)
+		put_context(&exporter->out, PERF_CONTEXT_KERNEL, stack->frames, kernel);
+	if (user)
+		put_context(&exporter->out, PERF_CONTEXT_USER, stack->frames + stack->kernel_count,
+			    user);
+}
+
 static void put_sample(struct exporter *exporter, const struct zibs_sample *sample)
 {
 	uint64_t fields = exporter->sample_types[sample->event->index];
@@ -201,6 +226,11 @@ static void put_sample(struct exporter *exporter, const struct zibs_sample *samp
 		*at++ = field_or_zero(sample, ZIBS_FIELD_DATA_ADDR);
 	*at++ = sample->flags & ZIBS_SAMPLE_NO_CPU ? ZIBS_ANY_CPU : sample->cpu;
 	*at++ = sample->period;
+	if (fields & PERF_SAMPLE_CALLCHAIN) {
+		zibs_put(&exporter->out, words, (at - words) * sizeof(*words));
+		put_callchain(exporter, sample);
+		at = words;
+	}
 	if (fields & PERF_SAMPLE_RAW) {
 		size_t count = zibs_perf_ibs_reg_count(sample);
 

@@ -9,6 +9,10 @@ struct zibs_perf_export_opts {
 	uint64_t first_ns; /* of the samples to keep, both included */
 	uint64_t last_ns;
 	void (*progress)(uint64_t done, uint64_t total); /* may be NULL */
+	/* May be NULL. Gives the frames to write in place of those recorded; no copy is ever
+	 * written. */
+	const struct zibs_stack *(*unwind)(const struct zibs_sample *sample, void *arg);
+	void *arg;
 };
 
 /* Unless @fd is an empty regular file, it gets the form that `perf record -o -` writes. */

@@ -3,6 +3,7 @@
 #include "decode/decode.h"
 #include "file/perf_import.h"
 #include "record/perf_ibs.h"
+#include "record/perf_stack.h"
 
 /* Newer than some kernel headers that this builds with. */
 #define BRANCH_COUNTERS (1ULL << 19)
@@ -11,6 +12,13 @@
 #define MEMORY_FIELDS                                                             \
 	(PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR | \
 	 PERF_SAMPLE_DATA_PAGE_SIZE)
+
+/* Where a block's next stack goes. */
+struct stack_room {
+	struct zibs_stack *stack;
+	uint64_t *words;
+	struct zibs_perf_stack scratch;
+};
 
 static inline uint64_t word_before(struct zibs_bytes *body, uint32_t end)
 {
@@ -30,23 +38,23 @@ static inline uint32_t event_of(const struct zibs_perf_file *file, struct zibs_b
 	return zibs_perf_event_of_id(file, word_before(body, file->id_end));
 }
 
-static void skip_words(struct zibs_bytes *in, uint64_t count, uint64_t words_each)
+static struct zibs_bytes take_words(struct zibs_bytes *in, uint64_t count, uint64_t words_each)
 {
 	uint64_t words;
 
 	if (__builtin_mul_overflow(count, words_each, &words) || words > UINT16_MAX)
 		words = UINT16_MAX; /* more than any record holds */
-	zibs_take(in, 8 * words);
+	return zibs_take_slice(in, 8 * words);
 }
 
 static void skip_counts(struct zibs_bytes *in, uint64_t format)
 {
 	uint64_t count = format & PERF_FORMAT_GROUP ? zibs_take_le(in, 8) : 1;
 
-	skip_words(in, 1,
+	take_words(in, 1,
 		   __builtin_popcountll(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
 						  PERF_FORMAT_TOTAL_TIME_RUNNING)));
-	skip_words(in, count,
+	take_words(in, count,
 		   1 + __builtin_popcountll(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST)));
 }
 
@@ -55,20 +63,60 @@ static void skip_branches(struct zibs_bytes *in, uint64_t branch_type)
 	uint64_t count = zibs_take_le(in, 8);
 
 	zibs_perf_take_if(in, branch_type, PERF_SAMPLE_BRANCH_HW_INDEX);
-	skip_words(in, count, branch_type & BRANCH_COUNTERS ? 4 : 3);
+	take_words(in, count, branch_type & BRANCH_COUNTERS ? 4 : 3);
 }
 
-static void skip_registers(struct zibs_bytes *in, uint64_t mask)
+static void take_registers(struct zibs_bytes *in, uint64_t mask, struct zibs_perf_user *user)
 {
 	uint64_t abi = zibs_take_le(in, 8), shape[4];
 
-	if (abi)
-		skip_words(in, 1, __builtin_popcountll(mask));
+	user->abi = abi & ~REGS_HAVE_VECTORS;
+	user->reg_mask = mask;
+	user->regs = take_words(in, !!abi, __builtin_popcountll(mask)).at;
 	if (!(abi & REGS_HAVE_VECTORS))
 		return;
 	zibs_take_copy(in, shape, sizeof(shape));
-	skip_words(in, shape[0], shape[1]);
-	skip_words(in, shape[2], shape[3]);
+	take_words(in, shape[0], shape[1]);
+	take_words(in, shape[2], shape[3]);
+}
+
+/* All between the raw data and the weight. */
+static void take_user_state(struct zibs_bytes *in, const struct perf_event_attr *attr,
+			    struct zibs_perf_user *user)
+{
+	uint64_t used;
+
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		skip_branches(in, attr->branch_sample_type);
+	if (attr->sample_type & PERF_SAMPLE_REGS_USER)
+		take_registers(in, attr->sample_regs_user, user);
+	user->room_bytes = zibs_perf_take_if(in, attr->sample_type, PERF_SAMPLE_STACK_USER);
+	user->copy = zibs_take(in, user->room_bytes);
+	used = user->room_bytes ? zibs_take_le(in, 8) : 0;
+	user->copy_bytes = MIN(used, user->room_bytes);
+}
+
+static const struct zibs_stack *keep_stack(struct stack_room *room,
+					   const struct perf_event_attr *attr,
+					   struct zibs_bytes chain,
+					   const struct zibs_perf_user *user)
+{
+	struct zibs_stack *stack = room->stack++;
+	struct zibs_perf_stack *scratch = &room->scratch;
+
+	zibs_perf_stack_set_chain(scratch, chain.at, chain.left / 8,
+				  attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH);
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+		zibs_perf_stack_set_user(scratch, user);
+	*stack = scratch->stack;
+	stack->frames = room->words;
+	room->words = mempcpy(room->words, scratch->frames,
+			      sizeof(uint64_t) * (stack->kernel_count + stack->user_count));
+	if (stack->regs) {
+		stack->regs = room->words;
+		room->words = mempcpy(room->words, scratch->regs, sizeof(scratch->regs));
+	}
+	return stack;
 }
 
 /* A value of 0 is perf's way to say that there is none. */
@@ -78,25 +126,17 @@ static inline void keep(struct zibs_sample *sample, enum zibs_foreign_reg reg, u
 	sample->reg_mask |= (value != 0) << reg;
 }
 
-/* All that comes after the raw data. */
 static void take_memory_fields(struct zibs_bytes *in, const struct perf_event_attr *attr,
 			       struct zibs_sample *sample)
 {
 	uint64_t fields = attr->sample_type, value;
 
-	if (fields & PERF_SAMPLE_BRANCH_STACK)
-		skip_branches(in, attr->branch_sample_type);
-	if (fields & PERF_SAMPLE_REGS_USER)
-		skip_registers(in, attr->sample_regs_user);
-	value = zibs_perf_take_if(in, fields, PERF_SAMPLE_STACK_USER);
-	zibs_take(in, value);
-	zibs_take(in, value ? 8 : 0); /* how much of that stack is used */
 	value = zibs_perf_take_if(in, fields, PERF_SAMPLE_WEIGHT_TYPE);
 	keep(sample, ZIBS_FOREIGN_WEIGHT, fields & PERF_SAMPLE_WEIGHT ? value : (uint32_t)value);
 	keep(sample, ZIBS_FOREIGN_DATA_SRC, zibs_perf_take_if(in, fields, PERF_SAMPLE_DATA_SRC));
 	zibs_perf_take_if(in, fields, PERF_SAMPLE_TRANSACTION);
 	if (fields & PERF_SAMPLE_REGS_INTR)
-		skip_registers(in, attr->sample_regs_intr);
+		take_registers(in, attr->sample_regs_intr, &(struct zibs_perf_user){});
 	keep(sample, ZIBS_FOREIGN_PHYS_ADDR, zibs_perf_take_if(in, fields, PERF_SAMPLE_PHYS_ADDR));
 	zibs_perf_take_if(in, fields, PERF_SAMPLE_CGROUP);
 	keep(sample, ZIBS_FOREIGN_PAGE_SIZE,
@@ -106,7 +146,7 @@ static void take_memory_fields(struct zibs_bytes *in, const struct perf_event_at
 /* All up to the raw data, which it returns. */
 static inline __attribute__((always_inline)) struct zibs_bytes
 take_head(struct zibs_bytes *in, const struct perf_event_attr *attr, struct zibs_sample *sample,
-	  uint64_t *address)
+	  uint64_t *address, struct zibs_bytes *chain)
 {
 	uint64_t fields = attr->sample_type, task;
 
@@ -126,7 +166,7 @@ take_head(struct zibs_bytes *in, const struct perf_event_attr *attr, struct zibs
 	if (fields & PERF_SAMPLE_READ)
 		skip_counts(in, attr->read_format);
 	if (fields & PERF_SAMPLE_CALLCHAIN)
-		skip_words(in, zibs_take_le(in, 8), 1);
+		*chain = take_words(in, zibs_take_le(in, 8), 1);
 	return zibs_take_slice(in, fields & PERF_SAMPLE_RAW ? zibs_take_le(in, 4) : 0);
 }
 
@@ -150,13 +190,16 @@ static uint16_t flags_of(const struct zibs_sample *sample, uint64_t fields, uint
 	       (sample->cpu == ZIBS_ANY_CPU ? ZIBS_SAMPLE_NO_CPU : 0);
 }
 
+/* @room is NULL unless stacks are wanted. */
 static bool take_sample(const struct zibs_perf_file *file, struct zibs_bytes body, uint16_t misc,
-			struct zibs_sample *sample)
+			struct zibs_sample *sample, struct stack_room *room)
 {
 	uint32_t event = event_of(file, &body);
 	const struct perf_event_attr *attr;
-	struct zibs_bytes raw;
+	struct zibs_bytes raw, chain = {};
+	struct zibs_perf_user user = {};
 	uint64_t address;
+	bool memory, stack;
 
 	if (event == ZIBS_NONE)
 		return false;
@@ -164,7 +207,12 @@ static bool take_sample(const struct zibs_perf_file *file, struct zibs_bytes bod
 	sample->event = &file->reader->recording.events[event];
 	sample->reg_mask = 0;
 	memset(sample->regs, 0, sizeof(sample->regs));
-	raw = take_head(&body, attr, sample, &address);
+	stack = room && sample->event->flags & ZIBS_SAMPLER_STACKS;
+	memory = sample->event->kind == ZIBS_EVENT_OTHER && attr->sample_type & MEMORY_FIELDS;
+	raw = take_head(&body, attr, sample, &address, &chain);
+	if (memory || (stack && attr->sample_type & PERF_SAMPLE_STACK_USER))
+		take_user_state(&body, attr, &user);
+	sample->stack = stack && !body.bad ? keep_stack(room, attr, chain, &user) : NULL;
 	sample->flags = flags_of(sample, attr->sample_type, misc);
 	if (zibs_event_is_ibs(sample->event)) {
 		if (raw.left < sizeof(uint32_t))
@@ -174,7 +222,7 @@ static bool take_sample(const struct zibs_perf_file *file, struct zibs_bytes bod
 		zibs_perf_ibs_unpack(sample, raw.at, raw.left);
 	} else if (sample->event->kind == ZIBS_EVENT_OTHER) {
 		keep(sample, ZIBS_FOREIGN_ADDR, address);
-		if (attr->sample_type & MEMORY_FIELDS)
+		if (memory)
 			take_memory_fields(&body, attr, sample);
 	}
 	return !body.bad;
@@ -193,11 +241,21 @@ int zibs_perf_peek_sample(struct zibs_perf_file *file, struct zibs_bytes body, u
 	if (!file->reader->samples[*event]) {
 		struct zibs_sample sample;
 		uint64_t address;
-		struct zibs_bytes raw = take_head(&body, &stream->attr, &sample, &address);
+		struct zibs_bytes raw =
+			take_head(&body, &stream->attr, &sample, &address, &(struct zibs_bytes){});
 
 		stream->raw_caps = zibs_take_le(&raw, 4);
 	}
 	return body.bad ? -EBADMSG : 0;
+}
+
+static int make_room(struct zibs_cursor *cursor, const struct zibs_block *block,
+		     struct stack_room *room)
+{
+	room->stack = zibs_buffer_renew(&cursor->stacks.rows, block->count * sizeof(*room->stack));
+	room->words = zibs_buffer_renew(&cursor->stacks.parts[ZIBS_STACK_FRAMES],
+					block->size + block->count * sizeof(room->scratch.regs));
+	return room->stack && room->words ? 0 : -ENOMEM;
 }
 
 int zibs_perf_read_block(struct zibs_cursor *cursor, const struct zibs_block *block)
@@ -208,15 +266,18 @@ int zibs_perf_read_block(struct zibs_cursor *cursor, const struct zibs_block *bl
 	struct zibs_bytes in = zibs_bytes_of(data, block->size), body;
 	struct zibs_sample *sample = cursor->samples, *end = sample + block->count;
 	struct perf_event_header header;
+	struct stack_room room;
 	int ret = data ? zibs_read_at(fd, data, block->size, zibs_perf_offset_of(block->offset)) :
 			 -ENOMEM;
 
+	ret = ret ?: make_room(cursor, block, &room);
 	if (ret)
 		return ret;
 	while (sample < end && zibs_perf_next_record(&in, &header, &body)) {
 		if (header.type != PERF_RECORD_SAMPLE)
 			continue;
-		if (!take_sample(file, body, header.misc, sample))
+		if (!take_sample(file, body, header.misc, sample,
+				 cursor->wants_stacks ? &room : NULL))
 			return -EBADMSG;
 		if (!file->timed) {
 			sample->time_ns = block->offset + block->size - in.left - header.size;

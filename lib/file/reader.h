@@ -44,7 +44,7 @@ struct zibs_cursor;
 
 int zibs_cursor_create(const struct zibs_reader *reader, struct zibs_cursor **ret);
 void zibs_cursor_destroy(struct zibs_cursor *cursor);
-/* Beside the registers' bits. */
+#define ZIBS_WANT_ALL_REGS ((1U << ZIBS_RECORD_REGS) - 1)
 #define ZIBS_WANT_STACKS (1U << ZIBS_RECORD_REGS)
 /* Saves time: from now on regs[n] may read 0 unless bit n of @reg_mask is set, and stack NULL. */
 void zibs_cursor_want_regs(struct zibs_cursor *cursor, uint32_t reg_mask);

@@ -8,6 +8,7 @@
 #include "file/format.h"
 #include "file/readings.h"
 #include "file/records.h"
+#include "file/stacks.h"
 #include "file/totals.h"
 #include "file/writer.h"
 
@@ -15,11 +16,13 @@
 #define FLUSH_INTERVAL_NS (NSEC_PER_SEC / 2)
 #define MAX_PENDING_RECORD_BYTES (1U << 20)
 #define MAX_HELD_BYTES (8U << 20)
+#define MAX_PENDING_STACK_BYTES (4U << 20)
 
 struct pending_samples {
 	struct zibs_sample *items;
 	size_t count;
 	size_t capacity;
+	struct zibs_stacks stacks;
 };
 
 struct zibs_writer {
@@ -37,6 +40,7 @@ struct zibs_writer {
 	uint64_t bytes;
 	uint64_t flushed_ns;
 	struct zibs_packer *packer;
+	ZSTD_CCtx *stack_zstd;
 	struct pending_samples *samples; /* by event */
 	struct zibs_buffer held;	 /* sample chunks that wait for their side-band */
 	struct zibs_buffer records;
@@ -138,14 +142,34 @@ static void write_held(struct zibs_writer *writer)
 	writer->held.size = 0;
 }
 
+/* Return: where the chunk starts, for end_held(). */
+static size_t begin_held(struct zibs_writer *writer)
+{
+	size_t start = writer->held.size;
+
+	zibs_buffer_grow(&writer->held, sizeof(struct zibs_chunk));
+	return start;
+}
+
+static void end_held(struct zibs_writer *writer, size_t start, struct zibs_chunk chunk,
+		     enum zibs_chunk_kind kind)
+{
+	if (writer->held.failed) {
+		set_error(writer, -ENOMEM);
+		return;
+	}
+	chunk.kind = kind;
+	chunk.size = writer->held.size - start - sizeof(chunk);
+	memcpy(writer->held.data + start, &chunk, sizeof(chunk));
+}
+
 static void hold_samples(struct zibs_writer *writer, uint32_t event)
 {
 	struct pending_samples *pending = &writer->samples[event];
-	struct zibs_chunk chunk = { .kind = ZIBS_CHUNK_SAMPLES,
-				    .subject = event,
+	struct zibs_chunk chunk = { .subject = event,
 				    .count = pending->count,
 				    .first_ns = UINT64_MAX };
-	size_t start = writer->held.size;
+	size_t start;
 
 	if (!pending->count)
 		return;
@@ -153,27 +177,31 @@ static void hold_samples(struct zibs_writer *writer, uint32_t event)
 		chunk.first_ns = MIN(chunk.first_ns, pending->items[i].time_ns);
 		chunk.last_ns = MAX(chunk.last_ns, pending->items[i].time_ns);
 	}
-	zibs_buffer_grow(&writer->held, sizeof(chunk));
-	zibs_pack(writer->packer, pending->items, pending->count, &writer->held);
-	pending->count = 0;
-	if (writer->held.failed) {
-		set_error(writer, -ENOMEM);
-		return;
+	/* They go first, so that a file that is cut has no samples without them. */
+	if (writer->recording->events[event].flags & ZIBS_SAMPLER_STACKS) {
+		start = begin_held(writer);
+		zibs_stacks_pack(&pending->stacks, writer->stack_zstd, &writer->held);
+		end_held(writer, start, chunk, ZIBS_CHUNK_STACKS);
 	}
-	chunk.size = writer->held.size - start - sizeof(chunk);
-	memcpy(writer->held.data + start, &chunk, sizeof(chunk));
+	start = begin_held(writer);
+	zibs_pack(writer->packer, pending->items, pending->count, &writer->held);
+	end_held(writer, start, chunk, ZIBS_CHUNK_SAMPLES);
+	pending->count = 0;
 }
 
 static int take_sample(const struct zibs_sample *sample, void *arg)
 {
 	struct zibs_writer *writer = arg;
 	struct pending_samples *pending = &writer->samples[sample->event->index];
+	size_t stack_bytes = 0;
 
 	if (zibs_array_reserve(&pending->items, &pending->capacity, pending->count + 1,
 			       sizeof(*sample)))
 		return set_error(writer, -ENOMEM);
 	pending->items[pending->count++] = *sample;
-	if (pending->count == ZIBS_PACK_ROWS) {
+	if (sample->event->flags & ZIBS_SAMPLER_STACKS)
+		stack_bytes = zibs_stacks_add(&pending->stacks, sample);
+	if (pending->count == ZIBS_PACK_ROWS || stack_bytes >= MAX_PENDING_STACK_BYTES) {
 		hold_samples(writer, sample->event->index);
 		if (!writer->pouring || writer->held.size > MAX_HELD_BYTES)
 			write_held(writer);
@@ -281,9 +309,10 @@ int zibs_writer_create_bare(int fd, const struct zibs_recording *recording,
 		.sink = { take_sample, take_sideband, take_gap, take_cpu_totals, take_run_totals,
 			  writer },
 		.packer = zibs_packer_create(),
+		.stack_zstd = ZSTD_createCCtx(),
 		.samples = calloc(recording->event_count, sizeof(*writer->samples)),
 	};
-	if (writer->packer && writer->samples)
+	if (writer->packer && writer->stack_zstd && writer->samples)
 		write_head(writer);
 	else
 		writer->error = -ENOMEM;
@@ -299,10 +328,13 @@ void zibs_writer_destroy(struct zibs_writer *writer)
 {
 	if (!writer)
 		return;
-	for (size_t i = 0; writer->samples && i < writer->recording->event_count; i++)
+	for (size_t i = 0; writer->samples && i < writer->recording->event_count; i++) {
 		free(writer->samples[i].items);
+		zibs_stacks_release(&writer->samples[i].stacks);
+	}
 	free(writer->samples);
 	zibs_packer_destroy(writer->packer);
+	ZSTD_freeCCtx(writer->stack_zstd);
 	zibs_buffer_release(&writer->held);
 	zibs_buffer_release(&writer->records);
 	zibs_buffer_release(&writer->readings);

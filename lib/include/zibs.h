@@ -185,6 +185,17 @@ ZIBS_API bool zibs_sample_get(const struct zibs_sample *sample, enum zibs_field 
 			      uint64_t *value);
 /* "ibs_op", "ibs_fetch", "cpu-clock", or what a foreign recording calls its event. */
 ZIBS_API const char *zibs_sample_event(const struct zibs_sample *sample);
+/*
+ * The call stack as the interrupt found it, which for IBS is some way past the sampled ip. It runs
+ * from the innermost frame out, the kernel's before the user's; in each the first address is where
+ * that mode was interrupted, and the rest are return addresses. @frames lives as long as the
+ * sample.
+ * @whole, which may be NULL, is false if the stack was cut or its user part is a copy to unwind.
+ *
+ * Return: how many frames; 0 without ZIBS_SAMPLER_STACKS.
+ */
+ZIBS_API size_t zibs_sample_frames(const struct zibs_sample *sample, const uint64_t **frames,
+				   bool *whole);
 
 enum zibs_register {
 	ZIBS_REG_OP_CTL,

@@ -32,6 +32,7 @@ struct call_tree {
 	size_t node_count;
 	uint64_t cut[STACK_CUTS]; /* samples; a cut stack hangs from the root by what it has */
 	uint64_t skidded;
+	uint64_t unknown_callers; /* samples with such a frame */
 };
 
 struct call_query {
@@ -45,7 +46,6 @@ struct call_query {
 struct call_forest {
 	struct call_tree *trees; /* of the wanted events, in the order of a profile's */
 	size_t tree_count;
-	struct map routines;
 	struct map groups;
 };
 

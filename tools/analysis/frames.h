@@ -4,8 +4,9 @@
 #define ZIBS_FRAMES_H
 
 #include "analysis/resolver.h"
+#include "symbols/unwind.h"
 
-/* One for each function, within one framer. */
+/* Interned: one for each function, which lasts as long as the program. */
 struct routine {
 	struct code_names names; /* interned, as the resolver's; @symbol is NULL if unknown */
 	bool inlined;		 /* into the next frame, whose address and place it shares */
@@ -19,21 +20,12 @@ struct frame {
 	uint64_t offset;  /* of @address, as in struct zibs_location */
 };
 
-/* Why the outermost frame is not where the thread began. */
-enum stack_cut {
-	STACK_WHOLE,
-	STACK_CUT_DEPTH,   /* it has more frames than were captured */
-	STACK_CUT_COPY,	   /* its copy was too short */
-	STACK_CUT_NO_RULE, /* a binary or its unwinding rules are missing */
-	STACK_CUT_MISSING, /* its event has stacks, but this sample has none */
-	STACK_CUTS,
-};
-
 struct frames {
 	const struct frame *items; /* leaf first; at least one */
 	size_t count;
 	enum stack_cut cut;
-	/* The interrupt landed in another function than the sampled one: its caller is inferred. */
+	/* The sampled function had left the stack when the interrupt came: its caller is inferred.
+	 */
 	bool skidded;
 };
 
@@ -47,6 +39,12 @@ void framer_destroy(struct framer *framer);
  * The result lives until the next call.
  */
 const struct frames *framer_frames(struct framer *framer, struct resolver *resolver);
+
+const struct routine *routine_intern(struct routine routine);
+/* Stands where a call is known to be missing. Its frame has no address. */
+const struct routine *routine_unknown_caller(void);
+/* By name, so that no order depends on an address. */
+int routine_compare(const struct routine *a, const struct routine *b);
 
 /* The symbol, or else the binary, or else "[unknown]". */
 static inline const char *routine_name(const struct routine *routine)

@@ -25,7 +25,7 @@ static void init_groups(struct map *groups, const struct profile *profile,
 	map_init(groups, profile->query->keys.count + 1, event->plan.count * sizeof(struct tally));
 }
 
-static void make_key(const struct field_list *keys, struct resolver *resolver, uint64_t *key)
+void profile_make_key(const struct field_list *keys, struct resolver *resolver, uint64_t *key)
 {
 	uint64_t valid = 0;
 
@@ -71,7 +71,7 @@ static void add_tile(const struct build *build, size_t thread, const struct scan
 				     end->sample))
 			continue;
 		end->part = part_for(build, thread, end->sample->event->index);
-		make_key(keys, resolver, end->key);
+		profile_make_key(keys, resolver, end->key);
 		end->home = map_home(&end->part->groups, end->key, keys->count + 1);
 		map_prefetch_slot(&end->part->groups, end->home);
 		end++;

@@ -45,6 +45,8 @@ int profile_build(struct profile *profile, const struct selection *selection,
 		  const struct query *query, struct zibs_error *err);
 void profile_release(struct profile *profile);
 
+/* The key of the row to which the resolver's sample belongs. */
+void profile_make_key(const struct field_list *keys, struct resolver *resolver, uint64_t *key);
 /* Return: whether the row's samples have a value for key number @index. */
 bool profile_key(const struct profile *profile, const struct row *row, size_t index,
 		 uint64_t *value);

@@ -76,7 +76,7 @@ static const char *intern_function(struct symbolizer *symbolizer, const struct f
 	return g_intern_string(tagged) + START_DIGITS;
 }
 
-static struct code_names look_up(struct resolver *resolver, const struct zibs_location *location)
+struct code_names resolver_names(struct resolver *resolver, const struct zibs_location *location)
 {
 	struct symbolizer *symbolizer = resolver->symbolizer;
 	const struct function *function = symbolizer_function(symbolizer, location);
@@ -96,7 +96,8 @@ static struct code_names names_of_mapped(struct resolver *resolver, const struct
 
 	if (!names) {
 		names = map_insert(&resolver->places, place->key);
-		*names = look_up(resolver, &(struct zibs_location){ place->key[0], place->key[1] });
+		*names = resolver_names(resolver,
+					&(struct zibs_location){ place->key[0], place->key[1] });
 	}
 	return *names;
 }

@@ -69,6 +69,8 @@ static inline void resolver_set_tile(struct resolver *resolver, const struct zib
 }
 
 void resolver_locate_tile(struct resolver *resolver);
+/* Of any place. It bisects: ask once for each. */
+struct code_names resolver_names(struct resolver *resolver, const struct zibs_location *location);
 /* The sample's event or comm, interned. */
 const char *resolver_text(struct resolver *resolver, int field);
 

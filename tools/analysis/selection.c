@@ -164,7 +164,7 @@ uint32_t selection_regs(const struct selection *selection, const struct field_li
 		if (field_has_flag(used.fields[i], ADDED_OF_DATA) ||
 		    (field_info(used.fields[i])->type == ZIBS_TYPE_ADDRESS &&
 		     used.fields[i] != ZIBS_FIELD_IP && used.fields[i] != FIELD_OFFSET))
-			return ZIBS_WANT_STACKS - 1;
+			return ZIBS_WANT_ALL_REGS;
 	for (uint32_t i = 0; i < selection->event_count; i++)
 		if (selection->wanted[i])
 			regs |= zibs_status_regs(selection->events[i].kind);

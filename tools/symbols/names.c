@@ -5,8 +5,9 @@
 #include "symbols/names.h"
 #include "symbols/names_format.h"
 #include "symbols/symbolizer.h"
+#include "symbols/unwind.h"
 
-/* The distinct offsets that samples hit in one binary. */
+/* The distinct offsets that samples and their stacks hit in one binary. */
 struct hits {
 	GHashTable *offsets;
 	uint64_t highest;
@@ -16,18 +17,15 @@ struct hits {
 struct gathering {
 	struct symbolizer *symbolizer;
 	struct zibs_cursor *cursor;
+	struct unwinder *unwinder;
 	struct hits *hits; /* by binary */
 };
 
 static void note_hit(struct gathering *gathering, const struct zibs_sample *sample,
-		     uint64_t address)
+		     struct zibs_location location)
 {
-	struct zibs_location location;
-	struct hits *hits;
+	struct hits *hits = &gathering->hits[location.binary];
 
-	if (!zibs_cursor_locate(gathering->cursor, sample, address, &location))
-		return;
-	hits = &gathering->hits[location.binary];
 	if (!hits->offsets)
 		hits->offsets = g_hash_table_new(NULL, NULL);
 	g_hash_table_add(hits->offsets, GSIZE_TO_POINTER(location.offset));
@@ -39,10 +37,26 @@ static void note_hit(struct gathering *gathering, const struct zibs_sample *samp
 	}
 }
 
+static void note_sample(struct gathering *gathering, const struct zibs_sample *sample)
+{
+	struct zibs_location location;
+	const struct chain *chain;
+
+	if (zibs_cursor_locate(gathering->cursor, sample, sample->ip, &location))
+		note_hit(gathering, sample, location);
+	if (!sample->stack)
+		return;
+	chain = unwinder_walk(gathering->unwinder, gathering->cursor, sample, CHAIN_MAX);
+	for (size_t at = 0; at < chain->count; at++) {
+		if (chain->links[at].mapped)
+			note_hit(gathering, sample, chain->links[at].location);
+	}
+}
+
 static int gather_hits(struct gathering *gathering, const struct zibs_reader *reader,
 		       struct zibs_error *err)
 {
-	zibs_cursor_want_regs(gathering->cursor, 0);
+	zibs_cursor_want_regs(gathering->cursor, ZIBS_WANT_STACKS);
 	for (size_t block = 0; block < zibs_reader_block_count(reader); block++) {
 		const struct zibs_sample *samples;
 		size_t count;
@@ -52,7 +66,7 @@ static int gather_hits(struct gathering *gathering, const struct zibs_reader *re
 			return ret;
 		for (size_t at = 0; at < count; at++) {
 			if (!(samples[at].flags & (ZIBS_SAMPLE_NO_IP | ZIBS_SAMPLE_GUEST)))
-				note_hit(gathering, &samples[at], samples[at].ip);
+				note_sample(gathering, &samples[at]);
 		}
 	}
 	return 0;
@@ -95,14 +109,11 @@ static GPtrArray *functions_hit(const struct symtab *table, GHashTable *offsets)
 	return functions;
 }
 
-static void encode_hits(const struct gathering *gathering, const struct pins *pins,
-			struct zibs_buffer *names)
+static void encode_hits(const struct gathering *gathering, struct zibs_buffer *names)
 {
 	struct symbolizer *symbolizer = gathering->symbolizer;
 	size_t encoded = 0;
 
-	symbolizer->search.live = true;
-	symbolizer->search.pins = pins;
 	symbolizer->kernel_reach = kernel_reach(gathering);
 	for (uint32_t at = 0; at < symbolizer->summary->binary_count; at++) {
 		GHashTable *offsets = gathering->hits[at].offsets;
@@ -128,10 +139,15 @@ static int collect_names(const struct zibs_reader *reader, const struct pins *pi
 
 	if (!ret && zibs_cursor_create(reader, &gathering.cursor))
 		ret = zibs_fail_memory(err);
-	if (!ret)
+	if (!ret) {
+		gathering.symbolizer->search.live = true;
+		gathering.symbolizer->search.pins = pins;
+		gathering.unwinder = unwinder_create(reader, gathering.symbolizer);
 		ret = gather_hits(&gathering, reader, err);
+		unwinder_destroy(gathering.unwinder);
+	}
 	if (!ret)
-		encode_hits(&gathering, pins, names);
+		encode_hits(&gathering, names);
 	for (size_t at = 0; at < count; at++)
 		g_clear_pointer(&gathering.hits[at].offsets, g_hash_table_unref);
 	g_free(gathering.hits);

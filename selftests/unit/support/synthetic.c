@@ -14,6 +14,7 @@
 #define PID 100
 #define START_NS (1000 * NSEC_PER_SEC)
 #define MAX_EVENTS 4
+#define MAX_FRAMES 256
 
 struct synthesis {
 	int fd;
@@ -82,7 +83,8 @@ static void add_event(struct synthesis *s, char **words)
 		.recording = &s->recording,
 		.index = index,
 		.kind = kind,
-		.flags = number_of(words, "flags", 0),
+		.flags = number_of(words, "flags", 0) |
+			 (number_of(words, "stacks", 0) ? ZIBS_SAMPLER_STACKS : 0),
 		.period = number_of(words, "period", 1000),
 		.min_latency_cycles = number_of(words, "latency", 0),
 	};
@@ -137,6 +139,29 @@ static void set_foreign_values(struct zibs_sample *sample, char **words)
 	}
 }
 
+static uint16_t parse_frames(const char *list, uint64_t *frames)
+{
+	g_auto(GStrv) items = g_strsplit(list, ",", MAX_FRAMES / 2 - 1);
+	uint16_t count = 0;
+
+	for (; items[count]; count++)
+		frames[count] = g_ascii_strtoull(items[count], NULL, 0);
+	return count;
+}
+
+static void set_stack(struct zibs_sample *sample, char **words, struct zibs_stack *stack,
+		      uint64_t *frames)
+{
+	*stack = (struct zibs_stack){ .frames = frames, .flags = number_of(words, "cut", 0) };
+	stack->kernel_count = parse_frames(text_of(words, "kernel_stack", ""), frames);
+	frames += stack->kernel_count;
+	if (text_of(words, "stack", NULL))
+		frames[stack->user_count++] = number_of(words, "interrupt", sample->ip);
+	stack->user_count += parse_frames(text_of(words, "stack", ""), frames + 1);
+	g_assert(sample->event->flags & ZIBS_SAMPLER_STACKS || !stack->user_count);
+	sample->stack = stack->kernel_count || stack->user_count ? stack : NULL;
+}
+
 static void add_samples(struct synthesis *s, char **words)
 {
 	const struct zibs_sink *sink = sink_of(s);
@@ -150,8 +175,10 @@ static void add_samples(struct synthesis *s, char **words)
 		.tid = number_of(words, "tid", number_of(words, "pid", PID)),
 		.flags = number_of(words, "flags", 0),
 	};
-	uint64_t stride = number_of(words, "stride", 0);
+	uint64_t stride = number_of(words, "stride", 0), frames[MAX_FRAMES];
+	struct zibs_stack stack;
 
+	set_stack(&sample, words, &stack, frames);
 	if (event->kind == ZIBS_EVENT_OP || event->kind == ZIBS_EVENT_FETCH)
 		set_registers(&sample, words);
 	else if (event->kind == ZIBS_EVENT_OTHER)
