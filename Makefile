@@ -23,7 +23,9 @@ LIB_CPPFLAGS = $(eval LIB_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -DZIBS_VERSION='"
 TOOL_CPPFLAGS = $(eval TOOL_CPPFLAGS := $$(LIB_CPPFLAGS) -Itools \
 	$(call pkg_cflags,$(TOOL_PACKAGES)))$(TOOL_CPPFLAGS)
 LIB_LIBS = $(shell pkg-config --libs $(LIB_PACKAGES)) -pthread
-TOOL_LIBS = $(shell pkg-config --libs $(TOOL_PACKAGES)) -lZydis -liberty -lm $(LIB_LIBS)
+# Static: the shared one would load libxml2, ICU and libstdc++ at every start, for other formats.
+ARCHIVE_LIBS := -l:libarchive.a -lnettle -llzma -lbz2
+TOOL_LIBS = $(ARCHIVE_LIBS) $(shell pkg-config --libs $(TOOL_PACKAGES)) -lZydis -liberty -lm $(LIB_LIBS)
 
 LIB_SOURCES := $(sort $(wildcard lib/*.c lib/*/*.c))
 TOOL_SOURCES := $(sort $(wildcard tools/*.c tools/*/*.c))

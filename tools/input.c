@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -7,14 +8,43 @@
 #include "diag.h"
 #include "input.h"
 #include "rlimit.h"
+#include "symbols/bundle.h"
 #include "util.h"
+
+/* Return: a descriptor if @path is a file that starts as an archive does, else -1. */
+static int open_if_archive(const char *path)
+{
+	int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+	if (fd < 0 || bundle_recognises(fd))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+/* Takes @archive. */
+static int open_archived(int archive, struct input *input)
+{
+	struct zibs_error err = {};
+	int fd = bundle_open(archive, input->name, &input->lookup.bundle, &err) ?:
+			 bundle_unpack(input->lookup.bundle, MEMBER_RECORDING, &err);
+	int failure = fd < 0 ? fd : zibs_reader_open_fd(fd, input->name, &input->reader, &err);
+
+	close(archive);
+	if (fd >= 0)
+		close(fd);
+	return failure ? fail_error(&err) : 0;
+}
 
 static int open_reader(const char *path, struct input *input)
 {
 	bool piped = !strcmp(path, "-");
+	int archive = open_if_archive(piped ? "/dev/stdin" : path);
 	struct zibs_error err;
 
 	input->name = piped ? "standard input" : path;
+	if (archive >= 0)
+		return open_archived(archive, input);
 	if (piped && isatty(STDIN_FILENO))
 		return fail_usage("pipe a recording in, or name a file",
 				  "standard input is a terminal");
@@ -29,7 +59,7 @@ static int open_one(const struct input_options *options, size_t index, struct in
 	const struct zibs_run_totals *run;
 	int status;
 
-	*input = (struct input){ 0 };
+	*input = (struct input){ .lookup = options->lookup };
 	status = open_reader(options->path_count ? options->paths[index] : INPUT_DEFAULT, input);
 	if (status)
 		return status;
@@ -70,6 +100,7 @@ void input_close(struct input *input)
 {
 	zibs_reader_close(input->reader);
 	input->reader = NULL;
+	g_clear_pointer(&input->lookup.bundle, bundle_close);
 }
 
 static void close_element(void *input)

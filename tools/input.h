@@ -6,6 +6,7 @@
 #include <glib.h>
 
 #include "file/reader.h"
+#include "symbols/lookup.h"
 #include "timerange.h"
 
 #define INPUT_DEFAULT "out.bin"
@@ -16,6 +17,7 @@ struct input_options {
 	size_t path_count;
 	struct time_range time;
 	const char *symfs;
+	struct lookup lookup;
 	bool no_warning; /* the command itself says what a recording lacks */
 };
 
@@ -25,6 +27,7 @@ struct input {
 	const struct zibs_recording *recording;
 	const struct zibs_summary *summary;
 	struct time_span span; /* of --time */
+	struct lookup lookup;  /* the options', and the archive if it came in one */
 };
 
 /*

@@ -109,9 +109,12 @@ int selection_init(struct selection *selection, const struct input *inputs, size
 		status = pick_events(selection, event, err);
 	if (!status)
 		status = selection_check_fields(selection, &tested, err);
-	for (size_t i = 0; i < input_count && !status; i++)
+	for (size_t i = 0; i < input_count && !status; i++) {
 		status =
 			symbolizer_create(inputs[i].reader, symfs, &selection->symbolizers[i], err);
+		if (!status)
+			symbolizer_look_in(selection->symbolizers[i], &inputs[i].lookup);
+	}
 	return status;
 }
 

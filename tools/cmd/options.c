@@ -3,6 +3,7 @@
 
 #include "analysis/metric.h"
 #include "analysis/nearest.h"
+#include "cmd/lookup_options.h"
 #include "cmd/options.h"
 #include "diag.h"
 #include "render/terminal.h"
@@ -69,6 +70,7 @@ static error_t parse_samples(int key, char *arg, struct argp_state *state)
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = options;
+		state->child_inputs[1] = &options->lookup;
 		return 0;
 	case OPTION_TIME:
 		parse_time_range_or_exit(&options->time, arg);
@@ -92,7 +94,11 @@ static const struct argp_option samples_options[] = {
 	{ 0 },
 };
 
-static const struct argp_child samples_children[] = { { .argp = &input_argp }, { 0 } };
+static const struct argp_child samples_children[] = {
+	{ .argp = &input_argp },
+	{ .argp = &debuginfod_argp },
+	{ 0 },
+};
 
 const struct argp samples_argp = {
 	.options = samples_options,

@@ -7,17 +7,14 @@
 #include <zlib.h>
 
 #include "errors.h"
+#include "symbols/bundle.h"
+#include "symbols/fetch.h"
 #include "symbols/image.h"
 #include "symbols/kallsyms.h"
 #include "util.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 #define SYMFS_REMEDY "put the build that ran in a directory, and give that to --symfs"
-
-static uint64_t mtime_ns(const struct stat *status)
-{
-	return status->st_mtim.tv_sec * NSEC_PER_SEC + status->st_mtim.tv_nsec;
-}
 
 void image_close(struct image *image)
 {
@@ -55,12 +52,11 @@ bool image_changed(const struct image *image)
 }
 
 /* Read, not mapped: a file that is cut short meanwhile must not raise SIGBUS. */
-static int open_file(struct image *image, const char *root, const char *path)
+static int begin_elf(struct image *image, int fd)
 {
-	image->fd = open_regular(root, path, &image->status);
-	if (image->fd < 0)
-		return image->fd;
-	image->path = g_strdup(path);
+	if (fd < 0)
+		return fd;
+	image->fd = fd;
 	image->elf = elf_begin(image->fd, ELF_C_READ, NULL);
 	if (elf_kind(image->elf) == ELF_K_ELF)
 		return 0;
@@ -70,7 +66,16 @@ static int open_file(struct image *image, const char *root, const char *path)
 	return -ENOEXEC;
 }
 
-static struct build_id build_id_of(const struct image *image)
+static int open_file(struct image *image, const char *root, const char *path)
+{
+	int ret = begin_elf(image, open_regular(root, path, &image->status));
+
+	if (!ret)
+		image->path = g_strdup(path);
+	return ret;
+}
+
+struct build_id image_build_id(const struct image *image)
 {
 	struct build_id id = {};
 	ssize_t size = dwelf_elf_gnu_build_id(image->elf, &id.bytes);
@@ -81,7 +86,7 @@ static struct build_id build_id_of(const struct image *image)
 
 static bool has_build_id(const struct image *image, struct build_id wanted)
 {
-	struct build_id id = build_id_of(image);
+	struct build_id id = image_build_id(image);
 
 	return wanted.size && id.size == wanted.size && !memcmp(id.bytes, wanted.bytes, id.size);
 }
@@ -96,14 +101,46 @@ static bool is_recorded_build(const struct image *image, const struct zibs_binar
 	       mtime_ns(&image->status) == binary->mtime_ns;
 }
 
-static char *build_id_path(struct build_id id)
+char *build_id_text(struct build_id id)
 {
-	GString *path = g_string_new(DEBUG_DIRECTORY "/.build-id/");
+	GString *text = g_string_new(NULL);
 
 	for (size_t at = 0; at < id.size; at++)
-		g_string_append_printf(path, at ? "%02x" : "%02x/",
-				       ((const uint8_t *)id.bytes)[at]);
-	return g_string_free(g_string_append(path, ".debug"), FALSE);
+		g_string_append_printf(text, "%02x", ((const uint8_t *)id.bytes)[at]);
+	return g_string_free(text, FALSE);
+}
+
+static char *build_id_path(struct build_id id)
+{
+	g_autofree char *digits = build_id_text(id);
+
+	return g_strdup_printf(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", digits,
+			       digits + (id.size ? 2 : 0));
+}
+
+static bool keep_if(struct image *image, bool right)
+{
+	if (!right)
+		image_close(image);
+	return right;
+}
+
+/* Takes @member. Without a build id, the member's name vouches for it. */
+static bool try_member(struct image *image, const struct search *search, char *member,
+		       struct build_id id)
+{
+	int fd = bundle_open_member(search->lookup.bundle, member, &image->status);
+
+	g_free(member);
+	return keep_if(image, !begin_elf(image, fd) && (!id.size || has_build_id(image, id)));
+}
+
+static bool try_server(struct image *image, const struct search *search, enum fetch_kind kind,
+		       struct build_id id)
+{
+	g_autofree char *path = fetch(search, kind, id, NULL);
+
+	return keep_if(image, path && !open_file(image, "/", path) && has_build_id(image, id));
 }
 
 /* @failure keeps the most telling -errno: any other says more than that a file is absent. */
@@ -223,12 +260,20 @@ static int open_vdso(struct image *image, const struct zibs_binary *binary, stru
 int image_open(struct image *image, const struct search *search, const struct zibs_binary *binary,
 	       struct zibs_error *err)
 {
+	struct build_id id = { binary->build_id, binary->build_id_size };
+	int ret;
+
 	*image = (struct image){};
+	if (try_member(image, search, member_of_binary(binary, PART_BINARY), id))
+		return 0;
 	if (!strcmp(binary->name, "[vdso]"))
 		return open_vdso(image, binary, err);
-	if (!strcmp(binary->name, KERNEL_NAME))
-		return open_vmlinux(image, search, binary, err);
-	return open_program(image, search, binary, err);
+	ret = binary->kernel ? open_vmlinux(image, search, binary, err) :
+			       open_program(image, search, binary, err);
+	/* A kernel's debug file is its vmlinux, with the code. */
+	if (ret && try_server(image, search, binary->kernel ? FETCH_DEBUG : FETCH_BINARY, id))
+		return 0;
+	return ret;
 }
 
 static uint32_t file_crc(int fd)
@@ -263,13 +308,15 @@ static char **debug_paths(const char *binary, struct build_id id, const char *li
 bool image_open_debug(struct image *image, const struct search *search,
 		      const struct zibs_binary *binary, const struct image *of)
 {
-	struct build_id id = build_id_of(of);
+	struct build_id id = image_build_id(of);
 	GElf_Word crc = 0;
 	g_auto(GStrv) paths = debug_paths(binary->name, id, dwelf_elf_gnu_debuglink(of->elf, &crc));
 	g_auto(GStrv) roots = search_roots(search);
 	GElf_Shdr header;
 
 	*image = (struct image){};
+	if (try_member(image, search, member_of_binary(binary, PART_DEBUG), id))
+		return true;
 	for (char **root = roots; *root; root++) {
 		for (char **path = paths; *path; path++) {
 			/* A link may bear the binary's own name, and so lead back to it. */
@@ -282,7 +329,7 @@ bool image_open_debug(struct image *image, const struct search *search,
 			image_close(image);
 		}
 	}
-	return false;
+	return try_server(image, search, FETCH_DEBUG, id);
 }
 
 bool image_open_shared(struct image *image, const struct search *search, const struct image *of,
@@ -295,6 +342,8 @@ bool image_open_shared(struct image *image, const struct search *search, const s
 	g_auto(GStrv) roots = search_roots(search);
 
 	*image = (struct image){};
+	if (try_member(image, search, member_of_shared(id.bytes, id.size), id))
+		return true;
 	for (char **root = roots; *root; root++) {
 		for (size_t at = 0; at < ARRAY_SIZE(paths); at++) {
 			if (!open_file(image, *root, paths[at]) && has_build_id(image, id))
@@ -302,7 +351,7 @@ bool image_open_shared(struct image *image, const struct search *search, const s
 			image_close(image);
 		}
 	}
-	return false;
+	return try_server(image, search, FETCH_DEBUG, id);
 }
 
 bool has_dwarf(Elf *elf)

@@ -6,6 +6,7 @@
 #include <gelf.h>
 
 #include "symbols/search.h"
+#include "util.h"
 
 /* An open ELF file. It belongs to one thread. All zeros is a closed one. */
 struct image {
@@ -20,6 +21,16 @@ struct build_id {
 	const void *bytes;
 	size_t size;
 };
+
+static inline uint64_t mtime_ns(const struct stat *status)
+{
+	return status->st_mtim.tv_sec * NSEC_PER_SEC + status->st_mtim.tv_nsec;
+}
+
+/* In hex; for g_free(). */
+char *build_id_text(struct build_id id);
+/* Its size is 0 if there is none. */
+struct build_id image_build_id(const struct image *image);
 
 /* For a file, "[vdso]" or "[kernel]" (a vmlinux). @err's cause reads on from the binary's name. */
 int image_open(struct image *image, const struct search *search, const struct zibs_binary *binary,

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "errors.h"
+#include "symbols/bundle.h"
 #include "symbols/sources.h"
 #include "util.h"
 
@@ -53,12 +54,19 @@ static bool may_be_from_the_run(const struct search *search, int fd)
 	return begun->tv_sec * NSEC_PER_SEC + begun->tv_nsec <= end_ns;
 }
 
-static int find_map(const struct search *search, pid_t pid, struct stat *status)
+static pid_t pid_of(const struct zibs_binary *binary)
 {
-	g_autofree char *root = g_strdup_printf("/proc/%d/root", pid);
-	int fd = -ENOENT;
+	return (pid_t)strtol(binary->name + strlen(JIT_PREFIX), NULL, 10);
+}
 
-	if (search->symfs) {
+int jit_open_map(const struct search *search, const struct zibs_binary *binary, struct stat *status)
+{
+	pid_t pid = pid_of(binary);
+	g_autofree char *member = member_of_binary(binary, PART_PERF_MAP);
+	g_autofree char *root = g_strdup_printf("/proc/%d/root", pid);
+	int fd = bundle_open_member(search->lookup.bundle, member, status);
+
+	if (fd < 0 && search->symfs) {
 		fd = open_map(search->symfs, "/tmp", pid, status);
 		if (fd < 0)
 			fd = open_map(search->symfs, "", pid, status);
@@ -130,11 +138,13 @@ struct symtab *jit_parse(FILE *file)
 	return table;
 }
 
-struct symtab *jit_functions(const struct search *search, pid_t pid, struct zibs_error *err)
+struct symtab *jit_functions(const struct search *search, const struct zibs_binary *binary,
+			     struct zibs_error *err)
 {
 	struct symtab *table = NULL;
 	struct stat status;
-	int fd = find_map(search, pid, &status);
+	pid_t pid = pid_of(binary);
+	int fd = jit_open_map(search, binary, &status);
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
 
 	if (fd == -ESTALE)

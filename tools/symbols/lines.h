@@ -15,6 +15,11 @@ struct source_line {
 	uint32_t number;
 };
 
+static inline bool source_line_equal(const struct source_line *a, const struct source_line *b)
+{
+	return a->path == b->path && a->number == b->number;
+}
+
 struct source_frame {
 	const char *inlined; /* the function, demangled; NULL for the one that has the symbol */
 	struct source_line line;

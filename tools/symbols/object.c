@@ -56,6 +56,7 @@ struct object *object_open(const struct search *search, const struct zibs_binary
 		.x86_64 = gelf_getehdr(image.elf, &header) && header.e_machine == EM_X86_64,
 		.segments = read_segments(image.elf),
 		.functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+		.sources = g_hash_table_new_full(NULL, NULL, NULL, source_file_free),
 		.paths = g_hash_table_new(NULL, NULL),
 	};
 	g_rec_mutex_init(&object->lock);
@@ -68,6 +69,7 @@ void object_close(struct object *object)
 {
 	if (!object)
 		return;
+	g_hash_table_unref(object->sources);
 	g_hash_table_unref(object->paths);
 	g_hash_table_unref(object->functions);
 	g_clear_pointer(&object->units, g_array_unref);

@@ -30,11 +30,13 @@ struct object {
 
 	GArray *units;	       /* their ranges, sorted */
 	GHashTable *functions; /* by unit: its functions' ranges, sorted */
+	GHashTable *sources;   /* by interned path */
 	GHashTable *paths;     /* by libdw's address of a file's name: its whole path */
 };
 
 struct object *object_open(const struct search *search, const struct zibs_binary *binary,
 			   struct zibs_error *err);
 void object_close(struct object *object);
+void source_file_free(void *file);
 
 #endif

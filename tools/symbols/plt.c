@@ -111,6 +111,21 @@ static void name_stubs(struct symtab *table, GHashTable *stubs, Elf *elf, const 
 	}
 }
 
+GHashTable *plt_slot_names(Elf *elf)
+{
+	GHashTable *names = g_hash_table_new(NULL, NULL);
+	GElf_Shdr header;
+	Elf_Data *relocations = elf_getdata(section_named(elf, ".rela.dyn", &header), NULL);
+	GElf_Rela relocation;
+
+	for (int at = 0; gelf_getrela(relocations, at, &relocation); at++) {
+		if (GELF_R_TYPE(relocation.r_info) == R_X86_64_GLOB_DAT)
+			g_hash_table_insert(names, GSIZE_TO_POINTER(relocation.r_offset),
+					    (char *)target_name(elf, &relocation));
+	}
+	return names;
+}
+
 void plt_add_stubs(struct symtab *table, Elf *elf)
 {
 	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "file/history.h"
 #include "symbols/search.h"
 
 char **search_roots(const struct search *search)
@@ -57,4 +58,35 @@ int open_regular(const char *root, const char *path, struct stat *status)
 	}
 	close(handle);
 	return fd;
+}
+
+/* Process ids come round again, and the binary's path may read differently from outside. */
+static bool still_maps(uint32_t pid, const char *name)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/maps", pid);
+	g_autofree char *maps = NULL;
+
+	return g_file_get_contents(path, &maps, NULL, NULL) && strstr(maps, strrchr(name, '/'));
+}
+
+pid_t search_living_process(const struct zibs_reader *reader, const struct zibs_binary *binary)
+{
+	g_autoptr(GHashTable) gone = g_hash_table_new(NULL, NULL);
+	struct zibs_sideband change;
+
+	if (binary->name[0] != '/' ||
+	    strcmp(zibs_reader_recording(reader)->hostname, g_get_host_name()) != 0)
+		return 0;
+	for (size_t at = 0; zibs_reader_sideband(reader, at, &change); at++) {
+		bool mapped =
+			change.kind == ZIBS_SIDEBAND_MAP && change.map.binary.name == binary->name;
+		bool inherited =
+			change.kind == ZIBS_SIDEBAND_FORK &&
+			g_hash_table_contains(gone, GUINT_TO_POINTER(change.fork.parent_pid));
+
+		if ((mapped || inherited) && g_hash_table_add(gone, GUINT_TO_POINTER(change.pid)) &&
+		    still_maps(change.pid, binary->name))
+			return (pid_t)change.pid;
+	}
+	return 0;
 }

@@ -6,18 +6,23 @@
 #include <sys/stat.h>
 
 #include "file/reader.h"
+#include "symbols/lookup.h"
 #include "symbols/pins.h"
 
 struct search {
 	const struct zibs_reader *reader;
+	struct lookup lookup;
 	char *symfs;		 /* or NULL */
 	bool live;		 /* the recording has just been made here */
-	pid_t pid;		 /* if live: a process that ran the binary, or 0 */
+	pid_t pid;		 /* a process that ran the binary, or 0 */
 	const struct pins *pins; /* if live, or NULL */
 };
 
 /* The directories that may stand for "/", best first. For g_strfreev(). */
 char **search_roots(const struct search *search);
+
+/* One of the recorded processes that still runs @binary on this machine, or 0. */
+pid_t search_living_process(const struct zibs_reader *reader, const struct zibs_binary *binary);
 
 /*
  * Opens @path for reading as if @root were "/". Anything but a regular file with contents is left

@@ -15,8 +15,14 @@
 struct symtab *elf_functions(const struct search *search, const struct zibs_binary *binary,
 			     struct zibs_error *err);
 
-/* Of the code that process @pid generated, from its perf-PID.map. */
-struct symtab *jit_functions(const struct search *search, pid_t pid, struct zibs_error *err);
+#define JIT_PREFIX "[jit:"
+
+/* Of the code that a process generated, from its perf-PID.map. */
+struct symtab *jit_functions(const struct search *search, const struct zibs_binary *binary,
+			     struct zibs_error *err);
+/* That map. Return: as open_regular(), or -ESTALE. */
+int jit_open_map(const struct search *search, const struct zibs_binary *binary,
+		 struct stat *status);
 /* Lines that make no sense are passed over. */
 struct symtab *jit_parse(FILE *file);
 

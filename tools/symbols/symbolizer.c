@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <libelf.h>
+#include <unistd.h>
 
 #include "diag.h"
 #include "errors.h"
 #include "rlimit.h"
+#include "symbols/bundle.h"
 #include "symbols/demangle.h"
 #include "symbols/lines.h"
 #include "symbols/names_format.h"
@@ -11,23 +13,59 @@
 #include "symbols/sources.h"
 #include "symbols/symbolizer.h"
 
-#define JIT_PREFIX "[jit:"
 #define WARNINGS_MAX 10
 
-static void take_recorded_names(struct symbolizer *symbolizer)
+static void take_names(struct symbolizer *symbolizer, const void *data, size_t size)
 {
-	size_t size = 0;
-	const void *data =
-		zibs_reader_attachment(symbolizer->search.reader, ZIBS_ATTACHMENT_NAMES, &size);
 	g_autoptr(GHashTable) index = names_decode(data, data ? size : 0);
 
 	if (!index) {
 		warning("the recording's function names are malformed; looking for its binaries");
 		return;
 	}
-	for (size_t at = 0; at < symbolizer->summary->binary_count; at++)
-		symbolizer->binaries[at].recorded =
-			names_take(index, &symbolizer->summary->binaries[at]);
+	for (size_t at = 0; at < symbolizer->summary->binary_count; at++) {
+		struct symtab *table = names_take(index, &symbolizer->summary->binaries[at]);
+
+		if (table) {
+			symtab_destroy(symbolizer->binaries[at].recorded);
+			symbolizer->binaries[at].recorded = table;
+		}
+	}
+}
+
+static void take_recorded_names(struct symbolizer *symbolizer)
+{
+	size_t size = 0;
+	const void *data =
+		zibs_reader_attachment(symbolizer->search.reader, ZIBS_ATTACHMENT_NAMES, &size);
+
+	take_names(symbolizer, data, size);
+}
+
+void symbolizer_look_in(struct symbolizer *symbolizer, const struct lookup *lookup)
+{
+	g_autoptr(GMappedFile) names = NULL;
+	struct stat status;
+	int fd = bundle_open_member(lookup->bundle, MEMBER_NAMES, &status);
+
+	symbolizer->search.lookup = *lookup;
+	if (fd < 0)
+		return;
+	names = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+	close(fd);
+	if (names)
+		take_names(symbolizer, g_mapped_file_get_contents(names),
+			   g_mapped_file_get_length(names));
+}
+
+struct search symbolizer_search(const struct symbolizer *symbolizer, uint32_t binary)
+{
+	struct search search = symbolizer->search;
+
+	search.pid = search.live ? symbolizer->binaries[binary].pid :
+				   search_living_process(search.reader,
+							 &symbolizer->summary->binaries[binary]);
+	return search;
 }
 
 int symbolizer_create(const struct zibs_reader *reader, const char *symfs, struct symbolizer **ret,
@@ -117,17 +155,15 @@ static struct symtab *find_functions(struct symbolizer *symbolizer, uint32_t ind
 				     struct zibs_error *err)
 {
 	const struct zibs_binary *binary = &symbolizer->summary->binaries[index];
-	struct search search = symbolizer->search;
+	struct search search = symbolizer_search(symbolizer, index);
 
-	search.pid = symbolizer->binaries[index].pid;
 	if (binary->kernel)
 		return kernel_functions(symbolizer, &search, binary, err);
 	if (binary->name[0] == '/' || !strcmp(binary->name, "[vdso]"))
 		return elf_functions(&search, binary, err);
 	/* What the map said at the end of the run is all that it can truly say. */
 	if (g_str_has_prefix(binary->name, JIT_PREFIX) && !symbolizer->binaries[index].recorded)
-		return jit_functions(
-			&search, (pid_t)strtol(binary->name + strlen(JIT_PREFIX), NULL, 10), err);
+		return jit_functions(&search, binary, err);
 	return NULL;
 }
 
@@ -164,11 +200,10 @@ struct object *symbolizer_object(struct symbolizer *symbolizer, uint32_t binary,
 	struct binary_state *state = &symbolizer->binaries[binary];
 
 	if (g_once_init_enter(&state->opened)) {
-		struct search search = symbolizer->search;
+		struct search search = symbolizer_search(symbolizer, binary);
 		struct zibs_error failure;
 
 		allow_many_files();
-		search.pid = state->pid;
 		state->object =
 			object_open(&search, &symbolizer->summary->binaries[binary], &failure);
 		if (!state->object)

@@ -32,6 +32,7 @@ struct symbolizer {
 	GHashTable *demangled; /* by linkage name */
 };
 
+struct search symbolizer_search(const struct symbolizer *symbolizer, uint32_t binary);
 /* All the functions of a binary, read on first use; NULL if it cannot be used. */
 const struct symtab *symbolizer_table(struct symbolizer *symbolizer, uint32_t binary);
 

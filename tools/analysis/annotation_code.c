@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A function's instructions, with their targets' names and their source lines. */
+#include <inttypes.h>
+
+#include "analysis/annotation.h"
+#include "analysis/function_name.h"
+#include "errors.h"
+#include "symbols/demangle.h"
+#include "symbols/instruction.h"
+#include "symbols/plt.h"
+
+#define FUNCTION_MIB_MAX 4
+
+struct listing {
+	struct annotation *annotation;
+	struct symbolizer *symbolizer;
+	uint32_t binary;
+	struct object *object;
+	const struct function *function;
+	bool intel;
+	GHashTable *jumped_to; /* addresses */
+	GHashTable *slots;     /* read on first use */
+};
+
+static void name_target(struct listing *listing, uint64_t target, GString *text)
+{
+	struct zibs_location location = { .binary = listing->binary };
+	const struct function *function;
+	g_autofree char *name = NULL;
+
+	if (!object_offset(listing->object, target, &location.offset) ||
+	    !(function = symbolizer_function(listing->symbolizer, &location)))
+		return;
+	name = function_short_name(symbolizer_function_name(listing->symbolizer, function));
+	g_string_append_printf(text, " <%s", name);
+	if (location.offset != function->start)
+		g_string_append_printf(text, "+0x%" PRIx64, location.offset - function->start);
+	g_string_append_c(text, '>');
+}
+
+/* With -fno-plt, calls go straight through the global offset table. */
+static void name_slot(struct listing *listing, uint64_t address, GString *text)
+{
+	g_autoptr(GRecMutexLocker) lock = object_lock(listing->object);
+	g_autofree char *whole = NULL, *name = NULL;
+	const char *linkage_name;
+
+	if (!listing->slots)
+		listing->slots = plt_slot_names(object_elf(listing->object));
+	linkage_name = g_hash_table_lookup(listing->slots, GSIZE_TO_POINTER(address));
+	if (!linkage_name) {
+		g_string_append_printf(text, " # 0x%" PRIx64, address);
+		return;
+	}
+	whole = demangle(linkage_name);
+	name = function_short_name(whole);
+	g_string_append_printf(text, " <%s@got>", name);
+}
+
+static const char *spell(struct listing *listing, const struct instruction *instruction)
+{
+	char plain[INSTRUCTION_TEXT_MAX];
+	g_autoptr(GString) text = NULL;
+
+	instruction_format(instruction, listing->intel, plain);
+	text = g_string_new(plain);
+	if (instruction->target)
+		name_target(listing, instruction->target, text);
+	else if (instruction->memory.rip_relative)
+		name_slot(listing, instruction->memory.displacement, text);
+	return g_string_chunk_insert_const(listing->annotation->texts, text->str);
+}
+
+static struct origin origin_at(const struct listing *listing, uint64_t offset)
+{
+	struct source_frame frames[SOURCE_FRAMES_MAX];
+	size_t count = symbolizer_frames(
+		listing->symbolizer, &(struct zibs_location){ listing->binary, offset }, frames);
+	struct origin origin = { .line = frames[0].line,
+				 .inlined = frames[0].inlined,
+				 .outer = frames[count - 1].line };
+
+	if (origin.line.path)
+		origin.file = object_source(listing->object, origin.line.path);
+	return origin;
+}
+
+/* Return: its length. What cannot be decoded is passed over byte by byte. */
+static size_t add_instruction(struct listing *listing, const uint8_t *bytes, size_t size,
+			      uint64_t offset)
+{
+	struct annotation *annotation = listing->annotation;
+	struct annotated_instruction added = { .offset = offset,
+					       .text = "(bad)",
+					       .origin = origin_at(listing, offset) };
+	struct instruction instruction;
+
+	object_address(listing->object, offset, &added.address);
+	if (instruction_decode(&instruction, bytes, size, added.address))
+		added.text = spell(listing, &instruction);
+	if (instruction.flow != FLOW_CALL)
+		g_hash_table_add(listing->jumped_to, GSIZE_TO_POINTER(instruction.target));
+	if (!annotation->start.path)
+		annotation->start = added.origin.outer;
+	g_array_append_val(annotation->instructions, added);
+	return instruction.length ?: 1;
+}
+
+static int list_instructions(struct listing *listing, struct zibs_error *err)
+{
+	const struct function *function = listing->function;
+	GArray *instructions = listing->annotation->instructions;
+	g_autofree uint8_t *code = NULL;
+
+	if (!object_is_x86_64(listing->object))
+		return zibs_fail(err, -ENOTSUP, NULL, "it is not x86-64 code");
+	if (function->size > FUNCTION_MIB_MAX << 20)
+		return zibs_fail(err, -EFBIG, NULL, "the function has over %d MiB",
+				 FUNCTION_MIB_MAX);
+	code = g_malloc(function->size);
+	if (object_read(listing->object, function->start, code, function->size) != function->size)
+		return zibs_fail(err, -ENODATA, NULL, "its file does not hold the function's code");
+	for (size_t at = 0; at < function->size;)
+		at += add_instruction(listing, code + at, function->size - at,
+				      function->start + at);
+	for (size_t at = 0; at < instructions->len; at++) {
+		struct annotated_instruction *each =
+			&g_array_index(instructions, typeof(*each), at);
+
+		each->jumped_to =
+			g_hash_table_contains(listing->jumped_to, GSIZE_TO_POINTER(each->address));
+	}
+	return 0;
+}
+
+void annotation_read_code(struct annotation *annotation, struct symbolizer *symbolizer,
+			  const struct zibs_location *location, bool intel)
+{
+	g_autoptr(GHashTable) jumped_to = g_hash_table_new(NULL, NULL);
+	struct listing listing = {
+		.annotation = annotation,
+		.symbolizer = symbolizer,
+		.binary = location->binary,
+		.object = symbolizer_object(symbolizer, location->binary, &annotation->no_code),
+		.function = symbolizer_function(symbolizer, location),
+		.intel = intel,
+		.jumped_to = jumped_to,
+	};
+
+	if (!listing.object || list_instructions(&listing, &annotation->no_code))
+		return;
+	if (object_dwarf(listing.object, &annotation->no_lines) && !annotation->start.path)
+		zibs_fail(&annotation->no_lines, -ENODATA, "compile that function's file with -g",
+			  "its debug info does not cover this function");
+	g_clear_pointer(&listing.slots, g_hash_table_unref);
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What every format says about an annotated function. */
+#include <inttypes.h>
+
+#include "diag.h"
+#include "render/annotation.h"
+#include "render/report.h"
+
+#define ROUGH_BELOW 10 /* samples in a denominator */
+#define FEW_SAMPLES 100
+#define FILES_NAMED_MAX 3
+#define FIND_SOURCE "give --source-dir DIR or --source-map OLD=NEW"
+
+struct cell annotation_figure(const struct annotation *annotation, const struct figures *figures,
+			      const char *name, bool local)
+{
+	static const struct figures none;
+	const struct event_profile *event = annotation->event;
+	const struct planned_metric *planned = tally_plan_find(&event->plan, name);
+	struct row row = { .tallies = (figures ?: &none)->tallies };
+	struct cell cell = report_metric_cell(event, &row, planned);
+	enum formula formula;
+
+	if (cell.kind == CELL_NULL)
+		return cell;
+	formula = planned->metric->formula;
+	if (local && formula == FORMULA_SHARE)
+		return cell_percent(100 * row.tallies[planned->of].weighted /
+				    annotation->total.tallies[planned->of].weighted);
+	cell.rough = (formula == FORMULA_RATE || formula == FORMULA_MEAN) &&
+		     row.tallies[planned->per].plain < ROUGH_BELOW;
+	return cell;
+}
+
+const char *annotation_level(const struct annotation *annotation, const struct figures *figures,
+			     struct cell *percent)
+{
+	int level = figures ? figures_main_level(figures) : -1;
+	double loads = 0;
+
+	*percent = cell_null();
+	if (level < 0)
+		return NULL;
+	for (size_t at = 0; at < LEVEL_COUNT; at++)
+		loads += figures->levels[at].loads;
+	if (!(annotation->event->coverage.lacks & (NEEDS_NO_FILTER | NEEDS_IBS)))
+		*percent = cell_percent(100 * figures->levels[level].loads / loads);
+	return zibs_field_info(ZIBS_FIELD_LEVEL)->choices[level];
+}
+
+char *annotation_title(const struct annotation *annotation)
+{
+	struct cell share = annotation_figure(annotation, &annotation->total, "share", false);
+	struct cell latency =
+		annotation_figure(annotation, &annotation->total, "latency_share", false);
+	g_autofree char *share_of = report_share_of(annotation->event);
+	GString *title = g_string_new(NULL);
+
+	g_string_printf(title, "%s in %s", annotation->symbol, annotation->dso);
+	if (annotation->start.path)
+		g_string_append_printf(title, " (%s)", source_line_text(&annotation->start));
+	g_string_append_printf(title, ": %" PRIu64 " samples, %.2f%% of %s",
+			       annotation->total.tallies[0].plain, share.real, share_of);
+	if (latency.kind != CELL_NULL)
+		g_string_append_printf(title, ", %.2f%% of latency", latency.real);
+	return g_string_free(title, FALSE);
+}
+
+__printf(2, 3) static void add(GPtrArray *notes, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_ptr_array_add(notes, g_strdup_vprintf(format, args));
+	va_end(args);
+}
+
+static void explain_lack(GPtrArray *notes, const struct annotation *annotation, const char *what,
+			 const struct zibs_error *why)
+{
+	if (*why->cause)
+		add(notes, "No %s for %s: %s%s%s.", what, annotation->binary->name, why->cause,
+		    *why->remedy ? "; " : "", why->remedy);
+}
+
+static void explain_missing(GPtrArray *notes, const struct annotation *annotation)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+	size_t count = 0;
+
+	for (size_t at = 0; at < annotation->files->len; at++) {
+		const struct source_file *file = annotation->files->pdata[at];
+
+		if (!file->found && count++ < FILES_NAMED_MAX)
+			g_string_append_printf(list, "%s%s %s", list->len ? "; " : "", file->path,
+					       file->problem);
+	}
+	if (count > FILES_NAMED_MAX)
+		g_string_append_printf(list, "; and %zu more", count - FILES_NAMED_MAX);
+	if (count)
+		add(notes, "Source is missing: %s. If it is elsewhere, " FIND_SOURCE ".",
+		    list->str);
+}
+
+static bool is_too_short(const struct annotation *annotation, const struct source_file *file)
+{
+	for (size_t at = 0; at < annotation->lines->len; at++) {
+		const struct origin *origin =
+			&g_array_index(annotation->lines, struct annotated_line, at).origin;
+
+		if (origin->file == file && !source_file_line(file, origin->line.number))
+			return true;
+	}
+	return false;
+}
+
+static void explain_found(GPtrArray *notes, const struct annotation *annotation,
+			  const struct source_file *file)
+{
+	if (file->moved)
+		add(notes, "%s is read from %s.", file->path, file->found);
+	if (is_too_short(annotation, file))
+		add(notes,
+		    "%s is shorter than the file that was compiled, so it is another version.",
+		    file->found);
+	else if (file->newer)
+		add(notes,
+		    "%s is newer than the binary, so its lines may not be the ones that ran.",
+		    file->found);
+}
+
+char **annotation_notes(const struct annotation *annotation)
+{
+	GPtrArray *notes = g_ptr_array_new();
+
+	explain_lack(notes, annotation, "instructions", &annotation->no_code);
+	explain_lack(notes, annotation, "source", &annotation->no_lines);
+	explain_missing(notes, annotation);
+	for (size_t at = 0; at < annotation->files->len; at++) {
+		const struct source_file *file = annotation->files->pdata[at];
+
+		if (file->found)
+			explain_found(notes, annotation, file);
+	}
+	if (annotation->binary->kernel && !*annotation->no_code.cause)
+		add(notes,
+		    "These are the instructions in vmlinux; the kernel patches some as it runs.");
+	if (annotation->total.tallies[0].plain < FEW_SAMPLES &&
+	    annotation->event->totals[0].plain >= FEW_SAMPLES)
+		add(notes,
+		    "So few samples in this function give rough figures; record for longer, or with a shorter period (-c).");
+	g_ptr_array_add(notes, NULL);
+	return (char **)g_ptr_array_free(notes, FALSE);
+}
