@@ -255,7 +255,8 @@ static int take_sample(struct zibs_cursor *cursor, const struct zibs_sample *sam
 	(void)cursor;
 	put_sideband_until(exporter, sample->time_ns);
 	if (sample->time_ns >= exporter->opts->first_ns &&
-	    sample->time_ns <= exporter->opts->last_ns)
+	    sample->time_ns <= exporter->opts->last_ns &&
+	    (!exporter->opts->keep || exporter->opts->keep(sample, exporter->opts->arg)))
 		put_sample(exporter, sample);
 	if (++exporter->samples_seen % ROUND_SAMPLES == 0 ||
 	    exporter->samples_seen == exporter->sample_count) {

@@ -12,6 +12,7 @@ struct zibs_perf_export_opts {
 	/* May be NULL. Gives the frames to write in place of those recorded; no copy is ever
 	 * written. */
 	const struct zibs_stack *(*unwind)(const struct zibs_sample *sample, void *arg);
+	bool (*keep)(const struct zibs_sample *sample, void *arg); /* may be NULL */
 	void *arg;
 };
 

@@ -57,7 +57,7 @@ static uint64_t index_of_group(struct map *groups, const uint64_t *key)
 	return number_in(groups, key, groups->key_words, groups->entry_words) - 1;
 }
 
-static struct call_weight weight_of(const struct zibs_sample *sample)
+struct call_weight call_weight_of(const struct zibs_sample *sample)
 {
 	static const enum zibs_field latencies[] = {
 		[ZIBS_EVENT_OP] = ZIBS_FIELD_MISS_LATENCY,
@@ -77,7 +77,7 @@ static void add_sample(struct grower *grower, const struct field_list *groups,
 {
 	const struct frames *frames = framer_frames(grower->framer, resolver);
 	struct sapling *sapling = &grower->saplings[resolver->sample->event->index];
-	struct call_weight weight = weight_of(resolver->sample);
+	struct call_weight weight = call_weight_of(resolver->sample);
 	const struct routine *above = NULL, *unknown_caller = routine_unknown_caller();
 	uint64_t node = 0, key[CALLTREE_MAX_GROUPS + 1];
 	bool unknown = false;

@@ -54,6 +54,8 @@ int call_forest_build(struct call_forest *forest, const struct selection *select
 		      const struct call_query *query, struct zibs_error *err);
 void call_forest_release(struct call_forest *forest);
 
+struct call_weight call_weight_of(const struct zibs_sample *sample);
+
 static inline void call_weight_add(struct call_weight *into, const struct call_weight *from)
 {
 	into->samples += from->samples;

@@ -31,4 +31,14 @@ size_t scan_default_threads(void);
 uint64_t scan_samples(const struct selection *selection);
 int scan_run(const struct scan *scan, struct zibs_error *err);
 
+/* For a loop over all of a block's samples, in order. It makes this one the resolver's. */
+static inline bool scan_block_holds(const struct selection *selection,
+				    const struct scan_block *block, size_t index)
+{
+	if (index % TILE_SAMPLES == 0)
+		resolver_set_tile(block->resolver, &block->samples[index],
+				  MIN(TILE_SAMPLES, block->count - index));
+	return selection_holds(selection, block->input, block->resolver, &block->samples[index]);
+}
+
 #endif
