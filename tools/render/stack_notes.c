@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
+
+#include "render/cell.h"
+#include "render/stack_notes.h"
+
+/* Of the stacks. Every run has a few odd ones, which JSON counts and text spares the reader. */
+#define WORTH_A_NOTE 0.01
+
+static const struct {
+	const char *key;
+	const char *words;
+} cuts[STACK_CUTS] = {
+	[STACK_CUT_DEPTH] = { "depth",
+			      "were deeper than can be captured, so their outermost callers are missing" },
+	[STACK_CUT_COPY] = { "copy",
+			     "were cut where their copy ended, so their outermost callers are missing; record with a larger one, such as `--call-graph dwarf,32768`" },
+	[STACK_CUT_NO_RULE] = { "no_rule",
+				"end in code that cannot be unwound; if its binary is missing or has changed, give the one that ran to --symfs" },
+	[STACK_CUT_MISSING] = { "missing",
+				"are missing: the sample was a guest's, had no address, or its stack could not be read" },
+	[STACK_CUT_NO_FRAME_POINTER] = { "no_frame_pointer",
+					 "end at once, in code without frame pointers; record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer" },
+};
+
+static void add_count(GPtrArray *notes, const struct call_tree *tree, uint64_t count,
+		      const char *words)
+{
+	uint64_t all = tree->nodes->total.samples;
+
+	g_ptr_array_add(notes,
+			g_strdup_printf("%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) %s.", count,
+					all, 100.0 * (double)count / (double)all, words));
+}
+
+void stack_notes_add(GPtrArray *notes, const struct call_tree *tree)
+{
+	double many = MAX(WORTH_A_NOTE * (double)tree->nodes->total.samples, 1);
+
+	for (size_t i = STACK_WHOLE + 1; i < STACK_CUTS; i++)
+		if ((double)tree->cut[i] >=
+		    (i == STACK_CUT_COPY || i == STACK_CUT_DEPTH ? 1 : many))
+			add_count(notes, tree, tree->cut[i], cuts[i].words);
+	if ((double)tree->skidded >= many)
+		add_count(
+			notes, tree, tree->skidded,
+			"were taken after the sampled function had returned; its caller is inferred from the calls that other stacks show");
+	if ((double)tree->unknown_callers >= many)
+		add_count(
+			notes, tree, tree->unknown_callers,
+			tree->event->flags & ZIBS_SAMPLER_STACK_COPY ?
+				"have an [unknown caller], where the interrupt came too late to tell" :
+				"have an [unknown caller], mostly above a function that sets no frame pointer; record with `--call-graph dwarf` to see those");
+}
+
+struct json_object *stack_counts_to_json(const struct call_tree *tree)
+{
+	struct json_object *object = json_object_new_object(), *cut = json_object_new_object();
+
+	for (size_t i = STACK_WHOLE + 1; i < STACK_CUTS; i++)
+		json_put(cut, cuts[i].key, cell_number(tree->cut[i]));
+	json_put(object, "whole", cell_number(tree->cut[STACK_WHOLE]));
+	json_object_object_add(object, "cut", cut);
+	json_put(object, "inferred_caller", cell_number(tree->skidded));
+	json_put(object, "unknown_caller", cell_number(tree->unknown_callers));
+	return object;
+}

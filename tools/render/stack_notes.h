@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What is missing from a tree's stacks, and how to record it. */
+#ifndef ZIBS_STACK_NOTES_H
+#define ZIBS_STACK_NOTES_H
+
+#include "analysis/calltree.h"
+
+#define RECORD_STACKS_REMEDY                                                         \
+	"record with `zibs record -g`, or with `--call-graph dwarf` if the program " \
+	"was built without frame pointers"
+
+/* Appends sentences, for g_free(). */
+void stack_notes_add(GPtrArray *notes, const struct call_tree *tree);
+/* The samples that were cut, by cause, and those with inferred or unknown callers. */
+struct json_object *stack_counts_to_json(const struct call_tree *tree);
+
+#endif
