@@ -54,12 +54,21 @@ static int open_reader(const char *path, struct input *input)
 	return 0;
 }
 
+/* Not read unasked, since an earlier and larger job may have left some of them. */
+static bool has_only_ranks_files(void)
+{
+	return access(INPUT_DEFAULT, F_OK) && !access("out.0.bin", F_OK);
+}
+
 static int open_one(const struct input_options *options, size_t index, struct input *input)
 {
 	const struct zibs_run_totals *run;
 	int status;
 
 	*input = (struct input){ .lookup = options->lookup };
+	if (!options->path_count && has_only_ranks_files())
+		return fail("name those of a job's ranks, as in `zibs report out.*.bin`",
+			    "there is no " INPUT_DEFAULT " here, but there is out.0.bin");
 	status = open_reader(options->path_count ? options->paths[index] : INPUT_DEFAULT, input);
 	if (status)
 		return status;

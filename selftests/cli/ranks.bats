@@ -49,6 +49,7 @@ needs_timer() {
 	rank 0 100 && rank 1 400 'gap cause=0 count=1 ns=1000'
 	zibs report --json --symfs . out.*.bin | jq -en 'input | .imbalance[0] |
 		.total == null and .rows == [] and (.notes[1] | contains("throttled"))'
+	refused 1 'out.*.bin' report
 	synthesize_ops a.bin && synthesize_ops b.bin
 	zibs report --json --symfs . a.bin b.bin | jq -en 'input | .imbalance == null'
 }
