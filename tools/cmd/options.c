@@ -120,7 +120,7 @@ static void point_at(const char *text, size_t at)
 		(int)text_width(safe_before), "");
 }
 
-static struct where *parse_where_or_exit(const char *text)
+struct where *parse_where_or_exit(const char *text)
 {
 	struct zibs_error err;
 	size_t at;

@@ -31,6 +31,7 @@ extern const struct argp selection_argp;
 
 /* For an option's parser: leaves after a message if @text is no list of fields. */
 void parse_fields_or_exit(struct field_list *list, const char *option, const char *text);
+struct where *parse_where_or_exit(const char *text);
 uint64_t parse_limit_or_exit(const char *text);
 void parse_time_range_or_exit(struct time_range *range, const char *text);
 /* Return: the metric of the report to rank by, or NULL for the share. */

@@ -9,6 +9,7 @@
 #include "record/output.h"
 #include "record/recorder.h"
 #include "record/run.h"
+#include "record/sampling.h"
 #include "record/summary.h"
 #include "record/usage.h"
 #include "symbols/names.h"
@@ -56,28 +57,11 @@ static int set_up_counters(struct recorder *recorder)
 
 static int set_up(struct recorder *recorder)
 {
-	const struct record_options *options = recorder->options;
-	struct zibs_sampler_opts opts = options->sampler;
-	g_autofree char *bound_cpus =
-		targets_is_command(&options->targets) ? launcher_bound_cpus() : NULL;
 	struct zibs_error *err = &recorder->err;
-	int ret;
+	int status = sampling_create(recorder->options, &recorder->run, &recorder->sampler);
 
-	run_aim(&recorder->run, &opts);
-	opts.cpus = bound_cpus ?: opts.cpus;
-	ret = zibs_sampler_create_events(&opts, options->events.requests, options->events.count,
-					 &recorder->sampler, err);
-	if (ret == -EINVAL || ret == -ERANGE)
-		return fail_usage(err->remedy, "%s", err->cause);
-	if (ret)
-		return fail_error(err);
-	if (targets_is_command(&options->targets)) {
-		g_autofree char *line = targets_command_line(&options->targets);
-		g_autofree char *words = g_strdup_printf(
-			"%s%s%s", line, bound_cpus ? ", on CPU " : "", bound_cpus ?: "");
-
-		zibs_sampler_name_target(recorder->sampler, words);
-	}
+	if (status)
+		return status;
 	if (zibs_writer_create(recorder->output.fd, recorder->sampler, &recorder->writer, err))
 		return fail_output(recorder);
 	job_place_write(recorder->writer, launcher_place());
