@@ -20,7 +20,7 @@ TOOL_PACKAGES := libdw libelf json-c glib-2.0 zlib ncursesw libprotobuf-c libRma
 pkg_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
 LIB_CPPFLAGS = $(eval LIB_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -DZIBS_VERSION='"$(VERSION)"' \
 	-Ilib/include -Ilib -Ikmod/uapi $(call pkg_cflags,$(LIB_PACKAGES)))$(LIB_CPPFLAGS)
-TOOL_CPPFLAGS = $(eval TOOL_CPPFLAGS := $$(LIB_CPPFLAGS) -Itools \
+TOOL_CPPFLAGS = $(eval TOOL_CPPFLAGS := $$(LIB_CPPFLAGS) -Itools -I$(BUILD)/generated \
 	$(call pkg_cflags,$(TOOL_PACKAGES)))$(TOOL_CPPFLAGS)
 LIB_LIBS = $(shell pkg-config --libs $(LIB_PACKAGES)) -pthread
 # Static: the shared one would load libxml2, ICU and libstdc++ at every start, for other formats.
