@@ -1,71 +1,131 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "cmd/cmd.h"
 #include "cmd/options.h"
 #include "diag.h"
-#include "errors.h"
-#include "file/perf_export.h"
-#include "record/output.h"
-#include "render/progress.h"
-#include "render/uprof.h"
+#include "outfile.h"
+#include "render/export.h"
+#include "render/flame.h"
+#include "render/report.h"
 
-struct export_format {
+#define OPTION_WEIGHT 0x100
+
+#define BINARY (1U << 0)
+#define ONE_EVENT (1U << 1)
+#define WEIGHED (1U << 2)
+
+static const struct export_format {
 	const char *name;
 	const char *default_output;
-	/* The caller tests @to for errors. */
-	int (*write)(const struct input *input, const char *symfs, FILE *to,
-		     struct zibs_error *err);
-};
-
-static int write_perf(const struct input *input, const char *symfs G_GNUC_UNUSED, FILE *to,
-		      struct zibs_error *err)
-{
-	struct zibs_perf_export_opts opts = { .first_ns = input->span.first_ns,
-					      .last_ns = input->span.last_ns,
-					      .progress = progress_show };
-
-	return zibs_perf_export(input->reader, &opts, fileno(to), err);
-}
-
-static const struct export_format formats[] = {
-	{ "perf", "perf.data", write_perf },
-	{ "uprof-csv", "report.csv", uprof_write_csv },
+	int (*write)(const struct export_job *job, FILE *to, struct zibs_error *err);
+	unsigned int flags;
+	const char *help;
+	const char *alias;
+} formats[] = {
+	{ "perf", "perf.data", export_perf_data, BINARY, "for perf report, script, mem and c2c",
+	  "perf-data" },
+	{ "perf-script", "out.perf", export_perf_script, ONE_EVENT,
+	  "for the Firefox Profiler and speedscope", "script" },
+	{ "folded", "out.folded", export_folded, ONE_EVENT | WEIGHED,
+	  "a line for each stack, for flame graph tools", "collapsed" },
+	{ "svg", "flamegraph.svg", export_flame_graph, ONE_EVENT | WEIGHED, "a flame graph",
+	  "flamegraph" },
+	{ "pprof", "profile.pb.gz", export_pprof, BINARY | ONE_EVENT | WEIGHED,
+	  "for pprof and profile stores", NULL },
+	{ "uprof-csv", "report.csv", export_uprof, 0, "for scripts that read uProf's", NULL },
 };
 
 struct options {
-	struct input_options input;
-	const char *format;
+	struct selection_options selection;
+	const struct export_format *format;
 	const char *output;
+	enum weight weight;
+	bool has_weight;
 };
+
+/* Leaves after a message if there is no such format. */
+static const struct export_format *find_format(const char *text)
+{
+	g_autofree char *name = g_strdelimit(g_ascii_strdown(text ?: "", -1), "_ ", '-');
+	g_autoptr(GString) remedy = g_string_new("give --format with one of:");
+
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		if (!strcmp(name, formats[i].name) || !g_strcmp0(name, formats[i].alias))
+			return &formats[i];
+		g_string_append_printf(remedy, " %s", formats[i].name);
+	}
+	exit(text ? fail_usage(remedy->str, "'%s' is not a format that zibs exports", text) :
+		    fail_usage(remedy->str, "no format was named"));
+}
+
+static enum weight parse_weight(const char *text)
+{
+	const char *metric = parse_weight_or_exit(text);
+
+	if (!metric)
+		return WEIGHT_PERIOD;
+	if (!strcmp(metric, "latency_share"))
+		return WEIGHT_LATENCY;
+	if (!strcmp(metric, "samples"))
+		return WEIGHT_SAMPLES;
+	exit(fail_usage("give ops, latency or samples", "--weight: stacks cannot be weighed by %s",
+			metric));
+}
+
+static void check_options(struct options *options)
+{
+	options->format = options->format ?: find_format(NULL);
+	if (options->has_weight && !(options->format->flags & WEIGHED))
+		exit(fail_usage("leave it out; --where selects samples, as in 'miss_latency > 100'",
+				"the format %s takes no --weight", options->format->name));
+}
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	struct options *options = state->input;
 
-	if (key == 'f')
-		options->format = arg;
-	else if (key == 'o')
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->selection;
+		return 0;
+	case 'f':
+		options->format = find_format(arg);
+		return 0;
+	case 'o':
 		options->output = arg;
-	else if (key == ARGP_KEY_INIT)
-		state->child_inputs[0] = &options->input;
-	else
+		return 0;
+	case OPTION_WEIGHT:
+		options->has_weight = true;
+		options->weight = parse_weight(arg);
+		return 0;
+	case ARGP_KEY_END:
+		check_options(options);
+		return 0;
+	default:
 		return ARGP_ERR_UNKNOWN;
-	return 0;
+	}
+}
+
+static char *list_formats(int key, const char *text, void *input G_GNUC_UNUSED)
+{
+	GString *help;
+
+	if (key != ARGP_KEY_HELP_POST_DOC)
+		return (char *)text;
+	help = g_string_new("Formats, and their default files:\n");
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+		g_string_append_printf(help, "  %-13s%-16s%s\n", formats[i].name,
+				       formats[i].default_output, formats[i].help);
+	g_string_append_printf(help, "\n%s", text);
+	return g_string_free(help, FALSE);
 }
 
 static const struct argp_option option_list[] = {
-	{ "format", 'f', "FORMAT", 0,
-	  "perf: a perf.data for perf report, script, mem and c2c; uprof-csv: a report.csv for scripts that read uProf's",
-	  0 },
-	{ "output", 'o', "FILE", 0,
-	  "Write FILE (default: the name that the format's tool expects); - is standard output",
-	  0 },
+	{ "format", 'f', "FORMAT", 0, "One of those below", 0 },
+	{ "output", 'o', "FILE", 0, "Write FILE; - is standard output", 0 },
+	{ "weight", OPTION_WEIGHT, "FIGURE", 0,
+	  "Weigh stacks by ops (the default; also cycles or time), latency or samples", 0 },
 	{ 0 },
 };
 
@@ -74,126 +134,130 @@ static const struct argp argp = {
 	.parser = parse_option,
 	.args_doc = "--format FORMAT [FILE]",
 	.doc = "Write a recording in another tool's format."
-	       "\vExample:\n  zibs export --format perf && perf mem report",
-	.children = (const struct argp_child[]){ { .argp = &samples_argp }, { 0 } },
+	       "\vExamples:\n"
+	       "  zibs export --format svg --weight latency\n"
+	       "  zibs export --format pprof && pprof -top profile.pb.gz\n"
+	       "  zibs export --format perf && perf mem report",
+	.children = (const struct argp_child[]){ { .argp = &selection_argp }, { 0 } },
+	.help_filter = list_formats,
 };
 
-/* Return: the format, or NULL after a message. */
-static const struct export_format *find_format(const char *name)
-{
-	g_autoptr(GString) remedy = g_string_new("give --format with one of:");
+struct task {
+	const struct export_format *format;
+	const struct export_job *job;
+};
 
-	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-		if (name && !g_ascii_strcasecmp(name, formats[i].name))
-			return &formats[i];
-		g_string_append_printf(remedy, " %s", formats[i].name);
+static int write_task(FILE *to, const void *arg, struct zibs_error *err)
+{
+	const struct task *task = arg;
+
+	return task->format->write(task->job, to, err);
+}
+
+static int write_job(const struct export_job *job, const struct options *options)
+{
+	const struct export_format *format = options->format;
+
+	return outfile_write(&(struct outfile){ .path = options->output ?: format->default_output,
+						.option = "-o",
+						.binary = format->flags & BINARY,
+						.from = job->selection,
+						.write = write_task,
+						.arg = &(struct task){ format, job } });
+}
+
+/* Events are never added up. Of those that have selected samples, it keeps the first. */
+static struct event_profile *choose_event(struct selection *selection,
+					  const struct profile *profile)
+{
+	struct event_profile *chosen = NULL;
+
+	for (size_t i = 0; i < profile->event_count; i++) {
+		struct event_profile *event = &profile->events[i];
+
+		if (event->row_count && chosen)
+			note("this format holds one event: %s is exported, and -e picks another, such as %s",
+			     chosen->event->name, event->event->name);
+		else if (event->row_count)
+			chosen = event;
+		selection->wanted[event->event->index] = event == chosen;
 	}
-	if (name)
-		fail_usage(remedy->str, "'%s' is not a format that zibs exports", name);
-	else
-		fail_usage(remedy->str, "no format was named");
-	return NULL;
+	return chosen;
 }
 
-static bool same_file(const char *a, const char *b)
+static int export_stacks(struct export_job job, const struct options *options)
 {
-	struct stat first, second;
-
-	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
-static int check_old(const struct output *output, const struct input *input)
-{
-	g_autofree char *old = output->path ? g_strconcat(output->path, ".old", NULL) : NULL;
-
-	if (!old || access(output->path, F_OK) || !same_file(old, input->name))
-		return 0;
-	return fail_usage("name another file with -o",
-			  "the earlier %s would become %s, which is the recording itself",
-			  output->name, old);
-}
-
-/* It is hidden and can be many gigabytes long, so it must not outlast an interrupt. */
-static const char *volatile unfinished;
-
-static void remove_and_die(int number)
-{
-	if (unfinished)
-		unlink(unfinished);
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
-static void remove_on_signals(const char *path)
-{
-	static const int fatal[] = { SIGHUP, SIGINT, SIGTERM, SIGXFSZ };
-
-	unfinished = path;
-	for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
-		if (signal(fatal[i], remove_and_die) == SIG_IGN)
-			signal(fatal[i], SIG_IGN);
-}
-
-static int write_through(const struct export_format *format, const struct input *input,
-			 const char *symfs, const struct output *output)
-{
-	FILE *to = fdopen(dup(output->fd), "w");
+	struct call_forest forest;
 	struct zibs_error err;
-	bool failed = !to;
-	int ret = 0;
+	int status = flame_build(&forest, job.selection, &err) ? fail_error(&err) : 0;
 
-	if (to) {
-		ret = format->write(input, symfs, to, &err);
-		failed = ferror(to);
-		failed |= fclose(to) != 0;
+	if (!status) {
+		job.tree = forest.trees;
+		job.notes = export_notes(&job);
+		for (char **text = job.notes; *text; text++)
+			note("%s", *text);
+		status = write_job(&job, options);
 	}
-	if (ret)
-		return fail_error(&err);
-	if (failed)
-		return fail("check the space left there", "cannot write %s: %s", output->name,
-			    strerror(errno));
-	return 0;
+	g_strfreev(job.notes);
+	call_forest_release(&forest);
+	return status;
 }
 
-static int export_to(const char *path, const struct export_format *format,
-		     const struct input *input, const char *symfs)
+static int export_event(struct selection *selection, struct profile profile,
+			const struct options *options)
 {
-	struct output output;
-	int status, closed;
+	struct event_profile *event = choose_event(selection, &profile);
+	struct export_job job = { selection, .profile = &profile };
 
-	if (same_file(path, input->name))
-		return fail_usage("name another file with -o", "%s is the recording itself", path);
-	status = output_open(&output, path);
-	if (status)
-		return status;
-	remove_on_signals(output.temporary);
-	status = check_old(&output, input) ?: write_through(format, input, symfs, &output);
-	unfinished = NULL;
-	if (!status)
-		output_commit(&output);
-	closed = output_close(&output, !status);
-	if (!status && !closed && strcmp(path, "-") != 0)
-		note("wrote %s", path);
-	return status ?: closed;
+	if (!event) {
+		g_auto(GStrv) notes =
+			profile.event_count ? report_notes(&profile, profile.events) : NULL;
+
+		return fail(notes ? *notes : NULL, "there is nothing to export");
+	}
+	profile.events = event;
+	profile.event_count = 1;
+	if (!weighing_init(&job.weighing, event, options->weight))
+		return fail(
+			"leave out --weight; `zibs record --op` gives the latency of loads that miss",
+			"--weight: these samples of %s have no latency", event->event->name);
+	return export_stacks(job, options);
+}
+
+static int export_selection(struct selection *selection, const struct options *options)
+{
+	const struct query totals = { .metrics = report_metrics, .progress = progress_show };
+	struct profile profile;
+	struct zibs_error err;
+	int status;
+
+	if (!(options->format->flags & ONE_EVENT))
+		return write_job(&(struct export_job){ .selection = selection }, options);
+	status = profile_build(&profile, selection, &totals, &err) ?
+			 fail_error(&err) :
+			 export_event(selection, profile, options);
+	profile_release(&profile);
+	return status;
 }
 
 static int run(int argc, char **argv)
 {
-	const struct export_format *format;
-	struct options options = {};
+	struct options options = { .weight = WEIGHT_PERIOD };
+	const struct selection_options *chosen = &options.selection;
+	struct selection selection = { 0 };
+	struct zibs_error err;
 	struct input input;
 	int status;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &options);
-	format = find_format(options.format);
-	if (!format)
-		return EXIT_USAGE;
-	status = input_open(&options.input, &input);
-	if (!status)
-		status = export_to(options.output ?: format->default_output, format, &input,
-				   options.input.symfs);
+	status = input_open(&chosen->input, &input);
+	if (!status && selection_init(&selection, &input, 1, chosen->event, chosen->where,
+				      chosen->input.symfs, &err))
+		status = fail_error(&err);
+	status = status ?: export_selection(&selection, &options);
+	selection_release(&selection);
 	input_close(&input);
+	where_free(chosen->where);
 	return status;
 }
 

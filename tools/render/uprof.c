@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "render/export.h"
 #include "render/progress.h"
 #include "render/report.h"
-#include "render/uprof.h"
 #include "render/words.h"
 #include "util.h"
 
@@ -171,22 +171,20 @@ static void put_report(FILE *to, const struct profile *profiles)
 	fputc('\n', to);
 }
 
-int uprof_write_csv(const struct input *input, const char *symfs, FILE *to, struct zibs_error *err)
+int export_uprof(const struct export_job *job, FILE *to, struct zibs_error *err)
 {
 	struct profile profiles[GROUPINGS] = { 0 };
 	struct query queries[GROUPINGS];
-	struct selection selection;
-	int status = selection_init(&selection, input, 1, NULL, NULL, symfs, err);
+	int status = 0;
 
 	for (enum grouping by = 0; by < GROUPINGS && !status; by++) {
 		queries[by] = (struct query){ sections[by].keys, uprof_metrics,
 					      .progress = progress_show };
-		status = profile_build(&profiles[by], &selection, &queries[by], err);
+		status = profile_build(&profiles[by], job->selection, &queries[by], err);
 	}
 	if (!status)
 		put_report(to, profiles);
 	for (enum grouping by = 0; by < GROUPINGS; by++)
 		profile_release(&profiles[by]);
-	selection_release(&selection);
 	return status;
 }

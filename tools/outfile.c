@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "diag.h"
+#include "outfile.h"
+#include "record/output.h"
+
+static bool is_a_recording(const struct outfile *file, const char *path)
+{
+	struct stat ours, theirs;
+
+	if (stat(path, &ours))
+		return false;
+	for (size_t i = 0; i < file->from->input_count; i++)
+		if (!stat(file->from->inputs[i].name, &theirs) && ours.st_dev == theirs.st_dev &&
+		    ours.st_ino == theirs.st_ino)
+			return true;
+	return false;
+}
+
+static int check_place(const struct outfile *file, const struct output *output, const char *remedy)
+{
+	g_autofree char *old = output->path ? g_strconcat(output->path, ".old", NULL) : NULL;
+
+	if (is_a_recording(file, output->is_stdout ? file->path : output->name))
+		return fail_usage(remedy, "%s is the recording itself", output->name);
+	if (file->binary && isatty(output->fd))
+		return fail_usage(remedy, "%s is a terminal, and this format is not for one",
+				  output->name);
+	if (!old || access(output->path, F_OK) || !is_a_recording(file, old))
+		return 0;
+	return fail_usage(remedy, "the earlier %s would become %s, which is the recording itself",
+			  output->name, old);
+}
+
+/* It is hidden and can be many gigabytes long, so it must not outlast an interrupt. */
+static const char *volatile unfinished;
+
+static void remove_and_die(int number)
+{
+	if (unfinished)
+		unlink(unfinished);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void remove_on_signals(const char *path)
+{
+	static const int fatal[] = { SIGHUP, SIGINT, SIGTERM, SIGXFSZ };
+
+	unfinished = path;
+	for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
+		if (signal(fatal[i], remove_and_die) == SIG_IGN)
+			signal(fatal[i], SIG_IGN);
+}
+
+static int write_through(const struct outfile *file, const struct output *output)
+{
+	FILE *to = fdopen(dup(output->fd), "w");
+	struct zibs_error err;
+	bool failed = !to;
+	int ret = 0;
+
+	if (to) {
+		ret = file->write(to, file->arg, &err);
+		failed = ferror(to);
+		failed |= fclose(to) != 0;
+	}
+	if (ret)
+		return fail_error(&err);
+	if (failed)
+		return fail("check the space left there", "cannot write %s: %s", output->name,
+			    strerror(errno));
+	return 0;
+}
+
+int outfile_write(const struct outfile *file)
+{
+	g_autofree char *remedy = g_strconcat("name another file with ", file->option, NULL);
+	struct output output;
+	int status = output_open_any(&output, file->path, file->option);
+	g_autofree char *name = NULL;
+	int closed;
+
+	if (status)
+		return status;
+	remove_on_signals(output.temporary);
+	status = check_place(file, &output, remedy) ?: write_through(file, &output);
+	unfinished = NULL;
+	if (!status)
+		output_commit(&output);
+	name = g_strdup(output.name);
+	closed = output_close(&output, !status);
+	if (!status && !closed && !output.is_stdout)
+		note("wrote %s", name);
+	return status ?: closed;
+}
