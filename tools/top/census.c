@@ -202,8 +202,3 @@ void census_pour(const struct census *census, uint32_t id, const struct zibs_sin
 		sink->sideband(&record, sink->arg);
 	}
 }
-
-size_t census_task_count(const struct census *census)
-{
-	return g_hash_table_size(census->tasks);
-}

@@ -21,6 +21,5 @@ void census_add(struct census *census, struct zibs_sideband *kept);
 void census_prune(struct census *census, uint64_t oldest_ns);
 /* Pours what is known of a process or a thread. */
 void census_pour(const struct census *census, uint32_t id, const struct zibs_sink *sink);
-size_t census_task_count(const struct census *census);
 
 #endif

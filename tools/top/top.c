@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "diag.h"
@@ -23,6 +25,8 @@ struct top {
 	struct zibs_sampler *sampler;
 	size_t notes_printed;
 	int ready_fd; /* readable when the sampler or the keyboard is */
+	int built_fd; /* readable when a profile has been built */
+	bool sampling;
 	struct window *window;
 	struct snapshot *snapshot;
 	struct profile profile; /* of the snapshot */
@@ -65,12 +69,35 @@ static void drop_profile(struct top *top)
 	top->profile = (struct profile){ 0 };
 }
 
+static void *build_profile(void *arg)
+{
+	struct top *top = arg;
+	int code = profile_build(&top->profile, &top->snapshot->selection, &top->view.query,
+				 &top->err);
+
+	eventfd_write(top->built_fd, 1);
+	return GINT_TO_POINTER(code);
+}
+
+/* On a thread, since the rings would overflow while a large binary's symbols are read. */
 static int aggregate(struct top *top)
 {
+	struct pollfd fds[] = { { top->built_fd, POLLIN, 0 },
+				{ zibs_sampler_fd(top->sampler), POLLIN, 0 } };
+	GThread *builder;
+	eventfd_t built;
+	int status = 0;
+
 	drop_profile(top);
-	if (profile_build(&top->profile, &top->snapshot->selection, &top->view.query, &top->err))
-		return fail_error(&top->err);
-	return 0;
+	builder = g_thread_new("profile", build_profile, top);
+	while (top->sampling && !status && !fds[0].revents) {
+		poll(fds, ARRAY_SIZE(fds), zibs_sampler_interval_ms(top->sampler));
+		status = drain(top);
+	}
+	if (g_thread_join(builder))
+		status = fail_error(&top->err);
+	eventfd_read(top->built_fd, &built);
+	return status;
 }
 
 static int take_snapshot(struct top *top)
@@ -139,7 +166,7 @@ static int wait_ms(const struct top *top)
 static int watch(struct top *top)
 {
 	uint64_t length_ns = top->options->record.targets.duration_ns;
-	uint64_t deadline_ns = length_ns ? zibs_sampler_run(top->sampler)->start_ns + length_ns : 0;
+	uint64_t deadline_ns = length_ns ? zibs_now_ns() + length_ns : 0;
 	int status = 0;
 
 	refresh_soon(top);
@@ -152,7 +179,8 @@ static int watch(struct top *top)
 
 static int start_sampler(struct top *top)
 {
-	return zibs_sampler_start(top->sampler, &top->err) ? fail_error(&top->err) : 0;
+	top->sampling = !zibs_sampler_start(top->sampler, &top->err);
+	return top->sampling ? 0 : fail_error(&top->err);
 }
 
 static int begin(struct top *top)
@@ -187,7 +215,9 @@ static int set_up(struct top *top)
 		return fail_error(&top->err);
 	summary_print_source(top->sampler);
 	top->ready_fd = epoll_create1(EPOLL_CLOEXEC);
-	if (top->ready_fd < 0 || epoll_ctl(top->ready_fd, EPOLL_CTL_ADD, STDIN_FILENO, &input) ||
+	top->built_fd = eventfd(0, EFD_CLOEXEC);
+	if (top->ready_fd < 0 || top->built_fd < 0 ||
+	    epoll_ctl(top->ready_fd, EPOLL_CTL_ADD, STDIN_FILENO, &input) ||
 	    epoll_ctl(top->ready_fd, EPOLL_CTL_ADD, zibs_sampler_fd(top->sampler), &input))
 		return fail("raise `ulimit -n`", "epoll: %m");
 	top->window = window_new(zibs_sampler_recording(top->sampler), zibs_now_ns(),
@@ -208,6 +238,7 @@ static int finish(struct top *top)
 {
 	int status = zibs_sampler_stop(top->sampler, &top->err) ? fail_error(&top->err) : 0;
 
+	top->sampling = false;
 	if (!status && !top->quit && !top->run.signal) {
 		status = drain(top) ?: take_snapshot(top);
 		if (!status)
@@ -223,6 +254,7 @@ int top_run(const struct top_options *options)
 	struct top top = {
 		.options = options,
 		.ready_fd = -1,
+		.built_fd = -1,
 		.view = { .query = options->query, .first_keys = options->query.keys },
 	};
 	int status, command_status;
@@ -238,6 +270,8 @@ int top_run(const struct top_options *options)
 	zibs_sampler_destroy(top.sampler);
 	if (top.ready_fd >= 0)
 		close(top.ready_fd);
+	if (top.built_fd >= 0)
+		close(top.built_fd);
 	command_status = run_finish(&top.run);
 	return status ?: command_status;
 }
