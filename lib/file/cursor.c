@@ -54,16 +54,11 @@ int zibs_cursor_read_block(struct zibs_cursor *cursor, size_t block,
 	return 0;
 }
 
-static inline bool within(const struct zibs_range *range, uint64_t value)
-{
-	return value >= range->first && value <= range->last;
-}
-
 static inline bool answers(const struct zibs_cached_place *place, uint32_t pid, uint64_t address,
 			   uint64_t time_ns)
 {
-	return place->pid == pid && within(&place->addresses, address) &&
-	       within(&place->times, time_ns);
+	return place->pid == pid && zibs_range_holds(&place->addresses, address) &&
+	       zibs_range_holds(&place->times, time_ns);
 }
 
 static __attribute__((noinline)) void find_place(const struct zibs_timeline *timeline, uint32_t pid,
@@ -113,7 +108,7 @@ const char *zibs_cursor_comm(struct zibs_cursor *cursor, const struct zibs_sampl
 	if (sample->flags & ZIBS_SAMPLE_NO_TASK)
 		return NULL;
 	if (slot->tid == sample->tid && slot->pid == sample->pid &&
-	    within(&slot->times, sample->time_ns))
+	    zibs_range_holds(&slot->times, sample->time_ns))
 		return slot->comm;
 	*slot = (struct zibs_cached_comm){ everything, sample->pid, sample->tid, NULL };
 	slot->comm = zibs_timeline_comm(timeline, sample->tid, sample->time_ns, &slot->times);

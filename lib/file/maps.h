@@ -3,6 +3,7 @@
 #ifndef ZIBS_MAPS_H
 #define ZIBS_MAPS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,6 +14,7 @@ struct zibs_map {
 	uint64_t offset;
 	uint32_t space;
 	uint32_t binary;
+	bool executable;
 };
 
 /* From @first to @last, both included. */
@@ -20,6 +22,11 @@ struct zibs_range {
 	uint64_t first;
 	uint64_t last;
 };
+
+static inline bool zibs_range_holds(const struct zibs_range *range, uint64_t value)
+{
+	return value >= range->first && value <= range->last;
+}
 
 /*
  * The edges of all mappings cut the spaces into pieces, which are the leaves of a segment tree.

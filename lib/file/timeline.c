@@ -176,7 +176,8 @@ static int replay_map(struct zibs_timeline *timeline, const struct zibs_change *
 				.offset = change->offset,
 				.space =
 					zibs_table_get(&timeline->space_of_pid.latest, change->pid),
-				.binary = change->subject };
+				.binary = change->subject,
+				.executable = change->executable };
 
 	if (map.space == ZIBS_NONE) {
 		map.space = timeline->space_count;

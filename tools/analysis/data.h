@@ -5,8 +5,10 @@
 
 #include <stdint.h>
 
+#define DATA_STACK "[stack]"
+
+struct layout;
 struct resolver;
-struct type;
 
 /*
  * Equal answers have one address, from whichever thread, and last as long as the program. Texts
@@ -20,7 +22,7 @@ struct data_names {
 	const char *type;     /* "struct order" or "double"; of an array, its elements' */
 	const char *member;   /* "next", "stats.hits" or "slots[].key" */
 	/* With a member: the struct, and the member's offset in it with every index at 0. */
-	const struct type *layout;
+	const struct layout *layout;
 	uint64_t offset;
 };
 
@@ -29,9 +31,5 @@ struct data_names {
  * The scan must ask for the address registers, as selection_regs() does for ZIBS_FIELD_DATA_ADDR.
  */
 const struct data_names *resolver_data(struct resolver *resolver);
-
-/* One thread's caches, which resolver_data() makes on first use. */
-struct data_cache;
-void data_cache_free(struct data_cache *cache);
 
 #endif

@@ -18,6 +18,8 @@
 
 extern const struct added_field line_field;
 extern const struct added_field rank_field;
+extern const struct added_field data_field, data_type_field, member_field, variable_field;
+extern const struct added_field mapping_field;
 
 /* In the order of their numbers. */
 /* clang-format off */
@@ -32,6 +34,11 @@ const struct added_field *const added_fields[FIELD_END - FIELD_EVENT] = {
 		 "Where ip lies in the binary's file; in the kernel or a module, from its start"),
 	&line_field,
 	&rank_field,
+	&data_field,
+	&data_type_field,
+	&member_field,
+	&variable_field,
+	&mapping_field,
 };
 /* clang-format on */
 

@@ -8,11 +8,13 @@
 #define ZIBS_MEMORY_H
 
 #include "analysis/data.h"
+#include "analysis/metric.h"
 #include "analysis/selection.h"
 
 #define LEVEL_UNKNOWN (ZIBS_LEVEL_MISS_BUFFER + 1) /* the hardware named none */
 #define LEVEL_COUNT (LEVEL_UNKNOWN + 1)
-#define TLB_COUNT (ZIBS_TLB_MISS + 1)
+#define TLB_UNKNOWN (ZIBS_TLB_MISS + 1)
+#define TLB_COUNT (TLB_UNKNOWN + 1)
 #define LATENCY_BUCKETS 17 /* 0 to 1 cycles, 2 to 3, 4 to 7 and so on; the last has no end */
 
 struct memory_tally {
@@ -38,6 +40,7 @@ struct memory_row {
 	const char *line; /* each NULL if unknown */
 	const char *symbol;
 	const char *dso;
+	const char *no_types; /* if that binary has no debug info: why, and the remedy */
 	const struct data_names *data;
 	struct memory_tally tally;
 	int level;	    /* that it waited for longest; if it never waited, its commonest */
@@ -58,9 +61,10 @@ struct memory_page_size {
 struct memory_profile {
 	const struct selection *selection;
 	const struct zibs_event *event; /* the first that has loads or stores */
-	bool fair;	     /* no filter chose among the accesses, so shares of them hold */
-	uint64_t samples;    /* all that were selected, other ops too */
-	uint64_t prefetches; /* which are in nothing below */
+	bool fair;		/* no filter chose among the accesses, so shares of them hold */
+	uint64_t samples;	/* all that were selected, other ops too */
+	struct tally *by_event; /* the same, by the event's index */
+	uint64_t prefetches;	/* which are in nothing below */
 	struct memory_level all;
 	struct memory_level levels[LEVEL_COUNT]; /* by enum zibs_level */
 	struct memory_tally buckets[LATENCY_BUCKETS];
@@ -81,6 +85,7 @@ int memory_profile_build(struct memory_profile *profile, const struct selection 
 			 void (*progress)(uint64_t done, uint64_t total), struct zibs_error *err);
 void memory_profile_release(struct memory_profile *profile);
 
+void memory_tally_add(struct memory_tally *into, const struct memory_tally *from);
 /* Such as "dram"; NULL for LEVEL_UNKNOWN. */
 const char *memory_level_name(int level);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "errors.h"
+#include "symbols/access.h"
 #include "symbols/kallsyms.h"
 #include "symbols/object_files.h"
 
@@ -70,6 +71,8 @@ void object_close(struct object *object)
 	if (!object)
 		return;
 	g_hash_table_unref(object->sources);
+	access_cache_free(object->accesses);
+	variables_free(object->variables);
 	g_hash_table_unref(object->paths);
 	g_hash_table_unref(object->functions);
 	g_clear_pointer(&object->units, g_array_unref);

@@ -32,6 +32,9 @@ struct object {
 	GHashTable *functions; /* by unit: its functions' ranges, sorted */
 	GHashTable *sources;   /* by interned path */
 	GHashTable *paths;     /* by libdw's address of a file's name: its whole path */
+
+	struct variables *variables;
+	struct access_cache *accesses;
 };
 
 struct object *object_open(const struct search *search, const struct zibs_binary *binary,

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ZIBS_INTERN_H
+#define ZIBS_INTERN_H
+
+#include <stddef.h>
+
+/* As g_intern_string(), for a struct without padding: equal contents get one lasting address. */
+const void *intern_bytes(const void *bytes, size_t size);
+
+#endif
