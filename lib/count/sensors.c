@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "count/sensor_route.h"
+#include "errors.h"
+#include "util.h"
+
+/* Linux itself misses a wrap of an energy counter that is left alone for some minutes. */
+#define LONGEST_PERIOD_NS (10 * NSEC_PER_SEC)
+#define MOST_WATTS 2000
+/* A reading that took longer was interrupted, and its time is in doubt. */
+#define PROMPT_NS (NSEC_PER_MSEC / 2)
+#define READ_TRIES 3
+
+struct zibs_sensor *zibs_sensors_add(struct zibs_sensors *sensors)
+{
+	if (zibs_array_reserve(&sensors->items, &sensors->capacity, sensors->count + 1,
+			       sizeof(*sensors->items)))
+		return NULL;
+	sensors->items[sensors->count] =
+		(struct zibs_sensor){ .place = { -1, -1, -1, -1 }, .fds = { -1, -1, -1 } };
+	return &sensors->items[sensors->count++];
+}
+
+/* All CPUs of a core, or of a socket, read the same energy counter. */
+static bool is_covered(const struct zibs_sensors *sensors, struct zibs_cpu_place place)
+{
+	for (size_t i = 0; sensors->kind != ZIBS_SENSOR_CLOCK && i < sensors->count; i++) {
+		const struct zibs_cpu_place *other = &sensors->items[i].place;
+
+		if (other->core == place.core ||
+		    (sensors->kind == ZIBS_SENSOR_PACKAGE_ENERGY && other->socket == place.socket))
+			return true;
+	}
+	return false;
+}
+
+static int open_on_cpus(struct zibs_sensors *sensors, const struct zibs_sensors_config *config,
+			const char *root)
+{
+	bool chosen = config->cpus && sensors->kind != ZIBS_SENSOR_PACKAGE_ENERGY;
+	int ret = 0;
+
+	for (uint32_t cpu = 0; !ret && cpu < config->topology->count; cpu++) {
+		struct zibs_cpu_place place = config->topology->places[cpu];
+		struct zibs_sensor *sensor;
+
+		if (place.core < 0 || is_covered(sensors, place) ||
+		    (chosen && zibs_cpuset_next(config->cpus, cpu) != cpu))
+			continue;
+		sensor = zibs_sensors_add(sensors);
+		if (!sensor)
+			return -ENOMEM;
+		sensor->cpu = cpu;
+		sensor->place = place;
+		ret = sensors->route->open(sensors, sensor, root);
+	}
+	return ret;
+}
+
+static void take_reading(const struct zibs_sensors *sensors, struct zibs_sensor *sensor)
+{
+	uint64_t raw[ZIBS_SENSOR_VALUES] = { 0 };
+	uint64_t before_ns, after_ns;
+	int tries = 0;
+
+	do {
+		before_ns = zibs_now_ns();
+		sensor->valid = sensors->route->read(sensors, sensor, raw);
+		after_ns = zibs_now_ns();
+	} while (!sensors->gauge && after_ns - before_ns > PROMPT_NS && ++tries < READ_TRIES);
+	if (!sensor->valid)
+		return;
+	for (int i = 0; i < ZIBS_SENSOR_VALUES; i++) {
+		uint64_t step =
+			raw[i] - sensor->raw[i] + (raw[i] < sensor->raw[i] ? sensors->range : 0);
+
+		if (sensors->gauge)
+			sensor->values[i] = (int64_t)raw[i];
+		else if (sensor->time_ns)
+			sensor->values[i] += (int64_t)step;
+		sensor->raw[i] = raw[i];
+	}
+	sensor->time_ns = before_ns + (after_ns - before_ns) / 2;
+	sensor->first_ns = sensor->first_ns ?: sensor->time_ns;
+}
+
+void zibs_sensors_read(struct zibs_sensors *sensors)
+{
+	for (size_t i = 0; i < sensors->count; i++)
+		take_reading(sensors, &sensors->items[i]);
+}
+
+void zibs_sensors_close(struct zibs_sensors *sensors)
+{
+	for (size_t i = 0; i < sensors->count; i++) {
+		for (int file = 0; file < ZIBS_SENSOR_VALUES; file++)
+			if (sensors->items[i].fds[file] >= 0)
+				close(sensors->items[i].fds[file]);
+	}
+	free(sensors->items);
+	*sensors = (struct zibs_sensors){ .kind = sensors->kind, .period_ns = LONGEST_PERIOD_NS };
+}
+
+static int try_route(struct zibs_sensors *sensors, const struct zibs_sensor_route *route,
+		     const struct zibs_sensors_config *config)
+{
+	const char *root = config->root ?: "";
+	double half_wrap_ns;
+	int ret;
+
+	sensors->route = route;
+	sensors->source = route->name;
+	ret = route->open ? open_on_cpus(sensors, config, root) :
+			    zibs_thermometers_open(sensors, config->topology, root);
+	if (ret || !sensors->count)
+		return ret ?: -ENOENT;
+	half_wrap_ns = (double)sensors->range * sensors->scale / 2 / MOST_WATTS * NSEC_PER_SEC;
+	if (sensors->range && half_wrap_ns < LONGEST_PERIOD_NS)
+		sensors->period_ns = (uint64_t)half_wrap_ns;
+	zibs_sensors_read(sensors);
+	for (size_t i = 0; i < sensors->count; i++)
+		if (sensors->items[i].valid)
+			return 0;
+	return -EIO;
+}
+
+static bool is_denial(int code)
+{
+	return code == -EACCES || code == -EPERM;
+}
+
+static void add_reason(char *reasons, size_t size, const struct zibs_sensor_route *route, int code)
+{
+	size_t used = strlen(reasons);
+	const char *separator = used ? "; " : "";
+
+	if (code == -ENOENT)
+		snprintf(reasons + used, size - used, "%s%s", separator, route->if_absent);
+	else
+		snprintf(reasons + used, size - used, "%s%s: %s", separator, route->name,
+			 code == -EIO	 ? "the CPU does not provide it" :
+			 is_denial(code) ? "permission denied" :
+					   strerror(-code));
+}
+
+int zibs_sensors_open(struct zibs_sensors *sensors, enum zibs_sensor_kind kind,
+		      const struct zibs_sensors_config *config, struct zibs_error *err)
+{
+	const char *drivers = kind == ZIBS_SENSOR_TEMPERATURE ? "try `sudo modprobe k10temp`" :
+			      kind == ZIBS_SENSOR_PACKAGE_ENERGY ?
+								"try `sudo modprobe -a rapl msr`" :
+								"try `sudo modprobe msr`";
+	bool any_source = !config->source || kind == ZIBS_SENSOR_TEMPERATURE;
+	char reasons[sizeof(err->cause)] = "";
+	bool denied = false;
+	int ret = -ENOENT;
+
+	*sensors = (struct zibs_sensors){ .kind = kind, .period_ns = LONGEST_PERIOD_NS };
+	for (const struct zibs_sensor_route *route = zibs_sensor_routes; route->name; route++) {
+		if (route->kind != kind || (!any_source && route->source != config->source))
+			continue;
+		ret = try_route(sensors, route, config);
+		if (!ret)
+			return 0;
+		zibs_sensors_close(sensors);
+		add_reason(reasons, sizeof(reasons), route, ret);
+		denied |= is_denial(ret);
+	}
+	if (!*reasons)
+		return zibs_fail(err, ret, "choose another", "that source does not offer it");
+	if (denied)
+		return zibs_fail(err, -EACCES, "run it as root", "%s", reasons);
+	return zibs_fail(err, ret, ret == -ENOENT ? drivers : NULL, "%s", reasons);
+}
