@@ -292,3 +292,22 @@ void call_forest_release(struct call_forest *forest)
 	g_free(forest->trees);
 	map_release(&forest->groups);
 }
+
+void call_tree_walk(const struct call_tree *tree,
+		    void (*visit)(const struct call_node *node, bool entering, void *arg),
+		    void *arg)
+{
+	const struct call_node *node = tree->nodes;
+
+	while (node) {
+		visit(node, true, arg);
+		if (node->child) {
+			node = node->child;
+			continue;
+		}
+		for (; node->parent && !node->sibling; node = node->parent)
+			visit(node, false, arg);
+		visit(node, false, arg);
+		node = node->sibling;
+	}
+}

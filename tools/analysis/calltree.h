@@ -54,7 +54,17 @@ int call_forest_build(struct call_forest *forest, const struct selection *select
 		      const struct call_query *query, struct zibs_error *err);
 void call_forest_release(struct call_forest *forest);
 
+/* Depth first. It visits each node on the way down, and again on the way back. */
+void call_tree_walk(const struct call_tree *tree,
+		    void (*visit)(const struct call_node *node, bool entering, void *arg),
+		    void *arg);
+
 struct call_weight call_weight_of(const struct zibs_sample *sample);
+
+static inline double call_weight_by(const struct call_weight *weight, bool latency)
+{
+	return latency ? weight->latency : weight->ops;
+}
 
 static inline void call_weight_add(struct call_weight *into, const struct call_weight *from)
 {

@@ -20,6 +20,7 @@ extern const struct added_field line_field;
 extern const struct added_field rank_field;
 extern const struct added_field data_field, data_type_field, member_field, variable_field;
 extern const struct added_field mapping_field;
+extern const struct added_field stack_field;
 
 /* In the order of their numbers. */
 /* clang-format off */
@@ -39,6 +40,7 @@ const struct added_field *const added_fields[FIELD_END - FIELD_EVENT] = {
 	&member_field,
 	&variable_field,
 	&mapping_field,
+	&stack_field,
 };
 /* clang-format on */
 

@@ -153,11 +153,18 @@ static int compare_rows(const void *first, const void *second, void *arg)
 	return order;
 }
 
+void profile_sort_rows(const struct profile *profile, struct event_profile *event)
+{
+	struct ranking ranking = { profile, event->plan.count };
+
+	if (event->row_count)
+		qsort_r(event->rows, event->row_count, sizeof(struct row), compare_rows, &ranking);
+}
+
 static void rank_rows(const struct profile *profile, struct event_profile *event)
 {
 	const char *name = profile->query->rank_by;
 	const struct planned_metric *metric = name ? tally_plan_find(&event->plan, name) : NULL;
-	struct ranking ranking = { profile, event->plan.count };
 
 	event->row_count = event->groups.count;
 	if (!event->row_count)
@@ -170,7 +177,7 @@ static void rank_rows(const struct profile *profile, struct event_profile *event
 	}
 	for (size_t i = 0; i < event->row_count; i++)
 		event->rows[i].rank = fmax(profile_metric(event, &event->rows[i], metric), -1);
-	qsort_r(event->rows, event->row_count, sizeof(struct row), compare_rows, &ranking);
+	profile_sort_rows(profile, event);
 }
 
 static void init_events(struct profile *profile, struct event_profile **by_index)
@@ -231,6 +238,7 @@ void profile_release(struct profile *profile)
 		tally_plan_release(&profile->events[i].plan);
 		map_release(&profile->events[i].groups);
 		g_free(profile->events[i].rows);
+		g_free(profile->events[i].caller_keys);
 	}
 	g_free(profile->events);
 }

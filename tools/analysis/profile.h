@@ -3,6 +3,7 @@
 #ifndef ZIBS_PROFILE_H
 #define ZIBS_PROFILE_H
 
+#include "analysis/calltree.h"
 #include "analysis/coverage.h"
 #include "analysis/tally.h"
 
@@ -20,6 +21,7 @@ struct row {
 	const uint64_t *key; /* a value for each key, then a bit for each that has one */
 	const struct tally *tallies;
 	double rank;
+	struct call_weight with_callees; /* if its event has totals */
 };
 
 struct event_profile {
@@ -31,6 +33,11 @@ struct event_profile {
 	struct row *rows; /* from the top down */
 	size_t row_count;
 	struct map groups;
+	/* profile_build() leaves these empty: see totals.h. */
+	const struct call_tree *calls;
+	bool has_totals;
+	bool ranked_by_totals;
+	uint64_t *caller_keys; /* of the rows without samples of their own */
 };
 
 struct profile {
@@ -44,6 +51,8 @@ struct profile {
 int profile_build(struct profile *profile, const struct selection *selection,
 		  const struct query *query, struct zibs_error *err);
 void profile_release(struct profile *profile);
+/* Again, after their ranks were changed. */
+void profile_sort_rows(const struct profile *profile, struct event_profile *event);
 
 /* The key of the row to which the resolver's sample belongs. */
 void profile_make_key(const struct field_list *keys, struct resolver *resolver, uint64_t *key);

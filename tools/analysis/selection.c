@@ -135,6 +135,22 @@ static const char *how_to_get(int field)
 	return "only other tools' recordings have it";
 }
 
+int selection_check_stacks(const struct selection *selection, struct zibs_error *err)
+{
+	for (size_t i = 0; i < selection->input_count; i++) {
+		const struct input *input = &selection->inputs[i];
+		bool any = false;
+
+		for (uint32_t event = 0; event < selection->event_count; event++)
+			any |= selection->wanted[event] &&
+			       input->recording->events[event].flags & ZIBS_SAMPLER_STACKS;
+		if (!any)
+			return zibs_fail(err, -ENODATA, RECORD_STACKS_REMEDY,
+					 "%s has no call stacks", input->name);
+	}
+	return 0;
+}
+
 int selection_check_fields(const struct selection *selection, const struct field_list *fields,
 			   struct zibs_error *err)
 {
@@ -154,7 +170,7 @@ int selection_check_fields(const struct selection *selection, const struct field
 					 "samples of %s have no field %s", lacking->name,
 					 field_info(field)->name);
 	}
-	return 0;
+	return field_list_has(fields, FIELD_STACK) ? selection_check_stacks(selection, err) : 0;
 }
 
 uint32_t selection_regs(const struct selection *selection, const struct field_list *fields)
@@ -167,7 +183,9 @@ uint32_t selection_regs(const struct selection *selection, const struct field_li
 		if (field_has_flag(used.fields[i], ADDED_OF_DATA) ||
 		    (field_info(used.fields[i])->type == ZIBS_TYPE_ADDRESS &&
 		     used.fields[i] != ZIBS_FIELD_IP && used.fields[i] != FIELD_OFFSET))
-			return ZIBS_WANT_ALL_REGS;
+			regs = ZIBS_WANT_ALL_REGS;
+	if (field_list_has(&used, FIELD_STACK))
+		regs |= ZIBS_WANT_STACKS;
 	for (uint32_t i = 0; i < selection->event_count; i++)
 		if (selection->wanted[i])
 			regs |= zibs_status_regs(selection->events[i].kind);

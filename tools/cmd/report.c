@@ -3,6 +3,7 @@
 
 #include "cmd/cmd.h"
 #include "cmd/options.h"
+#include "cmd/report_calls.h"
 #include "diag.h"
 #include "render/imbalance.h"
 #include "render/progress.h"
@@ -17,6 +18,7 @@ struct options {
 	struct selection_options selection;
 	enum format format;
 	struct query query;
+	struct call_options calls;
 	bool has_limit;
 	uint64_t limit;
 };
@@ -29,6 +31,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &options->selection;
 		state->child_inputs[1] = &options->format;
+		state->child_inputs[2] = &options->calls;
 		return 0;
 	case 's':
 		parse_fields_or_exit(&options->query.keys, "--sort", arg);
@@ -67,6 +70,7 @@ static const struct argp_option option_table[] = {
 static const struct argp_child children[] = {
 	{ .argp = &selection_argp },
 	{ .argp = &format_argp },
+	{ .argp = &call_argp, .header = "For recordings with call stacks:", .group = 1 },
 	{ 0 },
 };
 
@@ -79,6 +83,7 @@ static const struct argp argp = {
 	       "\vExamples:\n"
 	       "  zibs report --weight latency\n"
 	       "  zibs report --where 'load && symbol ~ hash_*' --sort level\n"
+	       "  zibs report --callers 'malloc*'\n"
 	       "  zibs report --csv out.*.bin > profile.csv",
 };
 
@@ -104,6 +109,7 @@ static int check_weight(const struct selection *selection, const char *name)
 /* All that a report shows. Each part can be released while it is zeros. */
 struct report {
 	struct profile profile;
+	struct report_calls calls;
 	struct imbalance imbalance;
 };
 
@@ -112,23 +118,35 @@ static void print_json(const struct report *report, size_t limit)
 	struct json_object *more = json_object_new_object();
 
 	json_object_object_add(more, "imbalance", imbalance_to_json(&report->imbalance, limit));
+	report_calls_put_json(&report->calls, more);
 	report_print_json(&report->profile, limit, more);
+}
+
+static size_t row_limit(const struct options *options)
+{
+	if (options->format == FORMAT_TEXT && !options->has_limit && terminal_width())
+		return ROWS_ON_A_TERMINAL;
+	return options->limit;
 }
 
 static void print_report(const struct report *report, const struct options *options)
 {
 	const struct profile *profile = &report->profile;
-	size_t limit = options->limit;
+	size_t limit = row_limit(options);
 
-	if (options->format == FORMAT_CSV) {
+	if (options->format == FORMAT_CSV && report->calls.graph_count) {
+		report_calls_print_csv(&report->calls);
+	} else if (options->format == FORMAT_CSV) {
 		report_print_csv(profile, limit);
 	} else if (options->format == FORMAT_JSON) {
 		print_json(report, limit);
+	} else if (report->calls.alone) {
+		pager_start();
+		report_calls_print_text(&report->calls);
 	} else {
-		if (!options->has_limit && terminal_width())
-			limit = ROWS_ON_A_TERMINAL;
 		pager_start();
 		report_print_text(profile, limit);
+		report_calls_print_text(&report->calls);
 		imbalance_print_text(&report->imbalance, limit);
 	}
 }
@@ -138,6 +156,9 @@ static int build_report(struct report *report, const struct selection *selection
 {
 	int ret = profile_build(&report->profile, selection, &options->query, err);
 
+	ret = ret   ?:
+		      report_calls_build(&report->calls, &report->profile, &options->calls,
+					 options->format, row_limit(options), err);
 	if (ret || options->format == FORMAT_CSV)
 		return ret;
 	return imbalance_build(&report->imbalance, selection, &options->query, err);
@@ -150,7 +171,8 @@ static int report_selection(const struct selection *selection, const struct opti
 	struct zibs_error err;
 	int status = 0;
 
-	if (selection_check_fields(selection, &query->keys, &err))
+	if (selection_check_fields(selection, &query->keys, &err) ||
+	    report_calls_check(&options->calls, selection, query, &err))
 		return fail_error(&err);
 	if (query->rank_by && check_weight(selection, query->rank_by))
 		return EXIT_FAILURE;
@@ -160,6 +182,7 @@ static int report_selection(const struct selection *selection, const struct opti
 		print_report(&report, options);
 	imbalance_release(&report.imbalance);
 	profile_release(&report.profile);
+	report_calls_release(&report.calls);
 	return status;
 }
 

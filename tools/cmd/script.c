@@ -5,6 +5,7 @@
 
 #include "cmd/cmd.h"
 #include "cmd/options.h"
+#include "decode/decode.h"
 #include "diag.h"
 #include "render/fields.h"
 #include "render/progress.h"
@@ -93,10 +94,17 @@ static void choose_listing(struct listing *listing, const struct options *option
 		parse_fields_or_exit(&listing->fields, "--fields", options->field_lists->pdata[i]);
 }
 
-static int print_selection(const struct selection *selection, const struct listing *listing)
+static int print_selection(const struct selection *selection, struct listing *listing)
 {
 	struct zibs_error err;
+	bool has_stacks = !selection_check_stacks(selection, &err);
 
+	if (has_stacks && listing->terse)
+		field_list_add(&listing->fields, FIELD_STACK);
+	/* Unless it came with all the fields, which include the registers. */
+	if (!has_stacks && field_list_has(&listing->fields, FIELD_STACK) &&
+	    !field_list_has(&listing->fields, zibs_register_field(ZIBS_REG_OP_CTL)))
+		return fail_error(&err);
 	if (!zibs_reader_block_count(selection->inputs->reader))
 		note("%s has no samples; `zibs report` says why", selection->inputs->name);
 	if (listing->format == FORMAT_TEXT)

@@ -28,11 +28,18 @@ struct table *report_table(const struct profile *profile, const struct event_pro
 			   size_t limit);
 /* What a reader must know before trusting this event's table, as sentences; for g_strfreev(). */
 char **report_notes(const struct profile *profile, const struct event_profile *event);
+/* In the text, or else on standard error. */
+void report_print_notes(const struct profile *profile, const struct event_profile *event,
+			enum format format);
 /* What `share` is a share of; for g_free(). */
 char *report_share_of(const struct event_profile *event);
 struct cell report_key_cell(const struct profile *profile, const struct row *row, size_t index);
 struct cell report_metric_cell(const struct event_profile *event, const struct row *row,
 			       const struct planned_metric *planned);
+
+/* Of an event that has totals. */
+struct cell report_total_cell(const struct event_profile *event, const struct row *row,
+			      bool of_latency);
 
 static inline size_t report_row_count(const struct event_profile *event, size_t limit)
 {

@@ -2,21 +2,23 @@
 /* The report for programs: CSV and JSON, with the same columns. */
 #include <math.h>
 
-#include "diag.h"
 #include "render/fields.h"
 #include "render/report.h"
+#include "render/stack_notes.h"
 #include "render/stream.h"
 #include "render/words.h"
 
 #define LEADING_METRICS 2 /* samples and share come before the keys */
-#define COLUMN_MAX (2 * METRIC_MAX + PROFILE_MAX_KEYS + 1)
+#define TOTAL_COLUMNS 3
+#define COLUMN_MAX (2 * METRIC_MAX + PROFILE_MAX_KEYS + 1 + TOTAL_COLUMNS)
 
-/* The leading metrics, the keys, the other metrics, and last the event unless it is a key. */
+/* The leading metrics, the keys, the other metrics, the event unless it is a key, any totals. */
 struct columns {
 	const char *names[COLUMN_MAX + 1];
 	size_t count;
 	size_t keys_end;
 	size_t metrics_end;
+	size_t totals_start;
 };
 
 struct cell report_key_cell(const struct profile *profile, const struct row *row, size_t index)
@@ -46,6 +48,22 @@ struct cell report_metric_cell(const struct event_profile *event, const struct r
 	}
 }
 
+struct cell report_total_cell(const struct event_profile *event, const struct row *row,
+			      bool of_latency)
+{
+	return cell_percent(100 * call_weight_by(&row->with_callees, of_latency) /
+			    call_weight_by(&event->total.with_callees, of_latency));
+}
+
+static struct cell total_cell(const struct event_profile *event, const struct row *row,
+			      size_t index)
+{
+	if (!event->has_totals)
+		return cell_null();
+	return index ? report_total_cell(event, row, index > 1) :
+		       cell_number(row->with_callees.samples);
+}
+
 static void add_name(struct columns *columns, const char *name)
 {
 	g_assert(columns->count < COLUMN_MAX);
@@ -56,6 +74,8 @@ static void add_name(struct columns *columns, const char *name)
 static void choose_columns(struct columns *columns, const struct profile *profile,
 			   const struct event_profile *events, size_t event_count)
 {
+	static const char *const totals[TOTAL_COLUMNS] = { "total_samples", "total_share",
+							   "total_latency_share" };
 	const struct query *query = profile->query;
 
 	*columns = (struct columns){ 0 };
@@ -69,6 +89,10 @@ static void choose_columns(struct columns *columns, const struct profile *profil
 			add_name(columns, event->plan.metrics[i].metric->name);
 	columns->metrics_end = columns->count;
 	add_name(columns, field_info(FIELD_EVENT)->name);
+	columns->totals_start = columns->count;
+	for (const struct event_profile *event = events; event < events + event_count; event++)
+		for (size_t i = 0; event->has_totals && i < TOTAL_COLUMNS; i++)
+			add_name(columns, totals[i]);
 }
 
 static void fill_row(struct cell *cells, const struct columns *columns,
@@ -76,7 +100,9 @@ static void fill_row(struct cell *cells, const struct columns *columns,
 		     const struct row *row)
 {
 	for (size_t i = 0; i < columns->count; i++) {
-		if (i >= columns->metrics_end)
+		if (i >= columns->totals_start)
+			cells[i] = total_cell(event, row, i - columns->totals_start);
+		else if (i >= columns->metrics_end)
 			cells[i] = cell_text(event->event->name);
 		else if (i < LEADING_METRICS || i >= columns->keys_end)
 			cells[i] = report_metric_cell(
@@ -98,10 +124,8 @@ void report_print_csv(const struct profile *profile, size_t limit)
 	stream = stream_new(FORMAT_CSV, columns.names, columns.count);
 	for (size_t i = 0; i < profile->event_count; i++) {
 		const struct event_profile *event = &profile->events[i];
-		g_auto(GStrv) notes = report_notes(profile, event);
 
-		for (char **text = notes; *text; text++)
-			note("%s: %s", event->event->name, *text);
+		report_print_notes(profile, event, FORMAT_CSV);
 		for (size_t row = 0; row < report_row_count(event, limit); row++) {
 			fill_row(cells, &columns, profile, event, &event->rows[row]);
 			stream_row(stream, cells);
@@ -193,6 +217,9 @@ void report_print_json(const struct profile *profile, size_t limit, struct json_
 		choose_columns(&columns, profile, event, 1);
 		json_object_object_add(summary, "total",
 				       row_to_json(&columns, profile, event, &event->total));
+		if (event->calls)
+			json_object_object_add(summary, "stacks",
+					       stack_counts_to_json(event->calls));
 		json_object_array_add(events, summary);
 	}
 	json_object_object_add(document, "events", events);

@@ -5,10 +5,12 @@
 #include "decode/decode.h"
 #include "diag.h"
 #include "render/report.h"
+#include "render/stack_notes.h"
 #include "render/words.h"
 
 #define FEW_SAMPLES 100
 #define MANY_UNNAMED 0.2
+#define NOTE_MARGIN 6
 
 char *report_share_of(const struct event_profile *event)
 {
@@ -142,9 +144,24 @@ char **report_notes(const struct profile *profile, const struct event_profile *e
 		explain_selection(notes, profile, event);
 		explain_hardware(notes, event);
 		explain_unnamed(notes, profile, event);
+		if (event->calls)
+			stack_notes_add(notes, event->calls);
 	} else {
 		explain_emptiness(notes, profile, event);
 	}
 	g_ptr_array_add(notes, NULL);
 	return (char **)g_ptr_array_free(notes, FALSE);
+}
+
+void report_print_notes(const struct profile *profile, const struct event_profile *event,
+			enum format format)
+{
+	g_auto(GStrv) notes = report_notes(profile, event);
+
+	for (char **text = notes; *text; text++) {
+		if (format == FORMAT_TEXT)
+			print_labelled("Note:", NOTE_MARGIN, STYLE_WARM, *text);
+		else
+			note("%s: %s", event->event->name, *text);
+	}
 }

@@ -8,7 +8,6 @@
 #include "render/terminal.h"
 
 #define LEGEND_MARGIN 15
-#define NOTE_MARGIN 6
 #define ROUGH_BELOW 10 /* samples in a denominator */
 
 struct view {
@@ -18,6 +17,7 @@ struct view {
 	size_t metric_count;
 	size_t keys[PROFILE_MAX_KEYS]; /* the query's, in the order of their columns */
 	size_t key_count;
+	size_t total_count; /* the first columns: of the share, then of the latency */
 	bool any_rough;
 };
 
@@ -39,6 +39,8 @@ static void choose_columns(struct view *view)
 		    !isnan(profile_metric(event, &event->total, planned)))
 			view->metrics[view->metric_count++] = planned;
 	}
+	if (event->has_totals)
+		view->total_count = 1 + (event->total.with_callees.latency > 0);
 	for (int symbol = 0; symbol <= 1; symbol++)
 		for (size_t i = 0; i < keys->count; i++)
 			if ((keys->fields[i] == FIELD_SYMBOL) == symbol)
@@ -47,15 +49,20 @@ static void choose_columns(struct view *view)
 
 static void add_columns(struct table *table, const struct view *view)
 {
+	if (view->total_count)
+		table_add_column(table, "total_share", "Total", COLUMN_HEAT);
+	if (view->total_count > 1)
+		table_add_column(table, "total_latency_share", "Total\nlatency", COLUMN_HEAT);
 	for (size_t i = 0; i < view->metric_count; i++) {
 		const struct metric *metric = view->metrics[i]->metric;
+		bool self = view->total_count && !strcmp(metric->name, "share");
 		unsigned int flags = ranks(view, metric) ? 0 : COLUMN_SPARE(metric->spare);
 
 		if (metric->formula == FORMULA_SHARE)
 			flags |= COLUMN_HEAT;
 		if (metric->formula == FORMULA_SHARE_ERROR)
 			flags |= COLUMN_DIM;
-		table_add_column(table, metric->name, metric->title, flags);
+		table_add_column(table, metric->name, self ? "Self" : metric->title, flags);
 	}
 	for (size_t i = 0; i < view->key_count; i++) {
 		int field = view->profile->query->keys.fields[view->keys[i]];
@@ -83,6 +90,11 @@ static struct cell figure_cell(struct view *view, const struct row *row,
 static void add_row(struct table *table, struct view *view, const struct row *row,
 		    const char *label)
 {
+	/* Totals overlap, and so the rest has none. */
+	for (size_t i = 0; i < view->total_count; i++)
+		table_add(table, row->with_callees.samples ?
+					 report_total_cell(view->event, row, i) :
+					 cell_text(""));
 	for (size_t i = 0; i < view->metric_count; i++)
 		table_add(table, figure_cell(view, row, view->metrics[i]));
 	for (size_t i = 0; i < view->key_count; i++) {
@@ -145,8 +157,11 @@ static void print_title(const struct view *view)
 	g_autofree char *plain = report_title(view->event);
 	g_autoptr(GString) title = g_string_new(plain);
 
+	if (view->event->ranked_by_totals)
+		g_string_append(title, view->profile->query->rank_by ? "; ranked by total latency" :
+								       "; ranked by total");
 	for (size_t i = 0; i < view->metric_count; i++)
-		if (ranks(view, view->metrics[i]->metric))
+		if (ranks(view, view->metrics[i]->metric) && !view->event->ranked_by_totals)
 			g_string_append_printf(title, "; ranked by %s",
 					       view->metrics[i]->metric->name);
 	print_labelled("", 0, STYLE_BOLD, title->str);
@@ -164,6 +179,10 @@ static void print_legend(const struct view *view, uint64_t hidden)
 {
 	g_autoptr(GString) left_out = g_string_new(NULL);
 
+	if (view->total_count)
+		explain("Total",
+			"with all that it called; the other columns are of its own samples");
+	hidden >>= view->total_count;
 	for (size_t i = 0; i < view->metric_count; i++) {
 		const struct metric *metric = view->metrics[i]->metric;
 		g_autofree char *title = g_strdup(metric->title ? metric->title : metric->name);
@@ -187,15 +206,13 @@ static void print_event(const struct profile *profile, const struct event_profil
 			size_t limit)
 {
 	struct view view = { .profile = profile, .event = event };
-	g_auto(GStrv) notes = report_notes(profile, event);
 	g_autoptr(Table) table = NULL;
 	uint64_t hidden;
 
 	choose_columns(&view);
 	putchar('\n');
 	print_title(&view);
-	for (char **text = notes; *text; text++)
-		print_labelled("Note:", NOTE_MARGIN, STYLE_WARM, *text);
+	report_print_notes(profile, event, FORMAT_TEXT);
 	if (!event->row_count)
 		return;
 	table = make_table(&view, limit);

@@ -6,11 +6,13 @@
  */
 #include "analysis/scan.h"
 #include "errors.h"
+#include "file/stacks.h"
 #include "render/fields.h"
 #include "render/samples.h"
 #include "render/stream.h"
 
 #define BATCH_SAMPLES 4096
+#define BATCH_STACK_BYTES (4U << 20)
 #define MOST_LANES 4
 #define OUTPUT_FAILED 1
 
@@ -19,6 +21,7 @@ struct lane {
 	struct stream *stream;
 	GAsyncQueue *idle; /* holds the lane unless the pool or the dealer has it */
 	size_t count;
+	size_t stack_bytes; /* the samples own their stacks */
 	struct zibs_sample samples[BATCH_SAMPLES];
 };
 
@@ -33,6 +36,7 @@ struct printer {
 	struct lane *filling;
 	uint64_t done;
 	uint64_t total;
+	struct zibs_error *err;
 };
 
 static void spell_sample(const struct printer *printer, struct lane *lane)
@@ -66,7 +70,9 @@ static void spell_batch(void *batch, void *arg)
 				    &lane->samples[i]))
 			spell_sample(printer, lane);
 	}
-	lane->count = 0;
+	while (lane->count)
+		free((void *)lane->samples[--lane->count].stack);
+	lane->stack_bytes = 0;
 	g_async_queue_push(lane->idle, lane);
 }
 
@@ -92,8 +98,16 @@ static int take_sample(struct zibs_cursor *cursor G_GNUC_UNUSED, const struct zi
 	struct printer *printer = arg;
 	struct lane *lane = printer->filling;
 
-	lane->samples[lane->count++] = *sample;
-	return lane->count == BATCH_SAMPLES ? deal(printer) : 0;
+	lane->samples[lane->count] = *sample;
+	if (sample->stack) {
+		lane->samples[lane->count].stack = zibs_stack_duplicate(sample->stack);
+		if (!lane->samples[lane->count].stack)
+			return zibs_fail_memory(printer->err);
+		lane->stack_bytes += zibs_stack_size(sample->stack);
+	}
+	return ++lane->count == BATCH_SAMPLES || lane->stack_bytes > BATCH_STACK_BYTES ?
+		       deal(printer) :
+		       0;
 }
 
 static int run_lanes(struct printer *printer, struct zibs_error *err)
@@ -145,7 +159,9 @@ int samples_print(const struct selection *selection, const struct listing *listi
 	size_t threads = scan_default_threads();
 	size_t lane_count = threads > 1 ? MIN(threads + 1, MOST_LANES) : 1;
 	g_autofree struct lane *lanes = g_new0(struct lane, lane_count);
-	struct printer printer = { .selection = selection, .listing = listing, .lanes = lanes };
+	struct printer printer = {
+		.selection = selection, .listing = listing, .lanes = lanes, .err = err
+	};
 	int status = 0;
 
 	for (size_t i = 0; i < listing->fields.count; i++) {

@@ -5,10 +5,6 @@
 
 #include "analysis/calltree.h"
 
-#define RECORD_STACKS_REMEDY                                                         \
-	"record with `zibs record -g`, or with `--call-graph dwarf` if the program " \
-	"was built without frame pointers"
-
 /* Appends sentences, for g_free(). */
 void stack_notes_add(GPtrArray *notes, const struct call_tree *tree);
 /* The samples that were cut, by cause, and those with inferred or unknown callers. */
