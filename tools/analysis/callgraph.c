@@ -203,7 +203,8 @@ static bool is_candidate(const struct grapher *grapher, const struct graph_line 
 	if (query->pattern)
 		return !strcmp(query->pattern, name) ||
 		       g_pattern_match_simple(query->pattern, name);
-	return !line->routine->inlined && line->routine != routine_unknown_caller() &&
+	return line->routine->names.symbol && !line->routine->inlined &&
+	       line->routine != routine_unknown_caller() &&
 	       call_weight_by(query->by_total ? &line->total : &line->self, query->by_latency) >=
 		       MAX(least_of_event(grapher), 1);
 }

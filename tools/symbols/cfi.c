@@ -6,6 +6,7 @@
 #include "symbols/object.h"
 
 #define EXPRESSION_DEPTH 16
+#define ENTRY_CODE_BYTES 64
 
 /* Nearly all are an offset from a register or from the frame's address, and have no @ops. */
 struct formula {
@@ -120,6 +121,18 @@ static struct cfi_rule *rule_in(Dwarf_CFI *cfi, uint64_t address)
 	return rule;
 }
 
+/* The dynamic loader's has no rule to say that nothing called it. */
+static struct cfi_rule *rule_of_entry(Elf *elf, uint64_t address)
+{
+	const struct cfi_rule outermost = { .outermost = true };
+	GElf_Ehdr header;
+
+	if (!gelf_getehdr(elf, &header) || !header.e_entry ||
+	    address - header.e_entry >= ENTRY_CODE_BYTES)
+		return NULL;
+	return g_memdup2(&outermost, sizeof(outermost));
+}
+
 static struct cfi_rule *find_rule(struct object *object, struct binary_rules *rules,
 				  uint64_t offset)
 {
@@ -130,7 +143,8 @@ static struct cfi_rule *find_rule(struct object *object, struct binary_rules *ru
 		return NULL;
 	if (!rules->eh_frame)
 		rules->eh_frame = dwarf_getcfi_elf(object_elf(object));
-	return rule_in(rules->eh_frame, address) ?:
+	return rule_in(rules->eh_frame, address)		  ?:
+		       rule_of_entry(object_elf(object), address) ?:
 		       rule_in(dwarf_getcfi(object_dwarf(object, NULL)), address);
 }
 
