@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
+#include "cmd/cmd.h"
+#include "cmd/options.h"
+#include "diag.h"
+#include "render/c2c.h"
+#include "render/progress.h"
+#include "render/terminal.h"
+
+#define LINES_AS_TEXT 10
+#define OPTION_STDIO 0x100
+#define HOW_TO_RECORD "record with IBS on an AMD Zen: `zibs record --op`; or use `perf c2c record`"
+
+struct options {
+	struct selection_options selection;
+	enum format format;
+	bool has_limit;
+	uint64_t limit;
+};
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->selection;
+		state->child_inputs[1] = &options->format;
+		return 0;
+	case 'l':
+		options->has_limit = true;
+		options->limit = parse_limit_or_exit(arg);
+		return 0;
+	case OPTION_STDIO:
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option option_table[] = {
+	{ "limit", 'l', "N", 0,
+	  "At most N cache lines, or 0 for all (default: " G_STRINGIFY(
+		  LINES_AS_TEXT) " as text, else all)",
+	  0 },
+	{ "stdio", OPTION_STDIO, NULL, OPTION_HIDDEN, NULL, 0 },
+	{ 0 },
+};
+
+static const struct argp_child children[] = {
+	{ .argp = &selection_argp },
+	{ .argp = &format_argp },
+	{ 0 },
+};
+
+static const struct argp argp = {
+	.options = option_table,
+	.parser = parse_option,
+	.children = children,
+	.args_doc = "[FILE]",
+	.doc = "Show the cache lines that cores contend for: who reads and writes which bytes, and "
+	       "whether the sharing is false or true. It reads any Op recording."
+	       "\vExamples:\n"
+	       "  zibs record -- ./server && zibs c2c\n"
+	       "  zibs record -a --duration 5 && zibs c2c --where '!kernel' --csv\n"
+	       "  zibs c2c perf.data",
+};
+
+/* Return: 0, or the exit status after a message. */
+static int check_events(const struct selection *selection)
+{
+	const char *name = "this recording";
+
+	for (uint32_t i = 0; i < selection->event_count; i++) {
+		if (!selection->wanted[i])
+			continue;
+		if (field_applies(ZIBS_FIELD_DATA_ADDR, selection->events[i].kind))
+			return 0;
+		name = selection->events[i].name;
+	}
+	return fail(HOW_TO_RECORD,
+		    "samples of %s have no data addresses, so they show no contention", name);
+}
+
+/* Another tool's events may or may not have what it takes, and only their samples tell. */
+static bool lacks_addresses(const struct contention *contention)
+{
+	const struct selection *selection = contention->selection;
+
+	if (contention->addressed)
+		return false;
+	for (uint32_t i = 0; i < selection->event_count && !contention->accesses; i++)
+		if (selection->events[i].kind == ZIBS_EVENT_OP || selection->where)
+			return false;
+	return true;
+}
+
+static void print_lines(const struct contention *contention, enum format format)
+{
+	if (format == FORMAT_CSV) {
+		c2c_print_csv(contention);
+	} else if (format == FORMAT_JSON) {
+		c2c_print_json(contention);
+	} else {
+		pager_start();
+		c2c_print_text(contention);
+	}
+}
+
+static int show_selection(const struct selection *selection, const struct options *options)
+{
+	struct contention_query query = { .limit = options->limit, .progress = progress_show };
+	struct contention contention;
+	struct zibs_error err;
+	int status = check_events(selection);
+
+	if (status)
+		return status;
+	if (!options->has_limit && options->format == FORMAT_TEXT)
+		query.limit = LINES_AS_TEXT;
+	if (contention_find(&contention, selection, &query, &err) ||
+	    contention_name(&contention, &err))
+		status = fail_error(&err);
+	else if (lacks_addresses(&contention))
+		status = fail(HOW_TO_RECORD, "%s has no load or store with a data address",
+			      selection->inputs[0].name);
+	else
+		print_lines(&contention, options->format);
+	contention_release(&contention);
+	return status;
+}
+
+static int show_input(const struct input *input, const struct options *options)
+{
+	const struct selection_options *chosen = &options->selection;
+	struct selection selection;
+	struct zibs_error err;
+	int status;
+
+	if (selection_init(&selection, input, 1, chosen->event, chosen->where, chosen->input.symfs,
+			   &err))
+		status = fail_error(&err);
+	else
+		status = show_selection(&selection, options);
+	selection_release(&selection);
+	return status;
+}
+
+/* `perf c2c` has these two subcommands. */
+static int take_perf_verb(struct input_options *input)
+{
+	const char *verb = input->path_count ? input->paths[0] : "";
+
+	if (g_file_test(verb, G_FILE_TEST_EXISTS))
+		return 0;
+	if (!strcmp(verb, "record"))
+		return fail_usage("use `zibs record`, and then `zibs c2c`",
+				  "c2c needs no recording of its own");
+	if (!strcmp(verb, "report"))
+		memmove(input->paths, input->paths + 1,
+			--input->path_count * sizeof(*input->paths));
+	return 0;
+}
+
+static int run(int argc, char **argv)
+{
+	struct options options = { 0 };
+	struct input input = { 0 };
+	int status;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	status = take_perf_verb(&options.selection.input)	      ?:
+			 input_open(&options.selection.input, &input) ?:
+									show_input(&input, &options);
+	input_close(&input);
+	where_free(options.selection.where);
+	return status;
+}
+
+DEFINE_COMMAND("c2c", run, "Show contended cache lines, and tell false sharing from true");

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Contended cache lines as `zibs c2c` prints them. The lines must have been named. */
+#ifndef ZIBS_RENDER_C2C_H
+#define ZIBS_RENDER_C2C_H
+
+#include "analysis/contention.h"
+#include "render/table.h"
+
+void c2c_print_text(const struct contention *contention);
+void c2c_print_csv(const struct contention *contention);
+void c2c_print_json(const struct contention *contention);
+
+/* The parts that the formats share. */
+
+/* What a reader must know before trusting the result, as sentences; for g_strfreev(). */
+char **c2c_notes(const struct contention *contention);
+/* As in text: a row for each line; and for one line, a row for its bytes and the code using them.
+ */
+struct table *c2c_lines_table(const struct contention *contention);
+struct table *c2c_offsets_table(const struct contended_line *line);
+
+/* Null for SHARING_NONE. */
+struct cell c2c_sharing_cell(enum sharing sharing);
+/* Null where the CPU does not report modified lines. */
+struct cell c2c_hitm_cell(const struct contention *contention, const struct touch_counts *counts);
+struct cell c2c_share_cell(const struct contention *contention, const struct touch_counts *counts);
+struct cell c2c_latency_cell(const struct touch_counts *counts);
+/* Of the line, in the process that made @use. */
+struct cell c2c_address_cell(const struct line_use *use);
+
+#endif
