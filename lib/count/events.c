@@ -57,10 +57,7 @@ uint32_t zibs_count_event_number(const struct zibs_count_event *event, unsigned 
 uint64_t zibs_count_event_config(const struct zibs_count_event *event, unsigned int channel,
 				 unsigned int zen)
 {
-	uint64_t number = zibs_count_event_number(event, channel);
-	uint64_t mask = event->mask;
-	uint64_t config =
-		(number & 0xff) | (mask & 0xff) << 8 | mask >> 8 << 24 | number >> 8 << 32;
+	uint64_t config = zibs_event_select(zibs_count_event_number(event, channel), event->mask);
 
 	if (event->bank != ZIBS_BANK_L3)
 		return config;

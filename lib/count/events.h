@@ -18,6 +18,12 @@ struct zibs_count_event {
 	uint8_t slice_id;
 };
 
+/* An event's number and unit mask, in the places that every kind of counter has them. */
+static inline uint64_t zibs_event_select(uint64_t number, uint64_t mask)
+{
+	return (number & 0xff) | (mask & 0xff) << 8 | mask >> 8 << 24 | number >> 8 << 32;
+}
+
 /* NULL past the last. */
 const struct zibs_count_event *zibs_count_event_at(size_t index);
 const struct zibs_count_event *zibs_count_event_find(const char *name, unsigned int zen);

@@ -8,7 +8,7 @@
 #include "util.h"
 
 #define DIGITS "0123456789"
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_." DIGITS
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_.:" DIGITS
 #define GRAMMAR "a formula has numbers, names, + - * /, parentheses, min(a, b) and max(a, b)"
 
 struct parser {

@@ -31,9 +31,13 @@ const struct zibs_metric *zibs_metric_at(size_t index)
 	return index < ARRAY_SIZE(metrics) ? &metrics[index] : NULL;
 }
 
-static bool look_up(const char *name, double *value, void *arg)
+static bool look_up(const char *name, double *value, void *inputs)
 {
-	const struct zibs_metric_inputs *inputs = arg;
+	return zibs_metric_look_up(name, inputs, value);
+}
+
+bool zibs_metric_look_up(const char *name, const struct zibs_metric_inputs *inputs, double *value)
+{
 	const struct zibs_count_event *event = zibs_count_event_find(name, inputs->zen);
 
 	if (event)

@@ -24,5 +24,7 @@ struct zibs_metric_inputs {
 /* By the first formula of that name whose events are all to be had. Return: whether there is one.
  */
 bool zibs_metric_evaluate(const char *name, const struct zibs_metric_inputs *inputs, double *value);
+/* The same for any name that a formula may hold. */
+bool zibs_metric_look_up(const char *name, const struct zibs_metric_inputs *inputs, double *value);
 
 #endif

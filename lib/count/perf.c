@@ -5,7 +5,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "count/perf_group.h"
+#include "count/bank_group.h"
 #include "count/pmu.h"
 #include "errors.h"
 #include "util.h"
@@ -23,7 +23,7 @@ static const struct {
 
 struct perf {
 	struct zibs_route_context *context;
-	struct zibs_perf_group *groups;
+	struct zibs_bank_group *groups;
 	size_t group_count;
 	size_t group_capacity;
 	int timer;
@@ -36,7 +36,7 @@ static int fail_open(int code, enum zibs_bank_kind kind, struct zibs_error *err)
 		return zibs_fail(
 			err, code,
 			"run as root or with CAP_PERFMON, or `sudo sysctl kernel.perf_event_paranoid=0`",
-			"no permission to count the whole machine's memory traffic");
+			"no permission to count the whole machine's memory and L3 traffic");
 	return zibs_fail(err, code, code == -EMFILE ? "raise `ulimit -n`" : USE_MODULE,
 			 "perf cannot open amd_%s: %s", zibs_bank_name(kind), strerror(-code));
 }
@@ -60,31 +60,32 @@ static int open_groups(struct perf *perf, size_t index, int pmu_type, struct zib
 	const struct zibs_bank *bank = &context->banks[index];
 	const struct zibs_bank_plan *plan = &context->plan.banks[bank->kind];
 	unsigned int counters = context->uncore.counters[bank->kind];
-	size_t size = MIN(counters, ZIBS_GROUP_EVENTS_MAX);
+	size_t size = MIN(counters, ZIBS_BANK_GROUP_EVENTS);
 	int ret = 0;
 
 	for (size_t first = 0; !ret && first < plan->count; first += size) {
 		const struct zibs_planned_event *events = &plan->events[first];
-		struct zibs_perf_group *group;
+		struct zibs_bank_group *group;
 
 		if (zibs_array_reserve(&perf->groups, &perf->group_capacity, perf->group_count + 1,
 				       sizeof(*group)))
 			return zibs_fail_memory(err);
 		group = &perf->groups[perf->group_count++];
-		*group = (struct zibs_perf_group){
+		*group = (struct zibs_bank_group){
 			.bank = index,
 			.first_event = first,
-			.pmu_type = pmu_type,
-			.cpu = bank->cpu,
-			.count = MIN(size, plan->count - first),
+			.perf.aim = { .pid = -1, .cpu = (int)bank->cpu },
+			.perf.count = MIN(size, plan->count - first),
 			.first_msr = first_msr_of(context, index),
 			.counters = counters,
 			.enable = registers[bank->kind].enable,
 		};
-		for (size_t i = 0; i < group->count; i++)
-			group->configs[i] = zibs_count_event_config(
+		for (size_t i = 0; i < group->perf.count; i++) {
+			group->perf.codes[i].type = pmu_type;
+			group->perf.codes[i].config[0] = zibs_count_event_config(
 				events[i].event, events[i].channel, context->uncore.cpu.zen);
-		ret = zibs_perf_group_open(group);
+		}
+		ret = zibs_bank_group_open(group);
 	}
 	return ret ? fail_open(ret, bank->kind, err) : 0;
 }
@@ -128,6 +129,8 @@ static int require_every_node(const struct zibs_route_context *context, struct z
 {
 	unsigned int nodes = context->uncore.nodes_per_socket;
 
+	if (context->plan.memory_bank == ZIBS_BANK_L3)
+		return 0;
 	for (uint32_t cpu = 0; cpu < context->topology.count; cpu++) {
 		int socket = context->topology.places[cpu].socket;
 
@@ -154,7 +157,8 @@ static int make_plan(struct zibs_route_context *context, struct zibs_error *err)
 		if (zibs_pmu_type(kind, 0) < 0)
 			kinds &= ~ZIBS_BANK_BIT(kind);
 	}
-	if (!zibs_count_plan_init(plan, &context->uncore, kinds, NULL))
+	if (!zibs_count_plan_init(plan, &context->uncore, kinds, NULL) &&
+	    (plan->memory_bank != ZIBS_BANK_L3 || best == ZIBS_BANK_L3))
 		return 0;
 	return zibs_fail(err, -ENODEV, USE_MODULE,
 			 "this kernel has no amd_%s PMU: that takes the driver amd_uncore%s",
@@ -184,7 +188,7 @@ static void perf_close(void *state)
 	struct perf *perf = state;
 
 	for (size_t i = 0; i < perf->group_count; i++)
-		zibs_perf_group_close(&perf->groups[i]);
+		zibs_bank_group_close(&perf->groups[i]);
 	free(perf->groups);
 	if (perf->timer >= 0)
 		close(perf->timer);
@@ -204,7 +208,7 @@ static int perf_start(void *state, struct zibs_error *err)
 	struct perf *perf = state;
 
 	for (size_t i = 0; i < perf->group_count; i++) {
-		int ret = zibs_perf_group_enable(&perf->groups[i]);
+		int ret = zibs_bank_group_enable(&perf->groups[i]);
 
 		if (ret)
 			return fail_open(ret, perf->context->banks[perf->groups[i].bank].kind, err);
@@ -231,9 +235,9 @@ static uint64_t perf_next(void *state, struct zibs_slot_total *totals)
 		return 0;
 	perf->tick_owed = false;
 	time_ns = zibs_now_ns();
-	for (struct zibs_perf_group *group = perf->groups; group < perf->groups + perf->group_count;
+	for (struct zibs_bank_group *group = perf->groups; group < perf->groups + perf->group_count;
 	     group++)
-		zibs_perf_group_read(group, totals + perf->context->banks[group->bank].first_slot +
+		zibs_bank_group_read(group, totals + perf->context->banks[group->bank].first_slot +
 						    group->first_event);
 	return time_ns;
 }

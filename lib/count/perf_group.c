@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <fcntl.h>
-#include <linux/perf_event.h>
-#include <stdio.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -9,21 +7,42 @@
 #include "count/perf_group.h"
 #include "util.h"
 
+#define READ_TRIES 100
+
+struct perf_event_attr zibs_perf_code_attr(const struct zibs_perf_code *code)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = code->type,
+		.config = code->config[0],
+		.config1 = code->config[1],
+		.config2 = code->config[2],
+		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
+			       PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.exclude_user = !!(code->exclude & ZIBS_EXCLUDE_USER),
+		.exclude_kernel = !!(code->exclude & ZIBS_EXCLUDE_KERNEL),
+		.exclude_hv = !!(code->exclude & (ZIBS_EXCLUDE_USER | ZIBS_EXCLUDE_KERNEL)),
+		.exclude_host = !!(code->exclude & ZIBS_EXCLUDE_HOST),
+		.exclude_guest = !!(code->exclude & ZIBS_EXCLUDE_GUEST),
+	};
+}
+
 int zibs_perf_group_open(struct zibs_perf_group *group)
 {
-	group->msr_fd = -1;
-	for (; group->opened < group->count; group->opened++) {
-		struct perf_event_attr attr = {
-			.size = sizeof(attr),
-			.type = group->pmu_type,
-			.config = group->configs[group->opened],
-			.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
-				       PERF_FORMAT_TOTAL_TIME_RUNNING,
-			.disabled = !group->opened,
-		};
-		long fd = syscall(SYS_perf_event_open, &attr, -1, group->cpu,
-				  group->opened ? group->fds[0] : -1, PERF_FLAG_FD_CLOEXEC);
+	const struct zibs_perf_aim *aim = &group->aim;
+	unsigned long flags = PERF_FLAG_FD_CLOEXEC | (aim->cgroup ? PERF_FLAG_PID_CGROUP : 0);
 
+	for (; group->opened < group->count; group->opened++) {
+		struct perf_event_attr attr = zibs_perf_code_attr(&group->codes[group->opened]);
+		bool leads = !group->opened;
+		long fd;
+
+		attr.disabled = leads;
+		attr.pinned = leads && aim->pinned;
+		attr.enable_on_exec = leads && aim->on_exec;
+		attr.inherit = aim->inherit;
+		fd = syscall(SYS_perf_event_open, &attr, aim->pid, aim->cpu,
+			     leads ? -1 : group->fds[0], flags);
 		if (fd < 0)
 			return -errno;
 		group->fds[group->opened] = (int)fd;
@@ -31,83 +50,28 @@ int zibs_perf_group_open(struct zibs_perf_group *group)
 	return 0;
 }
 
-static void stop_watching(struct zibs_perf_group *group)
+int zibs_perf_group_enable(const struct zibs_perf_group *group)
 {
-	if (group->msr_fd >= 0)
-		close(group->msr_fd);
-	group->msr_fd = -1;
+	return ioctl(group->fds[0], PERF_EVENT_IOC_ENABLE, 0) ? -errno : 0;
 }
 
 void zibs_perf_group_close(struct zibs_perf_group *group)
 {
 	while (group->opened)
 		close(group->fds[--group->opened]);
-	stop_watching(group);
 }
 
-/* Return: how many of the events are on a counter now, or -1 if that cannot be told. */
-static int count_programmed(const struct zibs_perf_group *group)
+/* perf says ECHILD for the moment in which a task that begins or ends has a part of the group. */
+bool zibs_perf_group_read(const struct zibs_perf_group *group, struct zibs_perf_counts *counts)
 {
-	unsigned int found = 0;
+	struct zibs_perf_counts now;
+	unsigned int tries = READ_TRIES;
+	ssize_t length;
 
-	for (unsigned int i = 0; i < group->counters; i++) {
-		uint64_t control;
-
-		if (pread(group->msr_fd, &control, sizeof(control), group->first_msr + 2 * i) < 0)
-			return -1;
-		for (size_t event = 0; event < group->count; event++)
-			found |= (control == (group->configs[event] | group->enable)) << event;
-	}
-	return __builtin_popcount(found);
-}
-
-/*
- * perf never reads a control register back, so after a tool has written to one through the msr
- * device it goes on reporting whatever that counter holds. Where such a tool can run, we can look.
- * Registers that do not read back as expected from the start are left unwatched.
- */
-int zibs_perf_group_enable(struct zibs_perf_group *group)
-{
-	char path[32];
-
-	if (ioctl(group->fds[0], PERF_EVENT_IOC_ENABLE, 0))
-		return -errno;
-	snprintf(path, sizeof(path), "/dev/cpu/%u/msr", group->cpu);
-	group->msr_fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (count_programmed(group) != (int)group->count)
-		stop_watching(group);
-	return 0;
-}
-
-/* A group that takes turns may rightly be off the counters, and perf rewrites them at each turn. */
-static bool was_overwritten(struct zibs_perf_group *group, bool took_turns)
-{
-	int programmed = group->msr_fd < 0 || took_turns ? -1 : count_programmed(group);
-	bool before = group->overwritten;
-
-	group->overwritten = programmed >= 0 && programmed < (int)group->count;
-	return before || group->overwritten;
-}
-
-void zibs_perf_group_read(struct zibs_perf_group *group, struct zibs_slot_total *totals)
-{
-	struct {
-		uint64_t count;
-		uint64_t enabled_ns;
-		uint64_t running_ns;
-		uint64_t values[ZIBS_GROUP_EVENTS_MAX];
-	} now;
-	bool spoiled;
-
-	if (read(group->fds[0], &now, sizeof(now)) <= 0 || now.count != group->count)
-		return;
-	spoiled = was_overwritten(group, now.enabled_ns - totals->enabled_ns !=
-						 now.running_ns - totals->running_ns);
-	for (size_t i = 0; i < group->count; i++) {
-		/* perf's sum runs backwards when someone clears the counter under it. */
-		bool cleared = (int64_t)(now.values[i] - totals[i].count) < 0;
-
-		totals[i] = (struct zibs_slot_total){ now.values[i], now.enabled_ns, now.running_ns,
-						      totals[i].spoiled + (spoiled || cleared) };
-	}
+	while ((length = read(group->fds[0], &now, sizeof(now))) < 0 && errno == ECHILD && --tries)
+		sched_yield();
+	if (length <= 0 || now.count != group->count)
+		return false;
+	*counts = now;
+	return true;
 }

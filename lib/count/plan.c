@@ -81,6 +81,13 @@ int zibs_count_plan_init(struct zibs_count_plan *plan, const struct zibs_uncore 
 		if (!uncore->counters[kind] || (kind == ZIBS_BANK_DF && !uncore->df_known))
 			planner.kinds &= ~ZIBS_BANK_BIT(kind);
 	}
+	add_metric(&planner, "l3_miss_rate");
+	add_metric(&planner, "l3_miss_latency_ns");
+	add_metric(&planner, "l3_miss_latency_cycles");
+	if (kinds == ZIBS_BANK_BIT(ZIBS_BANK_L3) && planner.kinds) {
+		plan->memory_bank = ZIBS_BANK_L3;
+		return 0;
+	}
 	add_metric(&planner, "total_bytes");
 	plan->memory_bank = plan->banks[ZIBS_BANK_UMC].count ? ZIBS_BANK_UMC : ZIBS_BANK_DF;
 	if (!plan->banks[plan->memory_bank].count)
@@ -92,9 +99,6 @@ int zibs_count_plan_init(struct zibs_count_plan *plan, const struct zibs_uncore 
 	if (plan->memory_bank == ZIBS_BANK_UMC && !uncore->umc_narrow &&
 	    uncore->counters[ZIBS_BANK_UMC] > plan->banks[ZIBS_BANK_UMC].count)
 		add_metric(&planner, "peak_gb_s");
-	add_metric(&planner, "l3_miss_rate");
-	add_metric(&planner, "l3_miss_latency_ns");
-	add_metric(&planner, "l3_miss_latency_cycles");
 	return 0;
 }
 

@@ -19,7 +19,7 @@ struct zibs_bank_plan {
 
 struct zibs_count_plan {
 	const struct zibs_uncore *uncore;
-	enum zibs_bank_kind memory_bank;
+	enum zibs_bank_kind memory_bank; /* ZIBS_BANK_L3 if nothing but the L3 was asked for */
 	enum zibs_doubt doubt;
 	struct zibs_bank_plan banks[ZIBS_BANK_KINDS];
 };

@@ -4,17 +4,16 @@
 #include "record/sysfile.h"
 #include "util.h"
 
-#define DEVICES "/sys/bus/event_source/devices/"
-
 static ssize_t read_file(enum zibs_bank_kind kind, unsigned int index, const char *file, char *text,
 			 size_t size)
 {
 	*text = '\0';
 	if (kind == ZIBS_BANK_UMC)
-		return zibs_sysfile_read(text, size, DEVICES "amd_umc_%u/%s", index, file);
+		return zibs_sysfile_read(text, size, ZIBS_PMU_DEVICES "amd_umc_%u/%s", index, file);
 	if (index)
 		return -ENOENT;
-	return zibs_sysfile_read(text, size, DEVICES "amd_%s/%s", zibs_bank_name(kind), file);
+	return zibs_sysfile_read(text, size, ZIBS_PMU_DEVICES "amd_%s/%s", zibs_bank_name(kind),
+				 file);
 }
 
 int zibs_pmu_type(enum zibs_bank_kind kind, unsigned int index)

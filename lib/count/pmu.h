@@ -7,6 +7,8 @@
 
 #include "record/cpuset.h"
 
+#define ZIBS_PMU_DEVICES "/sys/bus/event_source/devices/"
+
 /* @index counts the PMUs of a kind from 0. Return: its type, or -ENOENT past the last. */
 int zibs_pmu_type(enum zibs_bank_kind kind, unsigned int index);
 /* One for each of its banks. */

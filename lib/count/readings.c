@@ -119,7 +119,7 @@ struct zibs_figure zibs_reading_figure(const struct zibs_reading *reading, const
 	struct zibs_metric_inputs inputs = { reading->layout->zen, mean_seconds(&scope), sum_slots,
 					     &scope };
 
-	if (!zibs_metric_evaluate(metric, &inputs, &scope.figure.value))
+	if (!zibs_metric_look_up(metric, &inputs, &scope.figure.value))
 		return (struct zibs_figure){ .value = NAN, .status = ZIBS_FIGURE_ABSENT };
 	return scope.figure;
 }

@@ -76,7 +76,7 @@ struct zibs_figure {
 	bool patched;	/* it is scaled over a short stretch that was spoiled or starved */
 };
 
-/* @socket and @channel may be ZIBS_ALL. */
+/* @metric may also be an event. @socket and @channel may be ZIBS_ALL. */
 struct zibs_figure zibs_reading_figure(const struct zibs_reading *reading, const char *metric,
 				       int socket, int channel);
 

@@ -11,9 +11,6 @@
 #include "render/bandwidth_output.h"
 #include "render/words.h"
 
-#define LEAST_INTERVAL_NS (10 * NSEC_PER_MSEC)
-#define LONGEST_TICK_NS (ZIBS_INTERVAL_US_MAX * 1000ULL)
-
 enum {
 	OPTION_PEAK = 0x100,
 	OPTION_PER_CHANNEL,
@@ -66,16 +63,6 @@ static const struct argp_option length_options[] = {
 	{ "tid", 't', "TID,...", OPTION_HIDDEN, NULL, 0 },
 	{ 0 },
 };
-
-static uint64_t parse_interval(const char *text)
-{
-	uint64_t ns;
-
-	if (!quantity_parse_time(text, NSEC_PER_MSEC, &ns) || ns < LEAST_INTERVAL_NS)
-		exit(fail_usage("give 10 milliseconds or more, as in 500, 500ms or 2s",
-				"-I '%s' is not a usable interval", text));
-	return ns;
-}
 
 static double parse_peak(const char *text)
 {
@@ -134,7 +121,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		state->child_inputs[1] = &options->output.format;
 		return 0;
 	case 'I':
-		options->bandwidth.interval_ns = parse_interval(arg);
+		options->bandwidth.interval_ns = meter_parse_interval_or_exit(arg);
 		return 0;
 	case OPTION_PEAK:
 		options->bandwidth.peak_gb_s = parse_peak(arg);
@@ -154,10 +141,10 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		options->output.uprof = true;
 		return 0;
 	case OPTION_OPENMETRICS:
-		options->output.openmetrics = arg;
+		options->output.to.openmetrics = arg;
 		return 0;
 	case 'o':
-		options->output.path = arg;
+		options->output.to.path = arg;
 		return 0;
 	default:
 		return parse_counter_option(key, arg, options);
@@ -178,7 +165,8 @@ static int check_options(const struct options *options)
 	const struct targets *targets = &options->targets;
 	const char *input = options->input.paths[0];
 
-	if ((output->format != FORMAT_TEXT) + output->uprof + !g_strcmp0(output->openmetrics, "-") >
+	if ((output->format != FORMAT_TEXT) + output->uprof +
+		    destination_openmetrics_is_printed(&output->to) >
 	    1)
 		return fail_usage("give one of them",
 				  "--csv, --json, --uprof and --openmetrics - exclude each other");
@@ -193,24 +181,23 @@ static int check_options(const struct options *options)
 		return fail_usage(
 			"--time picks a part of a recording",
 			"-i excludes a command, -d, -D, -p, --source, --counters and --force");
-	if (same_file(input, output->path) || same_file(input, output->openmetrics))
+	if (same_file(input, output->to.path) || same_file(input, output->to.openmetrics))
 		return fail_usage("name another file", "the output would overwrite %s", input);
 	return 0;
 }
 
 static int measure(struct options *options)
 {
-	uint64_t interval_ns = options->bandwidth.interval_ns ?: METER_INTERVAL_NS;
 	struct zibs_counters *counters = NULL;
 	int command_status;
 	struct run run;
 	int status;
 
-	options->config.interval_ns = interval_ns / ((interval_ns - 1) / LONGEST_TICK_NS + 1);
+	options->config.interval_ns = meter_tick_ns(options->bandwidth.interval_ns);
 	status = run_prepare(&run, &options->targets,
 			     bandwidth_output_needs_stdout(&options->output));
 	status = status ?: meter_open(&options->config, &counters);
-	status = status ?: bandwidth_output_open(&options->output);
+	status = status ?: destination_open(&options->output.to);
 	status = status ?: meter_run(counters, &run, bandwidth_take, &options->bandwidth);
 	if (!status && !options->bandwidth.run.end_ns)
 		status = fail("run it for longer", "the counters gave no reading");
@@ -246,7 +233,7 @@ static int replay_input(struct options *options, const struct input *input)
 		return fail("record again with `zibs record --bandwidth`",
 			    "%s holds no bandwidth readings", input->name);
 	options->output.recording = input->recording;
-	status = bandwidth_output_open(&options->output) ?:
+	status = destination_open(&options->output.to) ?:
 			 zibs_reader_read_readings(input->reader, &stored, take_if_in_span, &replay,
 						   &err);
 	if (status < 0)

@@ -12,6 +12,8 @@
 
 #define TARGET_CHECK_NS (100 * NSEC_PER_MSEC)
 
+static const int changed_signals[] = { SIGCHLD, SIGPIPE, SIGXFSZ };
+
 static bool is_ignored(int number)
 {
 	struct sigaction action;
@@ -19,31 +21,47 @@ static bool is_ignored(int number)
 	return !sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN;
 }
 
+/* Our own settings come after the fork, so that the command runs as it would without us. */
+static int fork_command(struct run *run)
+{
+	char **command = run->targets->command;
+	int status = command ? workload_fork(&run->workload, command, &run->mask,
+					     run->stdout_to_stderr) :
+			       0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(changed_signals); i++)
+		run->handlers[i] = signal(changed_signals[i],
+					  changed_signals[i] == SIGCHLD ? SIG_DFL : SIG_IGN);
+	getrlimit(RLIMIT_NOFILE, &run->files);
+	allow_many_files();
+	return status;
+}
+
+int run_again(struct run *run)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(changed_signals); i++)
+		signal(changed_signals[i], run->handlers[i]);
+	setrlimit(RLIMIT_NOFILE, &run->files);
+	run->over = run->ended_by_us = false;
+	return fork_command(run);
+}
+
 int run_prepare(struct run *run, const struct targets *targets, bool stdout_to_stderr)
 {
-	sigset_t before;
 	sigset_t taken;
-	int status = 0;
 
-	*run = (struct run){ .targets = targets };
+	*run = (struct run){ .targets = targets, .stdout_to_stderr = stdout_to_stderr };
 	sigemptyset(&taken);
 	sigaddset(&taken, SIGINT);
 	sigaddset(&taken, SIGTERM);
 	sigaddset(&taken, SIGCHLD);
 	if (!is_ignored(SIGHUP))
 		sigaddset(&taken, SIGHUP);
-	sigprocmask(SIG_BLOCK, &taken, &before);
+	sigprocmask(SIG_BLOCK, &taken, &run->mask);
 	run->signal_fd = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (run->signal_fd < 0)
 		return fail("raise `ulimit -n`", "signalfd: %m");
-	if (targets->command)
-		status = workload_fork(&run->workload, targets->command, &before, stdout_to_stderr);
-	/* After the fork, so that the command runs as it would without us. */
-	signal(SIGCHLD, SIG_DFL);
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	allow_many_files();
-	return status;
+	return fork_command(run);
 }
 
 void run_aim(const struct run *run, struct zibs_sampler_opts *opts)
@@ -123,6 +141,19 @@ bool run_wait(struct run *run, int fd, int timeout_ms, uint64_t deadline_ns)
 	return !run->over && (!deadline_ns || now_ns < deadline_ns);
 }
 
+int run_launch_and_delay(struct run *run)
+{
+	uint64_t deadline_ns = zibs_now_ns() + run->targets->delay_ns;
+	int status = run_launch(run);
+
+	while (!status && run_wait(run, -1, TARGET_CHECK_NS / NSEC_PER_MSEC, deadline_ns))
+		;
+	if (!status && run->over)
+		return fail("shorten the delay; a bare number after -D counts milliseconds",
+			    "the run ended before its delay did, so nothing was measured");
+	return status;
+}
+
 /* A shell starts background jobs with SIGINT ignored, and the command has inherited that. */
 static void pass_signal_on(struct run *run)
 {
@@ -131,12 +162,15 @@ static void pass_signal_on(struct run *run)
 	run->signalled = true;
 }
 
-static int end_command(struct run *run)
+int run_end_command(struct run *run)
 {
 	struct workload *workload = &run->workload;
-	bool ended_by_us = !run->signal && !workload_reap(workload);
 
-	if (ended_by_us) {
+	if (!workload->pid)
+		return 0;
+	workload_cancel(workload);
+	if (!run->signal && !workload_reap(workload)) {
+		run->ended_by_us = true;
 		note("ending '%s' with SIGTERM", workload->name);
 		kill(workload->pid, SIGTERM);
 	}
@@ -145,7 +179,7 @@ static int end_command(struct run *run)
 		poll(&(struct pollfd){ run->signal_fd, POLLIN, 0 }, 1, -1);
 		take_signals(run);
 	}
-	if (ended_by_us && WIFSIGNALED(workload->wait_status) &&
+	if (run->ended_by_us && WIFSIGNALED(workload->wait_status) &&
 	    WTERMSIG(workload->wait_status) == SIGTERM)
 		return 0;
 	return workload_status(workload);
@@ -153,12 +187,8 @@ static int end_command(struct run *run)
 
 int run_finish(struct run *run)
 {
-	int status = 0;
+	int status = run_end_command(run);
 
-	if (run->workload.pid) {
-		workload_cancel(&run->workload);
-		status = end_command(run);
-	}
 	if (run->signal_fd >= 0)
 		close(run->signal_fd);
 	return status;

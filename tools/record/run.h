@@ -3,6 +3,8 @@
 #ifndef ZIBS_RUN_H
 #define ZIBS_RUN_H
 
+#include <sys/resource.h>
+
 #include "record/targets.h"
 #include "record/workload.h"
 
@@ -14,14 +16,24 @@ struct run {
 	bool signalled; /* the command has had it too */
 	bool over;
 	uint64_t targets_checked_ns;
+	bool ended_by_us;
+	bool stdout_to_stderr;
+	/* As zibs found them, and as the command is to have them. */
+	sigset_t mask;
+	sighandler_t handlers[3];
+	struct rlimit files;
 };
 
 /*
  * Takes over SIGINT, SIGTERM and SIGHUP, and forks the command. Call run_finish() after a failure
- * too. These two return 0, or an exit status after saying why.
+ * too. These return 0, or an exit status after saying why.
  */
 int run_prepare(struct run *run, const struct targets *targets, bool stdout_to_stderr);
 int run_launch(struct run *run);
+/* Launches, and waits for the targets' delay. */
+int run_launch_and_delay(struct run *run);
+/* After run_end_command(): forks the command once more, for run_launch(). */
+int run_again(struct run *run);
 /* Sets the pids, tids, cgroup and cpus; they point into @run and its targets. */
 void run_aim(const struct run *run, struct zibs_sampler_opts *opts);
 /*
@@ -30,6 +42,8 @@ void run_aim(const struct run *run, struct zibs_sampler_opts *opts);
  */
 bool run_wait(struct run *run, int fd, int timeout_ms, uint64_t deadline_ns);
 /* Ends the command if it still runs. Return: its status; 0 if there is none, or zibs ended it. */
+int run_end_command(struct run *run);
+/* The same, and lets go of the rest. */
 int run_finish(struct run *run);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "count/uncore.h"
 #include "render/bandwidth.h"
-#include "render/table.h"
+#include "render/record.h"
 #include "render/words.h"
 
 static const char *const verdict_names[] = {
@@ -76,18 +76,6 @@ static void put_method(struct table *table, const struct bandwidth_view *view)
 	table_put(table, "peak_source", cell_text(peak_source_names[view->peak_source]));
 }
 
-static void print_csv_line(const struct table *table, bool names)
-{
-	for (size_t i = 0; i < table->columns->len; i++) {
-		g_autofree char *text = cell_to_string(
-			names ? cell_text(table_column(table, i)->name) : table_cell(table, 0, i),
-			FORMAT_CSV);
-
-		printf("%s%s", i ? "," : "", text);
-	}
-	putchar('\n');
-}
-
 void bandwidth_print_csv(const struct bandwidth_view *view, bool first)
 {
 	for_each_row(row, view) {
@@ -98,9 +86,7 @@ void bandwidth_print_csv(const struct bandwidth_view *view, bool first)
 		table_put(table, "scope", cell_text(row->socket == ZIBS_ALL ? "machine" : scope));
 		put_row(table, row);
 		put_method(table, view);
-		if (first && row == bandwidth_machine(view))
-			print_csv_line(table, true);
-		print_csv_line(table, false);
+		record_print_csv(table, first && row == bandwidth_machine(view));
 	}
 }
 
@@ -135,12 +121,10 @@ void bandwidth_print_json(const struct bandwidth_view *view)
 			json_object_array_add(channels, row_to_json(view, row));
 		}
 	}
-	if (view->whole_run) {
+	if (view->whole_run)
 		json_print(document);
-		return;
-	}
-	puts(json_object_to_json_string_ext(document, JSON_C_TO_STRING_PLAIN));
-	json_object_put(document);
+	else
+		json_print_line(document);
 }
 
 void bandwidth_print_uprof(const struct bandwidth_view *view, bool first)
@@ -151,9 +135,7 @@ void bandwidth_print_uprof(const struct bandwidth_view *view, bool first)
 	table_put(table, "Total Mem Bw (GB/s)", figure_cell(machine, BANDWIDTH_TOTAL));
 	table_put(table, "Total Mem RdBw (GB/s)", figure_cell(machine, BANDWIDTH_READ));
 	table_put(table, "Total Mem WrBw (GB/s)", figure_cell(machine, BANDWIDTH_WRITE));
-	if (first) {
+	if (first)
 		puts("DF METRICS\nSystem (Aggregated)");
-		print_csv_line(table, true);
-	}
-	print_csv_line(table, false);
+	record_print_csv(table, first);
 }

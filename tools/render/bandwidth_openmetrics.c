@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * Text that is both OpenMetrics and Prometheus's older format, which the textfile collector reads.
- * The two name their counters differently, so there are gauges alone.
- */
-#include <math.h>
-
 #include "render/bandwidth.h"
+#include "render/openmetrics.h"
 #include "util.h"
 
 enum {
@@ -60,50 +55,33 @@ static double value_of(const struct bandwidth_row *row, int figure)
 	}
 }
 
-static void describe(GString *text, const char *name, const char *help)
-{
-	g_string_append_printf(text, "# HELP zibs_%s %s\n# TYPE zibs_%s gauge\n", name, help, name);
-}
-
-/* What was not measured is left out: NaN would spoil every mean over time that it fell in. */
-static void add_family(GString *text, const struct family *family,
+static void add_family(struct openmetrics *out, const struct family *family,
 		       const struct bandwidth_view *view)
 {
-	size_t start = text->len;
-
+	openmetrics_family(out, family->name, family->help);
 	for_each_row(row, view) {
-		double value = value_of(row, family->figure) * family->factor;
+		g_autoptr(GString) labels = g_string_new(NULL);
 
-		if (row->socket == ZIBS_ALL || family->of_channels == bandwidth_is_socket(row) ||
-		    !isfinite(value))
+		if (row->socket == ZIBS_ALL || family->of_channels == bandwidth_is_socket(row))
 			continue;
-		if (text->len == start)
-			describe(text, family->name, family->help);
-		g_string_append_printf(text, "zibs_%s{socket=\"%d\"", family->name, row->socket);
+		openmetrics_label_number(labels, "socket", row->socket);
 		if (family->of_channels)
-			g_string_append_printf(text, ",channel=\"%d\"", row->channel);
-		g_string_append_printf(text, "} %.12g\n", value);
+			openmetrics_label_number(labels, "channel", row->channel);
+		openmetrics_series(out, labels, value_of(row, family->figure) * family->factor);
 	}
-}
-
-static void add_single(GString *text, const char *name, const char *help, double value)
-{
-	describe(text, name, help);
-	g_string_append_printf(text, "zibs_%s %.13g\n", name, value);
 }
 
 char *bandwidth_openmetrics(const struct bandwidth_view *view, uint64_t end_wall_ns)
 {
-	GString *text = g_string_new(NULL);
+	struct openmetrics out = openmetrics_begin();
 
 	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
-		add_family(text, &families[i], view);
-	add_single(text, "memory_approximate", "1 if this CPU's figures are approximate.",
-		   view->layout->doubt != ZIBS_DOUBT_NONE);
-	add_single(text, "memory_interval_seconds", "How long these figures were measured.",
-		   view->seconds);
-	add_single(text, "memory_timestamp_seconds", "When that ended.",
-		   (double)end_wall_ns / NSEC_PER_SEC);
-	g_string_append(text, "# EOF\n");
-	return g_string_free(text, FALSE);
+		add_family(&out, &families[i], view);
+	openmetrics_single(&out, "memory_approximate", "1 if this CPU's figures are approximate.",
+			   view->layout->doubt != ZIBS_DOUBT_NONE);
+	openmetrics_single(&out, "memory_interval_seconds", "How long these figures were measured.",
+			   view->seconds);
+	openmetrics_single(&out, "memory_timestamp_seconds", "When that ended.",
+			   (double)end_wall_ns / NSEC_PER_SEC);
+	return openmetrics_end(&out);
 }

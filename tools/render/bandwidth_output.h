@@ -5,13 +5,13 @@
 
 #include "analysis/bandwidth.h"
 #include "render/cell.h"
+#include "render/destination.h"
 
 struct bandwidth_output {
 	enum format format;
 	bool uprof;
 	bool per_channel;
-	const char *path;			/* in place of standard output, or NULL */
-	const char *openmetrics;		/* a path, "-" or NULL */
+	struct destination to;
 	const struct zibs_recording *recording; /* NULL for a live run */
 
 	bool has_intervals;
@@ -19,8 +19,6 @@ struct bandwidth_output {
 
 /* Whether a program reads standard output, so that a command's own output must stay out of it. */
 bool bandwidth_output_needs_stdout(const struct bandwidth_output *output);
-/* Finds out now what would fail later. Return: 0, or an exit status after saying why. */
-int bandwidth_output_open(struct bandwidth_output *output);
 /* A bandwidth_view_fn for a struct bandwidth_output. */
 int bandwidth_output_show(const struct bandwidth_view *view, void *arg);
 

@@ -191,6 +191,13 @@ void json_print(struct json_object *document)
 	puts(json);
 }
 
+void json_print_line(struct json_object *document)
+{
+	g_autofree char *json = serialise(document, JSON_C_TO_STRING_PLAIN);
+
+	puts(json);
+}
+
 void json_print_with_array(struct json_object *document, const char *key,
 			   struct json_object *(*next)(void *arg), void *arg)
 {

@@ -83,6 +83,7 @@ struct json_object *cell_to_json(struct cell cell);
 void json_put(struct json_object *object, const char *key, struct cell cell);
 /* Prints @document on standard output, and releases it. */
 void json_print(struct json_object *document);
+void json_print_line(struct json_object *document);
 /*
  * The same for a document, not empty, whose last member is an array too long to hold as a tree.
  * @next gives its elements, which are released too, and then NULL.

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Where a command that measures live prints: -o FILE and --openmetrics FILE, with %h and its kin.
+ */
+#ifndef ZIBS_DESTINATION_H
+#define ZIBS_DESTINATION_H
+
+#include <stdbool.h>
+
+struct destination {
+	const char *path;	 /* in place of standard output, or "-" or NULL */
+	const char *openmetrics; /* a path, "-" or NULL */
+
+	int fd; /* of the path, from open to begin; else 0 */
+};
+
+bool destination_is_stdout(const struct destination *destination);
+bool destination_openmetrics_is_printed(const struct destination *destination);
+
+/* These return 0, or an exit status after saying why. The first finds out now what would fail
+ * later. */
+int destination_open(struct destination *destination);
+/* Before each printing. Until the first, an earlier file keeps what it holds. */
+int destination_begin(struct destination *destination);
+/* Replaces the file in one step, or prints @text. */
+int destination_put_openmetrics(const struct destination *destination, const char *text);
+
+#endif

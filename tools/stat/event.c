@@ -1,0 +1,341 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/nearest.h"
+#include "count/core_events.h"
+#include "count/events.h"
+#include "errors.h"
+#include "stat/event.h"
+
+#define MODIFIERS "ukGH"
+#define LONGEST_SPELLING 512
+#define HARDWARE(name) STAT_SOURCE_CORE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
+#define SOFTWARE(name) STAT_SOURCE_KERNEL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
+#define CLOCK(name) STAT_SOURCE_CLOCK, 0, STAT_CLOCK_##name
+
+static const struct generic {
+	const char *name;
+	const char *alias;
+	enum stat_source source;
+	uint32_t type;
+	uint64_t config;
+	const char *unit;
+} generics[] = {
+	{ "cycles", "cpu_cycles", HARDWARE(CPU_CYCLES), "" },
+	{ "instructions", NULL, HARDWARE(INSTRUCTIONS), "" },
+	{ "branches", "branch_instructions", HARDWARE(BRANCH_INSTRUCTIONS), "" },
+	{ "branch_misses", NULL, HARDWARE(BRANCH_MISSES), "" },
+	{ "cache_references", NULL, HARDWARE(CACHE_REFERENCES), "" },
+	{ "cache_misses", NULL, HARDWARE(CACHE_MISSES), "" },
+	{ "bus_cycles", NULL, HARDWARE(BUS_CYCLES), "" },
+	{ "ref_cycles", NULL, HARDWARE(REF_CPU_CYCLES), "" },
+	{ "stalled_cycles_frontend", "idle_cycles_frontend", HARDWARE(STALLED_CYCLES_FRONTEND),
+	  "" },
+	{ "stalled_cycles_backend", "idle_cycles_backend", HARDWARE(STALLED_CYCLES_BACKEND), "" },
+	{ "task_clock", NULL, SOFTWARE(TASK_CLOCK), "ns" },
+	{ "cpu_clock", NULL, SOFTWARE(CPU_CLOCK), "ns" },
+	{ "context_switches", "cs", SOFTWARE(CONTEXT_SWITCHES), "" },
+	{ "cpu_migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), "" },
+	{ "page_faults", "faults", SOFTWARE(PAGE_FAULTS), "" },
+	{ "minor_faults", NULL, SOFTWARE(PAGE_FAULTS_MIN), "" },
+	{ "major_faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ), "" },
+	{ "alignment_faults", NULL, SOFTWARE(ALIGNMENT_FAULTS), "" },
+	{ "emulation_faults", NULL, SOFTWARE(EMULATION_FAULTS), "" },
+	{ "duration_time", NULL, CLOCK(ELAPSED), "ns" },
+	{ "user_time", NULL, CLOCK(USER), "ns" },
+	{ "system_time", NULL, CLOCK(SYSTEM), "ns" },
+};
+
+/* In the order of perf's numbers. */
+static const char *const caches[] = { "l1_dcache", "l1_icache", "llc", "dtlb",
+				      "itlb",	   "branch",	"node" };
+static const char *const cache_ops[][2] = {
+	{ "loads", "load_misses" },
+	{ "stores", "store_misses" },
+	{ "prefetches", "prefetch_misses" },
+};
+
+/* Events of whole CPUs or sockets, in other PMUs. */
+static const struct wide {
+	const char *name;
+	const char *pmu;
+	const char *event;
+} wides[] = {
+	{ "tsc", "msr", "tsc" },
+	{ "aperf", "msr", "aperf" },
+	{ "mperf", "msr", "mperf" },
+	{ "package_energy", "power", "energy-pkg" },
+	{ "core_energy", "power_core", "energy-core" },
+};
+
+static const struct traffic {
+	const char *name;
+	const char *figure;
+	unsigned int first_zen;
+} traffics[] = {
+	{ "dram_bytes", "total_bytes", 1 },
+	{ "dram_read_bytes", "read_bytes", 4 },
+	{ "dram_write_bytes", "write_bytes", 4 },
+};
+
+#define for_each_row(row, table)                                                                 \
+	for (const __typeof__(*(table)) *(row) = (table); (row) < (table) + G_N_ELEMENTS(table); \
+	     (row)++)
+
+char *stat_plain_name(const char *name)
+{
+	return g_strdelimit(g_ascii_strdown(name, -1), "-", '_');
+}
+
+/* Each of these returns 0, -ENOENT if the name is not of its kind, or -EOPNOTSUPP. */
+static int find_core(const struct stat_machine *machine, const char *name, struct stat_event *event)
+{
+	const struct zibs_core_event *core = zibs_core_event_find(name, machine->zen);
+
+	if (!core || !machine->zen)
+		return zibs_core_event_find(name, 0) ? -EOPNOTSUPP : -ENOENT;
+	event->code = (struct zibs_perf_code){ PERF_TYPE_RAW, 0, { zibs_core_event_config(core) } };
+	return 0;
+}
+
+static int find_generic(const struct stat_machine *machine, const char *name,
+			struct stat_event *event)
+{
+	for_each_row(row, generics) {
+		if (strcmp(name, row->name) != 0 && g_strcmp0(name, row->alias))
+			continue;
+		if (!find_core(machine, row->name, event))
+			return 0;
+		event->source = row->source;
+		event->code = (struct zibs_perf_code){ row->type, 0, { row->config } };
+		event->unit = row->unit;
+		event->needs_kernel = row->source == STAT_SOURCE_KERNEL &&
+				      (row->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+				       row->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+		/* Anyone may know how often a child was switched out. */
+		if (machine->user_only && !machine->no_usage &&
+		    !strcmp(row->name, "context_switches")) {
+			event->source = STAT_SOURCE_CLOCK;
+			event->code.config[0] = STAT_CLOCK_SWITCHES;
+		}
+		return 0;
+	}
+	return -ENOENT;
+}
+
+static int find_cache(const char *name, struct stat_event *event)
+{
+	for (size_t cache = 0; cache < G_N_ELEMENTS(caches); cache++) {
+		size_t length = strlen(caches[cache]);
+
+		if (!g_str_has_prefix(name, caches[cache]) || name[length] != '_')
+			continue;
+		for (size_t i = 0; i < 2 * G_N_ELEMENTS(cache_ops); i++) {
+			if (strcmp(name + length + 1, cache_ops[i / 2][i % 2]) != 0)
+				continue;
+			event->code.type = PERF_TYPE_HW_CACHE;
+			event->code.config[0] = cache | (i / 2) << 8 | (i % 2) << 16;
+			return 0;
+		}
+	}
+	return -ENOENT;
+}
+
+static int find_wide(const struct stat_machine *machine, const char *name, struct stat_event *event)
+{
+	for_each_row(row, wides) {
+		if (strcmp(name, row->name) != 0)
+			continue;
+		if (stat_event_parse_terms(machine, row->pmu, row->event, event, NULL))
+			event->absent =
+				stat_intern("this machine has no %s/%s/", row->pmu, row->event);
+		event->source = STAT_SOURCE_CPUS;
+		return 0;
+	}
+	return -ENOENT;
+}
+
+static int find_meter(const struct stat_machine *machine, const char *name,
+		      struct stat_event *event)
+{
+	const struct zibs_count_event *bank_event;
+	int ret = -ENOENT;
+
+	for (size_t i = 0; (bank_event = zibs_count_event_at(i)); i++) {
+		if (!strcmp(name, bank_event->name)) {
+			event->figure = bank_event->name;
+			ret = zibs_count_event_find(name, machine->zen) ? 0 : -EOPNOTSUPP;
+		}
+	}
+	for_each_row(row, traffics) {
+		if (!strcmp(name, row->name)) {
+			event->figure = row->figure;
+			event->unit = "B";
+			ret = machine->zen >= row->first_zen ? 0 : -EOPNOTSUPP;
+		}
+	}
+	if (!ret)
+		event->source = STAT_SOURCE_METER;
+	return ret;
+}
+
+static int find_raw(const char *name, struct stat_event *event)
+{
+	guint64 config;
+
+	if (*name != 'r' ||
+	    !g_ascii_string_to_unsigned(name + (g_str_has_prefix(name, "r0x") ? 3 : 1), 16, 0,
+					UINT64_MAX, &config, NULL))
+		return -ENOENT;
+	event->code = (struct zibs_perf_code){ PERF_TYPE_RAW, 0, { config } };
+	return 0;
+}
+
+static int find(const struct stat_machine *machine, const char *spelling, struct stat_event *event)
+{
+	g_autofree char *name = stat_plain_name(spelling);
+	int ret = find_generic(machine, name, event);
+
+	ret = ret != -ENOENT ? ret : find_core(machine, name, event);
+	ret = ret != -ENOENT ? ret : find_cache(name, event);
+	ret = ret != -ENOENT ? ret : find_wide(machine, name, event);
+	ret = ret != -ENOENT ? ret : find_meter(machine, name, event);
+	return ret != -ENOENT ? ret : find_raw(name, event);
+}
+
+static void add_once(GPtrArray *names, const char *name)
+{
+	name = g_intern_string(name);
+	if (!g_ptr_array_find(names, name, NULL))
+		g_ptr_array_add(names, (void *)name);
+}
+
+void stat_event_names(GPtrArray *names, bool with_perfs)
+{
+	const struct zibs_count_event *bank_event;
+	const struct zibs_core_event *core;
+
+	for (size_t i = 0; (core = zibs_core_event_at(i)); i++) {
+		g_auto(GStrv) perfs = g_strsplit(core->perf_names ?: "", " ", -1);
+
+		add_once(names, core->name);
+		for (char **name = perfs; with_perfs && *name; name++)
+			add_once(names, *name);
+	}
+	for_each_row(row, generics)
+		add_once(names, row->name);
+	for_each_row(cache, caches) {
+		for (size_t i = 0; i < 2 * G_N_ELEMENTS(cache_ops); i++)
+			add_once(names, stat_intern("%s_%s", *cache, cache_ops[i / 2][i % 2]));
+	}
+	for_each_row(row, wides)
+		add_once(names, row->name);
+	for_each_row(row, traffics)
+		add_once(names, row->name);
+	for (size_t i = 0; (bank_event = zibs_count_event_at(i)); i++)
+		add_once(names, bank_event->name);
+}
+
+static int fail_unknown(const char *name, struct zibs_error *err)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autofree char *plain = stat_plain_name(name);
+	g_autofree char *remedy = NULL;
+
+	if (!err)
+		return -ENOENT;
+	stat_event_names(names, true);
+	g_ptr_array_add(names, NULL);
+	remedy = suggest_nearest(
+		plain, (const char *const *)names->pdata,
+		"`zibs stat --list-events` has the names; any other event goes by its code, as in r1c0 or cpu/event=0xc0,umask=1/");
+	return zibs_fail(err, -ENOENT, remedy, "no event is called '%s'", name);
+}
+
+static int parse_name(const struct stat_machine *machine, const char *name,
+		      struct stat_event *event, struct zibs_error *err)
+{
+	int ret = find(machine, name, event);
+
+	if (ret == -ENOENT)
+		return fail_unknown(name, err);
+	if (ret)
+		return zibs_fail(err, ret, "`zibs stat --list-events` shows those that it has",
+				 "%s has no event %s", stat_machine_name(machine), name);
+	if (event->source == STAT_SOURCE_CLOCK && event->code.config[0] != STAT_CLOCK_ELAPSED &&
+	    machine->no_usage)
+		return zibs_fail(err, -EOPNOTSUPP, "-M privilege splits the cycles of any target",
+				 "%s is known only for the whole run of a command", name);
+	return 0;
+}
+
+static int apply_modifiers(const char *modifiers, struct stat_event *event, struct zibs_error *err)
+{
+	static const uint32_t others[] = { ZIBS_EXCLUDE_KERNEL, ZIBS_EXCLUDE_USER,
+					   ZIBS_EXCLUDE_HOST, ZIBS_EXCLUDE_GUEST };
+
+	if (modifiers[strspn(modifiers, MODIFIERS)])
+		return zibs_fail(err, -EINVAL,
+				 "u is user mode, k the kernel, G guests and H the host",
+				 "'%s' is not a modifier for counting", modifiers);
+	if (*modifiers && event->source != STAT_SOURCE_CORE && event->source != STAT_SOURCE_KERNEL)
+		return zibs_fail(err, -EINVAL, "leave the modifier out",
+				 "that event cannot tell user mode from the kernel");
+	/* The letters come in pairs, and both of a pair are as good as neither. */
+	for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
+		if (strchr(modifiers, MODIFIERS[i]) && !strchr(modifiers, MODIFIERS[i ^ 1]))
+			event->code.exclude |= others[i];
+	}
+	event->needs_kernel |= strchr(modifiers, 'k') != NULL;
+	return 0;
+}
+
+static int parse_with_pmu(const struct stat_machine *machine, const char *text,
+			  struct stat_event *event, struct zibs_error *err)
+{
+	g_auto(GStrv) parts = g_strsplit(text, "/", 3);
+
+	if (!parts[2])
+		return zibs_fail(err, -EINVAL, "write it like cpu/event=0xc0,umask=0/",
+				 "'%s' lacks its closing /", text);
+	return stat_event_parse_terms(machine, parts[0], parts[1], event, err) ?:
+		       apply_modifiers(parts[2] + (*parts[2] == ':'), event, err);
+}
+
+int stat_event_parse(const struct stat_machine *machine, const char *text, struct stat_event *event,
+		     struct zibs_error *err)
+{
+	g_auto(GStrv) parts = NULL;
+	int ret;
+
+	*event = (struct stat_event){ .scale = 1, .unit = "" };
+	if (!*text || strlen(text) > LONGEST_SPELLING)
+		return zibs_fail(err, -EINVAL, "write a list like cycles,instructions:u",
+				 "the name of an event is %s", *text ? "too long" : "empty");
+	if (strchr(text, '/'))
+		return parse_with_pmu(machine, text, event, err);
+	parts = g_strsplit(text, ":", 3);
+	ret = parse_name(machine, parts[0], event, err);
+	if (ret == -ENOENT && parts[1] && parts[1][strspn(parts[1], MODIFIERS)]) {
+		if (stat_event_parse_tracepoint(parts[0], parts[1], event))
+			return zibs_fail(
+				err, -ENOENT,
+				"/sys/kernel/tracing/available_events lists the tracepoints",
+				"no event or tracepoint is called '%s'", text);
+		return apply_modifiers(parts[2] ?: "", event, err);
+	}
+	return ret ?: apply_modifiers(parts[1] ? strchr(text, ':') + 1 : "", event, err);
+}
+
+gboolean stat_event_equal(const void *left, const void *right)
+{
+	const struct stat_event *a = left, *b = right;
+
+	return a->source == b->source && !memcmp(&a->code, &b->code, sizeof(a->code)) &&
+	       !g_strcmp0(a->figure, b->figure) && a->absent == b->absent && a->scale == b->scale;
+}
+
+unsigned int stat_event_counters(const struct stat_machine *machine, const struct stat_event *event)
+{
+	bool zens = machine->zen && event->code.type == PERF_TYPE_RAW;
+
+	return zens ? zibs_core_config_counters(event->code.config[0]) : 1;
+}

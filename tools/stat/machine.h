@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What `zibs stat` can count here, for this user and this kind of target. */
+#ifndef ZIBS_STAT_MACHINE_H
+#define ZIBS_STAT_MACHINE_H
+
+#include "count/perf_group.h"
+#include "cpu/cpu.h"
+
+struct stat_event;
+
+/* A description needs only `zen` and `counters`; stat_machine_probe() fills one in from life. */
+struct stat_machine {
+	unsigned int zen;      /* 0 for any other CPU */
+	unsigned int counters; /* of the core, that a group may take */
+	bool no_smt;
+	bool user_only; /* this user may not count the kernel */
+	struct zibs_cpuid id;
+	uint32_t hybrid_pmus[2]; /* the types of cpu_core and cpu_atom, or zeros */
+	const char *no_perf;	 /* why nothing can be counted, or NULL */
+	const char *no_core;	 /* why core events cannot, or NULL */
+	bool live;		 /* events can be tried out */
+
+	/* For the caller to set. */
+	bool whole_cpus; /* the target is no set of tasks */
+	bool no_usage;	 /* it is not one command from its start to its end */
+};
+
+void stat_machine_probe(struct stat_machine *machine);
+/* Fits @event to what is allowed, and sets event->absent if it cannot be counted. */
+void stat_machine_admit(const struct stat_machine *machine, struct stat_event *event);
+/* "Zen 4" or "this CPU". */
+const char *stat_machine_name(const struct stat_machine *machine);
+
+/* As printf, into a string that is never freed. Equal texts get one address. */
+__attribute__((format(printf, 1, 2))) const char *stat_intern(const char *format, ...);
+
+#endif

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+
+#include "count/formula.h"
+#include "stat/result.h"
+#include "util.h"
+
+#define NO_TURN "its events had no turn on the counters: count for longer, or ask for less"
+#define NOT_HERE "it is not counted for so small a part of the machine"
+#define NO_DIVISOR "what it is divided by was zero"
+
+void stat_count_add(struct stat_count *sum, double count, uint64_t enabled_ns, uint64_t running_ns)
+{
+	running_ns = MIN(running_ns, enabled_ns);
+	sum->present = true;
+	sum->enabled_ns += (double)enabled_ns;
+	sum->running_ns += (double)running_ns;
+	if (running_ns == enabled_ns)
+		sum->value += count;
+	else if (running_ns)
+		sum->value += count * (double)enabled_ns / (double)running_ns;
+	else
+		sum->missed_ns += (double)enabled_ns;
+}
+
+struct stat_part *stat_part_new(const struct stat_plan *plan, struct stat_place place)
+{
+	struct stat_part *part =
+		g_malloc0(sizeof(*part) + plan->slot_count * sizeof(*part->counts));
+
+	part->place = place;
+	return part;
+}
+
+struct evaluation {
+	const struct stat_plan *plan;
+	const struct stat_count *counts;
+	int group;
+	struct stat_figure *figure;
+};
+
+/* A task that never ran counted a true zero. Those that missed their turn are taken as the rest. */
+static double estimate(const struct stat_count *count, double *share, const char **reason)
+{
+	*share = count->enabled_ns ? count->running_ns / count->enabled_ns : 1;
+	*reason = count->reason ?: !count->present ? NOT_HERE : *share > 0 ? NULL : NO_TURN;
+	if (*reason)
+		return NAN;
+	return count->missed_ns ?
+		       count->value * count->enabled_ns / (count->enabled_ns - count->missed_ns) :
+		       count->value;
+}
+
+/* From the one group in force, or else from all that hold it, by how long each counted. */
+static double event_value(const struct evaluation *at, const struct stat_event *event)
+{
+	bool bound = at->group != STAT_NO_GROUP && event->source == STAT_SOURCE_CORE;
+	const char *reason = NULL;
+	double sum = 0, weight = 0, counted = 0;
+
+	for (guint i = 0; i < at->plan->groups->len; i++) {
+		const struct stat_group *group = stat_plan_group(at->plan, i);
+		int place = stat_group_find(group, event);
+		double share, value;
+
+		if (place < 0 || (bound && (int)i != at->group))
+			continue;
+		value = estimate(&at->counts[group->first_slot + place], &share, &reason);
+		if (reason)
+			continue;
+		sum += value * share;
+		weight += share;
+		counted = MAX(counted, share);
+	}
+	at->figure->counted = MIN(at->figure->counted, counted);
+	if (weight)
+		return sum / weight * event->scale;
+	at->figure->reason = at->figure->reason ?: reason;
+	return NAN;
+}
+
+static double term_value(struct evaluation at, const struct stat_term *term);
+
+static bool look_up(const char *name, double *value, void *arg)
+{
+	struct evaluation at = *(const struct evaluation *)arg;
+	const struct stat_term *term = stat_plan_term(at.plan, name);
+
+	if (!term)
+		return stat_catalog_constant(at.plan->catalog, name, value);
+	if (stat_term_stands_alone(term))
+		at.group = term->group;
+	*value = term_value(at, term);
+	return true;
+}
+
+static double term_value(struct evaluation at, const struct stat_term *term)
+{
+	double value;
+
+	if (term->event)
+		return event_value(&at, term->event);
+	zibs_formula_evaluate(term->formula, look_up, &at, &value, NULL);
+	return value;
+}
+
+static struct stat_figure evaluate(const struct stat_plan *plan, const struct stat_part *part,
+				   const struct stat_term *term)
+{
+	struct stat_figure figure = { .value = NAN,
+				      .reason = term->absent,
+				      .counted = !term->absent };
+
+	if (!term->absent)
+		figure.value = term_value(
+			(struct evaluation){ plan, part->counts, term->group, &figure }, term);
+	if (isnan(figure.value))
+		figure.reason = figure.reason ?: NO_DIVISOR;
+	return figure;
+}
+
+/* Welford's way, which keeps a small spread of large counts. */
+static void add_run(struct stat_figure *sum, struct stat_figure run)
+{
+	double distance;
+
+	if (!sum->runs) {
+		*sum = run;
+		sum->least = sum->most = run.value;
+		sum->runs = !isnan(run.value);
+		return;
+	}
+	if (isnan(run.value))
+		return;
+	distance = run.value - sum->value;
+	sum->value += distance / ++sum->runs;
+	sum->squares += distance * (run.value - sum->value);
+	sum->least = MIN(sum->least, run.value);
+	sum->most = MAX(sum->most, run.value);
+	sum->counted = MIN(sum->counted, run.counted);
+}
+
+/* Of two pointers to rows or places: a row starts with its place. */
+static int compare_places(const void *left, const void *right)
+{
+	const struct stat_place *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return ZIBS_COMPARE(a->scope, b->scope)		  ?:
+		       ZIBS_COMPARE(a->socket, b->socket) ?:
+		       ZIBS_COMPARE(a->core, b->core)	  ?:
+		       ZIBS_COMPARE(a->tid, b->tid)	  ?:
+							    g_strcmp0(a->name, b->name);
+}
+
+/* The first @sorted rows are in order. */
+static struct stat_row *row_for(struct stat_result *result, size_t sorted,
+				const struct stat_place *place)
+{
+	void **found = sorted ? bsearch(&place, result->rows->pdata, sorted, sizeof(void *),
+					compare_places) :
+				NULL;
+	struct stat_row *row;
+
+	if (found)
+		return *found;
+	row = g_malloc0(sizeof(*row) + result->plan->items->len * sizeof(*row->figures));
+	row->place = *place;
+	g_ptr_array_add(result->rows, row);
+	return row;
+}
+
+void stat_result_add(struct stat_result *result, const GPtrArray *parts)
+{
+	const struct stat_plan *plan = result->plan;
+	size_t sorted = result->rows->len;
+
+	for (guint i = 0; i < parts->len; i++) {
+		const struct stat_part *part = parts->pdata[i];
+		struct stat_row *row = row_for(result, sorted, &part->place);
+
+		for (guint item = 0; item < plan->items->len; item++)
+			add_run(&row->figures[item],
+				evaluate(plan, part, stat_plan_item(plan, item)->term));
+	}
+	g_ptr_array_sort(result->rows, compare_places);
+	result->runs++;
+}
+
+void stat_result_init(struct stat_result *result, const struct stat_plan *plan)
+{
+	*result = (struct stat_result){
+		.plan = plan,
+		.rows = g_ptr_array_new_with_free_func(g_free),
+		.remarks = g_ptr_array_new(),
+	};
+}
+
+void stat_result_release(struct stat_result *result)
+{
+	g_ptr_array_unref(result->rows);
+	g_ptr_array_unref(result->remarks);
+}
+
+void stat_result_clear(struct stat_result *result)
+{
+	g_ptr_array_set_size(result->rows, 0);
+	result->runs = 0;
+}
+
+void stat_result_remark(struct stat_result *result, const char *remark)
+{
+	if (remark && !g_ptr_array_find_with_equal_func(result->remarks, remark, g_str_equal, NULL))
+		g_ptr_array_add(result->remarks, (void *)remark);
+}
+
+double stat_result_value(const struct stat_result *result, const char *name)
+{
+	for (guint i = 0; i < result->plan->items->len; i++) {
+		if (!strcmp(stat_plan_item(result->plan, i)->term->name, name))
+			return stat_result_row(result, 0)->figures[i].value;
+	}
+	return NAN;
+}
+
+double stat_figure_stddev(const struct stat_figure *figure)
+{
+	return figure->runs > 1 ? sqrt(figure->squares / (figure->runs - 1)) : NAN;
+}
+
+bool stat_figure_flagged(const struct stat_figure *figure, const struct stat_term *term)
+{
+	const struct zibs_core_metric *metric = term->metric;
+
+	if (!metric || !metric->limited)
+		return false;
+	return metric->worse == ZIBS_WORSE_HIGHER ? figure->value > metric->limit :
+						    figure->value < metric->limit;
+}
+
+char **stat_result_notes(const struct stat_result *result)
+{
+	const struct stat_plan *plan = result->plan;
+	g_autoptr(GStrvBuilder) notes = g_strv_builder_new();
+
+	if (plan->catalog->machine->user_only)
+		g_strv_builder_add(
+			notes,
+			"Only user mode was counted; the kernel takes root, or perf_event_paranoid=1.");
+	if (plan->split)
+		g_strv_builder_add(
+			notes,
+			stat_intern(
+				"A formula or {group} has more events than the %u free counters, so they were counted at different times.",
+				plan->catalog->machine->counters));
+	for (guint i = 0; i < result->remarks->len; i++)
+		g_strv_builder_add(notes, result->remarks->pdata[i]);
+	return g_strv_builder_end(notes);
+}
