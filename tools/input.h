@@ -10,12 +10,14 @@
 #include "timerange.h"
 
 #define INPUT_DEFAULT "out.bin"
+#define INPUT_PIPED_NAME "standard input"
 #define INPUT_MAX_FILES 4096
 
 struct input_options {
 	const char *paths[INPUT_MAX_FILES];
 	size_t path_count;
 	struct time_range time;
+	const char *time_text; /* as typed */
 	const char *symfs;
 	struct lookup lookup;
 	bool no_warning; /* the command itself says what a recording lacks */

@@ -14,7 +14,6 @@ struct finding {
 	char *evidence;
 	char *command;	    /* quoted for a shell */
 	uint64_t samples;   /* that it rests on */
-	double cycles;	    /* the estimated cost, by which findings are ranked */
 	const char *symbol; /* this and the rest are interned, or NULL if it names none */
 	const char *dso;
 	const char *line;

@@ -17,6 +17,7 @@ struct build {
 	struct profile *profile;
 	struct event_profile **by_index; /* NULL for an event that is not wanted */
 	struct part **parts;		 /* by thread, then by event's index; made on first use */
+	const struct tile_observer *observer;
 };
 
 static void init_groups(struct map *groups, const struct profile *profile,
@@ -85,12 +86,16 @@ static void add_tile(const struct build *build, size_t thread, const struct scan
 	}
 }
 
-static void add_block(const struct scan_block *block, size_t thread, void *build)
+static void add_block(const struct scan_block *block, size_t thread, void *arg)
 {
+	const struct build *build = arg;
+
 	for (size_t done = 0; done < block->count; done += TILE_SAMPLES) {
 		resolver_set_tile(block->resolver, block->samples + done,
 				  MIN(TILE_SAMPLES, block->count - done));
 		add_tile(build, thread, block);
+		if (build->observer)
+			build->observer->observe(block, thread, build->observer->arg);
 	}
 }
 
@@ -203,11 +208,18 @@ static void init_events(struct profile *profile, struct event_profile **by_index
 int profile_build(struct profile *profile, const struct selection *selection,
 		  const struct query *query, struct zibs_error *err)
 {
+	return profile_build_observed(profile, selection, query, NULL, err);
+}
+
+int profile_build_observed(struct profile *profile, const struct selection *selection,
+			   const struct query *query, const struct tile_observer *observer,
+			   struct zibs_error *err)
+{
 	size_t threads = query->thread_count ? query->thread_count : scan_default_threads();
 	size_t events = selection->event_count;
 	g_autofree struct event_profile **by_index = g_new0(struct event_profile *, events);
 	g_autofree struct part **parts = g_new0(struct part *, threads * events);
-	struct build build = { profile, by_index, parts };
+	struct build build = { profile, by_index, parts, observer };
 	struct scan scan = {
 		.selection = selection,
 		.regs = selection_regs(selection, &query->keys),

@@ -5,6 +5,7 @@
 
 #include "analysis/calltree.h"
 #include "analysis/coverage.h"
+#include "analysis/scan.h"
 #include "analysis/tally.h"
 
 #define PROFILE_MAX_KEYS 16
@@ -50,6 +51,17 @@ struct profile {
 /* @selection and @query must outlive the profile. Release it after a failure too. */
 int profile_build(struct profile *profile, const struct selection *selection,
 		  const struct query *query, struct zibs_error *err);
+
+/* Is shown each tile of samples, as the resolver's, and so needs no pass of its own. */
+struct tile_observer {
+	void (*observe)(const struct scan_block *block, size_t thread, void *arg);
+	void *arg;
+};
+
+/* The same, with an observer or NULL. */
+int profile_build_observed(struct profile *profile, const struct selection *selection,
+			   const struct query *query, const struct tile_observer *observer,
+			   struct zibs_error *err);
 void profile_release(struct profile *profile);
 /* Again, after their ranks were changed. */
 void profile_sort_rows(const struct profile *profile, struct event_profile *event);

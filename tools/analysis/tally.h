@@ -44,24 +44,33 @@ struct class_cache {
 	} entries[1 << CLASS_CACHE_BITS];
 };
 
+/* As tally_plan_test(). */
+static inline uint32_t tally_match(const struct tally_plan *plan, struct class_cache *cache,
+				   struct resolver *resolver)
+{
+	uint64_t class = zibs_sample_class(resolver->sample);
+	struct class_entry *entry =
+		&cache->entries[hash_words(&class, 1) >> (64 - CLASS_CACHE_BITS)];
+
+	if (entry->class != class || !entry->tallies)
+		*entry = (struct class_entry){ class, tally_plan_test(plan, resolver) };
+	return entry->tallies;
+}
+
 static inline void tally_add(const struct tally_plan *plan, struct class_cache *cache,
 			     struct resolver *resolver, struct tally *tallies)
 {
 	const struct zibs_sample *sample = resolver->sample;
-	uint64_t class = zibs_sample_class(sample);
-	struct class_entry *entry =
-		&cache->entries[hash_words(&class, 1) >> (64 - CLASS_CACHE_BITS)];
+	uint32_t matched = tally_match(plan, cache, resolver);
 	double weight = sample->period ? (double)sample->period : 1;
 
-	if (entry->class != class || !entry->tallies)
-		*entry = (struct class_entry){ class, tally_plan_test(plan, resolver) };
-	for (uint32_t left = entry->tallies & ~plan->sums; left; left &= left - 1) {
+	for (uint32_t left = matched & ~plan->sums; left; left &= left - 1) {
 		struct tally *tally = &tallies[__builtin_ctz(left)];
 
 		tally->plain++;
 		tally->weighted += weight;
 	}
-	for (uint32_t left = entry->tallies & plan->sums; left; left &= left - 1) {
+	for (uint32_t left = matched & plan->sums; left; left &= left - 1) {
 		int i = __builtin_ctz(left);
 		uint64_t value;
 

@@ -74,6 +74,7 @@ static error_t parse_samples(int key, char *arg, struct argp_state *state)
 		return 0;
 	case OPTION_TIME:
 		parse_time_range_or_exit(&options->time, arg);
+		options->time_text = arg;
 		return 0;
 	case OPTION_SYMFS:
 		if (!g_file_test(arg, G_FILE_TEST_IS_DIR))
@@ -135,6 +136,13 @@ struct where *parse_where_or_exit(const char *text)
 	exit(status);
 }
 
+static const char *join_conditions(const char *first, const char *second)
+{
+	g_autofree char *both = first ? g_strdup_printf("(%s) && (%s)", first, second) : NULL;
+
+	return both ? g_intern_string(both) : second;
+}
+
 static error_t parse_selection(int key, char *arg, struct argp_state *state)
 {
 	struct selection_options *options = state->input;
@@ -148,6 +156,7 @@ static error_t parse_selection(int key, char *arg, struct argp_state *state)
 		return 0;
 	case 'w':
 		options->where = where_both(options->where, parse_where_or_exit(arg));
+		options->where_text = join_conditions(options->where_text, arg);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;

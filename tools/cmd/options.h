@@ -23,7 +23,8 @@ extern const struct argp samples_argp;
 struct selection_options {
 	struct input_options input;
 	const char *event;
-	struct where *where; /* for where_free() */
+	struct where *where;	/* for where_free() */
+	const char *where_text; /* as typed; several are joined */
 };
 
 /* As samples_argp, with --event and --where too. It fills in a struct selection_options. */

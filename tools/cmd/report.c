@@ -5,6 +5,7 @@
 #include "cmd/options.h"
 #include "cmd/report_calls.h"
 #include "diag.h"
+#include "render/findings.h"
 #include "render/imbalance.h"
 #include "render/progress.h"
 #include "render/report.h"
@@ -111,6 +112,7 @@ struct report {
 	struct profile profile;
 	struct report_calls calls;
 	struct imbalance imbalance;
+	struct findings findings;
 };
 
 static void print_json(const struct report *report, size_t limit)
@@ -119,6 +121,7 @@ static void print_json(const struct report *report, size_t limit)
 
 	json_object_object_add(more, "imbalance", imbalance_to_json(&report->imbalance, limit));
 	report_calls_put_json(&report->calls, more);
+	json_put_findings(more, &report->findings);
 	report_print_json(&report->profile, limit, more);
 }
 
@@ -148,13 +151,33 @@ static void print_report(const struct report *report, const struct options *opti
 		report_print_text(profile, limit);
 		report_calls_print_text(&report->calls);
 		imbalance_print_text(&report->imbalance, limit);
+		findings_print_text(&report->findings);
 	}
+}
+
+static int build_with_findings(struct report *report, const struct selection *selection,
+			       const struct options *options, struct zibs_error *err)
+{
+	const struct selection_options *chosen = &options->selection;
+	const struct findings_options typed = { chosen->input.time_text, chosen->where_text,
+						chosen->input.symfs };
+	struct findings_watch *watch = findings_watch_new(selection, scan_default_threads());
+	const struct tile_observer observer = { findings_observe, watch };
+	int ret = profile_build_observed(&report->profile, selection, &options->query, &observer,
+					 err);
+
+	if (!ret)
+		ret = findings_conclude(&report->findings, watch, &typed, err);
+	findings_watch_free(watch);
+	return ret;
 }
 
 static int build_report(struct report *report, const struct selection *selection,
 			const struct options *options, struct zibs_error *err)
 {
-	int ret = profile_build(&report->profile, selection, &options->query, err);
+	int ret = options->format == FORMAT_CSV ?
+			  profile_build(&report->profile, selection, &options->query, err) :
+			  build_with_findings(report, selection, options, err);
 
 	ret = ret   ?:
 		      report_calls_build(&report->calls, &report->profile, &options->calls,
@@ -180,6 +203,7 @@ static int report_selection(const struct selection *selection, const struct opti
 		status = fail_error(&err);
 	else
 		print_report(&report, options);
+	findings_release(&report.findings);
 	imbalance_release(&report.imbalance);
 	profile_release(&report.profile);
 	report_calls_release(&report.calls);

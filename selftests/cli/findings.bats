@@ -1,0 +1,217 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck disable=SC2154 # set by bats and by synthetic.bash
+
+load synthetic
+
+address='dc_lin_addr=0x200000'
+declare -gA troubled=(
+	[dram]="op_data3=0x12c00160081 op_data2=3 $address" # 300 cycles
+	[cache]="op_data3=0x3200160081 op_data2=0x21 $address" # 50
+	[remote]="op_data3=0x1f400160081 op_data2=0x35 $address" # 500, from a cache
+	[tlb]="op_data3=0x6400000006000d $address" # 100
+	[mispredicted]=$mispredicted
+	[locked]="op_data3=0x68003 $address"
+	[misaligned]="op_data3=0x60101 $address"
+	[icache]='fetch_ctl=0x1c006400000000' # 100
+	[itlb]='fetch_ctl=0x194000a00000000 fetch_extd_ctl=40'
+)
+
+# run_of TOTAL COUNT SAMPLE [EVENT] [MORE]: COUNT such samples in `hot`, and harmless others.
+run_of() {
+	local kind=op harmless=$hit
+
+	[[ $3 != *fetch_ctl* ]] || kind=fetch harmless=$fetched
+	synthesize "${file:-out.bin}" <<-END
+		machine ${machine:-}
+		event kind=$kind ${4:-} period=1000000
+		function at=0x1000 name=calm
+		function at=0x2000 name=${name:-hot}
+		map at=0x200000 name=[heap]
+		samples count=$2 ip=0x2000 $3
+		samples count=$(($1 - $2)) ip=0x1000 $harmless
+		${5:-}
+	END
+}
+
+# finds KINDS [OPTION...]
+finds() {
+	zibs report --symfs . --json "${@:2}" >out.json
+	run -0 jq -r '[.findings[].kind] | join(" ")' out.json
+	echo "expected '$1', got '$output'"
+	[ "$output" = "$1" ]
+}
+
+# first KEY
+first() {
+	jq -r ".findings[0].$1" out.json
+}
+
+# next_works TEXT: the first finding's command, as a shell reads it from the report, prints TEXT.
+next_works() {
+	run -0 bash -c "$(first command)"
+	[[ $output == *"$1"* ]]
+}
+
+sharers() {
+	local add='op_data3=0x6401160083 op_data2=2' # 100 cycles
+
+	yes "samples ip=0x2000 $add $address
+samples ip=0x2000 $add dc_lin_addr=$((0x200000 + $2)) tid=101 cpu=1" | head -n "$1"
+}
+
+@test "a finding has a statement, evidence and a command, and ends the report" {
+	run_of 1000 100 "${troubled[dram]}" '' "samples count=60 ip=0x1010 ${troubled[dram]/12c/03c}
+		samples count=25 ip=0x2000 $hit"
+	finds 'dram dram'
+	[ "$(first statement)" = 'Loads in [heap] in hot go to DRAM and are 89% of all miss latency.' ]
+	[ "$(first evidence)" = '100 sampled loads of 300 cycles on average, or 92 in every 1,000 ops of the run; 80% of the loads there.' ]
+	run -0 --separate-stderr zibs report --symfs .
+	[ "${lines[-1]}" = "   Next: zibs mem -w 'symbol == \"calm\"' --symfs . -i out.bin" ]
+	run -0 zibs report --csv
+	[[ $output != *DRAM* ]]
+}
+
+@test "each rule holds just above its bar and not below, and its command works" {
+	local rule total
+	# With 100 samples the lower bound is 70; these are the runs in which that is the bar.
+	local -A bar=([dram]=84000 [cache]=14000 [remote]=233333 [tlb]=70000 [mispredicted]=21000
+		[locked]=11200 [misaligned]=1400 [icache]=3500 [itlb]=5600)
+
+	for rule in "${!bar[@]}"; do
+		total=${bar[$rule]}
+		run_of $((total * 101 / 100)) 100 "${troubled[$rule]} stride=64"
+		finds ''
+		run_of $((total * 99 / 100)) 100 "${troubled[$rule]} stride=64"
+		finds "$rule"
+		[ "$(first symbol)" = hot ]
+		next_works 100
+	done
+}
+
+@test "a few samples, one outlier or a very short run are no finding" {
+	run_of 100 29 "${troubled[dram]}"
+	finds ''
+	run_of 100 30 "${troubled[dram]}"
+	finds dram
+	run_of 20000 40 "${troubled[dram]/12c/020}" '' "samples ip=0x2000 ${troubled[dram]/12c/ffff}"
+	finds ''
+	run_of 100 100 "${troubled[dram]}" period=256
+	finds ''
+	run -0 zibs report
+	[ "${lines[-1]}" = 'No findings.' ]
+}
+
+@test "sharing is told apart, and stands for its symptoms" {
+	run_of 1000 0 '' '' "$(sharers 100 8)"
+	finds false_sharing
+	[[ $(first statement) == 'False sharing: threads use different bytes of one cache line in [heap], in hot.'* ]]
+	next_works 'False sharing'
+	run_of 1000 0 '' '' "$(sharers 100 0)"
+	finds true_sharing
+	run_of 1000 0 '' '' "$(sharers 100 0 | sed '0~4s/$/\nsamples op_data3=0x1060001 dc_lin_addr=0x200020 tid=102 cpu=2/')"
+	finds mixed_sharing
+	run_of 1000 100 "op_data3=0x6401160081 op_data2=2 $address"
+	finds contention
+	machine=cpu=zen3 run_of 1000 0 '' '' "$(sharers 100 8)"
+	finds false_sharing
+	[[ $(first evidence) == *'inferred from addresses'* ]]
+	run_of 114000 0 '' '' "$(sharers 100 8)"
+	finds false_sharing
+	run_of 116000 0 '' '' "$(sharers 100 8)"
+	finds ''
+}
+
+@test "small pages are named only where they are seen" {
+	run_of 1000 100 "${troubled[tlb]}"
+	finds tlb
+	[[ $(first statement) != *'4 KiB'* ]]
+	machine=cpu=zen5 run_of 1000 100 "${troubled[tlb]}"
+	finds tlb
+	[[ $(first statement) == *'The pages are 4 KiB'* ]]
+	machine=cpu=zen5 run_of 1000 100 "${troubled[tlb]/000d/001d}"
+	finds tlb
+	[[ $(first statement) != *'4 KiB'* ]]
+}
+
+@test "what no one function is to blame for is said of the whole run" {
+	run_of 10000 0 '' '' "$(for at in {3..22}; do
+		echo "function at=$((at << 12)) name=part$at"
+		echo "samples count=20 ip=$((at << 12)) ${troubled[dram]}"
+	done)"
+	finds dram
+	[[ $(first statement) == 'Loads all over the code go to DRAM'* ]]
+	next_works 400
+}
+
+@test "there are at most five, the dearest first" {
+	run_of 1000 0 '' '' "$(for rule in dram cache remote tlb mispredicted locked misaligned; do
+		echo "samples count=200 ip=0x2000 ${troubled[$rule]} stride=64"
+	done)"
+	finds 'cache remote dram tlb mispredicted'
+}
+
+@test "healthy recordings have none" {
+	local seed
+
+	for seed in {1..20}; do
+		awk -v seed="$seed" 'function some(most, what) {
+				print "samples ip=" at, "count=" int(rand() * most * share), what }
+			BEGIN { srand(seed); print "event period=65536"
+				for (at = 4096; at < 11 * 4096; at += 4096) {
+					print "function name=f" at, "at=" at; share = 4096 / at
+					print "samples ip=" at, "count=" int(20000 * share), ARGV[1]
+					some(12, ARGV[2]); some(60, ARGV[3]); some(20, ARGV[4])
+					some(60, ARGV[5]); some(40, ARGV[6]); some(200, ARGV[7]) } }' \
+			"$hit" "${troubled[dram]}" "${troubled[cache]}" "${troubled[tlb]}" "$mispredicted" \
+			"${troubled[locked]}" "${troubled[misaligned]}" | synthesize out.bin
+		finds ''
+	done
+}
+
+@test "a selection is weighed against the whole run, unless it picks tasks or times" {
+	run_of 100000 100 "${troubled[dram]} tid=101"
+	finds '' -w 'level == dram'
+	finds dram -w 'tid == 101' -w 'cpu == 0'
+	[[ $(first command) == *"-w '(tid == 101) && (cpu == 0)'"* ]]
+	finds dram --time ,1s
+	[[ $(first command) == *'--time ,1s'* ]]
+	next_works 100
+}
+
+@test "any file's or function's name gives a command that works" {
+	local file name
+
+	for file in 'a b.bin' "-it's \$(touch ran).bin" $'new\nline\xff.bin'; do
+		for name in "'f<a, b>::operator()(\$x) && !y'" "\"say\\\"it's\\\"[0]\"" $'\e[2J\xff'; do
+			run_of 1000 100 "$mispredicted"
+			zibs report --symfs . -i "$file" >text
+			run -1 grep -q $'\e' text
+			run -0 bash -c "$(sed -n 's/^ *Next: //p' text) --csv"
+			[[ $output == *$'\n100,100'* ]]
+		done
+	done
+	[ ! -e ran ]
+	finds mispredicted - <"$file"
+	[[ $(first command) == *' -i -' ]]
+}
+
+@test "of several recordings, the command names the worst" {
+	file=a.bin run_of 1000 0 ''
+	file=b.bin run_of 1000 0 '' '' "$(sharers 100 8)"
+	finds false_sharing a.bin b.bin
+	next_works 'False sharing'
+}
+
+@test "recordings that cannot bear findings say why" {
+	local event
+	local -A why=([kind=timer]='need IBS' [latency=128]='filter hides' [flags=$((1 << 2))]='count-by ops')
+
+	for event in "${!why[@]}"; do
+		synthesize out.bin <<<"event $event"$'\n'"samples count=100 ${troubled[dram]}"
+		zibs report --json >out.json
+		[[ $(jq -r '"\(.findings) \(.findings_note)"' out.json) == null*"${why[$event]}"* ]]
+		run -0 zibs report
+		[[ ${lines[-1]} == *"${why[$event]}"* ]]
+	done
+}

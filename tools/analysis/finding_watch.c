@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The part of findings that sees every sample. Most break no rule, and cost one table look-up. */
+#include "analysis/finding_parts.h"
+#include "analysis/tally.h"
+#include "util.h"
+
+/* The first wanted event of a kind that findings can use. */
+struct unit {
+	uint32_t event; /* UINT32_MAX if there is none */
+	struct tally_plan plan;
+	uint8_t rule_of[TALLY_MAX];
+};
+
+/* One thread's. */
+struct part {
+	struct gathered gathered;
+	struct class_cache classes[UNITS];
+};
+
+struct findings_watch {
+	const struct selection *selection;
+	bool selects_run; /* --where picks tasks, CPUs or times, and so says what the run is */
+	struct metric metrics[RULES_MAX + 1];
+	int cost_fields[RULES_MAX];
+	struct unit units[UNITS];
+	struct part *parts;
+	size_t part_count;
+};
+
+bool findings_can_use(const struct zibs_event *event)
+{
+	return zibs_event_is_ibs(event) && !zibs_event_is_filtered(event) &&
+	       !(event->kind == ZIBS_EVENT_OP && event->flags & ZIBS_SAMPLER_COUNT_CYCLES);
+}
+
+static bool picks_a_run(const struct where *where)
+{
+	static const struct field_list of_runs = {
+		{ ZIBS_FIELD_PID, ZIBS_FIELD_TID, FIELD_COMM, ZIBS_FIELD_CPU, ZIBS_FIELD_CORE,
+		  ZIBS_FIELD_CCX, ZIBS_FIELD_NODE, ZIBS_FIELD_SOCKET, ZIBS_FIELD_TIME },
+		9,
+	};
+	struct field_list tested = { 0 };
+
+	where_list_fields(where, &tested);
+	for (size_t i = 0; i < tested.count; i++)
+		if (!field_list_has(&of_runs, tested.fields[i]))
+			return false;
+	return true;
+}
+
+static void plan_unit(struct findings_watch *watch, enum zibs_event_kind kind)
+{
+	const struct selection *selection = watch->selection;
+	struct unit *unit = &watch->units[kind];
+
+	unit->event = UINT32_MAX;
+	for (uint32_t i = selection->event_count; i--;)
+		if (selection->wanted[i] && selection->events[i].kind == kind &&
+		    findings_can_use(&selection->events[i]))
+			unit->event = i;
+	tally_plan_init(&unit->plan, watch->metrics, kind);
+	/* Rules with one condition have the same samples, which the first of them keeps. */
+	for (size_t i = unit->plan.metric_count; i--;)
+		unit->rule_of[unit->plan.metrics[i].of] =
+			unit->plan.metrics[i].metric - watch->metrics;
+}
+
+struct findings_watch *findings_watch_new(const struct selection *selection, size_t thread_count)
+{
+	struct findings_watch *watch = g_new0(struct findings_watch, 1);
+
+	watch->selection = selection;
+	watch->selects_run = picks_a_run(selection->where);
+	for (size_t i = 0; finding_rules[i].name; i++) {
+		const struct rule *rule = &finding_rules[i];
+
+		g_assert(i < RULES_MAX);
+		watch->metrics[i] = (struct metric){ .name = rule->name,
+						     .kinds = 1U << rule->kind,
+						     .of.where = rule->where };
+		watch->cost_fields[i] = rule->cost ? zibs_field_from_name(rule->cost) : -1;
+	}
+	plan_unit(watch, ZIBS_EVENT_OP);
+	plan_unit(watch, ZIBS_EVENT_FETCH);
+	watch->part_count = thread_count;
+	watch->parts = g_new0(struct part, thread_count);
+	for (struct part *part = watch->parts; part < watch->parts + thread_count; part++) {
+		part->gathered.selection = selection;
+		for (size_t unit = 0; unit < UNITS; unit++)
+			part->gathered.run[unit] = g_new0(double, selection->input_count);
+		map_init(&part->gathered.sites, 2, sizeof(struct site));
+	}
+	return watch;
+}
+
+void findings_watch_free(struct findings_watch *watch)
+{
+	for (struct part *part = watch->parts; part < watch->parts + watch->part_count; part++) {
+		for (size_t unit = 0; unit < UNITS; unit++)
+			g_free(part->gathered.run[unit]);
+		map_release(&part->gathered.sites);
+	}
+	for (size_t unit = 0; unit < UNITS; unit++)
+		tally_plan_release(&watch->units[unit].plan);
+	g_free(watch->parts);
+	g_free(watch);
+}
+
+static void charge(const struct findings_watch *watch, struct gathered *gathered,
+		   struct resolver *resolver, size_t input, size_t rule)
+{
+	const struct zibs_sample *sample = resolver->sample;
+	double period = (double)sample->period, cycles = finding_rules[rule].assumed;
+	const struct place *place;
+	struct site *site;
+	struct cost cost;
+	uint64_t value, key[2];
+
+	if (watch->cost_fields[rule] >= 0 &&
+	    zibs_sample_get(sample, watch->cost_fields[rule], &value))
+		cycles = (double)value;
+	cost = (struct cost){ 1, period, period * cycles, period * cycles * period * cycles };
+	cost_merge(&gathered->totals[rule], &cost);
+	if (!finding_rules[rule].statement)
+		return;
+	place = resolver_place(resolver);
+	key[0] = (uint32_t)place->key[0] | rule << 32 | input << 40;
+	/* Outside any binary only the names tell places apart. */
+	key[1] = place->key[0] == NO_BINARY ? (uintptr_t)place->names.dso : place->key[1];
+	site = map_get(&gathered->sites, key, ARRAY_SIZE(key));
+	if (!site->rule)
+		*site = (struct site){ .rule = &finding_rules[rule],
+				       .input = input,
+				       .place = *place };
+	cost_merge(&site->cost, &cost);
+}
+
+void findings_observe(const struct scan_block *block, size_t thread, void *arg)
+{
+	const struct findings_watch *watch = arg;
+	struct part *part = &watch->parts[thread];
+	struct resolver *resolver = block->resolver;
+	size_t input = block->input - watch->selection->inputs;
+	double run[UNITS] = { 0 };
+
+	for (size_t i = 0; i < resolver->tile_count; i++) {
+		const struct zibs_sample *sample = &resolver->tile[i];
+		enum zibs_event_kind kind = sample->event->kind;
+		const struct unit *unit;
+		uint32_t broken;
+
+		if (kind >= UNITS || sample->event->index != watch->units[kind].event)
+			continue;
+		if (!selection_holds(watch->selection, block->input, resolver, sample)) {
+			if (!watch->selects_run && time_span_holds(&block->input->span, sample))
+				run[kind] += (double)sample->period;
+			continue;
+		}
+		run[kind] += (double)sample->period;
+		unit = &watch->units[kind];
+		broken = tally_match(&unit->plan, &part->classes[kind], resolver) & ~1U;
+		for (; broken; broken &= broken - 1)
+			charge(watch, &part->gathered, resolver, input,
+			       unit->rule_of[__builtin_ctz(broken)]);
+	}
+	for (size_t unit = 0; unit < UNITS; unit++)
+		part->gathered.run[unit][input] += run[unit];
+}
+
+static void merge(struct gathered *into, const struct gathered *from)
+{
+	for (size_t unit = 0; unit < UNITS; unit++)
+		for (size_t input = 0; input < into->selection->input_count; input++)
+			into->run[unit][input] += from->run[unit][input];
+	for (size_t rule = 0; rule < RULES_MAX; rule++)
+		cost_merge(&into->totals[rule], &from->totals[rule]);
+	for (size_t i = 0; i < from->sites.count; i++) {
+		const struct site *other = map_value(&from->sites, i);
+		struct site *site = map_get(&into->sites, map_key(&from->sites, i), 2);
+
+		if (site->rule)
+			cost_merge(&site->cost, &other->cost);
+		else
+			*site = *other;
+	}
+}
+
+const struct gathered *findings_gathered(struct findings_watch *watch)
+{
+	for (size_t i = 1; i < watch->part_count; i++)
+		merge(&watch->parts->gathered, &watch->parts[i].gathered);
+	return &watch->parts->gathered;
+}
