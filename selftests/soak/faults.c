@@ -27,10 +27,15 @@ static void pause_briefly(void)
 	usleep(random_below(3000));
 }
 
+static void use_op(struct trial *trial)
+{
+	trial->settings.op.period = trial->settings.op.period ?: 4 * SHORT_PERIOD;
+}
+
 static void use_both_units(struct trial *trial)
 {
-	trial->settings.op.period = 4 * SHORT_PERIOD;
-	trial->settings.fetch.period = SHORT_PERIOD;
+	use_op(trial);
+	trial->settings.fetch.period = trial->settings.fetch.period ?: 2 * SHORT_PERIOD;
 }
 
 static bool has_sampled_much(const struct trial *trial)
@@ -60,6 +65,7 @@ static void restart(struct trial *trial)
 {
 	require(session_stop(&trial->session) == 0);
 	require(session_start(&trial->session) == 0);
+	trial->restarts++;
 	trial->disturbances += 2;
 }
 
@@ -269,11 +275,6 @@ static void sleep_in_s3(struct trial *trial)
 static bool shows_suspend(const struct trial *trial)
 {
 	return trial_totals(trial).gaps[ZIBS_GAP_SUSPEND];
-}
-
-static void use_op(struct trial *trial)
-{
-	trial->settings.op.period = trial->settings.op.period ?: 4 * SHORT_PERIOD;
 }
 
 static void write_op_ctl(struct trial *trial, uint64_t ctl)

@@ -115,8 +115,13 @@ static void choose_settings(struct trial *trial)
 		trial->settings.fetch = random_unit();
 }
 
-/* Return: the samples that were accounted for. */
-static uint64_t run_cycle(void)
+struct progress {
+	unsigned long sessions;
+	unsigned long cycles; /* of a start and a stop; some faults put a session through several */
+	unsigned long long samples;
+};
+
+static void run_session(struct progress *done)
 {
 	static struct trial trial;
 	uint64_t chosen = 0;
@@ -137,22 +142,25 @@ static uint64_t run_cycle(void)
 	}
 	trial_end(&trial);
 	restore_switches();
-	return zen_tally(ZEN_TALLY_seen, ZEN_OP, ZEN_ALL_CPUS) +
-	       zen_tally(ZEN_TALLY_seen, ZEN_FETCH, ZEN_ALL_CPUS);
+	done->sessions++;
+	done->cycles += 1 + trial.restarts;
+	done->samples += zen_tally(ZEN_TALLY_seen, ZEN_OP, ZEN_ALL_CPUS) +
+			 zen_tally(ZEN_TALLY_seen, ZEN_FETCH, ZEN_ALL_CPUS);
 }
 
 static void run_cycles(unsigned long count, long seed)
 {
-	unsigned long long samples = 0;
+	struct progress done = { 0 };
 
 	srand48(seed);
 	require(zen_set(ZEN_SWITCH_seed, seed));
-	for (unsigned long cycle = 1; cycle <= count; cycle++) {
-		samples += run_cycle();
-		if (cycle % 500 == 0 || cycle == count)
-			printf("%lu cycles, %llu samples accounted for\n", cycle, samples);
+	while (done.cycles < count) {
+		run_session(&done);
+		if (done.sessions % 250 == 0 || done.cycles >= count)
+			printf("%lu cycles in %lu sessions, %llu samples accounted for\n",
+			       done.cycles, done.sessions, done.samples);
 	}
-	require(samples);
+	require(done.samples);
 }
 
 /* After a real suspend the guest's files are gone, and with them the usual way out. */

@@ -24,6 +24,7 @@ struct trial {
 	struct session session;
 	int cpu_count;
 	uint64_t started_ns;
+	unsigned int restarts;
 	uint64_t records[ZIBS_UNIT_KINDS];
 	/* How often each CPU's units were stopped or written to: each time may erase a sample. */
 	uint64_t disturbances;
