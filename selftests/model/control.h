@@ -12,6 +12,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "events.h"
+
 #define ZEN_LEAF 0x5a454e00
 #define ZEN_ALL_CPUS 0xffff
 #define ZEN_MAX_NODES 8
@@ -39,7 +41,12 @@
 	X(l3_misses)		\
 	X(dram_reads)		\
 	X(dram_writes)		\
-	X(modified_hits)
+	X(modified_hits)	\
+	X(overflows)		\
+	X(aperf)		\
+	X(mperf)		\
+	X(core_microjoules)	\
+	X(package_microjoules)
 
 /* Name, default, maximum. qemu-args reads these lines too. */
 #define ZEN_SWITCHES(X)				\
@@ -66,7 +73,10 @@
 	X(odd_umc_mask, 0, 65535)		\
 	X(umc_counters, 4, 8)			\
 	X(df_counters, 16, 16)			\
-	X(memclk_mhz, 2400, 100000)
+	X(memclk_mhz, 2400, 100000)		\
+	X(energy_unit, 16, 28)			\
+	X(energy_to_wrap, 0, 1000000)		\
+	X(thermometers, 0, 8)
 
 #define ZEN_TALLY_ID(name) ZEN_TALLY_##name,
 enum zen_tally { ZEN_TALLIES(ZEN_TALLY_ID) ZEN_TALLY_COUNT };
@@ -87,6 +97,7 @@ enum zen_request {
 	ZEN_REQUEST_GET,
 	ZEN_REQUEST_SET,
 	ZEN_REQUEST_LINES,
+	ZEN_REQUEST_EVENT,
 };
 
 /* Returns -1 if the request is refused, or if this CPU is not the model. */
@@ -101,6 +112,12 @@ static inline int64_t zen_request(enum zen_request request, uint32_t item, uint3
 static inline int64_t zen_tally(enum zen_tally tally, enum zen_unit_kind unit, uint16_t cpu)
 {
 	return zen_request(ZEN_REQUEST_TALLY, tally | unit << 8 | (uint32_t)cpu << 16, 0);
+}
+
+/* @mode may be ZEN_MODES, for both. */
+static inline int64_t zen_event(enum zen_event event, enum zen_mode mode, uint16_t cpu)
+{
+	return zen_request(ZEN_REQUEST_EVENT, event | mode << 8 | (uint32_t)cpu << 16, 0);
 }
 
 /* Cache lines that a memory channel has moved since power-on; -1 if there is no such channel. */

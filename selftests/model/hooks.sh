@@ -32,6 +32,7 @@ insert $file 'void helper_wrmsr(' switch \
 	'if (zen_wrmsr(env, val, GETPC()) || zen_bank_msr(env, &val, GETPC())) return;'
 insert $file 'void helper_rdmsr(' switch \
 	'if (zen_rdmsr(env, GETPC()) || zen_bank_msr(env, NULL, GETPC())) return;'
+insert $file 'void do_hlt(' 'halted = 1' 'zen_halt(env);'
 
 file=target/i386/tcg/seg_helper.c
 insert $file '' '#include "cpu.h"' "$hooks"

@@ -10,6 +10,7 @@
 
 #define TALLY_NAME(name) #name,
 static const char *const tally_names[] = { ZEN_TALLIES(TALLY_NAME) };
+static const char *const event_names[] = { ZEN_EVENTS(TALLY_NAME) };
 
 #define SWITCH_ROW(name, initial, maximum) { #name, maximum },
 static const struct {
@@ -20,6 +21,8 @@ static const struct {
 static _Noreturn void usage(void)
 {
 	fputs("usage: zenctl tally [op|fetch] [CPU]   print the tallies\n"
+	      "       zenctl events [user|kernel] [CPU]\n"
+	      "                                       print what fed the core counters\n"
 	      "       zenctl channels                 print node, channel, lines read and written\n"
 	      "       zenctl reset                    start the tallies from zero\n"
 	      "       zenctl get                      print the switches\n"
@@ -39,25 +42,39 @@ static uint32_t parse_number(const char *what, const char *text, uint32_t maximu
 	return value;
 }
 
-static void print_tallies(char **args)
+/* Each item has two parts, numbered 0 and 1; 2 asks for their sum. */
+struct list {
+	enum zen_request request;
+	const char *const *names;
+	int count;
+	const char *parts[2];
+};
+
+static const struct list tallies = {
+	ZEN_REQUEST_TALLY, tally_names, ZEN_TALLY_COUNT, { "op", "fetch" }
+};
+static const struct list events = {
+	ZEN_REQUEST_EVENT, event_names, ZEN_EVENT_COUNT, { "user", "kernel" }
+};
+
+static void print_tallies(const struct list *list, char **args)
 {
-	enum zen_unit_kind unit = ZEN_BOTH;
-	uint16_t cpu = ZEN_ALL_CPUS;
+	uint32_t part = 2, cpu = ZEN_ALL_CPUS;
 
 	for (; *args; args++) {
-		if (!strcmp(*args, "op"))
-			unit = ZEN_OP;
-		else if (!strcmp(*args, "fetch"))
-			unit = ZEN_FETCH;
+		if (!strcmp(*args, list->parts[0]))
+			part = 0;
+		else if (!strcmp(*args, list->parts[1]))
+			part = 1;
 		else
 			cpu = parse_number("CPU", *args, ZEN_ALL_CPUS - 1);
 	}
-	for (int i = 0; i < ZEN_TALLY_COUNT; i++) {
-		int64_t value = zen_tally(i, unit, cpu);
+	for (int i = 0; i < list->count; i++) {
+		int64_t value = zen_request(list->request, i | part << 8 | cpu << 16, 0);
 
 		if (value < 0)
-			errx(1, "this guest has no CPU %d", cpu);
-		printf("%s %" PRId64 "\n", tally_names[i], value);
+			errx(1, "this guest has no CPU %" PRIu32, cpu);
+		printf("%s %" PRId64 "\n", list->names[i], value);
 	}
 }
 
@@ -105,7 +122,9 @@ int main(int argc, char **argv)
 		errx(1, "this CPU is not the Zen model; run this inside `make vm`");
 
 	if (!strcmp(argv[1], "tally"))
-		print_tallies(argv + 2);
+		print_tallies(&tallies, argv + 2);
+	else if (!strcmp(argv[1], "events"))
+		print_tallies(&events, argv + 2);
 	else if (!strcmp(argv[1], "channels") && argc == 2)
 		print_channels();
 	else if (!strcmp(argv[1], "reset") && argc == 2)

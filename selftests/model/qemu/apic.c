@@ -66,21 +66,34 @@ void zen_apic_reset(struct zen_cpu *cpu)
 		cpu->lvt[i] = APIC_LVT_MASKED;
 }
 
-/* Signals the entry that IBS_CTL names, which stays unmasked. Returns whether it let that through.
- */
-bool zen_apic_interrupt(struct zen_cpu *cpu)
+/* The entry stays unmasked. Returns whether it let the interrupt through. */
+static bool signal_entry(struct zen_cpu *cpu, uint32_t entry)
 {
-	uint32_t offset = zen_switch(lvt_offset), entry;
+	/* As it takes an interrupt, QEMU holds the lock and the model plays the last block. */
+	bool locked = qemu_mutex_iothread_locked();
 
-	if (!zen_switch(lvt_valid) || offset >= ZEN_LVT_ENTRIES)
-		return false;
-	entry = cpu->lvt[offset];
 	if (entry & APIC_LVT_MASKED)
 		return false;
 
-	qemu_mutex_lock_iothread();
+	if (!locked)
+		qemu_mutex_lock_iothread();
 	apic_deliver_irq(cpu->x86->apic_id, 0, field_get(entry, LVT_TYPE), entry & LVT_VECTOR,
 			 APIC_TRIGGER_EDGE);
-	qemu_mutex_unlock_iothread();
+	if (!locked)
+		qemu_mutex_unlock_iothread();
 	return true;
+}
+
+/* Signals the entry that IBS_CTL names. */
+bool zen_apic_interrupt(struct zen_cpu *cpu)
+{
+	uint32_t offset = zen_switch(lvt_offset);
+
+	return zen_switch(lvt_valid) && offset < ZEN_LVT_ENTRIES &&
+	       signal_entry(cpu, cpu->lvt[offset]);
+}
+
+void zen_apic_counter_interrupt(struct zen_cpu *cpu)
+{
+	signal_entry(cpu, APIC_COMMON(cpu->x86->apic_state)->lvt[APIC_LVT_PERFORM]);
 }

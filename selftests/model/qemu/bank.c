@@ -124,6 +124,27 @@ static void return_value(CPUX86State *env, uint64_t value)
 	env->regs[R_EDX] = value >> 32;
 }
 
+static G_NORETURN void refuse_counter(CPUX86State *env, uintptr_t return_address)
+{
+	zen_tallied(env_archcpu(env)->zen, ZEN_BOTH, faults)++;
+	raise_exception_ra(env, EXCP0D_GPF, return_address);
+}
+
+/* Serves the registers of the core counters and of power. Returns whether ECX names one. */
+static bool core_msr(CPUX86State *env, const uint64_t *written, uintptr_t return_address)
+{
+	struct zen_cpu *cpu = env_archcpu(env)->zen;
+	uint64_t value = written ? *written : 0;
+	enum zen_msr_result result = zen_pmu_msr(cpu, env->regs[R_ECX], &value, written) ?:
+					     zen_power_msr(cpu, env->regs[R_ECX], &value, written);
+
+	if (result == ZEN_MSR_FAULT)
+		refuse_counter(env, return_address);
+	if (result == ZEN_MSR_DONE && !written)
+		return_value(env, value);
+	return result == ZEN_MSR_DONE;
+}
+
 bool zen_bank_msr(CPUX86State *env, const uint64_t *value, uintptr_t return_address)
 {
 	struct zen_cpu *cpu = env_archcpu(env)->zen;
@@ -138,11 +159,9 @@ bool zen_bank_msr(CPUX86State *env, const uint64_t *value, uintptr_t return_addr
 	else if (cpu && msr >= UMC_MSR && msr < UMC_MSR + 2 * MAX_UMC_COUNTERS)
 		counter = find_counter(cpu, ZEN_BANK_UMC, (msr - UMC_MSR) / 2);
 	else
-		return false;
-	if (!counter) {
-		zen_tallied(cpu, ZEN_BOTH, faults)++;
-		raise_exception_ra(env, EXCP0D_GPF, return_address);
-	}
+		return cpu && core_msr(env, value, return_address);
+	if (!counter)
+		refuse_counter(env, return_address);
 	result = access_counter(counter, msr % 2 == 0, value);
 	if (!value)
 		return_value(env, result);
@@ -164,9 +183,12 @@ void zen_rdpmc(CPUX86State *env, uintptr_t return_address)
 		counter = find_counter(cpu, ZEN_BANK_L3, index - 10);
 	else if (index >= 6)
 		counter = find_counter(cpu, ZEN_BANK_DF, index - 6);
-	if (!counter)
+	if (counter)
+		return_value(env, access_counter(counter, false, NULL));
+	else if (index < ZEN_CORE_COUNTERS && zen_has_banks())
+		return_value(env, zen_pmu_read(cpu, index));
+	else
 		raise_exception_ra(env, EXCP0D_GPF, return_address);
-	return_value(env, access_counter(counter, false, NULL));
 	env->eip += 2;
 	cpu_loop_exit(env_cpu(env));
 }

@@ -17,6 +17,7 @@ void zen_block_find_runs(struct zen_block *block, uint64_t end)
 
 		insn->run = run = plain ? run + 1 : 0;
 		insn->run_bytes = bytes = plain ? bytes + insn->length : 0;
+		block->floating |= insn->width_event;
 		end = start;
 	}
 }

@@ -27,6 +27,8 @@ enum zen_insn_flag {
 	ZEN_RETURN = 1 << 10,
 	ZEN_MICROCODE = 1 << 11,
 	ZEN_HALT = 1 << 12,
+	ZEN_FOR_WRITING = 1 << 13, /* kinds of prefetch */
+	ZEN_NON_TEMPORAL = 1 << 14,
 };
 
 struct zen_insn {
@@ -37,6 +39,9 @@ struct zen_insn {
 	uint8_t store_bytes;
 	/* How many plain instructions start here, and their length: see zen_block_find_runs(). */
 	uint8_t run, run_bytes;
+	/* For the floating-point unit's: the tallies that get one op, and @flops; otherwise 0. */
+	uint8_t width_event, flop_event;
+	uint16_t flops;
 };
 
 /* It holds no address, for QEMU may run one translation at several. */
@@ -44,6 +49,7 @@ struct zen_block {
 	uint8_t count;
 	uint8_t mmu_index;
 	bool halts;
+	bool floating; /* some instruction has a width_event */
 	struct zen_insn insns[ZEN_BLOCK_INSNS];
 };
 

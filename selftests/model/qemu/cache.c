@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Caches: tags alone, by physical address, replaced in order of last use, with no prefetcher.
- * The L3 is smaller than any real one, so that tests outgrow it quickly.
+ * Caches: tags alone, by physical address, replaced in order of last use. The L3 is smaller than
+ * any real one, so that tests outgrow it quickly.
  */
 #include "zen.h"
 
@@ -138,11 +138,29 @@ static void bypass(struct zen_cpu *cpu, struct zen_access *access, uint32_t line
 		return;
 	if ((flags & ZEN_STORE) && access->level != ZEN_DEVICE && line != cpu->streamed_line) {
 		cpu->streamed_line = line;
-		zen_fabric_write(cpu, line);
+		zen_fabric_write(cpu, line, true);
 	}
 	access->level = MAX(access->level, ZEN_DRAM);
 	access->miss_cycles = miss_cycles(cpu, access);
 	access->open_misses = 1;
+}
+
+static void get_line(struct zen_cpu *cpu, struct zen_access *access, uint32_t line,
+		     enum zen_level into, bool store)
+{
+	if (into == ZEN_L2 || !zen_set_touch(SET_OF(cpu->caches.data, line)))
+		access->level = zen_set_touch(SET_OF(cpu->caches.l2, line)) ? ZEN_L2 : ZEN_L3;
+	if (!zen_line_is_ours(cpu, line, store) || access->level > ZEN_L2)
+		zen_line_acquire(cpu, access, line, store);
+	if (access->level != ZEN_L1)
+		fill(cpu, access, line);
+}
+
+ZEN_APART void zen_cache_prefetch(struct zen_cpu *cpu, struct zen_access *access, uint32_t line,
+				  enum zen_level into)
+{
+	*access = (struct zen_access){ 0 };
+	get_line(cpu, access, line, into, false);
 }
 
 void zen_cache_data(struct zen_cpu *cpu, struct zen_access *access, unsigned int flags)
@@ -155,13 +173,8 @@ void zen_cache_data(struct zen_cpu *cpu, struct zen_access *access, unsigned int
 		bypass(cpu, access, line, flags);
 		return;
 	}
-	if (!zen_set_touch(SET_OF(cpu->caches.data, line)))
-		access->level = zen_set_touch(SET_OF(cpu->caches.l2, line)) ? ZEN_L2 : ZEN_L3;
-	if (!zen_line_is_ours(cpu, line, flags & ZEN_STORE) || access->level > ZEN_L2)
-		zen_line_acquire(cpu, access, line, flags & ZEN_STORE);
-
+	get_line(cpu, access, line, ZEN_L1, flags & ZEN_STORE);
 	if (access->level != ZEN_L1) {
-		fill(cpu, access, line);
 		open_miss(cpu, access, line, (flags & (ZEN_LOAD | ZEN_PREFETCH)) == ZEN_LOAD);
 	} else if (unlikely(line == cpu->caches.last_miss.line) && miss_in_flight(cpu)) {
 		join_miss(cpu, access);

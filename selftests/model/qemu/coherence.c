@@ -143,7 +143,8 @@ bool zen_line_is_ours(struct zen_cpu *cpu, uint32_t line, bool store)
  * Gets @line for reading or writing. @access->level says whether the core has a tag for it, and is
  * changed to where the line comes from.
  */
-void zen_line_acquire(struct zen_cpu *cpu, struct zen_access *access, uint32_t line, bool store)
+ZEN_APART void zen_line_acquire(struct zen_cpu *cpu, struct zen_access *access, uint32_t line,
+				bool store)
 {
 	uint16_t word = qatomic_read(word_of(line));
 	const struct zen_cpu *supplier = NULL;
@@ -170,7 +171,7 @@ void zen_line_acquire(struct zen_cpu *cpu, struct zen_access *access, uint32_t l
 	}
 	/* The write-back is counted at once, not when the line leaves the caches. */
 	if (store && !(word & DIRTY))
-		zen_fabric_write(cpu, line);
+		zen_fabric_write(cpu, line, false);
 	if (store)
 		word = (word & CONTENDED) | MODIFIED | DIRTY;
 	else if (!(word & cpu->holder))

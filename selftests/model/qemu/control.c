@@ -66,6 +66,8 @@ static bool sum_tally(unsigned int tally, unsigned int unit, int index, uint64_t
 
 	if (tally >= ZEN_TALLY_COUNT || unit > ZEN_BOTH)
 		return false;
+	if (tally >= ZEN_TALLY_aperf)
+		zen_power_update();
 	CPU_FOREACH(state)
 	{
 		if (index != ZEN_ALL_CPUS && index != state->cpu_index)
@@ -74,6 +76,28 @@ static bool sum_tally(unsigned int tally, unsigned int unit, int index, uint64_t
 		for (unsigned int row = 0; row <= ZEN_BOTH; row++)
 			if (row == unit || row == ZEN_BOTH || unit == ZEN_BOTH)
 				*sum += since_reset(X86_CPU(state)->zen, row, tally);
+	}
+	return found;
+}
+
+static bool sum_event(unsigned int event, unsigned int wanted, int index, uint64_t *sum)
+{
+	bool found = false;
+	CPUState *state;
+
+	if (event >= ZEN_EVENT_COUNT || wanted > ZEN_MODES)
+		return false;
+	CPU_FOREACH(state)
+	{
+		const struct zen_cpu *cpu = X86_CPU(state)->zen;
+
+		if (index != ZEN_ALL_CPUS && index != state->cpu_index)
+			continue;
+		found = true;
+		for (unsigned int mode = 0; mode < ZEN_MODES; mode++)
+			if (mode == wanted || wanted == ZEN_MODES)
+				*sum += zen_event_total(cpu->event_tallies[mode], event) -
+					zen_event_total(cpu->event_baseline[mode], event);
 	}
 	return found;
 }
@@ -96,12 +120,14 @@ static void reset_tallies(void)
 	CPUState *state;
 
 	zen_core_watch();
+	zen_power_update();
 	CPU_FOREACH(state)
 	{
 		struct zen_cpu *cpu = X86_CPU(state)->zen;
 
 		for (int row = 0; row <= ZEN_BOTH; row++)
 			reset_row(cpu->tallies[row], cpu->baseline[row]);
+		memcpy(cpu->event_baseline, cpu->event_tallies, sizeof(cpu->event_baseline));
 	}
 }
 
@@ -110,6 +136,8 @@ bool zen_control_serve(uint32_t request, uint32_t item, uint32_t value, uint64_t
 	switch (request) {
 	case ZEN_REQUEST_TALLY:
 		return sum_tally(extract32(item, 0, 8), extract32(item, 8, 8), item >> 16, result);
+	case ZEN_REQUEST_EVENT:
+		return sum_event(extract32(item, 0, 8), extract32(item, 8, 8), item >> 16, result);
 	case ZEN_REQUEST_RESET:
 		reset_tallies();
 		return true;
@@ -123,6 +151,8 @@ bool zen_control_serve(uint32_t request, uint32_t item, uint32_t value, uint64_t
 			return false;
 		if (item == ZEN_SWITCH_seed)
 			reseed_all();
+		if (item == ZEN_SWITCH_energy_to_wrap)
+			zen_power_approach_wrap();
 		return true;
 	case ZEN_REQUEST_LINES:
 		return zen_fabric_report(extract32(item, 0, 8), extract32(item, 8, 8), value,

@@ -6,7 +6,6 @@
 #include "zen.h"
 #include "exec/helper-proto.h"
 
-#define MISPREDICTION_CYCLES 16
 #define WRONG_PATH_OPS 12
 #define LOCK_CYCLES 8
 
@@ -29,11 +28,16 @@ static unsigned int fetch(struct zen_cpu *cpu, uint64_t linear)
 	bool tagged = cpu->units[ZEN_FETCH].left-- <= 0;
 	struct zen_access access;
 
-	if (linear >> ZEN_LINE_SHIFT == cpu->fetch_line && !tagged)
+	if (linear >> ZEN_LINE_SHIFT == cpu->fetch_line && !tagged) {
+		if (cpu->pmu.counting)
+			zen_activity_fetch(cpu, NULL);
 		return 0;
+	}
 	cpu->fetch_line = linear >> ZEN_LINE_SHIFT;
 	zen_tlb_translate(cpu, &access, linear, true);
 	zen_cache_code(cpu, &access);
+	if (cpu->pmu.counting)
+		zen_activity_fetch(cpu, &access);
 	if (unlikely(tagged))
 		zen_fetch_finish(cpu, &access);
 	return access.tlb_cycles + access.miss_cycles;
@@ -60,9 +64,11 @@ static void access_slots(struct zen_cpu *cpu, struct zen_op *op, uint64_t *slots
 	slots[0] = slots[1] = 0;
 	op->loads = load;
 	op->stores = store;
-	if (load)
-		op->stall_cycles += access_data(cpu, &op->load, load,
-						store == load ? flags : flags & ~ZEN_STORE);
+	if (load) {
+		op->load_cycles = access_data(cpu, &op->load, load,
+					      store == load ? flags : flags & ~ZEN_STORE);
+		op->stall_cycles += op->load_cycles;
+	}
 	if (store && store != load)
 		op->stall_cycles += access_data(cpu, &op->store, store, flags & ~ZEN_LOAD);
 	else if (store)
@@ -102,6 +108,8 @@ static unsigned int play_insn(struct zen_cpu *cpu, unsigned int index, uint64_t 
 		branch(cpu, &op, next_block);
 	cycles += op.stall_cycles;
 	cpu->pc += insn->length;
+	if (cpu->pmu.counting)
+		zen_activity_op(cpu, &op);
 
 	if (unlikely(unit->left <= 0) && zen_op_is_tagged(cpu))
 		zen_op_retire(cpu, &op);
@@ -111,16 +119,20 @@ static unsigned int play_insn(struct zen_cpu *cpu, unsigned int index, uint64_t 
 		return cycles;
 
 	/* The wrong path is counted too, and an op that is tagged on it never retires. */
-	unit->left -= counts_ops ? WRONG_PATH_OPS : MISPREDICTION_CYCLES;
+	unit->left -= counts_ops ? WRONG_PATH_OPS : ZEN_MISPREDICTION_CYCLES;
 	if (unit->left < 0)
 		zen_op_flush(cpu);
-	return cycles + MISPREDICTION_CYCLES;
+	return cycles + ZEN_MISPREDICTION_CYCLES;
 }
 
 static void simulate(struct zen_cpu *cpu, unsigned int end, uint64_t next_block)
 {
 	uint64_t cycles = 0;
 
+	if (cpu->pmu.counting)
+		cpu->events =
+			cpu->event_tallies[is_mmu_index_user(cpu->block->mmu_index) ? ZEN_USER :
+										      ZEN_KERNEL];
 	if (cpu->redirected || cpu->pc >> ZEN_LINE_SHIFT != cpu->fetch_line) {
 		cpu->redirected = false;
 		cycles = fetch(cpu, cpu->pc);
@@ -141,11 +153,16 @@ static void simulate(struct zen_cpu *cpu, unsigned int end, uint64_t next_block)
 		}
 	}
 	zen_tallied(cpu, ZEN_BOTH, cycles) += cycles;
+	if (!cpu->pmu.counting)
+		return;
+	zen_activity_retire(cpu, end);
+	if (unlikely(zen_tallied(cpu, ZEN_BOTH, cycles) >= cpu->pmu.check_at))
+		zen_pmu_update(cpu);
 }
 
 static bool is_counting(const struct zen_cpu *cpu)
 {
-	return cpu->units[ZEN_OP].counting || cpu->units[ZEN_FETCH].counting ||
+	return cpu->units[ZEN_OP].counting || cpu->units[ZEN_FETCH].counting || cpu->pmu.counting ||
 	       qatomic_read(&zen_counters_enabled);
 }
 
@@ -215,6 +232,8 @@ void zen_interrupt(CPUX86State *env, int vector, bool between)
 
 	if (!cpu)
 		return;
+	if (cpu->power.halted)
+		zen_power_set_halted(cpu, false);
 	if (vector == EXCP02_NMI) {
 		zen_tallied(cpu, ZEN_BOTH, nmis_taken)++;
 		cpu->busy = true;
@@ -223,6 +242,8 @@ void zen_interrupt(CPUX86State *env, int vector, bool between)
 		play(cpu, cpu->block->count, program_counter(env));
 	else
 		zen_core_catch_up(cpu);
+	if (cpu->pmu.counting)
+		cpu->events[between ? ZEN_EVENT_interrupts : ZEN_EVENT_restarts]++;
 	cpu->block = NULL;
 	cpu->redirected = true;
 }

@@ -7,7 +7,6 @@
 #include "zen.h"
 #include "hw/i386/topology.h"
 
-#define PAGE_LINES 64
 #define INTERLEAVE_LINES 4
 
 struct zen_l3_traffic zen_l3_traffic[ZEN_MAX_L3S];
@@ -61,8 +60,8 @@ static unsigned int channel_of(uint32_t mask, uint32_t line)
 /* As after first touch, most memory is near: one page in four is on the next node. */
 static unsigned int home_node(const struct zen_cpu *cpu, uint32_t line)
 {
-	return node_count > 1 && line / PAGE_LINES % 4 == 0 ? (cpu->node + 1) % node_count :
-							      cpu->node;
+	return node_count > 1 && line / ZEN_PAGE_LINES % 4 == 0 ? (cpu->node + 1) % node_count :
+								  cpu->node;
 }
 
 static bool is_other_socket(const struct zen_cpu *cpu, unsigned int node)
@@ -109,8 +108,10 @@ void zen_fabric_fill(struct zen_cpu *cpu, const struct zen_access *access, uint3
 		transfer(cpu, line, false);
 }
 
-void zen_fabric_write(struct zen_cpu *cpu, uint32_t line)
+void zen_fabric_write(struct zen_cpu *cpu, uint32_t line, bool streaming)
 {
+	if (cpu->pmu.counting)
+		cpu->events[streaming ? ZEN_EVENT_lines_streamed : ZEN_EVENT_lines_dirtied]++;
 	transfer(cpu, line, true);
 }
 

@@ -11,6 +11,7 @@ void zen_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, ui
 
 /* @between: the running block has finished, as opposed to one of its instructions faulting. */
 void zen_interrupt(CPUX86State *env, int vector, bool between);
+void zen_halt(CPUX86State *env);
 
 /* These return whether the register is the model's. The first three may raise #GP instead. */
 bool zen_rdmsr(CPUX86State *env, uintptr_t return_address);

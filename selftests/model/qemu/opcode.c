@@ -82,8 +82,11 @@ static unsigned int two_byte_flags(uint8_t opcode, uint8_t modrm)
 	case 0x07: /* sysret */
 		return ZEN_BRANCH | ZEN_MICROCODE;
 	case 0x0d:
-		return memory ? ZEN_PREFETCH : 0;
+		return memory ? ZEN_PREFETCH | (modrm_extension(modrm) == 1 ? ZEN_FOR_WRITING : 0) :
+				0;
 	case 0x18:
+		if (memory && !modrm_extension(modrm))
+			return ZEN_PREFETCH | ZEN_NON_TEMPORAL;
 		return memory && modrm_extension(modrm) < 4 ? ZEN_PREFETCH : 0;
 	case 0xae: /* clflush, clflushopt */
 		return memory && modrm_extension(modrm) == 7 ? ZEN_EVICT : 0;
@@ -115,6 +118,7 @@ int zen_insn_classify(struct zen_insn *insn, const uint8_t bytes[static ZEN_LONG
 
 	while (is_prefix(*opcode))
 		opcode++;
+	zen_floating_classify(insn, bytes, opcode);
 
 	if (*opcode == 0x0f) {
 		opcode += 1;

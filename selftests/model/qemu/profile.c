@@ -80,11 +80,13 @@ void zen_reset(X86CPU *x86)
 		zen_random_seed(cpu);
 		zen_fabric_place(cpu);
 		zen_cache_describe(&x86->env.cache_info_amd);
+		zen_power_start(cpu);
 	}
 	cpu->block = NULL;
 	memset(cpu->msrs, 0, sizeof(cpu->msrs));
 	zen_unit_reset(cpu, ZEN_OP);
 	zen_unit_reset(cpu, ZEN_FETCH);
+	zen_pmu_reset(cpu);
 	zen_apic_reset(cpu);
 	/* The first CPU gets no INIT, so this is power-on or S3. */
 	if (!CPU(x86)->cpu_index)

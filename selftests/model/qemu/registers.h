@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The IBS registers. Kept apart from the module's and the library's, which it is there to test. */
+/* The hardware's registers. Kept apart from the module's and the library's, which it is there to
+ * test. */
 #ifndef ZEN_REGISTERS_H
 #define ZEN_REGISTERS_H
 
@@ -120,6 +121,21 @@ enum ibs_register {
 
 /* Both latency thresholds count in steps of this many cycles. */
 #define THRESHOLD_CYCLES 128
+
+/* A core counter's control. */
+#define PMC_EVENT_LOW ZEN_BITS(7, 0)
+#define PMC_UNIT_MASK ZEN_BITS(15, 8)
+#define PMC_USER BIT_ULL(16)
+#define PMC_KERNEL BIT_ULL(17)
+#define PMC_EDGE BIT_ULL(18)
+#define PMC_INTERRUPT BIT_ULL(20)
+#define PMC_ENABLE BIT_ULL(22)
+#define PMC_INVERT BIT_ULL(23)
+#define PMC_COUNTER_MASK ZEN_BITS(31, 24)
+#define PMC_EVENT_HIGH ZEN_BITS(35, 32)
+#define PMC_GUEST_ONLY BIT_ULL(40)
+#define PMC_HOST_ONLY BIT_ULL(41)
+#define PMC_WRITABLE (ZEN_BITS(18, 0) | PMC_INTERRUPT | ZEN_BITS(35, 22) | ZEN_BITS(41, 40))
 
 static inline uint64_t field_get(uint64_t word, uint64_t mask)
 {

@@ -19,6 +19,8 @@
 
 /* Marks what runs once a sample or less, to keep it out of the loop over instructions. */
 #define ZEN_RARE __attribute__((noinline, cold))
+/* Likewise, for what is frequent in only some programs. */
+#define ZEN_APART __attribute__((noinline))
 
 /* profile.c */
 
@@ -56,6 +58,7 @@ static inline unsigned int zen_generation(void)
 
 #define ZEN_LINE_SHIFT 6
 #define ZEN_LINE_BYTES (1 << ZEN_LINE_SHIFT)
+#define ZEN_PAGE_LINES 64
 
 enum zen_level {
 	ZEN_L1,
@@ -64,6 +67,17 @@ enum zen_level {
 	ZEN_OTHER_CCX,
 	ZEN_DRAM,
 	ZEN_DEVICE,
+};
+
+/* Where a line comes from, in the order of the tallies of fills. */
+enum zen_source {
+	ZEN_FROM_L2,
+	ZEN_FROM_CCX,
+	ZEN_FROM_NEAR_CCX,
+	ZEN_FROM_NEAR_DRAM,
+	ZEN_FROM_FAR_CCX,
+	ZEN_FROM_FAR_DRAM,
+	ZEN_SOURCES,
 };
 
 enum zen_tlb_level {
@@ -94,6 +108,7 @@ struct zen_op {
 	uint64_t rip;
 	uint64_t target;
 	unsigned int stall_cycles;
+	unsigned int load_cycles; /* the part of them that its load took */
 	bool loads, stores, taken, mispredicted;
 	struct zen_access load, store;
 };
@@ -157,6 +172,28 @@ struct zen_unit {
 	int64_t nmi_delay; /* in instructions; 0 if none is on its way */
 };
 
+#define ZEN_CORE_COUNTERS 6
+
+struct zen_core_counter {
+	uint64_t ctl, count;
+	uint64_t source; /* the event's total when @count was last right */
+};
+
+struct zen_pmu {
+	bool counting;
+	uint64_t check_at; /* no counter overflows before the tally of cycles gets here */
+	uint64_t global_ctl, global_status;
+	struct zen_core_counter counters[ZEN_CORE_COUNTERS];
+};
+
+struct zen_power {
+	bool halted;
+	uint64_t ns, ticks; /* when @awake_ns and the tally of MPERF were last right */
+	uint64_t awake_ns;
+	uint64_t in_core, in_package;	      /* microjoules already added to their tallies */
+	uint64_t core_offset, package_offset; /* of the registers from those tallies */
+};
+
 struct zen_cpu {
 	X86CPU *x86;
 	bool busy; /* a unit counts, or an NMI is on its way or being handled */
@@ -176,6 +213,7 @@ struct zen_cpu {
 	bool slept; /* since the last Fetch sample */
 
 	struct zen_unit units[ZEN_UNITS];
+	struct zen_pmu pmu;
 	uint64_t msrs[IBS_REGISTERS];
 	uint32_t lvt[ZEN_LVT_ENTRIES];
 	uint32_t apic_control;
@@ -188,6 +226,15 @@ struct zen_cpu {
 	struct zen_tlb data_tlb, code_tlb;
 	struct zen_caches caches;
 	struct zen_predictor predictor;
+	struct zen_power power;
+
+	uint64_t *events; /* the row of @event_tallies for the running block */
+	uint64_t event_tallies[ZEN_MODES][ZEN_EVENT_COUNT];
+	uint64_t event_baseline[ZEN_MODES][ZEN_EVENT_COUNT];
+	bool decoding; /* the last fetch missed the op cache */
+	uint64_t last_store;
+	unsigned int last_store_bytes;
+	uint32_t streams[16]; /* by page, the last line that missed */
 };
 
 /* control.c */
@@ -195,6 +242,7 @@ struct zen_cpu {
 extern uint32_t zen_switches[ZEN_SWITCH_COUNT];
 #define zen_switch(name) qatomic_read(&zen_switches[ZEN_SWITCH_##name])
 #define zen_tallied(cpu, row, name) ((cpu)->tallies[row][ZEN_TALLY_##name])
+#define zen_counted(cpu, name) ((cpu)->events[ZEN_EVENT_##name])
 
 void zen_control_add_properties(ObjectClass *class);
 bool zen_control_serve(uint32_t request, uint32_t item, uint32_t value, uint64_t *result);
@@ -210,6 +258,8 @@ uint64_t zen_junk_address(struct zen_cpu *cpu);
 
 /* core.c */
 
+#define ZEN_MISPREDICTION_CYCLES 16
+
 void zen_core_watch(void);
 void zen_core_catch_up(struct zen_cpu *cpu);
 
@@ -220,6 +270,8 @@ void zen_cache_describe(CPUCaches *description);
 bool zen_cache_has(const struct zen_cpu *cpu, uint32_t line);
 enum zen_level zen_cache_beyond_l2(uint32_t line);
 void zen_cache_data(struct zen_cpu *cpu, struct zen_access *access, unsigned int flags);
+void zen_cache_prefetch(struct zen_cpu *cpu, struct zen_access *access, uint32_t line,
+			enum zen_level into);
 void zen_cache_code(struct zen_cpu *cpu, struct zen_access *access);
 void zen_tlb_translate(struct zen_cpu *cpu, struct zen_access *access, uint64_t linear, bool code);
 unsigned int zen_page_size_code(const struct zen_access *access);
@@ -260,7 +312,7 @@ void zen_fabric_place(struct zen_cpu *cpu);
 uint32_t zen_channel_mask(unsigned int node);
 void zen_fabric_locate(const struct zen_cpu *cpu, struct zen_access *access, uint32_t line);
 void zen_fabric_fill(struct zen_cpu *cpu, const struct zen_access *access, uint32_t line);
-void zen_fabric_write(struct zen_cpu *cpu, uint32_t line);
+void zen_fabric_write(struct zen_cpu *cpu, uint32_t line, bool streaming);
 uint64_t zen_channel_lines(unsigned int node, unsigned int channel, bool write);
 bool zen_fabric_report(unsigned int node, unsigned int channel, bool write, uint64_t *lines);
 
@@ -287,6 +339,38 @@ unsigned int zen_umc_counters(unsigned int node);
 void zen_banks_reset(void);
 bool zen_counter_enabled(const struct zen_counter *counter);
 uint64_t zen_counter_source(const struct zen_counter *counter);
+
+/* floating.c, activity.c, pipeline.c, pmu_events.c, pmu.c */
+
+enum zen_msr_result {
+	ZEN_MSR_OTHER,
+	ZEN_MSR_DONE,
+	ZEN_MSR_FAULT,
+};
+
+void zen_floating_classify(struct zen_insn *insn, const uint8_t *start, const uint8_t *bytes);
+void zen_activity_fetch(struct zen_cpu *cpu, const struct zen_access *access);
+void zen_activity_op(struct zen_cpu *cpu, const struct zen_op *op);
+void zen_activity_retire(struct zen_cpu *cpu, unsigned int end);
+unsigned int zen_pipeline_width(void);
+uint64_t zen_cycles_retiring(uint64_t ops, unsigned int least);
+uint64_t zen_cycles_accessing(uint64_t accesses, unsigned int least);
+uint64_t zen_event_total(const uint64_t *tallies, enum zen_event event);
+unsigned int zen_pmu_event_code(uint64_t ctl);
+uint64_t zen_pmu_source(const struct zen_cpu *cpu, enum zen_mode mode, uint64_t ctl, bool merged);
+void zen_pmu_reset(struct zen_cpu *cpu);
+void zen_pmu_update(struct zen_cpu *cpu);
+uint64_t zen_pmu_read(struct zen_cpu *cpu, unsigned int index);
+enum zen_msr_result zen_pmu_msr(struct zen_cpu *cpu, uint32_t msr, uint64_t *value, bool write);
+
+/* power.c */
+
+unsigned int zen_clock_percent(const struct zen_cpu *cpu);
+void zen_power_set_halted(struct zen_cpu *cpu, bool halted);
+void zen_power_update(void);
+void zen_power_start(struct zen_cpu *cpu);
+void zen_power_approach_wrap(void);
+enum zen_msr_result zen_power_msr(struct zen_cpu *cpu, uint32_t msr, uint64_t *value, bool write);
 
 /* unit.c */
 
@@ -317,5 +401,6 @@ void zen_nmi_advance(struct zen_cpu *cpu, unsigned int instructions);
 void zen_nmi_halt(struct zen_cpu *cpu);
 void zen_apic_reset(struct zen_cpu *cpu);
 bool zen_apic_interrupt(struct zen_cpu *cpu);
+void zen_apic_counter_interrupt(struct zen_cpu *cpu);
 
 #endif
