@@ -27,7 +27,7 @@ LIB_LIBS = $(shell pkg-config --libs $(LIB_PACKAGES)) -pthread
 ARCHIVE_LIBS := -l:libarchive.a -lnettle -llzma -lbz2
 TOOL_LIBS = $(ARCHIVE_LIBS) $(shell pkg-config --libs $(TOOL_PACKAGES)) -lZydis -liberty -lm $(LIB_LIBS)
 
-LIB_SOURCES := $(sort $(wildcard lib/*.c lib/*/*.c))
+LIB_SOURCES := $(filter-out lib/region/%,$(sort $(wildcard lib/*.c lib/*/*.c)))
 TOOL_SOURCES := $(sort $(wildcard tools/*.c tools/*/*.c))
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/obj/%.o)

@@ -34,6 +34,7 @@ struct zibs_writer {
 	void *source;
 	zibs_watch_fn watch;
 	void *watch_arg;
+	const struct zibs_sink *tap;
 	bool pouring;
 	bool finished;
 	uint32_t sequence;
@@ -195,6 +196,8 @@ static int take_sample(const struct zibs_sample *sample, void *arg)
 	struct pending_samples *pending = &writer->samples[sample->event->index];
 	size_t stack_bytes = 0;
 
+	if (writer->tap && writer->tap->sample)
+		writer->tap->sample(sample, writer->tap->arg);
 	if (zibs_array_reserve(&pending->items, &pending->capacity, pending->count + 1,
 			       sizeof(*sample)))
 		return set_error(writer, -ENOMEM);
@@ -215,6 +218,8 @@ static int take_sideband(const struct zibs_sideband *sideband, void *arg)
 
 	if (writer->watch)
 		writer->watch(sideband, writer->watch_arg);
+	if (writer->tap && writer->tap->sideband)
+		writer->tap->sideband(sideband, writer->tap->arg);
 	zibs_put_sideband(&writer->records, sideband);
 	return bound_records(writer);
 }
@@ -357,6 +362,11 @@ void zibs_writer_watch(struct zibs_writer *writer, zibs_watch_fn watch, void *ar
 {
 	writer->watch = watch;
 	writer->watch_arg = arg;
+}
+
+void zibs_writer_tap(struct zibs_writer *writer, const struct zibs_sink *tap)
+{
+	writer->tap = tap;
 }
 
 void zibs_writer_set_source(struct zibs_writer *writer, zibs_pour_fn pour, void *source)

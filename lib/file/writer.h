@@ -33,6 +33,8 @@ int zibs_writer_flush(struct zibs_writer *writer, struct zibs_error *err);
 typedef void (*zibs_watch_fn)(const struct zibs_sideband *sideband, void *arg);
 /* Shows @watch each side-band record that the sink takes. */
 void zibs_writer_watch(struct zibs_writer *writer, zibs_watch_fn watch, void *arg);
+/* Shows @tap, which must outlive the writer, each sample and side-band record too. */
+void zibs_writer_tap(struct zibs_writer *writer, const struct zibs_sink *tap);
 
 /* Pours what @source has into @sink, as zibs_sampler_drain() does. */
 typedef int (*zibs_pour_fn)(void *source, const struct zibs_sink *sink);

@@ -288,11 +288,14 @@ int zibs_sampler_read(struct zibs_sampler *sampler, zibs_sample_fn fn, void *arg
 	return zibs_sampler_drain(sampler, &(struct zibs_sink){ .sample = fn, .arg = arg });
 }
 
+bool zibs_sampler_polls(const struct zibs_sampler *sampler)
+{
+	return sampler->sideband && zibs_sideband_polls(sampler->sideband);
+}
+
 int zibs_sampler_interval_ms(const struct zibs_sampler *sampler)
 {
-	return sampler->sideband && zibs_sideband_polls(sampler->sideband) ?
-		       POLLED_DRAIN_INTERVAL_MS :
-		       DRAIN_INTERVAL_MS;
+	return zibs_sampler_polls(sampler) ? POLLED_DRAIN_INTERVAL_MS : DRAIN_INTERVAL_MS;
 }
 
 void zibs_sampler_add_totals(const struct zibs_sampler *sampler, uint32_t event,

@@ -27,6 +27,8 @@ void zibs_sampler_name_target(struct zibs_sampler *sampler, const char *words);
 int zibs_sampler_want_sideband(struct zibs_sampler *sampler, struct zibs_error *err);
 /* Pours all that waits. The side-band that a sample needs comes in the same call or earlier. */
 int zibs_sampler_drain(struct zibs_sampler *sampler, const struct zibs_sink *sink);
+/* Whether the side-band comes from /proc, and so tells of things some time after they happen. */
+bool zibs_sampler_polls(const struct zibs_sampler *sampler);
 /* How long a caller may wait between drains. */
 int zibs_sampler_interval_ms(const struct zibs_sampler *sampler);
 

@@ -18,6 +18,7 @@
 
 extern const struct added_field line_field;
 extern const struct added_field rank_field;
+extern const struct added_field region_field;
 extern const struct added_field data_field, data_type_field, member_field, variable_field;
 extern const struct added_field mapping_field;
 extern const struct added_field stack_field;
@@ -41,6 +42,7 @@ const struct added_field *const added_fields[FIELD_END - FIELD_EVENT] = {
 	&variable_field,
 	&mapping_field,
 	&stack_field,
+	&region_field,
 };
 /* clang-format on */
 

@@ -12,6 +12,7 @@
 #include "record/sampling.h"
 #include "record/summary.h"
 #include "record/usage.h"
+#include "regions/tracer.h"
 #include "symbols/names.h"
 #include "util.h"
 
@@ -22,6 +23,7 @@ struct recorder {
 	struct zibs_sampler *sampler;
 	struct zibs_writer *writer;
 	struct pins *pins;
+	struct region_tracer *regions;	/* with a command */
 	struct zibs_counters *counters; /* with --bandwidth */
 	int both_fd; /* once they have started: readable when they or the sampler are */
 	struct usage_clocks started;
@@ -66,6 +68,8 @@ static int set_up(struct recorder *recorder)
 		return fail_output(recorder);
 	job_place_write(recorder->writer, launcher_place());
 	recorder->pins = pins_create(recorder->writer);
+	region_tracer_tap(recorder->regions, recorder->writer,
+			  !zibs_sampler_polls(recorder->sampler));
 	return 0;
 }
 
@@ -81,6 +85,7 @@ static int drain_for(struct recorder *recorder, uint64_t length_ns)
 					   recorder->writer);
 		if (zibs_writer_drain(recorder->writer, &recorder->err))
 			return fail_output(recorder);
+		region_tracer_drain(recorder->regions);
 		if (max_bytes && zibs_writer_bytes(recorder->writer) >= max_bytes) {
 			warning("stopping early: %s has reached --max-size", recorder->output.name);
 			break;
@@ -88,7 +93,9 @@ static int drain_for(struct recorder *recorder, uint64_t length_ns)
 	} while (run_wait(&recorder->run,
 			  recorder->both_fd >= 0 ? recorder->both_fd :
 						   zibs_sampler_fd(recorder->sampler),
-			  zibs_sampler_interval_ms(recorder->sampler), deadline_ns));
+			  region_tracer_interval_ms(recorder->regions,
+						    zibs_sampler_interval_ms(recorder->sampler)),
+			  deadline_ns));
 	return 0;
 }
 
@@ -156,6 +163,9 @@ static int finish(struct recorder *recorder)
 	    zibs_counters_stop(recorder->counters, zibs_writer_take_reading, recorder->writer,
 			       &recorder->err))
 		warning("the last bandwidth reading is missing: %s", recorder->err.cause);
+	if (zibs_writer_drain(recorder->writer, &recorder->err))
+		return fail_output(recorder);
+	region_tracer_finish(recorder->regions, recorder->writer);
 	usage_attach(recorder->writer, &recorder->run, &recorder->started);
 	if (zibs_writer_finish(recorder->writer, &recorder->err))
 		return fail_output(recorder);
@@ -196,12 +206,14 @@ int recorder_run(const struct record_options *options)
 
 	if (status)
 		return status;
+	recorder.regions = options->targets.command ? region_tracer_new() : NULL;
 	status = run_prepare(&recorder.run, &options->targets, recorder.output.is_stdout) ?:
 			 record(&recorder);
 	if (recorder.both_fd >= 0)
 		close(recorder.both_fd);
 	zibs_counters_destroy(recorder.counters);
 	zibs_writer_destroy(recorder.writer);
+	region_tracer_free(recorder.regions);
 	pins_destroy(recorder.pins);
 	zibs_sampler_destroy(recorder.sampler);
 	close_status = output_close(&recorder.output, recorder.worth_keeping);

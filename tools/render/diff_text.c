@@ -90,7 +90,7 @@ static char *interval_words(const struct change *change)
 		return NULL;
 	if (isfinite(change->percent.high))
 		return g_strdup_printf("%s to %s", low, high);
-	return g_strdup_printf("%s or more", low);
+	return change->percent.low > -100 ? g_strdup_printf("%s or more", low) : g_strdup("any");
 }
 
 static struct table *new_table(void)

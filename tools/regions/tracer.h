@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Notes a command's regions in its recording. Of the entries and exits it keeps those that decide
+ * the region of some sample, so a recording grows with its samples and not with the calls.
+ */
+#ifndef ZIBS_REGIONS_TRACER_H
+#define ZIBS_REGIONS_TRACER_H
+
+#include "file/writer.h"
+
+struct region_tracer;
+
+/* Before the command is forked. Return: NULL if it cannot be had; the rest accept that. */
+struct region_tracer *region_tracer_new(void);
+void region_tracer_free(struct region_tracer *tracer);
+/* It must see the samples that @writer takes, and the execs unless they are found late. */
+void region_tracer_tap(struct region_tracer *tracer, struct zibs_writer *writer,
+		       bool execs_are_timed);
+/* After each drain of the writer. */
+void region_tracer_drain(struct region_tracer *tracer);
+/* Return: @interval_ms, or less if the tracer cannot wait that long. */
+int region_tracer_interval_ms(const struct region_tracer *tracer, int interval_ms);
+/* After the last sample: adds the regions, if any were used, and warns of what went wrong. */
+void region_tracer_finish(struct region_tracer *tracer, struct zibs_writer *writer);
+
+#endif
