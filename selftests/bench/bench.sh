@@ -60,16 +60,16 @@ ratio() {
 		times "${5:-}"
 }
 
-# generate COUNT: sets $recording to the fixed input, with that many samples.
+# generate COUNT [OPTION]: sets $recording to the fixed input, with that many samples.
 generate() {
 	local library binaries=("$(gcc -print-prog-name=cc1)")
 
 	for library in libc.so.6 libglib-2.0.so libdw.so libzstd.so; do
 		binaries+=("$(realpath "$(gcc -print-file-name=$library)")")
 	done
-	recording=$work/$1.bin
+	recording=$work/$1${2:-}.bin
 	if [ ! "$recording" -nt "$build/selftests/bench-generate" ]; then
-		bench-generate "$recording.new" "$1" "${binaries[@]}"
+		bench-generate "${@:2}" "$recording.new" "$1" "${binaries[@]}"
 		mv "$recording.new" "$recording"
 	fi
 }

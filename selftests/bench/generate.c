@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * bench-generate FILE SAMPLES BINARY... writes the benchmarks' input: Zen 4 Op samples in real
- * functions of these binaries. It is seeded, and Documentation/performance.md describes it. A
- * change here changes every figure there.
+ * bench-generate [--stacks] FILE SAMPLES BINARY... writes the benchmarks' input: Zen 4 Op samples
+ * in real functions of these binaries. It is seeded, and Documentation/performance.md describes it.
+ * A change here changes every figure there.
  */
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -25,6 +25,10 @@
 #define PERIOD 65536
 #define BATCH 2048 /* of one CPU's samples, as a ring is drained */
 #define MAX_BINARIES 16
+#define CONTEXTS 20000
+#define CONTEXTS_PER_FUNCTION 8
+#define COMMON_FRAMES 6 /* that every stack starts with */
+#define MAX_FRAMES 64
 #define START_NS (5000 * NSEC_PER_SEC)
 
 struct code {
@@ -46,7 +50,17 @@ struct site {
 	double trouble; /* the chance of a miss or a misprediction */
 };
 
+/* A call, and the chain of calls that led to it. */
+struct context {
+	uint32_t site;
+	uint32_t caller;
+};
+
 struct workload {
+	GRand *stack_random; /* NULL without stacks; apart, so that the samples are the same with
+				them */
+	struct context contexts[CONTEXTS];
+	uint32_t contexts_of[SITES / SITES_PER_FUNCTION][CONTEXTS_PER_FUNCTION];
 	GRand *random;
 	GArray *functions; /* of struct code */
 	struct site sites[SITES];
@@ -149,6 +163,20 @@ static void choose_sites(struct workload *w)
 	}
 }
 
+static void choose_contexts(struct workload *w)
+{
+	for (int32_t i = 0; i < CONTEXTS; i++) {
+		w->contexts[i].site = g_rand_int_range(w->stack_random, 0, SITES);
+		w->contexts[i].caller = i <= COMMON_FRAMES ? i - 1 :
+							     g_rand_int_range(w->stack_random,
+									      COMMON_FRAMES - 1, i);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(w->contexts_of); i++)
+		for (size_t j = 0; j < CONTEXTS_PER_FUNCTION; j++)
+			w->contexts_of[i][j] =
+				g_rand_int_range(w->stack_random, COMMON_FRAMES, CONTEXTS);
+}
+
 static uint32_t pid_on(uint32_t cpu)
 {
 	return 4000 + cpu % PROCESSES * 100;
@@ -241,16 +269,45 @@ static void branch(struct workload *w, const struct site *site, struct zibs_samp
 	sample->reg_mask |= 1U << ZIBS_OP_BR_TARGET;
 }
 
+static uint64_t address_of(const struct site *site, uint32_t pid)
+{
+	return base_of(pid, site->binary) + site->offset;
+}
+
+/* One interrupt in five comes after the function has returned; the others land somewhere in it. */
+static struct zibs_stack make_stack(struct workload *w, size_t site, uint32_t pid, uint64_t *frames)
+{
+	size_t function = site / SITES_PER_FUNCTION;
+	uint32_t bits = g_rand_int(w->stack_random);
+	uint32_t at =
+		w->contexts_of[function][__builtin_ctz(bits | 1U << (CONTEXTS_PER_FUNCTION - 1))];
+	struct zibs_stack stack = { .frames = frames };
+
+	if ((bits >> 8) % 5)
+		frames[stack.user_count++] =
+			address_of(&w->sites[function * SITES_PER_FUNCTION +
+					     (bits >> 16) % SITES_PER_FUNCTION],
+				   pid);
+	for (; at != UINT32_MAX && stack.user_count < MAX_FRAMES; at = w->contexts[at].caller) {
+		frames[stack.user_count] =
+			address_of(&w->sites[w->contexts[at].site], pid) + (stack.user_count > 0);
+		stack.user_count++;
+	}
+	return stack;
+}
+
 static void take_sample(struct workload *w, const struct zibs_event *event, uint32_t cpu)
 {
 	const struct site *site = &w->sites[skewed(w, SITES, 4)];
 	struct zibs_sample sample = { .event = event, .period = PERIOD, .cpu = cpu };
 	uint64_t waiting = at_least(w, 1, 25), working = at_least(w, 5, 10);
+	uint64_t frames[MAX_FRAMES];
+	struct zibs_stack stack;
 
 	sample.time_ns = w->now_ns[cpu] += at_least(w, 8000, 12000);
 	sample.pid = pid_on(cpu);
 	sample.tid = sample.pid + cpu / PROCESSES;
-	sample.ip = sample.regs[ZIBS_OP_RIP] = base_of(sample.pid, site->binary) + site->offset;
+	sample.ip = sample.regs[ZIBS_OP_RIP] = address_of(site, sample.pid);
 	sample.reg_mask = 1U << ZIBS_OP_RIP | 1U << ZIBS_OP_DATA3;
 	if (site->kind == BRANCH)
 		branch(w, site, &sample);
@@ -264,6 +321,10 @@ static void take_sample(struct workload *w, const struct zibs_event *event, uint
 	put(&sample, OP_CNT_CTL, 1);
 	/* The counter, reloaded at random, runs on until the op retires. */
 	sample.regs[ZIBS_OP_CTL] |= (below(w, 128) + waiting + working) << 32;
+	if (w->stack_random) {
+		stack = make_stack(w, site - w->sites, sample.pid, frames);
+		sample.stack = &stack;
+	}
 	must(w->sink->sample(&sample, w->sink->arg));
 }
 
@@ -273,6 +334,8 @@ static void run_workload(struct workload *w, const struct zibs_event *event, uin
 	struct zibs_cpu_totals totals[CPUS] = { 0 };
 
 	choose_sites(w);
+	if (w->stack_random)
+		choose_contexts(w);
 	start_tasks(w);
 	for (uint64_t i = 0; i < count; i++) {
 		take_sample(w, event, i / BATCH % CPUS);
@@ -299,8 +362,14 @@ int main(int argc, char **argv)
 	struct zibs_cpu *cpu;
 	int fd;
 
+	if (argc > 1 && !strcmp(argv[1], "--stacks")) {
+		w.stack_random = g_rand_new_with_seed(2);
+		event.flags |= ZIBS_SAMPLER_STACKS;
+		argc--;
+		argv++;
+	}
 	if (argc < 4 || argc > 3 + MAX_BINARIES)
-		return fail_usage(NULL, "usage: bench-generate FILE SAMPLES BINARY...");
+		return fail_usage(NULL, "usage: bench-generate [--stacks] FILE SAMPLES BINARY...");
 	elf_version(EV_CURRENT);
 	w.random = g_rand_new_with_seed(1);
 	w.functions = g_array_new(FALSE, FALSE, sizeof(struct code));

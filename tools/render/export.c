@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
 
+#include "analysis/addresses.h"
 #include "diag.h"
 #include "errors.h"
 #include "file/perf_export.h"
@@ -63,6 +64,8 @@ GString *export_line_text(const char *text)
 struct sieve {
 	const struct selection *selection;
 	struct resolver resolver;
+	struct framer *framer;
+	struct address_stack addresses;
 };
 
 static bool is_selected(const struct zibs_sample *sample, void *arg)
@@ -74,16 +77,27 @@ static bool is_selected(const struct zibs_sample *sample, void *arg)
 			       sample);
 }
 
+/* Of the sample that is_selected() has just seen. */
+static const struct zibs_stack *unwind(const struct zibs_sample *sample G_GNUC_UNUSED, void *arg)
+{
+	struct sieve *sieve = arg;
+
+	return address_stack_set(&sieve->addresses, framer_frames(sieve->framer, &sieve->resolver));
+}
+
 int export_perf_data(const struct export_job *job, FILE *to, struct zibs_error *err)
 {
 	const struct zibs_reader *reader = job->selection->inputs->reader;
-	struct sieve sieve = { .selection = job->selection };
-	struct zibs_perf_export_opts opts = {
-		.last_ns = UINT64_MAX, .keep = is_selected, .arg = &sieve, .progress = progress_show
-	};
+	struct sieve sieve = { .selection = job->selection, .framer = framer_create(false) };
+	struct zibs_perf_export_opts opts = { .last_ns = UINT64_MAX,
+					      .keep = is_selected,
+					      .unwind = unwind,
+					      .arg = &sieve,
+					      .progress = progress_show };
 	int status = resolver_init(&sieve.resolver, reader, job->selection->symbolizers[0], err);
 
 	status = status ?: zibs_perf_export(reader, &opts, fileno(to), err);
 	resolver_release(&sieve.resolver);
+	framer_destroy(sieve.framer);
 	return status;
 }
