@@ -105,11 +105,8 @@ static void bound(struct change *change, const struct mean *before, const struct
 		change->verdict = difference->high < 0 ? VERDICT_LESS : VERDICT_UNCLEAR;
 }
 
-struct change change_estimate(const struct measurement *runs, const size_t counts[SIDES],
-			      double risk)
+static struct change estimate(struct mean means[SIDES], double risk)
 {
-	struct mean means[SIDES] = { average(runs, counts[BEFORE]),
-				     average(runs + counts[BEFORE], counts[AFTER]) };
 	double before = means[BEFORE].of.value, after = means[AFTER].of.value;
 	struct change change = {
 		.mean = { before, after },
@@ -117,7 +114,8 @@ struct change change_estimate(const struct measurement *runs, const size_t count
 		.percent = { 100 * (after / before - 1), NAN, NAN },
 	};
 
-	if (counts[BEFORE] + counts[AFTER] == SIDES && !runs[BEFORE].step && !runs[AFTER].step)
+	if (means[BEFORE].count + means[AFTER].count == SIDES && !means[BEFORE].of.step &&
+	    !means[AFTER].of.step)
 		return change;
 	for (int side = 0; side < SIDES; side++)
 		allow_for_sampling(&means[side], risk / 2);
@@ -126,6 +124,26 @@ struct change change_estimate(const struct measurement *runs, const size_t count
 		means[side].above += means[side].of.missing * means[side].of.step;
 	bound(&change, &means[BEFORE], &means[AFTER]);
 	return change;
+}
+
+struct change change_estimate(const struct measurement *runs, const size_t counts[SIDES],
+			      double risk)
+{
+	struct mean means[SIDES] = { average(runs, counts[BEFORE]),
+				     average(runs + counts[BEFORE], counts[AFTER]) };
+
+	return estimate(means, risk);
+}
+
+struct change change_of_summaries(const struct summary sides[SIDES], double risk)
+{
+	struct mean means[SIDES];
+
+	for (int side = 0; side < SIDES; side++)
+		means[side] = (struct mean){ .of.value = sides[side].mean,
+					     .count = (double)sides[side].runs,
+					     .spread = square(sides[side].stddev) };
+	return estimate(means, risk);
 }
 
 const char *verdict_name(enum verdict verdict)

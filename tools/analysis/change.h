@@ -42,6 +42,15 @@ struct change {
 /* @runs holds those before, then those after. @risk is the chance that an interval misses. */
 struct change change_estimate(const struct measurement *runs, const size_t counts[SIDES],
 			      double risk);
+
+/* Of runs that were counted or timed, where only this much is known of them. */
+struct summary {
+	double mean;
+	double stddev; /* NAN for one run */
+	size_t runs;
+};
+
+struct change change_of_summaries(const struct summary sides[SIDES], double risk);
 /* NULL for VERDICT_NONE. */
 const char *verdict_name(enum verdict verdict);
 

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
 #include <stdlib.h>
 
 #include "cmd/cmd.h"
+#include "cmd/diff_stat.h"
 #include "cmd/options.h"
 #include "diag.h"
 #include "record/quantity.h"
 #include "render/diff.h"
 #include "render/progress.h"
 #include "render/terminal.h"
+#include "stat/machine.h"
 
 #define ROWS_ON_A_TERMINAL 10
 #define SIDES_REMEDY "write `zibs diff OLD NEW`, or `zibs diff OLD... --vs NEW...`"
@@ -15,12 +18,14 @@
 enum {
 	OPTION_VS = 0x100,
 	OPTION_FAIL_ABOVE,
+	OPTION_SVG,
 };
 
 struct options {
 	struct selection_options selection; /* its paths are those before, then those after */
 	size_t before_count;
-	bool has_vs;
+	struct diff_stat_options stat;
+	bool has_keys;
 	enum format format;
 	struct field_list keys;
 	bool has_limit;
@@ -48,16 +53,21 @@ static void parse_keys(struct field_list *keys, const char *text)
 static void settle_sides(struct options *options)
 {
 	struct input_options *input = &options->selection.input;
+	const GArray *cuts = options->stat.cuts;
 
-	if (!options->has_vs && !input->path_count) {
+	if (options->stat.names || options->stat.svg)
+		exit(fail_usage("save some with `zibs stat -o NAME.json`",
+				"-M and --svg are for results of `zibs stat`"));
+	if (cuts->len > 1)
+		exit(fail_usage(SIDES_REMEDY, "--vs was given twice"));
+	if (!cuts->len && !input->path_count) {
 		input->paths[input->path_count++] = INPUT_DEFAULT ".old";
 		input->paths[input->path_count++] = INPUT_DEFAULT;
 	}
-	if (!options->has_vs && input->path_count > SIDES)
+	if (!cuts->len && input->path_count > SIDES)
 		exit(fail_usage(SIDES_REMEDY, "of %zu files, which are the old and which the new?",
 				input->path_count));
-	if (!options->has_vs)
-		options->before_count = 1;
+	options->before_count = cuts->len ? g_array_index(cuts, size_t, 0) : 1;
 	if (!options->before_count || options->before_count == input->path_count)
 		exit(fail_usage(SIDES_REMEDY, "there is nothing to compare with"));
 }
@@ -72,10 +82,14 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		state->child_inputs[1] = &options->format;
 		return 0;
 	case OPTION_VS:
-		if (options->has_vs)
-			exit(fail_usage(SIDES_REMEDY, "--vs was given twice"));
-		options->has_vs = true;
-		options->before_count = options->selection.input.path_count;
+		g_array_append_val(options->stat.cuts, options->selection.input.path_count);
+		return 0;
+	case OPTION_SVG:
+		options->stat.svg = arg;
+		return 0;
+	case 'M':
+		options->stat.names =
+			options->stat.names ? stat_intern("%s,%s", options->stat.names, arg) : arg;
 		return 0;
 	case OPTION_FAIL_ABOVE:
 		options->gate = true;
@@ -84,14 +98,12 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 					"--fail-above '%s' is not a percentage", arg));
 		return 0;
 	case 's':
+		options->has_keys = true;
 		parse_keys(&options->keys, arg);
 		return 0;
 	case 'l':
 		options->has_limit = true;
 		options->limit = parse_limit_or_exit(arg);
-		return 0;
-	case ARGP_KEY_END:
-		settle_sides(options);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -107,6 +119,10 @@ static const struct argp_option option_table[] = {
 	  "At most N rows for each figure, or 0 for all (default: " G_STRINGIFY(
 		  ROWS_ON_A_TERMINAL) " as text on a terminal, else all)",
 	  0 },
+	{ NULL, 0, NULL, 0, "For results of `zibs stat -o NAME.json`:", 1 },
+	{ "metric", 'M', "LIST", 0,
+	  "Only these metrics and events; --fail-above judges them (default: seconds)", 0 },
+	{ "svg", OPTION_SVG, "FILE", 0, "Draw bar charts too", 0 },
 	{ 0 },
 };
 
@@ -116,12 +132,13 @@ static const struct argp argp = {
 	.children = (const struct argp_child[]){ { .argp = &selection_argp },
 						 { .argp = &format_argp },
 						 { 0 } },
-	.args_doc = "[OLD NEW]\nOLD... --vs NEW...",
+	.args_doc = "[OLD NEW]\nOLD... --vs NEW...\nSTAT.json...",
 	.doc = "Show what changed, in ops, latency and time. The default is " INPUT_DEFAULT
 	       ".old against " INPUT_DEFAULT "."
 	       "\vExamples:\n"
 	       "  zibs diff before.bin after.bin\n"
-	       "  zibs diff --fail-above 5 old-*.bin --vs new-*.bin",
+	       "  zibs diff --fail-above 5 old-*.bin --vs new-*.bin\n"
+	       "  zibs diff gcc.json clang.json lto.json --svg builds.svg",
 };
 
 static void print_diff(const struct diff *diff, const struct options *options)
@@ -180,15 +197,34 @@ static int compare_recordings(const struct options *options)
 	return status;
 }
 
+static int compare_results(struct options *options)
+{
+	const struct selection_options *selection = &options->selection;
+
+	if (options->has_keys || options->has_limit || selection->event || selection->where)
+		return fail_usage("-M picks metrics and events",
+				  "--sort, --limit, -e and --where are for recordings");
+	options->stat.input = &selection->input;
+	options->stat.format = options->format;
+	options->stat.gate = options->gate ? (double)options->gate_permille / 10 : NAN;
+	return diff_stat_run(&options->stat);
+}
+
 static int run(int argc, char **argv)
 {
-	struct options options = { .keys = { { FIELD_SYMBOL, FIELD_DSO }, 2 } };
+	g_autoptr(GArray) cuts = g_array_new(FALSE, FALSE, sizeof(size_t));
+	struct options options = { .keys = { { FIELD_SYMBOL, FIELD_DSO }, 2 }, .stat.cuts = cuts };
 	int status;
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
-	status = compare_recordings(&options);
+	if (diff_stat_applies(&options.selection.input)) {
+		status = compare_results(&options);
+	} else {
+		settle_sides(&options);
+		status = compare_recordings(&options);
+	}
 	where_free(options.selection.where);
 	return status;
 }
 
-DEFINE_COMMAND("diff", run, "Show what changed between recordings");
+DEFINE_COMMAND("diff", run, "Show what changed between recordings, or results of stat");

@@ -183,8 +183,7 @@ static int load_files(const struct options *options, struct stat_catalog *catalo
 {
 	struct zibs_error err;
 
-	for_each_request(request, options)
-	{
+	for_each_request(request, options) {
 		if (request->key == OPTION_METRICS &&
 		    stat_catalog_load(catalog, request->text, &err))
 			return fail_request(-EINVAL, &err);
@@ -194,8 +193,7 @@ static int load_files(const struct options *options, struct stat_catalog *catalo
 
 static bool has_request(const struct options *options, int key)
 {
-	for_each_request(request, options)
-	{
+	for_each_request(request, options) {
 		if (request->key == key)
 			return true;
 	}
@@ -216,8 +214,7 @@ static int fill_plan(const struct options *options, struct stat_plan *plan)
 	for (size_t i = catalog->own_groups; !has_request(options, 'M') && i < catalog->groups->len;
 	     i++)
 		stat_plan_add_metrics(plan, group_name(catalog, i), NULL);
-	for_each_request(request, options)
-	{
+	for_each_request(request, options) {
 		if (!ret && request->key == 'M')
 			ret = stat_plan_add_metrics(plan, request->text, &err);
 		if (!ret && request->key == 'e')
@@ -261,8 +258,7 @@ static int list(struct options *options, const struct stat_catalog *catalog)
 		if (*((const struct zibs_metric_group *)catalog->groups->pdata[i])->members != '@')
 			stat_catalog_select(catalog, group_name(catalog, i), members, NULL);
 	}
-	for_each_request(request, options)
-	{
+	for_each_request(request, options) {
 		if (!ret && request->key == 'M')
 			ret = stat_catalog_select(catalog, request->text, members, &err);
 	}

@@ -5,7 +5,6 @@
 #include "diag.h"
 #include "render/diff.h"
 
-#define EXIT_REGRESSION 3
 #define MOST_NAMED 10
 
 struct gate {

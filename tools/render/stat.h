@@ -42,8 +42,12 @@ char *stat_place_words(const struct stat_place *place);
 char *stat_number_words(double value, const char *unit, bool whole);
 /* With a ~ if it is an estimate. It must have been measured. */
 char *stat_figure_words(const struct stat_figure *figure, const struct stat_term *term);
+/* Such as "± 1.2%"; empty without repeats. */
+char *stat_spread_words(const struct stat_figure *figure);
 /* Whether its values are counts. */
 bool stat_term_is_whole(const struct stat_term *term);
+/* Adds the columns from `scope` to `region`. */
+void stat_put_place(struct table *table, const struct stat_place *place);
 /* Adds the columns `worse` and `threshold`; @metric may be NULL. */
 void stat_put_limit(struct table *table, const struct zibs_core_metric *metric);
 

@@ -27,7 +27,7 @@ static void put_time(struct table *table, const struct stat_result *result)
 	table_put(table, "seconds", cell_real(result->seconds));
 }
 
-static void put_place(struct table *table, const struct stat_place *place)
+void stat_put_place(struct table *table, const struct stat_place *place)
 {
 	table_put(table, "scope", cell_text(stat_scope_name(place->scope)));
 	table_put(table, "socket", known_number(place->socket));
@@ -81,7 +81,7 @@ void stat_print_csv(const struct stat_result *result, bool heading)
 			g_autoptr(Table) table = table_new();
 
 			put_time(table, result);
-			put_place(table, &row->place);
+			stat_put_place(table, &row->place);
 			table_put(table, "kind",
 				  cell_text(item->term->metric ? "metric" : "event"));
 			table_put(table, "name", cell_text(item->term->name));
@@ -108,7 +108,7 @@ static struct json_object *row_to_json(const struct stat_plan *plan, const struc
 {
 	struct json_object *object, *metrics, *events;
 
-	put_place(table, &row->place);
+	stat_put_place(table, &row->place);
 	object = table_row_to_json(table, 0);
 	metrics = add_object(object, "metrics", json_object_new_object());
 	events = add_object(object, "events", json_object_new_object());

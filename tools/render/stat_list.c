@@ -90,7 +90,8 @@ void stat_print_metric_list(const struct stat_catalog *catalog, const GArray *me
 
 static const char *kind_of(const struct stat_event *event)
 {
-	static const char *const kinds[] = { "core", "software", "machine", "machine", "software" };
+	static const char *const kinds[] = { "core",	"software", "machine",
+					     "machine", "software", "machine" };
 
 	return event->source == STAT_SOURCE_CORE && event->code.type != PERF_TYPE_RAW ?
 		       "generic" :

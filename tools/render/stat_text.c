@@ -57,15 +57,6 @@ static bool is_part_of_earlier(const struct page *page, const struct stat_item *
 	return false;
 }
 
-static char *spread_words(const struct stat_figure *figure)
-{
-	double stddev = stat_figure_stddev(figure);
-
-	if (isnan(stddev) || !figure->value)
-		return g_strdup("");
-	return g_strdup_printf("± %.1f%%", 100 * stddev / fabs(figure->value));
-}
-
 static char *mark_words(const struct page *page, const struct stat_figure *figure,
 			const struct stat_term *term)
 {
@@ -92,7 +83,7 @@ static void add_line(struct page *page, const struct stat_item *item,
 	line.pieces[UNIT] = figure->runs ?
 				    terminal_safe(stat_term_unit(item->term)) :
 				    g_strdup_printf("(%u)", reason_number(page, figure->reason));
-	line.pieces[SPREAD] = spread_words(figure);
+	line.pieces[SPREAD] = stat_spread_words(figure);
 	line.pieces[MARKS] = mark_words(page, figure, item->term);
 	for (int i = 0; i < PIECES; i++)
 		page->widths[i] = MAX(page->widths[i], text_width(line.pieces[i]));

@@ -57,7 +57,7 @@ char *stat_number_words(double value, const char *unit, bool whole)
 
 bool stat_term_is_whole(const struct stat_term *term)
 {
-	return term->event && term->event->scale == 1;
+	return term->event && term->event->scale == 1 && term->event->source != STAT_SOURCE_ENERGY;
 }
 
 char *stat_figure_words(const struct stat_figure *figure, const struct stat_term *term)
@@ -66,4 +66,13 @@ char *stat_figure_words(const struct stat_figure *figure, const struct stat_term
 		stat_number_words(figure->value, stat_term_unit(term), stat_term_is_whole(term));
 
 	return g_strconcat(stat_figure_is_estimate(figure) ? "~" : "", number, NULL);
+}
+
+char *stat_spread_words(const struct stat_figure *figure)
+{
+	double stddev = stat_figure_stddev(figure);
+
+	if (isnan(stddev) || !figure->value)
+		return g_strdup("");
+	return g_strdup_printf("± %.1f%%", 100 * stddev / fabs(figure->value));
 }

@@ -12,6 +12,10 @@
 #define SEARCH_SHARE 25
 #define GOOD_COVERAGE 0.99
 
+#define for_each_energy(energy, collector)                          \
+	for (struct stat_energy * (energy) = (collector)->energies; \
+	     (energy) < (collector)->energies + G_N_ELEMENTS((collector)->energies); (energy)++)
+
 static double in_ns(struct timeval time)
 {
 	return (double)time.tv_sec * 1e9 + (double)time.tv_usec * 1e3;
@@ -33,15 +37,24 @@ int stat_collector_open(struct stat_collector *collector, const struct zibs_samp
 {
 	int ret = stat_taps_open(&collector->taps, aim, err);
 
-	if (!ret)
-		stat_traffic_open(&collector->traffic, collector->taps.plan, interval_ns);
-	return ret;
+	if (ret)
+		return ret;
+	stat_traffic_open(&collector->traffic, collector->taps.plan, interval_ns);
+	collector->pause_ns = LONGEST_PAUSE_NS;
+	for_each_energy(energy, collector) {
+		stat_energy_open(energy, collector->taps.plan, energy - collector->energies);
+		if (energy->group)
+			collector->pause_ns = MIN(collector->pause_ns, energy->sensors.period_ns);
+	}
+	return 0;
 }
 
 void stat_collector_release(struct stat_collector *collector)
 {
 	stat_taps_release(&collector->taps);
 	stat_traffic_release(&collector->traffic);
+	for_each_energy(energy, collector)
+		stat_energy_release(energy);
 }
 
 void stat_collector_start(struct stat_collector *collector)
@@ -49,9 +62,22 @@ void stat_collector_start(struct stat_collector *collector)
 	read_usage(collector->usage);
 	stat_traffic_start(&collector->traffic);
 	stat_taps_start(&collector->taps);
+	for_each_energy(energy, collector) {
+		zibs_sensors_read(&energy->sensors);
+		stat_energy_mark(energy, STAT_SINCE_START);
+		stat_energy_mark(energy, STAT_SINCE_INTERVAL);
+	}
 	collector->tend_ns = collector->read_ns = zibs_now_ns();
 	for (int since = 0; since < STAT_SINCES; since++)
 		collector->marks_ns[since] = collector->read_ns;
+}
+
+static void read_counters(struct stat_collector *collector)
+{
+	collector->read_ns = zibs_now_ns();
+	for_each_energy(energy, collector)
+		zibs_sensors_read(&energy->sensors);
+	stat_taps_read(&collector->taps);
 }
 
 static uint64_t own_cpu_ns(void)
@@ -71,11 +97,9 @@ int stat_collector_tend(struct stat_collector *collector, struct zibs_error *err
 	stat_traffic_drain(&collector->traffic);
 	if (now_ns < collector->tend_ns)
 		return 0;
-	if (now_ns - collector->read_ns >= LONGEST_PAUSE_NS) {
-		stat_taps_read(&collector->taps);
-		collector->read_ns = now_ns;
-	}
-	collector->tend_ns = collector->read_ns + LONGEST_PAUSE_NS;
+	if (now_ns - collector->read_ns >= collector->pause_ns)
+		read_counters(collector);
+	collector->tend_ns = collector->read_ns + collector->pause_ns;
 	if (collector->taps.split != STAT_SCOPE_THREAD)
 		return 0;
 	before_ns = own_cpu_ns();
@@ -87,8 +111,7 @@ int stat_collector_tend(struct stat_collector *collector, struct zibs_error *err
 
 void stat_collector_read(struct stat_collector *collector, bool last)
 {
-	collector->read_ns = zibs_now_ns();
-	stat_taps_read(&collector->taps);
+	read_counters(collector);
 	stat_traffic_read(&collector->traffic, last);
 }
 
@@ -173,6 +196,8 @@ void stat_collector_deliver(struct stat_collector *collector, enum stat_since si
 	for (guint i = 0; i < parts->len; i++) {
 		add_clocks(collector, clocks, parts->pdata[i]);
 		stat_traffic_add(&collector->traffic, since, parts->pdata[i]);
+		for_each_energy(energy, collector)
+			stat_energy_add(energy, since, parts->pdata[i]);
 	}
 	stat_result_add(result, parts);
 	result->is_interval = since == STAT_SINCE_INTERVAL;
@@ -184,4 +209,6 @@ void stat_collector_deliver(struct stat_collector *collector, enum stat_since si
 	collector->marks_ns[STAT_SINCE_INTERVAL] = collector->read_ns;
 	stat_taps_mark(&collector->taps, STAT_SINCE_INTERVAL);
 	stat_traffic_mark(&collector->traffic);
+	for_each_energy(energy, collector)
+		stat_energy_mark(energy, STAT_SINCE_INTERVAL);
 }

@@ -2,6 +2,7 @@
 #include "analysis/nearest.h"
 #include "count/core_events.h"
 #include "count/events.h"
+#include "count/sensors.h"
 #include "errors.h"
 #include "stat/event.h"
 
@@ -9,6 +10,7 @@
 #define LONGEST_SPELLING 512
 #define HARDWARE(name) STAT_SOURCE_CORE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 #define SOFTWARE(name) STAT_SOURCE_KERNEL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
+#define ENERGY(name) STAT_SOURCE_ENERGY, 0, ZIBS_SENSOR_##name##_ENERGY
 #define CLOCK(name) STAT_SOURCE_CLOCK, 0, STAT_CLOCK_##name
 
 static const struct generic {
@@ -42,6 +44,8 @@ static const struct generic {
 	{ "duration_time", NULL, CLOCK(ELAPSED), "ns" },
 	{ "user_time", NULL, CLOCK(USER), "ns" },
 	{ "system_time", NULL, CLOCK(SYSTEM), "ns" },
+	{ "package_energy", NULL, ENERGY(PACKAGE), "J" },
+	{ "core_energy", NULL, ENERGY(CORE), "J" },
 };
 
 /* In the order of perf's numbers. */
@@ -53,18 +57,8 @@ static const char *const cache_ops[][2] = {
 	{ "prefetches", "prefetch_misses" },
 };
 
-/* Events of whole CPUs or sockets, in other PMUs. */
-static const struct wide {
-	const char *name;
-	const char *pmu;
-	const char *event;
-} wides[] = {
-	{ "tsc", "msr", "tsc" },
-	{ "aperf", "msr", "aperf" },
-	{ "mperf", "msr", "mperf" },
-	{ "package_energy", "power", "energy-pkg" },
-	{ "core_energy", "power_core", "energy-core" },
-};
+/* Of the `msr` PMU, counted on CPUs: a task is never idle. */
+static const char *const cpu_clocks[] = { "tsc", "aperf", "mperf" };
 
 static const struct traffic {
 	const char *name;
@@ -139,14 +133,15 @@ static int find_cache(const char *name, struct stat_event *event)
 	return -ENOENT;
 }
 
-static int find_wide(const struct stat_machine *machine, const char *name, struct stat_event *event)
+static int find_cpu_clock(const struct stat_machine *machine, const char *name,
+			  struct stat_event *event)
 {
-	for_each_row(row, wides) {
-		if (strcmp(name, row->name) != 0)
+	for_each_row(clock, cpu_clocks) {
+		if (strcmp(name, *clock) != 0)
 			continue;
-		if (stat_event_parse_terms(machine, row->pmu, row->event, event, NULL))
-			event->absent =
-				stat_intern("this machine has no %s/%s/", row->pmu, row->event);
+		if (stat_event_parse_terms(machine, "msr", name, event, NULL))
+			event->absent = stat_intern(
+				"the CPU or its hypervisor does not give msr/%s/", name);
 		event->source = STAT_SOURCE_CPUS;
 		return 0;
 	}
@@ -196,7 +191,7 @@ static int find(const struct stat_machine *machine, const char *spelling, struct
 
 	ret = ret != -ENOENT ? ret : find_core(machine, name, event);
 	ret = ret != -ENOENT ? ret : find_cache(name, event);
-	ret = ret != -ENOENT ? ret : find_wide(machine, name, event);
+	ret = ret != -ENOENT ? ret : find_cpu_clock(machine, name, event);
 	ret = ret != -ENOENT ? ret : find_meter(machine, name, event);
 	return ret != -ENOENT ? ret : find_raw(name, event);
 }
@@ -226,8 +221,8 @@ void stat_event_names(GPtrArray *names, bool with_perfs)
 		for (size_t i = 0; i < 2 * G_N_ELEMENTS(cache_ops); i++)
 			add_once(names, stat_intern("%s_%s", *cache, cache_ops[i / 2][i % 2]));
 	}
-	for_each_row(row, wides)
-		add_once(names, row->name);
+	for_each_row(clock, cpu_clocks)
+		add_once(names, *clock);
 	for_each_row(row, traffics)
 		add_once(names, row->name);
 	for (size_t i = 0; (bank_event = zibs_count_event_at(i)); i++)

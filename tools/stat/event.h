@@ -16,6 +16,7 @@ enum stat_source {
 	STAT_SOURCE_CPUS,   /* perf, on CPUs whatever the target is */
 	STAT_SOURCE_METER,  /* the L3 and memory counters of `zibs bandwidth` */
 	STAT_SOURCE_CLOCK,  /* code.config[0] is an enum stat_clock */
+	STAT_SOURCE_ENERGY, /* code.config[0] is an enum zibs_sensor_kind */
 };
 
 enum stat_clock {

@@ -19,6 +19,12 @@ const char *stat_intern(const char *format, ...)
 	return g_intern_string(text);
 }
 
+const char *stat_error_words(const struct zibs_error *err)
+{
+	return *err->remedy ? stat_intern("%s; %s", err->cause, err->remedy) :
+			      g_intern_string(err->cause);
+}
+
 const char *stat_machine_name(const struct stat_machine *machine)
 {
 	return machine->zen ? stat_intern("Zen %u", machine->zen) : "this CPU";
@@ -173,7 +179,7 @@ static const char *try_event(const struct stat_event *event)
 
 static const char *why_absent(const struct stat_machine *machine, struct stat_event *event)
 {
-	if (event->source == STAT_SOURCE_CLOCK || event->source == STAT_SOURCE_METER)
+	if (event->source > STAT_SOURCE_CPUS)
 		return NULL;
 	if (machine->no_perf)
 		return machine->no_perf;

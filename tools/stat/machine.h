@@ -33,5 +33,7 @@ const char *stat_machine_name(const struct stat_machine *machine);
 
 /* As printf, into a string that is never freed. Equal texts get one address. */
 __attribute__((format(printf, 1, 2))) const char *stat_intern(const char *format, ...);
+/* The cause and the remedy, in such a string. */
+const char *stat_error_words(const struct zibs_error *err);
 
 #endif

@@ -75,7 +75,7 @@ static struct stat_term *event_term(struct stat_plan *plan, const char *name,
 	term->event = plan->events->pdata[index];
 	term->absent = event->absent;
 	term->machine_wide =
-		event->source == STAT_SOURCE_METER ||
+		event->source == STAT_SOURCE_METER || event->source == STAT_SOURCE_ENERGY ||
 		(event->source == STAT_SOURCE_CPUS && (event->pmu || !machine->whole_cpus));
 	g_ptr_array_add(plan->terms, term);
 	name_term(plan, name, term);

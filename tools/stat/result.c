@@ -114,42 +114,45 @@ static struct stat_figure evaluate(const struct stat_plan *plan, const struct st
 	if (!term->absent)
 		figure.value = term_value(
 			(struct evaluation){ plan, part->counts, term->group, &figure }, term);
-	if (isnan(figure.value))
+	figure.least = figure.most = figure.value;
+	figure.runs = !isnan(figure.value);
+	if (!figure.runs)
 		figure.reason = figure.reason ?: NO_DIVISOR;
 	return figure;
 }
 
-/* Welford's way, which keeps a small spread of large counts. */
-static void add_run(struct stat_figure *sum, struct stat_figure run)
+/* By Chan's formula, which keeps a small spread of large counts. */
+void stat_figure_pool(struct stat_figure *sum, const struct stat_figure *more)
 {
-	double distance;
+	double distance = more->value - sum->value;
+	double share;
 
-	if (!sum->runs) {
-		*sum = run;
-		sum->least = sum->most = run.value;
-		sum->runs = !isnan(run.value);
+	if (!sum->runs || !more->runs) {
+		*sum = sum->runs ? *sum : *more;
 		return;
 	}
-	if (isnan(run.value))
-		return;
-	distance = run.value - sum->value;
-	sum->value += distance / ++sum->runs;
-	sum->squares += distance * (run.value - sum->value);
-	sum->least = MIN(sum->least, run.value);
-	sum->most = MAX(sum->most, run.value);
-	sum->counted = MIN(sum->counted, run.counted);
+	share = more->runs / ((double)sum->runs + more->runs);
+	sum->value += distance * share;
+	sum->squares += more->squares + distance * distance * sum->runs * share;
+	sum->runs += more->runs;
+	sum->least = MIN(sum->least, more->least);
+	sum->most = MAX(sum->most, more->most);
+	sum->counted = MIN(sum->counted, more->counted);
+}
+
+int stat_place_compare(const struct stat_place *a, const struct stat_place *b)
+{
+	int order = ZIBS_COMPARE(a->scope, b->scope) ?: ZIBS_COMPARE(a->socket, b->socket);
+
+	order = order ?: ZIBS_COMPARE(a->core, b->core);
+	order = order ?: ZIBS_COMPARE(a->tid, b->tid);
+	return order ?: g_strcmp0(a->name, b->name);
 }
 
 /* Of two pointers to rows or places: a row starts with its place. */
 static int compare_places(const void *left, const void *right)
 {
-	const struct stat_place *a = *(void *const *)left, *b = *(void *const *)right;
-
-	return ZIBS_COMPARE(a->scope, b->scope)		  ?:
-		       ZIBS_COMPARE(a->socket, b->socket) ?:
-		       ZIBS_COMPARE(a->core, b->core)	  ?:
-		       ZIBS_COMPARE(a->tid, b->tid)	  ?:
-							    g_strcmp0(a->name, b->name);
+	return stat_place_compare(*(void *const *)left, *(void *const *)right);
 }
 
 /* The first @sorted rows are in order. */
@@ -178,9 +181,12 @@ void stat_result_add(struct stat_result *result, const GPtrArray *parts)
 		const struct stat_part *part = parts->pdata[i];
 		struct stat_row *row = row_for(result, sorted, &part->place);
 
-		for (guint item = 0; item < plan->items->len; item++)
-			add_run(&row->figures[item],
-				evaluate(plan, part, stat_plan_item(plan, item)->term));
+		for (guint item = 0; item < plan->items->len; item++) {
+			struct stat_figure run =
+				evaluate(plan, part, stat_plan_item(plan, item)->term);
+
+			stat_figure_pool(&row->figures[item], &run);
+		}
 	}
 	g_ptr_array_sort(result->rows, compare_places);
 	result->runs++;

@@ -36,6 +36,8 @@ struct stat_place {
 
 #define STAT_PLACE(kind) ((struct stat_place){ kind, -1, -1, -1, NULL })
 
+int stat_place_compare(const struct stat_place *a, const struct stat_place *b);
+
 /* The counts of one place in one stretch of time. */
 struct stat_part {
 	struct stat_place place;
@@ -87,6 +89,8 @@ void stat_result_remark(struct stat_result *result, const char *remark);
 
 /* The total of the item @name; NAN if there is none. */
 double stat_result_value(const struct stat_result *result, const char *name);
+/* Adds the runs of @more. */
+void stat_figure_pool(struct stat_figure *sum, const struct stat_figure *more);
 /* The standard deviation of the runs; NAN for fewer than two. */
 double stat_figure_stddev(const struct stat_figure *figure);
 bool stat_figure_flagged(const struct stat_figure *figure, const struct stat_term *term);

@@ -23,18 +23,13 @@ static unsigned int kinds_needed(const struct stat_plan *plan)
 	return kinds;
 }
 
-static const char *in_words(const struct zibs_error *err)
-{
-	return *err->remedy ? stat_intern("%s; %s", err->cause, err->remedy) :
-			      g_intern_string(err->cause);
-}
-
 static const char *create(struct stat_traffic *traffic, unsigned int kinds)
 {
 	struct zibs_counters_config config = { .kinds = kinds, .interval_ns = traffic->tick_ns };
 	struct zibs_error err;
 
-	return zibs_counters_create(&config, &traffic->counters, &err) ? in_words(&err) : NULL;
+	return zibs_counters_create(&config, &traffic->counters, &err) ? stat_error_words(&err) :
+									 NULL;
 }
 
 void stat_traffic_open(struct stat_traffic *traffic, const struct stat_plan *plan,
@@ -60,7 +55,7 @@ void stat_traffic_release(struct stat_traffic *traffic)
 
 static void give_up(struct stat_traffic *traffic, const struct zibs_error *err)
 {
-	traffic->no_l3 = traffic->no_memory = in_words(err);
+	traffic->no_l3 = traffic->no_memory = stat_error_words(err);
 	stat_traffic_release(traffic);
 }
 

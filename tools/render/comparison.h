@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A comparison of saved `zibs stat` results, in every format. */
+#ifndef ZIBS_RENDER_COMPARISON_H
+#define ZIBS_RENDER_COMPARISON_H
+
+#include "render/cell.h"
+#include "stat/comparison.h"
+
+void comparison_print(const struct comparison *comparison, enum format format);
+/* Bar charts; for g_string_free(). */
+GString *comparison_svg(const struct comparison *comparison);
+
+/* What the formats share, for g_free(). The title is NULL unless @row starts a place that needs
+ * one. */
+char *comparison_title(const struct comparison *comparison, size_t row);
+char *comparison_value_words(const struct comparison_row *row, size_t scenario);
+char *comparison_change_words(const struct comparison_row *row, size_t scenario);
+/* "better", "worse", "more", "less" or "": never freed. */
+const char *comparison_sure_word(const struct comparison_row *row, size_t scenario);
+
+#endif
