@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+
 #include "analysis/annotation.h"
 #include "analysis/scan.h"
 #include "symbols/names_format.h"
 #include "util.h"
+
+#define STRAY_SAMPLES 2
 
 enum {
 	KEY_ROW,
@@ -92,7 +96,8 @@ static void add_sample(const struct gathering *gathering, struct part *part,
 	const uint64_t *row = map_find(&gathering->rows, names, ARRAY_SIZE(names));
 	struct figures *figures;
 
-	if (!row || place->key[0] == NO_BINARY)
+	if (!row || place->key[0] == NO_BINARY ||
+	    block->resolver->sample->event->index != gathering->query->event->event->index)
 		return;
 	figures = map_get(&part->sites,
 			  (uint64_t[]){ *row, block->input - gathering->selection->inputs,
@@ -106,16 +111,9 @@ static void add_sample(const struct gathering *gathering, struct part *part,
 static void add_block(const struct scan_block *block, size_t thread, void *arg)
 {
 	const struct gathering *gathering = arg;
-	uint32_t event = gathering->query->event->event->index;
 
 	for (size_t at = 0; at < block->count; at++) {
-		const struct zibs_sample *sample = &block->samples[at];
-
-		if (at % TILE_SAMPLES == 0)
-			resolver_set_tile(block->resolver, sample,
-					  MIN(TILE_SAMPLES, block->count - at));
-		if (sample->event->index == event &&
-		    selection_holds(gathering->selection, block->input, block->resolver, sample))
+		if (scan_block_holds(gathering->selection, block, at))
 			add_sample(gathering, &gathering->parts[thread], block);
 	}
 }
@@ -231,22 +229,42 @@ static void charge_instruction(struct annotation *annotation, const struct site 
 	figures_add(&annotation->total, site->figures);
 }
 
-static double weight_of(const struct figures *figures)
+double figures_prominence(const struct annotation *annotation, const struct figures *figures)
 {
-	return figures ? figures->tallies[0].weighted : 0;
+	/* A metric, and the one that counts the samples behind it. */
+	static const char *const costs[][2] = {
+		{ "latency_share", "load_misses" },
+		{ "latency_share", "fetches" },
+		{ "mispredictions", "mispredictions" },
+	};
+	const struct tally_plan *plan = &annotation->event->plan;
+	const struct tally *all = annotation->total.tallies;
+	double most = figures ? figures->tallies[0].weighted / all[0].weighted : 0;
+
+	for (size_t at = 0; figures && at < ARRAY_SIZE(costs); at++) {
+		const struct planned_metric *part = tally_plan_find(plan, costs[at][0]);
+		const struct planned_metric *count = tally_plan_find(plan, costs[at][1]);
+
+		if (part && count && all[count->of].plain >= ROUGH_BELOW &&
+		    figures->tallies[count->of].plain > STRAY_SAMPLES)
+			most = fmax(most,
+				    figures->tallies[part->of].weighted / all[part->of].weighted);
+	}
+	return most;
 }
 
-/* By line, and within one the most sampled first. */
+/* By line, and within one the most prominent first. */
 static int compare_origins(const void *first, const void *second, void *arg)
 {
 	const struct annotated_instruction *a = first, *b = second;
 	const struct source_line *x = &a->origin.line, *y = &b->origin.line;
 	const char *own = ((const struct annotation *)arg)->start.path;
+	int order = ZIBS_COMPARE(y->path == own, x->path == own) ?: g_strcmp0(x->path, y->path);
 
-	return ZIBS_COMPARE(y->path == own, x->path == own) ?:
-		       g_strcmp0(x->path, y->path)	    ?:
-		       ZIBS_COMPARE(x->number, y->number)   ?:
-		       ZIBS_COMPARE(weight_of(b->figures), weight_of(a->figures));
+	if (order || x->number != y->number)
+		return order ?: ZIBS_COMPARE(x->number, y->number);
+	return ZIBS_COMPARE(figures_prominence(arg, b->figures),
+			    figures_prominence(arg, a->figures));
 }
 
 static void charge_lines(struct annotation *annotation)
@@ -271,6 +289,8 @@ static void charge_lines(struct annotation *annotation)
 					      annotation->lines->len - 1);
 		}
 		add_to(&line->figures, next->figures);
+		line->inlined_elsewhere |=
+			next->figures && !source_line_equal(&origin->outer, &line->origin.outer);
 	}
 }
 

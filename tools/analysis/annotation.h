@@ -7,6 +7,7 @@
 #include "symbols/lines.h"
 #include "symbols/source_file.h"
 
+#define ROUGH_BELOW 10 /* samples */
 #define LEVEL_COUNT (ZIBS_LEVEL_MISS_BUFFER + 1)
 
 /* Where a pointer to these is NULL, there were no samples. */
@@ -36,7 +37,8 @@ struct annotated_instruction {
 };
 
 struct annotated_line {
-	struct origin origin; /* of its most sampled instruction */
+	struct origin origin;	/* of its most prominent instruction */
+	bool inlined_elsewhere; /* too, and sampled there */
 	struct figures *figures;
 };
 
@@ -71,6 +73,9 @@ GPtrArray *annotations_build(const struct annotation_query *query, struct zibs_e
 
 /* @from may be NULL. */
 void figures_add(struct figures *into, const struct figures *from);
+/* The largest part, from 0 to 1, that they have of the function's ops, latency or mispredictions.
+ */
+double figures_prominence(const struct annotation *annotation, const struct figures *figures);
 /* The level that cost its loads the most cycles, or served the most; -1 if it had none. */
 int figures_main_level(const struct figures *figures);
 

@@ -4,33 +4,51 @@
 
 #include "cmd/lookup_options.h"
 #include "diag.h"
+#include "input.h"
 #include "symbols/fetch.h"
 
 enum {
-	OPTION_DEBUGINFOD = 0x1100,
+	OPTION_SYMFS = 0x1100,
+	OPTION_DEBUGINFOD,
 	OPTION_SOURCE_DIR,
 	OPTION_SOURCE_MAP,
 };
 
-static error_t parse_debuginfod(int key, char *arg, struct argp_state *state)
+static void allow_debuginfod(struct lookup *lookup, const char *urls)
 {
-	struct lookup *lookup = state->input;
 	struct zibs_error err;
 
-	if (key != OPTION_DEBUGINFOD)
-		return ARGP_ERR_UNKNOWN;
-	if (arg)
-		setenv(SERVERS_VARIABLE, arg, 1);
+	if (urls)
+		setenv(SERVERS_VARIABLE, urls, 1);
 	if (!*(getenv(SERVERS_VARIABLE) ?: ""))
 		exit(fail_usage("give --debuginfod=URL, or set " SERVERS_VARIABLE,
 				"--debuginfod has no server to ask"));
 	if (fetch_prepare(&err))
 		exit(fail_error(&err));
 	lookup->debuginfod = true;
-	return 0;
 }
 
-static const struct argp_option debuginfod_options[] = {
+static error_t parse_binaries(int key, char *arg, struct argp_state *state)
+{
+	struct input_options *options = state->input;
+
+	switch (key) {
+	case OPTION_SYMFS:
+		if (!g_file_test(arg, G_FILE_TEST_IS_DIR))
+			exit(fail_usage("name a copy of the recorded machine's root directory",
+					"--symfs '%s' is not a directory", arg));
+		options->symfs = arg;
+		return 0;
+	case OPTION_DEBUGINFOD:
+		allow_debuginfod(&options->lookup, arg);
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option binaries_options[] = {
+	{ "symfs", OPTION_SYMFS, "DIR", 0, "Look for binaries under DIR", 0 },
 	{ "debuginfod", OPTION_DEBUGINFOD, "URL", OPTION_ARG_OPTIONAL,
 	  "Download missing binaries, debug info and sources from URL (default $" SERVERS_VARIABLE
 	  ")",
@@ -38,7 +56,7 @@ static const struct argp_option debuginfod_options[] = {
 	{ 0 },
 };
 
-const struct argp debuginfod_argp = { .options = debuginfod_options, .parser = parse_debuginfod };
+const struct argp binaries_argp = { .options = binaries_options, .parser = parse_binaries };
 
 static void add_rule(struct lookup *lookup, const char *option, const char *from, const char *to)
 {

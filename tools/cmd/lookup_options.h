@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Groups of options that fill in a struct lookup, which starts as zeros. */
+/* Groups of options that say where files are. */
 #ifndef ZIBS_LOOKUP_OPTIONS_H
 #define ZIBS_LOOKUP_OPTIONS_H
 
 #include <argp.h>
 
-/* --debuginfod; it is a part of samples_argp. */
-extern const struct argp debuginfod_argp;
-/* --source-dir and --source-map, for commands that read source files. */
+/* --symfs and --debuginfod fill in a struct input_options. They are a part of samples_argp. */
+extern const struct argp binaries_argp;
+/* --source-dir and --source-map fill in its struct lookup, for commands that read sources. */
 extern const struct argp sources_argp;
 
 #endif

@@ -12,7 +12,6 @@ enum {
 	OPTION_CSV = 0x1000,
 	OPTION_JSON,
 	OPTION_TIME,
-	OPTION_SYMFS,
 };
 
 static error_t parse_format(int key, char *arg G_GNUC_UNUSED, struct argp_state *state)
@@ -70,17 +69,11 @@ static error_t parse_samples(int key, char *arg, struct argp_state *state)
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = options;
-		state->child_inputs[1] = &options->lookup;
+		state->child_inputs[1] = options;
 		return 0;
 	case OPTION_TIME:
 		parse_time_range_or_exit(&options->time, arg);
 		options->time_text = arg;
-		return 0;
-	case OPTION_SYMFS:
-		if (!g_file_test(arg, G_FILE_TEST_IS_DIR))
-			exit(fail_usage("name a copy of the recorded machine's root directory",
-					"--symfs '%s' is not a directory", arg));
-		options->symfs = arg;
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -91,13 +84,12 @@ static const struct argp_option samples_options[] = {
 	{ "time", OPTION_TIME, "A,B", 0,
 	  "Only samples from A up to B: seconds into the recording, or with ms, us or %; either may be left out",
 	  0 },
-	{ "symfs", OPTION_SYMFS, "DIR", 0, "Look for binaries under DIR", 0 },
 	{ 0 },
 };
 
 static const struct argp_child samples_children[] = {
 	{ .argp = &input_argp },
-	{ .argp = &debuginfod_argp },
+	{ .argp = &binaries_argp },
 	{ 0 },
 };
 

@@ -14,8 +14,12 @@ struct annotation_style {
 
 /* Such as "chase in app (app.c:12): 30.0% of ops, 98.2% of miss latency"; for g_free(). */
 char *annotation_title(const struct annotation *annotation);
-/* What is missing, moved or stale, as sentences; for g_strfreev(). report_notes() has the rest. */
+/* What is missing, moved or stale, as sentences; for g_strfreev(). */
 char **annotation_notes(const struct annotation *annotation);
+
+/* Why figures are missing, and what else is worth a look, for them all; for g_strfreev(). */
+char **annotations_notes(const struct profile *profile, const GPtrArray *annotations,
+			 bool point_elsewhere);
 
 /* The @limit lines with the most ops, latency or mispredictions, from the top down. */
 struct table *annotation_hot_table(const struct annotation *annotation, size_t limit, size_t width);

@@ -4,7 +4,6 @@
 
 #define LEVEL "level"
 #define LEGEND_MARGIN 15
-#define ENOUGH_SAMPLES 10 /* for a part of them to mean something */
 
 struct figure_column {
 	const char *name; /* a metric of the report, or LEVEL */
@@ -106,34 +105,6 @@ void sheet_add_figures(const struct sheet *sheet, const struct figures *figures)
 	}
 }
 
-double figures_prominence(const struct annotation *annotation, const struct figures *figures)
-{
-	static const struct {
-		const char *part;
-		const char *count;
-	} costs[] = {
-		{ "share", NULL },
-		{ "latency_share", "load_misses" },
-		{ "latency_share", "fetches" },
-		{ "mispredictions", "mispredictions" },
-	};
-	const struct tally_plan *plan = &annotation->event->plan;
-	const struct tally *all = annotation->total.tallies;
-	double most = 0;
-
-	for (size_t at = 0; figures && at < ARRAY_SIZE(costs); at++) {
-		const struct planned_metric *part = tally_plan_find(plan, costs[at].part);
-		const struct planned_metric *count =
-			tally_plan_find(plan, costs[at].count ?: "samples");
-
-		if (part && count && all[part->of].weighted > 0 &&
-		    (!costs[at].count || all[count->of].plain >= ENOUGH_SAMPLES))
-			most = MAX(most,
-				   figures->tallies[part->of].weighted / all[part->of].weighted);
-	}
-	return most;
-}
-
 static void explain(const char *term, const char *meaning)
 {
 	g_autofree char *margin = g_strdup_printf("%-*s", LEGEND_MARGIN, term);
@@ -153,7 +124,7 @@ void sheet_print_legend(const GPtrArray *annotations)
 			explain(columns[at].title, columns[at].legend);
 	}
 	if (shown >> 2)
-		explain("~", "from fewer than " G_STRINGIFY(ENOUGH_SAMPLES) " samples");
+		explain("~", "from fewer than " G_STRINGIFY(ROUGH_BELOW) " samples");
 	if (terminal_width() && shown >> 2)
 		print_wrapped(STYLE_DIM, "Columns that do not fit the terminal are in --csv.", 0);
 }

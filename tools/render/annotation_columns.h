@@ -15,8 +15,6 @@ struct sheet {
 struct sheet sheet_start(const struct annotation *annotation, size_t room);
 /* Starts a row. Without @figures its cells are blank. */
 void sheet_add_figures(const struct sheet *sheet, const struct figures *figures);
-/* The largest part, from 0 to 1, that @figures have of the function's ops, latency or misses. */
-double figures_prominence(const struct annotation *annotation, const struct figures *figures);
 /* Explains the columns that any of @annotations has. */
 void sheet_print_legend(const GPtrArray *annotations);
 

@@ -63,12 +63,15 @@ static char *line_label(const struct annotation *annotation, const struct source
 						      g_strdup(source_line_text(line));
 }
 
-static char *inlining_label(const struct origin *origin)
+static char *inlining_label(const struct annotated_line *line)
 {
-	g_autofree char *name = origin->inlined ? function_short_name(origin->inlined) : NULL;
+	g_autofree char *name = NULL;
 
-	return name ? g_strdup_printf("%s, at %s", name, source_line_text(&origin->outer) ?: "?") :
-		      g_strdup("");
+	if (!line->origin.inlined)
+		return g_strdup("");
+	name = function_short_name(line->origin.inlined);
+	return g_strdup_printf("%s, at %s%s", name, source_line_text(&line->origin.outer) ?: "?",
+			       line->inlined_elsewhere ? " etc." : "");
 }
 
 static int compare_prominence(const void *first, const void *second, void *annotation)
@@ -102,7 +105,7 @@ struct table *annotation_hot_table(const struct annotation *annotation, size_t l
 		sheet_add_figures(&sheet, lines[at].figures);
 		table_add(sheet.table, cell_text(source_line_text(&origin->line)));
 		if (inlined)
-			add_taken(sheet.table, inlining_label(origin));
+			add_taken(sheet.table, inlining_label(&lines[at]));
 		add_taken(sheet.table,
 			  source_text(origin->file, origin->line.number, false, SOURCE_MAX));
 	}
@@ -359,4 +362,9 @@ void annotations_print_text(const GPtrArray *annotations, char **notes,
 	for (size_t at = 0; at < annotations->len; at++)
 		print_annotation(annotations->pdata[at], style);
 	sheet_print_legend(annotations);
+	if (!style->whole)
+		print_wrapped(
+			STYLE_DIM,
+			"--full lists every instruction; --source lists source lines in their place.",
+			0);
 }

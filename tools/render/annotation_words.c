@@ -2,13 +2,14 @@
 /* What every format says about an annotated function. */
 #include <inttypes.h>
 
+#include "analysis/function_name.h"
 #include "diag.h"
 #include "render/annotation.h"
 #include "render/report.h"
 
-#define ROUGH_BELOW 10 /* samples in a denominator */
 #define FEW_SAMPLES 100
-#define FILES_NAMED_MAX 3
+#define NOTABLE_PART 0.3
+#define FILES_NAMED_MAX 2
 #define FIND_SOURCE "give --source-dir DIR or --source-map OLD=NEW"
 
 struct cell annotation_figure(const struct annotation *annotation, const struct figures *figures,
@@ -149,6 +150,80 @@ char **annotation_notes(const struct annotation *annotation)
 	    annotation->event->totals[0].plain >= FEW_SAMPLES)
 		add(notes,
 		    "So few samples in this function give rough figures; record for longer, or with a shorter period (-c).");
+	g_ptr_array_add(notes, NULL);
+	return (char **)g_ptr_array_free(notes, FALSE);
+}
+
+static bool is_annotated(const GPtrArray *annotations, const struct row *row)
+{
+	for (size_t at = 0; at < annotations->len; at++) {
+		if (((const struct annotation *)annotations->pdata[at])->symbol ==
+		    field_text(row->key[0]))
+			return true;
+	}
+	return false;
+}
+
+/* The function with the most ops is often not the one that waits. */
+static void point_to_leader(GPtrArray *notes, const GPtrArray *annotations, const char *name,
+			    const char *count_name, const char *words)
+{
+	const struct event_profile *event =
+		((const struct annotation *)annotations->pdata[0])->event;
+	const struct planned_metric *metric = tally_plan_find(&event->plan, name);
+	const struct planned_metric *count = tally_plan_find(&event->plan, count_name);
+	const struct row *leader = event->rows;
+	g_autofree char *short_name = NULL;
+	double part;
+
+	if (!metric || !count)
+		return;
+	for (const struct row *row = leader; row < event->rows + event->row_count; row++) {
+		if (row->tallies[metric->of].weighted > leader->tallies[metric->of].weighted)
+			leader = row;
+	}
+	part = leader->tallies[metric->of].weighted / event->totals[metric->of].weighted;
+	if (!leader->key[0] || leader->tallies[count->of].plain < ROUGH_BELOW ||
+	    !(part >= NOTABLE_PART) || is_annotated(annotations, leader))
+		return;
+	short_name = function_short_name(field_text(leader->key[0]));
+	add(notes, "%s has %.0f%% of all %s; name it to see its lines.", short_name, 100 * part,
+	    words);
+}
+
+static void explain_events(GPtrArray *notes, const struct profile *profile,
+			   const struct event_profile *shown)
+{
+	if (shown->event->kind == ZIBS_EVENT_TIMER)
+		add(notes,
+		    "Timer samples know no misses, latencies, data sources or mispredictions; `zibs record --op` on an AMD Zen does.");
+	if (shown->event->kind == ZIBS_EVENT_FETCH)
+		add(notes,
+		    "A fetch is charged to the instruction in which it starts, and brings in those after it too.");
+	for (const struct event_profile *other = profile->events;
+	     other < profile->events + profile->event_count; other++) {
+		if (other != shown && other->row_count)
+			add(notes, "These are the samples of %s; --event %s shows that event's.",
+			    shown->event->name, other->event->name);
+	}
+}
+
+char **annotations_notes(const struct profile *profile, const GPtrArray *annotations,
+			 bool point_elsewhere)
+{
+	const struct event_profile *event =
+		((const struct annotation *)annotations->pdata[0])->event;
+	g_auto(GStrv) general = report_notes(profile, event);
+	GPtrArray *notes = g_ptr_array_new();
+
+	for (char **text = general; *text; text++)
+		add(notes, "%s", *text);
+	explain_events(notes, profile, event);
+	if (point_elsewhere) {
+		point_to_leader(notes, annotations, "latency_share", "load_misses", "miss latency");
+		point_to_leader(notes, annotations, "mispredictions", "mispredictions",
+				"mispredictions");
+	}
 	g_ptr_array_add(notes, NULL);
 	return (char **)g_ptr_array_free(notes, FALSE);
 }

@@ -38,6 +38,11 @@ struct bundle {
 typedef struct archive ZipReader;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZipReader, archive_read_free)
 
+bool bundle_is_within_limits(uint64_t bytes, uint64_t unpacked_bytes, size_t members)
+{
+	return unpacked_bytes <= ALLOWANCE_BYTES + GROWTH_MAX * bytes && members <= MEMBERS_MAX;
+}
+
 bool bundle_recognises(int fd)
 {
 	char magic[sizeof(ZIP_MAGIC) - 1];
@@ -59,11 +64,12 @@ static int start_reading(const struct bundle *bundle, struct archive *zip)
 	return archive_read_open_fd(zip, bundle->fd, BLOCK_BYTES);
 }
 
-static int list_members(struct bundle *bundle, uint64_t room, struct zibs_error *err)
+static int list_members(struct bundle *bundle, uint64_t bytes, struct zibs_error *err)
 {
 	g_autoptr(ZipReader) zip = archive_read_new();
 	struct archive_entry *entry;
 	int status = start_reading(bundle, zip);
+	uint64_t unpacked = 0;
 
 	for (size_t index = 0; !status && !(status = archive_read_next_header(zip, &entry));
 	     index++) {
@@ -71,12 +77,11 @@ static int list_members(struct bundle *bundle, uint64_t room, struct zibs_error 
 					 .size = archive_entry_size(entry),
 					 .mtime = archive_entry_mtime(entry) };
 
-		if ((uint64_t)member.size > room || index == MEMBERS_MAX)
-			return zibs_fail(
-				err, -EFBIG, "if you trust it, unzip it and read its recording",
-				"%s would unpack to over %d files, or to over 1 GiB and %d times its size",
-				bundle->name, MEMBERS_MAX, GROWTH_MAX);
-		room -= member.size;
+		unpacked += member.size;
+		if (member.size < 0 || !bundle_is_within_limits(bytes, unpacked, index + 1))
+			return zibs_fail(err, -EFBIG,
+					 "if you trust it, unzip it and read its recording",
+					 "%s " BUNDLE_LIMITS, bundle->name);
 		if (archive_entry_filetype(entry) == AE_IFREG && archive_entry_pathname(entry))
 			g_hash_table_insert(bundle->members,
 					    g_strdup(archive_entry_pathname(entry)),
@@ -111,7 +116,7 @@ int bundle_open(int fd, const char *name, struct bundle **ret, struct zibs_error
 	bundle->name = g_strdup(name);
 	bundle->members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_member);
 	fstat(fd, &status);
-	failure = list_members(bundle, ALLOWANCE_BYTES + GROWTH_MAX * status.st_size, err);
+	failure = list_members(bundle, status.st_size, err);
 	if (failure)
 		g_clear_pointer(&bundle, bundle_close);
 	*ret = bundle;

@@ -17,7 +17,11 @@
 #define PART_DEBUG "debug"
 #define PART_PERF_MAP "perf.map"
 
+#define BUNDLE_LIMITS "would unpack to over 100,000 files, or to over 1 GiB plus 64 times its size"
+
 struct bundle;
+
+bool bundle_is_within_limits(uint64_t bytes, uint64_t unpacked_bytes, size_t members);
 
 bool bundle_recognises(int fd);
 /* @fd stays the caller's. @name is for messages. */

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <string.h>
+
 #include "symbols/instruction.h"
 
 int register_number(ZydisRegister name)
@@ -89,6 +91,16 @@ bool instruction_at(struct instruction *instruction, const struct object *object
 				  object_read(object, offset, bytes, sizeof(bytes)), address);
 }
 
+/* AT&T's syntax has a star before such an operand, which Zydis leaves out. */
+static void mark_indirect(char text[INSTRUCTION_TEXT_MAX])
+{
+	char *operand = strrchr(text, ' ');
+	g_autofree char *rest = g_strdup(operand);
+
+	if (operand)
+		g_snprintf(operand, text + INSTRUCTION_TEXT_MAX - operand, " *%s", rest + 1);
+}
+
 void instruction_format(const struct instruction *instruction, bool intel,
 			char text[INSTRUCTION_TEXT_MAX])
 {
@@ -98,6 +110,10 @@ void instruction_format(const struct instruction *instruction, bool intel,
 		ZYDIS_FORMATTER_PROP_DISP_PADDING,
 		ZYDIS_FORMATTER_PROP_IMM_PADDING,
 	};
+	const ZydisDecodedInstruction *decoded = &instruction->decoded;
+	/* Zydis gives a long nop a register, which no assembler does. */
+	uint8_t shown = MIN(decoded->operand_count_visible,
+			    decoded->mnemonic == ZYDIS_MNEMONIC_NOP ? 1 : UINT8_MAX);
 	ZydisFormatter formatter;
 
 	ZydisFormatterInit(&formatter,
@@ -107,8 +123,10 @@ void instruction_format(const struct instruction *instruction, bool intel,
 	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL,
 				  ZYAN_TRUE);
 	if (!ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
-		    &formatter, &instruction->decoded, instruction->operands,
-		    instruction->decoded.operand_count_visible, text, INSTRUCTION_TEXT_MAX,
-		    instruction->address, NULL)))
+		    &formatter, &instruction->decoded, instruction->operands, shown, text,
+		    INSTRUCTION_TEXT_MAX, instruction->address, NULL)))
 		g_strlcpy(text, "(bad)", INSTRUCTION_TEXT_MAX);
+	else if (!intel && !instruction->target &&
+		 (instruction->flow == FLOW_CALL || instruction->flow == FLOW_JUMP))
+		mark_indirect(text);
 }

@@ -33,6 +33,12 @@ struct symbolizer {
 };
 
 struct search symbolizer_search(const struct symbolizer *symbolizer, uint32_t binary);
+/* Whether its object was wanted. No other thread may be using the symbolizer. */
+static inline bool symbolizer_was_asked(const struct symbolizer *symbolizer, uint32_t binary)
+{
+	return symbolizer->binaries[binary].opened;
+}
+
 /* All the functions of a binary, read on first use; NULL if it cannot be used. */
 const struct symtab *symbolizer_table(struct symbolizer *symbolizer, uint32_t binary);
 
