@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
+#include "analysis/frames.h"
+#include "archive/contents.h"
+#include "cmd/cmd.h"
+#include "cmd/lookup_options.h"
+#include "cmd/options.h"
+#include "diag.h"
+#include "outfile.h"
+#include "render/table.h"
+
+#define OPTION_NO_SOURCES 0x100
+
+struct options {
+	struct input_options input;
+	enum format format;
+	const char *output;
+	bool no_sources;
+	bool dry_run;
+};
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->input;
+		state->child_inputs[1] = &options->input;
+		state->child_inputs[2] = &options->input.lookup;
+		state->child_inputs[3] = &options->format;
+		return 0;
+	case 'o':
+		options->output = arg;
+		return 0;
+	case 'n':
+		options->dry_run = true;
+		return 0;
+	case OPTION_NO_SOURCES:
+		options->no_sources = true;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option option_table[] = {
+	{ "output", 'o', "FILE", 0,
+	  "Write FILE (default: the recording's name, with .zip); - is standard output", 0 },
+	{ "dry-run", 'n', NULL, 0, "List what would be packed, and write nothing", 0 },
+	{ "no-sources", OPTION_NO_SOURCES, NULL, 0, "Leave out source files", 0 },
+	{ 0 },
+};
+
+static const struct argp_child children[] = {
+	{ .argp = &input_argp },
+	{ .argp = &binaries_argp },
+	{ .argp = &sources_argp },
+	{ .argp = &format_argp },
+	{ 0 },
+};
+
+static const struct argp argp = {
+	.options = option_table,
+	.parser = parse_option,
+	.children = children,
+	.args_doc = "[FILE]",
+	.doc = "Pack a recording with its binaries, debug info and sampled sources, and list them. Every command reads the archive as it reads a recording, on any machine."
+	       "\vExample:\n"
+	       "  zibs archive && scp out.zip laptop: && ssh laptop zibs annotate out.zip",
+};
+
+/* For g_free(). */
+static char *default_output(const struct input_options *options)
+{
+	const char *path = options->path_count ? options->paths[0] : INPUT_DEFAULT;
+	g_autofree char *name = g_path_get_basename(strcmp(path, "-") ? path : INPUT_DEFAULT);
+
+	if (g_str_has_suffix(name, ".bin"))
+		*strrchr(name, '.') = '\0';
+	return g_strconcat(name, ".zip", NULL);
+}
+
+/* Debug info decides which files are packed, so none may go unseen. */
+static void list_items(const GArray *items, enum format format, bool stdout_is_taken)
+{
+	g_autoptr(Table) table = table_new();
+
+	table_add_column(table, "kind", NULL, 0);
+	table_add_column(table, "bytes", NULL, 0);
+	table_add_column(table, "path", NULL, 0);
+	if (format != FORMAT_TEXT)
+		table_add_column(table, "member", NULL, 0);
+	for (size_t at = 0; at < items->len; at++) {
+		const struct item *item = &g_array_index(items, struct item, at);
+
+		if (stdout_is_taken)
+			note("packed %s: %s", item->kind, item->path);
+		table_add(table, cell_text(item->kind));
+		table_add(table, cell_number(item->size));
+		table_add(table, cell_text(item->path));
+		if (format != FORMAT_TEXT)
+			table_add(table, cell_text(item->member));
+	}
+	if (!stdout_is_taken)
+		table_print(table, format);
+	fflush(stdout);
+}
+
+static void mention_stack_copies(const struct selection *selection)
+{
+	for (uint32_t at = 0; at < selection->event_count; at++) {
+		if (selection->events[at].flags & ZIBS_SAMPLER_STACK_COPY) {
+			note("the recording holds copies of stacks, which may hold secrets");
+			return;
+		}
+	}
+}
+
+static int pack(const struct selection *selection, const struct options *options)
+{
+	g_autofree char *path = g_strdup(options->output) ?: default_output(&options->input);
+	struct zibs_error err;
+	g_autoptr(GArray) items = contents_gather(selection, !options->no_sources, &err);
+	struct outfile file = { path, "-o", true, selection, contents_write, items };
+	int status;
+
+	if (!items)
+		return fail_error(&err);
+	status = options->dry_run ? 0 : outfile_write(&file);
+	if (status)
+		return status;
+	list_items(items, options->format, !options->dry_run && !strcmp(path, "-"));
+	mention_stack_copies(selection);
+	return 0;
+}
+
+static int run(int argc, char **argv)
+{
+	struct selection selection = { 0 };
+	struct options options = { 0 };
+	struct zibs_error err;
+	struct input input;
+	int status;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	status = input_open(&options.input, &input);
+	if (!status && selection_init(&selection, &input, 1, NULL, NULL, options.input.symfs, &err))
+		status = fail_error(&err);
+	if (!status)
+		status = pack(&selection, &options);
+	selection_release(&selection);
+	input_close(&input);
+	return status;
+}
+
+DEFINE_COMMAND("archive", run,
+	       "Pack a recording with its binaries and sources, for another machine");
