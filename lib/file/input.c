@@ -23,6 +23,7 @@ static const struct {
 	{ "\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it with unzstd" },
 	{ "\3757zXZ", "compressed with xz", "unpack it with unxz" },
 	{ "BZh", "compressed with bzip2", "unpack it with bunzip2" },
+	{ "PK\3\4", "a zip file", "name an archive as a file to `zibs`, or unzip it" },
 	{ "\177ELF", "a program, not a recording", "profile it with `zibs record -- PROGRAM`" },
 	{ "\x89ZIBS", "a recording whose first bytes are cut or changed",
 	  "copy it again, as binary data" },

@@ -110,12 +110,12 @@ void instruction_format(const struct instruction *instruction, bool intel,
 		ZYDIS_FORMATTER_PROP_DISP_PADDING,
 		ZYDIS_FORMATTER_PROP_IMM_PADDING,
 	};
-	const ZydisDecodedInstruction *decoded = &instruction->decoded;
-	/* Zydis gives a long nop a register, which no assembler does. */
-	uint8_t shown = MIN(decoded->operand_count_visible,
-			    decoded->mnemonic == ZYDIS_MNEMONIC_NOP ? 1 : UINT8_MAX);
+	ZydisDecodedInstruction decoded = instruction->decoded;
 	ZydisFormatter formatter;
 
+	/* Zydis gives a long nop a register, which no assembler does. */
+	if (decoded.mnemonic == ZYDIS_MNEMONIC_NOP)
+		decoded.operand_count_visible = MIN(decoded.operand_count_visible, 1);
 	ZydisFormatterInit(&formatter,
 			   intel ? ZYDIS_FORMATTER_STYLE_INTEL : ZYDIS_FORMATTER_STYLE_ATT);
 	for (size_t at = 0; at < G_N_ELEMENTS(off); at++)
@@ -123,8 +123,8 @@ void instruction_format(const struct instruction *instruction, bool intel,
 	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL,
 				  ZYAN_TRUE);
 	if (!ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
-		    &formatter, &instruction->decoded, instruction->operands, shown, text,
-		    INSTRUCTION_TEXT_MAX, instruction->address, NULL)))
+		    &formatter, &decoded, instruction->operands, decoded.operand_count_visible,
+		    text, INSTRUCTION_TEXT_MAX, instruction->address, NULL)))
 		g_strlcpy(text, "(bad)", INSTRUCTION_TEXT_MAX);
 	else if (!intel && !instruction->target &&
 		 (instruction->flow == FLOW_CALL || instruction->flow == FLOW_JUMP))

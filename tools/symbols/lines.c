@@ -6,13 +6,6 @@
 #include "symbols/lines.h"
 #include "symbols/object_files.h"
 
-static const char *text_of(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
 static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word absent)
 {
 	Dwarf_Attribute attribute;
@@ -42,7 +35,7 @@ static struct source_line make_line(struct object *object, Dwarf_Die *unit, cons
 		return (struct source_line){};
 	path = g_hash_table_lookup(object->paths, name);
 	if (!path) {
-		path = complete_path(text_of(unit, DW_AT_comp_dir), name);
+		path = complete_path(die_text(unit, DW_AT_comp_dir), name);
 		g_hash_table_insert(object->paths, (char *)name, (char *)path);
 	}
 	return (struct source_line){ path, number };
@@ -88,8 +81,8 @@ static struct source_line call_site(struct object *object, Dwarf_Die *unit, Dwar
 static const char *inlined_name(Dwarf_Die *call)
 {
 	const char *linkage_name =
-		text_of(call, DW_AT_linkage_name) ?: text_of(call, DW_AT_MIPS_linkage_name);
-	g_autofree char *name = demangle(linkage_name ?: text_of(call, DW_AT_name) ?: "[inlined]");
+		die_text(call, DW_AT_linkage_name) ?: die_text(call, DW_AT_MIPS_linkage_name);
+	g_autofree char *name = demangle(linkage_name ?: die_text(call, DW_AT_name) ?: "[inlined]");
 
 	return g_intern_string(name);
 }
@@ -97,10 +90,12 @@ static const char *inlined_name(Dwarf_Die *call)
 static size_t frames_at(struct object *object, uint64_t address, struct source_frame *frames)
 {
 	g_autoptr(GRecMutexLocker) lock = object_lock(object);
-	Dwarf_Die scopes[SCOPES_MAX];
+	Dwarf_Die scopes[SCOPES_MAX], unit;
 	size_t count = 1;
 
 	frames[0].line = line_at(object, address);
+	if (!object_unit(object, address, &unit))
+		return count;
 	for (size_t at = object_scopes(object, address, scopes); at--;) {
 		if (dwarf_tag(&scopes[at]) != DW_TAG_inlined_subroutine)
 			continue;
@@ -108,7 +103,7 @@ static size_t frames_at(struct object *object, uint64_t address, struct source_f
 		if (count < SOURCE_FRAMES_MAX)
 			frames[count++ - 1].inlined = inlined_name(&scopes[at]);
 		frames[count - 1] =
-			(struct source_frame){ .line = call_site(object, &scopes[0], &scopes[at]) };
+			(struct source_frame){ .line = call_site(object, &unit, &scopes[at]) };
 	}
 	return count;
 }

@@ -54,4 +54,7 @@ bool object_unit(struct object *object, uint64_t address, Dwarf_Die *unit);
  */
 size_t object_scopes(struct object *object, uint64_t address, Dwarf_Die scopes[SCOPES_MAX]);
 
+/* The attribute of that DW_AT_ name, also from what @die is an instance of; or NULL. */
+const char *die_text(Dwarf_Die *die, unsigned int name);
+
 #endif

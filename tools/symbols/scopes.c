@@ -15,6 +15,13 @@ struct range {
 	Dwarf_Die die;
 };
 
+const char *die_text(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
 static int compare_starts(const void *left, const void *right)
 {
 	return ZIBS_COMPARE(((const struct range *)left)->start,
@@ -116,6 +123,42 @@ static bool find_inner(Dwarf_Die *outer, uint64_t address, Dwarf_Die *inner)
 	return false;
 }
 
+static bool is_absent_or_regular(const char *directory, const char *subdirectory, const char *name)
+{
+	const char *base = subdirectory[0] == '/' ? "/" : directory;
+	g_autofree char *path =
+		name[0] == '/' ? g_strdup(name) : g_build_filename(base, subdirectory, name, NULL);
+	struct stat status;
+
+	return stat(path, &status) || S_ISREG(status.st_mode);
+}
+
+/* libdw looks for a .dwo file beside the debug info, then where it was built; a FIFO would block.
+ */
+static bool may_open_split(const struct object *object, Dwarf_Die *unit)
+{
+	const struct image *holder = object->debug.elf ? &object->debug : &object->image;
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", holder->fd);
+	g_autofree char *file = g_file_read_link(link, NULL);
+	g_autofree char *directory = g_path_get_dirname(file ?: "/");
+	const char *name = die_text(unit, DW_AT_dwo_name) ?: die_text(unit, DW_AT_GNU_dwo_name);
+
+	return name && is_absent_or_regular(directory, "", name) &&
+	       is_absent_or_regular(directory, die_text(unit, DW_AT_comp_dir) ?: "", name);
+}
+
+/* With -gsplit-dwarf the binary has a unit's lines, and a .dwo file the rest. */
+static void follow_skeleton(const struct object *object, Dwarf_Die *unit)
+{
+	Dwarf_Die split;
+	uint8_t type;
+
+	if (!dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) &&
+	    type == DW_UT_skeleton && may_open_split(object, unit) &&
+	    !dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) && split.addr)
+		*unit = split;
+}
+
 size_t object_scopes(struct object *object, uint64_t address, Dwarf_Die scopes[SCOPES_MAX])
 {
 	g_autoptr(GRecMutexLocker) lock = object_lock(object);
@@ -123,6 +166,7 @@ size_t object_scopes(struct object *object, uint64_t address, Dwarf_Die scopes[S
 
 	if (!object_unit(object, address, &scopes[0]))
 		return 0;
+	follow_skeleton(object, &scopes[0]);
 	if (!find_function(object, &scopes[0], address, &scopes[1]))
 		return 1;
 	while (count < SCOPES_MAX && find_inner(&scopes[count - 1], address, &scopes[count]))

@@ -7,6 +7,7 @@
 
 #include "decode/decode.h"
 #include "file/writer.h"
+#include "record/build_id.h"
 #include "record/launcher.h"
 #include "support/synthetic.h"
 #include "util.h"
@@ -214,6 +215,17 @@ static void add_comm(struct synthesis *s, char **words)
 	must(sink->sideband(&comm, sink->arg));
 }
 
+static void identify(struct zibs_binary *binary, const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	must(fd < 0);
+	if (!strcmp(binary->name, "[anon]"))
+		binary->name = path;
+	zibs_build_id_from_file(binary, fd);
+	close(fd);
+}
+
 static void add_map(struct synthesis *s, char **words)
 {
 	const struct zibs_sink *sink = sink_of(s);
@@ -231,6 +243,9 @@ static void add_map(struct synthesis *s, char **words)
 				     .inode = number_of(words, "inode", 0) } },
 	};
 
+	if (text_of(words, "file", NULL))
+		identify(&map.map.binary, text_of(words, "file", NULL));
+	map.map.binary.kernel = map.pid == ZIBS_KERNEL_PID;
 	must(sink->sideband(&map, sink->arg));
 }
 

@@ -9,11 +9,14 @@
  *   samples count=60 ip=0x1000 op_data3=1 any register; event, period, cpu, tid, flags
  *                                         and pid; stride, by which the data addresses advance;
  *                                         of other events data_src, addr, phys_addr, weight
- *   samples ip=0x1000 stack=0x2010,0x3010 with "event stacks=1": return addresses, innermost first;
- *                                         interrupt, if not at ip; kernel_stack, all its frames;
- * cut map at=0x200000 name=[heap]           size, offset, pid, executable, shared, inode comm
- * tid=100 name=worker lost cause=0 count=5                  of event 0 lost-sideband count=1 gap
- * cause=0 count=2 ns=1000
+ *   samples ip=0x1000 stack=0x2010,0x3010 with "event stacks=1": return addresses, innermost
+ *                                         first; interrupt, if not at ip; kernel_stack; cut
+ *   map at=0x200000 name=[heap]           size, offset, pid, executable, shared, inode; file, a
+ *                                         real binary that gives its build id and path
+ *   comm tid=100 name=worker
+ *   lost cause=0 count=5                  of event 0
+ *   lost-sideband count=1
+ *   gap cause=0 count=2 ns=1000
  *
  * Process 100, "synth", has code mapped from 0x1000 to 0x100000. Time starts at 1000 s and each
  * sample takes a millisecond.
