@@ -55,7 +55,7 @@ neighbours() {
 	[[ ${lines[1]} == 1,false,0x900000,2,1,0,8,false,20,20,20,20,50*,20,80*,100,100,synth,0x200000,*,0x1000,left,* ]]
 	run -0 zibs c2c --symfs .
 	[[ $output == *'False sharing'* ]]
-	[[ $output =~ 8-15\ +false\ +25\ +20\ +20\ +80[.0]*\ +101\ synth\ +right ]]
+	[[ $output =~ 8-15\ +false\ +25\ +20\ +20\ +80[.0]*\ +101\ synth\ .*\ right ]]
 }
 
 @test "the bytes that each thread touches decide, widths included" {

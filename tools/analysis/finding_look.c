@@ -15,6 +15,7 @@ struct fraction {
 
 struct sight {
 	struct suspect *suspect;
+	const struct function *function; /* in the suspect's input, or NULL */
 	struct where *troubled;
 	struct where *among;
 	struct fraction rate;
@@ -54,6 +55,18 @@ static bool is_at(const struct suspect *suspect, struct resolver *resolver)
 		(resolver_get(resolver, FIELD_LINE, &line) && field_text(line) == suspect->line));
 }
 
+/* Spares looking up the names of nearly all samples. */
+static bool is_elsewhere(const struct look *look, const struct sight *sight,
+			 const struct scan_block *block, const struct zibs_sample *sample)
+{
+	struct zibs_location location;
+
+	return sight->function && block->input == &look->selection->inputs[sight->suspect->input] &&
+	       (!zibs_cursor_locate(block->resolver->cursor, sample, sample->ip, &location) ||
+		location.binary != sight->suspect->worst->key[0] ||
+		location.offset - sight->function->start >= sight->function->size);
+}
+
 static void see(struct sight *sight, struct resolver *resolver)
 {
 	const struct zibs_sample *sample = resolver->sample;
@@ -83,17 +96,28 @@ static void visit(const struct scan_block *block, size_t thread G_GNUC_UNUSED, v
 	struct resolver *resolver = block->resolver;
 	struct look *look = arg;
 
-	for (size_t i = 0; i < block->count; i++) {
-		const struct zibs_sample *sample = &block->samples[i];
-
-		if (i % TILE_SAMPLES == 0)
-			resolver_set_tile(resolver, sample, MIN(TILE_SAMPLES, block->count - i));
-		if (!findings_can_use(sample->event) ||
-		    !selection_holds(look->selection, block->input, resolver, sample))
+	for (const struct zibs_sample *at = block->samples; at < block->samples + block->count;
+	     at++) {
+		resolver_set_tile(resolver, at, 1);
+		if (!findings_can_use(at->event) ||
+		    !selection_holds(look->selection, block->input, resolver, at))
 			continue;
-		for (size_t sight = 0; sight < look->count; sight++)
-			see(&look->sights[sight], resolver);
+		for (struct sight *sight = look->sights; sight < look->sights + look->count;
+		     sight++)
+			if (!is_elsewhere(look, sight, block, at))
+				see(sight, resolver);
 	}
+}
+
+static const struct function *function_of(const struct selection *selection,
+					  const struct suspect *suspect)
+{
+	const uint64_t *key = suspect->worst->key;
+
+	if (suspect->spread || key[0] == NO_BINARY)
+		return NULL;
+	return symbolizer_function(selection->symbolizers[suspect->input],
+				   &(struct zibs_location){ key[0], key[1] });
 }
 
 static void conclude(struct sight *sight)
@@ -137,6 +161,7 @@ int suspects_look_closer(const struct selection *selection, struct suspect *susp
 		if (!suspect->rule->among)
 			continue;
 		sight->suspect = suspect;
+		sight->function = function_of(selection, suspect);
 		sight->troubled = where_parse(suspect->rule->where, &error_at, NULL);
 		sight->among = where_parse(suspect->rule->among, &error_at, NULL);
 		map_init(&sight->data, 1, sizeof(double));

@@ -42,6 +42,7 @@ struct suspect {
 	double share; /* of all miss latency, if that is its cost; else of all the rule's */
 	size_t input; /* where it is worst */
 	bool spread;  /* over the whole run, so that it has no code */
+	const struct place *worst; /* in that input; NULL for cache lines */
 	struct code_names code;
 	const char *line;
 	const struct data_names *data;

@@ -4,6 +4,8 @@
 #include "analysis/tally.h"
 #include "util.h"
 
+#define SITE_KEY_WORDS 2
+
 /* The first wanted event of a kind that findings can use. */
 struct unit {
 	uint32_t event; /* UINT32_MAX if there is none */
@@ -15,6 +17,12 @@ struct unit {
 struct part {
 	struct gathered gathered;
 	struct class_cache classes[UNITS];
+	/* They wait here so that the cache misses of their look-ups overlap. */
+	struct charge {
+		uint64_t key[SITE_KEY_WORDS];
+		struct site site;
+	} charges[32];
+	size_t charge_count;
 };
 
 struct findings_watch {
@@ -89,7 +97,7 @@ struct findings_watch *findings_watch_new(const struct selection *selection, siz
 		part->gathered.selection = selection;
 		for (size_t unit = 0; unit < UNITS; unit++)
 			part->gathered.run[unit] = g_new0(double, selection->input_count);
-		map_init(&part->gathered.sites, 2, sizeof(struct site));
+		map_init(&part->gathered.sites, SITE_KEY_WORDS, sizeof(struct site));
 	}
 	return watch;
 }
@@ -107,65 +115,98 @@ void findings_watch_free(struct findings_watch *watch)
 	g_free(watch);
 }
 
-static void charge(const struct findings_watch *watch, struct gathered *gathered,
-		   struct resolver *resolver, size_t input, size_t rule)
+static void add_site(struct map *sites, const uint64_t *key, const struct site *added)
+{
+	struct site *site = map_get(sites, key, SITE_KEY_WORDS);
+
+	if (site->rule)
+		cost_merge(&site->cost, &added->cost);
+	else
+		*site = *added;
+}
+
+static void settle(struct part *part)
+{
+	struct map *sites = &part->gathered.sites;
+	const struct charge *end = part->charges + part->charge_count;
+
+	for (const struct charge *at = part->charges; at < end; at++)
+		map_prefetch_entry(sites, map_home(sites, at->key, SITE_KEY_WORDS));
+	for (const struct charge *at = part->charges; at < end; at++)
+		add_site(sites, at->key, &at->site);
+	part->charge_count = 0;
+}
+
+static void charge(const struct findings_watch *watch, struct part *part, struct resolver *resolver,
+		   size_t input, size_t rule)
 {
 	const struct zibs_sample *sample = resolver->sample;
 	double period = (double)sample->period, cycles = finding_rules[rule].assumed;
+	struct charge *charge = &part->charges[part->charge_count];
+	struct map *sites = &part->gathered.sites;
 	const struct place *place;
-	struct site *site;
 	struct cost cost;
-	uint64_t value, key[2];
+	uint64_t value;
 
 	if (watch->cost_fields[rule] >= 0 &&
 	    zibs_sample_get(sample, watch->cost_fields[rule], &value))
 		cycles = (double)value;
 	cost = (struct cost){ 1, period, period * cycles, period * cycles * period * cycles };
-	cost_merge(&gathered->totals[rule], &cost);
+	cost_merge(&part->gathered.totals[rule], &cost);
 	if (!finding_rules[rule].statement)
 		return;
 	place = resolver_place(resolver);
-	key[0] = (uint32_t)place->key[0] | rule << 32 | input << 40;
+	charge->key[0] = (uint32_t)place->key[0] | rule << 32 | input << 40;
 	/* Outside any binary only the names tell places apart. */
-	key[1] = place->key[0] == NO_BINARY ? (uintptr_t)place->names.dso : place->key[1];
-	site = map_get(&gathered->sites, key, ARRAY_SIZE(key));
-	if (!site->rule)
-		*site = (struct site){ .rule = &finding_rules[rule],
-				       .input = input,
-				       .place = *place };
-	cost_merge(&site->cost, &cost);
+	charge->key[1] = place->key[0] == NO_BINARY ? (uintptr_t)place->names.dso : place->key[1];
+	charge->site = (struct site){ &finding_rules[rule], input, *place, cost };
+	map_prefetch_slot(sites, map_home(sites, charge->key, SITE_KEY_WORDS));
+	if (++part->charge_count == ARRAY_SIZE(part->charges))
+		settle(part);
+}
+
+static void observe_unit(const struct findings_watch *watch, struct part *part,
+			 const struct scan_block *block, enum zibs_event_kind kind)
+{
+	const struct unit *unit = &watch->units[kind];
+	struct resolver *resolver = block->resolver;
+	size_t input = block->input - watch->selection->inputs;
+	struct offender {
+		const struct zibs_sample *sample;
+		uint32_t tallies;
+	} offenders[TILE_SAMPLES], *end = offenders;
+	const struct zibs_sample *sample = resolver->tile, *stop = sample + resolver->tile_count;
+	uint64_t run = 0;
+
+	for (; sample < stop; sample++) {
+		if (sample->event->index != unit->event)
+			continue;
+		if (selection_holds(watch->selection, block->input, resolver, sample)) {
+			uint32_t tallies = tally_match(&unit->plan, &part->classes[kind], resolver);
+
+			/* Which samples break a rule cannot be predicted, so no branch asks. */
+			*end = (struct offender){ sample, tallies & ~1U };
+			end += tallies > 1;
+			run += sample->period;
+		} else if (!watch->selects_run && time_span_holds(&block->input->span, sample)) {
+			run += sample->period;
+		}
+	}
+	part->gathered.run[kind][input] += (double)run;
+	for (const struct offender *at = offenders; at < end; at++) {
+		resolver->sample = at->sample;
+		for (uint32_t left = at->tallies; left; left &= left - 1)
+			charge(watch, part, resolver, input, unit->rule_of[__builtin_ctz(left)]);
+	}
 }
 
 void findings_observe(const struct scan_block *block, size_t thread, void *arg)
 {
 	const struct findings_watch *watch = arg;
-	struct part *part = &watch->parts[thread];
-	struct resolver *resolver = block->resolver;
-	size_t input = block->input - watch->selection->inputs;
-	double run[UNITS] = { 0 };
 
-	for (size_t i = 0; i < resolver->tile_count; i++) {
-		const struct zibs_sample *sample = &resolver->tile[i];
-		enum zibs_event_kind kind = sample->event->kind;
-		const struct unit *unit;
-		uint32_t broken;
-
-		if (kind >= UNITS || sample->event->index != watch->units[kind].event)
-			continue;
-		if (!selection_holds(watch->selection, block->input, resolver, sample)) {
-			if (!watch->selects_run && time_span_holds(&block->input->span, sample))
-				run[kind] += (double)sample->period;
-			continue;
-		}
-		run[kind] += (double)sample->period;
-		unit = &watch->units[kind];
-		broken = tally_match(&unit->plan, &part->classes[kind], resolver) & ~1U;
-		for (; broken; broken &= broken - 1)
-			charge(watch, &part->gathered, resolver, input,
-			       unit->rule_of[__builtin_ctz(broken)]);
-	}
-	for (size_t unit = 0; unit < UNITS; unit++)
-		part->gathered.run[unit][input] += run[unit];
+	for (enum zibs_event_kind kind = 0; kind < UNITS; kind++)
+		if (watch->units[kind].event != UINT32_MAX)
+			observe_unit(watch, &watch->parts[thread], block, kind);
 }
 
 static void merge(struct gathered *into, const struct gathered *from)
@@ -175,19 +216,14 @@ static void merge(struct gathered *into, const struct gathered *from)
 			into->run[unit][input] += from->run[unit][input];
 	for (size_t rule = 0; rule < RULES_MAX; rule++)
 		cost_merge(&into->totals[rule], &from->totals[rule]);
-	for (size_t i = 0; i < from->sites.count; i++) {
-		const struct site *other = map_value(&from->sites, i);
-		struct site *site = map_get(&into->sites, map_key(&from->sites, i), 2);
-
-		if (site->rule)
-			cost_merge(&site->cost, &other->cost);
-		else
-			*site = *other;
-	}
+	for (size_t i = 0; i < from->sites.count; i++)
+		add_site(&into->sites, map_key(&from->sites, i), map_value(&from->sites, i));
 }
 
 const struct gathered *findings_gathered(struct findings_watch *watch)
 {
+	for (size_t i = 0; i < watch->part_count; i++)
+		settle(&watch->parts[i]);
 	for (size_t i = 1; i < watch->part_count; i++)
 		merge(&watch->parts->gathered, &watch->parts[i].gathered);
 	return &watch->parts->gathered;

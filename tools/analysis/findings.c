@@ -58,6 +58,7 @@ static struct suspect suspect_of(const struct gathered *gathered, const struct g
 				 .cost = group->cost,
 				 .run = whole_run(gathered, worst->rule),
 				 .input = worst->input,
+				 .worst = &worst->place,
 				 .code = worst->place.names };
 }
 

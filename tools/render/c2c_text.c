@@ -41,8 +41,8 @@ struct table *c2c_lines_table(const struct contention *contention)
 	table_add_column(table, "stores", "Stores", COLUMN_SPARE(5));
 	table_add_column(table, "threads", "Threads", COLUMN_SPARE(3));
 	table_add_column(table, "data_addr", "Address", COLUMN_SPARE(6));
-	table_add_column(table, "symbol", NULL, COLUMN_SHRINKS);
 	table_add_column(table, "data", NULL, COLUMN_SHRINKS);
+	table_add_column(table, "symbol", NULL, COLUMN_SHRINKS);
 	for (size_t i = 0; i < contention->lines->len; i++) {
 		const struct contended_line *line = contention_line(contention, i);
 
@@ -56,8 +56,8 @@ struct table *c2c_lines_table(const struct contention *contention)
 		table_add(table, cell_number(line->counts.stores));
 		table_add(table, cell_number(line->threads));
 		table_add(table, c2c_address_cell(line->busiest));
-		table_add(table, name_cell(line->busiest->symbol));
 		table_add(table, name_cell(line->busiest->data->data));
+		table_add(table, name_cell(line->busiest->symbol));
 	}
 	return table;
 }
@@ -78,11 +78,13 @@ static void add_use(struct offset_row *row, const struct line_use *use)
 	touch_counts_merge(&row->counts, &use->counts);
 }
 
-static int by_samples(const void *first, const void *second)
+static int busiest_first(const void *first, const void *second)
 {
 	const struct offset_row *a = first, *b = second;
 
-	return ZIBS_COMPARE(b->counts.samples, a->counts.samples) ?: ZIBS_COMPARE(a->use, b->use);
+	return ZIBS_COMPARE(b->counts.transfers, a->counts.transfers)	  ?:
+		       ZIBS_COMPARE(b->counts.samples, a->counts.samples) ?:
+		       ZIBS_COMPARE(a->use, b->use);
 }
 
 static int by_offset(const void *first, const void *second)
@@ -109,7 +111,7 @@ static struct offset_row *merge_uses(const struct contended_line *line, size_t *
 	rows = g_new(struct offset_row, *count);
 	for (size_t i = 0; i < *count; i++)
 		rows[i] = *(struct offset_row *)map_value(&merged, i);
-	zibs_sort(rows, *count, sizeof(*rows), by_samples);
+	zibs_sort(rows, *count, sizeof(*rows), busiest_first);
 	zibs_sort(rows, MIN(*count, MOST_ROWS), sizeof(*rows), by_offset);
 	map_release(&merged);
 	return rows;
@@ -148,9 +150,9 @@ static void add_offset_row(struct table *table, const struct offset_row *row)
 	table_add(table, c2c_sharing_cell(row->sharing));
 	add_counts(table, &row->counts);
 	table_add(table, cell_text(threads));
-	table_add(table, name_cell(use->symbol));
-	table_add(table, name_cell(use->line));
 	table_add(table, name_cell(use->data->data));
+	table_add(table, name_cell(use->line));
+	table_add(table, name_cell(use->symbol));
 }
 
 static void add_rest(struct table *table, const struct offset_row *rows, size_t count)
@@ -181,9 +183,9 @@ struct table *c2c_offsets_table(const struct contended_line *line)
 	table_add_column(table, "transfers", "Transfers", COLUMN_SPARE(2));
 	table_add_column(table, "mean_miss_latency", "Cycles\n/miss", COLUMN_SPARE(3));
 	table_add_column(table, "threads", "Threads", COLUMN_SHRINKS);
-	table_add_column(table, "symbol", NULL, COLUMN_SHRINKS);
-	table_add_column(table, "line", NULL, COLUMN_SHRINKS);
 	table_add_column(table, "data", NULL, COLUMN_SHRINKS);
+	table_add_column(table, "line", NULL, COLUMN_SHRINKS);
+	table_add_column(table, "symbol", NULL, COLUMN_SHRINKS);
 	for (size_t i = 0; i < MIN(count, MOST_ROWS); i++)
 		add_offset_row(table, &rows[i]);
 	if (count > MOST_ROWS)
@@ -247,10 +249,8 @@ static void print_title(const struct contention *contention)
 			       " contended cache line%s in %" PRIu64 " sampled loads and stores",
 			       count == 1 ? "" : "s", contention->addressed);
 	if (count)
-		g_string_append_printf(title, ", of which %" PRIu64 " (%.1f%%) transferred one",
-				       contention->total.transfers,
-				       100.0 * (double)contention->total.transfers /
-					       (double)contention->addressed);
+		g_string_append_printf(title, ", with %" PRIu64 " transfers",
+				       contention->total.transfers);
 	if (count > contention->lines->len)
 		g_string_append_printf(title, "; --limit shows more than these %u",
 				       contention->lines->len);
