@@ -278,6 +278,8 @@ static const struct zibs_core_metric metrics[] = {
 	{ "dram_gb_s", "GB/s", "DRAM reads and writes", FORMULA("dram_bytes / seconds / 1e9") },
 	{ "dram_read_gb_s", "GB/s", "DRAM reads", FORMULA("dram_read_bytes / seconds / 1e9") },
 	{ "dram_write_gb_s", "GB/s", "DRAM writes", FORMULA("dram_write_bytes / seconds / 1e9") },
+	{ "dram_fill_gb_s", "GB/s", "DRAM reads of the target alone, from its cores' fills",
+	  FORMULA("64 * (demand_fills_dram + hw_prefetch_fills_dram + sw_prefetch_fills_dram + l2_prefetch_l3_misses) / seconds / 1e9") },
 	{ "flop_per_byte", "", "Arithmetic intensity, against all DRAM traffic",
 	  FORMULA("flop / dram_bytes") },
 	{ "package_watts", "W", "Power of the sockets", FORMULA("package_energy / seconds"),

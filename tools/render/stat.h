@@ -53,7 +53,7 @@ void stat_put_limit(struct table *table, const struct zibs_core_metric *metric);
 
 static inline bool stat_figure_is_estimate(const struct stat_figure *figure)
 {
-	return figure->runs && figure->counted < 0.9995;
+	return figure->runs && figure->counted < STAT_COUNTED_THROUGHOUT;
 }
 
 #endif

@@ -47,6 +47,9 @@ struct stat_part {
 /* With no counts yet; for g_free(). */
 struct stat_part *stat_part_new(const struct stat_plan *plan, struct stat_place place);
 
+/* A figure whose events counted for less of the time is an estimate. */
+#define STAT_COUNTED_THROUGHOUT 0.9995
+
 struct stat_figure {
 	double value;	    /* the mean of the runs that measured it; NAN if none did */
 	const char *reason; /* why none did */

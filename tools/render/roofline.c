@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+#include <stdio.h>
+
+#include "diag.h"
+#include "render/roofline.h"
+#include "render/table.h"
+#include "render/terminal.h"
+
+#define NOTE_MARGIN 6
+
+char *roofline_title(const struct roofline *roofline)
+{
+	uint32_t cores = roofline->roofs.cores;
+
+	return g_strdup_printf("Roofs of %s%u core%s, with %s",
+			       roofline->per_core && cores > 1 ? "each of " : "", cores,
+			       cores == 1 ? "" : "s", roofline->roofs.instructions);
+}
+
+static struct cell figure(double value, bool estimated)
+{
+	struct cell cell = cell_real(value);
+
+	cell.rough = estimated;
+	return cell;
+}
+
+static struct table *new_table(void)
+{
+	struct table *table = table_new();
+
+	table_add_column(table, "gflops", "GFLOP/s", 0);
+	table_add_column(table, "gb_s", "GB/s", 0);
+	table_add_column(table, "flop_per_byte", "FLOP\n/byte", 0);
+	table_add_column(table, "roof_share", "Of its\nroof", 0);
+	table_add_column(table, "bound", "Roof", 0);
+	table_add_column(table, "bytes_from", "Bytes\nfrom", COLUMN_SPARE(1));
+	table_add_column(table, "name", "Code", COLUMN_SHRINKS);
+	return table;
+}
+
+static void add_point(struct table *table, const struct roofline_point *point)
+{
+	table_add(table, figure(point->gflops, point->estimated));
+	table_add(table, figure(point->gb_s, point->estimated));
+	table_add(table, figure(point->flop_per_byte, point->estimated));
+	table_add(table, cell_percent(100 * point->gflops / point->ceiling));
+	table_add(table, cell_text(point->reason       ? NULL :
+				   point->memory_bound ? "memory" :
+							 "compute"));
+	table_add(table, cell_text(isnan(point->gb_s) ? NULL :
+				   point->reads_only  ? "fills" :
+							"controllers"));
+	table_add(table, cell_text(point->name));
+}
+
+static void print_roof(const struct roofline *roofline, enum roof roof)
+{
+	double value = roofline_roof(roofline, roof);
+
+	if (isnan(value))
+		printf("%17s  %s: no size tells it from the cache before\n", "not measured",
+		       roof_kinds[roof].words);
+	else
+		printf("%9.*f %-7s  %s\n", value < 10 ? 2 : 1, value,
+		       roof_is_compute(roof) ? "GFLOP/s" : "GB/s", roof_kinds[roof].words);
+}
+
+static void print_text(const struct roofline *roofline)
+{
+	g_autofree char *title = roofline_title(roofline);
+	g_autoptr(Table) table = new_table();
+
+	print_labelled("", 0, STYLE_BOLD, title);
+	for (enum roof roof = 0; roof < ROOF_COUNT; roof++)
+		print_roof(roofline, roof);
+	for (guint i = 0; i < roofline->points->len; i++) {
+		if (!roofline_point(roofline, i)->reason)
+			add_point(table, roofline_point(roofline, i));
+	}
+	if (table_rows(table)) {
+		putchar('\n');
+		table_print_text(table, terminal_width());
+	}
+	if (table_rows(table) < roofline->points->len || roofline->notes->len)
+		putchar('\n');
+	for (guint i = 0; i < roofline->points->len; i++) {
+		const struct roofline_point *point = roofline_point(roofline, i);
+		g_autofree char *text = g_strdup_printf(
+			"%s: %s, since %s.", point->name,
+			point->gflops ? "not measured" : "not placed", point->reason ?: "");
+
+		if (point->reason)
+			print_labelled("", 0, STYLE_WARM, text);
+	}
+	for (guint i = 0; i < roofline->notes->len; i++)
+		print_labelled("Note:", NOTE_MARGIN, STYLE_DIM, roofline->notes->pdata[i]);
+}
+
+/* The roofs, and then the points. */
+static struct table *data_table(const struct roofline *roofline)
+{
+	struct table *table = new_table();
+
+	table_add_column(table, "kind", NULL, 0);
+	table_add_column(table, "estimated", NULL, 0);
+	table_add_column(table, "reason", NULL, 0);
+	for (enum roof roof = 0; roof < ROOF_COUNT; roof++) {
+		struct cell value = cell_real(roofline_roof(roofline, roof)), none = cell_null();
+		const struct cell cells[] = {
+			roof_is_compute(roof) ? value : none,
+			roof_is_compute(roof) ? none : value,
+			none,
+			none,
+			none,
+			none,
+			cell_text(roof_kinds[roof].name),
+			cell_text("roof"),
+			none,
+			none,
+		};
+
+		for (size_t i = 0; i < G_N_ELEMENTS(cells); i++)
+			table_add(table, cells[i]);
+	}
+	for (guint i = 0; i < roofline->points->len; i++) {
+		const struct roofline_point *point = roofline_point(roofline, i);
+
+		add_point(table, point);
+		table_add(table, cell_text(point->is_region ? "region" : "target"));
+		table_add(table, point->reason ? cell_null() : cell_flag(point->estimated));
+		table_add(table, cell_text(point->reason));
+	}
+	return table;
+}
+
+static void print_json(const struct roofline *roofline, const struct table *table)
+{
+	struct json_object *document = json_object_new_object(), *notes = json_object_new_array();
+
+	json_put(document, "cores", cell_number(roofline->roofs.cores));
+	json_put(document, "per_core", cell_flag(roofline->per_core));
+	json_put(document, "instructions", cell_text(roofline->roofs.instructions));
+	json_put(document, "precision", cell_text(roof_kinds[roofline->peak].name));
+	for (guint i = 0; i < roofline->notes->len; i++)
+		json_object_array_add(notes, cell_to_json(cell_text(roofline->notes->pdata[i])));
+	json_object_object_add(document, "notes", notes);
+	json_object_object_add(document, "rows", table_to_json(table));
+	json_print(document);
+}
+
+void roofline_print(const struct roofline *roofline, enum format format)
+{
+	g_autoptr(Table) table = data_table(roofline);
+
+	if (format == FORMAT_TEXT) {
+		print_text(roofline);
+	} else if (format == FORMAT_JSON) {
+		print_json(roofline, table);
+	} else {
+		for (guint i = 0; i < roofline->notes->len; i++)
+			note("%s", (const char *)roofline->notes->pdata[i]);
+		table_print(table, format);
+	}
+}
