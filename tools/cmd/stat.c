@@ -20,6 +20,7 @@ enum {
 	OPTION_PER_SOCKET,
 	OPTION_PER_CORE,
 	OPTION_PER_THREAD,
+	OPTION_REGIONS,
 };
 
 /* -M, -e and --metrics wait until the machine and the target are known. */
@@ -33,6 +34,8 @@ struct options {
 	struct stat_session session;
 	struct stat_output output;
 	GArray *requests;
+	bool regions;
+	bool regions_per_thread;
 	int list; /* the key of --list or --list-events, or 0 */
 	const char *list_cpu;
 };
@@ -54,6 +57,8 @@ static const struct argp_option option_table[] = {
 	{ "per-socket", OPTION_PER_SOCKET, NULL, 0, "Each socket too", 0 },
 	{ "per-core", OPTION_PER_CORE, NULL, 0, "Each core too", 0 },
 	{ "per-thread", OPTION_PER_THREAD, NULL, 0, "Each thread of the target too", 0 },
+	{ "regions", OPTION_REGIONS, NULL, 0,
+	  "Each section that the command marks with zibs_region_begin()", 0 },
 	{ "verbose", 'v', NULL, 0, "Show the events behind the metrics", 0 },
 	{ "output", 'o', "FILE", 0, "Print to FILE; one named *.json or *.csv gets that format",
 	  0 },
@@ -115,6 +120,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPTION_PER_THREAD:
 		set_split(&options->session, STAT_SCOPE_SOCKET + key - OPTION_PER_SOCKET);
 		return 0;
+	case OPTION_REGIONS:
+		options->regions = true;
+		return 0;
 	case 'v':
 		options->output.verbose = true;
 		return 0;
@@ -143,6 +151,22 @@ static const struct argp argp = {
 						 { 0 } },
 };
 
+static int settle_regions(struct options *options)
+{
+	struct stat_session *session = &options->session;
+
+	if (!targets_is_command(&options->targets))
+		return fail_usage("give one after --, and no other target",
+				  "--regions needs a command: a program finds zibs as it starts");
+	options->regions_per_thread = session->split == STAT_SCOPE_THREAD;
+	if (options->regions_per_thread)
+		session->split = STAT_SCOPE_TOTAL;
+	if (session->split || session->interval_ns || options->targets.delay_ns)
+		return fail_usage("give one of them",
+				  "--regions excludes -I, -D, --per-socket and --per-core");
+	return 0;
+}
+
 static int settle_options(struct options *options)
 {
 	const struct stat_session *session = &options->session;
@@ -163,7 +187,7 @@ static int settle_options(struct options *options)
 		return fail_usage(
 			"give one of them",
 			"-r excludes -I and --per-thread: their rows differ from run to run");
-	return 0;
+	return options->regions ? settle_regions(options) : 0;
 }
 
 static int fail_request(int code, const struct zibs_error *err)
@@ -209,8 +233,12 @@ static int fill_plan(const struct options *options, struct stat_plan *plan)
 {
 	const struct stat_catalog *catalog = plan->catalog;
 	struct zibs_error err;
+	guint unasked;
 	int ret = 0;
 
+	if (options->regions)
+		stat_plan_add_events(plan, "region_calls,region_threads", NULL);
+	unasked = plan->items->len;
 	for (size_t i = catalog->own_groups; !has_request(options, 'M') && i < catalog->groups->len;
 	     i++)
 		stat_plan_add_metrics(plan, group_name(catalog, i), NULL);
@@ -222,10 +250,21 @@ static int fill_plan(const struct options *options, struct stat_plan *plan)
 	}
 	if (ret)
 		return fail_request(ret, &err);
-	if (!plan->items->len)
+	if (plan->items->len == unasked)
 		stat_plan_add_summary(plan);
+	if (options->regions)
+		stat_plan_add_metrics(plan, "seconds", NULL);
 	stat_plan_finish(plan);
 	return 0;
+}
+
+static int watch_regions(struct options *options)
+{
+	struct stat_session *session = &options->session;
+	struct zibs_error err;
+
+	session->regions = region_counts_new(session->plan, options->regions_per_thread, &err);
+	return session->regions ? 0 : fail_error(&err);
 }
 
 static int count(struct options *options, const struct stat_catalog *catalog)
@@ -237,6 +276,8 @@ static int count(struct options *options, const struct stat_catalog *catalog)
 	stat_plan_init(&plan, catalog);
 	options->session.plan = &plan;
 	status = fill_plan(options, &plan);
+	if (!status && options->regions)
+		status = watch_regions(options);
 	if (!status) {
 		status = run_prepare(&run, &options->targets,
 				     stat_output_needs_stdout(&options->output));
@@ -244,6 +285,7 @@ static int count(struct options *options, const struct stat_catalog *catalog)
 		status = status ?: stat_session_run(&options->session, &run);
 		run_finish(&run);
 	}
+	region_counts_free(options->session.regions);
 	stat_plan_release(&plan);
 	return status;
 }

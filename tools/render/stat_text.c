@@ -223,13 +223,21 @@ void stat_print_text(const struct stat_result *result, bool verbose)
 	for (guint i = 0; i < result->plan->items->len; i++) {
 		const struct stat_item *item = stat_plan_item(result->plan, i);
 
+		if (result->has_regions && !item->term->absent &&
+		    !stat_result_row(result, 0)->figures[i].runs)
+			continue;
 		if (item->asked || verbose)
 			add_line(&page, item, &stat_result_row(result, 0)->figures[i]);
 	}
 	print_head(result);
 	print_lines(&page);
+	for (guint row = 1; row < result->rows->len; row++)
+		for (guint i = 0; i < result->plan->items->len; i++)
+			page.has_estimates |=
+				stat_figure_is_estimate(&stat_result_row(result, row)->figures[i]);
 	if (result->rows->len > 1)
 		stat_print_rows(result, 1, verbose, true);
 	print_notes(&page);
-	print_verdict(result);
+	if (!result->has_regions)
+		print_verdict(result);
 }

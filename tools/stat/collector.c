@@ -95,6 +95,8 @@ int stat_collector_tend(struct stat_collector *collector, struct zibs_error *err
 	int ret;
 
 	stat_traffic_drain(&collector->traffic);
+	if (collector->regions)
+		region_counts_tend(collector->regions);
 	if (now_ns < collector->tend_ns)
 		return 0;
 	if (now_ns - collector->read_ns >= collector->pause_ns)
@@ -124,9 +126,12 @@ static void add_clocks(const struct stat_collector *collector, const double cloc
 		const struct stat_group *group = stat_plan_group(plan, i);
 		const struct stat_event *event = group->events[0];
 
-		if (event->source == STAT_SOURCE_CLOCK &&
-		    (event->code.config[0] == STAT_CLOCK_ELAPSED ||
-		     part->place.scope == STAT_SCOPE_TOTAL))
+		if (event->source != STAT_SOURCE_CLOCK)
+			continue;
+		if (event->code.config[0] >= STAT_CLOCK_REGION_CALLS)
+			part->counts[group->first_slot].reason = "only a region has it (--regions)";
+		else if (event->code.config[0] == STAT_CLOCK_ELAPSED ||
+			 part->place.scope == STAT_SCOPE_TOTAL)
 			stat_count_add(&part->counts[group->first_slot],
 				       clocks[event->code.config[0]], 1, 1);
 	}
@@ -199,6 +204,8 @@ void stat_collector_deliver(struct stat_collector *collector, enum stat_since si
 		for_each_energy(energy, collector)
 			stat_energy_add(energy, since, parts->pdata[i]);
 	}
+	if (collector->regions)
+		region_counts_deliver(collector->regions, parts, result);
 	stat_result_add(result, parts);
 	result->is_interval = since == STAT_SINCE_INTERVAL;
 	result->end_ns = collector->read_ns;

@@ -3,6 +3,7 @@
 #ifndef ZIBS_STAT_COLLECTOR_H
 #define ZIBS_STAT_COLLECTOR_H
 
+#include "regions/counts.h"
 #include "stat/energy.h"
 #include "stat/taps.h"
 #include "stat/traffic.h"
@@ -10,6 +11,7 @@
 struct stat_collector {
 	struct stat_taps
 		taps; /* the caller sets the fields that it names; the rest starts as zeros */
+	struct region_counts *regions; /* the caller's, or NULL */
 	struct stat_traffic traffic;
 	struct stat_energy energies[ZIBS_SENSOR_CORE_ENERGY + 1];
 	uint64_t pause_ns; /* the longest between two reads */

@@ -44,6 +44,8 @@ static const struct generic {
 	{ "duration_time", NULL, CLOCK(ELAPSED), "ns" },
 	{ "user_time", NULL, CLOCK(USER), "ns" },
 	{ "system_time", NULL, CLOCK(SYSTEM), "ns" },
+	{ "region_calls", NULL, CLOCK(REGION_CALLS), "" },
+	{ "region_threads", NULL, CLOCK(REGION_THREADS), "" },
 	{ "package_energy", NULL, ENERGY(PACKAGE), "J" },
 	{ "core_energy", NULL, ENERGY(CORE), "J" },
 };
@@ -256,7 +258,7 @@ static int parse_name(const struct stat_machine *machine, const char *name,
 		return zibs_fail(err, ret, "`zibs stat --list-events` shows those that it has",
 				 "%s has no event %s", stat_machine_name(machine), name);
 	if (event->source == STAT_SOURCE_CLOCK && event->code.config[0] != STAT_CLOCK_ELAPSED &&
-	    machine->no_usage)
+	    event->code.config[0] < STAT_CLOCK_REGION_CALLS && machine->no_usage)
 		return zibs_fail(err, -EOPNOTSUPP, "-M privilege splits the cycles of any target",
 				 "%s is known only for the whole run of a command", name);
 	return 0;

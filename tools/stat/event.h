@@ -24,6 +24,8 @@ enum stat_clock {
 	STAT_CLOCK_USER,
 	STAT_CLOCK_SYSTEM,
 	STAT_CLOCK_SWITCHES,
+	STAT_CLOCK_REGION_CALLS, /* these two are of a region alone */
+	STAT_CLOCK_REGION_THREADS,
 	STAT_CLOCKS,
 };
 

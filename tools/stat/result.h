@@ -75,6 +75,7 @@ struct stat_result {
 	const char *target_args; /* as another zibs command would take it */
 	bool is_interval;
 	bool is_command;
+	bool has_regions; /* the total then lacks the core's events */
 	uint64_t end_ns;
 	double elapsed;	    /* from the start to end_ns */
 	double seconds;	    /* how long it was counted */

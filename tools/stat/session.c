@@ -100,7 +100,8 @@ static int watch(const struct stat_session *session, struct run *run,
 		uint64_t interval_end_ns = next_interval(session, collector);
 		uint64_t now_ns;
 
-		run_wait(run, stat_traffic_fd(&collector->traffic), WAIT_MS,
+		run_wait(run, stat_traffic_fd(&collector->traffic),
+			 session->regions ? REGION_TEND_MS : WAIT_MS,
 			 earliest(earliest(end_ns, interval_end_ns), collector->tend_ns));
 		now_ns = zibs_now_ns();
 		if (run->over || (end_ns && now_ns >= end_ns))
@@ -136,6 +137,8 @@ static int count_once(const struct stat_session *session, struct run *run,
 	int status = 0;
 
 	collector->taps.plan = session->plan;
+	collector->regions = session->regions;
+	collector->taps.no_core = session->regions;
 	collector->taps.split = session->split;
 	collector->taps.on_exec = result->is_command && !run->targets->delay_ns;
 	run_aim(run, &aim);

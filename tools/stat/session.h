@@ -4,13 +4,14 @@
 #define ZIBS_STAT_SESSION_H
 
 #include "record/run.h"
-#include "stat/result.h"
+#include "regions/counts.h"
 
 struct stat_session {
 	const struct stat_plan *plan;
 	enum stat_scope split;
-	uint64_t interval_ns; /* or 0 */
-	unsigned int repeats; /* at least 1 */
+	struct region_counts *regions; /* or NULL; it rules out a split, intervals and a delay */
+	uint64_t interval_ns;	       /* or 0 */
+	unsigned int repeats;	       /* at least 1 */
 	/* Gets each interval, and then the whole. Return: 0, or an exit status after saying why. */
 	int (*show)(const struct stat_result *result, void *arg);
 	void *arg;

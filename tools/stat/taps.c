@@ -82,7 +82,8 @@ static int open_spot(struct stat_taps *taps, struct zibs_perf_aim aim, struct st
 		const struct stat_group *group = stat_plan_group(taps->plan, i);
 		struct stat_tap *tap = NULL;
 
-		if (group->events[0]->source <= STAT_SOURCE_KERNEL)
+		if (group->events[0]->source == STAT_SOURCE_KERNEL ||
+		    (group->events[0]->source == STAT_SOURCE_CORE && !taps->no_core))
 			ret = add_tap(taps, group, aim, place, &tap, err);
 		if (tap && task_on_cpu)
 			tap->clock = clock;

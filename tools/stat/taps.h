@@ -10,6 +10,7 @@ struct stat_taps {
 	/* For the caller to set. */
 	const struct stat_plan *plan;
 	enum stat_scope split;
+	bool no_core; /* the regions have those counters */
 	bool on_exec; /* the target is a command that counts from its exec */
 
 	struct zibs_target target;
