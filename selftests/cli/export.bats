@@ -26,6 +26,11 @@ pprof_top() {
 		awk 'rows { printf "%s %s %s;", $1 + 0, $4 + 0, $6 } / flat%/ { rows = 1 }'
 }
 
+# Of a perf script: each sample's first line, its frame in spin, and the names of its callers there.
+outline() {
+	awk '/^secret| spin\+/ { $1 = $1; print } sub(/\+.*/, "", $2) && $2 ~ /^(hold|main)$/ { print $2, $3 }' "$1"
+}
+
 titles() {
 	xmllint --xpath '//*[local-name() = "title"]/text()' "$1"
 }
@@ -160,7 +165,7 @@ titles() {
 		"$(zibs report --json secret.bin | jq .events[0].total.estimate)" ]
 
 	HOME=$PWD "$PERF" script -F +pid --no-inline -i as.perf >theirs
-	diff <(grep -E '^secret' theirs | tr -s ' ') <(grep -E '^secret' as.perf-script | tr -s ' ')
+	diff <(outline theirs) <(outline as.perf-script)
 }
 
 @test "what cannot be exported is refused, and leaves no file" {

@@ -180,20 +180,33 @@ static bool is_program(const struct zibs_binary *binary)
 	       !g_str_has_suffix(binary->name, ".so");
 }
 
-static void put_binaries(struct writer *writer, bool programs)
+static void put_binary(struct writer *writer, size_t index)
 {
-	for (size_t i = 0; i < writer->summary->binary_count; i++) {
-		const struct zibs_binary *from = &writer->summary->binaries[i];
-		Pprof__Binary *binary = &writer->binaries[i];
-		g_autofree char *build_id = NULL;
+	const struct zibs_binary *from = &writer->summary->binaries[index];
+	Pprof__Binary *binary = &writer->binaries[index];
+	g_autofree char *build_id = info_build_id(from);
 
-		if (!binary->id || is_program(from) != programs)
-			continue;
-		build_id = info_build_id(from);
-		binary->path_text = text_index(writer, from->name);
-		binary->build_id_text = text_index(writer, build_id);
-		PUT(writer, .n_binaries = 1, .binaries = &binary);
-	}
+	if (!binary->id)
+		return;
+	binary->path_text = text_index(writer, from->name);
+	binary->build_id_text = text_index(writer, build_id);
+	PUT(writer, .n_binaries = 1, .binaries = &binary);
+}
+
+/* pprof names the profile after the first: so that is the program with most @frames. */
+static void put_binaries(struct writer *writer, const uint64_t *frames)
+{
+	size_t count = writer->summary->binary_count, first = count;
+
+	for (size_t i = 0; i < count; i++)
+		if (is_program(&writer->summary->binaries[i]) &&
+		    (first == count || frames[i] > frames[first]))
+			first = i;
+	if (first < count)
+		put_binary(writer, first);
+	for (size_t i = 0; i < count; i++)
+		if (i != first)
+			put_binary(writer, i);
 }
 
 static void put_stack(struct writer *writer, const struct call_weight *weight, const char *comm,
@@ -220,18 +233,26 @@ static void put_stack(struct writer *writer, const struct call_weight *weight, c
 static void put_profile(struct writer *writer, const struct traces *traces)
 {
 	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	g_autofree uint64_t *frames = g_new0(uint64_t, writer->summary->binary_count);
 
 	put_head(writer);
 	for (size_t i = 0; i < traces->places.count; i++)
 		put_place(writer, i + 1, map_value(&traces->places, i));
-	put_binaries(writer, true);
-	put_binaries(writer, false);
 	for (size_t step = 0; step < traces->steps.count; step++) {
 		const struct call_weight *weight = map_value(&traces->steps, step);
 
-		if (weight->samples)
-			put_stack(writer, weight, traces_stack(traces, step, ids), ids);
+		if (!weight->samples)
+			continue;
+		put_stack(writer, weight, traces_stack(traces, step, ids), ids);
+		for (size_t i = 0; i < ids->len; i++) {
+			const struct trace_place *place =
+				map_value(&traces->places, g_array_index(ids, uint64_t, i) - 1);
+
+			if (place->binary != NO_BINARY)
+				frames[place->binary] += weight->samples;
+		}
 	}
+	put_binaries(writer, frames);
 }
 
 static int write_traces(const struct export_job *job, const struct traces *traces, int fd,
