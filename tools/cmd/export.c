@@ -189,7 +189,7 @@ static int export_stacks(struct export_job job, const struct options *options)
 {
 	struct call_forest forest;
 	struct zibs_error err;
-	int status = flame_build(&forest, job.selection, &err) ? fail_error(&err) : 0;
+	int status = flame_build(&forest, job.selection, false, &err) ? fail_error(&err) : 0;
 
 	if (!status) {
 		job.tree = forest.trees;

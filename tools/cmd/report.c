@@ -2,9 +2,11 @@
 #include <stdlib.h>
 
 #include "cmd/cmd.h"
+#include "cmd/lookup_options.h"
 #include "cmd/options.h"
 #include "cmd/report_calls.h"
 #include "diag.h"
+#include "page/page.h"
 #include "render/findings.h"
 #include "render/imbalance.h"
 #include "render/progress.h"
@@ -14,15 +16,28 @@
 #define ROWS_ON_A_TERMINAL 20
 #define OPTION_WEIGHT 0x100
 #define OPTION_STDIO 0x101
+#define OPTION_HTML 0x110
 
 struct options {
 	struct selection_options selection;
 	enum format format;
+	const char *html;
 	struct query query;
 	struct call_options calls;
 	bool has_limit;
 	uint64_t limit;
 };
+
+/* The page's flame graph stands for the trees. */
+static void check_html(struct options *options)
+{
+	if (options->format != FORMAT_TEXT)
+		exit(fail_usage("give one of them", "--html, --csv and --json exclude each other"));
+	if (options->calls.callers_of || options->calls.callees_of)
+		exit(fail_usage("search the page's flame graph for the function",
+				"--html excludes --callers and --callees"));
+	options->calls.trees = TREES_NONE;
+}
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
@@ -33,6 +48,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		state->child_inputs[0] = &options->selection;
 		state->child_inputs[1] = &options->format;
 		state->child_inputs[2] = &options->calls;
+		state->child_inputs[3] = &options->selection.input.lookup;
 		return 0;
 	case 's':
 		parse_fields_or_exit(&options->query.keys, "--sort", arg);
@@ -43,11 +59,18 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPTION_WEIGHT:
 		options->query.rank_by = parse_weight_or_exit(arg);
 		return 0;
+	case OPTION_HTML:
+		options->html = arg;
+		return 0;
 	case OPTION_STDIO: /* perf's name for the only way that zibs has */
 		return 0;
 	case 'l':
 		options->has_limit = true;
 		options->limit = parse_limit_or_exit(arg);
+		return 0;
+	case ARGP_KEY_END:
+		if (options->html)
+			check_html(options);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -64,6 +87,9 @@ static const struct argp_option option_table[] = {
 	  "At most N rows for each event, or 0 for all (default: " G_STRINGIFY(
 		  ROWS_ON_A_TERMINAL) " as text on a terminal, else all)",
 	  0 },
+	{ "html", OPTION_HTML, "FILE", 0,
+	  "Write one page for a browser: findings, flame graph, tables, source, latencies and timeline",
+	  0 },
 	{ "stdio", OPTION_STDIO, NULL, OPTION_HIDDEN, NULL, 0 },
 	{ 0 },
 };
@@ -72,6 +98,7 @@ static const struct argp_child children[] = {
 	{ .argp = &selection_argp },
 	{ .argp = &format_argp },
 	{ .argp = &call_argp, .header = "For recordings with call stacks:", .group = 1 },
+	{ .argp = &sources_argp, .header = "For --html:", .group = 2 },
 	{ 0 },
 };
 
@@ -85,6 +112,7 @@ static const struct argp argp = {
 	       "  zibs report --weight latency\n"
 	       "  zibs report --where 'load && symbol ~ hash_*' --sort level\n"
 	       "  zibs report --callers 'malloc*'\n"
+	       "  zibs report --html profile.html\n"
 	       "  zibs report --csv out.*.bin > profile.csv",
 };
 
@@ -172,6 +200,16 @@ static int build_with_findings(struct report *report, const struct selection *se
 	return ret;
 }
 
+static int write_page(const struct report *report, const struct options *options)
+{
+	const struct page page = { .profile = &report->profile,
+				   .findings = &report->findings,
+				   .limit = options->has_limit ? options->limit ?: SIZE_MAX : 0,
+				   .no_inlines = options->calls.no_inlines };
+
+	return page_write(&page, options->html);
+}
+
 static int build_report(struct report *report, const struct selection *selection,
 			const struct options *options, struct zibs_error *err)
 {
@@ -201,6 +239,8 @@ static int report_selection(const struct selection *selection, const struct opti
 		return EXIT_FAILURE;
 	if (build_report(&report, selection, options, &err))
 		status = fail_error(&err);
+	else if (options->html)
+		status = write_page(&report, options);
 	else
 		print_report(&report, options);
 	findings_release(&report.findings);

@@ -31,12 +31,4 @@ char **export_notes(const struct export_job *job);
 /* @text for a line that other tools split and match; for g_string_free(). Never empty. */
 GString *export_line_text(const char *text);
 
-/* An unwinder that goes astray takes a word of the stack for an address, so that one is 0. */
-static inline uint64_t export_address(const struct frames *frames, size_t index)
-{
-	const struct frame *frame = &frames->items[index];
-
-	return frame->binary != NO_BINARY || !index ? frame->address : 0;
-}
-
 #endif

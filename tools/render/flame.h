@@ -9,9 +9,10 @@
 
 /* Below the root, a node for each name of a thread. */
 static inline int flame_build(struct call_forest *forest, const struct selection *selection,
-			      struct zibs_error *err)
+			      bool no_inlines, struct zibs_error *err)
 {
 	const struct call_query query = { .groups = { { FIELD_COMM }, 1 },
+					  .no_inlines = no_inlines,
 					  .progress = progress_show };
 
 	return call_forest_build(forest, selection, &query, err);

@@ -18,7 +18,7 @@ struct script {
 	FILE *to;
 	struct resolver resolver;
 	struct framer *framer;
-	struct map lines; /* routine, binary, address -> a frame's line; or a comm -> its words */
+	struct map lines; /* routine, offset, address -> a frame's line; or a comm -> its words */
 	GStringChunk *texts;
 	char *event;
 	uint64_t done;
@@ -41,23 +41,21 @@ static const char *binary_path(const struct script *script, const struct frame *
 	return g_strcmp0(path, "[kernel]") ? path : "[kernel.kallsyms]";
 }
 
-/* As perf does, it shows user code by its offset in the file. */
-static const char *spell_frame(struct script *script, const struct frame *frame, uint64_t address)
+static const char *spell_frame(struct script *script, const struct frame *frame)
 {
 	const struct routine *routine = frame->routine;
 	const struct zibs_location location = { frame->binary, frame->offset };
-	bool mapped = frame->binary != NO_BINARY;
 	const struct function *function =
-		mapped ? symbolizer_function(script->resolver.symbolizer, &location) : NULL;
+		frame->binary != NO_BINARY ?
+			symbolizer_function(script->resolver.symbolizer, &location) :
+			NULL;
 	g_autoptr(GString) name = export_line_text(routine->names.symbol);
 	g_autofree char *path = one_word(routine->inlined ? "inlined" : binary_path(script, frame));
 	g_autofree char *line = NULL;
 
 	if (function && routine->names.symbol)
 		g_string_append_printf(name, "+0x%" PRIx64, frame->offset - function->start);
-	line = g_strdup_printf("\t%16" PRIx64 " %s (%s)\n",
-			       mapped && !routine->kernel ? frame->offset : address, name->str,
-			       path);
+	line = g_strdup_printf("\t%16" PRIx64 " %s (%s)\n", frame->address, name->str, path);
 	return g_string_chunk_insert(script->texts, line);
 }
 
@@ -67,12 +65,11 @@ static void put_frames(struct script *script)
 
 	for (size_t i = 0; i < frames->count; i++) {
 		const struct frame *frame = &frames->items[i];
-		uint64_t address = export_address(frames, i);
-		uint64_t key[] = { (uintptr_t)frame->routine, frame->offset, address };
+		uint64_t key[] = { (uintptr_t)frame->routine, frame->offset, frame->address };
 		const char **line = map_get(&script->lines, key, ARRAY_SIZE(key));
 
 		if (!*line)
-			*line = spell_frame(script, frame, address);
+			*line = spell_frame(script, frame);
 		fputs(*line, script->to);
 	}
 }
