@@ -26,7 +26,19 @@ struct sapling {
 	uint64_t unknown_callers;
 };
 
+/* Stacks repeat, and so where each of the latest ended in the tree is kept. */
+#define ENDINGS (1U << 18)
+
+struct ending {
+	struct stack_digest digest;
+	uint32_t node;
+	uint8_t cut;
+	bool skidded;
+	bool unknown_caller;
+};
+
 struct grower {
+	struct ending *endings;
 	struct framer *framer;
 	struct map groups;
 	struct sapling *saplings; /* by event */
@@ -72,33 +84,50 @@ struct call_weight call_weight_of(const struct zibs_sample *sample)
 	return (struct call_weight){ 1, ops, ops * (double)latency };
 }
 
-static void add_sample(struct grower *grower, const struct field_list *groups,
-		       struct resolver *resolver)
+/* @group is its number, or 0. */
+static struct ending grow_path(struct sapling *sapling, uint64_t group, const struct frames *frames)
 {
-	const struct frames *frames = framer_frames(grower->framer, resolver);
-	struct sapling *sapling = &grower->saplings[resolver->sample->event->index];
-	struct call_weight weight = call_weight_of(resolver->sample);
 	const struct routine *above = NULL, *unknown_caller = routine_unknown_caller();
-	uint64_t node = 0, key[CALLTREE_MAX_GROUPS + 1];
-	bool unknown = false;
+	struct ending ending = { .cut = frames->cut, .skidded = frames->skidded };
 
-	if (groups->count) {
-		profile_make_key(groups, resolver, key);
-		node = descend(&sapling->paths, 0, index_of_group(&grower->groups, key));
-	}
+	if (group)
+		ending.node = descend(&sapling->paths, 0, group - 1);
 	for (size_t i = frames->count; i--;) {
 		const struct routine *routine = frames->items[i].routine;
 
 		/* Nameless frames of one binary are no recursion. */
 		if (routine != above || routine->names.symbol)
-			node = descend(&sapling->paths, node, (uintptr_t)routine);
-		unknown |= routine == unknown_caller;
+			ending.node = descend(&sapling->paths, ending.node, (uintptr_t)routine);
+		ending.unknown_caller |= routine == unknown_caller;
 		above = routine;
 	}
-	call_weight_add(map_value(&sapling->paths, node - 1), &weight);
-	sapling->cut[frames->cut]++;
-	sapling->skidded += frames->skidded;
-	sapling->unknown_callers += unknown;
+	return ending;
+}
+
+static void add_sample(struct grower *grower, const struct field_list *groups,
+		       struct resolver *resolver)
+{
+	struct sapling *sapling = &grower->saplings[resolver->sample->event->index];
+	uint64_t group = 0, key[CALLTREE_MAX_GROUPS + 1];
+	struct stack_digest digest;
+	struct call_weight weight;
+	struct ending *ending;
+
+	if (groups->count) {
+		profile_make_key(groups, resolver, key);
+		group = index_of_group(&grower->groups, key) + 1;
+	}
+	digest = framer_digest(grower->framer, resolver, group);
+	ending = &grower->endings[digest.low % ENDINGS];
+	weight = call_weight_of(resolver->sample);
+	if (ending->digest.low != digest.low || ending->digest.high != digest.high) {
+		*ending = grow_path(sapling, group, framer_finish(grower->framer));
+		ending->digest = digest;
+	}
+	call_weight_add(map_value(&sapling->paths, ending->node - 1), &weight);
+	sapling->cut[ending->cut]++;
+	sapling->skidded += ending->skidded;
+	sapling->unknown_callers += ending->unknown_caller;
 }
 
 static void add_block(const struct scan_block *block, size_t thread, void *arg)
@@ -121,6 +150,7 @@ static void add_block(const struct scan_block *block, size_t thread, void *arg)
 static void init_grower(struct grower *grower, const struct growth *growth)
 {
 	grower->framer = framer_create(!growth->query->no_inlines);
+	grower->endings = g_new0(struct ending, ENDINGS);
 	grower->saplings = g_new0(struct sapling, growth->selection->event_count);
 	map_init(&grower->groups, growth->query->groups.count + 1, 0);
 	for (uint32_t i = 0; i < growth->selection->event_count; i++)
@@ -278,6 +308,7 @@ int call_forest_build(struct call_forest *forest, const struct selection *select
 	status = scan_run(&scan, err);
 	for (size_t i = 0; i < threads; i++) {
 		framer_destroy(growers[i].framer);
+		g_free(growers[i].endings);
 		if (i)
 			merge_grower(growers, &growers[i], &growth);
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
+#include <xxhash.h>
 
 #include "analysis/sites.h"
 #include "analysis/skid.h"
@@ -11,6 +12,13 @@ struct framer {
 	struct frame *items;
 	size_t capacity;
 	struct physical_stack stack;
+	/* Of the sample that was begun. */
+	const struct zibs_sample *sample;
+	struct sites *sites;
+	const struct routine *sampled;
+	const struct routine *const *inlined;
+	struct link link;
+	const struct chain *chain; /* NULL if it has none to use */
 };
 
 const struct routine *routine_intern(struct routine routine)
@@ -97,20 +105,19 @@ static struct junction join(struct sites *sites, const struct routine *sampled, 
 	return junction;
 }
 
-static void add_callers(struct framer *framer, struct sites *sites, const struct routine *sampled,
-			const struct zibs_sample *sample)
+static void add_callers(struct framer *framer)
 {
 	struct physical_stack *stack = &framer->stack;
-	bool kernel = sample->flags & ZIBS_SAMPLE_KERNEL;
+	bool kernel = framer->sample->flags & ZIBS_SAMPLE_KERNEL;
 	struct junction junction;
 
-	sites_read_stack(sites, sample, stack);
+	sites_name(framer->sites, framer->chain, stack);
 	if (stack->count == (kernel ? 0 : stack->kernel_count)) {
 		framer->frames.cut = STACK_CUT_MISSING;
 		return;
 	}
-	junction = join(sites, sampled, kernel, stack);
-	framer->frames.cut = stack->cut;
+	junction = join(framer->sites, framer->sampled, kernel, stack);
+	framer->frames.cut = framer->chain->cut;
 	framer->frames.skidded = junction.inferred;
 	if (junction.caller_unknown && junction.first < stack->count &&
 	    stack->routines[junction.first] != routine_unknown_caller())
@@ -123,22 +130,51 @@ static void add_callers(struct framer *framer, struct sites *sites, const struct
 		add_frames(framer, stack->routines[i], stack->inlined[i], stack->links[i]);
 }
 
-const struct frames *framer_frames(struct framer *framer, struct resolver *resolver)
+static void begin(struct framer *framer, struct resolver *resolver)
 {
-	const struct zibs_sample *sample = resolver->sample;
-	struct sites *sites = sites_of(resolver, framer->inlines);
-	const struct routine *const *inlined;
-	struct link link;
-	const struct routine *sampled = sites_sampled(sites, &link, &inlined);
+	const struct zibs_sample *sample = framer->sample = resolver->sample;
 
-	framer->frames = (struct frames){};
-	add_frames(framer, sampled, inlined, &link);
+	framer->sites = sites_of(resolver, framer->inlines);
+	framer->sampled = sites_sampled(framer->sites, &framer->link, &framer->inlined);
 	/* A guest's sample has the host's stack, and one without an address cannot be placed on
 	 * any. */
-	if (sample->stack && !(sample->flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_NO_IP)))
-		add_callers(framer, sites, sampled, sample);
-	else if (event_has_stacks(sample->event))
+	framer->chain =
+		sample->stack && !(sample->flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_NO_IP)) ?
+			sites_walk(framer->sites) :
+			NULL;
+}
+
+struct stack_digest framer_digest(struct framer *framer, struct resolver *resolver, uint64_t salt)
+{
+	uint64_t words[DESCRIPTION_WORDS + 5], *at = words;
+	XXH128_hash_t hash;
+
+	begin(framer, resolver);
+	*at++ = salt;
+	*at++ = (uintptr_t)framer->sample->event; /* and so its recording */
+	*at++ = framer->sample->flags;
+	*at++ = (uintptr_t)framer->sampled;
+	*at++ = (uintptr_t)framer->inlined;
+	if (framer->chain)
+		at += sites_describe(framer->sites, framer->chain, at);
+	hash = XXH3_128bits(words, (at - words) * sizeof(*words));
+	return (struct stack_digest){ hash.low64, hash.high64 };
+}
+
+const struct frames *framer_finish(struct framer *framer)
+{
+	framer->frames = (struct frames){};
+	add_frames(framer, framer->sampled, framer->inlined, &framer->link);
+	if (framer->chain)
+		add_callers(framer);
+	else if (event_has_stacks(framer->sample->event))
 		framer->frames.cut = STACK_CUT_MISSING;
 	framer->frames.items = framer->items;
 	return &framer->frames;
+}
+
+const struct frames *framer_frames(struct framer *framer, struct resolver *resolver)
+{
+	begin(framer, resolver);
+	return framer_finish(framer);
 }

@@ -40,6 +40,18 @@ void framer_destroy(struct framer *framer);
  */
 const struct frames *framer_frames(struct framer *framer, struct resolver *resolver);
 
+struct stack_digest {
+	uint64_t low;
+	uint64_t high;
+};
+
+/*
+ * The same in two steps, of which the second is dear and may be left out. Samples of equal digests
+ * have the same @salt, event and frames, but for the frames' addresses.
+ */
+struct stack_digest framer_digest(struct framer *framer, struct resolver *resolver, uint64_t salt);
+const struct frames *framer_finish(struct framer *framer);
+
 const struct routine *routine_intern(struct routine routine);
 /* Stands where a call is known to be missing. Its frame has no address. */
 const struct routine *routine_unknown_caller(void);

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <sys/param.h>
+
 #include "analysis/sites.h"
 #include "symbols/lines.h"
 #include "util.h"
@@ -10,6 +12,8 @@
 struct site {
 	const struct routine *routine;
 	const struct routine **inlined;
+	bool frame_sought;
+	bool frameless;
 };
 
 struct sites {
@@ -17,9 +21,9 @@ struct sites {
 	bool inlines;
 	bool surveyed;
 	struct unwinder *unwinder;
-	struct map sites; /* binary, offset -> struct site */
-	struct map calls; /* caller, callee */
-	const struct routine *unmapped_user, *unmapped_kernel, *unknown_caller;
+	struct map sites;	 /* binary, offset -> struct site */
+	struct map calls;	 /* caller, callee */
+	struct site unmapped[2]; /* the user's and the kernel's */
 };
 
 static void init(void *state, struct resolver *resolver)
@@ -28,10 +32,10 @@ static void init(void *state, struct resolver *resolver)
 
 	sites->resolver = resolver;
 	sites->unwinder = unwinder_create(resolver->reader, resolver->symbolizer);
-	sites->unmapped_user = routine_intern((struct routine){ .names = resolver->unattributed });
-	sites->unmapped_kernel =
+	sites->unmapped[0].routine =
+		routine_intern((struct routine){ .names = resolver->unattributed });
+	sites->unmapped[1].routine =
 		routine_intern((struct routine){ resolver->kernel, .kernel = true });
-	sites->unknown_caller = routine_unknown_caller();
 	map_init(&sites->sites, 2, sizeof(struct site));
 	map_init(&sites->calls, 2, 0);
 }
@@ -89,49 +93,76 @@ static __attribute__((noinline)) struct site *add_site(struct sites *sites, cons
 	return site;
 }
 
-static inline struct site site_at(struct sites *sites, const struct link *link, bool kernel)
+/* It moves when the next is added. */
+static inline struct site *site_at(struct sites *sites, const struct link *link, bool kernel)
 {
 	uint64_t key[2];
 
 	if (!link->mapped)
-		return (struct site){ kernel ? sites->unmapped_kernel : sites->unmapped_user,
-				      NULL };
+		return &sites->unmapped[kernel];
 	key[0] = link->location.binary;
 	key[1] = link->location.offset;
-	return *(struct site *)(map_find(&sites->sites, key, ARRAY_SIZE(key)) ?:
-										add_site(sites, key));
+	return map_find(&sites->sites, key, ARRAY_SIZE(key)) ?: add_site(sites, key);
 }
 
-static void push(struct physical_stack *stack, struct site site, const struct link *link)
+/* Whether a walk by frame pointers has passed over the caller of the first user frame. */
+static bool skips_a_caller(struct sites *sites, const struct chain *chain)
 {
-	stack->routines[stack->count] = site.routine;
-	stack->inlined[stack->count] = site.inlined;
+	const struct link *user = &chain->links[chain->kernel_count];
+	struct site *site;
+
+	if (chain->unwound || chain->count <= chain->kernel_count + 1 || !user->mapped)
+		return false;
+	site = site_at(sites, user, false);
+	if (!site->frame_sought)
+		site->frameless = unwinder_is_frameless(sites->unwinder, &user->location);
+	site->frame_sought = true;
+	return site->frameless;
+}
+
+static void push(struct physical_stack *stack, const struct site *site, const struct link *link)
+{
+	stack->routines[stack->count] = site->routine;
+	stack->inlined[stack->count] = site->inlined;
 	stack->links[stack->count++] = link;
 }
 
-static void read_stack(struct sites *sites, const struct zibs_sample *sample, size_t limit,
-		       struct physical_stack *stack)
+const struct chain *sites_walk(struct sites *sites)
 {
-	const struct chain *chain =
-		unwinder_walk(sites->unwinder, sites->resolver->cursor, sample, limit);
+	return unwinder_walk(sites->unwinder, sites->resolver->cursor, sites->resolver->sample,
+			     CHAIN_MAX);
+}
+
+void sites_name(struct sites *sites, const struct chain *chain, struct physical_stack *stack)
+{
 	const struct link *user = &chain->links[chain->kernel_count];
-	bool skips = !sample->stack->regs && chain->count > chain->kernel_count + 1 &&
-		     user->mapped && unwinder_is_frameless(sites->unwinder, &user->location);
+	bool skips = skips_a_caller(sites, chain);
 
 	stack->count = 0;
 	stack->kernel_count = chain->kernel_count;
-	stack->cut = chain->cut;
 	for (const struct link *link = chain->links; link < chain->links + chain->count; link++) {
 		push(stack, site_at(sites, link, link < user), link);
 		if (skips && link == user)
-			push(stack, (struct site){ sites->unknown_caller, NULL }, NULL);
+			push(stack, &(struct site){ .routine = routine_unknown_caller() }, NULL);
 	}
 }
 
-void sites_read_stack(struct sites *sites, const struct zibs_sample *sample,
-		      struct physical_stack *stack)
+size_t sites_describe(struct sites *sites, const struct chain *chain, uint64_t *words)
 {
-	read_stack(sites, sample, CHAIN_MAX, stack);
+	const struct site *first =
+		chain->count ? site_at(sites, chain->links, chain->kernel_count) : sites->unmapped;
+	uint64_t *at = words;
+
+	*at++ = (uintptr_t)first->routine;
+	*at++ = (uintptr_t)first->inlined;
+	*at++ = chain->count << 32 | chain->kernel_count << 16 | chain->cut << 1 |
+		skips_a_caller(sites, chain);
+	for (const struct link *link = chain->links + 1; link < chain->links + chain->count;
+	     link++) {
+		*at++ = link->mapped ? link->location.binary : NO_BINARY;
+		*at++ = link->mapped ? link->location.offset : 0;
+	}
+	return at - words;
 }
 
 const struct routine *sites_sampled(struct sites *sites, struct link *link,
@@ -148,19 +179,22 @@ const struct routine *sites_sampled(struct sites *sites, struct link *link,
 		site.routine = routine_intern(
 			(struct routine){ .names = resolver_place(sites->resolver)->names });
 	else
-		site = site_at(sites, link, sample->flags & ZIBS_SAMPLE_KERNEL);
+		site = *site_at(sites, link, sample->flags & ZIBS_SAMPLE_KERNEL);
 	*inlined = site.inlined;
 	return site.routine;
 }
 
-static void survey_block(struct sites *sites, const struct zibs_sample *samples, size_t count)
+static void survey_block(struct sites *sites, struct unwinder *unwinder,
+			 const struct zibs_sample *samples, size_t count)
 {
 	g_autofree struct physical_stack *stack = g_new(struct physical_stack, 1);
 
 	for (const struct zibs_sample *sample = samples; sample < samples + count; sample++) {
 		if (!sample->stack || sample->flags & ZIBS_SAMPLE_GUEST)
 			continue;
-		read_stack(sites, sample, SURVEY_FRAMES, stack);
+		sites_name(sites,
+			   unwinder_walk(unwinder, sites->resolver->cursor, sample, SURVEY_FRAMES),
+			   stack);
 		for (size_t i = 1; i < stack->count; i++) {
 			uint64_t call[] = { (uintptr_t)stack->routines[i],
 					    (uintptr_t)stack->routines[i - 1] };
@@ -174,6 +208,8 @@ static void survey_block(struct sites *sites, const struct zibs_sample *samples,
 static void survey(struct sites *sites)
 {
 	const struct zibs_reader *reader = sites->resolver->reader;
+	/* The usual one holds the chain of the sample at hand. */
+	struct unwinder *unwinder = unwinder_create(reader, sites->resolver->symbolizer);
 	const struct zibs_sample *samples;
 	struct zibs_cursor *cursor;
 	uint64_t total = 0;
@@ -185,10 +221,12 @@ static void survey(struct sites *sites)
 	zibs_reader_total(reader, ZIBS_TOTAL_SAMPLES, &total);
 	/* An odd stride, lest it meet only one of two events. The view itself tells of bad blocks.
 	 */
-	for (size_t i = 0; i < zibs_reader_block_count(reader); i += total / SURVEY_SAMPLES | 1)
+	for (size_t i = 0; i < zibs_reader_block_count(reader);
+	     i += howmany(total, SURVEY_SAMPLES) | 1)
 		if (!zibs_cursor_read_block(cursor, i, &samples, &count, NULL))
-			survey_block(sites, samples, count);
+			survey_block(sites, unwinder, samples, count);
 	zibs_cursor_destroy(cursor);
+	unwinder_destroy(unwinder);
 }
 
 bool sites_call_seen(const struct routine *caller, const struct routine *callee, void *arg)
@@ -196,16 +234,8 @@ bool sites_call_seen(const struct routine *caller, const struct routine *callee,
 	uint64_t call[] = { (uintptr_t)caller, (uintptr_t)callee };
 	struct sites *sites = arg;
 
-	if (!sites->surveyed) {
-		/* The links of the sample at hand are in the usual unwinder. */
-		struct unwinder *usual = sites->unwinder;
-
-		sites->unwinder =
-			unwinder_create(sites->resolver->reader, sites->resolver->symbolizer);
+	if (!sites->surveyed)
 		survey(sites);
-		unwinder_destroy(sites->unwinder);
-		sites->unwinder = usual;
-		sites->surveyed = true;
-	}
+	sites->surveyed = true;
 	return map_find(&sites->calls, call, ARRAY_SIZE(call));
 }

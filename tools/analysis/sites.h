@@ -9,18 +9,21 @@
 struct physical_stack {
 	size_t count;
 	size_t kernel_count; /* these come first */
-	enum stack_cut cut;
 	const struct routine *routines[CHAIN_MAX + 1];
 	const struct link *links[CHAIN_MAX + 1];
 	const struct routine *const *inlined[CHAIN_MAX + 1]; /* innermost first; NULL ends it */
 };
 
+#define DESCRIPTION_WORDS (2 * CHAIN_MAX + 1)
+
 struct sites;
 
 struct sites *sites_of(struct resolver *resolver, bool inlines);
-/* Of a sample that has a stack. */
-void sites_read_stack(struct sites *sites, const struct zibs_sample *sample,
-		      struct physical_stack *stack);
+/* Of the resolver's sample, which has a stack. It lives until the next call. */
+const struct chain *sites_walk(struct sites *sites);
+void sites_name(struct sites *sites, const struct chain *chain, struct physical_stack *stack);
+/* Puts into @words all that sites_name() would make its functions from. Return: how many. */
+size_t sites_describe(struct sites *sites, const struct chain *chain, uint64_t *words);
 /* Of the resolver's sample's ip, for which it fills in @link and @inlined. */
 const struct routine *sites_sampled(struct sites *sites, struct link *link,
 				    const struct routine *const **inlined);

@@ -140,6 +140,7 @@ const struct chain *unwinder_walk(struct unwinder *unwinder, struct zibs_cursor 
 	struct chain *chain = &unwinder->chain;
 
 	chain->count = 0;
+	chain->unwound = stack->regs;
 	chain->kernel_count = MIN(stack->kernel_count, limit);
 	for (size_t i = 0; i < chain->kernel_count; i++)
 		add_link(&walk, stack->frames[i] - (i > 0));

@@ -29,6 +29,7 @@ struct chain {
 	size_t count;
 	size_t kernel_count; /* these come first */
 	enum stack_cut cut;
+	bool unwound;		      /* the user's come from a copy, not from frame pointers */
 	struct link links[CHAIN_MAX]; /* innermost first */
 };
 
