@@ -203,6 +203,14 @@ neighbours() {
 	[ "${lines[-1]}" -lt 60000 ] || ldd "$(command -v zibs)" | grep -q libasan
 }
 
+@test "lines that are judged in parts are each counted once" {
+	turns 7 "$(access store 0 0 8 'count=40000 stride=64')" \
+		"$(access store 1 8 8 'count=40000 stride=64')" | cat <(echo event) - | synthesize out.bin
+	zibs c2c --json --limit 2 >out.json
+	json_is '[.contended_lines, .transfers, (.cache_lines[] | .phys_addr, .sharing)]' \
+		'[40000,560000,"0x900000","false","0x900040","false"]'
+}
+
 @test "recordings that cannot answer say why, and how to record one that can" {
 	neighbours | verdict_is unclear cpu=zen5 latency=128
 	json_is '.notes[0] | test("filter kept only .*record without it")' true

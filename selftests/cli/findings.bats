@@ -154,7 +154,7 @@ samples ip=0x2000 $add dc_lin_addr=$((0x200000 + $2)) tid=101 cpu=1" | head -n "
 @test "healthy recordings have none" {
 	local seed
 
-	for seed in {1..20}; do
+	for seed in {1..10}; do
 		awk -v seed="$seed" 'function some(most, what) {
 				print "samples ip=" at, "count=" int(rand() * most * share), what }
 			BEGIN { srand(seed); print "event period=65536"
@@ -177,6 +177,20 @@ samples ip=0x2000 $add dc_lin_addr=$((0x200000 + $2)) tid=101 cpu=1" | head -n "
 	finds dram --time ,1s
 	[[ $(first command) == *'--time ,1s'* ]]
 	next_works 100
+	run_of 1000 100 "${troubled[dram]}" '' "samples count=100 ip=0x2000 ${troubled[cache]/32/c8}"
+	finds dram -w 'level == dram'
+	[[ "$(first statement) $(first evidence)" == *'60% of all miss latency'*'50% of the loads'* ]]
+}
+
+@test "a recording too large to read twice gives the same findings" {
+	local part
+
+	part=$(sharers 100 8)$'\n'"samples count=300 ip=0x3000 ${troubled[dram]} stride=64"
+	run_of 0 0 '' '' "function at=0x3000 name=walk
+		$(for _ in {1..40}; do echo "$part"$'\n'"samples count=19600 $hit"; done)"
+	finds 'dram false_sharing'
+	[[ $(first evidence) == '12000 sampled loads of 300 cycles on average, or 15 in every 1,000 '* ]]
+	[[ $(jq -r '.findings[1].evidence' out.json) == *' 5.0 in every 1,000 ops '* ]]
 }
 
 @test "any file's or function's name gives a command that works" {

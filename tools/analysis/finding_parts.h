@@ -28,7 +28,8 @@ struct site {
 
 /* What the report's pass found. */
 struct gathered {
-	const struct selection *selection;
+	const struct selection *selection; /* of the sites */
+	const struct selection *whole;	   /* of the run and the totals */
 	double *run[UNITS]; /* by input: the ops and the fetches against which costs are measured */
 	struct cost totals[RULES_MAX];
 	struct map sites; /* of struct site */

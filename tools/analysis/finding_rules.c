@@ -45,7 +45,7 @@ const struct rule finding_rules[] = {
 	  "!prefetch && tlb == miss", "tlb_refill_latency", 30, 0.1,
 	  .statement = "Accesses{data}{code} miss both TLBs and wait for the page tables.",
 	  "misses", "tlb", "loads and stores", "report --sort mapping,page_size,tlb --weight tlb_misses" },
-	{ "mispredicted", OP, 0, "mispredicted", NULL, 15, 0.05,
+	{ "mispredicted", OP, RULE_ANNOTATE, "mispredicted", NULL, 15, 0.05,
 	  .statement = "Branches{code} are mispredicted, and are {share} of all mispredictions.",
 	  "mispredictions", "branch", "branches", "report --sort line,offset --weight mispredictions" },
 	{ "locked", OP, RULE_DATA | RULE_SYMPTOM, "locked && load", NULL, 8, 0.05,

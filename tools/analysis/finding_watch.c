@@ -27,7 +27,7 @@ struct part {
 
 struct findings_watch {
 	const struct selection *selection;
-	bool selects_run; /* --where picks tasks, CPUs or times, and so says what the run is */
+	struct selection run;
 	struct metric metrics[RULES_MAX + 1];
 	int cost_fields[RULES_MAX];
 	struct unit units[UNITS];
@@ -41,6 +41,7 @@ bool findings_can_use(const struct zibs_event *event)
 	       !(event->kind == ZIBS_EVENT_OP && event->flags & ZIBS_SAMPLER_COUNT_CYCLES);
 }
 
+/* A condition on tasks, CPUs or times says what the run is. Any other only picks from it. */
 static bool picks_a_run(const struct where *where)
 {
 	static const struct field_list of_runs = {
@@ -79,7 +80,9 @@ struct findings_watch *findings_watch_new(const struct selection *selection, siz
 	struct findings_watch *watch = g_new0(struct findings_watch, 1);
 
 	watch->selection = selection;
-	watch->selects_run = picks_a_run(selection->where);
+	watch->run = *selection;
+	if (!picks_a_run(selection->where))
+		watch->run.where = NULL;
 	for (size_t i = 0; finding_rules[i].name; i++) {
 		const struct rule *rule = &finding_rules[i];
 
@@ -95,6 +98,7 @@ struct findings_watch *findings_watch_new(const struct selection *selection, siz
 	watch->parts = g_new0(struct part, thread_count);
 	for (struct part *part = watch->parts; part < watch->parts + thread_count; part++) {
 		part->gathered.selection = selection;
+		part->gathered.whole = &watch->run;
 		for (size_t unit = 0; unit < UNITS; unit++)
 			part->gathered.run[unit] = g_new0(double, selection->input_count);
 		map_init(&part->gathered.sites, SITE_KEY_WORDS, sizeof(struct site));
@@ -137,32 +141,32 @@ static void settle(struct part *part)
 	part->charge_count = 0;
 }
 
-static void charge(const struct findings_watch *watch, struct part *part, struct resolver *resolver,
-		   size_t input, size_t rule)
+static void charge(struct part *part, const struct site *site)
 {
-	const struct zibs_sample *sample = resolver->sample;
-	double period = (double)sample->period, cycles = finding_rules[rule].assumed;
 	struct charge *charge = &part->charges[part->charge_count];
 	struct map *sites = &part->gathered.sites;
-	const struct place *place;
-	struct cost cost;
+	const struct place *place = &site->place;
+	uint64_t rule = site->rule - finding_rules;
+
+	charge->key[0] = (uint32_t)place->key[0] | rule << 32 | site->input << 40;
+	/* Outside any binary only the names tell places apart. */
+	charge->key[1] = place->key[0] == NO_BINARY ? (uintptr_t)place->names.dso : place->key[1];
+	charge->site = *site;
+	map_prefetch_slot(sites, map_home(sites, charge->key, SITE_KEY_WORDS));
+	if (++part->charge_count == ARRAY_SIZE(part->charges))
+		settle(part);
+}
+
+static struct cost cost_of(const struct findings_watch *watch, const struct zibs_sample *sample,
+			   size_t rule)
+{
+	double period = (double)sample->period, cycles = finding_rules[rule].assumed;
 	uint64_t value;
 
 	if (watch->cost_fields[rule] >= 0 &&
 	    zibs_sample_get(sample, watch->cost_fields[rule], &value))
 		cycles = (double)value;
-	cost = (struct cost){ 1, period, period * cycles, period * cycles * period * cycles };
-	cost_merge(&part->gathered.totals[rule], &cost);
-	if (!finding_rules[rule].statement)
-		return;
-	place = resolver_place(resolver);
-	charge->key[0] = (uint32_t)place->key[0] | rule << 32 | input << 40;
-	/* Outside any binary only the names tell places apart. */
-	charge->key[1] = place->key[0] == NO_BINARY ? (uintptr_t)place->names.dso : place->key[1];
-	charge->site = (struct site){ &finding_rules[rule], input, *place, cost };
-	map_prefetch_slot(sites, map_home(sites, charge->key, SITE_KEY_WORDS));
-	if (++part->charge_count == ARRAY_SIZE(part->charges))
-		settle(part);
+	return (struct cost){ 1, period, period * cycles, period * cycles * period * cycles };
 }
 
 static void observe_unit(const struct findings_watch *watch, struct part *part,
@@ -179,24 +183,31 @@ static void observe_unit(const struct findings_watch *watch, struct part *part,
 	uint64_t run = 0;
 
 	for (; sample < stop; sample++) {
-		if (sample->event->index != unit->event)
-			continue;
-		if (selection_holds(watch->selection, block->input, resolver, sample)) {
-			uint32_t tallies = tally_match(&unit->plan, &part->classes[kind], resolver);
+		uint32_t tallies;
 
-			/* Which samples break a rule cannot be predicted, so no branch asks. */
-			*end = (struct offender){ sample, tallies & ~1U };
-			end += tallies > 1;
-			run += sample->period;
-		} else if (!watch->selects_run && time_span_holds(&block->input->span, sample)) {
-			run += sample->period;
-		}
+		if (sample->event->index != unit->event ||
+		    !selection_holds(&watch->run, block->input, resolver, sample))
+			continue;
+		tallies = tally_match(&unit->plan, &part->classes[kind], resolver);
+		/* Which samples break a rule cannot be predicted, so no branch asks. */
+		*end = (struct offender){ sample, tallies & ~1U };
+		end += tallies > 1;
+		run += sample->period;
 	}
 	part->gathered.run[kind][input] += (double)run;
 	for (const struct offender *at = offenders; at < end; at++) {
-		resolver->sample = at->sample;
-		for (uint32_t left = at->tallies; left; left &= left - 1)
-			charge(watch, part, resolver, input, unit->rule_of[__builtin_ctz(left)]);
+		bool selected =
+			selection_holds(watch->selection, block->input, resolver, at->sample);
+
+		for (uint32_t left = at->tallies; left; left &= left - 1) {
+			size_t rule = unit->rule_of[__builtin_ctz(left)];
+			struct cost cost = cost_of(watch, at->sample, rule);
+
+			cost_merge(&part->gathered.totals[rule], &cost);
+			if (selected && finding_rules[rule].statement)
+				charge(part, &(struct site){ &finding_rules[rule], input,
+							     *resolver_place(resolver), cost });
+		}
 	}
 }
 

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/finding_parts.h"
+#include "analysis/function_name.h"
 
 #define NEARLY_ALL 0.9
 #define PLAIN_IN_A_SHELL G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "%+,-./:@_"
@@ -22,13 +23,14 @@ static void add_percent(GString *text, double fraction)
 static void add_code(GString *text, const struct suspect *suspect)
 {
 	const struct code_names *code = &suspect->code;
+	g_autofree char *function = code->symbol ? function_short_name(code->symbol) : NULL;
 
 	if (suspect->spread)
 		g_string_append(text, " all over the code");
 	if (suspect->line)
 		g_string_append_printf(text, " at %s", suspect->line);
-	if (code->symbol)
-		g_string_append_printf(text, " in %s", code->symbol);
+	if (function)
+		g_string_append_printf(text, " in %s", function);
 	else if (!suspect->spread)
 		g_string_append_printf(text, " in unnamed code%s%s", code->dso ? " of " : "",
 				       code->dso ?: "");
@@ -183,7 +185,9 @@ static char *command_of(const struct suspect *suspect, const struct input *input
 	GString *command = g_string_new("zibs ");
 	g_autofree char *condition = NULL;
 
-	g_string_append(command, suspect->rule->command);
+	g_string_append(command, suspect->line && suspect->rule->flags & RULE_ANNOTATE ?
+					 "annotate" :
+					 suspect->rule->command);
 	/* All of a cache line's users are needed to judge it. */
 	if (code->dso && !(suspect->rule->flags & RULE_SHARING))
 		condition = code->symbol ? condition_for("symbol", code->symbol) :

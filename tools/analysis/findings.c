@@ -213,7 +213,7 @@ int findings_conclude(struct findings *findings, struct findings_watch *watch,
 		if (rule->statement && !(rule->flags & RULE_SHARING))
 			add_suspects(gathered, rule, explained, suspects);
 	count = choose(gathered, suspects, chosen);
-	status = suspects_look_closer(gathered->selection, chosen, count, err);
+	status = suspects_look_closer(gathered->whole, chosen, count, err);
 	for (; !status && findings->count < count; findings->count++)
 		suspect_put_into_words(&findings->items[findings->count], &chosen[findings->count],
 				       gathered->selection, options);

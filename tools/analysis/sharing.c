@@ -96,22 +96,19 @@ static unsigned int end_of(const struct touch *touch)
 	return MIN(touch->offset + MAX(touch->width, 1), LINE_BYTES);
 }
 
-static void add_footprint(struct footprint *into, const struct footprint *from)
+/* @times is 1 or -1. A count may wrap around on the way to a sum that is not negative. */
+static void add_footprint(struct footprint *into, const struct footprint *from, uint32_t times)
 {
 	for (int kind = 0; kind < KINDS; kind++) {
-		into->total[kind] += from->total[kind];
+		into->total[kind] += times * from->total[kind];
 		for (int byte = 0; byte < LINE_BYTES; byte++)
-			into->bytes[kind][byte] += from->bytes[kind][byte];
+			into->bytes[kind][byte] += times * from->bytes[kind][byte];
 	}
 }
 
-/* A thread that takes over the bytes of one that has ended does not share them with it. */
-static void find_rivals(struct history *history, const struct touch *touches, size_t count)
+static void find_footprints(struct history *history, const struct touch *touches, size_t count)
 {
-	const struct map *threads = &history->threads;
-
-	history->own = g_new0(struct footprint, threads->count);
-	history->rivals = g_new0(struct footprint, threads->count);
+	history->own = g_new0(struct footprint, history->threads.count);
 	for (const struct touch *at = touches; at < touches + count; at++) {
 		struct footprint *own = &history->own[thread_of(history, at)->index];
 
@@ -121,17 +118,38 @@ static void find_rivals(struct history *history, const struct touch *touches, si
 				own->bytes[kind][byte]++;
 		}
 	}
-	for (size_t i = 0; i < threads->count; i++) {
-		const struct thread *earlier = map_value(threads, i);
+}
 
-		for (size_t j = i + 1; j < threads->count; j++) {
-			const struct thread *later = map_value(threads, j);
+static int compare_ends(const void *a, const void *b)
+{
+	return ZIBS_COMPARE(((const struct thread *)a)->last_ns,
+			    ((const struct thread *)b)->last_ns);
+}
 
-			if (later->first_ns > earlier->last_ns)
-				break;
-			add_footprint(&history->rivals[i], &history->own[j]);
-			add_footprint(&history->rivals[j], &history->own[i]);
-		}
+/*
+ * A thread's rivals are those that began before it ended, less those that ended before it began:
+ * one that takes over the bytes of another does not share them with it.
+ */
+static void find_rivals(struct history *history)
+{
+	size_t count = history->threads.count;
+	g_autofree struct thread *by_start = g_new(struct thread, count);
+	g_autofree struct thread *by_end = g_new(struct thread, count);
+	struct footprint begun = { 0 }, ended = { 0 };
+	size_t starts = 0, ends = 0;
+
+	for (size_t i = 0; i < count; i++)
+		by_start[i] = by_end[i] = *(struct thread *)map_value(&history->threads, i);
+	zibs_sort(by_end, count, sizeof(*by_end), compare_ends);
+	history->rivals = g_new0(struct footprint, count);
+	for (size_t i = 0; i < count; i++) {
+		for (; starts < count && by_start[starts].first_ns <= by_end[i].last_ns; starts++)
+			add_footprint(&begun, &history->own[starts], 1);
+		for (; ends < count && by_end[ends].last_ns < by_start[i].first_ns; ends++)
+			add_footprint(&ended, &history->own[by_end[ends].index], 1);
+		add_footprint(&history->rivals[by_end[i].index], &begun, 1);
+		add_footprint(&history->rivals[i], &ended, -1);
+		add_footprint(&history->rivals[i], &history->own[i], -1);
 	}
 }
 
@@ -293,7 +311,8 @@ static bool judge(struct contended_line *line, struct history *history, const st
 	if (history->returns < LEAST_RETURNS && !taken_away)
 		return false;
 	*line = (struct contended_line){ .threads = history->threads.count };
-	find_rivals(history, touches, count);
+	find_footprints(history, touches, count);
+	find_rivals(history);
 	gather_uses(line, touches, count);
 	/* A writer that is rare, or was not recorded, shows only in what it does to the others. */
 	if (judge_uses(line, history, context->filtered) ||

@@ -91,7 +91,8 @@ static bool lacks_addresses(const struct contention *contention)
 	if (contention->addressed)
 		return false;
 	for (uint32_t i = 0; i < selection->event_count && !contention->accesses; i++)
-		if (selection->events[i].kind == ZIBS_EVENT_OP || selection->where)
+		if (selection->events[i].kind == ZIBS_EVENT_OP || selection->where ||
+		    !time_span_is_all(&selection->inputs[0].span))
 			return false;
 	return true;
 }
