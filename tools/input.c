@@ -42,7 +42,7 @@ static int open_reader(const char *path, struct input *input)
 	int archive = open_if_archive(piped ? "/dev/stdin" : path);
 	struct zibs_error err;
 
-	input->name = piped ? "standard input" : path;
+	input->name = piped ? INPUT_PIPED_NAME : path;
 	if (archive >= 0)
 		return open_archived(archive, input);
 	if (piped && isatty(STDIN_FILENO))
