@@ -8,6 +8,8 @@
 #include "render/terminal.h"
 
 #define NOTE_MARGIN 6
+#define PLACEMENT_COLUMNS 4 /* from flop_per_byte to bytes_from */
+#define NO_CACHE "this level is missing, or too small to tell from the one before"
 
 char *roofline_title(const struct roofline *roofline)
 {
@@ -60,8 +62,7 @@ static void print_roof(const struct roofline *roofline, enum roof roof)
 	double value = roofline_roof(roofline, roof);
 
 	if (isnan(value))
-		printf("%17s  %s: no size tells it from the cache before\n", "not measured",
-		       roof_kinds[roof].words);
+		printf("%17s  %s: " NO_CACHE "\n", "not measured", roof_kinds[roof].words);
 	else
 		printf("%9.*f %-7s  %s\n", value < 10 ? 2 : 1, value,
 		       roof_is_compute(roof) ? "GFLOP/s" : "GB/s", roof_kinds[roof].words);
@@ -98,6 +99,22 @@ static void print_text(const struct roofline *roofline)
 		print_labelled("Note:", NOTE_MARGIN, STYLE_DIM, roofline->notes->pdata[i]);
 }
 
+static void add_roof(struct table *table, const struct roofline *roofline, enum roof roof)
+{
+	double value = roofline_roof(roofline, roof);
+	size_t bytes = roofline->roofs.bytes[roof];
+
+	table_add(table, cell_real(roof_is_compute(roof) ? value : NAN));
+	table_add(table, cell_real(roof_is_compute(roof) ? NAN : value));
+	for (int i = 0; i < PLACEMENT_COLUMNS; i++)
+		table_add(table, cell_null());
+	table_add(table, cell_text(roof_kinds[roof].name));
+	table_add(table, cell_text("roof"));
+	table_add(table, cell_null());
+	table_add(table, cell_text(isnan(value) ? NO_CACHE : NULL));
+	table_add(table, bytes ? cell_number(bytes) : cell_null());
+}
+
 /* The roofs, and then the points. */
 static struct table *data_table(const struct roofline *roofline)
 {
@@ -106,24 +123,9 @@ static struct table *data_table(const struct roofline *roofline)
 	table_add_column(table, "kind", NULL, 0);
 	table_add_column(table, "estimated", NULL, 0);
 	table_add_column(table, "reason", NULL, 0);
-	for (enum roof roof = 0; roof < ROOF_COUNT; roof++) {
-		struct cell value = cell_real(roofline_roof(roofline, roof)), none = cell_null();
-		const struct cell cells[] = {
-			roof_is_compute(roof) ? value : none,
-			roof_is_compute(roof) ? none : value,
-			none,
-			none,
-			none,
-			none,
-			cell_text(roof_kinds[roof].name),
-			cell_text("roof"),
-			none,
-			none,
-		};
-
-		for (size_t i = 0; i < G_N_ELEMENTS(cells); i++)
-			table_add(table, cells[i]);
-	}
+	table_add_column(table, "buffer_bytes", NULL, 0);
+	for (enum roof roof = 0; roof < ROOF_COUNT; roof++)
+		add_roof(table, roofline, roof);
 	for (guint i = 0; i < roofline->points->len; i++) {
 		const struct roofline_point *point = roofline_point(roofline, i);
 
@@ -131,6 +133,7 @@ static struct table *data_table(const struct roofline *roofline)
 		table_add(table, cell_text(point->is_region ? "region" : "target"));
 		table_add(table, point->reason ? cell_null() : cell_flag(point->estimated));
 		table_add(table, cell_text(point->reason));
+		table_add(table, cell_null());
 	}
 	return table;
 }

@@ -7,19 +7,25 @@
 
 #define CACHE_FILE "%s/cpu%u/cache/index%d/"
 
+static struct zibs_cpu_place place_of(const struct zibs_topology *topology, uint32_t cpu)
+{
+	return cpu < topology->count ? topology->places[cpu] :
+				       (struct zibs_cpu_place){ -1, -1, -1, -1 };
+}
+
 /* Return: how many of the crew share the L3 of @cpu, or UINT32_MAX if one has its core. */
 static uint32_t neighbours(const struct crew *crew, const struct zibs_topology *topology,
 			   uint32_t cpu)
 {
-	const struct zibs_cpu_place *place = &topology->places[cpu];
+	struct zibs_cpu_place place = place_of(topology, cpu);
 	uint32_t count = 0;
 
 	for (uint32_t i = 0; i < crew->count; i++) {
-		const struct zibs_cpu_place *other = &topology->places[crew->cpus[i]];
+		struct zibs_cpu_place other = place_of(topology, crew->cpus[i]);
 
-		if (other->socket != place->socket || other->ccx != place->ccx)
+		if (other.socket != place.socket || other.ccx != place.ccx)
 			continue;
-		if (other == place || (other->core == place->core && place->core >= 0))
+		if (crew->cpus[i] == cpu || (other.core == place.core && place.core >= 0))
 			return UINT32_MAX;
 		count++;
 	}
@@ -31,8 +37,7 @@ static void deal(struct crew *crew, const struct zibs_topology *topology,
 {
 	for (uint32_t round = 0; round <= crew->count; round++) {
 		for_each_cpu(cpu, allowed) {
-			if (crew->count < most && cpu < topology->count &&
-			    neighbours(crew, topology, cpu) == round)
+			if (crew->count < most && neighbours(crew, topology, cpu) == round)
 				crew->cpus[crew->count++] = cpu;
 		}
 	}
