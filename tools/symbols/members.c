@@ -67,18 +67,35 @@ static const struct member *find_members(const struct type *record, uint64_t off
 
 /*
  * Compilers fold the -1 of a[i - 1] into the constant, which then lies in what comes before the
- * array. So with an index unknown, only a constant in an array's first half speaks for it.
+ * array. So with an index unknown, only a constant in an array's first half speaks for it, or one
+ * that the first round of an unrolled loop covers.
  */
 static bool enter_array(const struct type *array, struct reach *reach)
 {
 	uint64_t size = array->element->size, offset = reach->offset;
 
-	if (reach->stride && !array->open_ended && offset >= MAX(array->size / 2, size))
+	if (reach->stride && !array->open_ended && offset >= MAX(array->size / 2, size) &&
+	    offset >= reach->stride)
 		return false;
 	if (reach->stride % size == 0)
 		reach->stride = 0;
 	reach->offset = (int64_t)(offset % size);
 	return true;
+}
+
+/* Whether it may as well be the element -1 of an array that comes after @member. */
+static bool precedes_array(const struct type *record, const struct member *member,
+			   struct reach reach)
+{
+	for (const struct member *at = member + 1; at < record->members + record->member_count;
+	     at++) {
+		if (at->offset > reach.offset + reach.stride)
+			break;
+		if (at->offset > (uint64_t)reach.offset && at->type->kind == TYPE_ARRAY &&
+		    reach.stride % at->type->element->size == 0)
+			return true;
+	}
+	return false;
 }
 
 static bool is_inside(const struct type *type, struct reach reach)
@@ -105,7 +122,7 @@ bool type_locate(const struct type *type, struct reach reach, uint64_t width, st
 		}
 		spot->owner = spot->owner ?: type;
 		member = find_members(type, reach.offset, width, path, &count);
-		if (!member)
+		if (!member || precedes_array(type, member, reach))
 			return false;
 		spot->offset += member->offset;
 		reach.offset -= (int64_t)member->offset;
