@@ -118,7 +118,7 @@ static const struct variable *locate(struct data_cache *cache, const struct zibs
 	return variable;
 }
 
-/* The address is surer than the instruction, unless the variable is only a pool of bytes. */
+/* The address is surer than the instruction, unless the variable is only a pool to carve from. */
 static struct access best_access(const struct clues *clues, const struct variable *variable)
 {
 	g_autoptr(GString) path = g_string_new(NULL);
@@ -130,7 +130,8 @@ static struct access best_access(const struct clues *clues, const struct variabl
 		return variable->type || !clues->access->member ? no_accesses.load : *clues->access;
 	type_locate(variable->type, (struct reach){ (int64_t)clues->place, 0 }, clues->width, &spot,
 		    path);
-	if (clues->access->member && spot.leaf && spot.leaf->size == 1 && clues->width > 1)
+	if (clues->access->member &&
+	    (!spot.owner || (spot.leaf && spot.leaf->size == 1 && clues->width > 1)))
 		return *clues->access;
 	return (struct access){ .type = spot.owner ?: spot.leaf,
 				.member = spot.owner ? g_intern_string(path->str) : NULL,

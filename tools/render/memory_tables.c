@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/function_name.h"
 #include "render/memory.h"
 
 #define ROUGH_BELOW 10 /* samples behind a mean or a percentile */
@@ -10,6 +11,7 @@
 #define LINE_BYTES 64
 #define IDLE_MEMBERS_SHOWN 3 /* in a row, in a struct too long to show whole */
 #define SHORT_LAYOUT 24
+#define LONG_NAME 48
 #define UNKNOWN "[unknown]"
 
 const char *const memory_table_names[MEMORY_TABLES + 1] = {
@@ -41,6 +43,15 @@ static struct cell cycles_cell(struct cell cell, const struct memory_tally *tall
 {
 	cell.rough = tally->timed < ROUGH_BELOW;
 	return tally->timed ? cell : cell_null();
+}
+
+/* Only a real can be shown as rough. */
+static struct cell percentile_cell(const struct sheet *sheet, uint64_t cycles,
+				   const struct memory_tally *tally)
+{
+	bool rough = sheet->text && tally->timed < ROUGH_BELOW;
+
+	return cycles_cell(rough ? cell_real((double)cycles) : cell_number(cycles), tally);
 }
 
 static void put_latency_share(struct sheet *sheet, const struct memory_tally *tally)
@@ -75,9 +86,29 @@ static struct cell fair_share(const struct sheet *sheet, double part, double who
 
 static char *code_words(const struct memory_row *row)
 {
-	if (row->line && row->symbol)
-		return g_strconcat(row->line, " ", row->symbol, NULL);
-	return g_strdup(row->line ?: row->symbol ?: row->dso ?: UNKNOWN);
+	g_autofree char *function = row->symbol ? function_short_name(row->symbol) : NULL;
+
+	if (row->line && function)
+		return g_strconcat(row->line, " ", function, NULL);
+	return g_strdup(row->line ?: function ?: row->dso ?: UNKNOWN);
+}
+
+/* A long name would lose its end, the member, to the terminal's width; its template goes first. */
+static char *data_words(const char *data)
+{
+	GString *text = g_string_new(NULL);
+	bool is_long = strlen(data) > LONG_NAME;
+	int depth = 0;
+
+	for (const char *at = data; *at; at++) {
+		if (is_long && *at == '<')
+			g_string_append(text, depth++ ? "" : "<...>");
+		else if (depth)
+			depth -= *at == '>';
+		else
+			g_string_append_c(text, *at);
+	}
+	return g_string_free(text, FALSE);
 }
 
 static const char *container_of(const struct data_names *data)
@@ -94,6 +125,7 @@ static void put_row(struct sheet *sheet, const struct memory_row *row, bool with
 	static const struct data_names nothing;
 	const struct data_names *data = row->data ?: &nothing;
 	g_autofree char *code = label ? g_strdup("") : code_words(row);
+	g_autofree char *words = data_words(label ?: data->data ?: UNKNOWN);
 	const char *level = memory_level_name(row->level);
 
 	put_tally(sheet, &row->tally);
@@ -110,11 +142,8 @@ static void put_row(struct sheet *sheet, const struct memory_row *row, bool with
 		put(sheet, "dso", NULL, 0, cell_text(row->dso));
 	}
 	put(sheet, NULL, "In", COLUMN_SHRINKS | COLUMN_SPARE(1), cell_text(container_of(data)));
-	put(sheet, "data", "Data", COLUMN_SHRINKS,
-	    cell_text(label		  ?:
-			      data->data  ?:
-			      sheet->text ? UNKNOWN :
-					    NULL));
+	put(sheet, NULL, "Data", COLUMN_SHRINKS, cell_text(words));
+	put(sheet, "data", NULL, 0, cell_text(data->data));
 	put(sheet, "data_type", NULL, 0, cell_text(data->type));
 	put(sheet, "member", NULL, 0, cell_text(data->member));
 	put(sheet, "member_offset", NULL, 0,
@@ -145,10 +174,10 @@ static void put_percentiles(struct sheet *sheet, const struct memory_level *leve
 
 	put_latency_share(sheet, tally);
 	put_mean(sheet, tally, COLUMN_SPARE(2));
-	put(sheet, "p50", "p50", 0, cycles_cell(cell_number(level->p50), tally));
-	put(sheet, "p90", "p90", COLUMN_SPARE(1), cycles_cell(cell_number(level->p90), tally));
-	put(sheet, "p99", "p99", 0, cycles_cell(cell_number(level->p99), tally));
-	put(sheet, "max", "max", COLUMN_SPARE(3), cycles_cell(cell_number(level->max), tally));
+	put(sheet, "p50", "p50", 0, percentile_cell(sheet, level->p50, tally));
+	put(sheet, "p90", "p90", COLUMN_SPARE(1), percentile_cell(sheet, level->p90, tally));
+	put(sheet, "p99", "p99", 0, percentile_cell(sheet, level->p99, tally));
+	put(sheet, "max", "max", COLUMN_SPARE(3), percentile_cell(sheet, level->max, tally));
 }
 
 static void put_level(struct sheet *sheet, const char *name, const struct memory_level *level)

@@ -99,6 +99,8 @@ static void add_expression(struct reading *reading, const Dwarf_Op *ops, size_t 
 {
 	struct piece piece = { .ops = ops };
 
+	if (!count)
+		return;
 	for (const Dwarf_Op *op = ops; op < ops + count; op++) {
 		if (op->atom == DW_OP_bit_piece)
 			return;

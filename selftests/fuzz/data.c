@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Any bytes, as a binary with debug info, give names for its data or none, and layouts in order. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "symbols/access.h"
+#include "symbols/members.h"
+#include "symbols/object_files.h"
+#include "util.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+const char *__lsan_default_suppressions(void);
+
+/* libelf 0.188 loses a buffer in elf_strptr() on some damaged files. */
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libelf.so";
+}
+
+static void check_access(const struct access *access)
+{
+	const struct layout *layout = access->member ? type_layout(access->type) : NULL;
+
+	for (size_t i = 1; layout && i < layout->count; i++)
+		g_assert(layout->entries[i - 1].offset <= layout->entries[i].offset);
+}
+
+static void check_code(struct object *object, size_t file_size)
+{
+	GElf_Shdr text;
+
+	if (!section_named(object_elf(object), ".text", &text))
+		return;
+	for (uint64_t at = 0; at < MIN(text.sh_size, file_size);) {
+		struct accesses accesses = object_accesses(object, text.sh_offset + at);
+		struct instruction instruction;
+
+		check_access(&accesses.load);
+		check_access(&accesses.store);
+		at += instruction_at(&instruction, object, text.sh_offset + at) ?
+			      instruction.length :
+			      1;
+	}
+}
+
+static void check_variables(struct variables *variables)
+{
+	const struct function *symbol;
+	struct spot spot;
+
+	for (size_t at = 0; (symbol = symtab_at(variables->symbols, at)); at++) {
+		struct variable variable = variables_describe(variables, symbol);
+		struct reach last = { (int64_t)(symbol->size - 1), 0 };
+
+		g_assert(variable.name);
+		if (variable.type && type_locate(variable.type, last, 1, &spot, NULL))
+			g_assert(spot.offset + spot.within < symbol->size);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	int fd = memfd_create("input", 0);
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+	struct zibs_binary binary = { .name = path, .file_size = size };
+	struct object *object;
+	struct stat status;
+
+	g_assert(write(fd, data, size) == (ssize_t)size && !fstat(fd, &status));
+	binary.inode = status.st_ino;
+	binary.mtime_ns = status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
+	elf_version(EV_CURRENT);
+	object = object_open(&(struct search){}, &binary, NULL);
+	if (object) {
+		check_code(object, size);
+		check_variables(object_variables(object));
+	}
+	object_close(object);
+	close(fd);
+	return 0;
+}

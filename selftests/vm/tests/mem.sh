@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash source=selftests/vm/tap.sh
+# Planted misses come out on top of zibs mem, with their line, their data and their level.
+. selftests/vm/tap.sh
+
+# is_on_top WORDS IN DATA: the first site of the default view is the line that ends in WORDS.
+is_on_top() {
+	local line
+
+	line=$(grep -n "$1" "$top/selftests/workloads/orders.c")
+	matches "$stdout" $'Data\n *(7|8|9|10)[0-9]\\.[0-9]+% [^\n]* dram +orders.c:'"${line%%:*} [a-z]+ +$2 +$3"
+}
+
+attached_walk() {
+	local pid
+
+	exec 3< <(exec "$workloads/orders" walk 1000000)
+	pid=$!
+	read -r -u 3
+	run 0 zibs record --all-user -c 8192 -p "$pid" --duration 1
+	kill "$pid"
+	run 0 zibs mem
+	is_on_top 'the planted walk' '\[heap\]' 'struct order.next \+128'
+	matches "$stdout" 'Layout of struct order: 192 bytes'
+}
+
+global_array() {
+	run 0 zibs record --all-user -c 8192 -- "$workloads/orders" probe 1000
+	run 0 zibs mem
+	is_on_top 'the planted probe' buckets 'struct bucket.stats.hits \+12'
+}
+
+through_perf() {
+	run 0 perf mem record -q -B -N --no-bpf-event --synth=no -a -c 16384 -- \
+		"$workloads/orders" walk 600
+	run 0 zibs mem --where 'dso == orders' perf.data
+	is_on_top 'the planted walk' '\[heap\]' 'struct order.next \+128'
+}
+
+modprobe zibs
+check "a walk through structs on the heap of an attached process" attached_walk
+check "a static array of structs" global_array
+check "the same walk in a perf.data of perf mem record" through_perf
+finish
