@@ -7,8 +7,10 @@
 #include "diag.h"
 #include "render/memory.h"
 #include "render/progress.h"
+#include "render/terminal.h"
 
 #define ROWS_AS_TEXT 10
+#define WIDE_CELLS 120
 #define OPTION_SHOW 0x100
 #define OPTION_STRUCT 0x101
 #define TABLE_NAMES "sites, levels, histogram, tlb, nodes, data and layout"
@@ -52,6 +54,8 @@ static void fill_in_defaults(struct options *options)
 			view->format == FORMAT_CSV ? 1U << MEMORY_SITES : (1U << MEMORY_TABLES) - 1;
 	if (view->format == FORMAT_CSV && view->tables & (view->tables - 1))
 		exit(fail_usage("give --show one name, or use --json", "CSV holds only one table"));
+	view->narrow =
+		view->format == FORMAT_TEXT && terminal_width() && terminal_width() < WIDE_CELLS;
 	if (!options->has_limit && view->format == FORMAT_TEXT && !options->struct_name)
 		view->limit = ROWS_AS_TEXT;
 }

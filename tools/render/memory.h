@@ -27,6 +27,7 @@ struct memory_view {
 	unsigned int tables;	     /* a bit for each to print; CSV takes one */
 	size_t limit;		     /* of the rows of sites and of data; 0 for all */
 	const struct layout *layout; /* from structs_find(); may be NULL */
+	bool narrow;		     /* of text: sites leave their room to the line and the data */
 };
 
 void memory_print(const struct memory_view *view);

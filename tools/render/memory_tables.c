@@ -4,13 +4,17 @@
 #include <math.h>
 
 #include "analysis/function_name.h"
+#include "diag.h"
 #include "render/memory.h"
+#include "render/terminal.h"
 
 #define ROUGH_BELOW 10 /* samples behind a mean or a percentile */
 #define BAR_CELLS 30
 #define LINE_BYTES 64
 #define IDLE_MEMBERS_SHOWN 3 /* in a row, in a struct too long to show whole */
 #define SHORT_LAYOUT 24
+#define CODE_CELLS 32
+#define NARROW_CODE_CELLS 18
 #define LONG_NAME 48
 #define UNKNOWN "[unknown]"
 
@@ -75,7 +79,7 @@ static void put_tally(struct sheet *sheet, const struct memory_tally *tally)
 	put_latency_share(sheet, tally);
 	put(sheet, "loads", "Loads", COLUMN_SPARE(3), cell_number(tally->loads));
 	put(sheet, "stores", "Stores", COLUMN_SPARE(4), cell_number(tally->stores));
-	put_mean(sheet, tally, COLUMN_SPARE(2));
+	put_mean(sheet, tally, COLUMN_SPARE(1));
 }
 
 /* A filter spoils any share that says how often an access has some outcome. */
@@ -84,18 +88,14 @@ static struct cell fair_share(const struct sheet *sheet, double part, double who
 	return sheet->profile->fair ? cell_percent(100 * part / whole) : cell_null();
 }
 
-static char *code_words(const struct memory_row *row)
-{
-	g_autofree char *function = row->symbol ? function_short_name(row->symbol) : NULL;
-
-	if (row->line && function)
-		return g_strconcat(row->line, " ", function, NULL);
-	return g_strdup(row->line ?: function ?: row->dso ?: UNKNOWN);
-}
-
 /* A long name would lose its end, the member, to the terminal's width; its template goes first. */
-static char *data_words(const char *data)
+static char *data_words(const struct data_names *names)
 {
+	const char *data = names->data ?: UNKNOWN;
+	const char *holder =
+		names->variable && names->member && !g_str_has_suffix(names->type, NO_TYPE_NAME) ?
+			names->variable :
+			names->mapping;
 	GString *text = g_string_new(NULL);
 	bool is_long = strlen(data) > LONG_NAME;
 	int depth = 0;
@@ -108,14 +108,25 @@ static char *data_words(const char *data)
 		else
 			g_string_append_c(text, *at);
 	}
+	if (holder && holder != data)
+		g_string_append_printf(text, " in %s", holder);
 	return g_string_free(text, FALSE);
 }
 
-static const char *container_of(const struct data_names *data)
+/* The line is never cut to fit; without one, the function takes its place. */
+static void put_code(struct sheet *sheet, const struct memory_row *row, bool sums_others)
 {
-	if (data->variable && data->member)
-		return data->variable;
-	return data->data == data->mapping ? "" : data->mapping ?: "";
+	g_autofree char *function = row->symbol ? function_short_name(row->symbol) : NULL;
+	g_autofree char *safe = terminal_safe(function ?: row->dso ?: sums_others ? "" : UNKNOWN);
+	g_autofree char *stand_in =
+		text_cut(safe, sheet->view->narrow ? NARROW_CODE_CELLS : CODE_CELLS);
+
+	put(sheet, NULL, "Code", 0, cell_text(row->line ?: stand_in));
+	put(sheet, NULL, sheet->view->narrow ? NULL : "Function", COLUMN_SHRINKS,
+	    cell_text(row->line && function ? function : ""));
+	put(sheet, "line", NULL, 0, cell_text(row->line));
+	put(sheet, "symbol", NULL, 0, cell_text(row->symbol));
+	put(sheet, "dso", NULL, 0, cell_text(row->dso));
 }
 
 /* @label stands in for the names of a row that sums others. */
@@ -124,24 +135,21 @@ static void put_row(struct sheet *sheet, const struct memory_row *row, bool with
 {
 	static const struct data_names nothing;
 	const struct data_names *data = row->data ?: &nothing;
-	g_autofree char *code = label ? g_strdup("") : code_words(row);
-	g_autofree char *words = data_words(label ?: data->data ?: UNKNOWN);
+	g_autofree char *words = label ? g_strdup(label) : data_words(data);
 	const char *level = memory_level_name(row->level);
 
-	put_tally(sheet, &row->tally);
+	if (sheet->view->narrow && with_code)
+		put_latency_share(sheet, &row->tally);
+	else
+		put_tally(sheet, &row->tally);
 	put(sheet, "level", "Waits\nfor", 0,
 	    cell_text(label	  ? "" :
 		      level	  ?:
 		      sheet->text ? UNKNOWN :
 				    NULL));
 	put(sheet, "level_share", NULL, 0, cell_percent(row->level_share));
-	if (with_code) {
-		put(sheet, NULL, "Code", COLUMN_SHRINKS, cell_text(code));
-		put(sheet, "line", NULL, 0, cell_text(row->line));
-		put(sheet, "symbol", NULL, 0, cell_text(row->symbol));
-		put(sheet, "dso", NULL, 0, cell_text(row->dso));
-	}
-	put(sheet, NULL, "In", COLUMN_SHRINKS | COLUMN_SPARE(1), cell_text(container_of(data)));
+	if (with_code)
+		put_code(sheet, row, label);
 	put(sheet, NULL, "Data", COLUMN_SHRINKS, cell_text(words));
 	put(sheet, "data", NULL, 0, cell_text(data->data));
 	put(sheet, "data_type", NULL, 0, cell_text(data->type));

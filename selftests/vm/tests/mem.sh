@@ -3,12 +3,12 @@
 # Planted misses come out on top of zibs mem, with their line, their data and their level.
 . selftests/vm/tap.sh
 
-# is_on_top WORDS IN DATA: the first site of the default view is the line that ends in WORDS.
+# is_on_top WORDS DATA: the first site of the default view is the line that ends in WORDS.
 is_on_top() {
 	local line
 
 	line=$(grep -n "$1" "$top/selftests/workloads/orders.c")
-	matches "$stdout" $'Data\n *(7|8|9|10)[0-9]\\.[0-9]+% [^\n]* dram +orders.c:'"${line%%:*} [a-z]+ +$2 +$3"
+	matches "$stdout" $'Data\n *(7|8|9|10)[0-9]\\.[0-9]+% [^\n]* dram +orders.c:'"${line%%:*} [a-z]+ +$2"
 }
 
 attached_walk() {
@@ -20,21 +20,21 @@ attached_walk() {
 	run 0 zibs record --all-user -c 8192 -p "$pid" --duration 1
 	kill "$pid"
 	run 0 zibs mem
-	is_on_top 'the planted walk' '\[heap\]' 'struct order.next \+128'
+	is_on_top 'the planted walk' 'struct order.next \+128 in \[heap\]'
 	matches "$stdout" 'Layout of struct order: 192 bytes'
 }
 
 global_array() {
 	run 0 zibs record --all-user -c 8192 -- "$workloads/orders" probe 1000
 	run 0 zibs mem
-	is_on_top 'the planted probe' buckets 'struct bucket.stats.hits \+12'
+	is_on_top 'the planted probe' 'struct bucket.stats.hits \+12 in buckets'
 }
 
 through_perf() {
 	run 0 perf mem record -q -B -N --no-bpf-event --synth=no -a -c 16384 -- \
 		"$workloads/orders" walk 600
 	run 0 zibs mem --where 'dso == orders' perf.data
-	is_on_top 'the planted walk' '\[heap\]' 'struct order.next \+128'
+	is_on_top 'the planted walk' 'struct order.next \+128 in \[heap\]'
 }
 
 modprobe zibs
