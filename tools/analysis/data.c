@@ -21,10 +21,18 @@ struct clues {
 #define CLUE_WORDS (sizeof(struct clues) / sizeof(uint64_t))
 #define NO_PLACE UINT64_MAX
 
+/* Of one instruction's loads, or its stores. Most touch one thing only, so the last answer stays.
+ */
+struct habit {
+	const struct access *access;
+	const char *mapping;
+	const struct data_names *names; /* in @mapping, outside any variable; or NULL */
+};
+
 struct data_cache {
 	struct areas areas;
 	GPtrArray *owned;
-	struct map instructions; /* binary, offset -> const struct accesses * */
+	struct map instructions; /* binary, offset -> struct habit for stores, then for loads */
 	struct map variables;	 /* symbol -> struct variable */
 	struct map names;	 /* struct clues -> const struct data_names * */
 };
@@ -38,7 +46,7 @@ static void init_cache(void *state, struct resolver *resolver)
 
 	areas_init(&cache->areas, resolver->reader, resolver->symbolizer);
 	cache->owned = g_ptr_array_new_with_free_func(g_free);
-	map_init(&cache->instructions, 2, sizeof(const struct accesses *));
+	map_init(&cache->instructions, 2, 2 * sizeof(struct habit));
 	map_init(&cache->variables, 1, sizeof(struct variable));
 	map_init(&cache->names, CLUE_WORDS, sizeof(const struct data_names *));
 }
@@ -56,6 +64,19 @@ static void release_cache(void *state)
 
 static const struct state_kind data_cache = { sizeof(struct data_cache), init_cache,
 					      release_cache };
+
+void prefetch_by_place(struct resolver *resolver, const struct map *map)
+{
+	size_t homes[TILE_SAMPLES];
+
+	resolver_place(resolver);
+	for (size_t i = 0; i < resolver->tile_count; i++) {
+		homes[i] = map_home(map, resolver->tile_places[i].key, 2);
+		map_prefetch_slot(map, homes[i]);
+	}
+	for (size_t i = 0; i < resolver->tile_count; i++)
+		map_prefetch_entry(map, homes[i]);
+}
 
 static bool says_something(const struct access *access)
 {
@@ -75,18 +96,25 @@ static const struct accesses *read_instruction(struct data_cache *cache, const s
 	return kept;
 }
 
-static const struct access *access_of(struct data_cache *cache, struct resolver *resolver,
-				      bool load)
+/* NULL if the instruction is not known. */
+static struct habit *habit_of(struct data_cache *cache, struct resolver *resolver, bool load)
 {
 	const struct place *place = resolver_place(resolver);
-	const struct accesses **accesses;
+	struct habit *habits;
 
 	/* An imprecise sample's ip is not its access's. */
 	if (place->key[0] == NO_BINARY || resolver->sample->event->flags & ZIBS_EVENT_IMPRECISE)
-		return &no_accesses.load;
-	accesses = map_get(&cache->instructions, place->key, ARRAY_SIZE(place->key));
-	*accesses = *accesses ?: read_instruction(cache, place);
-	return load ? &(*accesses)->load : &(*accesses)->store;
+		return NULL;
+	if (resolver->sample == resolver->tile)
+		prefetch_by_place(resolver, &cache->instructions);
+	habits = map_get(&cache->instructions, place->key, ARRAY_SIZE(place->key));
+	if (!habits->access) {
+		const struct accesses *accesses = read_instruction(cache, place);
+
+		habits[0].access = &accesses->store;
+		habits[1].access = &accesses->load;
+	}
+	return &habits[load];
 }
 
 /* Return: the variable at @address, or NULL. */
@@ -176,15 +204,26 @@ static const struct data_names *make_names(const struct clues *clues,
 	return names.data ? intern_bytes(&names, sizeof(names)) : &no_names;
 }
 
+static const struct data_names *names_for(struct data_cache *cache, const struct clues *clues,
+					  const struct variable *variable)
+{
+	const struct data_names **names;
+	uint64_t key[CLUE_WORDS];
+
+	memcpy(key, clues, sizeof(key));
+	names = map_get(&cache->names, key, CLUE_WORDS);
+	return *names = *names ?: make_names(clues, variable);
+}
+
 const struct data_names *resolver_data(struct resolver *resolver)
 {
 	const struct zibs_sample *sample = resolver->sample;
 	const struct variable *variable = NULL;
 	struct clues clues = { .place = NO_PLACE, .width = 1 };
-	uint64_t load = 0, store = 0, address, key[CLUE_WORDS];
+	uint64_t load = 0, store = 0, address;
 	bool has_address = zibs_sample_get(sample, ZIBS_FIELD_DATA_ADDR, &address);
-	const struct data_names **names;
 	struct data_cache *cache;
+	struct habit *habit;
 
 	zibs_sample_get(sample, ZIBS_FIELD_LOAD, &load);
 	if (!load)
@@ -192,10 +231,14 @@ const struct data_names *resolver_data(struct resolver *resolver)
 	if (!(load || store || has_address) || sample->flags & ZIBS_SAMPLE_GUEST)
 		return &no_names;
 	cache = resolver_state(resolver, &data_cache);
-	clues.access = load || store ? access_of(cache, resolver, load) : &no_accesses.load;
+	habit = load || store ? habit_of(cache, resolver, load) : NULL;
+	clues.access = habit ? habit->access : &no_accesses.load;
 	if (has_address)
 		variable = locate(cache, sample, address, &clues);
-	memcpy(key, &clues, sizeof(key));
-	names = map_get(&cache->names, key, CLUE_WORDS);
-	return *names = *names ?: make_names(&clues, variable);
+	if (!habit || variable)
+		return names_for(cache, &clues, variable);
+	if (!habit->names || habit->mapping != clues.mapping)
+		*habit = (struct habit){ clues.access, clues.mapping,
+					 names_for(cache, &clues, NULL) };
+	return habit->names;
 }

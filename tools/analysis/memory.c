@@ -77,13 +77,12 @@ static const struct memory_code *describe_code(struct symbolizer *symbolizer,
 	return intern_bytes(&code, sizeof(code));
 }
 
-static const struct memory_code *code_of(struct resolver *resolver)
+static const struct memory_code *code_of(struct resolver *resolver, struct map *codes)
 {
 	const struct place *place = resolver_place(resolver);
 	uint64_t key[] = { place->key[0], place->key[0] == NO_BINARY ? (uintptr_t)place->names.dso :
 								       place->key[1] };
-	const struct memory_code **code =
-		map_get(resolver_state(resolver, &known_codes), key, ARRAY_SIZE(key));
+	const struct memory_code **code = map_get(codes, key, ARRAY_SIZE(key));
 
 	return *code = *code ?: describe_code(resolver->symbolizer, place);
 }
@@ -110,26 +109,32 @@ static uint64_t binned(uint64_t cycles)
 	return excess > 0 ? cycles >> excess << excess : cycles;
 }
 
-static void add_access(struct memory_part *part, struct resolver *resolver, bool load, bool store,
-		       double weight)
+static double weight_of(const struct zibs_sample *sample)
 {
-	const struct zibs_sample *sample = resolver->sample;
-	uint64_t cycles = 0, level = value_or(sample, ZIBS_FIELD_LEVEL, LEVEL_UNKNOWN);
+	return sample->period ? (double)sample->period : 1;
+}
+
+/* @site is its key there. */
+static void add_access(struct memory_part *part, const struct zibs_sample *sample,
+		       const uint64_t *site)
+{
+	bool load = value_or(sample, ZIBS_FIELD_LOAD, 0),
+	     store = value_or(sample, ZIBS_FIELD_STORE, 0);
+	uint64_t cycles = 0;
 	bool timed = load && latency_of(sample, &cycles);
+	double weight = weight_of(sample);
 	struct memory_tally tally = {
-		1,
-		load,
-		store,
-		timed,
-		weight,
-		weight * load,
-		weight * store,
-		weight * timed,
-		weight * (double)cycles,
+		.samples = 1,
+		.loads = load,
+		.stores = store,
+		.timed = timed,
+		.weight = weight,
+		.load_weight = weight * load,
+		.store_weight = weight * store,
+		.timed_weight = weight * timed,
+		.waiting = weight * (double)cycles,
 	};
-	uint64_t site[] = { (uintptr_t)code_of(resolver), (uintptr_t)resolver_data(resolver),
-			    level };
-	uint64_t wait[] = { binned(cycles), level,
+	uint64_t wait[] = { binned(cycles), site[SITE_LEVEL],
 			    load ? value_or(sample, ZIBS_FIELD_REMOTE, NODE_UNKNOWN) :
 				   NODE_UNKNOWN };
 	uint64_t page[] = { value_or(sample, ZIBS_FIELD_PAGE_SIZE, 0),
@@ -140,21 +145,42 @@ static void add_access(struct memory_part *part, struct resolver *resolver, bool
 	memory_tally_add(map_get(&part->pages, page, PAGE_WORDS), &tally);
 }
 
-static void add_sample(struct memory_part *part, struct resolver *resolver)
+/* In stages, so that the cache misses of a tile's samples overlap. */
+static void add_accesses(struct memory_part *part, struct resolver *resolver,
+			 const struct zibs_sample *samples, size_t count)
 {
-	const struct zibs_sample *sample = resolver->sample;
-	bool load = value_or(sample, ZIBS_FIELD_LOAD, 0);
-	bool store = value_or(sample, ZIBS_FIELD_STORE, 0);
-	double weight = sample->period ? (double)sample->period : 1;
+	struct map *codes = resolver_state(resolver, &known_codes);
+	uint64_t sites[TILE_SAMPLES][SITE_WORDS];
+	size_t homes[TILE_SAMPLES];
+
+	if (!count)
+		return;
+	resolver_set_tile(resolver, samples, count);
+	prefetch_by_place(resolver, codes);
+	for (size_t i = 0; i < count; i++) {
+		resolver->sample = &samples[i];
+		sites[i][SITE_DATA] = (uintptr_t)resolver_data(resolver);
+		sites[i][SITE_CODE] = (uintptr_t)code_of(resolver, codes);
+		sites[i][SITE_LEVEL] = value_or(&samples[i], ZIBS_FIELD_LEVEL, LEVEL_UNKNOWN);
+		homes[i] = map_home(&part->sites, sites[i], SITE_WORDS);
+		map_prefetch_slot(&part->sites, homes[i]);
+	}
+	for (size_t i = 0; i < count; i++)
+		map_prefetch_entry(&part->sites, homes[i]);
+	for (size_t i = 0; i < count; i++)
+		add_access(part, &samples[i], sites[i]);
+}
+
+/* Return: whether it is a load or a store, and no prefetch. */
+static bool count_sample(struct memory_part *part, const struct zibs_sample *sample)
+{
+	bool access = value_or(sample, ZIBS_FIELD_LOAD, 0) | value_or(sample, ZIBS_FIELD_STORE, 0);
+	bool prefetch = value_or(sample, ZIBS_FIELD_PREFETCH, 0);
 
 	part->by_event[sample->event->index].plain++;
-	part->by_event[sample->event->index].weighted += weight;
-	if (!load && !store)
-		return;
-	if (value_or(sample, ZIBS_FIELD_PREFETCH, 0))
-		part->prefetches++;
-	else
-		add_access(part, resolver, load, store, weight);
+	part->by_event[sample->event->index].weighted += weight_of(sample);
+	part->prefetches += prefetch;
+	return access & !prefetch;
 }
 
 static struct memory_part *new_part(const struct selection *selection)
@@ -182,15 +208,21 @@ static void add_block(const struct scan_block *block, size_t thread, void *arg)
 	const struct build *build = arg;
 	struct memory_part *part = build->parts[thread] =
 		build->parts[thread] ?: new_part(build->selection);
+	struct zibs_sample accesses[TILE_SAMPLES];
 
-	for (size_t i = 0; i < block->count; i++) {
-		const struct zibs_sample *sample = &block->samples[i];
+	/* The other ops, which are most, are never located. */
+	for (size_t done = 0; done < block->count; done += TILE_SAMPLES) {
+		const struct zibs_sample *tile = block->samples + done;
+		size_t count = MIN(TILE_SAMPLES, block->count - done), kept = 0;
 
-		if (i % TILE_SAMPLES == 0)
-			resolver_set_tile(block->resolver, sample,
-					  MIN(TILE_SAMPLES, block->count - i));
-		if (selection_holds(build->selection, block->input, block->resolver, sample))
-			add_sample(part, block->resolver);
+		resolver_set_tile(block->resolver, tile, count);
+		for (size_t i = 0; i < count; i++) {
+			accesses[kept] = tile[i];
+			if (selection_holds(build->selection, block->input, block->resolver,
+					    &tile[i]))
+				kept += count_sample(part, &tile[i]);
+		}
+		add_accesses(part, block->resolver, accesses, kept);
 	}
 }
 
@@ -251,7 +283,7 @@ int memory_profile_build(struct memory_profile *profile, const struct selection 
 	struct build build = { selection, parts };
 	struct scan scan = {
 		.selection = selection,
-		.regs = selection_regs(selection, &(struct field_list){ { FIELD_DATA }, 1 }),
+		.regs = selection_regs(selection, &(struct field_list){}) | 1U << ZIBS_OP_LIN_ADDR,
 		.thread_count = threads,
 		.visit = add_block,
 		.arg = &build,
