@@ -153,7 +153,7 @@ static bool look(struct region_counters *counters)
 	bool any_on = false;
 
 	counters->locks = sum_locks(counters);
-	counters->tick_offset_ns = zibs_now_ns() - region_scaled_ticks(counters->tick_scale);
+	counters->tick_offset_ns = zibs_now_ns() - region_scaled_ticks(counters);
 	for_each_group(group, counters) {
 		if (group->core)
 			look_at_group(counters, group);

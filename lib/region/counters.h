@@ -61,12 +61,12 @@ static inline bool region_counters_are_simple(const struct region_counters *coun
 #define REGION_COUNTER_BITS 48
 
 /* The fence keeps this, and the counts that follow, behind the program's own instructions. */
-static inline uint64_t region_scaled_ticks(uint64_t scale)
+static inline uint64_t region_scaled_ticks(const struct region_counters *counters)
 {
 	uint64_t low, high;
 
 	__asm__ volatile("lfence; rdtsc" : "=a"(low), "=d"(high) : : "memory");
-	return (unsigned __int128)(high << 32 | low) * scale >> 32;
+	return (unsigned __int128)(high << 32 | low) * counters->tick_scale >> 32;
 }
 
 static inline uint64_t region_rdpmc(uint32_t number)
@@ -79,19 +79,26 @@ static inline uint64_t region_rdpmc(uint32_t number)
 #else
 #define REGION_HAS_RDPMC false
 #define REGION_COUNTER_BITS 0
-#define region_scaled_ticks(scale) ((void)(scale), 0)
+#define region_scaled_ticks(counters) ((void)(counters), 0)
 #define region_rdpmc(number) ((void)(number), 0)
 #endif
+
+/* Left alone, gcc puts off the sums, and spills every half of every counter meanwhile. */
+static inline uint64_t region_settle(uint64_t value)
+{
+	__asm__ volatile("" : "+r"(value));
+	return value;
+}
 
 /* These two are right only if the locks, read afterwards, still add up. */
 static inline uint64_t region_time(const struct region_counters *counters)
 {
-	return region_scaled_ticks(counters->tick_scale) + counters->tick_offset_ns;
+	return region_settle(region_scaled_ticks(counters) + counters->tick_offset_ns);
 }
 
 static inline uint64_t region_count(const struct region_counter *counter)
 {
-	return region_rdpmc(counter->number) + counter->offset;
+	return region_settle(region_rdpmc(counter->number) + counter->offset);
 }
 
 #endif

@@ -22,16 +22,18 @@ static INLINE bool read_simply(const struct region_counters *counters, uint32_t 
 			       uint64_t *restrict words)
 {
 	const struct region_counter_group *group = &counters->groups[0];
-	uint32_t locks = counters->locks;
+	uint32_t locks;
 
 	words[0] = region_time(counters);
 #pragma GCC unroll 8
 	for (uint32_t i = 0; i < count; i++)
 		words[FIRST_COUNT + i] = region_count(&group->counters[i]);
 	memcpy(&words[REGION_TIME_WORDS], group->lags, sizeof(group->lags));
+	/* The barriers of the reads above keep these behind them. */
+	locks = counters->locks;
 #pragma GCC unroll 8
 	for (uint32_t i = 0; i < count; i++)
-		locks -= group->counters[i].page->lock;
+		locks -= ((const struct perf_event_mmap_page *)group->counters[i].page)->lock;
 	return !locks;
 }
 
@@ -39,7 +41,7 @@ static INLINE void add_call(struct region_node *node, const uint64_t *words, uin
 {
 #pragma GCC unroll 9
 	for (uint32_t i = 0; i < word_count; i++)
-		node->words[i] += words[i] - node->words[word_count + i];
+		node->words[i] += region_settle(words[i] - node->words[word_count + i]);
 	node->calls++;
 }
 
@@ -213,7 +215,7 @@ static RARE void begin_slowly(const char *name)
 }
 
 /* The same address may hold another name by now, so a hint is checked. */
-static __attribute__((noinline)) void begin_watched(const char *name, struct region_thread *thread)
+static INLINE void begin_watched(const char *name, struct region_thread *thread)
 {
 	struct region_node *node = *hint_for(thread, name);
 
