@@ -101,7 +101,6 @@ static bool has_target(const struct targets *targets)
 static int count_target(const struct options *options, struct roofline *roofline)
 {
 	struct stat_session session = {
-		.split = options->regions ? STAT_SCOPE_REGION : STAT_SCOPE_TOTAL,
 		.repeats = 1,
 		.show = roofline_take_counts,
 		.arg = roofline,
@@ -109,6 +108,7 @@ static int count_target(const struct options *options, struct roofline *roofline
 	struct stat_machine machine = { 0 };
 	struct stat_catalog catalog;
 	struct stat_plan plan;
+	struct zibs_error err;
 	struct run run;
 	int status;
 
@@ -119,9 +119,15 @@ static int count_target(const struct options *options, struct roofline *roofline
 	roofline_plan(roofline, &plan);
 	stat_plan_finish(&plan);
 	session.plan = &plan;
-	status = run_prepare(&run, &options->targets, options->format != FORMAT_TEXT) ?:
-			 stat_session_run(&session, &run);
-	run_finish(&run);
+	session.regions = options->regions ? region_counts_new(&plan, false, &err) : NULL;
+	if (options->regions && !session.regions) {
+		status = fail_error(&err);
+	} else {
+		status = run_prepare(&run, &options->targets, options->format != FORMAT_TEXT) ?:
+				 stat_session_run(&session, &run);
+		run_finish(&run);
+	}
+	region_counts_free(session.regions);
 	stat_plan_release(&plan);
 	stat_catalog_release(&catalog);
 	return status;
