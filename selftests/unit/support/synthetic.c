@@ -10,12 +10,14 @@
 #include "record/build_id.h"
 #include "record/launcher.h"
 #include "support/synthetic.h"
+#include "symbols/cfi.h"
 #include "util.h"
 
 #define PID 100
 #define START_NS (1000 * NSEC_PER_SEC)
 #define MAX_EVENTS 4
 #define MAX_FRAMES 256
+#define STACK_POINTER 0x7000000
 
 struct synthesis {
 	int fd;
@@ -142,7 +144,7 @@ static void set_foreign_values(struct zibs_sample *sample, char **words)
 
 static uint16_t parse_frames(const char *list, uint64_t *frames)
 {
-	g_auto(GStrv) items = g_strsplit(list, ",", MAX_FRAMES / 2 - 1);
+	g_auto(GStrv) items = g_strsplit(list, ",", MAX_FRAMES / 3);
 	uint16_t count = 0;
 
 	for (; items[count]; count++)
@@ -159,8 +161,18 @@ static void set_stack(struct zibs_sample *sample, char **words, struct zibs_stac
 	if (text_of(words, "stack", NULL))
 		frames[stack->user_count++] = number_of(words, "interrupt", sample->ip);
 	stack->user_count += parse_frames(text_of(words, "stack", ""), frames + 1);
-	g_assert(sample->event->flags & ZIBS_SAMPLER_STACKS || !stack->user_count);
-	sample->stack = stack->kernel_count || stack->user_count ? stack : NULL;
+	if (text_of(words, "copy", NULL)) {
+		uint64_t *regs = memset(frames, 0, ZIBS_STACK_REGS * sizeof(*regs));
+
+		regs[CFI_BP] = regs[CFI_SP] = STACK_POINTER;
+		regs[CFI_IP] = number_of(words, "interrupt", sample->ip);
+		stack->regs = regs;
+		stack->copy = (const uint8_t *)(regs + ZIBS_STACK_REGS);
+		stack->copy_bytes = sizeof(*regs) * parse_frames(text_of(words, "copy", ""),
+								 regs + ZIBS_STACK_REGS);
+	}
+	sample->stack = stack->kernel_count || stack->user_count || stack->regs ? stack : NULL;
+	g_assert(sample->event->flags & ZIBS_SAMPLER_STACKS || !sample->stack);
 }
 
 static void add_samples(struct synthesis *s, char **words)

@@ -10,7 +10,8 @@
  *                                         and pid; stride, by which the data addresses advance;
  *                                         of other events data_src, addr, phys_addr, weight
  *   samples ip=0x1000 stack=0x2010,0x3010 with "event stacks=1": return addresses, innermost
- *                                         first; interrupt, if not at ip; kernel_stack; cut
+ *                                         first; interrupt, if not at ip; kernel_stack; cut; or for
+ *                                         stack, copy: its words, from rsp = rbp = 0x7000000 up
  *   map at=0x200000 name=[heap]           size, offset, pid, executable, shared, inode; file, a
  *                                         real binary that gives its build id and path
  *   comm tid=100 name=worker
