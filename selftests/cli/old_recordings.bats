@@ -31,3 +31,12 @@ version_1=$BATS_TEST_DIRNAME/recordings/version-1.bin
 	zibs report --json --event ibs_op --symfs . "$version_1" |
 		jq -en 'input | .rows[1] | [.samples, .dso, .symbol] == [22, "[kernel]", "clear_page_rep"]'
 }
+
+# Made to order: lists of frames in one event, and in the other, copies with frame pointers.
+@test "version 1: call stacks" {
+	printf '%s 100 %s\n' 1000 compute 3000 load 5000 main >perf-100.map
+	zibs report --symfs . --json --sort stack "$BATS_TEST_DIRNAME/recordings/version-1-stacks.bin" |
+		jq -en 'input | .complete and [.rows[] | [.samples, .stack]] == [
+			[3, "main;load;compute"], [2, "[cut];load;compute"], [1, null],
+			[5, "[cut];main;load;[kernel];[kernel]"], [4, "main;load;compute"]]'
+}
