@@ -171,6 +171,36 @@ names='#tables tbody [data-name=symbol]'
 	emulate ''
 }
 
+@test "a job's ranks are compared" {
+	for rank in 0 1; do
+		synthesize $rank.bin <<-END
+			machine rank=$rank ranks=2
+			event kind=op
+			function at=0x1000 name=solve
+			samples count=$((100 + 200 * rank))
+		END
+	done
+	open_page 0.bin 1.bin
+	click '#tables .choices button' Ranks
+	shows '#tables tbody tr' '50.00% 50.00% 100,000 200,000 300,000 1 solve *'
+}
+
+@test "a page is pruned to under 5 MB, keeps what is heavy by either weight, and says so" {
+	awk -v dram="$dram" 'BEGIN {
+		name = sprintf("%300s", "")
+		gsub(/ /, "<", name)
+		print "event kind=op\nfunction at=0x1000 name=waiter\nsamples " dram
+		for (at = 17; at < 3000; at++)
+			printf "function at=%d name=%d%s\nsamples count=2 ip=%d\n", at * 256, at, name, at * 256
+	}' | synthesize out.bin
+	zibs report --symfs . --html page.html
+	[ "$(stat -c %s page.html)" -lt 5000000 ]
+	sed -n 's/.* id="data">\(.*\)<.script>$/\1/p' page.html | jq -e '.events[0] |
+		(.flame.notes | any(test("of 2986 frames are left out"))) and
+		(.tables[0].notes | any(test("of 2984 rows"))) and
+		(.flame.routines | any(.name == "waiter")) and (.tables[0].rows | any(last == "waiter"))'
+}
+
 @test "a recording without samples gives a page that says so; bad uses are refused" {
 	synthesize out.bin <<<'event kind=op'
 	open_page

@@ -204,6 +204,7 @@ static int write_page(const struct report *report, const struct options *options
 {
 	const struct page page = { .profile = &report->profile,
 				   .findings = &report->findings,
+				   .imbalance = &report->imbalance,
 				   .limit = options->has_limit ? options->limit ?: SIZE_MAX : 0,
 				   .no_inlines = options->calls.no_inlines };
 

@@ -4,11 +4,12 @@
 #define ZIBS_PAGE_H
 
 #include "analysis/findings.h"
-#include "analysis/profile.h"
+#include "analysis/imbalance.h"
 
 struct page {
 	const struct profile *profile; /* as the text report would show it */
 	const struct findings *findings;
+	const struct imbalance *imbalance;
 	size_t limit; /* of each table's rows; 0 for the default */
 	bool no_inlines;
 };

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The report's table, for several groupings. */
 #include "page/parts.h"
+#include "render/imbalance.h"
 #include "render/progress.h"
 #include "render/report.h"
 
 #define DEFAULT_ROWS 500
+#define UNEVEN_ROWS 20
 
 static const struct grouping {
 	const char *title;
@@ -162,8 +164,25 @@ static int add_grouping(const struct page_parts *parts, const struct grouping *g
 	return status;
 }
 
+static void add_ranks(const struct page_event *to, const struct imbalance *imbalance,
+		      const struct event_imbalance *event)
+{
+	g_autoptr(Table) table = imbalance_table(imbalance, event, UNEVEN_ROWS);
+	g_autofree char *title = imbalance_title(imbalance, event);
+	struct json_object *json;
+
+	page_notes(to->json, imbalance_notes(imbalance, event));
+	if (!table)
+		return;
+	json = page_add(json_object_object_get(to->json, "tables"), NULL,
+			page_table("Ranks", table, 1));
+	page_add(json, "caption", page_name(title));
+	page_note(json, IMBALANCE_LEGEND);
+}
+
 int page_add_tables(const struct page_parts *parts, struct zibs_error *err)
 {
+	const struct imbalance *imbalance = parts->page->imbalance;
 	const struct profile *sorted = parts->page->profile;
 	g_autoptr(GString) title = g_string_new("By");
 	int status = 0;
@@ -181,5 +200,7 @@ int page_add_tables(const struct page_parts *parts, struct zibs_error *err)
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(groupings) && !status; i++)
 		status = add_grouping(parts, &groupings[i], err);
+	for (size_t i = 0; i < imbalance->by_rank.event_count; i++)
+		add_ranks(&parts->events[i], imbalance, &imbalance->events[i]);
 	return status;
 }

@@ -78,7 +78,7 @@ static struct table *make_table(const struct imbalance *imbalance,
 	return table;
 }
 
-static char **make_notes(const struct imbalance *imbalance, const struct event_imbalance *event)
+char **imbalance_notes(const struct imbalance *imbalance, const struct event_imbalance *event)
 {
 	GPtrArray *notes = g_ptr_array_new();
 
@@ -106,30 +106,39 @@ static char **make_notes(const struct imbalance *imbalance, const struct event_i
 	return (char **)g_ptr_array_free(notes, FALSE);
 }
 
+char *imbalance_title(const struct imbalance *imbalance, const struct event_imbalance *event)
+{
+	const struct zibs_event *settings = event->event->event;
+
+	return g_strdup_printf("%s: imbalance over %zu ranks, in %s for each", settings->name,
+			       imbalance->rank_count, period_unit(settings));
+}
+
+struct table *imbalance_table(const struct imbalance *imbalance,
+			      const struct event_imbalance *event, size_t limit)
+{
+	if (!is_comparable(event) || !event->event->row_count)
+		return NULL;
+	return make_table(imbalance, event, limit, FORMAT_TEXT);
+}
+
 static void print_event(const struct imbalance *imbalance, const struct event_imbalance *event,
 			size_t limit)
 {
-	const struct zibs_event *settings = event->event->event;
-	g_autofree char *title =
-		g_strdup_printf("%s: imbalance over %zu ranks, in %s for each", settings->name,
-				imbalance->rank_count, period_unit(settings));
-	g_auto(GStrv) notes = make_notes(imbalance, event);
-	g_autoptr(Table) table = NULL;
+	g_autofree char *title = imbalance_title(imbalance, event);
+	g_auto(GStrv) notes = imbalance_notes(imbalance, event);
+	g_autoptr(Table) table = imbalance_table(imbalance, event, limit ?: TEXT_ROWS_MAX);
 
 	putchar('\n');
 	print_labelled("", 0, STYLE_BOLD, title);
 	for (char **text = notes; *text; text++)
 		print_labelled("Note:", NOTE_MARGIN, STYLE_WARM, *text);
-	if (!is_comparable(event) || !event->event->row_count)
+	if (!table)
 		return;
-	table = make_table(imbalance, event, limit ?: TEXT_ROWS_MAX, FORMAT_TEXT);
 	putchar('\n');
 	table_print_text(table, terminal_width());
 	putchar('\n');
-	print_wrapped(
-		STYLE_DIM,
-		"Excess is how far the heaviest rank lies above the mean, as a share of all that a mean rank did. Rows within sampling error are left out; `--sort rank,symbol` lists each rank.",
-		0);
+	print_wrapped(STYLE_DIM, IMBALANCE_LEGEND, 0);
 }
 
 void imbalance_print_text(const struct imbalance *imbalance, size_t limit)
@@ -144,7 +153,7 @@ static struct json_object *event_to_json(const struct imbalance *imbalance,
 	g_autoptr(Table) table = make_table(imbalance, event, limit, FORMAT_JSON);
 	struct json_object *object = json_object_new_object(), *rows = json_object_new_array();
 	struct json_object *sentences = json_object_new_array();
-	g_auto(GStrv) notes = make_notes(imbalance, event);
+	g_auto(GStrv) notes = imbalance_notes(imbalance, event);
 	size_t last = table_rows(table) - 1;
 
 	json_put(object, "event", cell_text(event->event->event->name));

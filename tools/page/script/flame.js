@@ -3,6 +3,7 @@
 
 const NARROWEST_PERCENT = 0.1;
 const SHADES = 5;
+const CALLERS_PIXELS = 80; // of them stay in view above a frame that is zoomed into
 
 /**
  * @typedef {object} Frame
@@ -155,6 +156,8 @@ class FlameGraph
 	{
 		this.zoomed = this.current = frame;
 		this.draw();
+		this.graph.parentElement?.scrollTo(0, (this.drawn.get(frame)?.offsetTop ?? 0) -
+							      CALLERS_PIXELS);
 		this.focus(frame);
 	}
 

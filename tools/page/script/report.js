@@ -23,6 +23,22 @@ function fillSection(id, subtitle, children)
 	document.getElementById(id)?.replaceChildren(heading, ...children);
 }
 
+/**
+ * The section in the middle of the window stays where it is, though those above it grow or shrink.
+ * @param {() => void} change
+ */
+function keepingPlace(change)
+{
+	const sections = [...document.querySelectorAll('section')];
+	const section =
+		sections.find(each => each.getBoundingClientRect().bottom > innerHeight / 2);
+	const top = () => section?.getBoundingClientRect().top ?? 0;
+	const before = top();
+
+	change();
+	scrollBy(0, top() - before);
+}
+
 /** @param {Fact[]} facts */
 function factList(facts)
 {
@@ -79,7 +95,7 @@ class ProfilePage
 		const names = this.page.events.map(event => event.name);
 		const events = choices('Event', names, this.state.event, event => {
 			Object.assign(this.state, { event, listing: 0 });
-			this.showEvent();
+			keepingPlace(() => this.showEvent());
 		});
 
 		return element('nav', {},
@@ -119,7 +135,7 @@ class ProfilePage
 		this.state.weight = Math.min(this.state.weight, event.weights.length - 1);
 		const weights = choices('Weight', event.weights, this.state.weight, weight => {
 			this.state.weight = weight;
-			this.showWeighed();
+			keepingPlace(() => this.showWeighed());
 		});
 
 		this.weights.replaceChildren(
@@ -194,9 +210,10 @@ class ProfilePage
 		if (axis && stack)
 			charts.push(new Chart(stack, axis, { gaps: timeline.gaps }));
 		if (axis && timeline.latency.length) {
+			const unit = weights[1] === 'weight' ? '' : 'cycles';
 			const mean = {
-				title: `Mean ${weights[1]}, in cycles`,
-				unit: 'cycles',
+				title: `Mean ${weights[1]}${unit && ', in cycles'}`,
+				unit,
 				series: [{ name: '', values: timeline.latency }]
 			};
 
