@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <cmocka.h>
 
+#include "count/core_events.h"
 #include "count/events.h"
 #include "support/outside.h"
 
@@ -127,6 +128,111 @@ static void test_encodings_are_perfs(void **state)
 	}
 }
 
+/* Core events that perf has no one name for: the mask is that of all the names which match. */
+static const char *const core_patterns[][2] = {
+	{ "dispatched_integer_ops", "any_integer_dispatch" },
+	{ "dispatched_fp_ops", "any_fp_dispatch" },
+	{ "cycles_retiring_*", "^ex_ret_instr$" },
+	{ "cycles_accessing_*", "^ls_dispatch\\." },
+	{ "frontend_empty_cycles", "no_ops_from_frontend" },
+	{ "load_queue_stall_cycles", "load_queue_.*stall" },
+	{ "store_queue_stall_cycles", "store_queue_.*stall" },
+	{ "integer_register_stall_cycles", "int_phy_reg_file" },
+	{ "fp_scheduler_stall_cycles", "fp_sch_rsrc_stall" },
+	{ "retire_queue_stall_cycles", "\\.(retire_token_stall|ret_?q)$" },
+	{ "*_fills", "\\.(?!all$)" },
+	{ "*_fills_l2", "l(oca|c)l_l2" },
+	{ "*_fills_l3", "lcl_cache|int_cache" },
+	{ "*_fills_other_ccx", "rmt_cache|ext_cache|(near|far)_cache" },
+	{ "*_fills_dram", "dram|mem_io" },
+	{ "*_fills_remote", "rmt_|_remote$|far" },
+	{ "*_fills_past_l3", "rmt_cache|ext_cache|(near|far)_cache|dram|mem_io|\\.alt" },
+	{ "sw_prefetches", "^ls_pref_instr_disp\\." },
+	{ "sw_prefetches_needless", "^ls_inef_sw_pref\\." },
+	{ "fma_flop", "mult_add_flops" },
+	{ "fp_ops_scalar", "by_width.scalar" },
+	{ "fp_ops_128", "by_width.pack_128" },
+	{ "fp_ops_256", "by_width.pack_256" },
+	{ "fp_ops_512", "by_width.pack_512" },
+};
+
+static const char *core_pattern(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(core_patterns); i++) {
+		if (g_pattern_match_simple(core_patterns[i][0], name))
+			return core_patterns[i][1];
+	}
+	return "^$";
+}
+
+static const char *fills_family(const char *name)
+{
+	if (!strstr(name, "_fills"))
+		return "";
+	return *name == 'd' ? "^ls_(dmnd_fills|refills)_from_sys" :
+	       *name == 's' ? "^ls_sw_pf_dc_fill" :
+			      "^ls_hw_pf_dc_fill";
+}
+
+static bool check_by_name(GHashTable *tables, const struct zibs_core_event *event, unsigned int zen)
+{
+	g_auto(GStrv) perfs = g_strsplit(event->perf_names ?: "", " ", -1);
+	bool found = false;
+
+	for (char **name = perfs; *name; name++) {
+		struct json_object *entry = g_hash_table_lookup(tables, *name);
+
+		if (entry && (event->number != field(entry, "EventCode") ||
+			      event->mask != field(entry, "UMask")))
+			fail_msg("%s is not %s on Zen %u", event->name, *name, zen);
+		found |= entry != NULL;
+	}
+	return found;
+}
+
+static void check_by_pattern(GHashTable *tables, const struct zibs_core_event *event,
+			     unsigned int zen)
+{
+	g_autoptr(GRegex) family = g_regex_new(fills_family(event->name), 0, 0, NULL);
+	g_autoptr(GRegex) pattern = g_regex_new(core_pattern(event->name), 0, 0, NULL);
+	g_autoptr(GList) all = g_hash_table_get_keys(tables);
+	uint64_t mask = 0;
+	bool found = false;
+
+	for (const GList *name = all; name; name = name->next) {
+		struct json_object *entry = g_hash_table_lookup(tables, name->data);
+
+		if (!g_regex_match(family, name->data, 0, NULL) ||
+		    !g_regex_match(pattern, name->data, 0, NULL))
+			continue;
+		assert_int_equal(event->number, field(entry, "EventCode"));
+		mask |= field(entry, "UMask");
+		found = true;
+	}
+	if (!found || mask != event->mask)
+		fail_msg("%s on Zen %u: perf has the mask %#lx", event->name, zen, mask);
+}
+
+static void test_core_encodings_are_perfs(void **state)
+{
+	g_strfreev(outside_data_lines("perf-pmu-events/README.md"));
+	print_message(
+		"# perf does not list Zen 1's fills by source; LIKWID gives them Zen 2's codes\n");
+	for (unsigned int zen = 1; zen <= 6; zen++) {
+		g_autoptr(GHashTable) tables = read_tables(zen);
+		const struct zibs_core_event *event;
+
+		for (size_t i = 0; (event = zibs_core_event_at(i)); i++) {
+			if (zen < event->first_zen || zen > event->last_zen ||
+			    (zen == 1 && *fills_family(event->name)))
+				continue;
+			assert_ptr_equal(zibs_core_event_find(event->name, zen), event);
+			if (!check_by_name(tables, event, zen))
+				check_by_pattern(tables, event, zen);
+		}
+	}
+}
+
 static uint64_t config(const char *name, unsigned int channel, unsigned int zen)
 {
 	return zibs_count_event_config(zibs_count_event_find(name, zen), channel, zen);
@@ -142,12 +248,17 @@ static void test_control_registers(void **state)
 	assert_int_equal(config("df_remote_writes", 11, 4), 0x20b00ffdf);
 	assert_int_equal(config("umc_reads", 0, 5), 0x10a);
 	assert_int_equal(config("umc_writes", 0, 6), 0x20a);
+	assert_int_equal(zibs_core_event_config(zibs_core_event_find("frontend_empty_cycles", 4)),
+			 0x1060001a0);
+	assert_int_equal(zibs_core_event_config(zibs_core_event_find("frontend_empty_cycles", 5)),
+			 0x1080001a0);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_encodings_are_perfs),
+		cmocka_unit_test(test_core_encodings_are_perfs),
 		cmocka_unit_test(test_control_registers),
 	};
 

@@ -141,8 +141,9 @@ static void print_text(const struct comparison *comparison)
 	if (intervals)
 		print_labelled(
 			"", 0, STYLE_DIM,
-			"± is the standard deviation of the runs. Sure marks the changes from the first column that it cannot explain, with " G_STRINGIFY(
-				DIFF_CONFIDENCE) "% confidence in all of them together.");
+			stat_intern(
+				"± is the standard deviation of the runs. Sure marks the changes from the first column that it cannot explain, with %d%% confidence in all of them together.",
+				DIFF_CONFIDENCE));
 	if (estimates)
 		print_labelled("", 0, STYLE_DIM, "~ was scaled up from a part of the time.");
 	for (guint i = 0; i < comparison->notes->len; i++)

@@ -51,9 +51,14 @@ static void warn_of_absences(const struct stat_plan *plan)
 
 	for (guint i = 0; i < plan->items->len; i++) {
 		const struct stat_term *term = stat_plan_item(plan, i)->term;
+		size_t others = 0;
 
-		if (term->absent && g_hash_table_add(given, (void *)term->absent))
-			warning("%s is not measured: %s", term->name, term->absent);
+		if (!term->absent || !g_hash_table_add(given, (void *)term->absent))
+			continue;
+		for (guint j = i + 1; j < plan->items->len; j++)
+			others += !g_strcmp0(stat_plan_item(plan, j)->term->absent, term->absent);
+		warning("%s %s not measured: %s", term->name,
+			others ? stat_intern("and %zu more are", others) : "is", term->absent);
 	}
 }
 

@@ -5,6 +5,7 @@
 #include "stat/event.h"
 
 #define ZEN_COUNTERS 6
+#define INTEL_COUNTERS 4
 #define NEEDS_KERNEL "it takes the right to count the kernel: root, or perf_event_paranoid=1"
 #define NEEDS_MACHINE "it takes the right to count whole CPUs: root, or perf_event_paranoid=0"
 
@@ -131,9 +132,9 @@ static void probe_counters(struct stat_machine *machine)
 		machine->no_core = explain_no_core(machine, ret);
 		return;
 	}
-	/* Intel's fixed counter took one of those instructions, and takes no other event. */
-	if (!machine->zen && machine->counters > 2)
-		machine->counters = MIN(machine->counters - 1, ZEN_COUNTERS);
+	/* A fixed counter took one of those, and Intel lets some events use only the first four. */
+	if (!machine->zen && *machine->id.vendor && machine->counters > 2)
+		machine->counters = MIN(machine->counters - 1, INTEL_COUNTERS);
 	if (machine->counters > 1 && watchdog_is_elsewhere())
 		machine->counters--;
 }

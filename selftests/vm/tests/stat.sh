@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash source=selftests/vm/tap.sh
+# `zibs stat` on the model's core counters, with the NMI watchdog holding one of the six.
+. selftests/vm/tap.sh
+
+declare -A model value counted
+
+# count OPTION... -- COMMAND: sets value[NAME] and counted[NAME], in whole numbers, and $bottleneck.
+# ${user[@]} may name who runs it.
+count() {
+	local name number share
+
+	"${user[@]}" zibs stat --json "$@" >stat.json
+	jq -r '"bottleneck \(.bottleneck) 0", (.metrics + .events | to_entries[] |
+		select(.value.value) | "\(.key) \(.value.value | round) \(.value.counted | round)")' \
+		stat.json >figures
+	while read -r name number share; do
+		value[$name]=$number counted[$name]=$share
+	done <figures
+	bottleneck=${value[bottleneck]}
+	declare -p value counted
+}
+
+read_model() {
+	local name number
+
+	while read -r name number; do
+		model[$name]=$number
+	done < <(zenctl events user)
+	declare -p model
+}
+
+within() {
+	holds "$2 > 0 && ($1 - $2) * 100 <= $3 * $2 && ($2 - $1) * 100 <= $3 * $2"
+}
+
+user=()
+chase=("$workloads/chase" 2048 50)
+
+# Only the workload runs in user mode while a counter counts, but for zibs's own trial of them.
+counts_equal_perfs_and_the_models() {
+	local number name
+
+	zenctl reset
+	count -e '{instructions,branch-misses,loads,r0229,cpu/event=0xc2/}:u' -- "${chase[@]}"
+	read_model
+	holds "${counted[instructions:u]} == 100"
+	within "${value[instructions:u]}" "${model[retired]}" 1
+	within "${value[loads:u]}" "${model[loads]}" 1
+	within "${value[branch-misses:u]}" "${model[branches_mispredicted]}" 5
+	perf stat -x, -o counts -e '{instructions,r0229,branches}:u' -- "${chase[@]}"
+	value[branches:u]=${value[cpu/event=0xc2/:u]}
+	while IFS=, read -r number _ name _; do
+		within "${value[${name%:u}:u]}" "$number" 1
+	done < <(grep '^[0-9]' counts)
+	[[ $(grep -c '^[0-9]' counts) == 3 ]]
+}
+
+# Six events would open as one group, and never run.
+the_watchdog_leaves_five_counters() {
+	[[ $(</proc/sys/kernel/nmi_watchdog) == 1 ]] || skip 'the watchdog is off'
+	zenctl reset
+	count -e '{cycles,instructions,branches,loads,stores,ops}:u' -- "$workloads/trouble" guess 1500
+	read_model
+	holds "${counted[instructions:u]} < 80 && ${counted[ops:u]} > 20"
+	within "${value[instructions:u]}" "${model[retired]}" 25
+	within "${value[ops:u]}" "${model[ops]}" 25
+}
+
+a_pointer_chase_is_memory_bound() {
+	count -- "$workloads/chase" 16384 1500
+	[[ $bottleneck == memory ]]
+	holds "${value[backend_bound_memory]} > 60 && ${value[ipc]} == 0"
+}
+
+a_user_sees_a_random_branch_in_user_mode() {
+	echo 2 >/proc/sys/kernel/perf_event_paranoid
+	user=(as_tester)
+	count -- "$workloads/trouble" guess 1500
+	[[ $bottleneck == bad-speculation ]]
+	holds "${value[bad_speculation]} > 40"
+	grep -q '"user_only": true' stat.json
+}
+
+sockets_have_their_l3_memory_and_power() {
+	modprobe rapl
+	count -a --per-socket -M l3_miss_rate,memory,package_watts,idle -- "${chase[@]}"
+	holds "${value[l3_lookups]} > 30000 && ${value[dram_bytes]} > 2 ** 20"
+	holds "${value[package_watts]} > 0 && 0 < ${value[idle_share]} && ${value[idle_share]} < 100"
+	jq -e '.parts[0].events.dram_bytes.value == .events.dram_bytes.value' stat.json
+}
+
+check "counts equal perf's and the model's" counts_equal_perfs_and_the_models
+check "beside the watchdog, six events take turns and are scaled" the_watchdog_leaves_five_counters
+check "a pointer chase is memory-bound" a_pointer_chase_is_memory_bound
+check "a user sees a random branch's bad speculation" a_user_sees_a_random_branch_in_user_mode
+check "sockets have their L3, memory traffic and power" sockets_have_their_l3_memory_and_power
+finish
