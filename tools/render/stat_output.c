@@ -20,7 +20,7 @@ bool stat_output_needs_stdout(const struct stat_output *output)
 static void print_for_people(const struct stat_output *output, const struct stat_result *result)
 {
 	if (result->is_interval) {
-		stat_print_rows(result, result->rows->len > 1, output->verbose,
+		stat_print_rows(result, result->split != STAT_SCOPE_TOTAL, output->verbose,
 				output->intervals % LINES_UNDER_A_HEADING == 0);
 		return;
 	}

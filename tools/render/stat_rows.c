@@ -76,7 +76,7 @@ static void print_cell(const char *text, size_t width, enum style style)
 
 static const char *place_title(const struct grid *grid)
 {
-	enum stat_scope scope = stat_result_row(grid->result, grid->first_row)->place.scope;
+	enum stat_scope scope = grid->result->split ?: STAT_SCOPE_REGION;
 
 	return scope == STAT_SCOPE_CORE ? "socket/core" : stat_scope_name(scope);
 }
@@ -117,13 +117,12 @@ static bool is_worth_showing(const struct stat_result *result, size_t first_row,
 	const struct stat_term *term = stat_plan_item(result->plan, item)->term;
 
 	if (term->absent || !strcmp(term->name, "seconds"))
-		return !term->absent &&
-		       stat_result_row(result, first_row)->place.scope == STAT_SCOPE_REGION;
+		return !term->absent && result->has_regions;
 	for (size_t row = first_row; row < result->rows->len; row++) {
-		if (result->is_interval || stat_result_row(result, row)->figures[item].runs)
+		if (stat_result_row(result, row)->figures[item].runs)
 			return true;
 	}
-	return false;
+	return result->is_interval;
 }
 
 static size_t place_width(const struct grid *grid)
@@ -132,8 +131,7 @@ static size_t place_width(const struct grid *grid)
 
 	if (!grid->first_row)
 		return 0;
-	if (grid->result->is_interval &&
-	    stat_result_row(grid->result, 1)->place.scope == STAT_SCOPE_THREAD)
+	if (grid->result->is_interval && grid->result->split == STAT_SCOPE_THREAD)
 		return THREAD_WIDTH;
 	for (size_t row = grid->first_row; row < grid->result->rows->len; row++) {
 		g_autofree char *place =

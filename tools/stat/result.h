@@ -73,6 +73,7 @@ struct stat_result {
 	/* For the caller to set. */
 	const char *target;	 /* in words */
 	const char *target_args; /* as another zibs command would take it */
+	enum stat_scope split;	 /* of the rows after the total */
 	bool is_interval;
 	bool is_command;
 	bool has_regions; /* the total then lacks the core's events */

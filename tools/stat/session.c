@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <unistd.h>
+
 #include "diag.h"
+#include "record/cgroups.h"
 #include "stat/collector.h"
 #include "stat/session.h"
 #include "util.h"
@@ -7,13 +10,25 @@
 /* How soon the end of a -p is noticed. */
 #define WAIT_MS 100
 
+/* The root, which alone has no type, holds the idle tasks too. */
+static bool is_some_tasks(const char *cgroup)
+{
+	int fd = cgroup ? zibs_cgroup_open(cgroup, NULL) : -1;
+	bool typed = fd >= 0 && !faccessat(fd, "cgroup.type", F_OK, 0);
+
+	if (fd >= 0)
+		close(fd);
+	return typed;
+}
+
 void stat_session_describe(const struct stat_session *session, const struct targets *targets,
 			   struct stat_machine *machine)
 {
 	bool command = targets_is_command(targets);
 
 	machine->whole_cpus = !command && !targets->pids->len && !targets->tids->len &&
-			      !targets->cgroup && session->split != STAT_SCOPE_THREAD;
+			      !is_some_tasks(targets->cgroup) &&
+			      session->split != STAT_SCOPE_THREAD;
 	machine->no_usage = !command || session->interval_ns || targets->delay_ns ||
 			    targets->duration_ns || session->split != STAT_SCOPE_TOTAL;
 }
@@ -177,6 +192,7 @@ int stat_session_run(const struct stat_session *session, struct run *run)
 
 	stat_result_init(&result, session->plan);
 	name_target(&result, run);
+	result.split = session->split;
 	for (unsigned int i = 0; !status && !run->signal && i < session->repeats; i++) {
 		int command_status = 0;
 
