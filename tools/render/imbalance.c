@@ -173,7 +173,7 @@ struct json_object *imbalance_to_json(const struct imbalance *imbalance, size_t 
 {
 	struct json_object *events = imbalance->events ? json_object_new_array() : NULL;
 
-	for (size_t i = 0; i < imbalance->by_rank.event_count; i++)
+	for (size_t i = 0; imbalance->events && i < imbalance->by_rank.event_count; i++)
 		json_object_array_add(events,
 				      event_to_json(imbalance, &imbalance->events[i], limit));
 	return events;
