@@ -62,7 +62,8 @@ static const struct zibs_metric_group groups[] = {
 	  "gflops flop_per_cycle fma_flop_share fp_scalar_share fp_128_share fp_256_share "
 	  "fp_512_share",
 	  "ipc" },
-	{ "memory", "Memory traffic", "dram_gb_s dram_read_gb_s dram_write_gb_s dram_fill_gb_s", "l3" },
+	{ "memory", "Memory traffic", "dram_gb_s dram_read_gb_s dram_write_gb_s dram_fill_gb_s",
+	  "l3" },
 	{ "roofline", "Arithmetic against memory traffic", "gflops dram_gb_s flop_per_byte", "l3" },
 	{ "idle", "Idle time", "idle_share", NULL },
 	{ "switches", "Context switches",

@@ -13,7 +13,7 @@ json_holds() {
 
 	[[ " $* " != *' -I '* ]] || input='[inputs]'
 	zibs stat -o out.json "${@:2}"
-	jq -en "$input | $1" out.json
+	jq -en "$input | $1" out.json >&2
 }
 
 needs_perf() {
