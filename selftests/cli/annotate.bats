@@ -18,7 +18,7 @@ chosen() {
 	[[ ${lines[1]} == "walk in shop (shop.c:"*"): 160 samples, 80.00% of ops, 100.00% of latency" ]]
 	[[ ${lines[4]} =~ ^\ +40\ +25.00%\ +100.00%\ +75.00%\ +300(.0)?\ +dram\ 75%\ +$(line_of misses)\ +order\ = ]]
 	[[ ${lines[5]} =~ ^\ +120\ +75.00%\ +0.00%\ +l1\ 100%\ +$(line_of innermost)\ +with_tax,\ at\ $(line_of calls) ]]
-	grep -E 'dram 75% +[0-9]+ +order = order->next;.* mov \(%r..\), %r..$' <<<"$output"
+	grep -E 'dram 75% +[0-9]+ +order = order->next;.* mov \(%r..\), %r..  # struct order.next$' <<<"$output"
 	grep -E 'call 0x[0-9a-f]+ <settle>$' <<<"$output"
 	grep -E 'jnz 0x[0-9a-f]+ <walk\+0x[0-9a-f]+>$' <<<"$output"
 

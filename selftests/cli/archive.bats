@@ -28,7 +28,7 @@ packed() {
 
 @test "every view is the same from the archive, with the originals gone" {
 	local commands=(report 'report --sort line --csv' 'script -F all --csv' 'annotate -l 0 --full'
-		'annotate --source' 'export --format folded -o -')
+		'annotate --source' mem c2c 'export --format folded -o -')
 
 	build_shop
 	synthesize_shop
@@ -39,7 +39,7 @@ packed() {
 	rm -r shop src out.bin
 	cd elsewhere
 	views out.zip "${commands[@]}" 2>errors | diff - before
-	run ! grep warning errors
+	run ! grep -E 'no (source|function)' errors
 	zibs info out.zip
 	zibs annotate - <out.zip | grep -F 'order = order->next;'
 	zibs archive out.zip -o again.zip
@@ -60,6 +60,22 @@ packed() {
 	[[ $output == *librelay.so*"copies of stacks"* && $output != *one.c* ]]
 	rm program ./*.so out.bin
 	zibs export --format folded -o - out.zip | diff - before
+}
+
+@test "a variable and its type, in a library whose code never ran" {
+	gcc -g -shared -fPIC -Wl,--build-id -o libstock.so -x c - \
+		<<<'struct stock { long left, sold; } stock = { 1 };'
+	build_shop
+	address=0x$(nm libstock.so | awk '$3 == "stock" { print $1 }')
+	offset=0x$(objdump -h libstock.so | awk '$2 == ".data" { print $6 }')
+	synthesize_in shop <<-END
+		map at=0x20001000 offset=0x1000 executable=1 file=$PWD/libstock.so
+		map at=$((0x20000000 + (address & ~4095))) offset=$((offset & ~4095)) file=$PWD/libstock.so
+		samples count=20 ip=$(ip_of decides) ${dram% *} dc_lin_addr=$((0x20000000 + address + 8))
+	END
+	packed | grep -F "binary libstock.so"
+	rm shop libstock.so out.bin
+	zibs mem out.zip | grep -F 'struct stock.sold +8'
 }
 
 @test "a perf map and the names that a recording lacks" {

@@ -304,8 +304,10 @@ static GPtrArray *annotate_sites(const struct gathering *gathering, size_t part_
 
 		charge_instruction(annotation_for(gathering, annotations, site->key), site);
 	}
-	for (size_t at = 0; at < annotations->len; at++)
+	for (size_t at = 0; at < annotations->len; at++) {
 		charge_lines(annotations->pdata[at]);
+		annotation_name_data(annotations->pdata[at]);
+	}
 	return annotations;
 }
 

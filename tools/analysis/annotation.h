@@ -31,6 +31,8 @@ struct annotated_instruction {
 	uint64_t offset;
 	uint64_t address; /* as linked; without the binary, the offset */
 	const char *text; /* with its target's name; NULL without the binary */
+	const char
+		*data; /* the member that it loads or stores, if it was sampled and that is known */
 	bool jumped_to;
 	struct origin origin;
 	struct figures *figures;
@@ -47,6 +49,7 @@ struct annotation {
 	const char *symbol;
 	const char *dso;
 	const struct zibs_binary *binary;
+	struct object *object; /* or NULL */
 	struct figures total;
 	struct source_line start;  /* of its first instruction that has a line */
 	struct zibs_error no_code; /* these two have a cause if that is missing */
@@ -83,5 +86,7 @@ int figures_main_level(const struct figures *figures);
  */
 void annotation_read_code(struct annotation *annotation, struct symbolizer *symbolizer,
 			  const struct zibs_location *location, bool intel);
+/* And, once they have their samples, gives them their data. */
+void annotation_name_data(struct annotation *annotation);
 
 #endif

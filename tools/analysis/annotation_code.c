@@ -5,6 +5,7 @@
 #include "analysis/annotation.h"
 #include "analysis/function_name.h"
 #include "errors.h"
+#include "symbols/access.h"
 #include "symbols/demangle.h"
 #include "symbols/instruction.h"
 #include "symbols/plt.h"
@@ -147,10 +148,31 @@ void annotation_read_code(struct annotation *annotation, struct symbolizer *symb
 		.jumped_to = jumped_to,
 	};
 
+	annotation->object = listing.object;
 	if (!listing.object || list_instructions(&listing, &annotation->no_code))
 		return;
 	if (object_dwarf(listing.object, &annotation->no_lines) && !annotation->start.path)
 		zibs_fail(&annotation->no_lines, -ENODATA, "compile that function's file with -g",
 			  "its debug info does not cover this function");
 	g_clear_pointer(&listing.slots, g_hash_table_unref);
+}
+
+void annotation_name_data(struct annotation *annotation)
+{
+	for (size_t at = 0; annotation->lines->len && at < annotation->instructions->len; at++) {
+		struct annotated_instruction *each =
+			&g_array_index(annotation->instructions, typeof(*each), at);
+		g_autofree char *text = NULL;
+		const struct access *access;
+		struct accesses both;
+
+		if (!each->figures)
+			continue;
+		both = object_accesses(annotation->object, each->offset);
+		access = both.load.member ? &both.load : &both.store;
+		if (!access->member)
+			continue;
+		text = g_strconcat(access->type->name, ".", access->member, NULL);
+		each->data = g_string_chunk_insert_const(annotation->texts, text);
+	}
 }

@@ -77,6 +77,7 @@ static void put_row(struct record *record, const struct annotation *annotation, 
 		put(record, "offset", cell_address(row.offset));
 		put(record, "address", row.text ? cell_address(row.address) : cell_null());
 		put(record, "instruction", cell_text(row.text));
+		put(record, "data", cell_text(row.data));
 	}
 	put_origin(record, &row.origin);
 	put_figures(record, annotation, row.figures);

@@ -190,7 +190,8 @@ static void add_instruction(const struct sheet *sheet,
 	add_taken(sheet->table, g_strdup_printf("%s%" PRIx64, instruction->jumped_to ? ">" : "",
 						instruction->address));
 	add_taken(sheet->table,
-		  g_strconcat(place == SOURCE_ABOVE ? "  " : "", instruction->text, NULL));
+		  g_strconcat(place == SOURCE_ABOVE ? "  " : "", instruction->text,
+			      instruction->data ? "  # " : NULL, instruction->data, NULL));
 }
 
 static struct table *code_table(const struct annotation *annotation,
