@@ -166,7 +166,7 @@ start_server() {
 
 	agrees --debuginfod
 	grep "url:/buildid/$id/debuginfo" requests
-	DEBUGINFOD_URLS='' zibs annotate walk "--debuginfod=$DEBUGINFOD_URLS" | grep -F 'order = order->next;'
+	DEBUGINFOD_URLS='' zibs annotate walk "--debuginfod=http://127.0.0.1:$port" | grep -F 'order = order->next;'
 	DEBUGINFOD_URLS='' refused 2 "no server to ask" report --debuginfod
 
 	# What a server sends is checked as any other file is.

@@ -32,12 +32,12 @@ static void read_as_archive(const uint8_t *data, size_t size)
 static void read_as_names(const uint8_t *data, size_t size)
 {
 	g_autofree char *typed = g_strndup((const char *)data, MIN(size, NAME_BYTES));
-	const char *name = strchrnul(typed, '\n');
+	const char *pattern = strchrnul(typed, '\n');
 	g_autofree char *shorter = function_short_name(typed);
 
 	g_assert(strlen(shorter) <= strlen(typed));
 	g_assert(!typed[strspn(typed, " ")] || function_name_match(typed, typed) == MATCH_WHOLE);
-	function_name_match(name, typed);
+	function_name_match(pattern, shorter);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

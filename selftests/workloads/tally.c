@@ -12,7 +12,7 @@
 
 static volatile uint64_t small[8];
 
-static __attribute__((noinline)) void tally(const volatile char *table, unsigned long steps)
+static __attribute__((noinline)) void tally(const volatile uint8_t *table, unsigned long steps)
 {
 	uint64_t random = 1;
 
@@ -27,8 +27,8 @@ static __attribute__((noinline)) void tally(const volatile char *table, unsigned
 
 int main(int argc, char **argv)
 {
-	char *table = mmap(NULL, TABLE_BYTES, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	uint8_t *table = mmap(NULL, TABLE_BYTES, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 
 	if (table == MAP_FAILED)
 		err(1, "cannot map the table");

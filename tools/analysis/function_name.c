@@ -99,12 +99,12 @@ static enum name_match match_spelling(const char *typed, const char *spelling)
 	return fnmatch(typed, name, 0) ? MATCH_NONE : MATCH_PATTERN;
 }
 
-enum name_match function_name_match(const char *typed, const char *name)
+enum name_match function_name_match(const char *typed, const char *symbol)
 {
 	g_autofree char *plain = without_blanks(typed);
-	g_autofree char *bare = shorten(name, false);
-	g_autofree char *with_arguments = shorten(name, true);
-	const char *spellings[] = { name, bare, with_arguments };
+	g_autofree char *bare = shorten(symbol, false);
+	g_autofree char *with_arguments = shorten(symbol, true);
+	const char *spellings[] = { symbol, bare, with_arguments };
 	enum name_match best = MATCH_NONE;
 
 	for (size_t at = 0; at < G_N_ELEMENTS(spellings) && *plain; at++) {

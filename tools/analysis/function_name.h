@@ -14,6 +14,6 @@ enum name_match {
 /* Without return type, template arguments and parameters: "shop::cart::add". For g_free(). */
 char *function_short_name(const char *name);
 /* Blanks do not count. */
-enum name_match function_name_match(const char *typed, const char *name);
+enum name_match function_name_match(const char *typed, const char *symbol);
 
 #endif

@@ -208,6 +208,8 @@ static void add_binary(struct packing *packing, const struct hit_range *hits)
 		add_perf_map(packing, hits->binary);
 	else if (has_hits && binary->name[0] == '/' && !binary->kernel)
 		warning("%s is left out: %s; %s", binary->name, err.cause, err.remedy);
+	if (object && has_hits)
+		symbolizer_warn_if_no_lines(packing->symbolizer, hits->binary);
 	if (object && packing->with_sources && object_dwarf(object, NULL))
 		add_sources(packing, object, hits);
 }
