@@ -84,7 +84,7 @@ record_callers() {
 	usual_calls
 	run -0 report
 	[[ $output == *'Total'*'Self'* ]]
-	[[ $(sed 's/.*\[jit:100\]  //' <<<"$output") == *$'\nchase\n  |- load\n  |  main\n  `- save\n     main\n'* ]]
+	[[ $(report | sed 's/.*\[jit:100\]  //') == *$'\nchase\n  |- load\n  |  main\n  `- save\n     main\n'* ]]
 	[[ $(report -g none) != *'callers;'* ]]
 }
 

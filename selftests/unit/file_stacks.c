@@ -83,7 +83,7 @@ static void assert_same_frames(const struct zibs_sample *sample, const struct zi
 	size_t count = zibs_sample_frames(sample, &frames, NULL);
 
 	assert_int_equal(count, expected ? expected->kernel_count + expected->user_count : 0);
-	if (!count)
+	if (!count || !expected)
 		return;
 	assert_int_equal(sample->stack->kernel_count, expected->kernel_count);
 	assert_memory_equal(frames, expected->frames, count * sizeof(*frames));

@@ -96,7 +96,7 @@ static struct ending grow_path(struct sapling *sapling, uint64_t group, const st
 		const struct routine *routine = frames->items[i].routine;
 
 		/* Nameless frames of one binary are no recursion. */
-		if (routine != above || routine->names.symbol)
+		if (routine->names.symbol || routine != above)
 			ending.node = descend(&sapling->paths, ending.node, (uintptr_t)routine);
 		ending.unknown_caller |= routine == unknown_caller;
 		above = routine;
@@ -262,6 +262,13 @@ static void make_tree(struct call_tree *tree, const struct sapling *sapling,
 			sort_children(node, children, fields);
 }
 
+/* perf leaves the user's chain out beside a copy, and with it the place of the interrupt. */
+static bool has_mixed_registers(const struct input *input, const struct zibs_event *event)
+{
+	return event->flags & ZIBS_SAMPLER_STACK_COPY && !strcmp(input->summary->format, "perf") &&
+	       (zibs_event_is_ibs(event) || event->flags & ZIBS_EVENT_THROUGH_IBS);
+}
+
 /* Takes @grower. */
 static void make_forest(struct call_forest *forest, struct grower *grower,
 			const struct growth *growth)
@@ -275,6 +282,7 @@ static void make_forest(struct call_forest *forest, struct grower *grower,
 			struct call_tree *tree = &forest->trees[forest->tree_count++];
 
 			tree->event = &selection->events[i];
+			tree->mixed_registers = has_mixed_registers(selection->inputs, tree->event);
 			make_tree(tree, &grower->saplings[i], &forest->groups,
 				  &growth->query->groups);
 		}

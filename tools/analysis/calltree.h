@@ -33,6 +33,7 @@ struct call_tree {
 	uint64_t cut[STACK_CUTS]; /* samples; a cut stack hangs from the root by what it has */
 	uint64_t skidded;
 	uint64_t unknown_callers; /* samples with such a frame */
+	bool mixed_registers;	  /* its copies come with the sampled ip, not the interrupt's */
 };
 
 struct call_query {

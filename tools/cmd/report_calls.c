@@ -11,7 +11,6 @@
 #define NAMED_LEAST_PART 0.01 /* of a function that was named, however small it is */
 #define BRIEF_FUNCTIONS 3
 #define BRIEF_DEPTH 5
-#define BRIEF_LEAST_SHARE 0.02
 #define BRIEF_LEAST_PART 0.1
 
 enum {
@@ -166,7 +165,7 @@ static void add_graphs(struct report_calls *calls, const struct call_tree *tree,
 		query = (struct graph_query){ .by_latency = query.by_latency,
 					      .function_limit = BRIEF_FUNCTIONS,
 					      .depth_limit = BRIEF_DEPTH,
-					      .least_share = BRIEF_LEAST_SHARE,
+					      .least_share = THRESHOLD_PERCENT / 100,
 					      .least_part = BRIEF_LEAST_PART };
 	if (options->callers_of)
 		add_graph(calls, tree, query, GRAPH_CALLERS, options->callers_of);

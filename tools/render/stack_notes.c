@@ -14,7 +14,7 @@ static const struct {
 	[STACK_CUT_DEPTH] = { "depth",
 			      "were deeper than can be captured, so their outermost callers are missing" },
 	[STACK_CUT_COPY] = { "copy",
-			     "were cut where their copy ended, so their outermost callers are missing; record with a larger one, such as `--call-graph dwarf,32768`" },
+			     "were cut where their copy ended, so their outermost callers are missing; record with a larger one, such as `--call-graph dwarf,32768` (the most is 64K)" },
 	[STACK_CUT_NO_RULE] = { "no_rule",
 				"end in code that cannot be unwound; if its binary is missing or has changed, give the one that ran to --symfs" },
 	[STACK_CUT_MISSING] = { "missing",
@@ -37,6 +37,11 @@ void stack_notes_add(GPtrArray *notes, const struct call_tree *tree)
 {
 	double many = MAX(WORTH_A_NOTE * (double)tree->nodes->total.samples, 1);
 
+	if (tree->mixed_registers)
+		g_ptr_array_add(
+			notes,
+			g_strdup(
+				"With IBS, perf pairs the sampled address with the registers of the later interrupt, so some callers may be wrong; `zibs record --call-graph dwarf` keeps them apart."));
 	for (size_t i = STACK_WHOLE + 1; i < STACK_CUTS; i++)
 		if ((double)tree->cut[i] >=
 		    (i == STACK_CUT_COPY || i == STACK_CUT_DEPTH ? 1 : many))
