@@ -59,7 +59,7 @@ data_of() {
 	)" ]
 	[[ $(zibs mem) == *'Layout of struct order: 168 bytes'* ]]
 	[[ $(zibs mem --struct 'struct customer') == *'Layout of struct customer: 24 bytes'* ]]
-	[[ $(PAGER=cat on_terminal 80 'zibs mem') == *cases.c:*'struct order.next +128 in [heap]'* ]]
+	[[ $(PAGER='cat' on_terminal 80 'zibs mem') == *cases.c:*'struct order.next +128 in [heap]'* ]]
 	refused 1 'the hottest are struct order' mem --struct oder
 	run -0 zibs report --csv --sort data_type,member,variable,mapping --where 'variable == book'
 	[[ $output == *',struct order,next,book,program,'* ]]

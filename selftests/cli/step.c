@@ -100,7 +100,7 @@ int main(int argc, char **argv)
 	static struct zibs_proc proc = { .data = true };
 	struct zibs_recording recording = { .source = ZIBS_SOURCE_MODULE, .event_count = 1 };
 	struct zibs_event event = { &recording, 0, ZIBS_EVENT_OP, "ibs_op", .period = 1 };
-	struct zibs_writer *writer;
+	struct zibs_writer *writer = NULL;
 	struct zibs_cpu *cpu;
 	pid_t pid;
 	int fd;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * orders walk|probe [THOUSANDS]: takes that many steps that miss every cache, after printing a
- * line. walk() follows the member `next` of orders on the heap; probe() reads `hits` in a static
- * array.
+ * orders walk|wait|probe [THOUSANDS]: prints a line, then takes that many steps that miss every
+ * cache. walk() follows the member `next` of orders on the heap; probe() reads `hits` in a static
+ * array. wait is walk, but only after a line of input.
  */
 #include <malloc.h>
 #include <stdio.h>
@@ -73,18 +73,21 @@ static __attribute__((noinline)) long probe(unsigned long steps)
 int main(int argc, char **argv)
 {
 	unsigned long steps = argument(argc, argv, 2, 3000) * 1000;
+	const char *mode = argc > 1 ? argv[1] : "";
 	struct order *orders = NULL;
 	volatile long total;
 
-	if (argc < 2 || (strcmp(argv[1], "walk") != 0 && strcmp(argv[1], "probe") != 0))
-		errx(2, "usage: orders walk|probe [THOUSANDS]");
-	if (!strcmp(argv[1], "walk"))
+	if (strcmp(mode, "walk") != 0 && strcmp(mode, "wait") != 0 && strcmp(mode, "probe") != 0)
+		errx(2, "usage: orders walk|wait|probe [THOUSANDS]");
+	if (strcmp(mode, "probe") != 0)
 		orders = make_orders();
 	/* Until it is written, a page is the one page of zeros, which stays in the cache. */
 	for (size_t i = 0; !orders && i < COUNT; i += 4096 / sizeof(*buckets))
 		buckets[i].stats.hits = argc;
 	if (puts("ready") < 0 || fflush(stdout))
 		err(1, "cannot write");
+	if (!strcmp(mode, "wait") && getchar() == EOF)
+		errx(1, "no line came");
 	total = orders ? walk(orders, steps) : probe(steps);
 	(void)total;
 	free(orders);

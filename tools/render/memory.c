@@ -72,12 +72,12 @@ static void print_csv(const struct memory_view *view)
 static void put_knowledge(struct json_object *parent, const char *key,
 			  const struct memory_profile *profile, const struct memory_tally *tally)
 {
-	struct json_object *object = json_object_new_object();
+	struct json_object *part = json_object_new_object();
 
-	json_put(object, "samples", cell_number(tally->samples));
-	json_put(object, "share", cell_percent(100 * tally->weight / profile->all.tally.weight));
-	json_put(object, "latency_share", cell_percent(memory_latency_share(profile, tally)));
-	json_object_object_add(parent, key, object);
+	json_put(part, "samples", cell_number(tally->samples));
+	json_put(part, "share", cell_percent(100 * tally->weight / profile->all.tally.weight));
+	json_put(part, "latency_share", cell_percent(memory_latency_share(profile, tally)));
+	json_object_object_add(parent, key, part);
 }
 
 static void put_summary(struct json_object *document, const struct memory_profile *profile)

@@ -74,6 +74,8 @@ static bool enter_array(const struct type *array, struct reach *reach)
 {
 	uint64_t size = array->element->size, offset = reach->offset;
 
+	if (!size)
+		return false;
 	if (reach->stride && !array->open_ended && offset >= MAX(array->size / 2, size) &&
 	    offset >= reach->stride)
 		return false;

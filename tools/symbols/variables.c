@@ -16,7 +16,7 @@ static void read_segments(struct variables *variables, Elf *elf)
 	program = variables->fixed = gelf_getehdr(elf, &file) && file.e_type == ET_EXEC;
 	variables->start = UINT64_MAX;
 	for (int at = 0; gelf_getphdr(elf, at, &header); at++) {
-		/* libc can be run too, but unlike a program it reaches its own through the GOT. */
+		/* libc has one too, but its code uses no fixed offsets from %fs to be misread. */
 		program |= header.p_type == PT_INTERP;
 		if (header.p_type == PT_TLS)
 			tls_bytes = roundup(header.p_memsz, MAX(header.p_align, 1));

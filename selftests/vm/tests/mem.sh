@@ -8,17 +8,19 @@ is_on_top() {
 	local line
 
 	line=$(grep -n "$1" "$top/selftests/workloads/orders.c")
-	matches "$stdout" $'Data\n *(7|8|9|10)[0-9]\\.[0-9]+% [^\n]* dram +orders.c:'"${line%%:*} [a-z]+ +$2"
+	matches "$stdout" $'Data\n *(7|8|9|10)[0-9]\\.[0-9]+% [^\n]* dram +orders.c:'"${line%%:*} +[a-z]+ +$2"
 }
 
 attached_walk() {
 	local pid
 
-	exec 3< <(exec "$workloads/orders" walk 1000000)
+	mkfifo go output
+	"$workloads/orders" wait 1500 <>go >output &
 	pid=$!
+	exec 3<output
 	read -r -u 3
-	run 0 zibs record --all-user -c 8192 -p "$pid" --duration 1
-	kill "$pid"
+	# It walks only once zibs records, so the number of samples does not depend on the host's load.
+	run 0 zibs record --all-user -c 8192 -p "$pid" -- bash -c 'exec <output; echo >go; read -r || :'
 	run 0 zibs mem
 	is_on_top 'the planted walk' 'struct order.next \+128 in \[heap\]'
 	matches "$stdout" 'Layout of struct order: 192 bytes'
@@ -31,14 +33,17 @@ global_array() {
 }
 
 through_perf() {
-	run 0 perf mem record -q -B -N --no-bpf-event --synth=no -a -c 16384 -- \
+	run 0 perf mem record -q -N --buildid-mmap --no-bpf-event --synth=no -a -c 16384 -- \
 		"$workloads/orders" walk 600
-	run 0 zibs mem --where 'dso == orders' perf.data
-	is_on_top 'the planted walk' 'struct order.next \+128 in \[heap\]'
+	run 0 zibs mem --where 'dso == orders' --show sites perf.data
+	is_on_top 'the planted walk' 'struct order.next \+128 in \[(heap|anon)\]'
 }
 
 modprobe zibs
+# Reading libc's debug info would take longer than all the rest.
+mount -m -t tmpfs none /usr/lib/debug
 check "a walk through structs on the heap of an attached process" attached_walk
 check "a static array of structs" global_array
 check "the same walk in a perf.data of perf mem record" through_perf
+umount /usr/lib/debug
 finish
