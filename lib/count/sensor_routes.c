@@ -138,7 +138,7 @@ static bool read_msr_clock(const struct zibs_sensors *sensors, const struct zibs
 	(void)sensors;
 	return read_msr(sensor, MSR_APERF, &raw[ZIBS_APERF]) &&
 	       read_msr(sensor, MSR_MPERF, &raw[ZIBS_MPERF]) && raw[ZIBS_MPERF] &&
-	       read_msr(sensor, MSR_TSC, &raw[ZIBS_TSC]);
+	       read_msr(sensor, MSR_TSC, &raw[ZIBS_TSC]) && raw[ZIBS_TSC];
 }
 
 static bool read_number(const struct zibs_sensors *sensors, const struct zibs_sensor *sensor,

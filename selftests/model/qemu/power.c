@@ -6,6 +6,7 @@
 #include "zen.h"
 #include "qemu/timer.h"
 
+#define TSC 0x10
 #define MPERF 0xe7
 #define APERF 0xe8
 #define READ_ONLY_COPY 0xc0000000
@@ -174,6 +175,11 @@ enum zen_msr_result zen_power_msr(struct zen_cpu *cpu, uint32_t msr, uint64_t *v
 {
 	uint32_t clock = msr >= READ_ONLY_COPY ? msr - READ_ONLY_COPY : msr;
 
+	/* QEMU would answer 0. */
+	if (msr == TSC && !write) {
+		*value = cpu_get_tsc(&cpu->x86->env) + cpu->x86->env.tsc_offset;
+		return ZEN_MSR_DONE;
+	}
 	if (clock != MPERF && clock != APERF && (msr < RAPL_UNITS || msr > PACKAGE_ENERGY))
 		return ZEN_MSR_OTHER;
 	if (write || !zen_has_banks())
