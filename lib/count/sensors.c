@@ -101,7 +101,8 @@ void zibs_sensors_close(struct zibs_sensors *sensors)
 				close(sensors->items[i].fds[file]);
 	}
 	free(sensors->items);
-	*sensors = (struct zibs_sensors){ .kind = sensors->kind, .period_ns = LONGEST_PERIOD_NS };
+	memset(sensors, 0, sizeof(*sensors));
+	sensors->period_ns = LONGEST_PERIOD_NS;
 }
 
 static int try_route(struct zibs_sensors *sensors, const struct zibs_sensor_route *route,
@@ -111,6 +112,7 @@ static int try_route(struct zibs_sensors *sensors, const struct zibs_sensor_rout
 	double half_wrap_ns;
 	int ret;
 
+	sensors->kind = route->kind;
 	sensors->route = route;
 	sensors->source = route->name;
 	ret = route->open ? open_on_cpus(sensors, config, root) :

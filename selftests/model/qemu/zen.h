@@ -196,7 +196,8 @@ struct zen_power {
 
 struct zen_cpu {
 	X86CPU *x86;
-	bool busy; /* a unit counts, or an NMI is on its way or being handled */
+	uint16_t holder; /* its core's bit in the directory */
+	bool busy;	 /* a unit counts, or an NMI is on its way or being handled */
 	uint64_t random;
 	/* A row for each unit, and ZEN_BOTH for what belongs to neither. */
 	uint64_t tallies[ZEN_UNITS + 1][ZEN_TALLY_COUNT];
@@ -210,7 +211,8 @@ struct zen_cpu {
 	bool in_nmi;
 	bool redirected; /* the next instruction needs a fetch of its own */
 	uint64_t fetch_line;
-	bool slept; /* since the last Fetch sample */
+	bool decoding; /* the last fetch missed the op cache */
+	bool slept;    /* since the last Fetch sample */
 
 	struct zen_unit units[ZEN_UNITS];
 	struct zen_pmu pmu;
@@ -219,7 +221,6 @@ struct zen_cpu {
 	uint32_t apic_control;
 
 	unsigned int socket, node, l3;
-	uint16_t holder; /* its core's bit in the directory */
 	uint32_t streamed_line;
 	struct zen_streak streaks[ZEN_STREAKS];
 
@@ -231,7 +232,6 @@ struct zen_cpu {
 	uint64_t *events; /* the row of @event_tallies for the running block */
 	uint64_t event_tallies[ZEN_MODES][ZEN_EVENT_COUNT];
 	uint64_t event_baseline[ZEN_MODES][ZEN_EVENT_COUNT];
-	bool decoding; /* the last fetch missed the op cache */
 	uint64_t last_store;
 	unsigned int last_store_bytes;
 	uint32_t streams[16]; /* by page, the last line that missed */

@@ -11,7 +11,7 @@ into() {
 	local name value
 
 	while read -r name value; do
-		# shellcheck disable=SC2034 # a reference
+		# shellcheck disable=SC2034,SC2004 # a reference, to an associative array
 		array[$name]=$value
 	done
 }
