@@ -27,7 +27,8 @@ expect() {
 		level='Remote (core|Any cache|Cache \(1)' least=220
 	fi
 	[[ -e $zen4 || $least == 400 ]] || level='(L3|core|Any cache)'
-	[[ $ZIBS_VM_CPU != zen3* ]] || snoop=N/A
+	# Under erratum 1293 a load that joins a miss has no source.
+	[[ $ZIBS_VM_CPU != zen3* ]] || snoop=N/A level="($level|LFB)"
 }
 
 shared_line_comes_from_the_other_cache() {
