@@ -34,8 +34,8 @@ static const struct argp_option option_table[] = {
 	  "Measure the roofs of N cores (default: as many as the target kept busy, or all)", 0 },
 	{ "precision", OPTION_PRECISION, "single|double", 0,
 	  "Which compute roof the code is held against (default double)", 0 },
-	{ "regions", OPTION_REGIONS, NULL, 0, "Place each of the command's regions too, per core",
-	  0 },
+	{ "regions", OPTION_REGIONS, NULL, 0,
+	  "Place each of the command's regions instead, per core", 0 },
 	{ 0 },
 };
 
@@ -97,7 +97,23 @@ static bool has_target(const struct targets *targets)
 	       targets->cgroup || targets->duration_ns;
 }
 
-/* Return: the command's status or, with no points taken, zibs's own. */
+static int run_session(const struct options *options, struct stat_session *session)
+{
+	struct zibs_error err;
+	struct run run;
+	int status;
+
+	session->regions = options->regions ? region_counts_new(session->plan, false, &err) : NULL;
+	if (options->regions && !session->regions)
+		return fail_error(&err);
+	status = run_prepare(&run, &options->targets, options->format != FORMAT_TEXT) ?:
+			 stat_session_run(session, &run);
+	run_finish(&run);
+	region_counts_free(session->regions);
+	return status;
+}
+
+/* Return: the command's status or, unless it was counted, zibs's own. */
 static int count_target(const struct options *options, struct roofline *roofline)
 {
 	struct stat_session session = {
@@ -108,8 +124,6 @@ static int count_target(const struct options *options, struct roofline *roofline
 	struct stat_machine machine = { 0 };
 	struct stat_catalog catalog;
 	struct stat_plan plan;
-	struct zibs_error err;
-	struct run run;
 	int status;
 
 	stat_machine_probe(&machine);
@@ -119,15 +133,7 @@ static int count_target(const struct options *options, struct roofline *roofline
 	roofline_plan(roofline, &plan);
 	stat_plan_finish(&plan);
 	session.plan = &plan;
-	session.regions = options->regions ? region_counts_new(&plan, false, &err) : NULL;
-	if (options->regions && !session.regions) {
-		status = fail_error(&err);
-	} else {
-		status = run_prepare(&run, &options->targets, options->format != FORMAT_TEXT) ?:
-				 stat_session_run(&session, &run);
-		run_finish(&run);
-	}
-	region_counts_free(session.regions);
+	status = run_session(options, &session);
 	stat_plan_release(&plan);
 	stat_catalog_release(&catalog);
 	return status;
@@ -154,8 +160,9 @@ static int check_options(const struct options *options, struct crew *crew)
 
 	if (!status && crew->count < options->cores)
 		return fail_usage("ask for fewer", "--cores: zibs may run on %u here", crew->count);
-	if (options->regions && !targets_is_command(&options->targets))
-		return fail_usage("give one after --, and no other target",
+	if (options->regions &&
+	    (!targets_is_command(&options->targets) || options->targets.delay_ns))
+		return fail_usage("give one after --, with no other target and no delay",
 				  "--regions needs a command");
 	if (!strcmp(options->output, "-"))
 		return fail_usage("name a file",
@@ -190,7 +197,7 @@ static int run_roofline(const struct options *options, struct crew *crew, struct
 	roofline_init(&roofline, options->peak, options->regions);
 	if (has_target(&options->targets)) {
 		command_status = count_target(options, &roofline);
-		status = roofline.points->len ? 0 : command_status;
+		status = roofline.counted ? 0 : command_status;
 	}
 	status = status ?: measure_and_show(options, &roofline, crew, svg);
 	roofline_release(&roofline);

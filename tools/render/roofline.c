@@ -20,21 +20,22 @@ char *roofline_title(const struct roofline *roofline)
 			       cores == 1 ? "" : "s", roofline->roofs.instructions);
 }
 
-static struct cell figure(double value, bool estimated)
+/* Intensities span many decades, so people get three digits of whatever size. */
+static void add_figure(struct table *table, double value, bool estimated, enum format format)
 {
-	struct cell cell = cell_real(value);
+	int decimals = value > 0 && isfinite(value) ? CLAMP(2 - (int)floor(log10(value)), 0, 9) : 0;
+	g_autofree char *text = g_strdup_printf("%s%.*f", estimated ? "~" : "", decimals, value);
 
-	cell.rough = estimated;
-	return cell;
+	table_add(table, format == FORMAT_TEXT ? cell_text(text) : cell_real(value));
 }
 
 static struct table *new_table(void)
 {
 	struct table *table = table_new();
 
-	table_add_column(table, "gflops", "GFLOP/s", 0);
-	table_add_column(table, "gb_s", "GB/s", 0);
-	table_add_column(table, "flop_per_byte", "FLOP\n/byte", 0);
+	table_add_column(table, "gflops", "GFLOP/s", COLUMN_RIGHT);
+	table_add_column(table, "gb_s", "GB/s", COLUMN_RIGHT);
+	table_add_column(table, "flop_per_byte", "FLOP\n/byte", COLUMN_RIGHT);
 	table_add_column(table, "roof_share", "Of its\nroof", 0);
 	table_add_column(table, "bound", "Roof", 0);
 	table_add_column(table, "bytes_from", "Bytes\nfrom", COLUMN_SPARE(1));
@@ -42,11 +43,11 @@ static struct table *new_table(void)
 	return table;
 }
 
-static void add_point(struct table *table, const struct roofline_point *point)
+static void add_point(struct table *table, const struct roofline_point *point, enum format format)
 {
-	table_add(table, figure(point->gflops, point->estimated));
-	table_add(table, figure(point->gb_s, point->estimated));
-	table_add(table, figure(point->flop_per_byte, point->estimated));
+	add_figure(table, point->gflops, point->estimated, format);
+	add_figure(table, point->gb_s, point->estimated, format);
+	add_figure(table, point->flop_per_byte, point->estimated, format);
 	table_add(table, cell_percent(100 * point->gflops / point->ceiling));
 	table_add(table, cell_text(point->reason       ? NULL :
 				   point->memory_bound ? "memory" :
@@ -78,7 +79,7 @@ static void print_text(const struct roofline *roofline)
 		print_roof(roofline, roof);
 	for (guint i = 0; i < roofline->points->len; i++) {
 		if (!roofline_point(roofline, i)->reason)
-			add_point(table, roofline_point(roofline, i));
+			add_point(table, roofline_point(roofline, i), FORMAT_TEXT);
 	}
 	if (table_rows(table)) {
 		putchar('\n');
@@ -129,7 +130,7 @@ static struct table *data_table(const struct roofline *roofline)
 	for (guint i = 0; i < roofline->points->len; i++) {
 		const struct roofline_point *point = roofline_point(roofline, i);
 
-		add_point(table, point);
+		add_point(table, point, FORMAT_CSV);
 		table_add(table, cell_text(point->is_region ? "region" : "target"));
 		table_add(table, point->reason ? cell_null() : cell_flag(point->estimated));
 		table_add(table, cell_text(point->reason));

@@ -36,7 +36,8 @@ void roofline_plan(struct roofline *roofline, struct stat_plan *plan)
 	struct zibs_error err;
 
 	stat_plan_add_metrics(plan, "cpus_utilized", NULL);
-	stat_plan_add_metrics(plan, "dram_gb_s", NULL);
+	if (!roofline->per_core)
+		stat_plan_add_metrics(plan, "dram_gb_s", NULL);
 	if (stat_plan_add_metrics(plan, "gflops,dram_fill_gb_s", &err))
 		roofline->refusal = g_intern_string(err.cause);
 }
@@ -58,7 +59,6 @@ static struct roofline_point point_of(struct roofline *roofline, const struct st
 	struct stat_figure traffic = figure_of(result, row, "dram_gb_s");
 	bool is_region = row->place.scope == STAT_SCOPE_REGION;
 	bool reads_only = is_region || isnan(traffic.value);
-	double cores = roofline->per_core && !is_region ? roofline->cpus_utilized : 1;
 	struct roofline_point point;
 
 	if (reads_only && !is_region && traffic.reason && !isnan(flops.value))
@@ -69,8 +69,8 @@ static struct roofline_point point_of(struct roofline *roofline, const struct st
 	point = (struct roofline_point){
 		.name = is_region ? row->place.name : result->target,
 		.is_region = is_region,
-		.gflops = flops.value / cores,
-		.gb_s = traffic.value / cores,
+		.gflops = flops.value,
+		.gb_s = traffic.value,
 		.reads_only = reads_only,
 		.estimated = MIN(flops.counted, traffic.counted) < STAT_COUNTED_THROUGHOUT,
 	};
@@ -89,10 +89,12 @@ int roofline_take_counts(const struct stat_result *result, void *arg)
 	g_auto(GStrv) notes = stat_result_notes(result);
 	struct roofline *roofline = arg;
 
+	roofline->counted = true;
 	roofline->cpus_utilized = stat_result_value(result, "cpus_utilized");
 	for (char **text = notes; *text; text++)
 		add_note(roofline, *text);
-	for (guint i = 0; i < result->rows->len; i++) {
+	/* With regions, they have the counters, and the total has none. */
+	for (guint i = roofline->per_core; i < result->rows->len; i++) {
 		struct roofline_point point =
 			point_of(roofline, result, stat_result_row(result, i));
 

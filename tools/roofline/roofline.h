@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A target and its regions, placed under a machine's roofs. */
+/* A target or its regions, placed under a machine's roofs. */
 #ifndef ZIBS_ROOFLINE_H
 #define ZIBS_ROOFLINE_H
 
@@ -24,8 +24,9 @@ struct roofline_point {
 
 struct roofline {
 	enum roof peak; /* the compute roof that the points are held against */
-	/* Regions have only their threads' time, so with them every figure is for one core. */
+	/* The points are regions. They have only their threads' time, so all is for one core. */
 	bool per_core;
+	bool counted;
 	double cpus_utilized; /* by the target; NAN if unknown */
 	struct roofs roofs;
 	GArray *points;

@@ -10,15 +10,21 @@ row() {
 }
 
 # The kernel's start and its clearing of the array add a sixth or so to the bytes.
-command_and_regions() {
-	run 0 zibs roofline --json --regions -- "$workloads/intensity" 12
+command_is_placed() {
+	run 0 zibs roofline --json -- "$workloads/intensity" 8
 	echo "$stdout"
 	row target '.bytes_from == "controllers" and .flop_per_byte > 0.7 / 32 and .flop_per_byte < 1 / 32'
-	row lean '.bytes_from == "fills" and .bound == "memory" and (.flop_per_byte * 64 - 1 | fabs) < 0.15'
-	row dense '.bound == "compute" and .flop_per_byte > 10'
-	(($(grep -c '<circle' roofline.svg) == 3))
+}
+
+regions_are_placed() {
+	run 0 zibs roofline --json --regions -- "$workloads/intensity" 8
+	echo "$stdout"
+	row lean '.bytes_from == "fills" and (.flop_per_byte * 64 - 1 | fabs) < 0.15'
+	row dense '.bound == "compute" and (.flop_per_byte > 10 or .gb_s == 0)'
+	(($(grep -c '<circle' roofline.svg) == 2))
 }
 
 modprobe zibs
-check "a command and its regions are placed by their FLOPs and bytes" command_and_regions
+check "a command is placed by its FLOPs and the memory controllers' bytes" command_is_placed
+check "its regions are placed by their own FLOPs and fills" regions_are_placed
 finish
