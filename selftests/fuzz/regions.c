@@ -15,8 +15,8 @@ static void check_round_trip(const struct region_trace *trace)
 	for (size_t i = 0; i < trace->change_count; i++) {
 		struct region_change change = trace->changes[i];
 
-		g_assert(region_trace_find(trace, change.tid, change.time_ns) ==
-			 region_trace_find(&again, change.tid, change.time_ns));
+		g_assert(!g_strcmp0(region_trace_find(trace, change.tid, change.time_ns),
+				    region_trace_find(&again, change.tid, change.time_ns)));
 	}
 	g_ptr_array_unref(again.names);
 	zibs_buffer_release(&out);

@@ -34,13 +34,23 @@ static void warn_of_gaps(const struct regions *regions, size_t size)
 			trace->lost_threads);
 }
 
+static void *intern_name(const void *name, void *arg G_GNUC_UNUSED)
+{
+	return (char *)g_intern_string(name);
+}
+
 static void init_regions(void *state, struct resolver *resolver)
 {
 	struct regions *regions = state;
+	GPtrArray *found;
 	size_t size;
 	const void *data = zibs_reader_attachment(resolver->reader, ZIBS_ATTACHMENT_REGIONS, &size);
 
 	regions->known = region_trace_decode(&regions->trace, data, size);
+	found = regions->trace.names;
+	regions->trace.names = g_ptr_array_copy(found, intern_name, NULL);
+	g_ptr_array_set_free_func(regions->trace.names, NULL);
+	g_ptr_array_unref(found);
 	warn_of_gaps(regions, size);
 }
 

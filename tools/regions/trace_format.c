@@ -23,7 +23,7 @@ bool region_trace_decode(struct region_trace *trace, const void *data, size_t si
 	struct zibs_bytes in = zibs_bytes_of(data, size), changes;
 	uint64_t count;
 
-	*trace = (struct region_trace){ .names = g_ptr_array_new() };
+	*trace = (struct region_trace){ .names = g_ptr_array_new_with_free_func(g_free) };
 	trace->lost_changes = zibs_take_varint(&in);
 	trace->lost_threads = zibs_take_varint(&in);
 	count = zibs_take_varint(&in);
@@ -31,10 +31,9 @@ bool region_trace_decode(struct region_trace *trace, const void *data, size_t si
 		return false;
 	while (count-- && !in.bad) {
 		struct zibs_bytes text = zibs_take_sized(&in);
-		g_autofree char *name =
-			g_strndup(text.left ? (const char *)text.at : "", text.left);
 
-		g_ptr_array_add(trace->names, (char *)g_intern_string(name));
+		g_ptr_array_add(trace->names,
+				g_strndup(text.left ? (const char *)text.at : "", text.left));
 	}
 	changes = zibs_take_sized(&in);
 	trace->changes = (const void *)changes.at;

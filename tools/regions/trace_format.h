@@ -26,7 +26,7 @@ struct __attribute__((packed)) region_change {
 struct region_trace {
 	uint64_t lost_changes;
 	uint64_t lost_threads;
-	GPtrArray *names;		     /* interned; from TRACE_FIRST_NAME on */
+	GPtrArray *names;		     /* from TRACE_FIRST_NAME on */
 	const struct region_change *changes; /* by thread, then by time */
 	size_t change_count;
 };

@@ -17,7 +17,7 @@ struct figure_words diff_figure_words(const struct figure *figure)
 	};
 	const struct zibs_event *event = figure->event;
 
-	if (figure->kind != FIGURE_PERIODS || event->kind == ZIBS_EVENT_TIMER)
+	if (!event || figure->kind != FIGURE_PERIODS || event->kind == ZIBS_EVENT_TIMER)
 		return words[figure->kind];
 	return (struct figure_words){
 		.name = period_unit(event),

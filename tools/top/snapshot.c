@@ -32,7 +32,8 @@ int snapshot_renew(struct snapshot **snapshot, const struct window *window,
 	struct snapshot *old = *snapshot;
 	int status = open_window(&new->input, window, err);
 
-	status = status ?: selection_init(&new->selection, &new->input, 1, NULL, where, NULL, err);
+	if (!status)
+		status = selection_init(&new->selection, &new->input, 1, NULL, where, NULL, err);
 	if (status) {
 		snapshot_free(new);
 		return status;
