@@ -238,6 +238,8 @@ static int fill_plan(const struct options *options, struct stat_plan *plan)
 
 	if (options->regions)
 		stat_plan_add_events(plan, "region_calls,region_threads", NULL);
+	/* Each of the kernel's events costs a region two system calls. */
+	plan->lean = options->regions && !catalog->machine->no_core && !catalog->machine->no_perf;
 	unasked = plan->items->len;
 	for (size_t i = catalog->own_groups; !has_request(options, 'M') && i < catalog->groups->len;
 	     i++)

@@ -256,11 +256,13 @@ static void add_summary(struct stat_plan *plan, bool splits_backend)
 	const struct stat_machine *machine = plan->catalog->machine;
 	const struct zibs_core_metric *ipc = stat_catalog_metric(plan->catalog, "ipc");
 
-	stat_plan_add_metrics(plan, "time", NULL);
+	stat_plan_add_metrics(plan, plan->lean ? "seconds" : "time", NULL);
 	if (machine->whole_cpus)
 		add_to_group(plan, "idle_share", "time");
 	add_item(plan, (struct stat_item){ metric_term(plan, ipc), NULL, true });
-	stat_plan_add_events(plan, "instructions,cycles,context_switches,page_faults", NULL);
+	stat_plan_add_events(plan, "instructions,cycles", NULL);
+	if (!plan->lean)
+		stat_plan_add_events(plan, "context_switches,page_faults", NULL);
 	if (splits_backend)
 		add_to_group(plan,
 			     "frontend_bound,backend_bound,backend_bound_memory,backend_bound_core",

@@ -40,6 +40,7 @@ struct stat_plan {
 	GArray *groups;
 	size_t slot_count;
 	size_t core_groups;
+	bool lean;  /* for the caller to set: the summary leaves out the kernel's events */
 	bool split; /* some formula has more events than there are counters */
 
 	GPtrArray *terms; /* inputs before the metrics that use them */
