@@ -49,7 +49,7 @@ const struct rule finding_rules[] = {
 	  .statement = "Branches{code} are mispredicted, and are {share} of all mispredictions.",
 	  "mispredictions", "branch", "branches", "report --sort line,offset --weight mispredictions" },
 	{ "locked", OP, RULE_DATA | RULE_SYMPTOM, "locked && load", NULL, 8, 0.05,
-	  .statement = "Atomic accesses{data}{code} are frequent enough to be slow even without contention.",
+	  .statement = "Atomic accesses{data}{code} are frequent, and each costs several ordinary ones.",
 	  "locked accesses", "load || store", "loads and stores", "report --sort line,data,locked" },
 	{ "misaligned", OP, RULE_DATA, "misaligned", NULL, 1, 0.05,
 	  .statement = "Accesses{data}{code} are misaligned, so that each takes two.",

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# Planted sharing comes out on top of `zibs c2c`, and in the report's findings.
+. selftests/vm/figures.sh
+
+briefly=(3 -c 20000)
+
+# There, one case shows that the inference works.
+zen3=0
+[[ $(</proc/cpuinfo) != *zen3* ]] || zen3=1
+
+# shared_as MODE MILLIONS [OPTION...]: records it, and sets $top_line to the first line's verdict, processes, and the
+# offsets and functions that use it; or to nothing if the workers contend for no line.
+shared_as() {
+	record -o "$1.bin" "${@:3}" -- "$workloads/share" "$1" "$2"
+	zibs c2c --json "$1.bin" >c2c.json
+	top_line=$(jq -r 'select(any(.cache_lines[].accesses[]; .symbol // "" | test("^count_"))) |
+		.cache_lines[0] | [.sharing, .processes] + ([.accesses[] |
+		"\(.line_offset):\(.symbol)"] | unique) | join(" ")' c2c.json)
+	echo "$top_line"
+}
+
+neighbours() {
+	# The default period needs a longer run, which is made once.
+	if ((zen3)); then shared_as false "${briefly[@]}"; else shared_as false 16; fi
+	matches "$top_line" '^false 1 0:count_left 8:count_right$'
+	run 0 zibs c2c false.bin
+	matches "$stdout" 'struct counters\.right \+8 +share\.c:[0-9]+ +count_right'
+	((!zen3)) || matches "$stdout" 'inferred from addresses'
+}
+
+one_counter() {
+	shared_as true "${briefly[@]}"
+	matches "$top_line" '^true 1 0:count_together$'
+	run 0 zibs report true.bin
+	matches "$stdout" $'Findings\n1. True sharing: [^\n]* of struct counters.left '
+}
+
+processes() {
+	shared_as processes "${briefly[@]}"
+	matches "$top_line" '^false 2 0:count_left 8:count_right$'
+	run 0 zibs report processes.bin
+	matches "$stdout" $'Findings\n1. False sharing: [^\n]* of struct counters, at share.c'
+}
+
+nothing_shared() {
+	shared_as "$1" 1 -c 20000
+	matches "$top_line" '^$'
+	holds "$(jq .samples c2c.json) > 50"
+}
+
+check "false sharing is found, with its members and lines" neighbours
+if ((zen3)); then
+	finish
+	exit
+fi
+check "true sharing is told from it" one_counter
+check "so is sharing between processes, at different addresses" processes
+check "padded counters share nothing" nothing_shared padded
+check "nor do two processes' copies at one address" nothing_shared private
+finish
