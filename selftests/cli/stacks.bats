@@ -106,7 +106,8 @@ record_callers() {
 		samples ip=0x3000 stack=$load,$main interrupt=0x2000
 		samples ip=0x2000 stack=$main interrupt=0x3040
 		samples ip=0x2000 stack=$load,$main interrupt=0x4000
-		samples ip=0x1000 stack=$main interrupt=0x2000
+		samples ip=0x1000 stack=$main interrupt=0x4000
+		samples ip=0x2000 stack=0x6011 interrupt=0x5040
 		samples ip=0x2000 stack=$load,$main kernel_stack=$kernel,$kernel
 		samples ip=$kernel stack=$main interrupt=0x4040"
 	diff <(stacks) - <<-END
@@ -115,10 +116,11 @@ record_callers() {
 		main;load;chase
 		main;load;chase
 		main;[unknown caller];compute
+		[jit:100];main;[unknown caller];chase
 		main;load;chase
 		main;save;[unknown caller];[kernel]
 	END
-	[ "$(rows events '.stacks | [.inferred_caller, .unknown_caller]')" = 4:2 ]
+	[ "$(rows events '.stacks | [.inferred_caller, .unknown_caller]')" = 5:3 ]
 }
 
 @test "cut stacks are counted by cause, each with its remedy" {

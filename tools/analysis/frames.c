@@ -124,7 +124,8 @@ static void add_callers(struct framer *framer)
 		add_frame(framer, routine_unknown_caller(), NULL);
 	/* An inferred caller has moved on from that call, and what is inlined there did not make
 	 * it. */
-	if (junction.inferred && junction.first < stack->count && !junction.caller_unknown)
+	if (junction.inferred && junction.first < stack->count &&
+	    (!junction.caller_unknown || junction.first == (kernel ? 0 : stack->kernel_count)))
 		stack->inlined[junction.first] = NULL;
 	for (size_t i = junction.first; i < stack->count; i++)
 		add_frames(framer, stack->routines[i], stack->inlined[i], stack->links[i]);

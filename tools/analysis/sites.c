@@ -7,7 +7,7 @@
 
 /* Interrupts land in a function about as often as it is sampled, so these show all hot calls. */
 #define SURVEY_SAMPLES 262144
-#define SURVEY_FRAMES 3
+#define SURVEY_FRAMES 4
 
 struct site {
 	const struct routine *routine;
@@ -22,7 +22,7 @@ struct sites {
 	bool surveyed;
 	struct unwinder *unwinder;
 	struct map sites;	 /* binary, offset -> struct site */
-	struct map calls;	 /* caller, callee */
+	struct map calls;	 /* caller, callee, whether it is direct */
 	struct site unmapped[2]; /* the user's and the kernel's */
 };
 
@@ -37,7 +37,7 @@ static void init(void *state, struct resolver *resolver)
 	sites->unmapped[1].routine =
 		routine_intern((struct routine){ resolver->kernel, .kernel = true });
 	map_init(&sites->sites, 2, sizeof(struct site));
-	map_init(&sites->calls, 2, 0);
+	map_init(&sites->calls, 3, 0);
 }
 
 static void release(void *state)
@@ -184,6 +184,14 @@ const struct routine *sites_sampled(struct sites *sites, struct link *link,
 	return site.routine;
 }
 
+static void note_call(struct sites *sites, const struct routine *caller,
+		      const struct routine *callee, bool direct)
+{
+	uint64_t call[] = { (uintptr_t)caller, (uintptr_t)callee, direct };
+
+	map_get(&sites->calls, call, ARRAY_SIZE(call));
+}
+
 static void survey_block(struct sites *sites, struct unwinder *unwinder,
 			 const struct zibs_sample *samples, size_t count)
 {
@@ -196,10 +204,9 @@ static void survey_block(struct sites *sites, struct unwinder *unwinder,
 			   unwinder_walk(unwinder, sites->resolver->cursor, sample, SURVEY_FRAMES),
 			   stack);
 		for (size_t i = 1; i < stack->count; i++) {
-			uint64_t call[] = { (uintptr_t)stack->routines[i],
-					    (uintptr_t)stack->routines[i - 1] };
-
-			map_get(&sites->calls, call, ARRAY_SIZE(call));
+			note_call(sites, stack->routines[i], stack->routines[i - 1], true);
+			if (i > 1)
+				note_call(sites, stack->routines[i], stack->routines[0], false);
 		}
 	}
 }
@@ -229,9 +236,10 @@ static void survey(struct sites *sites)
 	unwinder_destroy(unwinder);
 }
 
-bool sites_call_seen(const struct routine *caller, const struct routine *callee, void *arg)
+bool sites_call_seen(const struct routine *caller, const struct routine *callee, bool direct,
+		     void *arg)
 {
-	uint64_t call[] = { (uintptr_t)caller, (uintptr_t)callee };
+	uint64_t call[] = { (uintptr_t)caller, (uintptr_t)callee, direct };
 	struct sites *sites = arg;
 
 	if (!sites->surveyed)

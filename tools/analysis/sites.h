@@ -28,6 +28,7 @@ size_t sites_describe(struct sites *sites, const struct chain *chain, uint64_t *
 const struct routine *sites_sampled(struct sites *sites, struct link *link,
 				    const struct routine *const **inlined);
 /* A call_seen_fn. Its first use reads a part of the recording. */
-bool sites_call_seen(const struct routine *caller, const struct routine *callee, void *sites);
+bool sites_call_seen(const struct routine *caller, const struct routine *callee, bool direct,
+		     void *sites);
 
 #endif

@@ -26,11 +26,17 @@ struct junction skid_join(const struct routine *sampled, const struct routine *c
 		return (struct junction){ .first = at + 1 };
 	/* It has returned, or jumped on. The frames below its caller came afterwards. */
 	for (size_t i = 0; i < MIN(at, REACH_FRAMES); i++)
-		if (seen(stack[i], sampled, arg))
+		if (seen(stack[i], sampled, true, arg))
 			return (struct junction){ .first = i, .inferred = true };
 	/* Far up, code without a name is likely other code of the same binary. */
 	if (at < count && sampled->names.symbol)
 		return (struct junction){ .first = at + 1 };
+	/* Its caller has returned too. */
+	for (size_t i = 0; i < MIN(at, REACH_FRAMES); i++)
+		if (seen(stack[i], sampled, false, arg))
+			return (struct junction){ .first = i,
+						  .inferred = true,
+						  .caller_unknown = true };
 	/* The interrupted function may be its caller, its sibling or its callee, so it is left out.
 	 */
 	return (struct junction){ .first = MIN(count, 1),

@@ -8,8 +8,9 @@
 
 #include "analysis/frames.h"
 
-/* Whether some stack of the recording shows that call. */
-typedef bool (*call_seen_fn)(const struct routine *caller, const struct routine *callee, void *arg);
+/* Whether some stack of the recording shows that call, @direct or through other functions. */
+typedef bool (*call_seen_fn)(const struct routine *caller, const struct routine *callee,
+			     bool direct, void *arg);
 
 struct junction {
 	size_t first;	     /* of the frames that stand above the sampled function */

@@ -207,7 +207,8 @@ int report_calls_build(struct report_calls *calls, struct profile *profile,
 	calls->brief = !asks_for_trees(options) && options->trees == TREES_BRIEF &&
 		       format == FORMAT_TEXT && field_list_has(&query->keys, FIELD_SYMBOL);
 	if (selection_check_stacks(profile->selection, NULL) ||
-	    !(totals || calls->brief || asks_for_trees(options)))
+	    !(totals || calls->brief || asks_for_trees(options) ||
+	      field_list_has(&query->keys, FIELD_STACK)))
 		return 0;
 	call_query.no_inlines |= !calls->brief && !asks_for_trees(options);
 	ret = call_forest_build(&calls->forest, profile->selection, &call_query, err);

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash source=selftests/vm/tap.sh
+# A planted caller comes out on top, from the module's stacks and IBS's skid.
+. selftests/vm/tap.sh
+
+# The host's debug files would take this guest minutes to read.
+mount -t tmpfs none /usr/lib/debug 2>/dev/null && trap 'umount /usr/lib/debug' EXIT
+
+record() {
+	run 0 zibs record --source module --max-overhead 25 "$@"
+}
+
+# With default options: the first tree is checksum's, and its first branch has about 80%.
+finds_the_caller() {
+	local line='[^'$'\n'']*'
+
+	record --all-user -c 40000 "${@:2}" -- "$workloads/$1" plain 150
+	run 0 zibs report
+	matches "$stdout" $'symbol\n'"$line checksum"$'\n'" *(6[5-9]|[78][0-9]|9[0-4])\.$line\|- inlined_helper \(inlined\)"$'\n'"$line\|  planted_caller"$'\n'"$line\|  main"
+}
+
+finds_the_caller_of_the_kernel() {
+	record -c 40000 -g -- "$workloads/callers-fp" kernel 60
+	run 0 zibs report --csv --sort stack --where kernel --limit 1
+	matches "$stdout" 'main;planted_caller;inlined_helper;read_zeros(;\[kernel\]){3,}"'
+}
+
+skid_makes_up_no_call() {
+	local stack
+
+	record --all-user -c 30016 --call-graph dwarf,1024 -- "$workloads/callers" tiny 150
+	run 0 zibs report --csv --sort stack --where 'symbol ~ *tiny*'
+	matches "$stderr" 'after the sampled function had returned'
+	matches "$stdout" 'planted_caller;inlined_helper;call_tiny;tiny_parent;tiny_leaf"'
+	while IFS=, read -r _ _ stack _; do
+		matches "$stack" '^stack$|_caller(;inlined_helper)?;call_tiny(;tiny_sibling|;tiny_parent(;tiny_leaf)?)?"$|\[unknown caller\];[a-z_]+"$'
+	done <<<"$stdout"
+}
+
+modprobe zibs
+check "frame pointers show the planted caller" finds_the_caller callers-fp -g
+check "so does a copy of the stack, without them" finds_the_caller callers --call-graph dwarf
+check "the kernel's frames hang from the user's" finds_the_caller_of_the_kernel
+check "functions too short for the interrupt keep their true callers" skid_makes_up_no_call
+finish
