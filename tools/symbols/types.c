@@ -149,7 +149,8 @@ static const struct type *read_record(struct types *types, Dwarf_Die *entry, con
 				      int depth)
 {
 	struct type *type = new_type(types, TYPE_RECORD, name, dwarf_bytesize(entry));
-	GArray *members = g_array_new(FALSE, FALSE, sizeof(struct member));
+	/* With room for one, so that even an empty record's members have an address. */
+	GArray *members = g_array_sized_new(FALSE, FALSE, sizeof(struct member), 1);
 	Dwarf_Die child;
 
 	die_for_each_child(&child, entry) {
