@@ -79,7 +79,8 @@ static void draw_event(const struct top_view *view, const struct profile *profil
 {
 	const struct event_profile *event = &profile->events[view->event];
 	const char *rank_by = view->query.rank_by;
-	bool ranked = rank_by && tally_plan_find(&event->plan, rank_by);
+	bool ranked = rank_by && !isnan(profile_metric(event, &event->total,
+						       tally_plan_find(&event->plan, rank_by)));
 	g_auto(GStrv) notes = report_notes(profile, event);
 	g_autofree char *title = report_title(event);
 	g_autofree char *line =
