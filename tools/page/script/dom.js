@@ -91,7 +91,7 @@ function percent(value)
 function amount(value)
 {
 	const prefixes = ['', ' k', ' M', ' G', ' T', ' P'];
-	const power = value < 1e4 ? 0 : Math.min(Math.floor(Math.log10(value) / 3), 5);
+	const power = value < 1000 ? 0 : Math.min(Math.floor(Math.log10(value) / 3), 5);
 
 	return Number((value / 1000 ** power).toPrecision(3)) + prefixes[power];
 }
