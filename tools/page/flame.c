@@ -138,8 +138,7 @@ static void add_flame(const struct page_event *event, const struct call_tree *tr
 		page_note(part, "There are no samples.");
 		return;
 	}
-	if (!event->functions->calls) /* or else the summary has these */
-		page_notes(part, flame_notes(tree));
+	page_notes(part, flame_notes(tree));
 	prune(&flame, part, budget);
 	for (struct flame_walk walk = { .node = tree->nodes }; walk.node;
 	     flame_step(&walk, frame)) {

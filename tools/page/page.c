@@ -104,13 +104,15 @@ static void add_events(const struct page_parts *parts)
 	for (size_t i = 0; i < parts->event_count; i++) {
 		const struct event_profile *functions = &parts->functions->events[i];
 		g_autofree char *title = report_title(functions);
+		struct event_profile flat = *functions;
 		struct page_event *event = &parts->events[i];
 
 		*event = (struct page_event){ page_part(events, NULL), functions,
 					      .listings = g_hash_table_new(NULL, NULL) };
 		page_add(event->json, "name", page_name(functions->event->name));
 		page_add(event->json, "title", page_text(title));
-		page_notes(event->json, report_notes(parts->functions, functions));
+		flat.calls = NULL; /* what stacks lack is told under the flame graph */
+		page_notes(event->json, report_notes(parts->functions, &flat));
 		add_weights(event);
 		add_figures(page_array(event->json, "figures"), functions);
 	}
