@@ -104,6 +104,9 @@ names='#tables tbody [data-name=symbol]'
 	shows .tip '* write 20 GB/s read 60 GB/s'
 	press Left
 	shows .tip '* write not measured read not measured'
+	synthesize_traffic out.bin zen4 umc 1 0 1,1 2,1
+	open_page
+	shows '#timeline .y, .beyond' '0|1|2|3|peak 100 GB/s*'
 }
 
 @test "names full of markup are shown as they are" {

@@ -2,6 +2,7 @@
 // Bars that are piled up, over time or over latency. They stretch, so nothing is drawn twice.
 
 const OTHERS = '(others)';
+const FAR_OFF = 5;
 
 /**
  * @typedef {object} Axis
@@ -62,7 +63,10 @@ class Chart
 		const sums = [...Array(axis.count).keys()].map(
 			bar => stack.series.reduce((sum, series) => sum + (series.values[bar] ?? 0),
 						   0));
-		const most = Math.max(...sums, extras.limit ?? 0) || 1;
+		const limit = extras.limit ?? 0;
+		const tallest = Math.max(...sums);
+		// A limit that is far off would flatten the bars.
+		const most = Math.max(tallest, limit < FAR_OFF * tallest ? limit : 0) || 1;
 		const step = roundStep(most, extras.low ? 2 : 4);
 
 		this.stack = stack;
@@ -125,10 +129,14 @@ class Chart
 
 		for (let value = 0; value < this.top + step / 2; value += step)
 			made.push(tick('y', amount(value), value / this.top));
-		if (this.extras.limit)
-			made.push(tick('limit',
-				       `peak ${amount(this.extras.limit)} ${this.stack.unit}`,
-				       this.extras.limit / this.top));
+		const limit = this.extras.limit;
+
+		if (limit) {
+			const words = `peak ${amount(limit)} ${this.stack.unit}`;
+
+			made.push(limit <= this.top ? tick('limit', words, limit / this.top) :
+						      tick('limit beyond', `${words} \u2191`, 1));
+		}
 		return made;
 	}
 
@@ -216,9 +224,10 @@ function timeAxis({ start, step, gaps })
 {
 	const end = start + step * gaps.length;
 	const every = roundStep(end - start, 10);
+	const [scale, unit] = end < 1 ? [1000, 'ms'] : [1, 's'];
+	const decimals = Math.min(Math.max(1 - Math.floor(Math.log10(scale * step)), 0), 12);
 	/** @param {number} seconds */
-	const words = seconds => end < 1 ? `${Number((1000 * seconds).toPrecision(6))} ms` :
-					   `${Number(seconds.toPrecision(7))} s`;
+	const words = seconds => `${Number((scale * seconds).toFixed(decimals))} ${unit}`;
 	/** @type {[number, string][]} */
 	const ticks = [];
 
