@@ -26,9 +26,11 @@ pprof_top() {
 		awk 'rows { printf "%s %s %s;", $1 + 0, $4 + 0, $6 } / flat%/ { rows = 1 }'
 }
 
-# Of a perf script: each sample's first line, its frame in spin, and the names of its callers there.
+# Of a perf script: each sample's first line, its leaf if that is the program's, and its callers there.
 outline() {
-	awk '/^secret| spin\+/ { $1 = $1; print } sub(/\+.*/, "", $2) && $2 ~ /^(hold|main)$/ { print $2, $3 }' "$1"
+	awk '{ $1 = $1 } /\(inlined\)$/ { next } /^secret/ { print; depth = 0; next }
+		!depth++ && /secret\)$/ && !/plt/ && !/unknown/ { print; next }
+		sub(/\+.*/, "", $2) && $2 ~ /^(spin|hold|main)$/ { print $2, $3 }' "$1"
 }
 
 titles() {
