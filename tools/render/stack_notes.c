@@ -55,7 +55,7 @@ void stack_notes_add(GPtrArray *notes, const struct call_tree *tree)
 			notes, tree, tree->unknown_callers,
 			tree->event->flags & ZIBS_SAMPLER_STACK_COPY ?
 				"have an [unknown caller], where the interrupt came too late to tell" :
-				"have an [unknown caller], mostly above a function that sets no frame pointer; record with `--call-graph dwarf` to see those");
+				"have an [unknown caller], above a function that had no frame of its own just then, or where the interrupt came too late to tell; `--call-graph dwarf` shows the former");
 }
 
 struct json_object *stack_counts_to_json(const struct call_tree *tree)
