@@ -160,6 +160,7 @@ neighbours() {
 	json_is '[.inferred, .cache_lines[0].hitm, .cache_lines[0].transfers]' '[true,null,40]'
 	run -0 zibs c2c
 	[[ $output == *'Zen 3 reports no modified-line hits'* ]]
+	neighbours | sed "s/op_data3=[0-9]*/op_data3=$((0x5001170083))/" | verdict_is false cpu=zen3
 	neighbours | verdict_is false cpu=zen2
 	json_is '[.inferred, .cache_lines[0].hitm]' '[false,40]'
 }

@@ -140,8 +140,16 @@ samples ip=0x2000 $add dc_lin_addr=$((0x200000 + $2)) tid=101 cpu=1" | head -n "
 		echo "samples count=20 ip=$((at << 12)) ${troubled[dram]}"
 	done)"
 	finds dram
-	[[ $(first statement) == 'Loads all over the code go to DRAM'* ]]
+	[[ $(first statement) == 'Loads throughout the run go to DRAM'* ]]
 	next_works 400
+}
+
+@test "unnamed code does not count as one function" {
+	run_of 10000 0 '' '' "$(for at in {3..12}; do echo "samples count=20 ip=$((at << 12)) $mispredicted"; done)"
+	finds ''
+	run_of 10000 0 '' '' "samples count=200 ip=0x3000 $mispredicted"
+	finds mispredicted
+	next_works 200
 }
 
 @test "there are at most five, the dearest first" {

@@ -26,7 +26,7 @@ static void add_code(GString *text, const struct suspect *suspect)
 	g_autofree char *function = code->symbol ? function_short_name(code->symbol) : NULL;
 
 	if (suspect->spread)
-		g_string_append(text, " all over the code");
+		g_string_append(text, " throughout the run");
 	if (suspect->line)
 		g_string_append_printf(text, " at %s", suspect->line);
 	if (function)

@@ -62,6 +62,17 @@ static struct suspect suspect_of(const struct gathered *gathered, const struct g
 				 .code = worst->place.names };
 }
 
+/* Unnamed code may be any number of functions, so one of its instructions must be to blame. */
+static bool function_matters(const struct group *group, double run)
+{
+	const struct site *worst = group->worst;
+
+	if (worst->place.names.symbol)
+		return cost_matters(&group->cost, worst->rule->least, run);
+	return worst->place.key[0] != NO_BINARY &&
+	       cost_matters(&worst->cost, worst->rule->least, run);
+}
+
 /* Each function that has enough of a rule's trouble, or failing that the whole run. */
 static void add_suspects(const struct gathered *gathered, const struct rule *rule,
 			 GHashTable *explained, GArray *suspects)
@@ -84,12 +95,11 @@ static void add_suspects(const struct gathered *gathered, const struct rule *rul
 		    (rule->flags & RULE_SYMPTOM && g_hash_table_contains(explained, code->symbol)))
 			continue;
 		group_add(&all, site);
-		if (code->dso)
-			group_add(map_get(&functions, key, ARRAY_SIZE(key)), site);
+		group_add(map_get(&functions, key, ARRAY_SIZE(key)), site);
 	}
 	for (size_t i = 0; i < functions.count; i++) {
 		suspect = suspect_of(gathered, map_value(&functions, i));
-		if (cost_matters(&suspect.cost, rule->least, run))
+		if (function_matters(map_value(&functions, i), run))
 			g_array_append_val(suspects, suspect);
 	}
 	map_release(&functions);

@@ -10,10 +10,11 @@
 /*
  * The misses that another core's use of a line causes. The hardware names no source for a store,
  * and on Zen 3 no state, so there a line that was merely evicted looks the same. Other PMUs say
- * of a store only that it missed.
+ * of a store only that it missed, and erratum 1293 says no more of a miss that joined another.
  */
 #define TRANSFER_CONDITION                                                                      \
 	"!prefetch && (hitm || hitm == null && level in (peer-cache, node-cache, remote-cache)" \
+	" || joined_miss && l2_miss == null"                                                    \
 	" || store && !load && (l2_miss || l1_miss && level == null))"
 
 #define TOUCH_LOAD (1U << 0)

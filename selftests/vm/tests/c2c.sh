@@ -3,8 +3,6 @@
 # Planted sharing comes out on top of `zibs c2c`, and in the report's findings.
 . selftests/vm/figures.sh
 
-briefly=(3 -c 20000)
-
 # There, one case shows that the inference works.
 zen3=0
 [[ $(</proc/cpuinfo) != *zen3* ]] || zen3=1
@@ -22,7 +20,7 @@ shared_as() {
 
 neighbours() {
 	# The default period needs a longer run, which is made once.
-	if ((zen3)); then shared_as false "${briefly[@]}"; else shared_as false 16; fi
+	if ((zen3)); then shared_as false 3 -c 20000; else shared_as false 16; fi
 	matches "$top_line" '^false 1 0:count_left 8:count_right$'
 	run 0 zibs c2c false.bin
 	matches "$stdout" 'struct counters\.right \+8 +share\.c:[0-9]+ +count_right'
@@ -30,14 +28,14 @@ neighbours() {
 }
 
 one_counter() {
-	shared_as true "${briefly[@]}"
+	shared_as true 6 -c 20000
 	matches "$top_line" '^true 1 0:count_together$'
 	run 0 zibs report true.bin
 	matches "$stdout" $'Findings\n1. True sharing: [^\n]* of struct counters.left '
 }
 
 processes() {
-	shared_as processes "${briefly[@]}"
+	shared_as processes 6 -c 20000
 	matches "$top_line" '^false 2 0:count_left 8:count_right$'
 	run 0 zibs report processes.bin
 	matches "$stdout" $'Findings\n1. False sharing: [^\n]* of struct counters, at share.c'
