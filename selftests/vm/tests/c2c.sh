@@ -7,8 +7,8 @@
 zen3=0
 [[ $(</proc/cpuinfo) != *zen3* ]] || zen3=1
 
-# shared_as MODE MILLIONS [OPTION...]: records it, and sets $top_line to the first line's verdict, processes, and the
-# offsets and functions that use it; or to nothing if the workers contend for no line.
+# shared_as MODE MILLIONS [OPTION...]: records it, and sets $top_line to the first line's verdict,
+# processes, offsets and functions; or to nothing if the workers contend for no line.
 shared_as() {
 	record -o "$1.bin" "${@:3}" -- "$workloads/share" "$1" "$2"
 	zibs c2c --json "$1.bin" >c2c.json
