@@ -137,6 +137,22 @@ record_callers() {
 	[ "$(stacks | sed -n '2p;$p')" = $'[cut];load;compute\nmain;compute' ]
 }
 
+@test "--callers and --callees take a name as annotate does" {
+	local typed
+
+	synthesize out.bin <<-END
+		event kind=op stacks=1
+		function at=0x1000 name=_ZN4shop4cart3addEi
+		function at=0x2000 name=walk.isra.0
+		function at=0x3000 name=main
+		samples count=2 ip=0x1000 stack=0x2010,0x3010
+	END
+	for typed in add cart::add 'shop::cart::add(int)' 'shop::*'; do
+		[ "$(report --callers "$typed" --json | jq -r '[.calls[].symbol] | join(";")')" = 'shop::cart::add(int);walk.isra.0;main' ]
+	done
+	[ "$(report --callees walk --json | jq -r '.calls[1].symbol')" = 'shop::cart::add(int)' ]
+}
+
 @test "what a recording cannot answer is refused, with the way to record one that can" {
 	usual_calls
 	refused 1 "no stack has a function 'lod'" report --symfs . --callers lod

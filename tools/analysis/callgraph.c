@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <string.h>
-
 #include "analysis/callgraph.h"
+#include "analysis/function_name.h"
 #include "util.h"
 
 /* A node of the tree, and the one whose samples it stands for: a callee's, on the way up. */
@@ -195,30 +194,38 @@ static void find_calls(const struct call_node *node, bool entering, void *functi
 		add_visit(function, (struct visit){ node, node });
 }
 
-static bool is_candidate(const struct grapher *grapher, const struct graph_line *line)
+static bool is_hot(const struct grapher *grapher, const struct graph_line *line)
 {
 	const struct graph_query *query = grapher->query;
-	const char *name = routine_name(line->routine);
 
-	if (query->pattern)
-		return !strcmp(query->pattern, name) ||
-		       g_pattern_match_simple(query->pattern, name);
 	return line->routine->names.symbol && !line->routine->inlined &&
 	       line->routine != routine_unknown_caller() &&
 	       call_weight_by(query->by_total ? &line->total : &line->self, query->by_latency) >=
 		       MAX(least_of_event(grapher), 1);
 }
 
-/* Return: their lines, the first last. */
+static enum name_match match_of(const struct grapher *grapher, const struct graph_line *line)
+{
+	if (grapher->query->pattern)
+		return function_name_match(grapher->query->pattern, routine_name(line->routine));
+	return is_hot(grapher, line) ? MATCH_WHOLE : MATCH_NONE;
+}
+
+/* Return: the lines of those that match most closely, the first last. */
 static GArray *choose_functions(const struct grapher *grapher, const struct map *functions)
 {
 	const struct graph_query *query = grapher->query;
 	GArray *chosen = g_array_new(FALSE, FALSE, sizeof(struct graph_line));
+	enum name_match best = MATCH_PATTERN;
 
 	for (size_t i = 0; i < functions->count; i++) {
 		const struct branch *function = map_value(functions, i);
+		enum name_match match = match_of(grapher, &function->line);
 
-		if (is_candidate(grapher, &function->line))
+		if (match < best)
+			g_array_set_size(chosen, 0);
+		best = MIN(best, match);
+		if (match == best)
 			g_array_append_val(chosen, function->line);
 	}
 	g_array_sort_with_data(chosen, query->by_total ? compare_totals : compare_selves,
