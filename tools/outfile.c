@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,8 +9,9 @@
 #include "diag.h"
 #include "outfile.h"
 #include "record/output.h"
+#include "symbols/bundle.h"
 
-static bool is_a_recording(const struct outfile *file, const char *path)
+static bool is_an_input(const struct outfile *file, const char *path)
 {
 	struct stat ours, theirs;
 
@@ -22,16 +24,33 @@ static bool is_a_recording(const struct outfile *file, const char *path)
 	return false;
 }
 
+static bool holds_a_recording(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct zibs_reader *reader = NULL;
+	bool holds;
+
+	if (fd < 0)
+		return false;
+	holds = bundle_recognises(fd) || !zibs_reader_open_fd(fd, path, &reader, NULL);
+	zibs_reader_close(reader);
+	close(fd);
+	return holds;
+}
+
 static int check_place(const struct outfile *file, const struct output *output, const char *remedy)
 {
 	g_autofree char *old = output->path ? g_strconcat(output->path, ".old", NULL) : NULL;
 
-	if (is_a_recording(file, output->is_stdout ? file->path : output->name))
+	if (is_an_input(file, output->is_stdout ? file->path : output->name))
 		return fail_usage(remedy, "%s is the recording itself", output->name);
+	if (file->spares_recordings && output->path && holds_a_recording(output->path))
+		return fail_usage(remedy, "%s holds a recording, which this would replace",
+				  output->name);
 	if (file->binary && isatty(output->fd))
 		return fail_usage(remedy, "%s is a terminal, and this format is not for one",
 				  output->name);
-	if (!old || access(output->path, F_OK) || !is_a_recording(file, old))
+	if (!old || access(output->path, F_OK) || !is_an_input(file, old))
 		return 0;
 	return fail_usage(remedy, "the earlier %s would become %s, which is the recording itself",
 			  output->name, old);

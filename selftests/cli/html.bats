@@ -209,6 +209,9 @@ names='#tables tbody [data-name=symbol]'
 	open_page
 	shows '#summary .note' 'No samples*'
 	refused 2 'the recording itself' report --html out.bin
+	cp out.bin other.bin
+	refused 2 'other.bin holds a recording' report --html other.bin
+	cmp out.bin other.bin
 	refused 1 'with --html' report --html nowhere/page.html
 	refused 2 'exclude each other' report --html page.html --csv
 }

@@ -123,7 +123,12 @@ static int pack(const struct selection *selection, const struct options *options
 	g_autofree char *path = g_strdup(options->output) ?: default_output(&options->input);
 	struct zibs_error err;
 	g_autoptr(GArray) items = contents_gather(selection, !options->no_sources, &err);
-	struct outfile file = { path, "-o", true, selection, contents_write, items };
+	struct outfile file = { .path = path,
+				.option = "-o",
+				.binary = true,
+				.from = selection,
+				.write = contents_write,
+				.arg = items };
 	int status;
 
 	if (!items)
