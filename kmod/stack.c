@@ -75,6 +75,17 @@ static void walk_user(struct zibs_record_stack *record, const struct pt_regs *re
 	record->user_count = count;
 }
 
+/* Above the first thread's frames lie its arguments and environment, which stay private. */
+static u32 bytes_to_copy(unsigned long sp, u32 limit)
+{
+	const struct mm_struct *mm = current->mm;
+
+	if (sp <= mm->start_stack)
+		return min_t(unsigned long, limit, mm->start_stack - sp);
+	/* A program's entry point pops argc. */
+	return sp < mm->env_end ? 0 : limit;
+}
+
 /* Return: the bytes of stack that were copied. */
 static u32 copy_user(struct zibs_record_stack *record, const struct pt_regs *regs, u64 *words,
 		     u32 limit)
@@ -84,8 +95,7 @@ static u32 copy_user(struct zibs_record_stack *record, const struct pt_regs *reg
 		regs->bp,  regs->sp,  regs->r8,	 regs->r9,  regs->r10, regs->r11,
 		regs->r12, regs->r13, regs->r14, regs->r15, regs->ip,
 	};
-	/* Above the first thread's frames lie its arguments and environment, which stay private. */
-	u32 bytes = min_t(unsigned long, limit, current->mm->start_stack - regs->sp);
+	u32 bytes = bytes_to_copy(regs->sp, limit);
 
 	memcpy(words, values, sizeof(values));
 	record->reg_count = ARRAY_SIZE(values);
