@@ -27,14 +27,20 @@ static void log_gap(void *data)
 			  gap->seat->away_ns, gap->end_ns);
 }
 
-static void end_gap(struct zibs_seat *seat, unsigned int cpu, enum zibs_unit_kind kind)
+static void end_gap_at(struct zibs_seat *seat, unsigned int cpu, enum zibs_unit_kind kind,
+		       u64 end_ns)
 {
-	struct gap gap = { .seat = seat, .kind = kind, .end_ns = ktime_get_mono_fast_ns() };
+	struct gap gap = { .seat = seat, .kind = kind, .end_ns = end_ns };
 
 	/* The other unit's timer may be writing to the same log, unless the CPU is offline. */
 	if (seat->away_ns && smp_call_function_single(cpu, log_gap, &gap, true))
 		log_gap(&gap);
 	seat->away_ns = 0;
+}
+
+static void end_gap(struct zibs_seat *seat, unsigned int cpu, enum zibs_unit_kind kind)
+{
+	end_gap_at(seat, cpu, kind, ktime_get_mono_fast_ns());
 }
 
 static void begin_gap(struct zibs_seat *seat, unsigned int cpu, enum zibs_unit_kind kind,
@@ -157,7 +163,7 @@ static void stop_watching_armed(struct zibs_member *member)
 			if (!seat->linked || !arrived_ns || arrived_ns >= seat->link.linked_ns)
 				continue;
 			begin_follow_gap(seat, arrived_ns);
-			end_gap(seat, cpu, kind);
+			end_gap_at(seat, cpu, kind, seat->link.linked_ns);
 		}
 	}
 }
