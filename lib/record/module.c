@@ -126,7 +126,7 @@ static int configure(struct module *module, struct zibs_error *err)
 	for (module->ring_bytes = wanted;; module->ring_bytes /= 2) {
 		ret = try_configure(module, err);
 		if ((ret != -ENOBUFS && ret != -ENOMEM) ||
-		    module->ring_bytes == ZIBS_RING_BYTES_MIN)
+		    module->ring_bytes / 2 < zibs_plan_least_ring_bytes(plan, module->flags))
 			break;
 	}
 	if (ret)

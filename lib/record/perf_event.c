@@ -250,6 +250,9 @@ int zibs_perf_event_open(struct zibs_perf_event *opened, const struct zibs_sourc
 		plan, zibs_event_likely_rate(event) * ((ibs ? IBS_SAMPLE_BYTES : SAMPLE_BYTES) +
 						       zibs_plan_stack_bytes(plan, event->flags)));
 	ret = ret ?: zibs_perf_rings_map(&opened->perf, ring_bytes, context->epoll_fd);
+	/* A ring that has shrunk to fit the limits may have no room for any sample. */
+	if (!ret && opened->perf.ring_bytes < zibs_plan_least_ring_bytes(plan, event->flags))
+		ret = -ENOBUFS;
 	if (ret == -ENOENT && plan->target->cgroup_fd >= 0 && event->kind != ZIBS_EVENT_OTHER)
 		return zibs_fail(
 			err, ret,

@@ -204,8 +204,7 @@ static int settle_stacks(struct zibs_plan *plan, size_t copy_bytes, struct zibs_
 	if (flags & ZIBS_SAMPLER_STACK_COPY)
 		plan->stack_copy_bytes =
 			(copy_bytes ?: STACK_COPY_BYTES_DEFAULT) & ~(sizeof(uint64_t) - 1);
-	least_ring = 2 * (sizeof(struct zibs_record_sample) +
-			  ZIBS_STACK_RECORD_ROOM(plan->stack_copy_bytes));
+	least_ring = zibs_plan_least_ring_bytes(plan, flags);
 	if (flags & ZIBS_SAMPLER_STACKS && zibs_plan_ring_bytes(plan, 0) < least_ring)
 		return zibs_fail(
 			err, -ERANGE, "ask for larger rings, or leave their size to zibs",
@@ -330,6 +329,15 @@ size_t zibs_plan_stack_bytes(const struct zibs_plan *plan, uint32_t flags)
 	if (!(flags & ZIBS_SAMPLER_STACKS))
 		return 0;
 	return LIKELY_FRAMES_BYTES + (flags & ZIBS_SAMPLER_STACK_COPY ? plan->stack_copy_bytes : 0);
+}
+
+size_t zibs_plan_least_ring_bytes(const struct zibs_plan *plan, uint32_t flags)
+{
+	size_t copy_bytes = flags & ZIBS_SAMPLER_STACK_COPY ? plan->stack_copy_bytes : 0;
+
+	if (!(flags & ZIBS_SAMPLER_STACKS))
+		return ZIBS_RING_BYTES_MIN;
+	return 2 * (sizeof(struct zibs_record_sample) + ZIBS_STACK_RECORD_ROOM(copy_bytes));
 }
 
 uint64_t zibs_event_likely_rate(const struct zibs_event *event)

@@ -58,6 +58,8 @@ int zibs_plan_fit_counters(struct zibs_plan *plan, struct zibs_error *err);
 size_t zibs_plan_ring_bytes(const struct zibs_plan *plan, uint64_t bytes_per_second);
 /* What a stack usually adds to a sample of an event with these flags, in a ring. */
 size_t zibs_plan_stack_bytes(const struct zibs_plan *plan, uint32_t flags);
+/* It holds two of the largest samples of such an event. */
+size_t zibs_plan_least_ring_bytes(const struct zibs_plan *plan, uint32_t flags);
 uint64_t zibs_event_likely_rate(const struct zibs_event *event);
 /* Of an IBS event: its period or, if it follows a rate, the one to start from. */
 uint32_t zibs_event_first_period(const struct zibs_event *event);
