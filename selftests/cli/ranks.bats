@@ -45,6 +45,22 @@ needs_timer() {
 	[[ $output == *"The job had 4 ranks"*"no more than sampling error"* ]]
 }
 
+@test "ranks: those that --where leaves out are not idle ones" {
+	rank 0 100 && rank 1 100 && rank 2 100 && rank 3 100
+	zibs report --json --symfs . --where 'rank < 2' out.*.bin | jq -en 'input | .imbalance[0] |
+		.ranks == 2 and .rows == [] and .total.heaviest_rank == null and (.notes | length == 1)'
+	zibs report --json --symfs . --where 'rank == 1' out.*.bin | jq -en 'input | .imbalance == null'
+	run -0 zibs report --symfs . --where 'rank == 1' out.*.bin
+	[[ $output != *imbalance* ]]
+}
+
+@test "ranks: files left from a larger job are pointed out" {
+	rank 0 100 'machine rank=0 ranks=2' && rank 1 100 'machine rank=1 ranks=2'
+	rank 2 100 && rank 3 100
+	run -0 zibs report --symfs . out.*.bin
+	[[ $output == *"jobs of different sizes"* ]]
+}
+
 @test "ranks: throttled ones are not compared, and other recordings are no ranks" {
 	rank 0 100 && rank 1 400 'gap cause=0 count=1 ns=1000'
 	zibs report --json --symfs . out.*.bin | jq -en 'input | .imbalance[0] |
@@ -83,6 +99,10 @@ needs_timer() {
 	(($(nproc) > 1)) && taskset -c 0 true || skip "it needs CPU 0 and another"
 	PMI_RANK=0 MPI_LOCALNRANKS=2000 taskset -c 0 zibs record -q --source timer --all-user -- true
 	PMI_RANK=1 MPI_LOCALNRANKS=1 taskset -c 0 zibs record -q --source timer --all-user -- true
+	PMI_RANK=2 PMI_SIZE=4000 SLURM_PROCID=2 SLURM_STEP_NUM_TASKS=4000 \
+		SLURM_STEP_TASKS_PER_NODE='2000(x2)' taskset -c 0 \
+		zibs record -q --source timer --all-user -- true
 	zibs info out.0.bin | grep 'true, on CPU 0'
+	zibs info out.2.bin | grep 'true, on CPU 0'
 	run -1 grep 'on CPU' <(zibs info out.1.bin)
 }

@@ -25,11 +25,37 @@ static void count_ranks(struct imbalance *imbalance, const struct selection *sel
 
 		if (place.rank == ZIBS_UNKNOWN)
 			return;
+		imbalance->mixed_jobs |= i && place.ranks != imbalance->ranks_in_job;
 		imbalance->ranks_in_job = place.ranks;
 		if (!g_hash_table_add(seen, GSIZE_TO_POINTER(place.rank)))
 			imbalance->repeated_rank = place.rank;
 	}
 	imbalance->rank_count = g_hash_table_size(seen);
+}
+
+static bool picks_ranks(const struct where *where)
+{
+	struct field_list tested = { 0 };
+
+	where_list_fields(where, &tested);
+	return field_list_has(&tested, FIELD_RANK) || field_list_has(&tested, ZIBS_FIELD_PID) ||
+	       field_list_has(&tested, ZIBS_FIELD_TID);
+}
+
+/* A rank that the user left out must not count as one that did nothing. */
+static void count_picked_ranks(struct imbalance *imbalance)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	size_t rank_at = imbalance->query.keys.count - 1;
+
+	for (size_t i = 0; i < imbalance->by_rank.event_count; i++) {
+		const struct event_profile *event = &imbalance->by_rank.events[i];
+
+		for (size_t row = 0; row < event->row_count; row++)
+			g_hash_table_add(seen, GSIZE_TO_POINTER(event->rows[row].key[rank_at]));
+	}
+	imbalance->rank_count = g_hash_table_size(seen);
+	imbalance->ranks_in_job = ZIBS_UNKNOWN;
 }
 
 static void add_rank(struct sums *sums, uint64_t rank, const struct tally *tally)
@@ -135,6 +161,13 @@ int imbalance_build(struct imbalance *imbalance, const struct selection *selecti
 	ret = profile_build(&imbalance->by_rank, selection, &imbalance->query, err);
 	if (ret)
 		return ret;
+	if (picks_ranks(selection->where))
+		count_picked_ranks(imbalance);
+	if (imbalance->rank_count < 2) {
+		profile_release(&imbalance->by_rank);
+		imbalance->by_rank = (struct profile){ 0 };
+		return 0;
+	}
 	imbalance->events = g_new0(struct event_imbalance, imbalance->by_rank.event_count);
 	for (size_t i = 0; i < imbalance->by_rank.event_count; i++) {
 		imbalance->events[i].event = &imbalance->by_rank.events[i];

@@ -25,6 +25,7 @@ struct imbalance {
 			    */
 	uint64_t ranks_in_job;	/* may be ZIBS_UNKNOWN */
 	uint64_t repeated_rank; /* one that several recordings have, or ZIBS_UNKNOWN */
+	bool mixed_jobs;	/* the recordings disagree on the number of ranks */
 	struct query query;
 	struct profile by_rank;		/* the rank is its last key */
 	struct event_imbalance *events; /* as many as it has */

@@ -39,14 +39,22 @@ static uint64_t leading_number(const char *variable)
 
 struct job_place launcher_place(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(launchers); i++) {
-		uint64_t rank = leading_number(launchers[i].rank);
+	struct job_place place = nowhere;
 
-		if (getenv(launchers[i].sign) && rank != ZIBS_UNKNOWN)
-			return (struct job_place){ rank, leading_number(launchers[i].ranks),
-						   leading_number(launchers[i].ranks_here) };
+	for (size_t i = 0; i < ARRAY_SIZE(launchers); i++) {
+		struct job_place told = { leading_number(launchers[i].rank),
+					  leading_number(launchers[i].ranks),
+					  leading_number(launchers[i].ranks_here) };
+
+		if (!getenv(launchers[i].sign) || told.rank == ZIBS_UNKNOWN)
+			continue;
+		/* Under `srun --mpi=pmi2`, only Slurm's own variables count the ranks on a host. */
+		if (place.rank == ZIBS_UNKNOWN ||
+		    (place.ranks_here == ZIBS_UNKNOWN && told.rank == place.rank &&
+		     told.ranks == place.ranks))
+			place = told;
 	}
-	return nowhere;
+	return place;
 }
 
 /* Return: the rank, which a batch script's only task has too. */

@@ -82,8 +82,13 @@ char **imbalance_notes(const struct imbalance *imbalance, const struct event_imb
 {
 	GPtrArray *notes = g_ptr_array_new();
 
-	if (imbalance->ranks_in_job != ZIBS_UNKNOWN &&
-	    imbalance->ranks_in_job > imbalance->rank_count)
+	if (imbalance->mixed_jobs)
+		g_ptr_array_add(
+			notes,
+			g_strdup(
+				"The files are of jobs of different sizes, and were added up. Are some left from an earlier run?"));
+	else if (imbalance->ranks_in_job != ZIBS_UNKNOWN &&
+		 imbalance->ranks_in_job > imbalance->rank_count)
 		g_ptr_array_add(notes, g_strdup_printf("The job had %" PRIu64
 						       " ranks; name the files of the others too.",
 						       imbalance->ranks_in_job));
