@@ -103,10 +103,22 @@ static void find_channel(void)
 		process.channel = channel;
 }
 
+/* In a pid namespace of its own, only /proc knows the number that zibs has for this thread. */
+static uint32_t tid_for_zibs(void)
+{
+	char link[32] = "";
+	const char *last;
+
+	if (readlink("/proc/thread-self", link, sizeof(link) - 1) < 0)
+		return syscall(SYS_gettid);
+	last = strrchr(link, '/');
+	return last ? strtoul(last + 1, NULL, 10) : (uint32_t)syscall(SYS_gettid);
+}
+
 static bool take_slot(struct region_thread *thread)
 {
 	struct region_channel *channel = process.channel;
-	uint32_t tid = syscall(SYS_gettid);
+	uint32_t tid = tid_for_zibs();
 
 	for (uint32_t i = 0; i < REGION_SLOTS; i++) {
 		uint32_t nobody = 0;

@@ -51,6 +51,13 @@ step 1 2 1 4'
 	[[ $result == 'work 2400 2400 '* ]]
 }
 
+@test "a thread in another pid namespace is known by zibs's number for it" {
+	unshare --pid --fork true || skip "this user cannot make a pid namespace"
+	zibs stat --regions --per-thread -e page_faults --json -o result.json -- \
+		unshare --pid --fork "$regions" nested
+	jq -en 'input | [.parts[].tid | values] | length > 0 and all(. > 1)' result.json
+}
+
 @test "a fork starts afresh, and an exec goes on" {
 	count family
 	[ "$(grep -v '^child\|^parent' <<<"$result")" = "$nested" ]
