@@ -237,3 +237,11 @@ samples ip=0x2000 $add dc_lin_addr=$((0x200000 + $2)) tid=101 cpu=1" | head -n "
 		[[ ${lines[-1]} == *"${why[$event]}"* ]]
 	done
 }
+
+@test "an empty selection is not called healthy" {
+	run_of 1000 500 "${troubled[dram]}"
+	zibs report --json --where 'pid == 7' | jq -en 'input | .findings == null and
+		(.findings_note | contains("none is selected"))'
+	run -0 zibs c2c --where 'pid == 7'
+	[[ $output == *'No load or store is selected'* && $output != *'record for longer'* ]]
+}

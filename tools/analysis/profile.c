@@ -255,6 +255,14 @@ void profile_release(struct profile *profile)
 	g_free(profile->events);
 }
 
+bool profile_has_samples(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->event_count; i++)
+		if (profile->events[i].row_count)
+			return true;
+	return false;
+}
+
 bool profile_key(const struct profile *profile, const struct row *row, size_t index,
 		 uint64_t *value)
 {

@@ -196,6 +196,8 @@ static int build_with_findings(struct report *report, const struct selection *se
 
 	if (!ret)
 		ret = findings_conclude(&report->findings, watch, &typed, err);
+	if (!ret && !report->findings.why_not && !profile_has_samples(&report->profile))
+		report->findings.why_not = "Findings need samples, and none is selected.";
 	findings_watch_free(watch);
 	return ret;
 }

@@ -53,10 +53,13 @@ static void explain_numbers(GPtrArray *notes, const struct contention *contentio
 {
 	const struct selection *selection = contention->selection;
 	uint64_t left_out = contention->accesses - contention->addressed;
+	bool narrowed = selection->where || !time_span_is_all(&selection->inputs[0].span);
 
-	if (selection->where || !time_span_is_all(&selection->inputs[0].span))
+	if (narrowed)
 		ADD(notes, "Lines are judged by the selected samples alone.");
-	if (contention->addressed < FEW_ACCESSES)
+	if (narrowed && !contention->accesses)
+		ADD(notes, "No load or store is selected; widen --where or --time.");
+	else if (contention->addressed < FEW_ACCESSES)
 		ADD(notes,
 		    "So few loads and stores can show only the worst contention; record for longer, or with a shorter period (-c).");
 	if (left_out > contention->accesses / 20)

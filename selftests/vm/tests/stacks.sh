@@ -37,9 +37,21 @@ skid_makes_up_no_call() {
 	done <<<"$stdout"
 }
 
+# On the last recording: its stack copies are unwound from the binaries in the archive.
+travels_to_other_tools() {
+	local line='main;planted_caller;inlined_helper;checksum [0-9]+'
+
+	run 0 zibs archive
+	run 0 zibs export -f folded -i out.zip -o folded
+	matches "$(sort -k2nr folded | head -n 1)" "$line"
+	run 0 zibs report --html page.html out.zip
+	grep -q planted_caller page.html
+}
+
 modprobe zibs
 check "frame pointers show the planted caller" finds_the_caller callers-fp -g
 check "so does a copy of the stack, without them" finds_the_caller callers --call-graph dwarf
+check "and so do its archive, flame graph and page" travels_to_other_tools
 check "the kernel's frames hang from the user's" finds_the_caller_of_the_kernel
 check "functions too short for the interrupt keep their true callers" skid_makes_up_no_call
 finish
