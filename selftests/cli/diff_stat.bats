@@ -43,6 +43,16 @@ result() {
 	run -0 zibs diff slow.json base.json --fail-above 0 -M ipc,seconds
 }
 
+@test "diff: a gate passes neither a command that crashed nor a figure that nobody measured" {
+	zibs stat -r 2 -o good.json -- sleep 0.02
+	run -137 zibs stat -r 2 -o crash.json -- sh -c 'kill -9 $$'
+	run -1 zibs diff good.json crash.json --fail-above 5
+	[[ $output == *'0 in good and 137 in crash'* ]]
+	result 1 5 >base.json
+	run -1 zibs diff base.json base.json --fail-above 5 -M seconds,gflops
+	[[ $output == *'gflops was measured in none'* ]]
+}
+
 @test "diff: files on a side of --vs pool their runs, as do results appended to one file" {
 	for seconds in 1 2 3; do
 		result $seconds 1 | tee -a all.json >$seconds.json

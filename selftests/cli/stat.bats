@@ -72,6 +72,24 @@ needs_root() {
 	done
 }
 
+@test "stat: sockets and cores have their rows without an event of perf's" {
+	needs_root
+	for split in core socket; do
+		json_holds '.parts[0].metrics | has("package_watts")' -a "--per-$split" -M power -d 0.01
+	done
+}
+
+@test "stat: what Linux will not count is not measured, and no name hides another" {
+	needs_root
+	json_holds '[.events[] | .value] == [null, null, null, null]' \
+		-e cs:u,task-clock:u,task-clock:k,faults:G -- true
+	run -2 zibs stat -e software/config=2,name=cs/,cs -- true
+	run -2 zibs stat -e software/config=2,name=seconds/ -M time -- true
+	install -o 65534 -m 4755 "$(command -v id)" id
+	[[ $(./id -u) == 65534 && $(</proc/sys/fs/suid_dumpable) != 1 ]] || skip 'set-ID is off here'
+	json_holds '(.events.page_faults.reason | test("set-ID")) and .metrics.seconds.value > 0' -- ./id
+}
+
 @test "stat: a running process, and the whole machine" {
 	needs_root
 	sh -c 'while :; do :; done' 3>&- &
@@ -106,6 +124,11 @@ needs_root() {
 	[[ $(wc -l <out.csv) == 2 ]]
 	run -127 zibs stat -o out.csv -- ./absent
 	grep -q faults out.csv
+	zibs stat -o out.txt --openmetrics out.prom -e faults -- true
+	grep -q faults out.txt
+	grep -q faults out.prom
+	run -1 zibs stat -o /dev/full -I 10 -e faults -- sleep 60
+	[[ $output == *'No space left'* ]]
 	zibs stat -o '%h.csv' -e cs -- true
 	grep -q ,event,cs, "$(uname -n).csv"
 }

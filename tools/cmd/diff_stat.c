@@ -74,6 +74,23 @@ static int judge(const struct comparison *comparison, const struct comparison_ro
 	return EXIT_REGRESSION;
 }
 
+/* A command that crashes early is fast. */
+static int check_endings(const struct comparison *comparison)
+{
+	const struct scenario *first = comparison_scenario(comparison, 0);
+
+	for (guint i = 1; i < comparison->scenarios->len; i++) {
+		const struct scenario *other = comparison_scenario(comparison, i);
+
+		if (other->exit_status != first->exit_status)
+			return fail(
+				"mend the command, and save its result again",
+				"--fail-above cannot judge: the command's status was %d in %s and %d in %s",
+				first->exit_status, first->name, other->exit_status, other->name);
+	}
+	return 0;
+}
+
 /* A gate that could not look must not pass. */
 static int gate(const struct diff_stat_options *options, const struct comparison *comparison)
 {
@@ -81,6 +98,8 @@ static int gate(const struct diff_stat_options *options, const struct comparison
 	int status = 0;
 
 	fflush(stdout);
+	if (check_endings(comparison))
+		return EXIT_FAILURE;
 	for (guint i = 0; i < comparison->rows->len; i++) {
 		const struct comparison_row *row = comparison_row(comparison, i);
 

@@ -136,6 +136,7 @@ static void put_head(struct table *table, const struct stat_result *result)
 	table_put(table, "user_only", cell_flag(machine->user_only));
 	table_put(table, "interval", cell_flag(result->is_interval));
 	table_put(table, "runs", cell_number(result->runs));
+	table_put(table, "exit_status", known_number(result->exit_status));
 	put_time(table, result);
 	table_put(table, "bottleneck", cell_text(verdict.kind));
 	table_put(table, "next_command", cell_text(verdict.next));

@@ -62,12 +62,22 @@ static void warn_of_absences(const struct stat_plan *plan)
 	}
 }
 
+/* By the time that main() looks, ending the command has overwritten errno. */
+static int flush_output(void)
+{
+	if (!fflush(stdout))
+		return 0;
+	clearerr(stdout);
+	return fail(errno == EPIPE ? NULL : "check the space left where it goes",
+		    "cannot write the output: %m");
+}
+
 /* Programs get the intervals or the run, never both, so that adding up rows counts nothing twice.
  */
 int stat_output_show(const struct stat_result *result, void *arg)
 {
 	struct stat_output *output = arg;
-	bool text = !is_for_programs(output) && !output->to.openmetrics;
+	bool text = !is_for_programs(output) && (!output->to.openmetrics || output->to.path);
 	int status = destination_begin(&output->to);
 
 	if (status)
@@ -76,7 +86,7 @@ int stat_output_show(const struct stat_result *result, void *arg)
 		warn_of_absences(result->plan);
 	if (text)
 		print_for_people(output, result);
-	else if (result->is_interval || !output->intervals)
+	if (result->is_interval || !output->intervals)
 		status = print_for_programs(output, result);
 	output->intervals += result->is_interval;
 	if (!text && !result->is_interval) {
@@ -85,6 +95,5 @@ int stat_output_show(const struct stat_result *result, void *arg)
 		for (char **text_of_note = notes; *text_of_note; text_of_note++)
 			warning("%s", *text_of_note);
 	}
-	/* main() says why. */
-	return status ?: fflush(stdout) ? EXIT_FAILURE : 0;
+	return status ?: flush_output();
 }

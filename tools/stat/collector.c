@@ -137,20 +137,29 @@ static void add_clocks(const struct stat_collector *collector, const double cloc
 	}
 }
 
-/* The total comes first. A thread that did not run has no part; its clock comes before its groups.
+/*
+ * The total comes first. A socket or core has a part even without a tap, for its energy and
+ * traffic. A thread that did not run has none; its clock comes before its groups.
  */
 static GPtrArray *add_taps(const struct stat_taps *taps, enum stat_since since)
 {
 	GPtrArray *parts = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GHashTable) by_place = g_hash_table_new(NULL, NULL);
+	g_autoptr(GList) places =
+		taps->split == STAT_SCOPE_THREAD ? NULL : g_hash_table_get_values(taps->places);
 
 	g_ptr_array_add(parts, stat_part_new(taps->plan, STAT_PLACE(STAT_SCOPE_TOTAL)));
+	for (const GList *at = places; at; at = at->next) {
+		struct stat_part *part = stat_part_new(taps->plan, *(struct stat_place *)at->data);
+
+		g_hash_table_insert(by_place, at->data, part);
+		g_ptr_array_add(parts, part);
+	}
 	for (guint i = 0; i < taps->all->len; i++) {
 		const struct stat_tap *tap = taps->all->pdata[i];
 		struct stat_part *part = g_hash_table_lookup(by_place, tap->place);
 
-		if (tap->place && !part &&
-		    (taps->split != STAT_SCOPE_THREAD || stat_tap_running_ns(tap, since))) {
+		if (tap->place && !part && stat_tap_running_ns(tap, since)) {
 			part = stat_part_new(taps->plan, *tap->place);
 			g_hash_table_insert(by_place, tap->place, part);
 			g_ptr_array_add(parts, part);

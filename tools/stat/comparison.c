@@ -154,6 +154,22 @@ static int check_names(const struct comparison *comparison, char **names, struct
 	return 0;
 }
 
+/* What was asked for by name must not drop out unseen, least of all from a gate. */
+static int check_measured(const struct comparison *comparison, char **names, struct zibs_error *err)
+{
+	for (; names && *names; names++) {
+		bool found = !**names;
+
+		for (guint i = 0; !found && i < comparison->rows->len; i++)
+			found = is_wanted(comparison_row(comparison, i)->of,
+					  (char *[]){ *names, NULL });
+		if (!found)
+			return zibs_fail(err, -ENODATA, "each file gives the reason",
+					 "%s was measured in none of these results", *names);
+	}
+	return 0;
+}
+
 static struct change change_between(const struct stat_figure *before,
 				    const struct stat_figure *after, double risk)
 {
@@ -228,6 +244,9 @@ int comparison_build(struct comparison *comparison, const char *names, struct zi
 		return ret;
 	name_scenarios(comparison);
 	add_rows(comparison, wanted);
+	ret = check_measured(comparison, wanted, err);
+	if (ret)
+		return ret;
 	if (!comparison->rows->len)
 		return zibs_fail(err, -ENODATA, "each file gives the reasons",
 				 "nothing in these results was measured");

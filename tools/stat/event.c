@@ -264,6 +264,24 @@ static int parse_name(const struct stat_machine *machine, const char *name,
 	return 0;
 }
 
+/* perf takes these, and counts nothing or ignores the modifier. */
+static const char *vain_modifier(const struct zibs_perf_code *code)
+{
+	uint64_t config = code->config[0];
+
+	if (code->type != PERF_TYPE_SOFTWARE)
+		return NULL;
+	if (code->exclude & ZIBS_EXCLUDE_HOST)
+		return "a software event cannot tell guests from the host; leave :G out";
+	if ((config == PERF_COUNT_SW_TASK_CLOCK || config == PERF_COUNT_SW_CPU_CLOCK) &&
+	    (code->exclude & (ZIBS_EXCLUDE_KERNEL | ZIBS_EXCLUDE_USER)))
+		return "this clock cannot tell user mode from the kernel, as user_time and system_time do";
+	if ((config == PERF_COUNT_SW_CONTEXT_SWITCHES || config == PERF_COUNT_SW_CPU_MIGRATIONS) &&
+	    (code->exclude & ZIBS_EXCLUDE_KERNEL))
+		return "it happens only in the kernel; leave :u out";
+	return NULL;
+}
+
 static int apply_modifiers(const char *modifiers, struct stat_event *event, struct zibs_error *err)
 {
 	static const uint32_t others[] = { ZIBS_EXCLUDE_KERNEL, ZIBS_EXCLUDE_USER,
@@ -282,6 +300,7 @@ static int apply_modifiers(const char *modifiers, struct stat_event *event, stru
 			event->code.exclude |= others[i];
 	}
 	event->needs_kernel |= strchr(modifiers, 'k') != NULL;
+	event->absent = event->absent ?: vain_modifier(&event->code);
 	return 0;
 }
 

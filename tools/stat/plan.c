@@ -158,6 +158,17 @@ int stat_plan_add_metrics(struct stat_plan *plan, const char *list, struct zibs_
 	return ret;
 }
 
+static bool is_name_taken(const struct stat_plan *plan, const struct stat_term *term)
+{
+	for (guint i = 0; i < plan->items->len; i++) {
+		const struct stat_term *other = stat_plan_item(plan, i)->term;
+
+		if (!strcmp(other->name, term->name))
+			return other->event != term->event;
+	}
+	return stat_catalog_metric(plan->catalog, term->name);
+}
+
 static int add_event(struct stat_plan *plan, const char *text, GPtrArray *brace,
 		     struct zibs_error *err)
 {
@@ -174,14 +185,10 @@ static int add_event(struct stat_plan *plan, const char *text, GPtrArray *brace,
 	if (plan->events->len >= STAT_MAX_EVENTS)
 		return zibs_fail(err, -E2BIG, "count them in several runs",
 				 "there are more than %d events", STAT_MAX_EVENTS);
-	if (!term && event.label) {
-		for (guint i = 0; i < plan->items->len; i++) {
-			if (!strcmp(stat_plan_item(plan, i)->term->name, event.label))
-				return zibs_fail(err, -EINVAL, "give each its own name",
-						 "two things are called %s", event.label);
-		}
-	}
 	term = term ?: event_term(plan, text, &event);
+	if (is_name_taken(plan, term))
+		return zibs_fail(err, -EINVAL, "give each its own name", "two things are called %s",
+				 term->name);
 	add_item(plan, (struct stat_item){ term, NULL, true });
 	if (brace)
 		g_ptr_array_add(brace, (void *)term);

@@ -196,6 +196,7 @@ void stat_result_init(struct stat_result *result, const struct stat_plan *plan)
 {
 	*result = (struct stat_result){
 		.plan = plan,
+		.exit_status = -1,
 		.rows = g_ptr_array_new_with_free_func(g_free),
 		.remarks = g_ptr_array_new(),
 	};

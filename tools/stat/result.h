@@ -77,6 +77,7 @@ struct stat_result {
 	bool is_interval;
 	bool is_command;
 	bool has_regions; /* the total then lacks the core's events */
+	int exit_status;  /* the command's first that was not 0; -1 without one, or until it ends */
 	uint64_t end_ns;
 	double elapsed;	    /* from the start to end_ns */
 	double seconds;	    /* how long it was counted */

@@ -190,6 +190,8 @@ static int add_document(struct scenario *scenario, const char *path, struct json
 	scenario->cpu = cpu;
 	scenario->target = text_of(document, "target");
 	scenario->user_only = flag_of(document, "user_only");
+	scenario->exit_status =
+		scenario->exit_status ?: MAX(index_of(document, "exit_status", INT_MAX), 0);
 	scenario->runs += MAX(index_of(document, "runs", MOST_RUNS), 1);
 	add_row(scenario, document);
 	for (size_t i = 0; parts && i < json_object_array_length(parts); i++)

@@ -23,6 +23,7 @@ struct scenario {
 	const char *target;
 	bool user_only;
 	bool has_threads; /* they were left out, as their ids differ between runs */
+	int exit_status;  /* the first that was not 0 */
 	unsigned int runs;
 	GPtrArray *figures; /* of struct saved_figure, as they came */
 	GHashTable *index;

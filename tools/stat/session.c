@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "diag.h"
 #include "record/cgroups.h"
+#include "record/sysfile.h"
 #include "stat/collector.h"
 #include "stat/session.h"
 #include "util.h"
@@ -21,6 +26,28 @@ static bool is_some_tasks(const char *cgroup)
 	return typed;
 }
 
+static bool changes_rights(const char *path)
+{
+	struct statvfs mount;
+	struct stat status;
+
+	if (stat(path, &status) || statvfs(path, &mount) || (mount.f_flag & ST_NOSUID) ||
+	    prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1)
+		return false;
+	return ((status.st_mode & S_ISUID) && status.st_uid != geteuid()) ||
+	       ((status.st_mode & S_ISGID) && status.st_gid != getegid()) ||
+	       (geteuid() && getxattr(path, "security.capability", NULL, 0) > 0);
+}
+
+/* Linux takes the counters off such a program as it starts, and they read zero. */
+static bool sheds_counters(const char *program)
+{
+	g_autofree char *path = g_find_program_in_path(program);
+
+	return path && (access(path, R_OK) || changes_rights(path)) &&
+	       zibs_sysfile_number(0, "/proc/sys/fs/suid_dumpable") != 1;
+}
+
 void stat_session_describe(const struct stat_session *session, const struct targets *targets,
 			   struct stat_machine *machine)
 {
@@ -31,6 +58,9 @@ void stat_session_describe(const struct stat_session *session, const struct targ
 			      session->split != STAT_SCOPE_THREAD;
 	machine->no_usage = !command || session->interval_ns || targets->delay_ns ||
 			    targets->duration_ns || session->split != STAT_SCOPE_TOTAL;
+	if (command && !machine->no_perf && sheds_counters(targets->command[0]))
+		machine->no_perf =
+			"Linux counts no program that is set-ID, has capabilities or is unreadable; run zibs as its owner and group, or count a plain copy";
 }
 
 static void add_ids(GString *words, const char *option, const GArray *ids)
@@ -201,6 +231,7 @@ int stat_session_run(const struct stat_session *session, struct run *run)
 		first_failure = first_failure ?: command_status;
 	}
 	if (result.runs) {
+		result.exit_status = run->targets->command ? first_failure : -1;
 		remark_on_ending(session, &result, first_failure);
 		status = session->show(&result, session->arg) ?: status;
 	}
