@@ -178,6 +178,7 @@ needs_root() {
 			(.Twice | .value == 2 and .unit == "x" and .flagged and .group == "Paging")' \
 			--metrics $file -- true
 	done
+	run -2 zibs stat --metrics unix -o ./unix -- true
 	run -0 zibs stat --metrics unix -M twice -- true
 	[[ $output =~ Twice\ +2.00\ x\ +HIGH\ +Two\;\ always ]]
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "cmd/cmd.h"
 #include "cmd/options.h"
@@ -151,14 +150,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	}
 }
 
-static bool same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return a && b && !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 static int check_options(const struct options *options)
 {
 	const struct bandwidth_output *output = &options->output;
@@ -181,9 +172,7 @@ static int check_options(const struct options *options)
 		return fail_usage(
 			"--time picks a part of a recording",
 			"-i excludes a command, -d, -D, -p, --source, --counters and --force");
-	if (same_file(input, output->to.path) || same_file(input, output->to.openmetrics))
-		return fail_usage("name another file", "the output would overwrite %s", input);
-	return 0;
+	return destination_spare(&output->to, input);
 }
 
 static int measure(struct options *options)

@@ -208,8 +208,11 @@ static int load_files(const struct options *options, struct stat_catalog *catalo
 	struct zibs_error err;
 
 	for_each_request(request, options) {
-		if (request->key == OPTION_METRICS &&
-		    stat_catalog_load(catalog, request->text, &err))
+		if (request->key != OPTION_METRICS)
+			continue;
+		if (destination_spare(&options->output.to, request->text))
+			return EXIT_USAGE;
+		if (stat_catalog_load(catalog, request->text, &err))
 			return fail_request(-EINVAL, &err);
 	}
 	return 0;

@@ -20,6 +20,21 @@ bool destination_openmetrics_is_printed(const struct destination *destination)
 	return !g_strcmp0(destination->openmetrics, "-");
 }
 
+static bool same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return a && b && !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+int destination_spare(const struct destination *destination, const char *input)
+{
+	if (same_file(input, destination->path) || same_file(input, destination->openmetrics))
+		return fail_usage("name another file", "the output would overwrite %s", input);
+	return 0;
+}
+
 /* The file is replaced by renaming another over it, which must not happen to a device. */
 static int check_replaceable(const char *path)
 {

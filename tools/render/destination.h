@@ -19,6 +19,8 @@ bool destination_openmetrics_is_printed(const struct destination *destination);
 /* These return 0, or an exit status after saying why. The first finds out now what would fail
  * later. */
 int destination_open(struct destination *destination);
+/* Refuses to write over @input, which may be NULL. */
+int destination_spare(const struct destination *destination, const char *input);
 /* Before each printing. Until the first, an earlier file keeps what it holds. */
 int destination_begin(struct destination *destination);
 /* Replaces the file in one step, or prints @text. */
