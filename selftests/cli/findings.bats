@@ -245,3 +245,8 @@ samples ip=0x2000 $add dc_lin_addr=$((0x200000 + $2)) tid=101 cpu=1" | head -n "
 	run -0 zibs c2c --where 'pid == 7'
 	[[ $output == *'No load or store is selected'* && $output != *'record for longer'* ]]
 }
+
+@test "one freak latency does not hide a finding" {
+	run_of 1000 100 "${troubled[dram]}" '' 'samples ip=0x2000 op_data3=0xea6000160081 op_data2=3'
+	finds dram
+}

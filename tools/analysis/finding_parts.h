@@ -10,12 +10,18 @@
 /* Of a larger recording, a closer look reads only about this many samples. */
 #define CLOSER_LOOK_SAMPLES 200000
 
+/* One freak latency adds more to the error than to the sum, and must not hide the others. */
+#define COST_CAP_CYCLES 512
+
 /* Of some samples; but for their number, each by its period. */
 struct cost {
 	uint64_t samples;
 	double events;
 	double cycles;
 	double variance; /* of @cycles */
+	/* The same with no sample above COST_CAP_CYCLES, or zeros. */
+	double capped_cycles;
+	double capped_variance;
 };
 
 /* A rule's samples at one instruction. */
@@ -61,6 +67,8 @@ static inline void cost_merge(struct cost *into, const struct cost *from)
 	into->events += from->events;
 	into->cycles += from->cycles;
 	into->variance += from->variance;
+	into->capped_cycles += from->capped_cycles;
+	into->capped_variance += from->capped_variance;
 }
 
 /* Whether even the lower confidence bound reaches @least cycles for each of @run ops or fetches. */

@@ -43,8 +43,10 @@ static struct cost cost_of(const struct touch_counts *counts, const struct rule 
 	double untimed = fmax(counts->weighted.transfers - counts->weighted.timed, 0);
 	double cycles = scale * (counts->weighted.latency + untimed * rule->assumed);
 
-	return (struct cost){ counts->transfers, scale * counts->weighted.transfers, cycles,
-			      2 * cycles * cycles / (double)MAX(counts->transfers, 1) };
+	return (struct cost){ .samples = counts->transfers,
+			      .events = scale * counts->weighted.transfers,
+			      .cycles = cycles,
+			      .variance = 2 * cycles * cycles / (double)MAX(counts->transfers, 1) };
 }
 
 /* Lines that one function shares in one way are one finding, which names the worst of them. */

@@ -160,13 +160,15 @@ static void charge(struct part *part, const struct site *site)
 static struct cost cost_of(const struct findings_watch *watch, const struct zibs_sample *sample,
 			   size_t rule)
 {
-	double period = (double)sample->period, cycles = finding_rules[rule].assumed;
+	double period = (double)sample->period, cycles = finding_rules[rule].assumed, capped;
 	uint64_t value;
 
 	if (watch->cost_fields[rule] >= 0 &&
 	    zibs_sample_get(sample, watch->cost_fields[rule], &value))
 		cycles = (double)value;
-	return (struct cost){ 1, period, period * cycles, period * cycles * period * cycles };
+	capped = period * MIN(cycles, COST_CAP_CYCLES);
+	cycles *= period;
+	return (struct cost){ 1, period, cycles, cycles * cycles, capped, capped * capped };
 }
 
 static void observe_unit(const struct findings_watch *watch, struct part *part,

@@ -20,7 +20,8 @@ struct group {
 
 bool cost_matters(const struct cost *cost, double least, double run)
 {
-	double bound = cost->cycles - STANDARD_ERRORS * sqrt(cost->variance);
+	double bound = fmax(cost->cycles - STANDARD_ERRORS * sqrt(cost->variance),
+			    cost->capped_cycles - STANDARD_ERRORS * sqrt(cost->capped_variance));
 
 	return cost->samples >= LEAST_SAMPLES && bound >= LEAST_CYCLES && bound >= least * run;
 }
