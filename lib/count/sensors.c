@@ -60,6 +60,20 @@ static int open_on_cpus(struct zibs_sensors *sensors, const struct zibs_sensors_
 	return ret;
 }
 
+/* As after a suspend. In one period no counter covers half its range, and 64 bits never wrap. */
+static bool was_reset(const struct zibs_sensors *sensors, const struct zibs_sensor *sensor,
+		      const uint64_t *raw, uint64_t now_ns)
+{
+	bool prompt = now_ns - sensor->time_ns <= sensors->period_ns;
+
+	for (int i = 0; !sensors->gauge && i < ZIBS_SENSOR_VALUES; i++) {
+		if (raw[i] < sensor->raw[i] &&
+		    (!sensors->range || (prompt && sensor->raw[i] - raw[i] < sensors->range / 2)))
+			return true;
+	}
+	return false;
+}
+
 static void take_reading(const struct zibs_sensors *sensors, struct zibs_sensor *sensor)
 {
 	uint64_t raw[ZIBS_SENSOR_VALUES] = { 0 };
@@ -73,6 +87,11 @@ static void take_reading(const struct zibs_sensors *sensors, struct zibs_sensor 
 	} while (!sensors->gauge && after_ns - before_ns > PROMPT_NS && ++tries < READ_TRIES);
 	if (!sensor->valid)
 		return;
+	if (was_reset(sensors, sensor, raw, after_ns)) {
+		memcpy(sensor->raw, raw, sizeof(raw));
+		sensor->valid = false;
+		return;
+	}
 	for (int i = 0; i < ZIBS_SENSOR_VALUES; i++) {
 		uint64_t step =
 			raw[i] - sensor->raw[i] + (raw[i] < sensor->raw[i] ? sensors->range : 0);

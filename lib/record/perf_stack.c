@@ -75,6 +75,9 @@ void zibs_perf_stack_set_user(struct zibs_perf_stack *to, const struct zibs_perf
 {
 	struct zibs_stack *stack = &to->stack;
 
+	/* A 32-bit task's frames are laid out differently. */
+	if (user->abi == PERF_SAMPLE_REGS_ABI_32 && !stack->user_count)
+		stack->flags |= ZIBS_STACK_USER_CUT;
 	if (user->abi != PERF_SAMPLE_REGS_ABI_64 || !has_reg(user, DWARF_SP) ||
 	    !has_reg(user, DWARF_IP))
 		return;

@@ -130,6 +130,19 @@ static void powercap_wraps_at_its_range(void **state)
 	assert_true(series_at(MEASURE_PACKAGE_POWER, 0)->value <= 3 / 0.01);
 }
 
+static void a_counter_that_restarts_has_not_wrapped(void **state)
+{
+	put_zones();
+	put(ZONE, 2, "energy_uj", "9000000");
+	start();
+	put(ZONE, 2, "energy_uj", "1000000");
+	step();
+	assert_true(isnan(series_at(MEASURE_PACKAGE_POWER, 0)->value));
+	put(ZONE, 2, "energy_uj", "3000000");
+	step();
+	assert_float_equal(series_at(MEASURE_PACKAGE_POWER, 0)->sum, 2, 1e-6);
+}
+
 static void msr_unit_is_read_and_polls_catch_every_wrap(void **state)
 {
 	put_msrs(0, 20, 0xf0000000);
@@ -254,6 +267,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(says_why_each_is_missing),
 		TEST(powercap_wraps_at_its_range),
+		TEST(a_counter_that_restarts_has_not_wrapped),
 		TEST(msr_unit_is_read_and_polls_catch_every_wrap),
 		TEST(a_counter_that_stands_still_is_not_zero_watts),
 		TEST(a_failed_reading_leaves_a_gap_and_loses_no_energy),
