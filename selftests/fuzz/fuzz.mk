@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Each selftests/fuzz/NAME.c is a libFuzzer target, linked with the library and the command, all
+# Each selftests/fuzz/NAME.c is a libFuzzer target, linked with the library and most of the command,
 # under ASan and UBSan. Its seeds are in corpus/NAME/; support/ holds what several share.
 # `selftests/run fuzz` gives each a few seconds, `make fuzz [FUZZ=NAME] [FUZZ_SECONDS=N]` longer.
 
@@ -7,8 +7,10 @@ FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 300
 FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/fuzz/*.c))
+# These parse nothing, and take long to compile so.
+NOT_FUZZED := tools/main.c $(foreach part,cmd doctor page roofline top validate,tools/$(part)/%)
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/fuzz-obj/%.o,$(LIB_SOURCES) \
-	$(filter-out tools/main.c,$(TOOL_SOURCES)) $(wildcard selftests/fuzz/support/*.c))
+	$(filter-out $(NOT_FUZZED),$(TOOL_SOURCES)) $(wildcard selftests/fuzz/support/*.c))
 TEST_PROGS += $(FUZZERS) $(BUILD)/selftests/fuzz/make-seeds
 
 $(BUILD)/fuzz-obj/%.o: %.c

@@ -58,7 +58,7 @@ loop_is_even() {
 }
 
 small_chase_hits_l1() {
-	record -c 10000 -- "$workloads/chase" 8 3000
+	record -c 100000 -- "$workloads/chase" 8 30000
 	count --sort level -w 'symbol == chase && load'
 	holds "$total >= 50 && ${counts[l1]} * 10 >= $total * 9"
 }
