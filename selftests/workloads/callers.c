@@ -80,9 +80,10 @@ FUNCTION void go_deep(void)
 }
 
 /* These are so short that an interrupt seldom finds the one that was sampled. */
+/* Few instructions, but a slow one, or a timer would never land here. */
 FUNCTION unsigned long tiny_leaf(unsigned long x)
 {
-	return x * 3 ^ x >> 7;
+	return x * 3 ^ ~x / (x | 1);
 }
 
 FUNCTION unsigned long tiny_sibling(unsigned long x)
