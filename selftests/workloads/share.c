@@ -41,7 +41,7 @@ static volatile bool *arrived; /* by CPU */
 	static __attribute__((noinline)) void name(struct counters *in) \
 	{                                                               \
 		for (int i = 0; i < BATCH; i++)                         \
-			step;                                           \
+			(step);                                         \
 	}
 
 COUNTER(count_left, in->left++)

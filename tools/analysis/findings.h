@@ -35,7 +35,7 @@ struct findings {
 struct findings_watch;
 struct findings_watch *findings_watch_new(const struct selection *selection, size_t thread_count);
 void findings_watch_free(struct findings_watch *watch);
-void findings_observe(const struct scan_block *block, size_t thread, void *watch);
+void findings_observe(const struct scan_block *block, size_t thread, void *arg);
 
 /* What the user typed to select the samples, which each next command repeats. Any may be NULL. */
 struct findings_options {

@@ -62,7 +62,7 @@ struct timechart {
 };
 
 #define for_each_series(item, group)                                                           \
-	for (struct series *item = (struct series *)(group)->series->data;                     \
+	for (struct series * (item) = (struct series *)(group)->series->data;                  \
 	     (item) && (item) < (struct series *)(group)->series->data + (group)->series->len; \
 	     (item)++)
 

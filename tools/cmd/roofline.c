@@ -214,7 +214,7 @@ static int run_roofline(const struct options *options, struct crew *crew, struct
 static int run(int argc, char **argv)
 {
 	struct options options = { .output = "roofline.svg", .peak = ROOF_DOUBLE };
-	g_autofree struct crew *crew = g_new(struct crew, 1);
+	g_autofree struct crew *crew = g_new0(struct crew, 1);
 	struct output output;
 	int status;
 

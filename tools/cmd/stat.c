@@ -291,6 +291,7 @@ static int count(struct options *options, const struct stat_catalog *catalog)
 		run_finish(&run);
 	}
 	region_counts_free(options->session.regions);
+	options->session.plan = NULL;
 	stat_plan_release(&plan);
 	return status;
 }

@@ -281,7 +281,8 @@ static int run(int argc, char **argv)
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
 	if (options.targets.command)
-		options.chart.command = command_line = targets_command_line(&options.targets);
+		command_line = targets_command_line(&options.targets);
+	options.chart.command = command_line;
 	options.chart.keeps_history = options.svg_path || options.format == FORMAT_JSON;
 	status = measure(&options);
 	timechart_close(&options.chart);

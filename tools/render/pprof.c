@@ -141,7 +141,7 @@ static void set_binary(struct writer *writer, const struct trace_place *from, Pp
 	place->binary_id = binary->id;
 	place->address = binary->start + from->offset;
 	binary->end = MAX(binary->end, place->address + 1);
-	if (place->lines[0]->number)
+	if (place->n_lines && place->lines[0]->number)
 		binary->has_files = binary->has_lines = binary->has_inlines = true;
 }
 

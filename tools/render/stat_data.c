@@ -94,12 +94,12 @@ void stat_print_csv(const struct stat_result *result, bool heading)
 }
 
 static struct json_object *add_object(struct json_object *parent, const char *key,
-				      struct json_object *object)
+				      struct json_object *value)
 {
 	g_autofree char *valid = g_utf8_make_valid(key, -1);
 
-	json_object_object_add(parent, valid, object);
-	return object;
+	json_object_object_add(parent, valid, value);
+	return value;
 }
 
 /* @table holds the members that come first. */

@@ -74,9 +74,9 @@ static int flush_output(void)
 
 /* Programs get the intervals or the run, never both, so that adding up rows counts nothing twice.
  */
-int stat_output_show(const struct stat_result *result, void *arg)
+int stat_output_show(const struct stat_result *result, void *output_arg)
 {
-	struct stat_output *output = arg;
+	struct stat_output *output = output_arg;
 	bool text = !is_for_programs(output) && (!output->to.openmetrics || output->to.path);
 	int status = destination_begin(&output->to);
 

@@ -145,7 +145,7 @@ static size_t place_width(const struct grid *grid)
 void stat_print_rows(const struct stat_result *result, size_t first_row, bool verbose, bool heading)
 {
 	g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(guint));
-	g_autofree size_t *widths = g_new(size_t, result->plan->items->len);
+	g_autofree size_t *widths = g_new0(size_t, result->plan->items->len);
 	size_t room = result->is_interval ? SIZE_MAX : terminal_width() ?: WIDTH_IN_A_FILE;
 	struct grid grid = { result, first_row, items, 0 };
 

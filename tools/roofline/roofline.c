@@ -84,10 +84,10 @@ static struct roofline_point point_of(struct roofline *roofline, const struct st
 	return point;
 }
 
-int roofline_take_counts(const struct stat_result *result, void *arg)
+int roofline_take_counts(const struct stat_result *result, void *roofline_arg)
 {
 	g_auto(GStrv) notes = stat_result_notes(result);
-	struct roofline *roofline = arg;
+	struct roofline *roofline = roofline_arg;
 
 	roofline->counted = true;
 	roofline->cpus_utilized = stat_result_value(result, "cpus_utilized");

@@ -250,6 +250,7 @@ static int parse_metric(struct reader *reader, const char *name, char *rest)
 	if (ret)
 		return ret;
 	group = reader->group ?: users_group(reader, "custom");
+	g_assert(group); /* none of zibs's own has that name */
 	metric->name = keep(reader, g_strdup(name));
 	metric->formulas[0] = keep(reader, g_strdup(formula));
 	g_hash_table_insert(reader->catalog->metrics, keep(reader, stat_plain_name(name)), metric);

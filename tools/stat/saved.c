@@ -15,7 +15,7 @@
 
 bool saved_stat_is_likely(const char *path)
 {
-	static const char *const starts[] = { "{", BOM "{", "Command  ", "Target  ",
+	static const char *const starts[] = { "{", (BOM "{"), "Command  ", "Target  ",
 					      "time,elapsed,seconds,scope,socket,core" };
 	char head[64];
 
@@ -55,9 +55,9 @@ struct scenario *scenario_new(void)
 	return scenario;
 }
 
-void scenario_free(void *memory)
+void scenario_free(void *scenario_arg)
 {
-	struct scenario *scenario = memory;
+	struct scenario *scenario = scenario_arg;
 
 	g_ptr_array_unref(scenario->paths);
 	g_ptr_array_unref(scenario->figures);

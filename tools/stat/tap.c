@@ -24,7 +24,7 @@ static void describe(struct zibs_perf_group *perf, const struct stat_machine *ma
 }
 
 int stat_tap_open(const struct stat_machine *machine, const struct stat_group *group,
-		  struct zibs_perf_aim aim, struct stat_tap **ret)
+		  struct zibs_perf_aim aim, struct stat_tap **new_tap)
 {
 	struct stat_tap *tap = g_new0(struct stat_tap, 1);
 	bool twice = machine->hybrid_pmus[1] && group && is_generic(&group->events[0]->code);
@@ -42,7 +42,7 @@ int stat_tap_open(const struct stat_machine *machine, const struct stat_group *g
 		stat_tap_free(tap);
 		return errors[0];
 	}
-	*ret = tap;
+	*new_tap = tap;
 	return 0;
 }
 

@@ -182,9 +182,9 @@ static int reopen(int fd, struct zibs_error *err)
 			fd;
 }
 
-int bundle_unpack(struct bundle *bundle, const char *name, struct zibs_error *err)
+int bundle_unpack(struct bundle *bundle, const char *member_name, struct zibs_error *err)
 {
-	struct member *member = bundle ? g_hash_table_lookup(bundle->members, name) : NULL;
+	struct member *member = bundle ? g_hash_table_lookup(bundle->members, member_name) : NULL;
 
 	if (!member)
 		return -ENOENT;

@@ -9,7 +9,7 @@
 #include "symbols/fetch.h"
 
 #define CLIENT_LIBRARY "libdebuginfod.so.1"
-#define CALL(function) ((typeof(&function))dlsym(library, #function))
+#define CALL(function) ((typeof(&(function)))dlsym(library, #function))
 
 static void *library;
 static GMutex lock; /* the client's cache is not for several threads */

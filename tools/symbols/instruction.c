@@ -51,6 +51,12 @@ static void take_memory(struct instruction *instruction, const ZydisDecodedOpera
 	};
 }
 
+static void note_written(struct instruction *instruction, int number)
+{
+	if (number != NO_REGISTER)
+		instruction->written |= 1U << number;
+}
+
 static void take_operand(struct instruction *instruction, const ZydisDecodedOperand *operand)
 {
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
@@ -59,9 +65,8 @@ static void take_operand(struct instruction *instruction, const ZydisDecodedOper
 		instruction->target =
 			instruction->address + instruction->length + operand->imm.value.u;
 	else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		 operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
-		 register_number(operand->reg.value) != NO_REGISTER)
-		instruction->written |= 1U << register_number(operand->reg.value);
+		 operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+		note_written(instruction, register_number(operand->reg.value));
 }
 
 bool instruction_decode(struct instruction *instruction, const void *bytes, size_t size,

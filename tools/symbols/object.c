@@ -43,7 +43,7 @@ struct object *object_open(const struct search *search, const struct zibs_binary
 			   struct zibs_error *err)
 {
 	struct object *object;
-	struct image image;
+	struct image image = { 0 };
 	GElf_Ehdr header;
 	GElf_Shdr text;
 

@@ -153,9 +153,9 @@ static void find(struct source_file *file, const struct object *object)
 	}
 }
 
-void source_file_free(void *data)
+void source_file_free(void *file_arg)
 {
-	struct source_file *file = data;
+	struct source_file *file = file_arg;
 
 	g_clear_pointer(&file->lines, g_ptr_array_unref);
 	g_bytes_unref(file->bytes);

@@ -38,6 +38,7 @@ int snapshot_renew(struct snapshot **snapshot, const struct window *window,
 		snapshot_free(new);
 		return status;
 	}
+	g_assert(new->selection.symbolizers);
 	symbolizer_go_live(new->selection.symbolizers[0],
 			   old ? old->selection.symbolizers[0] : NULL);
 	snapshot_free(old);

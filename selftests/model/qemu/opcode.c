@@ -118,7 +118,7 @@ int zen_insn_classify(struct zen_insn *insn, const uint8_t bytes[static ZEN_LONG
 
 	while (is_prefix(*opcode))
 		opcode++;
-	zen_floating_classify(insn, bytes, opcode);
+	zen_floating_classify(insn, bytes, opcode); /* NOLINT(*-suspicious-call-argument) */
 
 	if (*opcode == 0x0f) {
 		opcode += 1;

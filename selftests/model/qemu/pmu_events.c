@@ -34,15 +34,15 @@
 
 /* A row counts on generations @first to @last, if the unit mask has all of @bits. */
 struct event_row {
+	enum zen_event event;
 	uint16_t code;
 	uint8_t first, last, bits;
-	enum zen_event event;
 	uint8_t causes, sources; /* instead of @event, for fills */
 };
 
 /* clang-format off */
-#define ROW(code, first, last, bits, name) { code, first, last, bits, ZEN_EVENT_##name }
-#define FILLS(code, first, last, bits, causes, sources) { code, first, last, bits, 0, causes, sources }
+#define ROW(code, first, last, bits, name) { ZEN_EVENT_##name, code, first, last, bits }
+#define FILLS(code, first, last, bits, causes, sources) { 0, code, first, last, bits, causes, sources }
 
 static const struct event_row event_rows[] = {
 	ROW(0x002, 1, 6, 0x01, x87_add),
