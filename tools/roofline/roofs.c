@@ -77,19 +77,27 @@ static uint64_t thread_cpu_ns(void)
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
-/* A large buffer is swept in slices, from *@at on, so that all cores stop at nearly one time. */
-static struct trial run_trial(kernel_fn kernel, char *buffer, size_t bytes, size_t *at)
+/*
+ * A large buffer is swept in slices, so that all cores stop at nearly one time. The pass before the
+ * clock starts fills the cache with what fits, and empties it of the start of what does not.
+ */
+static struct trial run_trial(pthread_barrier_t *together, kernel_fn kernel, char *buffer,
+			      size_t bytes)
 {
-	struct trial trial = { .cpu_ns = thread_cpu_ns(), .start_ns = zibs_now_ns() };
+	struct trial trial;
+	size_t at = 0;
 
+	kernel(buffer, bytes);
+	pthread_barrier_wait(together);
+	trial = (struct trial){ .cpu_ns = thread_cpu_ns(), .start_ns = zibs_now_ns() };
 	do {
 		size_t swept = 0;
 
 		do {
-			size_t slice = MIN(bytes - *at, BYTES_BETWEEN_CLOCKS);
+			size_t slice = MIN(bytes - at, BYTES_BETWEEN_CLOCKS);
 
-			trial.work += kernel(buffer + *at, slice);
-			*at = *at + slice < bytes ? *at + slice : 0;
+			trial.work += kernel(buffer + at, slice);
+			at = at + slice < bytes ? at + slice : 0;
 			swept += slice;
 		} while (bytes && swept < BYTES_BETWEEN_CLOCKS);
 		trial.end_ns = zibs_now_ns();
@@ -109,14 +117,14 @@ static void *work(void *arg)
 		return NULL;
 	/* Its own first touch puts the pages on this core's node. */
 	memset(worker->buffer, 1, job->roofs->bytes[ROOF_DRAM_READ]);
-	for (enum roof roof = 0; roof < ROOF_COUNT; roof++) {
-		size_t at = 0;
-
-		for (int i = 0; i < TRIALS && is_measured(job->roofs, roof); i++) {
-			pthread_barrier_wait(&job->together);
-			worker->trials[roof][i] =
-				run_trial(job->kernels->run[roof_kinds[roof].kernel],
-					  worker->buffer, job->roofs->bytes[roof], &at);
+	/* In turns, so that a spell of noise spoils one trial of each roof and not all of one. */
+	for (int i = 0; i < TRIALS; i++) {
+		for (enum roof roof = 0; roof < ROOF_COUNT; roof++) {
+			if (!is_measured(job->roofs, roof))
+				continue;
+			worker->trials[roof][i] = run_trial(
+				&job->together, job->kernels->run[roof_kinds[roof].kernel],
+				worker->buffer, job->roofs->bytes[roof]);
 		}
 	}
 	return NULL;
