@@ -8,12 +8,13 @@ zen3=0
 [[ $(</proc/cpuinfo) != *zen3* ]] || zen3=1
 
 # shared_as MODE MILLIONS [OPTION...]: records it, and sets $top_line to the first line's verdict,
-# processes, offsets and functions; or to nothing if the workers contend for no line.
+# processes, and the workers' offsets and functions; or to nothing if they contend for no line. A
+# sample may also catch the kernel clearing that page, or main() reading the result.
 shared_as() {
 	record -o "$1.bin" "${@:3}" -- "$workloads/share" "$1" "$2"
 	zibs c2c --json "$1.bin" >c2c.json
 	top_line=$(jq -r 'select(any(.cache_lines[].accesses[]; .symbol // "" | test("^count_"))) |
-		.cache_lines[0] | [.sharing, .processes] + ([.accesses[] |
+		.cache_lines[0] | [.sharing, .processes] + ([.accesses[] | select(.symbol // "" | test("^count_")) |
 		"\(.line_offset):\(.symbol)"] | unique) | join(" ")' c2c.json)
 	echo "$top_line"
 }
