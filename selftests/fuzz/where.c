@@ -25,6 +25,19 @@ static bool holds(const struct where *where)
 	return result;
 }
 
+/* A thread's name does, and so does each field with a getter of its own. */
+static bool needs_recording(const struct field_list *fields)
+{
+	for (size_t i = 0; i < fields->count; i++) {
+		int field = fields->fields[i];
+
+		if (field == FIELD_COMM ||
+		    (field >= FIELD_EVENT && added_fields[field - FIELD_EVENT]->get))
+			return true;
+	}
+	return false;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
@@ -38,8 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_assert(where || (at <= strlen(text) && *err.cause && *err.remedy));
 	opposite = where ? where_parse(negated, &at, &err) : NULL;
 	where_list_fields(where, &fields);
-	/* A thread's name needs a recording. */
-	if (opposite && !field_list_has(&fields, FIELD_COMM))
+	if (opposite && !needs_recording(&fields))
 		g_assert(holds(where) != holds(opposite));
 	where_free(where);
 	where_free(opposite);

@@ -48,7 +48,8 @@ agrees_with_perf_record() {
 loop_is_even() {
 	local samples squares=0
 
-	record -c "$1" -- "$workloads/loop7" $(($1 / 600 + 10))
+	# Enough also where a fast host is throttled for most of the run.
+	record -c "$1" -- "$workloads/loop7" $(($1 / 150 + 40))
 	count --sort ip -w 'symbol == loop7 && !return'
 	holds "$total >= 350 && ${#counts[@]} == 7"
 	for samples in "${counts[@]}"; do
