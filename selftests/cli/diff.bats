@@ -133,8 +133,8 @@ row() {
 	zibs record -q --source timer --all-user -- sleep 0.2
 	run -7 zibs record -q --source timer --all-user -- sh -c "'$(dirname "$(command -v zibs)")/selftests/workloads/split' 300; exit 7"
 	zibs diff --json >result
-	jq -e '.rows | map(select(.total) | {(.figure): .}) | add |
+	jq -en 'input | .rows | map(select(.total) | {(.figure): .}) | add |
 		.cpu_time.before < .elapsed_time.before / 2 and
 		.cpu_time.after > .sampled_time.after / 3 and .sampled_time.after > 0' result
-	jq -e '.notes | any(contains("out.bin ended with status 7"))' result
+	jq -en 'input | .notes | any(contains("out.bin ended with status 7"))' result
 }

@@ -18,7 +18,7 @@ result() {
 @test "diff: stat's own files are compared, and one run a side proves nothing" {
 	zibs stat -o a.json -- true
 	zibs stat -o b.json -- sleep 0.1
-	zibs diff a.json b.json --json -M seconds | jq -e '(.rows | length == 2) and
+	zibs diff a.json b.json --json -M seconds | jq -en 'input | (.rows | length == 2) and
 		.rows[1].value >= 0.1 and .rows[1].verdict == null and (.notes[0] | test("-r 5"))'
 	run -1 zibs diff a.json b.json --fail-above 5
 	[[ $output == *'cannot judge seconds'* ]]
@@ -28,7 +28,7 @@ result() {
 	result 1 5 >base.json
 	result 1.005 5 >same.json
 	result 2 5 >slow.json
-	zibs diff base.json same.json slow.json --json | jq -e '
+	zibs diff base.json same.json slow.json --json | jq -en 'input |
 		[.rows[] | [.region, .name, .verdict, .judgement] | join(" ")] == [
 			" seconds  ", " seconds unclear ", " seconds more worse",
 			" ipc  ", " ipc unclear ", " ipc less worse",
@@ -58,7 +58,7 @@ result() {
 		result $seconds 1 | tee -a all.json >$seconds.json
 	done
 	{ printf '\xef\xbb\xbf' && sed 's/$/\r/' all.json; } >windows
-	zibs diff 1.json 2.json 3.json --vs all.json --vs windows --json | jq -e '
+	zibs diff 1.json 2.json 3.json --vs all.json --vs windows --json | jq -en 'input |
 		.rows[:3] | all(.runs == 3 and .value == 2 and .stddev == 1)'
 }
 
@@ -70,7 +70,7 @@ result() {
 	[[ $(grep -c '<rect.*<title>slow: ' chart.svg) == 3 ]]
 	grep -F 'region &lt;solve&gt;' chart.svg
 	run -2 zibs diff --svg slow.json 'a&b.json' slow.json
-	jq -e .runs slow.json
+	jq -en 'input | .runs' slow.json
 }
 
 @test "diff: what is no whole result of stat is refused by name" {

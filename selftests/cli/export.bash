@@ -44,8 +44,7 @@ synthesize_hostile() {
 # Records export/secret.c with stack copies, as secret.bin.
 secret=Xq7Zw9Kv
 record_secret() {
-	((EUID == 0 || $(</proc/sys/kernel/perf_event_paranoid) < 3)) ||
-		skip "perf_event_paranoid denies the timer to this user"
+	needs_timer
 	gcc -O2 -g -fomit-frame-pointer -o secret "$BATS_TEST_DIRNAME/export/secret.c"
 	SECRET=$secret zibs record --source timer --all-user --call-graph dwarf -F 1000 -o secret.bin \
 		-- ./secret 2>record.log || { cat record.log && return 1; }

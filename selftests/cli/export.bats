@@ -167,6 +167,7 @@ titles() {
 		"$(zibs report --json secret.bin | jq .events[0].total.estimate)" ]
 
 	HOME=$PWD "$PERF" script -F +pid --no-inline -i as.perf >theirs
+	[ -n "$(outline theirs)" ]
 	diff <(outline theirs) <(outline as.perf-script)
 }
 
@@ -177,7 +178,8 @@ titles() {
 	refused 1 'passes --where' export -f svg -w 'cpu == 9'
 	refused 2 'cannot be weighed by' export -f folded --weight miss_rate
 	refused 2 'takes no --weight' export -f perf-script --weight latency
-	[ ! -e out.folded ] && [ ! -e flamegraph.svg ]
+	[ ! -e out.folded ]
+	[ ! -e flamegraph.svg ]
 	for format in folded svg perf-script pprof; do
 		refused 1 'No space' export --symfs . -f $format -o /dev/full
 	done

@@ -198,7 +198,7 @@ names='#tables tbody [data-name=symbol]'
 	}' | synthesize out.bin
 	zibs report --symfs . --html page.html
 	[ "$(stat -c %s page.html)" -lt 5000000 ]
-	sed -n 's/.* id="data">\(.*\)<.script>$/\1/p' page.html | jq -e '.events[0] |
+	sed -n 's/.* id="data">\(.*\)<.script>$/\1/p' page.html | jq -en 'input | .events[0] |
 		(.flame.notes | any(test("of 2986 frames are left out"))) and
 		(.tables[0].notes | any(test("of 2984 rows"))) and
 		(.flame.routines | any(.name == "waiter")) and (.tables[0].rows | any(last == "waiter"))'

@@ -21,11 +21,6 @@ record() {
 	zibs record -q --source timer --all-user "$@" -- true 2>stderr
 }
 
-needs_timer() {
-	((EUID == 0 || $(</proc/sys/kernel/perf_event_paranoid) < 3)) ||
-		skip "perf_event_paranoid denies the timer to this user"
-}
-
 @test "ranks: report adds them up and names the heaviest" {
 	rank 0 100 && rank 1 100 && rank 2 400 && rank 3 0
 	zibs report --json --symfs . out.*.bin | jq -en 'input | .events[0].samples == 1406 and

@@ -86,14 +86,15 @@ step 1 2 1 4'
 @test "unwatched, or with a variable that leads nowhere, the library does nothing" {
 	echo precious >file
 	for value in '' junk "0:$PWD/file" "0:$PWD/$(printf 'x%.0s' {1..100})"; do
-		[ -z "$(ZIBS_REGIONS=$value "$regions" family 2>&1)" ]
+		ZIBS_REGIONS=$value run -0 "$regions" family
+		[ -z "$output" ]
 	done
 	[ "$(<file)" = precious ]
 }
 
 @test "report splits samples by region" {
 	zibs record -q --source timer --all-user -- "$regions" phases 600
-	zibs report --sort region --json | jq -e '.rows | map({(.region): .share}) | add |
+	zibs report --sort region --json | jq -en 'input | .rows | map({(.region): .share}) | add |
 		[.a - 40, .["a/b"] - 30, .c - 20, .["[none]"] - 10] | all(fabs < 10)'
 	[ "$(zibs script --csv -F region -w 'region ~ "a*"' | sort -u | xargs)" = 'a a/b region' ]
 }

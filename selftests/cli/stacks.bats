@@ -46,8 +46,7 @@ stacks() {
 record_callers() {
 	local program
 
-	((EUID == 0 || $(</proc/sys/kernel/perf_event_paranoid) < 3)) ||
-		skip "perf_event_paranoid denies the timer to this user"
+	needs_timer
 	program=$(dirname "$(command -v zibs)")/selftests/workloads/$1
 	zibs record --source timer --all-user -F 20000 --call-graph "$3" -- "$program" "$2"
 	stack=$(zibs report --json --sort stack -w "${4:-symbol == checksum}" | jq -r '.rows[0].stack')

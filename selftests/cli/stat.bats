@@ -110,7 +110,7 @@ needs_root() {
 	nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups /proc/self/fd/9)
 	exec 9<"$(command -v zibs)"
 	"${nobody[@]}" stat --json -e faults,faults:k,migrations,cs -- sleep 0.01 >out.json
-	jq -e '.user_only and (.notes[0] | test("Only user mode")) and (.events |
+	jq -en 'input | .user_only and (.notes[0] | test("Only user mode")) and (.events |
 		.faults.value > 0 and .cs.value > 0 and ."faults:k".value == null and
 		(.migrations.reason | test("perf_event_paranoid")))' out.json
 	run -1 "${nobody[@]}" stat -a -d 0.1

@@ -51,3 +51,8 @@ refused() {
 on_terminal() {
 	TERM=xterm script -qec "stty cols $1; $2" /dev/null </dev/null | tr -d '\r'
 }
+
+needs_timer() {
+	((EUID == 0 || $(</proc/sys/kernel/perf_event_paranoid) < 3)) ||
+		skip "perf_event_paranoid denies the timer to this user"
+}

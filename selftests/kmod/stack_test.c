@@ -202,13 +202,18 @@ TEST(misleading_frame_pointers_end_the_walk)
 				 1ULL << 55 };
 
 	for (size_t i = 0; i < sizeof(starts) / sizeof(starts[0]); i++) {
+		int checked = 0;
+
 		forced_frame_pointer = starts[i];
 		sample(0, spin_forced, 0, 0);
 		for_each_stack(stack)
 		{
-			if (is_in_workload(stack))
-				EXPECT_EQ(i ? 1 : 2, stack->user_count);
+			if (!is_in_workload(stack))
+				continue;
+			EXPECT_EQ(i ? 1 : 2, stack->user_count);
+			checked++;
 		}
+		EXPECT_GT(checked, 0);
 	}
 }
 
@@ -217,13 +222,18 @@ TEST(misleading_stack_pointers_copy_nothing)
 	static const __u64 starts[] = { KERNEL_TEXT, ZIBS_PAGE_BYTES };
 
 	for (size_t i = 0; i < sizeof(starts) / sizeof(starts[0]); i++) {
+		int checked = 0;
+
 		forced_stack_pointer = starts[i];
 		sample(0, spin_forced, 0, 1024);
 		for_each_stack(stack)
 		{
-			if (is_in_workload(stack))
-				EXPECT_EQ(0, stack->copy_bytes);
+			if (!is_in_workload(stack))
+				continue;
+			EXPECT_EQ(0, stack->copy_bytes);
+			checked++;
 		}
+		EXPECT_GT(checked, 0);
 	}
 }
 

@@ -114,12 +114,6 @@ static inline int64_t zen_tally(enum zen_tally tally, enum zen_unit_kind unit, u
 	return zen_request(ZEN_REQUEST_TALLY, tally | unit << 8 | (uint32_t)cpu << 16, 0);
 }
 
-/* @mode may be ZEN_MODES, for both. */
-static inline int64_t zen_event(enum zen_event event, enum zen_mode mode, uint16_t cpu)
-{
-	return zen_request(ZEN_REQUEST_EVENT, event | mode << 8 | (uint32_t)cpu << 16, 0);
-}
-
 /* Cache lines that a memory channel has moved since power-on; -1 if there is no such channel. */
 static inline int64_t zen_lines(unsigned int node, unsigned int channel, bool written)
 {

@@ -42,16 +42,14 @@ near_share() {
 # balances UNIT...: out.bin accounts for every sample that the model latched since `zenctl reset`.
 # Leaves the last unit's totals in $samples, $filtered, $lost and $ring_full.
 balances() {
-	local unit name value cpus
+	local unit value cpus
 	local -A tally
 
 	zibs info --json | jq -r '.cpu_count as $cpus | .events[] |
 		"\(.name) \($cpus) \(.samples) \(.filtered) \(.lost) \(.lost_by.ring_full) \(.lost_by.foreign)"' \
 		>totals
 	for unit; do
-		while read -r name value; do
-			tally[$name]=$value
-		done < <(zenctl tally "$unit")
+		into tally < <(zenctl tally "$unit")
 		declare -p tally
 		# shellcheck disable=SC2034 # for the caller
 		read -r _ cpus samples filtered lost ring_full value < <(grep "^ibs_$unit " totals)

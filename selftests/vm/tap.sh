@@ -60,6 +60,17 @@ run() {
 	((status == $1)) || fail "the status is $status, not $1"
 }
 
+# into ARRAY: reads lines of `name value`.
+into() {
+	local -n array=$1
+	local name value
+
+	while read -r name value; do
+		# shellcheck disable=SC2034,SC2004 # a reference, to an associative array
+		array[$name]=$value
+	done
+}
+
 # holds EXPRESSION: for example `holds "$lost > 0"`.
 holds() {
 	(($1)) || fail "line ${BASH_LINENO[0]}: false: $1"

@@ -51,7 +51,7 @@ killed_recorder() {
 	wait $recorder || true
 	holds "$(armed_units) == 0"
 	run 0 zibs info --json -i killed.bin
-	jq -e '.complete == false and .samples > 200' <<<"$stdout"
+	jq -en 'input | .complete == false and .samples > 200' <<<"$stdout"
 }
 
 modprobe -a zibs msr

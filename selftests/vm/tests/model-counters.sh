@@ -5,17 +5,6 @@
 
 declare -A model perf
 
-# into ARRAY: reads lines of `name value`.
-into() {
-	local -n array=$1
-	local name value
-
-	while read -r name value; do
-		# shellcheck disable=SC2034,SC2004 # a reference, to an associative array
-		array[$name]=$value
-	done
-}
-
 drivers_bind() {
 	modprobe -a rapl intel_rapl_msr msr
 	echo on >/sys/module/msr/parameters/allow_writes

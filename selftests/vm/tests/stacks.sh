@@ -1,14 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck shell=bash source=selftests/vm/tap.sh
+# shellcheck shell=bash source=selftests/vm/figures.sh
 # A planted caller comes out on top, from the module's stacks and IBS's skid.
-. selftests/vm/tap.sh
+. selftests/vm/figures.sh
 
 # The host's debug files would take this guest minutes to read.
 mount -t tmpfs none /usr/lib/debug 2>/dev/null && trap 'umount /usr/lib/debug' EXIT
-
-record() {
-	run 0 zibs record --source module --max-overhead 25 "$@"
-}
 
 # With default options: the first tree is checksum's, and its first branch has about 80%.
 finds_the_caller() {

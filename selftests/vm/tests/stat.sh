@@ -22,11 +22,7 @@ count() {
 }
 
 read_model() {
-	local name number
-
-	while read -r name number; do
-		model[$name]=$number
-	done < <(zenctl events user)
+	into model < <(zenctl events user)
 	declare -p model
 }
 
@@ -87,7 +83,7 @@ sockets_have_their_l3_memory_and_power() {
 	count -a --per-socket -M l3_miss_rate,memory,package_watts,idle -- "${chase[@]}"
 	holds "${value[l3_lookups]} > 30000 && ${value[dram_bytes]} > 2 ** 20"
 	holds "${value[package_watts]} > 0 && 0 < ${value[idle_share]} && ${value[idle_share]} < 100"
-	jq -e '.parts[0].events.dram_bytes.value == .events.dram_bytes.value' stat.json
+	jq -en 'input | .parts[0].events.dram_bytes.value == .events.dram_bytes.value' stat.json
 }
 
 check "counts equal perf's and the model's" counts_equal_perfs_and_the_models
