@@ -2,6 +2,7 @@
 #ifndef ZIBS_ERRORS_H
 #define ZIBS_ERRORS_H
 
+#include <errno.h>
 #include <zibs.h>
 
 /*
@@ -11,5 +12,10 @@
 __attribute__((format(printf, 4, 5))) int zibs_fail(struct zibs_error *err, int code,
 						    const char *remedy, const char *cause, ...);
 int zibs_fail_memory(struct zibs_error *err);
+
+static inline bool zibs_is_denial(int code)
+{
+	return code == -EACCES || code == -EPERM;
+}
 
 #endif

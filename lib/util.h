@@ -20,6 +20,14 @@ static inline uint64_t zibs_now_ns(void)
 	return (uint64_t)now.tv_sec * NSEC_PER_SEC + (uint64_t)now.tv_nsec;
 }
 
+static inline uint64_t zibs_thread_cpu_ns(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return (uint64_t)used.tv_sec * NSEC_PER_SEC + (uint64_t)used.tv_nsec;
+}
+
 /* Makes room for @needed items in the array that @items points to. Return: 0 or -ENOMEM. */
 static inline int zibs_array_reserve(void *items, size_t *capacity, size_t needed, size_t item_size)
 {

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "diag.h"
@@ -13,13 +12,8 @@
 
 static bool is_an_input(const struct outfile *file, const char *path)
 {
-	struct stat ours, theirs;
-
-	if (stat(path, &ours))
-		return false;
 	for (size_t i = 0; i < file->from->input_count; i++)
-		if (!stat(file->from->inputs[i].name, &theirs) && ours.st_dev == theirs.st_dev &&
-		    ours.st_ino == theirs.st_ino)
+		if (same_file(path, file->from->inputs[i].name))
 			return true;
 	return false;
 }
@@ -102,7 +96,6 @@ int outfile_write(const struct outfile *file)
 	g_autofree char *remedy = g_strconcat("name another file with ", file->option, NULL);
 	struct output output;
 	int status = output_open_any(&output, file->path, file->option);
-	g_autofree char *name = NULL;
 	int closed;
 
 	if (status)
@@ -112,9 +105,8 @@ int outfile_write(const struct outfile *file)
 	unfinished = NULL;
 	if (!status)
 		output_commit(&output);
-	name = g_strdup(output.name);
 	closed = output_close(&output, !status);
 	if (!status && !closed && !output.is_stdout)
-		note("wrote %s", name);
+		note("wrote %s", output.name);
 	return status ?: closed;
 }

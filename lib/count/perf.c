@@ -32,7 +32,7 @@ struct perf {
 
 static int fail_open(int code, enum zibs_bank_kind kind, struct zibs_error *err)
 {
-	if (code == -EACCES || code == -EPERM)
+	if (zibs_is_denial(code))
 		return zibs_fail(
 			err, code,
 			"run as root or with CAP_PERFMON, or `sudo sysctl kernel.perf_event_paranoid=0`",

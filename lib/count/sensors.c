@@ -148,11 +148,6 @@ static int try_route(struct zibs_sensors *sensors, const struct zibs_sensor_rout
 	return -EIO;
 }
 
-static bool is_denial(int code)
-{
-	return code == -EACCES || code == -EPERM;
-}
-
 static void add_reason(char *reasons, size_t size, const struct zibs_sensor_route *route, int code)
 {
 	size_t used = strlen(reasons);
@@ -162,9 +157,9 @@ static void add_reason(char *reasons, size_t size, const struct zibs_sensor_rout
 		snprintf(reasons + used, size - used, "%s%s", separator, route->if_absent);
 	else
 		snprintf(reasons + used, size - used, "%s%s: %s", separator, route->name,
-			 code == -EIO	 ? "the CPU does not provide it" :
-			 is_denial(code) ? "permission denied" :
-					   strerror(-code));
+			 code == -EIO	      ? "the CPU does not provide it" :
+			 zibs_is_denial(code) ? "permission denied" :
+						strerror(-code));
 }
 
 int zibs_sensors_open(struct zibs_sensors *sensors, enum zibs_sensor_kind kind,
@@ -188,7 +183,7 @@ int zibs_sensors_open(struct zibs_sensors *sensors, enum zibs_sensor_kind kind,
 			return 0;
 		zibs_sensors_close(sensors);
 		add_reason(reasons, sizeof(reasons), route, ret);
-		denied |= is_denial(ret);
+		denied |= zibs_is_denial(ret);
 	}
 	if (!*reasons)
 		return zibs_fail(err, ret, "choose another", "that source does not offer it");

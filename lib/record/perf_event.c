@@ -14,11 +14,6 @@
 #define SAMPLE_BYTES 40
 #define IBS_SAMPLE_BYTES 112
 
-static bool denied(int code)
-{
-	return code == -EACCES || code == -EPERM;
-}
-
 static bool can_exclude(const struct zibs_event *event)
 {
 	return !zibs_event_is_ibs(event) || zibs_perf_ibs_can_exclude(event);
@@ -165,7 +160,7 @@ static int fail_open(const struct zibs_perf_event *opened, int code, struct zibs
 		zibs_sysfile_number(ZIBS_RATE_MAX, "/proc/sys/kernel/perf_event_max_sample_rate");
 	const struct zibs_event *event = opened->event;
 
-	if (denied(code))
+	if (zibs_is_denial(code))
 		return fail_denied(opened, code, err);
 	if (code == -ENOMEM)
 		return zibs_fail_memory(err);
@@ -236,7 +231,7 @@ int zibs_perf_event_open(struct zibs_perf_event *opened, const struct zibs_sourc
 	if (ret)
 		return ret;
 	ret = attach(opened, context, &attr);
-	if (denied(ret) && can_exclude(event) &&
+	if (zibs_is_denial(ret) && can_exclude(event) &&
 	    !(event->flags & (ZIBS_PRIVILEGE_FLAGS | ZIBS_SAMPLER_RAW))) {
 		event->flags |= ZIBS_SAMPLER_USER_ONLY;
 		attr.exclude_kernel = 1;

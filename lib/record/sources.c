@@ -25,7 +25,7 @@ static int open_source(struct zibs_sources *sources, const struct zibs_source_op
 
 static bool unavailable(int code)
 {
-	return code == -ENOENT || code == -ENODEV || code == -EACCES || code == -EPERM;
+	return code == -ENOENT || code == -ENODEV || zibs_is_denial(code);
 }
 
 static int open_best_ibs(struct zibs_sources *sources, struct zibs_error *err)

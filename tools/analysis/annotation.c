@@ -38,7 +38,7 @@ void figures_add(struct figures *into, const struct figures *from)
 	if (!from)
 		return;
 	tally_merge(into->tallies, from->tallies, TALLY_MAX);
-	for (size_t level = 0; level < LEVEL_COUNT; level++) {
+	for (size_t level = 0; level < KNOWN_LEVELS; level++) {
 		into->levels[level].loads += from->levels[level].loads;
 		into->levels[level].cycles += from->levels[level].cycles;
 	}
@@ -48,7 +48,7 @@ int figures_main_level(const struct figures *figures)
 {
 	int best = 0;
 
-	for (int level = 1; level < LEVEL_COUNT; level++) {
+	for (int level = 1; level < KNOWN_LEVELS; level++) {
 		int order =
 			ZIBS_COMPARE(figures->levels[level].cycles, figures->levels[best].cycles);
 
@@ -67,20 +67,14 @@ static void add_to(struct figures **into, const struct figures *from)
 	figures_add(*into, from);
 }
 
-static bool is_set(const struct zibs_sample *sample, enum zibs_field flag)
-{
-	uint64_t value;
-
-	return zibs_sample_get(sample, flag, &value) && value;
-}
-
 static void add_load(struct figures *figures, const struct zibs_sample *sample)
 {
-	double weight = sample->period ? (double)sample->period : 1;
+	double weight = sample_weight(sample);
 	uint64_t level, cycles;
 
-	if (!is_set(sample, ZIBS_FIELD_LOAD) || is_set(sample, ZIBS_FIELD_PREFETCH) ||
-	    !zibs_sample_get(sample, ZIBS_FIELD_LEVEL, &level) || level >= LEVEL_COUNT)
+	if (!sample_value_or(sample, ZIBS_FIELD_LOAD, 0) ||
+	    sample_value_or(sample, ZIBS_FIELD_PREFETCH, 0) ||
+	    !zibs_sample_get(sample, ZIBS_FIELD_LEVEL, &level) || level >= KNOWN_LEVELS)
 		return;
 	figures->levels[level].loads += weight;
 	if (zibs_sample_get(sample, ZIBS_FIELD_MISS_LATENCY, &cycles) ||

@@ -7,8 +7,7 @@
 #include "symbols/lines.h"
 #include "symbols/source_file.h"
 
-#define ROUGH_BELOW 10 /* samples */
-#define LEVEL_COUNT (ZIBS_LEVEL_MISS_BUFFER + 1)
+#define KNOWN_LEVELS (ZIBS_LEVEL_MISS_BUFFER + 1)
 
 /* Where a pointer to these is NULL, there were no samples. */
 struct figures {
@@ -16,7 +15,7 @@ struct figures {
 	struct {
 		double loads; /* both are weighted by period */
 		double cycles;
-	} levels[LEVEL_COUNT];
+	} levels[KNOWN_LEVELS];
 };
 
 /* Where some code came from. */

@@ -77,7 +77,7 @@ struct call_weight call_weight_of(const struct zibs_sample *sample)
 		[ZIBS_EVENT_TIMER] = ZIBS_FIELD_WEIGHT,
 		[ZIBS_EVENT_OTHER] = ZIBS_FIELD_WEIGHT,
 	};
-	double ops = sample->period ? (double)sample->period : 1;
+	double ops = sample_weight(sample);
 	uint64_t latency = 0;
 
 	zibs_sample_get(sample, latencies[sample->event->kind], &latency);
@@ -134,17 +134,10 @@ static void add_block(const struct scan_block *block, size_t thread, void *arg)
 {
 	const struct growth *growth = arg;
 
-	for (size_t done = 0; done < block->count; done += TILE_SAMPLES) {
-		const struct zibs_sample *tile = block->samples + done;
-		size_t count = MIN(TILE_SAMPLES, block->count - done);
-
-		resolver_set_tile(block->resolver, tile, count);
-		for (size_t i = 0; i < count; i++)
-			if (selection_holds(growth->selection, block->input, block->resolver,
-					    &tile[i]))
-				add_sample(&growth->growers[thread], &growth->query->groups,
-					   block->resolver);
-	}
+	for (size_t i = 0; i < block->count; i++)
+		if (scan_block_holds(growth->selection, block, i))
+			add_sample(&growth->growers[thread], &growth->query->groups,
+				   block->resolver);
 }
 
 static void init_grower(struct grower *grower, const struct growth *growth)

@@ -165,9 +165,9 @@ static void note_coverage(struct figure *figure, size_t run, const struct profil
 }
 
 static void add_run(const struct diff_query *query, struct figure *figure, size_t run,
-		    const struct profile *profile, const struct event_profile *event)
+		    const struct profile *profile, const struct event_profile *event,
+		    struct lasting_names *names)
 {
-	struct lasting_names *names = lasting_names_new();
 	uint64_t key[DIFF_MAX_KEYS + 1], amount;
 
 	note_coverage(figure, run, profile, event);
@@ -186,18 +186,21 @@ static void add_run(const struct diff_query *query, struct figure *figure, size_
 		sums->runs[run].value += row->tallies[0].weighted * each;
 		sums->runs[run].variance += row->tallies[1].weighted * each * each;
 	}
-	lasting_names_free(names);
 }
 
 static void add_profile(struct diff *diff, size_t run, const struct profile *profile)
 {
+	struct lasting_names *names = lasting_names_new();
+
 	for (size_t i = 0; i < diff->figures->len; i++) {
 		struct figure *figure = diff_figure(diff, i);
 
 		for (size_t event = 0; figure->event && event < profile->event_count; event++)
 			if (profile->events[event].event->index == figure->event->index)
-				add_run(diff->query, figure, run, profile, &profile->events[event]);
+				add_run(diff->query, figure, run, profile, &profile->events[event],
+					names);
 	}
+	lasting_names_free(names);
 }
 
 /* With the latency as a key, the engine's rows give the sum of its squares too. */

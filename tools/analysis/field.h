@@ -71,6 +71,19 @@ static inline const char *field_text(uint64_t value)
 	return (const char *)(uintptr_t)value; /* NOLINT(performance-no-int-to-ptr) */
 }
 
+static inline uint64_t sample_value_or(const struct zibs_sample *sample, enum zibs_field field,
+				       uint64_t fallback)
+{
+	zibs_sample_get(sample, field, &fallback);
+	return fallback;
+}
+
+/* What a sample stands for; without a period, only itself. */
+static inline double sample_weight(const struct zibs_sample *sample)
+{
+	return sample->period ? (double)sample->period : 1;
+}
+
 /* In any letter case, and under perf's names too. Return: the field, or -ENOENT. */
 int field_from_name(const char *name, struct zibs_error *err);
 

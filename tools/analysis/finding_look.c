@@ -145,7 +145,7 @@ int suspects_look_closer(const struct selection *selection, struct suspect *susp
 	struct look look = { .selection = selection };
 	struct scan scan = {
 		.selection = selection,
-		.regs = ~0U,
+		.regs = ZIBS_WANT_ALL_REGS,
 		.thread_count = 1,
 		.visit = visit,
 		.arg = &look,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/data.h"
 #include "analysis/resolver.h"
 #include "symbols/lines.h"
 #include "util.h"
@@ -25,20 +26,6 @@ static const char *look_up(struct symbolizer *symbolizer, const struct zibs_loca
 	return source_line_text(&line);
 }
 
-/* So that the tile's cache misses overlap. */
-static inline __attribute__((always_inline)) void prefetch_tile(const struct map *lines,
-								const struct resolver *resolver)
-{
-	size_t homes[TILE_SAMPLES];
-
-	for (size_t i = 0; i < resolver->tile_count; i++) {
-		homes[i] = map_home(lines, resolver->tile_places[i].key, 2);
-		map_prefetch_slot(lines, homes[i]);
-	}
-	for (size_t i = 0; i < resolver->tile_count; i++)
-		map_prefetch_entry(lines, homes[i]);
-}
-
 static bool get_line(struct resolver *resolver, uint64_t *value)
 {
 	struct map *lines = resolver_state(resolver, &known_lines);
@@ -46,7 +33,7 @@ static bool get_line(struct resolver *resolver, uint64_t *value)
 	const char **text;
 
 	if (resolver->sample == resolver->tile)
-		prefetch_tile(lines, resolver);
+		prefetch_by_place(resolver, lines);
 	if (place->key[0] == NO_BINARY)
 		return false;
 	text = map_find(lines, place->key, ARRAY_SIZE(place->key));

@@ -87,12 +87,6 @@ static const struct memory_code *code_of(struct resolver *resolver, struct map *
 	return *code = *code ?: describe_code(resolver->symbolizer, place);
 }
 
-static uint64_t value_or(const struct zibs_sample *sample, enum zibs_field field, uint64_t fallback)
-{
-	zibs_sample_get(sample, field, &fallback);
-	return fallback;
-}
-
 /* perf gives a weight of 0 to what it has no latency for. */
 static bool latency_of(const struct zibs_sample *sample, uint64_t *cycles)
 {
@@ -109,20 +103,15 @@ static uint64_t binned(uint64_t cycles)
 	return excess > 0 ? cycles >> excess << excess : cycles;
 }
 
-static double weight_of(const struct zibs_sample *sample)
-{
-	return sample->period ? (double)sample->period : 1;
-}
-
 /* @site is its key there. */
 static void add_access(struct memory_part *part, const struct zibs_sample *sample,
 		       const uint64_t *site)
 {
-	bool load = value_or(sample, ZIBS_FIELD_LOAD, 0),
-	     store = value_or(sample, ZIBS_FIELD_STORE, 0);
+	bool load = sample_value_or(sample, ZIBS_FIELD_LOAD, 0),
+	     store = sample_value_or(sample, ZIBS_FIELD_STORE, 0);
 	uint64_t cycles = 0;
 	bool timed = load && latency_of(sample, &cycles);
-	double weight = weight_of(sample);
+	double weight = sample_weight(sample);
 	struct memory_tally tally = {
 		.samples = 1,
 		.loads = load,
@@ -135,10 +124,10 @@ static void add_access(struct memory_part *part, const struct zibs_sample *sampl
 		.waiting = weight * (double)cycles,
 	};
 	uint64_t wait[] = { binned(cycles), site[SITE_LEVEL],
-			    load ? value_or(sample, ZIBS_FIELD_REMOTE, NODE_UNKNOWN) :
+			    load ? sample_value_or(sample, ZIBS_FIELD_REMOTE, NODE_UNKNOWN) :
 				   NODE_UNKNOWN };
-	uint64_t page[] = { value_or(sample, ZIBS_FIELD_PAGE_SIZE, 0),
-			    value_or(sample, ZIBS_FIELD_TLB, TLB_UNKNOWN) };
+	uint64_t page[] = { sample_value_or(sample, ZIBS_FIELD_PAGE_SIZE, 0),
+			    sample_value_or(sample, ZIBS_FIELD_TLB, TLB_UNKNOWN) };
 
 	memory_tally_add(map_get(&part->sites, site, SITE_WORDS), &tally);
 	memory_tally_add(map_get(&part->waits, wait, WAIT_WORDS), &tally);
@@ -161,7 +150,8 @@ static void add_accesses(struct memory_part *part, struct resolver *resolver,
 		resolver->sample = &samples[i];
 		sites[i][SITE_DATA] = (uintptr_t)resolver_data(resolver);
 		sites[i][SITE_CODE] = (uintptr_t)code_of(resolver, codes);
-		sites[i][SITE_LEVEL] = value_or(&samples[i], ZIBS_FIELD_LEVEL, LEVEL_UNKNOWN);
+		sites[i][SITE_LEVEL] =
+			sample_value_or(&samples[i], ZIBS_FIELD_LEVEL, LEVEL_UNKNOWN);
 		homes[i] = map_home(&part->sites, sites[i], SITE_WORDS);
 		map_prefetch_slot(&part->sites, homes[i]);
 	}
@@ -174,11 +164,12 @@ static void add_accesses(struct memory_part *part, struct resolver *resolver,
 /* Return: whether it is a load or a store, and no prefetch. */
 static bool count_sample(struct memory_part *part, const struct zibs_sample *sample)
 {
-	bool access = value_or(sample, ZIBS_FIELD_LOAD, 0) | value_or(sample, ZIBS_FIELD_STORE, 0);
-	bool prefetch = value_or(sample, ZIBS_FIELD_PREFETCH, 0);
+	bool access = sample_value_or(sample, ZIBS_FIELD_LOAD, 0) |
+		      sample_value_or(sample, ZIBS_FIELD_STORE, 0);
+	bool prefetch = sample_value_or(sample, ZIBS_FIELD_PREFETCH, 0);
 
 	part->by_event[sample->event->index].plain++;
-	part->by_event[sample->event->index].weighted += weight_of(sample);
+	part->by_event[sample->event->index].weighted += sample_weight(sample);
 	part->prefetches += prefetch;
 	return access & !prefetch;
 }

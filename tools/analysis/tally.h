@@ -9,6 +9,7 @@
 
 #define TALLY_MAX 32
 #define METRIC_MAX 48
+#define ROUGH_BELOW 10 /* samples in a denominator, or behind a mean or a percentile */
 #define CLASS_CACHE_BITS 11
 
 struct planned_metric {
@@ -62,7 +63,7 @@ static inline void tally_add(const struct tally_plan *plan, struct class_cache *
 {
 	const struct zibs_sample *sample = resolver->sample;
 	uint32_t matched = tally_match(plan, cache, resolver);
-	double weight = sample->period ? (double)sample->period : 1;
+	double weight = sample_weight(sample);
 
 	for (uint32_t left = matched & ~plan->sums; left; left &= left - 1) {
 		struct tally *tally = &tallies[__builtin_ctz(left)];

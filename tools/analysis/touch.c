@@ -2,29 +2,22 @@
 #include "analysis/touch.h"
 #include "decode/class.h"
 
-static uint64_t value_of(const struct zibs_sample *sample, enum zibs_field field)
-{
-	uint64_t value;
-
-	return zibs_sample_get(sample, field, &value) ? value : 0;
-}
-
 static unsigned int work_out_flags(struct resolver *resolver, const struct where *transfer)
 {
 	const struct zibs_sample *sample = resolver->sample;
-	uint64_t level = value_of(sample, ZIBS_FIELD_LEVEL);
-	unsigned int flags = (value_of(sample, ZIBS_FIELD_LOAD) ? TOUCH_LOAD : 0) |
-			     (value_of(sample, ZIBS_FIELD_STORE) ? TOUCH_STORE : 0);
+	uint64_t level = sample_value_or(sample, ZIBS_FIELD_LEVEL, 0);
+	unsigned int flags = (sample_value_or(sample, ZIBS_FIELD_LOAD, 0) ? TOUCH_LOAD : 0) |
+			     (sample_value_or(sample, ZIBS_FIELD_STORE, 0) ? TOUCH_STORE : 0);
 
-	if (!flags || value_of(sample, ZIBS_FIELD_PREFETCH))
+	if (!flags || sample_value_or(sample, ZIBS_FIELD_PREFETCH, 0))
 		return 0;
 	if (where_holds(transfer, resolver))
 		flags |= TOUCH_TRANSFER;
-	if (value_of(sample, ZIBS_FIELD_HITM))
+	if (sample_value_or(sample, ZIBS_FIELD_HITM, 0))
 		flags |= TOUCH_HITM;
 	if (level == ZIBS_LEVEL_PEER_CACHE || level == ZIBS_LEVEL_REMOTE_CACHE)
 		flags |= TOUCH_FAR;
-	if (flags & TOUCH_LOAD && value_of(sample, ZIBS_FIELD_L1_MISS))
+	if (flags & TOUCH_LOAD && sample_value_or(sample, ZIBS_FIELD_L1_MISS, 0))
 		flags |= TOUCH_TIMED;
 	return flags;
 }
@@ -103,7 +96,7 @@ void touch_make(struct touch *touch, struct resolver *resolver, unsigned int fla
 		.line = id->address - offset,
 		.time_ns = sample->time_ns,
 		.ip = sample->ip,
-		.data_addr = value_of(sample, ZIBS_FIELD_DATA_ADDR),
+		.data_addr = sample_value_or(sample, ZIBS_FIELD_DATA_ADDR, 0),
 		.status = sample->regs[status_reg(sample->event)],
 		.pid = sample->pid,
 		.tid = sample->tid,
@@ -114,7 +107,7 @@ void touch_make(struct touch *touch, struct resolver *resolver, unsigned int fla
 		.sample_flags = sample->flags,
 		.flags = flags,
 		.offset = offset,
-		.width = value_of(sample, ZIBS_FIELD_WIDTH),
+		.width = sample_value_or(sample, ZIBS_FIELD_WIDTH, 0),
 	};
 	if (id->physical && touch->data_addr && is_private(resolver, touch->data_addr))
 		touch->space = SPACE_OF_PROCESS(sample->pid);

@@ -5,6 +5,7 @@
 #include "analysis/function_choice.h"
 #include "cmd/cmd.h"
 #include "cmd/lookup_options.h"
+#include "cmd/opened.h"
 #include "cmd/options.h"
 #include "diag.h"
 #include "render/annotation.h"
@@ -221,22 +222,17 @@ static int annotate_profile(const struct profile *profile, const struct options 
 	return fail(notes ? *notes : NULL, "there are no samples to annotate");
 }
 
-static int annotate_inputs(const GArray *inputs, const struct options *options)
+static int annotate_selection(const struct selection *selection, const struct options *options)
 {
-	const struct selection_options *chosen = &options->selection;
 	struct profile profile = { 0 };
-	struct selection selection;
 	struct zibs_error err;
 	int status;
 
-	if (selection_init(&selection, &g_array_index(inputs, struct input, 0), inputs->len,
-			   chosen->event, chosen->where, chosen->input.symfs, &err) ||
-	    profile_build(&profile, &selection, &options->query, &err))
+	if (profile_build(&profile, selection, &options->query, &err))
 		status = fail_error(&err);
 	else
 		status = annotate_profile(&profile, options);
 	profile_release(&profile);
-	selection_release(&selection);
 	return status;
 }
 
@@ -249,12 +245,13 @@ static int run(int argc, char **argv)
 			.progress = progress_show,
 		},
 	};
-	g_autoptr(GArray) inputs = NULL;
+	struct opened opened = { 0 };
 	int status;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &options);
-	status = input_open_all(&options.selection.input, &inputs) ?:
-			 annotate_inputs(inputs, &options);
+	status = opened_init_all(&opened, &options.selection) ?:
+			 annotate_selection(&opened.selection, &options);
+	opened_release(&opened);
 	where_free(options.selection.where);
 	return status;
 }

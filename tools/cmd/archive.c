@@ -5,6 +5,7 @@
 #include "archive/contents.h"
 #include "cmd/cmd.h"
 #include "cmd/lookup_options.h"
+#include "cmd/opened.h"
 #include "cmd/options.h"
 #include "diag.h"
 #include "outfile.h"
@@ -13,7 +14,7 @@
 #define OPTION_NO_SOURCES 0x100
 
 struct options {
-	struct input_options input;
+	struct selection_options selection; /* of every sample */
 	enum format format;
 	const char *output;
 	bool no_sources;
@@ -26,9 +27,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 	switch (key) {
 	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->input;
-		state->child_inputs[1] = &options->input;
-		state->child_inputs[2] = &options->input.lookup;
+		state->child_inputs[0] = &options->selection.input;
+		state->child_inputs[1] = &options->selection.input;
+		state->child_inputs[2] = &options->selection.input.lookup;
 		state->child_inputs[3] = &options->format;
 		return 0;
 	case 'o':
@@ -120,7 +121,8 @@ static void mention_stack_copies(const struct selection *selection)
 
 static int pack(const struct selection *selection, const struct options *options)
 {
-	g_autofree char *path = g_strdup(options->output) ?: default_output(&options->input);
+	g_autofree char *path =
+		g_strdup(options->output) ?: default_output(&options->selection.input);
 	struct zibs_error err;
 	g_autoptr(GArray) items = contents_gather(selection, !options->no_sources, &err);
 	struct outfile file = { .path = path,
@@ -143,20 +145,13 @@ static int pack(const struct selection *selection, const struct options *options
 
 static int run(int argc, char **argv)
 {
-	struct selection selection = { 0 };
 	struct options options = { 0 };
-	struct zibs_error err;
-	struct input input;
+	struct opened opened = { 0 };
 	int status;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &options);
-	status = input_open(&options.input, &input);
-	if (!status && selection_init(&selection, &input, 1, NULL, NULL, options.input.symfs, &err))
-		status = fail_error(&err);
-	if (!status)
-		status = pack(&selection, &options);
-	selection_release(&selection);
-	input_close(&input);
+	status = opened_init(&opened, &options.selection) ?: pack(&opened.selection, &options);
+	opened_release(&opened);
 	return status;
 }
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cmd/cmd.h"
+#include "cmd/opened.h"
 #include "cmd/options.h"
 #include "diag.h"
 #include "render/c2c.h"
@@ -132,22 +133,6 @@ static int show_selection(const struct selection *selection, const struct option
 	return status;
 }
 
-static int show_input(const struct input *input, const struct options *options)
-{
-	const struct selection_options *chosen = &options->selection;
-	struct selection selection;
-	struct zibs_error err;
-	int status;
-
-	if (selection_init(&selection, input, 1, chosen->event, chosen->where, chosen->input.symfs,
-			   &err))
-		status = fail_error(&err);
-	else
-		status = show_selection(&selection, options);
-	selection_release(&selection);
-	return status;
-}
-
 /* `perf c2c` has these two subcommands. */
 static int take_perf_verb(struct input_options *input)
 {
@@ -167,14 +152,14 @@ static int take_perf_verb(struct input_options *input)
 static int run(int argc, char **argv)
 {
 	struct options options = { 0 };
-	struct input input = { 0 };
+	struct opened opened = { 0 };
 	int status;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &options);
-	status = take_perf_verb(&options.selection.input)	      ?:
-			 input_open(&options.selection.input, &input) ?:
-									show_input(&input, &options);
-	input_close(&input);
+	status = take_perf_verb(&options.selection.input);
+	status = status ?: opened_init(&opened, &options.selection);
+	status = status ?: show_selection(&opened.selection, &options);
+	opened_release(&opened);
 	where_free(options.selection.where);
 	return status;
 }

@@ -2,11 +2,13 @@
 #include <stdlib.h>
 
 #include "cmd/cmd.h"
+#include "cmd/opened.h"
 #include "cmd/options.h"
 #include "diag.h"
 #include "outfile.h"
 #include "render/export.h"
 #include "render/flame.h"
+#include "render/notes.h"
 #include "render/report.h"
 
 #define OPTION_WEIGHT 0x100
@@ -194,8 +196,7 @@ static int export_stacks(struct export_job job, const struct options *options)
 	if (!status) {
 		job.tree = forest.trees;
 		job.notes = export_notes(&job);
-		for (char **text = job.notes; *text; text++)
-			note("%s", *text);
+		notes_to_stderr(job.notes);
 		status = write_job(&job, options);
 	}
 	g_strfreev(job.notes);
@@ -243,21 +244,14 @@ static int export_selection(struct selection *selection, const struct options *o
 static int run(int argc, char **argv)
 {
 	struct options options = { .weight = WEIGHT_PERIOD };
-	const struct selection_options *chosen = &options.selection;
-	struct selection selection = { 0 };
-	struct zibs_error err;
-	struct input input;
+	struct opened opened = { 0 };
 	int status;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &options);
-	status = input_open(&chosen->input, &input);
-	if (!status && selection_init(&selection, &input, 1, chosen->event, chosen->where,
-				      chosen->input.symfs, &err))
-		status = fail_error(&err);
-	status = status ?: export_selection(&selection, &options);
-	selection_release(&selection);
-	input_close(&input);
-	where_free(chosen->where);
+	status = opened_init(&opened, &options.selection) ?:
+			 export_selection(&opened.selection, &options);
+	opened_release(&opened);
+	where_free(options.selection.where);
 	return status;
 }
 

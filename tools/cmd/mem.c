@@ -3,6 +3,7 @@
 
 #include "analysis/nearest.h"
 #include "cmd/cmd.h"
+#include "cmd/opened.h"
 #include "cmd/options.h"
 #include "diag.h"
 #include "render/memory.h"
@@ -140,22 +141,13 @@ static int show_selection(const struct selection *selection, const struct option
 static int run(int argc, char **argv)
 {
 	struct options options = { 0 };
-	const struct selection_options *chosen = &options.selection;
-	g_autoptr(GArray) inputs = NULL;
-	struct selection selection;
-	struct zibs_error err;
+	struct opened opened = { 0 };
 	int status;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &options);
-	status = input_open_all(&chosen->input, &inputs);
-	if (!status) {
-		status = selection_init(&selection, &g_array_index(inputs, struct input, 0),
-					inputs->len, chosen->event, chosen->where,
-					chosen->input.symfs, &err) ?
-				 fail_error(&err) :
-				 show_selection(&selection, &options);
-		selection_release(&selection);
-	}
+	status = opened_init_all(&opened, &options.selection) ?:
+			 show_selection(&opened.selection, &options);
+	opened_release(&opened);
 	where_free(options.selection.where);
 	return status;
 }

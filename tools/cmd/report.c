@@ -3,6 +3,7 @@
 
 #include "cmd/cmd.h"
 #include "cmd/lookup_options.h"
+#include "cmd/opened.h"
 #include "cmd/options.h"
 #include "cmd/report_calls.h"
 #include "diag.h"
@@ -253,22 +254,6 @@ static int report_selection(const struct selection *selection, const struct opti
 	return status;
 }
 
-static int report_inputs(const GArray *inputs, const struct options *options)
-{
-	const struct selection_options *chosen = &options->selection;
-	struct selection selection;
-	struct zibs_error err;
-	int status;
-
-	if (selection_init(&selection, &g_array_index(inputs, struct input, 0), inputs->len,
-			   chosen->event, chosen->where, chosen->input.symfs, &err))
-		status = fail_error(&err);
-	else
-		status = report_selection(&selection, options);
-	selection_release(&selection);
-	return status;
-}
-
 static int run(int argc, char **argv)
 {
 	struct options options = {
@@ -278,13 +263,13 @@ static int run(int argc, char **argv)
 			.progress = progress_show,
 		},
 	};
-	g_autoptr(GArray) inputs = NULL;
+	struct opened opened = { 0 };
 	int status;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &options);
-	status = input_open_all(&options.selection.input, &inputs);
-	if (!status)
-		status = report_inputs(inputs, &options);
+	status = opened_init_all(&opened, &options.selection) ?:
+			 report_selection(&opened.selection, &options);
+	opened_release(&opened);
 	where_free(options.selection.where);
 	return status;
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/cmd.h"
+#include "cmd/opened.h"
 #include "cmd/options.h"
 #include "decode/decode.h"
 #include "diag.h"
@@ -114,22 +115,14 @@ static int print_selection(const struct selection *selection, struct listing *li
 
 static int print_recording(const struct options *options)
 {
-	const struct selection_options *chosen = &options->selection;
-	struct selection selection = { 0 };
+	struct opened opened = { 0 };
 	struct listing listing;
-	struct zibs_error err;
-	struct input input;
 	int status;
 
 	choose_listing(&listing, options);
-	status = input_open(&chosen->input, &input);
-	if (!status && selection_init(&selection, &input, 1, chosen->event, chosen->where,
-				      chosen->input.symfs, &err))
-		status = fail_error(&err);
-	if (!status)
-		status = print_selection(&selection, &listing);
-	selection_release(&selection);
-	input_close(&input);
+	status = opened_init(&opened, &options->selection) ?:
+			 print_selection(&opened.selection, &listing);
+	opened_release(&opened);
 	return status;
 }
 

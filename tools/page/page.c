@@ -108,6 +108,7 @@ static void add_events(const struct page_parts *parts)
 		struct page_event *event = &parts->events[i];
 
 		*event = (struct page_event){ page_part(events, NULL), functions,
+					      .by_turns = page_rows_by_turns(functions),
 					      .listings = g_hash_table_new(NULL, NULL) };
 		page_add(event->json, "name", page_name(functions->event->name));
 		page_add(event->json, "title", page_text(title));
@@ -138,8 +139,10 @@ static int write_parts(const struct page *page, const struct profile *functions,
 	status = status ?: page_add_timelines(&parts, err);
 	if (!status)
 		page_put_document(parts.json, to);
-	for (size_t i = 0; i < parts.event_count; i++)
+	for (size_t i = 0; i < parts.event_count; i++) {
+		g_free(events[i].by_turns);
 		g_hash_table_unref(events[i].listings);
+	}
 	json_object_put(parts.json);
 	return status;
 }

@@ -18,6 +18,7 @@
 struct page_event {
 	struct json_object *json; /* a SampledEvent */
 	const struct event_profile *functions;
+	struct row *by_turns; /* the functions' rows, from page_rows_by_turns() */
 	size_t weight_count;  /* from WEIGHT_PERIOD on */
 	GHashTable *listings; /* a symbol -> the index of its listing, plus 1 */
 };

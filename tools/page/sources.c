@@ -110,7 +110,7 @@ static bool matters(const struct event_profile *event, const struct row *row)
 static int add_sources(const struct page_parts *parts, const struct page_event *event,
 		       struct zibs_error *err)
 {
-	g_autofree struct row *rows = page_rows_by_turns(event->functions);
+	const struct row *rows = event->by_turns;
 	const struct row *chosen[MOST_FUNCTIONS];
 	struct annotation_query query = { parts->functions, event->functions, .rows = chosen };
 	g_autoptr(GPtrArray) annotations = NULL;

@@ -15,11 +15,11 @@ struct timeline {
 	const struct time_grid *grid;
 };
 
-static void choose_functions(struct event_slices *slices, const struct event_profile *event)
+static void choose_functions(struct event_slices *slices, const struct page_event *event)
 {
-	g_autofree struct row *rows = page_rows_by_turns(event);
+	const struct row *rows = event->by_turns;
 
-	slices->function_count = MIN(event->row_count, SLICED_FUNCTIONS);
+	slices->function_count = MIN(event->functions->row_count, SLICED_FUNCTIONS);
 	for (size_t i = 0; i < slices->function_count; i++)
 		slices->functions[i] = (struct code_names){ field_text(rows[i].key[0]),
 							    field_text(rows[i].key[1]) };
@@ -205,7 +205,7 @@ int page_add_timelines(const struct page_parts *parts, struct zibs_error *err)
 	for (size_t i = 0; i < parts->event_count; i++) {
 		const struct event_profile *event = parts->events[i].functions;
 
-		choose_functions(&slices[event->event->index], event);
+		choose_functions(&slices[event->event->index], &parts->events[i]);
 		samples = MAX(samples, event->totals[0].plain);
 	}
 	grid = time_grid_for(selection, samples);

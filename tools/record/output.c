@@ -95,6 +95,14 @@ static int open_stdout(struct output *output)
 	return output->fd < 0 ? fail_write(output) : 0;
 }
 
+bool same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return a && b && !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
 static bool is_stdout(const struct stat *file)
 {
 	struct stat out;
@@ -161,7 +169,7 @@ void output_commit(struct output *output)
 	}
 	warning("cannot move %s to %s.old (%m); recording to %s instead", output->path,
 		output->path, output->temporary);
-	output->name = output->temporary;
+	output->name = g_intern_string(output->temporary);
 }
 
 static void discard(const struct output *output)

@@ -7,7 +7,7 @@
 
 struct output {
 	int fd;
-	const char *name;   /* for messages */
+	const char *name;   /* for messages; it outlives output_close() */
 	const char *option; /* the one that named it, for remedies */
 	bool is_stdout;
 	char *path;	 /* with its symbolic links followed; NULL unless the file is new */
@@ -21,6 +21,8 @@ struct output {
 int output_open(struct output *output, const char *name);
 /* The same for what may be text: it does not refuse a terminal. */
 int output_open_any(struct output *output, const char *name, const char *option);
+/* Whether both exist, and are one file. Either may be NULL. */
+bool same_file(const char *a, const char *b);
 /* Once recording has begun: the file gets its name, and an earlier one becomes NAME.old. */
 void output_commit(struct output *output);
 /* Without @keep, it removes the new file and puts an earlier one back. Return: as above. */

@@ -14,6 +14,14 @@
 
 _Static_assert(ZIBS_GROUP_EVENTS_MAX <= REGION_GROUP_EVENTS, "any group of a plan must fit");
 
+/* One region, over its calls that have ended, with the regions inside it. */
+struct region_tally {
+	struct stat_part *part; /* its place has the path, such as "solve/assemble" */
+	uint64_t calls;
+	uint64_t threads;
+	uint64_t elapsed_ns; /* summed over its threads */
+};
+
 struct region_counts {
 	const struct stat_plan *plan;
 	bool per_thread;
@@ -21,8 +29,7 @@ struct region_counts {
 	const struct stat_group *groups[REGION_GROUPS]; /* those that the threads count */
 	size_t group_count;
 	GPtrArray *tallies;
-	GHashTable *by_place; /* of the run in progress */
-	GPtrArray *delivered;
+	GHashTable *by_place;  /* of the run in progress */
 	const char *open_path; /* one of those that never ended */
 	uint64_t open_count;
 };
@@ -136,7 +143,6 @@ struct region_counts *region_counts_new(const struct stat_plan *plan, bool per_t
 		.per_thread = per_thread,
 		.tallies = g_ptr_array_new_with_free_func(free_tally),
 		.by_place = g_hash_table_new(hash_place, same_place),
-		.delivered = g_ptr_array_new(),
 	};
 	if (!start_watch(counts, err))
 		return counts;
@@ -151,7 +157,6 @@ void region_counts_free(struct region_counts *counts)
 	region_watch_free(counts->watch);
 	g_hash_table_unref(counts->by_place);
 	g_ptr_array_unref(counts->tallies);
-	g_ptr_array_unref(counts->delivered);
 	g_free(counts);
 }
 
@@ -187,7 +192,6 @@ static void add_node(const struct region_counts *counts, struct region_tally *ta
 	tally->calls += node->calls;
 	tally->threads++;
 	tally->elapsed_ns += not_negative(elapsed_ns);
-	tally->longest_ns = MAX(tally->longest_ns, not_negative(elapsed_ns));
 	for (size_t at = 0; at < counts->group_count; at++) {
 		const struct stat_group *group = counts->groups[at];
 		uint64_t enabled_ns = not_negative(elapsed_ns - *word++);
@@ -293,26 +297,17 @@ static void explain_total(const struct region_counts *counts, struct stat_part *
 void region_counts_deliver(struct region_counts *counts, GPtrArray *parts,
 			   struct stat_result *result)
 {
-	size_t part_bytes = offsetof(struct stat_part, counts[counts->plan->slot_count]);
-
 	region_watch_visit(counts->watch, true, add_thread, counts);
 	explain_total(counts, parts->pdata[0]);
 	for (guint i = 0; i < counts->tallies->len; i++) {
 		struct region_tally *tally = counts->tallies->pdata[i];
 
 		fill_other_slots(counts->plan, tally);
-		g_ptr_array_add(parts, g_memdup2(tally->part, part_bytes));
+		g_ptr_array_add(parts, g_steal_pointer(&tally->part));
 	}
 	remark(counts, result);
 	result->has_regions = true;
 	g_hash_table_remove_all(counts->by_place);
-	g_ptr_array_unref(counts->delivered);
-	counts->delivered = counts->tallies;
-	counts->tallies = g_ptr_array_new_with_free_func(free_tally);
+	g_ptr_array_set_size(counts->tallies, 0);
 	counts->open_count = 0;
-}
-
-const GPtrArray *region_counts_tallies(const struct region_counts *counts)
-{
-	return counts->delivered;
 }

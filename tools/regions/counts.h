@@ -7,15 +7,6 @@
 
 #define REGION_TEND_MS 10
 
-/* One region, over its calls that have ended, with the regions inside it. */
-struct region_tally {
-	struct stat_part *part; /* its place has the path, such as "solve/assemble" */
-	uint64_t calls;
-	uint64_t threads;
-	uint64_t elapsed_ns; /* summed over its threads */
-	uint64_t longest_ns; /* of any one thread */
-};
-
 struct region_counts;
 
 /*
@@ -28,12 +19,10 @@ void region_counts_free(struct region_counts *counts);
 /* Every REGION_TEND_MS while the command runs, so that threads can come and go. */
 void region_counts_tend(struct region_counts *counts);
 /*
- * After a run: appends a copy of each region's part to @parts, whose first is the total, and adds
+ * After a run: appends each region's part to @parts, whose first is the total, and adds
  * to @result's remarks what went wrong.
  */
 void region_counts_deliver(struct region_counts *counts, GPtrArray *parts,
 			   struct stat_result *result);
-/* Of struct region_tally: those of the last run that was delivered, in no order. */
-const GPtrArray *region_counts_tallies(const struct region_counts *counts);
 
 #endif

@@ -21,8 +21,6 @@ char **annotation_notes(const struct annotation *annotation);
 char **annotations_notes(const struct profile *profile, const GPtrArray *annotations,
 			 bool point_elsewhere);
 
-/* The @limit lines with the most ops, latency or mispredictions, from the top down. */
-struct table *annotation_hot_table(const struct annotation *annotation, size_t limit, size_t width);
 /*
  * The function's source, file by file, or its instructions beside their source. Whoever passes
  * these texts on must name the files that they came from: annotation->files with a path ->found.

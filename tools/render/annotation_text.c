@@ -5,10 +5,10 @@
 #include "analysis/function_name.h"
 #include "diag.h"
 #include "render/annotation_columns.h"
+#include "render/notes.h"
 #include "util.h"
 
 #define HOT_LINES 8
-#define NOTE_MARGIN 6
 #define TAB_CELLS 4
 
 /* Listings of up to this many rows are whole; others keep what is near a prominent row. */
@@ -48,12 +48,6 @@ static char *source_text(const struct source_file *file, uint32_t number, bool i
 	return text_cut(safe, width);
 }
 
-static void add_taken(struct table *table, char *text)
-{
-	table_add(table, cell_text(text));
-	g_free(text);
-}
-
 /* The function's own file goes without saying. */
 static char *line_label(const struct annotation *annotation, const struct source_line *line)
 {
@@ -82,7 +76,9 @@ static int compare_prominence(const void *first, const void *second, void *annot
 			    figures_prominence(annotation, a->figures));
 }
 
-struct table *annotation_hot_table(const struct annotation *annotation, size_t limit, size_t width)
+/* The @limit lines with the most ops, latency or mispredictions, from the top down. */
+static struct table *annotation_hot_table(const struct annotation *annotation, size_t limit,
+					  size_t width)
 {
 	struct sheet sheet = sheet_start(annotation, room_beside(width, SINGLE_TEXT - 10));
 	g_autoptr(GArray) sorted = g_array_copy(annotation->lines);
@@ -105,9 +101,9 @@ struct table *annotation_hot_table(const struct annotation *annotation, size_t l
 		sheet_add_figures(&sheet, lines[at].figures);
 		table_add(sheet.table, cell_text(source_line_text(&origin->line)));
 		if (inlined)
-			add_taken(sheet.table, inlining_label(&lines[at]));
-		add_taken(sheet.table,
-			  source_text(origin->file, origin->line.number, false, SOURCE_MAX));
+			table_take_text(sheet.table, inlining_label(&lines[at]));
+		table_take_text(sheet.table,
+				source_text(origin->file, origin->line.number, false, SOURCE_MAX));
 	}
 	return sheet.table;
 }
@@ -132,8 +128,8 @@ static void end_fold(const struct sheet *sheet, struct fold *fold, size_t texts,
 	sheet_add_figures(sheet, &fold->figures);
 	while (--texts)
 		table_add(sheet->table, cell_text(""));
-	add_taken(sheet->table, g_strdup_printf("(%zu more %s%s)", fold->count, what,
-						fold->count == 1 ? "" : "s"));
+	table_take_text(sheet->table, g_strdup_printf("(%zu more %s%s)", fold->count, what,
+						      fold->count == 1 ? "" : "s"));
 	*fold = (struct fold){};
 }
 
@@ -180,18 +176,19 @@ static void add_instruction(const struct sheet *sheet,
 	if (place == SOURCE_ABOVE && new_line) {
 		sheet_add_figures(sheet, NULL);
 		table_add(sheet->table, cell_text(""));
-		add_taken(sheet->table, g_strchomp(g_strdup_printf("%s: %s", label, text)));
+		table_take_text(sheet->table, g_strchomp(g_strdup_printf("%s: %s", label, text)));
 	}
 	sheet_add_figures(sheet, instruction->figures);
 	if (place == SOURCE_BESIDE) {
 		table_add(sheet->table, cell_text(new_line ? label : ""));
 		table_add(sheet->table, cell_text(new_line ? text : ""));
 	}
-	add_taken(sheet->table, g_strdup_printf("%s%" PRIx64, instruction->jumped_to ? ">" : "",
-						instruction->address));
-	add_taken(sheet->table,
-		  g_strconcat(place == SOURCE_ABOVE ? "  " : "", instruction->text,
-			      instruction->data ? "  # " : NULL, instruction->data, NULL));
+	table_take_text(sheet->table,
+			g_strdup_printf("%s%" PRIx64, instruction->jumped_to ? ">" : "",
+					instruction->address));
+	table_take_text(sheet->table,
+			g_strconcat(place == SOURCE_ABOVE ? "  " : "", instruction->text,
+				    instruction->data ? "  # " : NULL, instruction->data, NULL));
 }
 
 static struct table *code_table(const struct annotation *annotation,
@@ -248,8 +245,8 @@ static void add_source_line(const struct sheet *sheet, struct passage *passage,
 	end_fold(sheet, &passage->fold, 2, "line");
 	has_code = passage->next < passage->end && passage->next->origin.line.number == number;
 	sheet_add_figures(sheet, has_code ? passage->next++->figures : NULL);
-	add_taken(sheet->table, g_strdup_printf("%u", number));
-	add_taken(sheet->table, source_text(file, number, true, SOURCE_MAX));
+	table_take_text(sheet->table, g_strdup_printf("%u", number));
+	table_take_text(sheet->table, source_text(file, number, true, SOURCE_MAX));
 	passage->number = number;
 }
 
@@ -262,7 +259,7 @@ static void add_file(const struct sheet *sheet, const struct annotated_line *fir
 
 	sheet_add_figures(sheet, NULL);
 	table_add(sheet->table, cell_text(""));
-	add_taken(sheet->table, g_strdup_printf("--- %s", file->found ?: file->path));
+	table_take_text(sheet->table, g_strdup_printf("--- %s", file->found ?: file->path));
 	for (const struct annotated_line *line = first; line < end; line++) {
 		uint64_t middle = line->origin.line.number;
 
@@ -329,12 +326,6 @@ struct table *annotation_table(const struct annotation *annotation,
 							 code_table(annotation, style);
 }
 
-static void print_notes(char **notes)
-{
-	for (char **text = notes; *text; text++)
-		print_labelled("Note:", NOTE_MARGIN, STYLE_WARM, *text);
-}
-
 static void print_annotation(const struct annotation *annotation,
 			     const struct annotation_style *style)
 {
@@ -344,7 +335,7 @@ static void print_annotation(const struct annotation *annotation,
 	g_autoptr(Table) listing = annotation_table(annotation, style);
 
 	print_labelled("", 0, STYLE_BOLD, title);
-	print_notes(notes);
+	notes_print(notes);
 	putchar('\n');
 	if (table_rows(hot)) {
 		table_print_text(hot, style->width);
@@ -357,7 +348,7 @@ static void print_annotation(const struct annotation *annotation,
 void annotations_print_text(const GPtrArray *annotations, char **notes,
 			    const struct annotation_style *style)
 {
-	print_notes(notes);
+	notes_print(notes);
 	if (*notes)
 		putchar('\n');
 	for (size_t at = 0; at < annotations->len; at++)

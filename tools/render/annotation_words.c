@@ -5,9 +5,9 @@
 #include "analysis/function_name.h"
 #include "diag.h"
 #include "render/annotation.h"
+#include "render/notes.h"
 #include "render/report.h"
 
-#define FEW_SAMPLES 100
 #define NOTABLE_PART 0.3
 #define FILES_NAMED_MAX 2
 #define FIND_SOURCE "give --source-dir DIR or --source-map OLD=NEW"
@@ -42,7 +42,7 @@ const char *annotation_level(const struct annotation *annotation, const struct f
 	*percent = cell_null();
 	if (level < 0)
 		return NULL;
-	for (size_t at = 0; at < LEVEL_COUNT; at++)
+	for (size_t at = 0; at < KNOWN_LEVELS; at++)
 		loads += figures->levels[at].loads;
 	if (!(annotation->event->coverage.lacks & (NEEDS_NO_FILTER | NEEDS_IBS)))
 		*percent = cell_percent(100 * figures->levels[level].loads / loads);
@@ -67,21 +67,12 @@ char *annotation_title(const struct annotation *annotation)
 	return g_string_free(title, FALSE);
 }
 
-__printf(2, 3) static void add(GPtrArray *notes, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	g_ptr_array_add(notes, g_strdup_vprintf(format, args));
-	va_end(args);
-}
-
 static void explain_lack(GPtrArray *notes, const struct annotation *annotation, const char *what,
 			 const struct zibs_error *why)
 {
 	if (*why->cause)
-		add(notes, "No %s for %s: %s%s%s.", what, annotation->binary->name, why->cause,
-		    *why->remedy ? "; " : "", why->remedy);
+		notes_add(notes, "No %s for %s: %s%s%s.", what, annotation->binary->name,
+			  why->cause, *why->remedy ? "; " : "", why->remedy);
 }
 
 static void explain_missing(GPtrArray *notes, const struct annotation *annotation)
@@ -99,8 +90,8 @@ static void explain_missing(GPtrArray *notes, const struct annotation *annotatio
 	if (count > FILES_NAMED_MAX)
 		g_string_append_printf(list, "; and %zu more", count - FILES_NAMED_MAX);
 	if (count)
-		add(notes, "Source is missing: %s. If it is elsewhere, " FIND_SOURCE ".",
-		    list->str);
+		notes_add(notes, "Source is missing: %s. If it is elsewhere, " FIND_SOURCE ".",
+			  list->str);
 }
 
 static bool is_too_short(const struct annotation *annotation, const struct source_file *file)
@@ -119,15 +110,16 @@ static void explain_found(GPtrArray *notes, const struct annotation *annotation,
 			  const struct source_file *file)
 {
 	if (file->moved)
-		add(notes, "%s is read from %s.", file->path, file->found);
+		notes_add(notes, "%s is read from %s.", file->path, file->found);
 	if (is_too_short(annotation, file))
-		add(notes,
-		    "%s is shorter than the file that was compiled, so it is another version.",
-		    file->found);
+		notes_add(
+			notes,
+			"%s is shorter than the file that was compiled, so it is another version.",
+			file->found);
 	else if (file->newer)
-		add(notes,
-		    "%s is newer than the binary, so its lines may not be the ones that ran.",
-		    file->found);
+		notes_add(notes,
+			  "%s is newer than the binary, so its lines may not be the ones that ran.",
+			  file->found);
 }
 
 char **annotation_notes(const struct annotation *annotation)
@@ -144,12 +136,14 @@ char **annotation_notes(const struct annotation *annotation)
 			explain_found(notes, annotation, file);
 	}
 	if (annotation->binary->kernel && !*annotation->no_code.cause)
-		add(notes,
-		    "These are the instructions in vmlinux; the kernel patches some as it runs.");
+		notes_add(
+			notes,
+			"These are the instructions in vmlinux; the kernel patches some as it runs.");
 	if (annotation->total.tallies[0].plain < FEW_SAMPLES &&
 	    annotation->event->totals[0].plain >= FEW_SAMPLES)
-		add(notes,
-		    "So few samples in this function give rough figures; record for longer, or with a shorter period (-c).");
+		notes_add(
+			notes,
+			"So few samples in this function give rough figures; record for longer, or with a shorter period (-c).");
 	g_ptr_array_add(notes, NULL);
 	return (char **)g_ptr_array_free(notes, FALSE);
 }
@@ -187,24 +181,27 @@ static void point_to_leader(GPtrArray *notes, const GPtrArray *annotations, cons
 	    !(part >= NOTABLE_PART) || is_annotated(annotations, leader))
 		return;
 	short_name = function_short_name(field_text(leader->key[0]));
-	add(notes, "%s has %.0f%% of all %s; name it to see its lines.", short_name, 100 * part,
-	    words);
+	notes_add(notes, "%s has %.0f%% of all %s; name it to see its lines.", short_name,
+		  100 * part, words);
 }
 
 static void explain_events(GPtrArray *notes, const struct profile *profile,
 			   const struct event_profile *shown)
 {
 	if (shown->event->kind == ZIBS_EVENT_TIMER)
-		add(notes,
-		    "Timer samples know no misses, latencies, data sources or mispredictions; `zibs record --op` on an AMD Zen does.");
+		notes_add(
+			notes,
+			"Timer samples know no misses, latencies, data sources or mispredictions; `zibs record --op` on an AMD Zen does.");
 	if (shown->event->kind == ZIBS_EVENT_FETCH)
-		add(notes,
-		    "A fetch is charged to the instruction in which it starts, and brings in those after it too.");
+		notes_add(
+			notes,
+			"A fetch is charged to the instruction in which it starts, and brings in those after it too.");
 	for (const struct event_profile *other = profile->events;
 	     other < profile->events + profile->event_count; other++) {
 		if (other != shown && other->row_count)
-			add(notes, "These are the samples of %s; --event %s shows that event's.",
-			    shown->event->name, other->event->name);
+			notes_add(notes,
+				  "These are the samples of %s; --event %s shows that event's.",
+				  shown->event->name, other->event->name);
 	}
 }
 
@@ -217,7 +214,7 @@ char **annotations_notes(const struct profile *profile, const GPtrArray *annotat
 	GPtrArray *notes = g_ptr_array_new();
 
 	for (char **text = general; *text; text++)
-		add(notes, "%s", *text);
+		notes_add(notes, "%s", *text);
 	explain_events(notes, profile, event);
 	if (point_elsewhere) {
 		point_to_leader(notes, annotations, "latency_share", "load_misses", "miss latency");

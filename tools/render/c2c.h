@@ -14,10 +14,6 @@ void c2c_print_json(const struct contention *contention);
 
 /* What a reader must know before trusting the result, as sentences; for g_strfreev(). */
 char **c2c_notes(const struct contention *contention);
-/* As in text: a row for each line; and for one line, a row for its bytes and the code using them.
- */
-struct table *c2c_lines_table(const struct contention *contention);
-struct table *c2c_offsets_table(const struct contended_line *line);
 
 /* Null for SHARING_NONE. */
 struct cell c2c_sharing_cell(enum sharing sharing);

@@ -2,16 +2,10 @@
 /* Contended lines for programs: CSV and JSON, with the same names. */
 #include "diag.h"
 #include "render/c2c.h"
+#include "render/named_row.h"
+#include "render/notes.h"
 #include "render/stream.h"
 #include "util.h"
-
-#define COLUMN_MAX 32
-
-struct record {
-	const char *names[COLUMN_MAX];
-	struct cell cells[COLUMN_MAX];
-	size_t count;
-};
 
 struct cell c2c_sharing_cell(enum sharing sharing)
 {
@@ -50,62 +44,57 @@ struct cell c2c_address_cell(const struct line_use *use)
 				      cell_null();
 }
 
-static void put(struct record *record, const char *name, struct cell cell)
-{
-	g_assert(record->count < COLUMN_MAX);
-	record->names[record->count] = name;
-	record->cells[record->count++] = cell;
-}
-
-static void put_counts(struct record *record, const struct contention *contention,
+static void put_counts(struct named_row *record, const struct contention *contention,
 		       const struct touch_counts *counts)
 {
-	put(record, "samples", cell_number(counts->samples));
-	put(record, "loads", cell_number(counts->loads));
-	put(record, "stores", cell_number(counts->stores));
-	put(record, "transfers", cell_number(counts->transfers));
-	put(record, "share", c2c_share_cell(contention, counts));
-	put(record, "hitm", c2c_hitm_cell(contention, counts));
-	put(record, "mean_miss_latency", c2c_latency_cell(counts));
+	named_row_put(record, "samples", cell_number(counts->samples));
+	named_row_put(record, "loads", cell_number(counts->loads));
+	named_row_put(record, "stores", cell_number(counts->stores));
+	named_row_put(record, "transfers", cell_number(counts->transfers));
+	named_row_put(record, "share", c2c_share_cell(contention, counts));
+	named_row_put(record, "hitm", c2c_hitm_cell(contention, counts));
+	named_row_put(record, "mean_miss_latency", c2c_latency_cell(counts));
 }
 
-static void put_line(struct record *record, const struct contention *contention, size_t rank,
+static void put_line(struct named_row *record, const struct contention *contention, size_t rank,
 		     const struct contended_line *line)
 {
-	put(record, "rank", cell_number(rank));
-	put(record, "sharing", c2c_sharing_cell(line->sharing));
-	put(record, "phys_addr",
-	    contention->physical ? cell_address(line->busiest->first.line) : cell_null());
-	put(record, "threads", cell_number(line->threads));
-	put(record, "processes", cell_number(line->processes));
+	named_row_put(record, "rank", cell_number(rank));
+	named_row_put(record, "sharing", c2c_sharing_cell(line->sharing));
+	named_row_put(record, "phys_addr",
+		      contention->physical ? cell_address(line->busiest->first.line) : cell_null());
+	named_row_put(record, "threads", cell_number(line->threads));
+	named_row_put(record, "processes", cell_number(line->processes));
 }
 
-static void put_use(struct record *record, const struct contention *contention,
+static void put_use(struct named_row *record, const struct contention *contention,
 		    const struct line_use *use)
 {
 	const struct touch *touch = &use->first;
 
-	put(record, "line_offset", cell_number(touch->offset));
-	put(record, "width", touch->width ? cell_number(touch->width) : cell_null());
-	put(record, "offset_sharing", c2c_sharing_cell(use->sharing));
+	named_row_put(record, "line_offset", cell_number(touch->offset));
+	named_row_put(record, "width", touch->width ? cell_number(touch->width) : cell_null());
+	named_row_put(record, "offset_sharing", c2c_sharing_cell(use->sharing));
 	put_counts(record, contention, &use->counts);
-	put(record, "pid", cell_number(touch->pid));
-	put(record, "tid", cell_number(touch->tid));
-	put(record, "comm", cell_text(use->comm));
-	put(record, "data_addr", touch->data_addr ? cell_address(touch->data_addr) : cell_null());
-	put(record, "data", cell_text(use->data->data));
-	put(record, "variable", cell_text(use->data->variable));
-	put(record, "ip",
-	    touch->sample_flags & ZIBS_SAMPLE_NO_IP ? cell_null() : cell_address(touch->ip));
-	put(record, "symbol", cell_text(use->symbol));
-	put(record, "dso", cell_text(use->dso));
-	put(record, "line", cell_text(use->line));
+	named_row_put(record, "pid", cell_number(touch->pid));
+	named_row_put(record, "tid", cell_number(touch->tid));
+	named_row_put(record, "comm", cell_text(use->comm));
+	named_row_put(record, "data_addr",
+		      touch->data_addr ? cell_address(touch->data_addr) : cell_null());
+	named_row_put(record, "data", cell_text(use->data->data));
+	named_row_put(record, "variable", cell_text(use->data->variable));
+	named_row_put(record, "ip",
+		      touch->sample_flags & ZIBS_SAMPLE_NO_IP ? cell_null() :
+								cell_address(touch->ip));
+	named_row_put(record, "symbol", cell_text(use->symbol));
+	named_row_put(record, "dso", cell_text(use->dso));
+	named_row_put(record, "line", cell_text(use->line));
 }
 
-static struct record csv_row(const struct contention *contention, size_t rank,
-			     const struct contended_line *line, const struct line_use *use)
+static struct named_row csv_row(const struct contention *contention, size_t rank,
+				const struct contended_line *line, const struct line_use *use)
 {
-	struct record record = { 0 };
+	struct named_row record = { 0 };
 
 	put_line(&record, contention, rank, line);
 	put_use(&record, contention, use);
@@ -117,32 +106,22 @@ void c2c_print_csv(const struct contention *contention)
 	static const struct data_names no_data;
 	static const struct line_use no_use = { .data = &no_data };
 	static const struct contended_line no_line = { .busiest = &no_use };
-	struct record header = csv_row(contention, 0, &no_line, &no_use);
+	struct named_row header = csv_row(contention, 0, &no_line, &no_use);
 	g_auto(GStrv) notes = c2c_notes(contention);
 	struct stream *stream;
 
-	for (char **text = notes; *text; text++)
-		note("%s", *text);
+	notes_to_stderr(notes);
 	stream = stream_new(FORMAT_CSV, header.names, header.count);
 	for (size_t i = 0; i < contention->lines->len; i++) {
 		const struct contended_line *line = contention_line(contention, i);
 
 		for (size_t use = 0; use < line->use_count; use++) {
-			struct record row = csv_row(contention, i + 1, line, &line->uses[use]);
+			struct named_row row = csv_row(contention, i + 1, line, &line->uses[use]);
 
 			stream_row(stream, row.cells);
 		}
 	}
 	stream_end(stream);
-}
-
-static struct json_object *record_to_json(const struct record *record)
-{
-	struct json_object *object = json_object_new_object();
-
-	for (size_t i = 0; i < record->count; i++)
-		json_put(object, record->names[i], record->cells[i]);
-	return object;
 }
 
 struct line_walk {
@@ -156,20 +135,20 @@ static struct json_object *next_line(void *arg)
 	const struct contention *contention = walk->contention;
 	const struct contended_line *line;
 	struct json_object *object, *uses;
-	struct record record = { 0 };
+	struct named_row record = { 0 };
 
 	if (walk->done == contention->lines->len)
 		return NULL;
 	line = contention_line(contention, walk->done++);
 	put_line(&record, contention, walk->done, line);
-	put(&record, "data_addr", c2c_address_cell(line->busiest));
+	named_row_put(&record, "data_addr", c2c_address_cell(line->busiest));
 	put_counts(&record, contention, &line->counts);
-	object = record_to_json(&record);
+	object = named_row_to_json(&record);
 	uses = json_object_new_array();
 	for (size_t i = 0; i < line->use_count; i++) {
 		record.count = 0;
 		put_use(&record, contention, &line->uses[i]);
-		json_object_array_add(uses, record_to_json(&record));
+		json_object_array_add(uses, named_row_to_json(&record));
 	}
 	json_object_object_add(object, "accesses", uses);
 	return object;
@@ -179,7 +158,6 @@ void c2c_print_json(const struct contention *contention)
 {
 	const struct zibs_cpu *cpu = &contention->selection->inputs[0].recording->cpu;
 	struct json_object *document = json_object_new_object();
-	struct json_object *sentences = json_object_new_array();
 	g_auto(GStrv) notes = c2c_notes(contention);
 	struct line_walk walk = { .contention = contention };
 
@@ -189,8 +167,6 @@ void c2c_print_json(const struct contention *contention)
 	json_put(document, "samples", cell_number(contention->addressed));
 	json_put(document, "contended_lines", cell_number(contention->line_count));
 	json_put(document, "transfers", cell_number(contention->total.transfers));
-	for (char **text = notes; *text; text++)
-		json_object_array_add(sentences, cell_to_json(cell_text(*text)));
-	json_object_object_add(document, "notes", sentences);
+	json_object_object_add(document, "notes", notes_to_json(notes));
 	json_print_with_array(document, "cache_lines", next_line, &walk);
 }

@@ -4,11 +4,10 @@
 
 #include "analysis/coverage.h"
 #include "render/c2c.h"
+#include "render/notes.h"
 #include "render/words.h"
 
 #define FEW_ACCESSES 100
-
-#define ADD(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
 
 static void explain_event(GPtrArray *notes, const struct selection *selection, uint32_t index)
 {
@@ -18,12 +17,13 @@ static void explain_event(GPtrArray *notes, const struct selection *selection, u
 
 	coverage_measure(&coverage, selection, index);
 	if (filter)
-		ADD(notes,
-		    "The filter kept only %s. That hides accesses, so lines may be missing and none is called falsely shared; record without it: `zibs record --op`.",
-		    filter);
+		notes_add(
+			notes,
+			"The filter kept only %s. That hides accesses, so lines may be missing and none is called falsely shared; record without it: `zibs record --op`.",
+			filter);
 	if (coverage.holes && coverage.samples)
-		ADD(notes, "Counts of %s understate what ran, because %s.", event->name,
-		    coverage.holes);
+		notes_add(notes, "Counts of %s understate what ran, because %s.", event->name,
+			  coverage.holes);
 }
 
 static bool lacks_widths(const struct contention *contention)
@@ -39,14 +39,17 @@ static void explain_evidence(GPtrArray *notes, const struct contention *contenti
 	const struct zibs_cpu *cpu = &contention->selection->inputs[0].recording->cpu;
 
 	if (cpu->errata & ZIBS_QUIRK_NO_HITM)
-		ADD(notes,
-		    "Zen 3 reports no modified-line hits, so contention is inferred from addresses: threads on different cores take turns on a line, one of them writes, and the line keeps missing L2.");
+		notes_add(
+			notes,
+			"Zen 3 reports no modified-line hits, so contention is inferred from addresses: threads on different cores take turns on a line, one of them writes, and the line keeps missing L2.");
 	if (!contention->physical && contention->addressed)
-		ADD(notes,
-		    "These samples have no physical addresses, so processes are seen to share a line only in a MAP_SHARED mapping that was recorded. `zibs record` has them unless the kernel withholds them; perf needs --phys-data.");
+		notes_add(
+			notes,
+			"These samples have no physical addresses, so processes are seen to share a line only in a MAP_SHARED mapping that was recorded. `zibs record` has them unless the kernel withholds them; perf needs --phys-data.");
 	if (lacks_widths(contention))
-		ADD(notes,
-		    "Where a width is unknown, an access is taken to stay within its aligned 8 bytes. `zibs record` keeps widths; perf needs --raw-samples.");
+		notes_add(
+			notes,
+			"Where a width is unknown, an access is taken to stay within its aligned 8 bytes. `zibs record` keeps widths; perf needs --raw-samples.");
 }
 
 static void explain_numbers(GPtrArray *notes, const struct contention *contention)
@@ -56,15 +59,17 @@ static void explain_numbers(GPtrArray *notes, const struct contention *contentio
 	bool narrowed = selection->where || !time_span_is_all(&selection->inputs[0].span);
 
 	if (narrowed)
-		ADD(notes, "Lines are judged by the selected samples alone.");
+		notes_add(notes, "Lines are judged by the selected samples alone.");
 	if (narrowed && !contention->accesses)
-		ADD(notes, "No load or store is selected; widen --where or --time.");
+		notes_add(notes, "No load or store is selected; widen --where or --time.");
 	else if (contention->addressed < FEW_ACCESSES)
-		ADD(notes,
-		    "So few loads and stores can show only the worst contention; record for longer, or with a shorter period (-c).");
+		notes_add(
+			notes,
+			"So few loads and stores can show only the worst contention; record for longer, or with a shorter period (-c).");
 	if (left_out > contention->accesses / 20)
-		ADD(notes, "%" PRIu64 " loads and stores have no %s address and are left out.",
-		    left_out, contention->physical ? "physical" : "valid");
+		notes_add(notes,
+			  "%" PRIu64 " loads and stores have no %s address and are left out.",
+			  left_out, contention->physical ? "physical" : "valid");
 }
 
 char **c2c_notes(const struct contention *contention)

@@ -4,10 +4,10 @@
 
 #include "diag.h"
 #include "render/c2c.h"
+#include "render/notes.h"
 #include "render/terminal.h"
 #include "util.h"
 
-#define NOTE_MARGIN 6
 #define LEGEND_MARGIN 13
 #define MOST_ROWS 16	/* for one line */
 #define THREADS_NAMED 2 /* in one row */
@@ -27,7 +27,7 @@ static struct cell name_cell(const char *name)
 	return cell_text(name ? name : FIELD_NO_TEXT);
 }
 
-struct table *c2c_lines_table(const struct contention *contention)
+static struct table *c2c_lines_table(const struct contention *contention)
 {
 	struct table *table = table_new();
 
@@ -170,7 +170,7 @@ static void add_rest(struct table *table, const struct offset_row *rows, size_t 
 	table_add(table, cell_text(label));
 }
 
-struct table *c2c_offsets_table(const struct contended_line *line)
+static struct table *c2c_offsets_table(const struct contended_line *line)
 {
 	struct table *table = table_new();
 	size_t count;
@@ -278,8 +278,7 @@ void c2c_print_text(const struct contention *contention)
 	g_auto(GStrv) notes = c2c_notes(contention);
 
 	print_title(contention);
-	for (char **text = notes; *text; text++)
-		print_labelled("Note:", NOTE_MARGIN, STYLE_WARM, *text);
+	notes_print(notes);
 	if (!contention->lines->len)
 		return;
 	putchar('\n');

@@ -67,7 +67,7 @@ static void add_text_row(struct table *table, const struct call_graph *graph,
 	table_add(table, cell_text(name));
 }
 
-struct table *call_graph_text_table(const struct call_graph *graph)
+static struct table *call_graph_text_table(const struct call_graph *graph)
 {
 	g_autofree struct place_in_tree *places = find_siblings(graph);
 	g_autofree size_t *margins = g_new0(size_t, graph->lines->len + 1); /* by depth */

@@ -13,7 +13,6 @@ struct call_graph {
 	GArray *lines;
 };
 
-struct table *call_graph_text_table(const struct call_graph *graph);
 void call_graph_print_text(const struct call_graph *graph);
 /* One table for all. */
 struct table *call_graphs_data_table(const struct call_graph *graphs, size_t count);

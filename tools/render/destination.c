@@ -6,6 +6,7 @@
 
 #include "diag.h"
 #include "record/launcher.h"
+#include "record/output.h"
 #include "render/destination.h"
 
 #define CHECK_PLACE "check the directory, its permissions and its free space"
@@ -18,14 +19,6 @@ bool destination_is_stdout(const struct destination *destination)
 bool destination_openmetrics_is_printed(const struct destination *destination)
 {
 	return !g_strcmp0(destination->openmetrics, "-");
-}
-
-static bool same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return a && b && !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
 }
 
 int destination_spare(const struct destination *destination, const char *input)

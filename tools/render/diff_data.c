@@ -3,6 +3,7 @@
 #include "diag.h"
 #include "render/diff.h"
 #include "render/fields.h"
+#include "render/notes.h"
 #include "render/table.h"
 #include "render/words.h"
 
@@ -93,8 +94,7 @@ void diff_print_csv(const struct diff *diff, size_t limit)
 	g_autoptr(Table) table = make_table(diff, limit);
 	g_auto(GStrv) notes = diff_notes(diff);
 
-	for (char **text = notes; *text; text++)
-		note("%s", *text);
+	notes_to_stderr(notes);
 	table_print(table, FORMAT_CSV);
 }
 
@@ -123,7 +123,6 @@ static struct json_object *next_row(void *arg)
 void diff_print_json(const struct diff *diff, size_t limit)
 {
 	struct json_object *document = json_object_new_object();
-	struct json_object *sentences = json_object_new_array();
 	g_autoptr(Table) table = make_table(diff, limit);
 	g_auto(GStrv) notes = diff_notes(diff);
 
@@ -131,8 +130,6 @@ void diff_print_json(const struct diff *diff, size_t limit)
 	json_object_object_add(document, "after", files_to_json(diff->query, AFTER));
 	json_put(document, "confidence", cell_number(DIFF_CONFIDENCE));
 	json_put(document, "covers", cell_text(diff_error_covered(diff)));
-	for (char **text = notes; *text; text++)
-		json_object_array_add(sentences, cell_to_json(cell_text(*text)));
-	json_object_object_add(document, "notes", sentences);
+	json_object_object_add(document, "notes", notes_to_json(notes));
 	json_print_with_array(document, "rows", next_row, &(struct row_walk){ .table = table });
 }

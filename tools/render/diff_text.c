@@ -4,13 +4,13 @@
 
 #include "diag.h"
 #include "render/diff.h"
+#include "render/notes.h"
 #include "render/table.h"
 #include "render/terminal.h"
 #include "render/words.h"
 #include "util.h"
 
 #define MARGIN 11
-#define NOTE_MARGIN 6
 
 static void print_side(const struct diff_query *query, enum side side, const char *label)
 {
@@ -39,15 +39,7 @@ static void print_header(const struct diff *diff)
 	print_labelled("Intervals", MARGIN, STYLE_PLAIN, intervals);
 	if (*notes)
 		putchar('\n');
-	for (char **text = notes; *text; text++)
-		print_labelled("Note:", NOTE_MARGIN, STYLE_WARM, *text);
-}
-
-/* Takes @text, which may be NULL. */
-static void add_text(struct table *table, char *text)
-{
-	table_add(table, cell_text(text));
-	g_free(text);
+	notes_print(notes);
 }
 
 /* With three digits. */
@@ -111,11 +103,11 @@ static void add_change(struct table *table, const struct figure *figure,
 {
 	bool clear = change->verdict == VERDICT_MORE || change->verdict == VERDICT_LESS;
 
-	add_text(table, amount_words(figure, change->mean[BEFORE], ""));
-	add_text(table, amount_words(figure, change->mean[AFTER], ""));
-	add_text(table, amount_words(figure, change->difference.value, "+"));
-	add_text(table, change_words(change));
-	add_text(table, interval_words(change));
+	table_take_text(table, amount_words(figure, change->mean[BEFORE], ""));
+	table_take_text(table, amount_words(figure, change->mean[AFTER], ""));
+	table_take_text(table, amount_words(figure, change->difference.value, "+"));
+	table_take_text(table, change_words(change));
+	table_take_text(table, interval_words(change));
 	table_add(table, cell_text(clear ? verdict_name(change->verdict) : ""));
 }
 
@@ -134,7 +126,7 @@ static void print_totals(const struct diff *diff)
 		const struct figure *figure = diff_figure(diff, i);
 
 		add_change(table, figure, &figure->total.change);
-		add_text(table, figure_words(figure));
+		table_take_text(table, figure_words(figure));
 	}
 	putchar('\n');
 	table_print_text(table, terminal_width());

@@ -3,10 +3,10 @@
 #include <stdio.h>
 
 #include "render/imbalance.h"
+#include "render/notes.h"
 #include "render/report.h"
 #include "render/words.h"
 
-#define NOTE_MARGIN 6
 #define TEXT_ROWS_MAX 10
 
 static size_t key_count(const struct imbalance *imbalance)
@@ -136,8 +136,7 @@ static void print_event(const struct imbalance *imbalance, const struct event_im
 
 	putchar('\n');
 	print_labelled("", 0, STYLE_BOLD, title);
-	for (char **text = notes; *text; text++)
-		print_labelled("Note:", NOTE_MARGIN, STYLE_WARM, *text);
+	notes_print(notes);
 	if (!table)
 		return;
 	putchar('\n');
@@ -157,15 +156,12 @@ static struct json_object *event_to_json(const struct imbalance *imbalance,
 {
 	g_autoptr(Table) table = make_table(imbalance, event, limit, FORMAT_JSON);
 	struct json_object *object = json_object_new_object(), *rows = json_object_new_array();
-	struct json_object *sentences = json_object_new_array();
 	g_auto(GStrv) notes = imbalance_notes(imbalance, event);
 	size_t last = table_rows(table) - 1;
 
 	json_put(object, "event", cell_text(event->event->event->name));
 	json_put(object, "ranks", cell_number(imbalance->rank_count));
-	for (char **text = notes; *text; text++)
-		json_object_array_add(sentences, cell_to_json(cell_text(*text)));
-	json_object_object_add(object, "notes", sentences);
+	json_object_object_add(object, "notes", notes_to_json(notes));
 	json_object_object_add(object, "total",
 			       is_comparable(event) ? table_row_to_json(table, last) : NULL);
 	for (size_t row = 0; is_comparable(event) && row < last; row++)

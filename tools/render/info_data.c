@@ -3,6 +3,7 @@
 #include "render/info.h"
 #include "render/words.h"
 #include "sums.h"
+#include "symbols/image.h"
 #include "util.h"
 
 char *info_start_date(const struct input *input)
@@ -19,11 +20,9 @@ char *info_start_date(const struct input *input)
 
 char *info_build_id(const struct zibs_binary *binary)
 {
-	GString *hex = g_string_new(NULL);
+	struct build_id id = { binary->build_id, binary->build_id_size };
 
-	for (size_t i = 0; i < binary->build_id_size; i++)
-		g_string_append_printf(hex, "%02x", binary->build_id[i]);
-	return g_string_free(hex, !binary->build_id_size);
+	return id.size ? build_id_text(id) : NULL;
 }
 
 static struct cell text_if_any(const char *text)

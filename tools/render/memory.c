@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/tally.h"
 #include "diag.h"
 #include "render/memory.h"
+#include "render/notes.h"
 #include "render/report.h"
 #include "render/words.h"
 
@@ -55,7 +57,8 @@ static void print_text(const struct memory_view *view)
 	putchar('\n');
 	print_wrapped(
 		STYLE_DIM,
-		"Latency share is of the cycles that all sampled loads waited. ~ marks a figure from fewer than 10 of them.",
+		"Latency share is of the cycles that all sampled loads waited. ~ marks a figure from fewer than " G_STRINGIFY(
+			ROUGH_BELOW) " of them.",
 		0);
 }
 
@@ -64,8 +67,7 @@ static void print_csv(const struct memory_view *view)
 	g_autoptr(Table) table = memory_table(view, __builtin_ctz(view->tables));
 	g_auto(GStrv) notes = memory_notes(view->profile);
 
-	for (char **text = notes; *text; text++)
-		note("%s", *text);
+	notes_to_stderr(notes);
 	table_print(table, FORMAT_CSV);
 }
 
@@ -84,7 +86,6 @@ static void put_summary(struct json_object *document, const struct memory_profil
 {
 	const struct memory_level *all = &profile->all;
 	struct json_object *known = json_object_new_object();
-	struct json_object *sentences = json_object_new_array();
 	g_auto(GStrv) notes = memory_notes(profile);
 
 	json_put(document, "generation",
@@ -106,9 +107,7 @@ static void put_summary(struct json_object *document, const struct memory_profil
 	put_knowledge(known, "mapping_only", profile, &profile->mapped);
 	put_knowledge(known, "unknown", profile, &profile->unknown);
 	json_object_object_add(document, "attribution", known);
-	for (char **text = notes; *text; text++)
-		json_object_array_add(sentences, cell_to_json(cell_text(*text)));
-	json_object_object_add(document, "notes", sentences);
+	json_object_object_add(document, "notes", notes_to_json(notes));
 }
 
 static void print_json(const struct memory_view *view)

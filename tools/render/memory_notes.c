@@ -5,20 +5,11 @@
 #include "analysis/coverage.h"
 #include "diag.h"
 #include "render/memory.h"
+#include "render/notes.h"
 #include "render/words.h"
 
-#define FEW_SAMPLES 100
 #define WORTH_A_NOTE 5 /* percent */
 #define BINARIES_NOTED 3
-
-__printf(2, 3) static void add(GPtrArray *notes, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	g_ptr_array_add(notes, g_strdup_vprintf(format, args));
-	va_end(args);
-}
 
 static bool is_ibs(const struct memory_profile *profile)
 {
@@ -106,31 +97,36 @@ static void explain_sampling(GPtrArray *notes, const struct memory_profile *prof
 
 	coverage_measure(&coverage, profile->selection, event->index);
 	if (filter)
-		add(notes,
-		    "The filter kept only %s: counts, latencies and their shares are of those. Shares of loads by level, TLB and node would be wrong and are left out; record without the filter to get them.",
-		    filter);
+		notes_add(
+			notes,
+			"The filter kept only %s: counts, latencies and their shares are of those. Shares of loads by level, TLB and node would be wrong and are left out; record without the filter to get them.",
+			filter);
 	else if (!profile->fair)
-		add(notes,
-		    "Shares of loads by level, TLB and node are left out: only IBS is known to sample hits and misses alike. Latency is perf's weight.");
+		notes_add(
+			notes,
+			"Shares of loads by level, TLB and node are left out: only IBS is known to sample hits and misses alike. Latency is perf's weight.");
 	else if (event->flags & ZIBS_SAMPLER_COUNT_CYCLES)
-		add(notes,
-		    "Counting cycles favours the ops that follow a stall, so shares of loads are biased; `zibs record --count-by ops` gives fair ones.");
+		notes_add(
+			notes,
+			"Counting cycles favours the ops that follow a stall, so shares of loads are biased; `zibs record --count-by ops` gives fair ones.");
 	if (coverage.holes)
-		add(notes, "Shares understate what ran while samples were missing: %s.",
-		    coverage.holes);
+		notes_add(notes, "Shares understate what ran while samples were missing: %s.",
+			  coverage.holes);
 	if (event->flags & ZIBS_EVENT_IMPRECISE)
-		add(notes,
-		    "This event is imprecise, so its code is not the access's and gives no types; record with `perf mem record`.");
+		notes_add(
+			notes,
+			"This event is imprecise, so its code is not the access's and gives no types; record with `perf mem record`.");
 	if (profile->all.tally.samples < FEW_SAMPLES ||
 	    (profile->all.tally.timed && profile->all.tally.timed < FEW_SAMPLES))
-		add(notes,
-		    "So few %s give rough figures; record for longer, or with a shorter period (-c).",
-		    profile->all.tally.samples < FEW_SAMPLES ? "samples" : "misses");
+		notes_add(
+			notes,
+			"So few %s give rough figures; record for longer, or with a shorter period (-c).",
+			profile->all.tally.samples < FEW_SAMPLES ? "samples" : "misses");
 	if (!profile->all.tally.timed && profile->all.tally.loads)
-		add(notes, "%s, so there is no latency, and rows go by samples.",
-		    profile->event->kind == ZIBS_EVENT_OP ?
-			    "No sampled load missed L1" :
-			    "No load has a weight (`perf record -W`)");
+		notes_add(notes, "%s, so there is no latency, and rows go by samples.",
+			  profile->event->kind == ZIBS_EVENT_OP ?
+				  "No sampled load missed L1" :
+				  "No load has a weight (`perf record -W`)");
 }
 
 static void explain_hardware(GPtrArray *notes, const struct memory_profile *profile)
@@ -144,16 +140,18 @@ static void explain_hardware(GPtrArray *notes, const struct memory_profile *prof
 		return;
 	if (zibs_cpu_has_erratum(cpu, 1293) &&
 	    (unknown->loads || profile->levels[ZIBS_LEVEL_MISS_BUFFER].tally.loads))
-		add(notes,
-		    "Erratum 1293 of this CPU hides the level and node of loads that joined an earlier miss.");
+		notes_add(
+			notes,
+			"Erratum 1293 of this CPU hides the level and node of loads that joined an earlier miss.");
 	if (unknown->stores)
-		add(notes, "Past L2, IBS names no level for stores.");
+		notes_add(notes, "Past L2, IBS names no level for stores.");
 	if (profile->levels[ZIBS_LEVEL_NODE_CACHE].tally.loads)
-		add(notes,
-		    "Before Zen 4, IBS does not tell this CCX's L3 from another CCX's cache: both are node-cache.");
+		notes_add(
+			notes,
+			"Before Zen 4, IBS does not tell this CCX's L3 from another CCX's cache: both are node-cache.");
 	if (profile->event->kind == ZIBS_EVENT_OP && !(cpu->ibs_caps & ZIBS_CAP_PAGE_SIZE) &&
 	    !unsized->bytes && unsized->by_tlb[ZIBS_TLB_MISS].samples)
-		add(notes, "Before Zen 5, IBS gives no page size where both TLBs missed.");
+		notes_add(notes, "Before Zen 5, IBS gives no page size where both TLBs missed.");
 }
 
 static void explain_missing_types(GPtrArray *notes, const struct memory_profile *profile)
@@ -179,13 +177,15 @@ static void explain_missing_types(GPtrArray *notes, const struct memory_profile 
 
 		if (share_of(profile, &binary->tally) < WORTH_A_NOTE)
 			continue;
-		add(notes, "No lines or types for %s, which has %.0f%% of the %s: %s.", binary->dso,
-		    share_of(profile, &binary->tally), whole_of(profile), binary->no_types);
+		notes_add(notes, "No lines or types for %s, which has %.0f%% of the %s: %s.",
+			  binary->dso, share_of(profile, &binary->tally), whole_of(profile),
+			  binary->no_types);
 		noted++;
 	}
 	if (share_of(profile, &profile->unknown) >= WORTH_A_NOTE)
-		add(notes,
-		    "Unknown data has no valid address, or lies in no recorded mapping. mremap() is never recorded, and perf needs -d to record the others.");
+		notes_add(
+			notes,
+			"Unknown data has no valid address, or lies in no recorded mapping. mremap() is never recorded, and perf needs -d to record the others.");
 }
 
 char **memory_notes(const struct memory_profile *profile)
@@ -198,10 +198,11 @@ char **memory_notes(const struct memory_profile *profile)
 		explain_missing_types(notes, profile);
 	} else if (profile->selection->where ||
 		   !time_span_is_all(&profile->selection->inputs[0].span)) {
-		add(notes, "No load or store passes --where and --time.");
+		notes_add(notes, "No load or store passes --where and --time.");
 	} else {
-		add(notes,
-		    "No load or store was sampled. Record for longer, or with a shorter period (-c).");
+		notes_add(
+			notes,
+			"No load or store was sampled. Record for longer, or with a shorter period (-c).");
 	}
 	g_ptr_array_add(notes, NULL);
 	return (char **)g_ptr_array_free(notes, FALSE);

@@ -4,11 +4,11 @@
 #include <math.h>
 
 #include "analysis/function_name.h"
+#include "analysis/tally.h"
 #include "diag.h"
 #include "render/memory.h"
 #include "render/terminal.h"
 
-#define ROUGH_BELOW 10 /* samples behind a mean or a percentile */
 #define BAR_CELLS 30
 #define LINE_BYTES 64
 #define IDLE_MEMBERS_SHOWN 3 /* in a row, in a struct too long to show whole */

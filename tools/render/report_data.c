@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "render/fields.h"
+#include "render/notes.h"
 #include "render/report.h"
 #include "render/stack_notes.h"
 #include "render/stream.h"
@@ -152,7 +153,6 @@ static struct json_object *event_to_json(const struct profile *profile,
 {
 	const struct coverage *coverage = &event->coverage;
 	struct json_object *object = json_object_new_object();
-	struct json_object *sentences = json_object_new_array();
 	g_auto(GStrv) notes = report_notes(profile, event);
 	g_autofree char *share_of = report_share_of(event);
 
@@ -166,9 +166,7 @@ static struct json_object *event_to_json(const struct profile *profile,
 	json_put_causes(object, "lost_by", loss_causes, coverage->lost_by);
 	json_put_causes(object, "gaps", gap_causes, coverage->gaps);
 	json_put_causes(object, "gap_ns", gap_causes, coverage->gap_ns);
-	for (char **text = notes; *text; text++)
-		json_object_array_add(sentences, cell_to_json(cell_text(*text)));
-	json_object_object_add(object, "notes", sentences);
+	json_object_object_add(object, "notes", notes_to_json(notes));
 	return object;
 }
 

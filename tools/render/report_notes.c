@@ -4,13 +4,12 @@
 
 #include "decode/decode.h"
 #include "diag.h"
+#include "render/notes.h"
 #include "render/report.h"
 #include "render/stack_notes.h"
 #include "render/words.h"
 
-#define FEW_SAMPLES 100
 #define MANY_UNNAMED 0.2
-#define NOTE_MARGIN 6
 
 char *report_share_of(const struct event_profile *event)
 {
@@ -23,33 +22,26 @@ char *report_share_of(const struct event_profile *event)
 	return g_strdup(period_unit(event->event));
 }
 
-__printf(2, 3) static void add(GPtrArray *notes, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	g_ptr_array_add(notes, g_strdup_vprintf(format, args));
-	va_end(args);
-}
-
 static void explain_emptiness(GPtrArray *notes, const struct profile *profile,
 			      const struct event_profile *event)
 {
 	const struct coverage *coverage = &event->coverage;
 
 	if (coverage->samples)
-		add(notes, "None of the %" PRIu64 " samples passes --where and --time.",
-		    coverage->samples);
+		notes_add(notes, "None of the %" PRIu64 " samples passes --where and --time.",
+			  coverage->samples);
 	else if (coverage->lost && coverage->lost != ZIBS_UNKNOWN)
-		add(notes, "No samples: all were lost. `zibs info` says where.");
+		notes_add(notes, "No samples: all were lost. `zibs info` says where.");
 	else if (!selection_complete(profile->selection))
-		add(notes, "No samples: the recording is incomplete. `zibs info` says why.");
+		notes_add(notes, "No samples: the recording is incomplete. `zibs info` says why.");
 	else if (zibs_event_is_filtered(event->event))
-		add(notes,
-		    "No samples: nothing passed the filter. Record for longer, or with a shorter period (-c), or without the filter.");
+		notes_add(
+			notes,
+			"No samples: nothing passed the filter. Record for longer, or with a shorter period (-c), or without the filter.");
 	else
-		add(notes,
-		    "No samples: the target hardly ran, or not where it was sampled. Record for longer, or with a shorter period (-c); `zibs doctor` checks the machine.");
+		notes_add(
+			notes,
+			"No samples: the target hardly ran, or not where it was sampled. Record for longer, or with a shorter period (-c); `zibs doctor` checks the machine.");
 }
 
 static void explain_filter(GPtrArray *notes, const struct event_profile *event)
@@ -57,22 +49,25 @@ static void explain_filter(GPtrArray *notes, const struct event_profile *event)
 	g_autofree char *filter = filter_words(event->event);
 
 	if (filter)
-		add(notes,
-		    "The filter kept only %s: shares, counts and means are of those. Rates and totals would be wrong and are left out; record without the filter to get them.",
-		    filter);
+		notes_add(
+			notes,
+			"The filter kept only %s: shares, counts and means are of those. Rates and totals would be wrong and are left out; record without the filter to get them.",
+			filter);
 	else if (event->event->kind == ZIBS_EVENT_OP &&
 		 event->event->flags & ZIBS_SAMPLER_COUNT_CYCLES)
-		add(notes,
-		    "Counting cycles approximates time, but favours the ops that follow a stall, so rates are biased; `zibs record --count-by ops` gives fair ones.");
+		notes_add(
+			notes,
+			"Counting cycles approximates time, but favours the ops that follow a stall, so rates are biased; `zibs record --count-by ops` gives fair ones.");
 }
 
 static void explain_holes(GPtrArray *notes, const struct event_profile *event)
 {
 	if (event->coverage.holes)
-		add(notes,
-		    "No total is estimated, because %s. Shares understate what ran while samples were missing%s.",
-		    event->coverage.holes,
-		    event->coverage.too_fast ? "; a longer period (-c) avoids that" : "");
+		notes_add(
+			notes,
+			"No total is estimated, because %s. Shares understate what ran while samples were missing%s.",
+			event->coverage.holes,
+			event->coverage.too_fast ? "; a longer period (-c) avoids that" : "");
 }
 
 static const char *selecting_options(const struct selection *selection)
@@ -86,14 +81,15 @@ static void explain_selection(GPtrArray *notes, const struct profile *profile,
 			      const struct event_profile *event)
 {
 	if (event->totals[0].plain != event->coverage.samples)
-		add(notes,
-		    "Shares, rates and means are of the %" PRIu64 " samples, out of %" PRIu64
-		    ", that pass %s.",
-		    event->totals[0].plain, event->coverage.samples,
-		    selecting_options(profile->selection));
+		notes_add(notes,
+			  "Shares, rates and means are of the %" PRIu64 " samples, out of %" PRIu64
+			  ", that pass %s.",
+			  event->totals[0].plain, event->coverage.samples,
+			  selecting_options(profile->selection));
 	if (event->totals[0].plain < FEW_SAMPLES)
-		add(notes,
-		    "So few samples give rough figures; record for longer, or with a shorter period (-c).");
+		notes_add(
+			notes,
+			"So few samples give rough figures; record for longer, or with a shorter period (-c).");
 }
 
 static void explain_hardware(GPtrArray *notes, const struct event_profile *event)
@@ -101,19 +97,22 @@ static void explain_hardware(GPtrArray *notes, const struct event_profile *event
 	const struct zibs_cpu *cpu = &event->event->recording->cpu;
 
 	if (event->event->flags & ZIBS_EVENT_IMPRECISE)
-		add(notes,
-		    "This event is imprecise: a sample lands some instructions after its cause.");
+		notes_add(
+			notes,
+			"This event is imprecise: a sample lands some instructions after its cause.");
 	if (event->coverage.lacks & NEEDS_IBS &&
 	    profile_metric(event, &event->total, tally_plan_find(&event->plan, "loads")) > 0)
-		add(notes,
-		    "Miss rates are left out: only IBS is known to sample hits and misses alike.");
+		notes_add(
+			notes,
+			"Miss rates are left out: only IBS is known to sample hits and misses alike.");
 	if (event->event->kind != ZIBS_EVENT_FETCH)
 		return;
 	if (zibs_cpu_has_erratum(cpu, 1238))
-		add(notes,
-		    "Instruction cache misses are left out: erratum 1238 hides them on this CPU.");
+		notes_add(
+			notes,
+			"Instruction cache misses are left out: erratum 1238 hides them on this CPU.");
 	if (event->coverage.lacks & NEEDS_ZEN4)
-		add(notes, "Op cache misses are left out: only Zen 4 and later report them.");
+		notes_add(notes, "Op cache misses are left out: only Zen 4 and later report them.");
 }
 
 static void explain_unnamed(GPtrArray *notes, const struct profile *profile,
@@ -129,9 +128,10 @@ static void explain_unnamed(GPtrArray *notes, const struct profile *profile,
 				unnamed += event->rows[i].tallies[0].weighted;
 	unnamed /= event->totals[0].weighted;
 	if (unnamed >= MANY_UNNAMED)
-		add(notes,
-		    "%.0f%% has no symbol: install those binaries' debug symbols, or see the addresses with --sort dso,offset.",
-		    100 * unnamed);
+		notes_add(
+			notes,
+			"%.0f%% has no symbol: install those binaries' debug symbols, or see the addresses with --sort dso,offset.",
+			100 * unnamed);
 }
 
 char **report_notes(const struct profile *profile, const struct event_profile *event)

@@ -8,7 +8,6 @@
 #include "render/terminal.h"
 
 #define LEGEND_MARGIN 15
-#define ROUGH_BELOW 10 /* samples in a denominator */
 
 struct view {
 	const struct profile *profile;

@@ -3,11 +3,11 @@
 #include <stdio.h>
 
 #include "diag.h"
+#include "render/notes.h"
 #include "render/roofline.h"
 #include "render/table.h"
 #include "render/terminal.h"
 
-#define NOTE_MARGIN 6
 #define PLACEMENT_COLUMNS 4 /* from flop_per_byte to bytes_from */
 #define NO_CACHE "this level is missing, or too small to tell from the one before"
 

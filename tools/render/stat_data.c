@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "render/notes.h"
 #include "render/openmetrics.h"
 #include "render/record.h"
 #include "render/stat.h"
@@ -157,9 +158,7 @@ void stat_print_json(const struct stat_result *result)
 		json_object_array_add(list,
 				      row_to_json(result->plan, stat_result_row(result, i), table));
 	}
-	list = add_object(document, "notes", json_object_new_array());
-	for (char **text = notes; *text; text++)
-		json_object_array_add(list, cell_to_json(cell_text(*text)));
+	json_object_object_add(document, "notes", notes_to_json(notes));
 	if (result->is_interval)
 		json_print_line(document);
 	else

@@ -43,6 +43,12 @@ void table_add(struct table *table, struct cell cell)
 	g_array_append_val(table->cells, cell);
 }
 
+void table_take_text(struct table *table, char *text)
+{
+	table_add(table, cell_text(text));
+	g_free(text);
+}
+
 void table_put(struct table *table, const char *name, struct cell cell)
 {
 	table_add_column(table, name, NULL, 0);

@@ -37,6 +37,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 void table_add_column(struct table *table, const char *name, const char *title, unsigned int flags);
 /* Fills rows from left to right. */
 void table_add(struct table *table, struct cell cell);
+/* Frees @text, which may be NULL. */
+void table_take_text(struct table *table, char *text);
 /* For a table of one row: a column and its cell at once. */
 void table_put(struct table *table, const char *name, struct cell cell);
 

@@ -69,14 +69,6 @@ static bool is_measured(const struct roofs *roofs, enum roof roof)
 	return roof_is_compute(roof) || roofs->bytes[roof];
 }
 
-static uint64_t thread_cpu_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
-
 /*
  * A large buffer is swept in slices, so that all cores stop at nearly one time. The pass before the
  * clock starts fills the cache with what fits, and empties it of the start of what does not.
@@ -89,7 +81,7 @@ static struct trial run_trial(pthread_barrier_t *together, kernel_fn kernel, cha
 
 	kernel(buffer, bytes);
 	pthread_barrier_wait(together);
-	trial = (struct trial){ .cpu_ns = thread_cpu_ns(), .start_ns = zibs_now_ns() };
+	trial = (struct trial){ .cpu_ns = zibs_thread_cpu_ns(), .start_ns = zibs_now_ns() };
 	do {
 		size_t swept = 0;
 
@@ -102,7 +94,7 @@ static struct trial run_trial(pthread_barrier_t *together, kernel_fn kernel, cha
 		} while (bytes && swept < BYTES_BETWEEN_CLOCKS);
 		trial.end_ns = zibs_now_ns();
 	} while (trial.end_ns - trial.start_ns < TRIAL_NS);
-	trial.cpu_ns = thread_cpu_ns() - trial.cpu_ns;
+	trial.cpu_ns = zibs_thread_cpu_ns() - trial.cpu_ns;
 	return trial;
 }
 

@@ -80,14 +80,6 @@ static void read_counters(struct stat_collector *collector)
 	stat_taps_read(&collector->taps);
 }
 
-static uint64_t own_cpu_ns(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
-}
-
 int stat_collector_tend(struct stat_collector *collector, struct zibs_error *err)
 {
 	uint64_t now_ns = zibs_now_ns();
@@ -104,9 +96,9 @@ int stat_collector_tend(struct stat_collector *collector, struct zibs_error *err
 	collector->tend_ns = collector->read_ns + collector->pause_ns;
 	if (collector->taps.split != STAT_SCOPE_THREAD)
 		return 0;
-	before_ns = own_cpu_ns();
+	before_ns = zibs_thread_cpu_ns();
 	ret = stat_taps_follow(&collector->taps, err);
-	collector->tend_ns = now_ns + CLAMP(SEARCH_SHARE * (own_cpu_ns() - before_ns),
+	collector->tend_ns = now_ns + CLAMP(SEARCH_SHARE * (zibs_thread_cpu_ns() - before_ns),
 					    LEAST_SEARCH_PAUSE_NS, NSEC_PER_SEC);
 	return ret;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sched.h>
 
+#include "errors.h"
 #include "record/sysfile.h"
 #include "stat/event.h"
 
@@ -31,11 +32,6 @@ const char *stat_machine_name(const struct stat_machine *machine)
 	return machine->zen ? stat_intern("Zen %u", machine->zen) : "this CPU";
 }
 
-static bool is_denial(int code)
-{
-	return code == -EACCES || code == -EPERM;
-}
-
 static int try_open(struct zibs_perf_code code, int pid, int cpu)
 {
 	struct zibs_perf_group group = { .aim = { pid, cpu }, .count = 1, .codes = { code } };
@@ -51,7 +47,7 @@ static void probe_rights(struct stat_machine *machine)
 	int ret = try_open(code, 0, -1);
 	long paranoia;
 
-	if (is_denial(ret)) {
+	if (zibs_is_denial(ret)) {
 		code.exclude = ZIBS_EXCLUDE_KERNEL;
 		ret = try_open(code, 0, -1);
 		machine->user_only = !ret;
@@ -59,7 +55,7 @@ static void probe_rights(struct stat_machine *machine)
 	if (!ret)
 		return;
 	paranoia = zibs_sysfile_number(2, "/proc/sys/kernel/perf_event_paranoid");
-	if (is_denial(ret) && paranoia > 2)
+	if (zibs_is_denial(ret) && paranoia > 2)
 		machine->no_perf = stat_intern(
 			"perf_event_paranoid is %ld, which lets only root count; 2 allows one's own programs",
 			paranoia);
@@ -171,7 +167,7 @@ static const char *try_event(const struct stat_event *event)
 	ret = try_open(event->code, on_cpus ? -1 : 0, cpu);
 	if (!ret)
 		return NULL;
-	if (is_denial(ret))
+	if (zibs_is_denial(ret))
 		return on_cpus ? NEEDS_MACHINE : NEEDS_KERNEL;
 	if (event->source == STAT_SOURCE_CORE && event->code.type != PERF_TYPE_RAW)
 		return "this CPU has no such generic event";

@@ -39,10 +39,10 @@ static int fail_open(int code, struct zibs_perf_aim aim, struct zibs_error *err)
 {
 	bool of_task = aim.pid >= 0 && !aim.cgroup;
 
-	if ((code == -EACCES || code == -EPERM) && of_task)
+	if (zibs_is_denial(code) && of_task)
 		return zibs_fail(err, code, "run as its owner, or as root",
 				 "no permission to count task %d", aim.pid);
-	if (code == -EACCES || code == -EPERM)
+	if (zibs_is_denial(code))
 		return zibs_fail(
 			err, code,
 			"run as root, or `sudo sysctl kernel.perf_event_paranoid=0`; a command or a -p of your own needs neither",
@@ -116,8 +116,9 @@ static int open_task(struct stat_taps *taps, pid_t tid, bool inherit, struct sta
 	return open_spot(taps, aim, thread, err);
 }
 
-/* Those of the target's processes; the threads that it names are not among them. */
-static int list_threads(const struct stat_taps *taps, struct zibs_tasks *threads)
+/* The first @inheriting are those of the target's processes; the threads that it names follow. */
+static int list_threads(const struct stat_taps *taps, struct zibs_tasks *threads,
+			size_t *inheriting, struct zibs_error *err)
 {
 	struct zibs_tasks processes = { 0 };
 	int ret = zibs_target_has_tasks(&taps->target) ?
@@ -127,7 +128,10 @@ static int list_threads(const struct stat_taps *taps, struct zibs_tasks *threads
 	for (size_t i = 0; !ret && i < processes.count; i++)
 		ret = zibs_tasks_add_threads(threads, processes.ids[i]);
 	zibs_tasks_release(&processes);
-	return ret;
+	*inheriting = threads->count;
+	for (size_t i = 0; !ret && i < taps->target.tids.count; i++)
+		ret = zibs_tasks_add(threads, taps->target.tids.ids[i]);
+	return ret ? zibs_fail_memory(err) : 0;
 }
 
 static int open_total(struct stat_taps *taps, pid_t tid, bool inherit, struct zibs_error *err)
@@ -144,13 +148,9 @@ static int open_total(struct stat_taps *taps, pid_t tid, bool inherit, struct zi
 static int open_tasks(struct stat_taps *taps, struct zibs_error *err)
 {
 	struct zibs_tasks threads = { 0 };
-	int ret = list_threads(taps, &threads);
-	size_t inheriting = threads.count;
+	size_t inheriting;
+	int ret = list_threads(taps, &threads, &inheriting, err);
 
-	for (size_t i = 0; !ret && i < taps->target.tids.count; i++)
-		ret = zibs_tasks_add(&threads, taps->target.tids.ids[i]);
-	if (ret)
-		ret = zibs_fail_memory(err);
 	for (size_t i = 0; !ret && i < threads.count; i++)
 		ret = taps->split == STAT_SCOPE_THREAD ?
 			      open_total(taps, threads.ids[i], i < inheriting, err) :
@@ -192,16 +192,13 @@ static void let_go(struct stat_taps *taps, const struct zibs_tasks *listed)
 int stat_taps_follow(struct stat_taps *taps, struct zibs_error *err)
 {
 	struct zibs_tasks threads = { 0 };
+	size_t inheriting;
 	int ret;
 
 	if (taps->split != STAT_SCOPE_THREAD || machine_of(taps)->no_perf)
 		return 0;
-	ret = list_threads(taps, &threads);
-	for (size_t i = 0; !ret && i < taps->target.tids.count; i++)
-		ret = zibs_tasks_add(&threads, taps->target.tids.ids[i]);
-	if (ret)
-		ret = zibs_fail_memory(err);
-	else
+	ret = list_threads(taps, &threads, &inheriting, err);
+	if (!ret)
 		let_go(taps, &threads);
 	for (size_t i = 0; !ret && i < threads.count; i++)
 		ret = follow_thread(taps, threads.ids[i], err);

@@ -3,16 +3,9 @@
 #include <string.h>
 
 #include "symbols/demangle.h"
+#include "symbols/die.h"
 #include "symbols/lines.h"
 #include "symbols/object_files.h"
-
-static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word absent)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? absent : value;
-}
 
 /* libdw has put the build's directory before some names, which shows only if that is absolute. */
 static const char *complete_path(const char *directory, const char *name)
@@ -74,8 +67,8 @@ static struct source_line call_site(struct object *object, Dwarf_Die *unit, Dwar
 		return (struct source_line){};
 	return make_line(
 		object, unit,
-		dwarf_filesrc(files, number_of(call, DW_AT_call_file, SIZE_MAX), NULL, NULL),
-		number_of(call, DW_AT_call_line, 0));
+		dwarf_filesrc(files, die_number(call, DW_AT_call_file, SIZE_MAX), NULL, NULL),
+		die_number(call, DW_AT_call_line, 0));
 }
 
 static const char *inlined_name(Dwarf_Die *call)

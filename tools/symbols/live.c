@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "file/loader.h"
+#include "file/history.h"
 #include "symbols/live.h"
 #include "symbols/names_format.h"
 #include "symbols/object_files.h"
@@ -58,11 +58,10 @@ static void inherit(struct symbolizer *symbolizer, struct symbolizer *earlier)
 /* The last process to map a binary is the likeliest to be alive. */
 static void find_processes(struct symbolizer *symbolizer)
 {
-	const struct zibs_timeline *timeline = &symbolizer->search.reader->timeline;
 	g_autoptr(GHashTable) index = index_binaries(symbolizer);
 	struct zibs_sideband record;
 
-	for (size_t i = 0; zibs_timeline_get(timeline, i, UINT64_MAX, &record); i++) {
+	for (size_t i = 0; zibs_reader_sideband(symbolizer->search.reader, i, &record); i++) {
 		struct binary_state *state;
 
 		if (record.kind != ZIBS_SIDEBAND_MAP || !record.map.executable ||

@@ -2,6 +2,7 @@
 /* From an address to its unit and scopes. libdw would need .debug_aranges, which clang omits. */
 #include <dwarf.h>
 
+#include "symbols/die.h"
 #include "symbols/object_files.h"
 #include "util.h"
 
@@ -113,7 +114,7 @@ static bool find_function(struct object *object, Dwarf_Die *unit, uint64_t addre
 
 static bool find_inner(Dwarf_Die *outer, uint64_t address, Dwarf_Die *inner)
 {
-	for (int end = dwarf_child(outer, inner); !end; end = dwarf_siblingof(inner, inner)) {
+	die_for_each_child(inner, outer) {
 		int tag = dwarf_tag(inner);
 
 		if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) &&

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "symbols/cfi.h"
+#include "symbols/sources.h"
 #include "symbols/unwind.h"
 
 enum contents {
@@ -21,7 +22,7 @@ static enum contents contents_of(const struct zibs_binary *binary)
 {
 	if (binary->kernel || binary->name[0] == '/' || !strcmp(binary->name, "[vdso]"))
 		return CODE;
-	return g_str_has_prefix(binary->name, "[jit:") ? GENERATED_CODE : DATA;
+	return g_str_has_prefix(binary->name, JIT_PREFIX) ? GENERATED_CODE : DATA;
 }
 
 struct unwinder *unwinder_create(const struct zibs_reader *reader, struct symbolizer *symbolizer)

@@ -134,21 +134,13 @@ static void copy_events(struct trace *trace, const struct zibs_recording *record
 	}
 }
 
-static uint64_t thread_time_ns(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * NSEC_PER_SEC + used.tv_nsec;
-}
-
 static void run_workload(struct trace *trace)
 {
 	double instructions = trace->request.periods * (double)trace->request.period;
-	uint64_t idle_ns = zibs_now_ns() - thread_time_ns();
+	uint64_t idle_ns = zibs_now_ns() - zibs_thread_cpu_ns();
 
 	trace->instructions += workload_run(trace->workload, (uint64_t)instructions);
-	trace->preempted_ns += MAX(zibs_now_ns() - thread_time_ns(), idle_ns) - idle_ns;
+	trace->preempted_ns += MAX(zibs_now_ns() - zibs_thread_cpu_ns(), idle_ns) - idle_ns;
 }
 
 /* A run that was throttled is repeated, so that it still yields its samples. */
