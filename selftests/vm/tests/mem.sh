@@ -40,10 +40,7 @@ through_perf() {
 }
 
 modprobe zibs
-# Reading libc's debug info would take longer than all the rest.
-mount -m -t tmpfs none /usr/lib/debug
 check "a walk through structs on the heap of an attached process" attached_walk
 check "a static array of structs" global_array
 check "the same walk in a perf.data of perf mem record" through_perf
-umount /usr/lib/debug
 finish
