@@ -64,9 +64,6 @@ $(BUILD)/$(SONAME): $(LIB_OBJECTS)
 $(BUILD)/libzibs.so: $(BUILD)/$(SONAME)
 	$(Q)ln -sf $(SONAME) $@
 
-FILL_PC = sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
-	-e 's|@VERSION@|$(VERSION)|; s|@REQUIRES@|$(LIB_PACKAGES)|'
-
 $(BUILD)/zibs.pc: lib/zibs.pc.in dkms.conf
 	@mkdir -p $(@D)
 	$(Q)$(FILL_PC) $< >$@

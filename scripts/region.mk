@@ -3,12 +3,11 @@
 
 REGION_SONAME := libzibs-region.so.0
 REGION_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard lib/region/*.c))
-INSTALLED += $(addprefix $(DESTDIR),$(INCLUDEDIR)/zibs-region.h $(addprefix $(LIBDIR)/, \
-	$(REGION_SONAME) libzibs-region.so libzibs-region.a pkgconfig/zibs-region.pc))
 
-.PHONY: region install-region
+.PHONY: region install-region uninstall-region
 all: region
 install: install-region
+uninstall: uninstall-region
 region: $(BUILD)/libzibs-region.so $(BUILD)/libzibs-region.a $(BUILD)/zibs-region.pc
 
 $(REGION_OBJECTS): $(BUILD)/obj/%.o: %.c
@@ -31,10 +30,9 @@ $(BUILD)/zibs-region.pc: lib/region/zibs-region.pc.in dkms.conf
 	$(Q)$(FILL_PC) $< >$@
 
 install-region: region
-	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)' lib/include/zibs-region.h
-	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(BUILD)/$(REGION_SONAME) $(BUILD)/libzibs-region.a
-	ln -sf $(REGION_SONAME) '$(DESTDIR)$(LIBDIR)/libzibs-region.so'
-	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
-	$(FILL_PC) lib/region/zibs-region.pc.in >'$(DESTDIR)$(LIBDIR)/pkgconfig/zibs-region.pc'
+	$(call put_library,zibs-region,$(REGION_SONAME),lib/region/zibs-region.pc.in)
+
+uninstall-region:
+	$(call take_library,zibs-region,$(REGION_SONAME))
 
 -include $(REGION_OBJECTS:.o=.d)

@@ -2,10 +2,16 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 setup() {
-	root=$BATS_TEST_TMPDIR/root
-	MAKEFLAGS='' make -s install PREFIX="$root" DESTDIR=/
+	export MAKEFLAGS=''
+	root="$BATS_TEST_TMPDIR/Jo's R&D #1"
+	mkdir "$root"
+}
+
+@test "programs build against the installed library, shared and static" {
+	make -s install PREFIX="$root"
 	export PKG_CONFIG_PATH=$root/lib/pkgconfig
-	cat >"$root.c" <<-'END'
+	cd "$root"
+	cat >main.c <<-'END'
 		#include <stdio.h>
 		#include <zibs.h>
 		int main(void)
@@ -16,24 +22,34 @@ setup() {
 			return zibs_reader_open("/dev/null", &reader, &err) == 0 || puts(zibs_version()) < 0;
 		}
 	END
+	# pkg-config escapes its output, as a makefile's recipe needs.
+	eval "cc -o shared main.c $(pkg-config --cflags --libs zibs)"
+	eval "cc -o static main.c $(pkg-config --cflags --static --libs zibs) -static"
+	[ "zibs $(LD_LIBRARY_PATH=lib ./shared)" = "$(bin/zibs --version)" ]
+	[ "$(./static)" = "$(pkg-config --modversion zibs)" ]
 }
 
-@test "programs build against the installed library, shared and static" {
-	# shellcheck disable=SC2046 # lists of flags
-	cc -o "$root/shared" "$root.c" $(pkg-config --cflags --libs zibs) -Wl,-rpath,"$root/lib"
-	# shellcheck disable=SC2046
-	cc -o "$root/static" "$root.c" $(pkg-config --cflags --static --libs zibs) -static
-	[ "zibs $("$root/shared")" = "$("$root/bin/zibs" --version)" ]
-	[ "$("$root/static")" = "$(pkg-config --modversion zibs)" ]
+@test "uninstall leaves only what was there" {
+	mkdir "$root/lib"
+	touch "$root/lib/libother.so"
+	make -s install PREFIX="$root"
+	make -s uninstall PREFIX="$root"
+	[ "$(find "$root" -mindepth 1 -printf '%P ')" = 'lib lib/libother.so ' ]
 }
 
-@test "uninstall leaves no file" {
-	MAKEFLAGS='' make -s uninstall PREFIX="$root"
-	[ -z "$(find "$root" ! -type d)" ]
+@test "DESTDIR takes every file, readable by all, and no file names it" {
+	umask 077
+	make -s install install-module DESTDIR="$root" PREFIX='/opt/my zibs'
+	[ -x "$root/opt/my zibs/bin/zibs" ]
+	[ "$(cd "$root" && echo ./*/*)" = './etc/kernel ./opt/my zibs ./usr/src' ]
+	[ -z "$(find "$root" -mindepth 1 ! -perm -444)" ]
+	[ "$(grep -rlF "$BATS_TEST_TMPDIR" "$root")" = '' ]
+	make -s uninstall uninstall-module DESTDIR="$root" PREFIX='/opt/my zibs'
+	[ -z "$(ls -A "$root")" ]
 }
 
 @test "DKMS gets every source of the module, and nothing else" {
-	MAKEFLAGS='' make -s install-module DESTDIR="$root"
-	diff <(cd "$root"/usr/src/zibs-* && find . -type f -printf '%P\n' | sort) \
+	make -s install-module DESTDIR="$root"
+	diff <(cd "$root"/usr/src/zibs-* && find . -type f -printf '%P\n' | grep -v ^scripts/dkms/ | sort) \
 		<(git ls-files dkms.conf Kbuild kmod | grep -v '/\.' | sort)
 }
