@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "clash.h"
 #include "diag.h"
 #include "outfile.h"
 #include "record/output.h"
@@ -13,7 +14,7 @@
 static bool is_an_input(const struct outfile *file, const char *path)
 {
 	for (size_t i = 0; i < file->from->input_count; i++)
-		if (same_file(path, file->from->inputs[i].name))
+		if (clash_is_input(path, file->from->inputs[i].name))
 			return true;
 	return false;
 }

@@ -3,6 +3,7 @@
 
 #include "cmd/diff_stat.h"
 #include "diag.h"
+#include "record/launcher.h"
 #include "render/chart.h"
 #include "render/comparison.h"
 #include "render/diff.h"
@@ -44,11 +45,14 @@ static int load(const struct diff_stat_options *options, struct comparison *comp
 static int draw(const struct diff_stat_options *options, const struct comparison *comparison)
 {
 	g_autoptr(GString) svg = comparison_svg(comparison);
+	const char *path = launcher_expand(options->svg, "--svg");
 	struct output output;
 
-	if (saved_stat_is_likely(options->svg))
+	if (!path)
+		return EXIT_USAGE;
+	if (saved_stat_is_likely(path))
 		return fail_usage("name the chart after --svg, as in --svg chart.svg",
-				  "the chart would overwrite %s", options->svg);
+				  "the chart would overwrite %s", path);
 	return output_open_any(&output, options->svg, "--svg") ?: chart_save(svg, &output);
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "clash.h"
 #include "cmd/cmd.h"
 #include "cmd/options.h"
 #include "diag.h"
@@ -246,8 +247,8 @@ static int measure(struct options *options)
 	if (!g_strcmp0(options->svg_path, "-"))
 		return fail_usage("name a file",
 				  "--svg cannot share standard output with the figures");
-	if (options->path && !g_strcmp0(options->path, options->svg_path))
-		return fail_usage("name two files", "-o and --svg both name %s", options->path);
+	if (clash_check_outputs(options->path, "-o", options->svg_path, "--svg"))
+		return EXIT_USAGE;
 	if (!g_strcmp0(options->path, "-"))
 		options->path = NULL;
 	status = run_prepare(&run, &options->targets,

@@ -60,14 +60,14 @@ static int print_for_programs(const struct bandwidth_output *output,
 int bandwidth_output_show(const struct bandwidth_view *view, void *arg)
 {
 	struct bandwidth_output *output = arg;
-	bool text = !is_for_programs(output) && !output->to.openmetrics;
+	bool text = !is_for_programs(output) && destination_takes_text(&output->to);
 	int status = destination_begin(&output->to);
 
 	if (status)
 		return status;
 	if (text)
 		print_for_people(output, view);
-	else if (!view->whole_run || !output->has_intervals)
+	if (!view->whole_run || !output->has_intervals)
 		status = print_for_programs(output, view);
 	output->has_intervals = true;
 	if (!text && view->whole_run) {
@@ -76,6 +76,5 @@ int bandwidth_output_show(const struct bandwidth_view *view, void *arg)
 		for (char **caveat = caveats; *caveat; caveat++)
 			warning("%s", *caveat);
 	}
-	/* main() says why. */
-	return status ?: fflush(stdout) ? EXIT_FAILURE : 0;
+	return status ?: destination_flush();
 }

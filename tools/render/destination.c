@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "clash.h"
 #include "diag.h"
 #include "record/launcher.h"
-#include "record/output.h"
 #include "render/destination.h"
 
 #define CHECK_PLACE "check the directory, its permissions and its free space"
@@ -21,11 +21,16 @@ bool destination_openmetrics_is_printed(const struct destination *destination)
 	return !g_strcmp0(destination->openmetrics, "-");
 }
 
+bool destination_takes_text(const struct destination *destination)
+{
+	return !destination->openmetrics ||
+	       (destination->path && !destination_openmetrics_is_printed(destination));
+}
+
 int destination_spare(const struct destination *destination, const char *input)
 {
-	if (same_file(input, destination->path) || same_file(input, destination->openmetrics))
-		return fail_usage("name another file", "the output would overwrite %s", input);
-	return 0;
+	return clash_check_input(destination->path, "-o", input) ?:
+		       clash_check_input(destination->openmetrics, "--openmetrics", input);
 }
 
 /* The file is replaced by renaming another over it, which must not happen to a device. */
@@ -55,9 +60,11 @@ static int expand(const char **path, const char *option)
 
 int destination_open(struct destination *destination)
 {
-	int status = expand(&destination->path, "-o") ?:
-			     expand(&destination->openmetrics, "--openmetrics");
+	int status = clash_check_outputs(destination->path, "-o", destination->openmetrics,
+					 "--openmetrics");
 
+	status = status ?: expand(&destination->path, "-o");
+	status = status ?: expand(&destination->openmetrics, "--openmetrics");
 	if (!status && destination->openmetrics && !destination_openmetrics_is_printed(destination))
 		status = check_replaceable(destination->openmetrics);
 	if (status || destination_is_stdout(destination))
@@ -89,4 +96,14 @@ int destination_put_openmetrics(const struct destination *destination, const cha
 	else if (!g_file_set_contents(destination->openmetrics, text, -1, &error))
 		return fail(CHECK_PLACE, "%s", error->message);
 	return 0;
+}
+
+/* By the time that main() looks, ending the command has overwritten errno. */
+int destination_flush(void)
+{
+	if (!fflush(stdout))
+		return 0;
+	clearerr(stdout);
+	return fail(errno == EPIPE ? NULL : "check the space left where it goes",
+		    "cannot write the output: %m");
 }

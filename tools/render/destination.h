@@ -15,15 +15,20 @@ struct destination {
 
 bool destination_is_stdout(const struct destination *destination);
 bool destination_openmetrics_is_printed(const struct destination *destination);
+/* Beside --openmetrics, text is printed only where -o asks for it. */
+bool destination_takes_text(const struct destination *destination);
 
-/* These return 0, or an exit status after saying why. The first finds out now what would fail
- * later. */
-int destination_open(struct destination *destination);
-/* Refuses to write over @input, which may be NULL. */
+/* The rest return 0, or an exit status after saying why. */
+
+/* Before it is opened: refuses to write over @input, which may be NULL. */
 int destination_spare(const struct destination *destination, const char *input);
+/* Finds out now what would fail later. */
+int destination_open(struct destination *destination);
 /* Before each printing. Until the first, an earlier file keeps what it holds. */
 int destination_begin(struct destination *destination);
 /* Replaces the file in one step, or prints @text. */
 int destination_put_openmetrics(const struct destination *destination, const char *text);
+/* After each printing. */
+int destination_flush(void);
 
 #endif

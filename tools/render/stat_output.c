@@ -62,22 +62,12 @@ static void warn_of_absences(const struct stat_plan *plan)
 	}
 }
 
-/* By the time that main() looks, ending the command has overwritten errno. */
-static int flush_output(void)
-{
-	if (!fflush(stdout))
-		return 0;
-	clearerr(stdout);
-	return fail(errno == EPIPE ? NULL : "check the space left where it goes",
-		    "cannot write the output: %m");
-}
-
 /* Programs get the intervals or the run, never both, so that adding up rows counts nothing twice.
  */
 int stat_output_show(const struct stat_result *result, void *output_arg)
 {
 	struct stat_output *output = output_arg;
-	bool text = !is_for_programs(output) && (!output->to.openmetrics || output->to.path);
+	bool text = !is_for_programs(output) && destination_takes_text(&output->to);
 	int status = destination_begin(&output->to);
 
 	if (status)
@@ -95,5 +85,5 @@ int stat_output_show(const struct stat_result *result, void *output_arg)
 		for (char **text_of_note = notes; *text_of_note; text_of_note++)
 			warning("%s", *text_of_note);
 	}
-	return status ?: flush_output();
+	return status ?: destination_flush();
 }
