@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "analysis/weighing.h"
-#include "render/words.h"
+#include "words.h"
 
 #define LARGEST 0x1p62 /* pprof's values are signed, and a file may claim any period */
 

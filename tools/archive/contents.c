@@ -7,7 +7,6 @@
 #include "diag.h"
 #include "errors.h"
 #include "file/loader.h"
-#include "render/progress.h"
 #include "symbols/bundle.h"
 #include "symbols/lines.h"
 #include "symbols/names_format.h"
@@ -232,7 +231,7 @@ static void add_binaries(struct packing *packing, const GArray *hits)
 }
 
 GArray *contents_gather(const struct selection *selection, bool with_sources,
-			struct zibs_error *err)
+			void (*progress)(uint64_t done, uint64_t total), struct zibs_error *err)
 {
 	const struct input *input = selection->inputs;
 	g_autoptr(GHashTable) members = g_hash_table_new(g_str_hash, g_str_equal);
@@ -245,7 +244,7 @@ GArray *contents_gather(const struct selection *selection, bool with_sources,
 			  "%s is a directory", input->name);
 		return NULL;
 	}
-	hits = hits_gather(selection, true, progress_show, err);
+	hits = hits_gather(selection, true, progress, err);
 	if (!hits)
 		return NULL;
 	packing.items = g_array_new(FALSE, FALSE, sizeof(struct item));

@@ -23,7 +23,7 @@ struct item {
  * that frees them, or NULL.
  */
 GArray *contents_gather(const struct selection *selection, bool with_sources,
-			struct zibs_error *err);
+			void (*progress)(uint64_t done, uint64_t total), struct zibs_error *err);
 /* As a zip file. @contents is that array. */
 int contents_write(FILE *to, const void *contents, struct zibs_error *err);
 

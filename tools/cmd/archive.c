@@ -9,6 +9,7 @@
 #include "cmd/options.h"
 #include "diag.h"
 #include "outfile.h"
+#include "render/progress.h"
 #include "render/table.h"
 
 #define OPTION_NO_SOURCES 0x100
@@ -124,7 +125,8 @@ static int pack(const struct selection *selection, const struct options *options
 	g_autofree char *path =
 		g_strdup(options->output) ?: default_output(&options->selection.input);
 	struct zibs_error err;
-	g_autoptr(GArray) items = contents_gather(selection, !options->no_sources, &err);
+	g_autoptr(GArray) items =
+		contents_gather(selection, !options->no_sources, progress_show, &err);
 	struct outfile file = { .path = path,
 				.option = "-o",
 				.binary = true,

@@ -8,7 +8,7 @@
 #include "record/meter.h"
 #include "record/quantity.h"
 #include "render/bandwidth_output.h"
-#include "render/words.h"
+#include "words.h"
 
 enum {
 	OPTION_PEAK = 0x100,

@@ -7,8 +7,8 @@
 #include "doctor/checks.h"
 #include "errors.h"
 #include "file/reader.h"
-#include "render/words.h"
 #include "util.h"
+#include "words.h"
 
 #define SAMPLES_WANTED 20
 #define PATIENCE_NS (2 * NSEC_PER_SEC)

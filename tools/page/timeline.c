@@ -6,8 +6,8 @@
 #include "page/parts.h"
 #include "render/bandwidth.h"
 #include "render/progress.h"
-#include "render/words.h"
 #include "util.h"
+#include "words.h"
 
 struct timeline {
 	const struct page_event *event;

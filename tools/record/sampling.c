@@ -6,7 +6,7 @@
 #include "record/modprobe.h"
 #include "record/quantity.h"
 #include "record/sampling.h"
-#include "render/words.h"
+#include "words.h"
 
 /* An option that only sets a ZIBS_SAMPLER_* flag carries it in its key. */
 #define FLAG_KEY_BASE 0x10000

@@ -4,8 +4,8 @@
 
 #include "diag.h"
 #include "record/summary.h"
-#include "render/words.h"
 #include "sums.h"
+#include "words.h"
 
 void summary_print_source(const struct zibs_sampler *sampler)
 {

@@ -6,7 +6,7 @@
 #include "count/uncore.h"
 #include "render/bandwidth.h"
 #include "render/record.h"
-#include "render/words.h"
+#include "words.h"
 
 static const char *const verdict_names[] = {
 	[VERDICT_NOT_BOUND] = "not-bound",	   [VERDICT_PHASES] = "bound-in-phases",

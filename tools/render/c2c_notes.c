@@ -5,7 +5,7 @@
 #include "analysis/coverage.h"
 #include "render/c2c.h"
 #include "render/notes.h"
-#include "render/words.h"
+#include "words.h"
 
 #define FEW_ACCESSES 100
 

@@ -5,7 +5,7 @@
 #include "render/fields.h"
 #include "render/notes.h"
 #include "render/table.h"
-#include "render/words.h"
+#include "words.h"
 
 struct figure_words diff_figure_words(const struct figure *figure)
 {

@@ -7,8 +7,8 @@
 #include "render/notes.h"
 #include "render/table.h"
 #include "render/terminal.h"
-#include "render/words.h"
 #include "util.h"
+#include "words.h"
 
 #define MARGIN 11
 

@@ -9,7 +9,7 @@
 #include "render/flame.h"
 #include "render/progress.h"
 #include "render/report.h"
-#include "render/words.h"
+#include "words.h"
 
 static void add_if_alarming(const char *label, enum style style, const char *text, void *notes)
 {

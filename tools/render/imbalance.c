@@ -5,7 +5,7 @@
 #include "render/imbalance.h"
 #include "render/notes.h"
 #include "render/report.h"
-#include "render/words.h"
+#include "words.h"
 
 #define TEXT_ROWS_MAX 10
 

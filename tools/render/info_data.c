@@ -1,10 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* `zibs info` for programs. */
 #include "render/info.h"
-#include "render/words.h"
 #include "sums.h"
 #include "symbols/image.h"
 #include "util.h"
+#include "words.h"
+
+void json_put_causes(struct json_object *object, const char *key, const struct cause *causes,
+		     const uint64_t *totals)
+{
+	struct json_object *by_cause = json_object_new_object();
+
+	for (size_t i = 0; i < ZIBS_CAUSE_SLOTS; i++)
+		if (causes[i].key)
+			json_put(by_cause, causes[i].key, cell_total(totals[i]));
+	json_object_object_add(object, key, by_cause);
+}
 
 char *info_start_date(const struct input *input)
 {

@@ -5,8 +5,8 @@
 #include "diag.h"
 #include "render/info.h"
 #include "render/terminal.h"
-#include "render/words.h"
 #include "sums.h"
+#include "words.h"
 
 #define LABEL_WIDTH 11
 #define BRIEF_ROWS 16

@@ -4,7 +4,7 @@
 #include "render/memory.h"
 #include "render/notes.h"
 #include "render/report.h"
-#include "render/words.h"
+#include "words.h"
 
 #define FACT_MARGIN 10
 

@@ -6,7 +6,7 @@
 #include "diag.h"
 #include "render/memory.h"
 #include "render/notes.h"
-#include "render/words.h"
+#include "words.h"
 
 #define WORTH_A_NOTE 5 /* percent */
 #define BINARIES_NOTED 3

@@ -3,11 +3,12 @@
 #include <math.h>
 
 #include "render/fields.h"
+#include "render/info.h"
 #include "render/notes.h"
 #include "render/report.h"
 #include "render/stack_notes.h"
 #include "render/stream.h"
-#include "render/words.h"
+#include "words.h"
 
 #define LEADING_METRICS 2 /* samples and share come before the keys */
 #define TOTAL_COLUMNS 3

@@ -5,7 +5,7 @@
 #include "diag.h"
 #include "render/report.h"
 #include "render/terminal.h"
-#include "render/words.h"
+#include "words.h"
 
 #define MARGIN 10
 

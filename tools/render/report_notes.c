@@ -7,7 +7,7 @@
 #include "render/notes.h"
 #include "render/report.h"
 #include "render/stack_notes.h"
-#include "render/words.h"
+#include "words.h"
 
 #define MANY_UNNAMED 0.2
 

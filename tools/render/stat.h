@@ -7,9 +7,6 @@
 #include "render/table.h"
 #include "stat/result.h"
 
-/* The value of `format` in its JSON. */
-#define STAT_JSON_FORMAT "zibs-stat"
-
 struct stat_output {
 	enum format format;
 	struct destination to;
@@ -37,7 +34,6 @@ void stat_print_metric_list(const struct stat_catalog *catalog, const GArray *me
 void stat_print_event_list(const struct stat_catalog *catalog, enum format format);
 
 /* The rest is for these printers. Numbers and names for people are for g_free(). */
-const char *stat_scope_name(enum stat_scope scope);
 char *stat_place_words(const struct stat_place *place);
 char *stat_number_words(double value, const char *unit, bool whole);
 /* With a ~ if it is an estimate. It must have been measured. */

@@ -7,6 +7,7 @@
 #include "render/openmetrics.h"
 #include "render/record.h"
 #include "render/stat.h"
+#include "stat/saved.h"
 #include "stat/verdict.h"
 
 static struct cell known_number(int number)

@@ -4,13 +4,6 @@
 #include "diag.h"
 #include "render/stat.h"
 
-const char *stat_scope_name(enum stat_scope scope)
-{
-	static const char *const names[] = { "total", "socket", "core", "thread", "region" };
-
-	return names[scope];
-}
-
 char *stat_place_words(const struct stat_place *place)
 {
 	g_autofree char *name = terminal_safe(place->name ?: "");

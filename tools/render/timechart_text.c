@@ -4,7 +4,7 @@
 
 #include "render/table.h"
 #include "render/timechart.h"
-#include "render/words.h"
+#include "words.h"
 
 #define LABEL_WIDTH 15
 

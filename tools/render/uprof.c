@@ -7,8 +7,8 @@
 #include "render/export.h"
 #include "render/progress.h"
 #include "render/report.h"
-#include "render/words.h"
 #include "util.h"
+#include "words.h"
 
 #define ROWS 10
 

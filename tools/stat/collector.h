@@ -3,8 +3,8 @@
 #ifndef ZIBS_STAT_COLLECTOR_H
 #define ZIBS_STAT_COLLECTOR_H
 
-#include "regions/counts.h"
 #include "stat/energy.h"
+#include "stat/region_counts.h"
 #include "stat/taps.h"
 #include "stat/traffic.h"
 

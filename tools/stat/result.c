@@ -140,6 +140,13 @@ void stat_figure_pool(struct stat_figure *sum, const struct stat_figure *more)
 	sum->counted = MIN(sum->counted, more->counted);
 }
 
+const char *stat_scope_name(enum stat_scope scope)
+{
+	static const char *const names[] = { "total", "socket", "core", "thread", "region" };
+
+	return names[scope];
+}
+
 int stat_place_compare(const struct stat_place *a, const struct stat_place *b)
 {
 	int order = ZIBS_COMPARE(a->scope, b->scope) ?: ZIBS_COMPARE(a->socket, b->socket);

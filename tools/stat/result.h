@@ -25,6 +25,8 @@ enum stat_scope {
 	STAT_SCOPE_REGION,
 };
 
+const char *stat_scope_name(enum stat_scope scope);
+
 /* What does not apply is -1 or NULL. */
 struct stat_place {
 	enum stat_scope scope;

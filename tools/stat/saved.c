@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <json.h>
 #include <math.h>
 #include <sys/stat.h>
 
 #include "errors.h"
 #include "record/sysfile.h"
-#include "render/stat.h"
 #include "stat/saved.h"
 
 #define MOST_BYTES (64 << 20)

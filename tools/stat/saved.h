@@ -5,6 +5,9 @@
 
 #include "stat/result.h"
 
+/* The value of `format` in that JSON. */
+#define STAT_JSON_FORMAT "zibs-stat"
+
 /* Its strings are never freed. */
 struct saved_figure {
 	struct stat_place place;

@@ -4,7 +4,7 @@
 #define ZIBS_STAT_SESSION_H
 
 #include "record/run.h"
-#include "regions/counts.h"
+#include "stat/region_counts.h"
 
 struct stat_session {
 	const struct stat_plan *plan;

@@ -4,9 +4,9 @@
 
 #include "diag.h"
 #include "render/report.h"
-#include "render/words.h"
 #include "top/screen.h"
 #include "top/view.h"
+#include "words.h"
 
 #define TABLE_FRAME_LINES 4  /* two of titles, one for the rest and one for all */
 #define LEAST_TABLE_LINES 12 /* notes give way to these */

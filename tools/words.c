@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <glib.h>
 
-#include "render/words.h"
 #include "util.h"
+#include "words.h"
 
 const struct cause loss_causes[ZIBS_CAUSE_SLOTS] = {
 	[ZIBS_LOSS_RING_FULL] = { "ring_full", "ring full" },
@@ -22,17 +22,6 @@ const struct cause gap_causes[ZIBS_CAUSE_SLOTS] = {
 	[ZIBS_GAP_FOREIGN] = { "foreign", "held by another driver" },
 	[ZIBS_GAP_FOLLOW] = { "follow", "following the target" },
 };
-
-void json_put_causes(struct json_object *object, const char *key, const struct cause *causes,
-		     const uint64_t *totals)
-{
-	struct json_object *by_cause = json_object_new_object();
-
-	for (size_t i = 0; i < ZIBS_CAUSE_SLOTS; i++)
-		if (causes[i].key)
-			json_put(by_cause, causes[i].key, cell_total(totals[i]));
-	json_object_object_add(object, key, by_cause);
-}
 
 const char *source_name(enum zibs_source source)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What a command's threads count in their regions, for the events of a plan. */
-#ifndef ZIBS_REGIONS_COUNTS_H
-#define ZIBS_REGIONS_COUNTS_H
+#ifndef ZIBS_STAT_REGION_COUNTS_H
+#define ZIBS_STAT_REGION_COUNTS_H
 
 #include "stat/result.h"
 

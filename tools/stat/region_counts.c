@@ -2,8 +2,8 @@
 #include <cpuid.h>
 
 #include "errors.h"
-#include "regions/counts.h"
 #include "regions/watch.h"
+#include "stat/region_counts.h"
 #include "util.h"
 
 #define CPUID_POWER_LEAF 0x80000007

@@ -4,7 +4,6 @@
 #define ZIBS_WORDS_H
 
 #include "recording.h"
-#include "render/cell.h"
 
 struct cause {
 	const char *key; /* in JSON */
@@ -15,10 +14,6 @@ struct cause {
  */
 extern const struct cause loss_causes[ZIBS_CAUSE_SLOTS];
 extern const struct cause gap_causes[ZIBS_CAUSE_SLOTS];
-
-/* Adds an object with a member for each cause. */
-void json_put_causes(struct json_object *object, const char *key, const struct cause *causes,
-		     const uint64_t *totals);
 
 const char *source_name(enum zibs_source source);
 /* What a period counts: "ops", "cycles", "fetches", "ns" or "events". */
