@@ -24,8 +24,10 @@ static void print_help(FILE *to)
 	      "Profile AMD Zen with Instruction Based Sampling.\n\n",
 	      to);
 	for (const struct command *const *at = __start_zibs_commands; at < __stop_zibs_commands;
-	     at++)
-		fprintf(to, "  %-10s %s\n", (*at)->name, (*at)->summary);
+	     at++) {
+		if ((*at)->summary)
+			fprintf(to, "  %-10s %s\n", (*at)->name, (*at)->summary);
+	}
 	fputs("\nExample: zibs record -- xz -k big.tar && zibs report\n"
 	      "`zibs COMMAND --help` lists a command's options.\n",
 	      to);
@@ -37,8 +39,10 @@ static int fail_unknown(const char *name)
 	g_autofree char *remedy = NULL;
 
 	for (const struct command *const *at = __start_zibs_commands; at < __stop_zibs_commands;
-	     at++)
-		g_ptr_array_add(names, (void *)(*at)->name);
+	     at++) {
+		if ((*at)->summary)
+			g_ptr_array_add(names, (void *)(*at)->name);
+	}
 	g_ptr_array_add(names, NULL);
 	remedy = suggest_nearest(name, (const char *const *)names->pdata,
 				 "`zibs --help` lists the commands");

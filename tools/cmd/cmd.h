@@ -4,7 +4,7 @@
 
 struct command {
 	const char *name;
-	const char *summary;
+	const char *summary; /* NULL hides it */
 	/* argv[0] is "zibs NAME", as argp should print it. Return: the exit status. */
 	int (*run)(int argc, char **argv);
 };

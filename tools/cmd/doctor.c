@@ -24,7 +24,8 @@ static const struct {
 /* With no parser of its own, argp hands the input to the first child. */
 static const struct argp argp = {
 	.doc = "Check what this machine can record, and say how to fix the rest. It changes nothing."
-	       "\vThe status is 0 if IBS can be recorded now, and 1 if not.",
+	       "\vThe status is 0 if IBS can be recorded now, and 1 if not.\n\n"
+	       "Example: zibs doctor --json > machine.json",
 	.children = (const struct argp_child[]){ { .argp = &format_argp }, { 0 } },
 };
 

@@ -32,7 +32,8 @@ static const struct argp argp = {
 			{ "verbose", 'v', NULL, 0, "List every CPU, gap and binary", 0 }, { 0 } },
 	.parser = parse_option,
 	.args_doc = "[FILE]",
-	.doc = "Say what a recording holds, and what it lost.",
+	.doc = "Say what a recording holds, and what it lost."
+	       "\vExample: zibs info --verbose out.bin",
 	.children = (const struct argp_child[]){ { .argp = &input_argp },
 						 { .argp = &format_argp },
 						 { 0 } },

@@ -110,7 +110,10 @@ static const struct argp argp = {
 	.options = option_table,
 	.parser = parse_option,
 	.doc = "Check this machine's IBS and its driver against workloads with known answers, and print KTAP.\v"
-	       "Exits with 1 if an architectural check fails. Heuristic checks only print what they measure.",
+	       "Exits with 1 if an architectural check fails. Heuristic checks only print what they measure.\n\n"
+	       "Examples:\n"
+	       "  zibs validate --bundle bundle.json\n"
+	       "  zibs validate --source perf --only op --verbose",
 	.children = (const struct argp_child[]){ { .argp = &format_argp }, { 0 } },
 };
 

@@ -126,3 +126,11 @@ bool event_name_find(const char *name, struct zibs_event_request *request)
 	}
 	return find_by_number(name, request);
 }
+
+void event_names_add_all(GPtrArray *names)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+		g_ptr_array_add(names, (void *)units[i].name);
+	for (size_t i = 0; i < G_N_ELEMENTS(counters); i++)
+		g_ptr_array_add(names, (void *)counters[i].name);
+}

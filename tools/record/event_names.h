@@ -3,10 +3,13 @@
 #ifndef ZIBS_EVENT_NAMES_H
 #define ZIBS_EVENT_NAMES_H
 
+#include <glib.h>
+
 #include "record/sampler.h"
 
 /* Sets the kind, the flags that the name implies, and perf's type and config. */
 bool event_name_find(const char *name, struct zibs_event_request *request);
+void event_names_add_all(GPtrArray *names);
 /* An AMD core event's number, where perf's config has it. */
 uint64_t event_select_config(uint64_t select);
 
