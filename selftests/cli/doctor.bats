@@ -17,7 +17,7 @@ load synthetic
 
 @test "every check is there, is in the manual, and has a remedy if it finds fault" {
 	zibs doctor --json >found.json || true
-	[ "$(jq -r '[.checks[].check] | join(" ")' found.json)" = "cpu hypervisor ibs module secure_boot lockdown privileges perf_event_paranoid kernel_symbols nmi_watchdog governor rival_drivers units trial" ]
+	[ "$(jq -r '[.checks[].check] | join(" ")' found.json)" = "cpu hypervisor ibs module next_kernel secure_boot lockdown privileges perf_event_paranoid kernel_symbols nmi_watchdog governor rival_drivers units trial" ]
 	for check in $(jq -r '.checks[].check' found.json); do
 		grep -q "^| \`$check\`" "$BATS_TEST_DIRNAME/../../Documentation/troubleshooting.md"
 	done

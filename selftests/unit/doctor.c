@@ -13,6 +13,7 @@
 #define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 #define LOCKDOWN "/sys/kernel/security/lockdown"
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
+#define KEPT_LOG "/var/lib/dkms/zibs/0.1.0/failed-6.1.0-9-amd64.log"
 #define POLICY "/sys/devices/system/cpu/cpufreq/policy"
 
 static struct machine machine;
@@ -73,17 +74,80 @@ static void from_no_module_to_an_installed_one(void **state)
 	expect(check_module, VERDICT_WARNING, "not installed* => *sudo make install-module");
 	put("/var/lib/dkms/zibs/0.9.0/source/dkms.conf", "");
 	put("/var/lib/dkms/zibs/0.10.0/source/dkms.conf", "");
-	expect(check_module, VERDICT_WARNING, "*headers* => *linux-headers-*'zibs/0.10.0'");
+	expect(check_module, VERDICT_WARNING, "*headers* => *linux-headers-*'zibs/0.10.0' *");
 	put("/lib/modules/6.1.0-9-amd64/build/Makefile", "");
 	put("/var/lib/dkms/zibs/0.10.0/build/make.log",
 	    "DKMS make.log for zibs-0.10.0 for kernel 6.1.0-8-amd64 (x86_64)\n");
-	expect(check_module, VERDICT_WARNING, "*has not built* => sudo dkms install 'zibs/0.10.0'");
+	expect(check_module, VERDICT_WARNING,
+	       "*has not built* => sudo dkms install 'zibs/0.10.0' -k '6.1.0-9-amd64'");
 	put("/var/lib/dkms/zibs/0.10.0/build/make.log",
 	    "DKMS make.log for zibs-0.10.0 for kernel 6.1.0-9-amd64 (x86_64)\n");
 	expect(check_module, VERDICT_WARNING,
 	       "*failed*/var/lib/dkms/zibs/0.10.0/build/make.log => *");
 	put("/lib/modules/6.1.0-9-amd64/modules.dep", "updates/dkms/zibs.ko.xz:\n");
 	expect(check_module, VERDICT_NOTE, "*not loaded => sudo modprobe zibs");
+}
+
+static void expect_cause(const char *log, const char *quoted, const char *remedy)
+{
+	g_autofree char *pattern = g_strdup_printf("*: \"%s\". *" KEPT_LOG " => *", quoted);
+	struct finding finding = {};
+
+	put(KEPT_LOG, log);
+	expect(check_module, VERDICT_WARNING, pattern);
+	check_module(&machine, &finding);
+	assert_non_null(strstr(finding.remedy, remedy));
+	assert_true(g_utf8_validate(finding.detail, -1, NULL));
+}
+
+static void a_failed_build_is_quoted(void **state)
+{
+	g_autofree char *flood = g_strnfill(100000, 'x');
+	g_autofree char *long_line = g_strconcat("error: \xff", flood, NULL);
+
+	put("/var/lib/dkms/zibs/0.1.0/source/dkms.conf", "");
+	put("/lib/modules/6.1.0-9-amd64/build/Makefile", "");
+	put("/var/lib/dkms/zibs/0.1.0/build/make.log",
+	    "DKMS make.log for zibs-0.1.0 for kernel 6.1.0-9-amd64-rt (x86_64)\nerror: another's\n");
+	expect_cause("  CC [M]  ring.o\n"
+		     "/var/lib/dkms/zibs/0.1.0/build/kmod/ring.c:7:2: error: no '%s'\n"
+		     "make[2]: *** [ring.o] Error 1\n",
+		     "kmod/ring.c:7:2: error: no '%s'", "a zibs that knows");
+	expect_cause("/bin/sh: 1: x86_64-linux-gnu-gcc-14: not found\nmake: *** Error 127\n",
+		     "/bin/sh: 1: x86_64-linux-gnu-gcc-14: not found", "the compiler");
+	expect_cause("error: first\nas: No space left on device\n", "as: No space left on device",
+		     "make room");
+	expect_cause("Error! The dkms.conf includes a BUILD_EXCLUSIVE directive which\n",
+		     "Error! The dkms.conf * which", "every option");
+	expect_cause(long_line, "error: *x", "mend");
+}
+
+static void a_newer_kernel_without_the_module(void **state)
+{
+	put("/lib/modules/6.1.0-9-amd64/kernel/fs", "");
+	put("/var/lib/dkms/zibs/0.1.0/source/dkms.conf", "");
+	expect(check_next_kernel, VERDICT_SKIPPED, "none is newer*");
+	put("/lib/modules/6.1.0-10-amd64/kernel/fs", "");
+	expect(check_next_kernel, VERDICT_WARNING, "*headers of Linux 6.1.0-10-amd64 => *");
+	put("/lib/modules/6.1.0-10-amd64/build/Makefile", "");
+	put("/var/lib/dkms/zibs/0.1.0/failed-6.1.0-10-amd64.log", "a.c:1: error: this\n");
+	expect(check_next_kernel, VERDICT_WARNING, "*error: this* => * -k '6.1.0-10-amd64'");
+	put("/lib/modules/6.1.0-10-amd64/modules.dep", "updates/dkms/zibs.ko:\n");
+	expect(check_next_kernel, VERDICT_OK, "Linux 6.1.0-10-amd64 has*");
+}
+
+static void the_certificate_is_the_one_that_dkms_uses(void **state)
+{
+	put_bytes(SECURE_BOOT, "\6\0\0\0\1", 5);
+	put("/var/lib/shim-signed/mok/MOK.der", "");
+	put("/etc/dkms/framework.conf", "# mok_certificate=/example\n");
+	expect(check_secure_boot, VERDICT_WARNING, "* --import /var/lib/dkms/mok.pub");
+	put("/etc/os-release", "NAME=Ubuntu\nID=ubuntu\n");
+	expect(check_secure_boot, VERDICT_WARNING, "* --import /var/lib/shim-signed/mok/MOK.der");
+	put("/etc/dkms/framework.conf", "mok_certificate=/root/a.der\n");
+	expect(check_secure_boot, VERDICT_WARNING, "* --import /root/a.der");
+	put("/etc/dkms/framework.conf.d/key.conf", "mok_certificate=\"/root/b.der\"\n");
+	expect(check_secure_boot, VERDICT_WARNING, "* --import /root/b.der");
 }
 
 static void a_loaded_module(void **state)
@@ -158,6 +222,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		ON_A_MACHINE(from_no_module_to_an_installed_one),
+		ON_A_MACHINE(a_failed_build_is_quoted),
+		ON_A_MACHINE(a_newer_kernel_without_the_module),
+		ON_A_MACHINE(the_certificate_is_the_one_that_dkms_uses),
 		ON_A_MACHINE(a_loaded_module),
 		ON_A_MACHINE(secure_boot_and_lockdown),
 		ON_A_MACHINE(no_driver_is_advised_without_ibs),

@@ -6,6 +6,7 @@ const struct check checks[] = {
 	{ "hypervisor", "Hypervisor", check_hypervisor },
 	{ "ibs", "IBS", check_ibs },
 	{ "module", "Module", check_module },
+	{ "next_kernel", "Next kernel", check_next_kernel },
 	{ "secure_boot", "Secure Boot", check_secure_boot },
 	{ "lockdown", "Lockdown", check_lockdown },
 	{ "privileges", "Privileges", check_privileges },

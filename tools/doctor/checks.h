@@ -30,7 +30,7 @@ void conclude_from_error(struct finding *finding, enum verdict verdict,
 typedef void check_fn(const struct machine *machine, struct finding *finding);
 
 check_fn check_cpu, check_hypervisor, check_ibs;
-check_fn check_module, check_secure_boot, check_lockdown;
+check_fn check_module, check_next_kernel, check_secure_boot, check_lockdown;
 check_fn check_privileges, check_paranoia, check_kernel_symbols, check_watchdog, check_governor;
 check_fn check_rivals, check_units;
 check_fn check_trial;

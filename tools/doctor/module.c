@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "doctor/checks.h"
+#include "doctor/dkms.h"
 
-#define DKMS_TREE "/var/lib/dkms/zibs"
 #define RELOAD "sudo rmmod zibs && sudo modprobe zibs"
 #define SECURE_BOOT_VARIABLE \
 	"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
@@ -31,67 +31,16 @@ static void check_loaded(const struct machine *machine, struct finding *finding)
 	}
 }
 
-/* The latest version whose source DKMS holds, or NULL. */
-static char *dkms_version(const struct machine *machine)
-{
-	g_auto(GStrv) sources = machine_glob(machine, DKMS_TREE "/*/source");
-	g_autofree char *folder = NULL;
-	const char *latest = NULL;
-
-	for (char **source = sources; *source; source++) {
-		if (!latest || strverscmp(*source, latest) > 0)
-			latest = *source;
-	}
-	if (!latest)
-		return NULL;
-	folder = g_path_get_dirname(latest);
-	return g_path_get_basename(folder);
-}
-
-static void check_dkms(const struct machine *machine, const char *version, struct finding *finding)
-{
-	const char *release = machine->kernel_release;
-	/* DKMS moves the log away after a build that succeeds. Its first line names the kernel. */
-	g_autofree char *log = machine_read(machine, DKMS_TREE "/%s/build/make.log", version);
-	g_autofree char *heading = g_strdup_printf(" for kernel %s ", release);
-	g_autofree char *module = g_strconcat("zibs/", version, NULL);
-	g_autofree char *quoted = g_shell_quote(module);
-
-	if (!machine_has(machine, "/lib/modules/%s/build", release)) {
-		conclude(finding, VERDICT_WARNING,
-			 "DKMS cannot build it without the headers of Linux %s", release);
-		advise(finding, "install them, and build it",
-		       "sudo apt-get install linux-headers-$(uname -r) && sudo dkms install %s",
-		       quoted);
-	} else if (log && strstr(log, heading)) {
-		conclude(finding, VERDICT_WARNING,
-			 "DKMS failed to build it for Linux %s; its log is " DKMS_TREE
-			 "/%s/build/make.log",
-			 release, version);
-		advise(finding, "mend what the log names, and build it again",
-		       "sudo dkms install %s", quoted);
-	} else {
-		conclude(finding, VERDICT_WARNING, "DKMS has not built it for Linux %s", release);
-		advise(finding, "build it", "sudo dkms install %s", quoted);
-	}
-}
-
 static void check_installed(const struct machine *machine, struct finding *finding)
 {
-	g_autofree char *modules =
-		machine_read(machine, "/lib/modules/%s/modules.dep", machine->kernel_release);
-	g_autofree char *version = dkms_version(machine);
-
-	if (modules && strstr(modules, "/zibs.ko")) {
+	if (module_is_installed(machine, machine->kernel_release)) {
 		conclude(finding, VERDICT_NOTE, "installed, but not loaded");
 		advise(finding, "`zibs record` loads it when run as root; or load it now",
 		       "sudo modprobe zibs");
-	} else if (version) {
-		check_dkms(machine, version, finding);
-	} else {
+	} else if (!dkms_explain(machine, finding)) {
 		conclude(finding, VERDICT_WARNING,
 			 "not installed, so zibs can do only what this kernel's perf driver can");
-		advise(finding, "install it, from the top of zibs's source",
+		advise(finding, "install the package zibs-dkms; or, from the top of zibs's source",
 		       "sudo apt-get install dkms linux-headers-$(uname -r) && sudo make install-module");
 	}
 }
@@ -135,14 +84,13 @@ void check_secure_boot(const struct machine *machine, struct finding *finding)
 	if (!signed_only || machine->module_loaded || !machine_has_ibs(machine)) {
 		conclude(finding, VERDICT_OK, "%s", on ? "on" : "off");
 	} else if (on) {
+		g_autofree char *certificate = dkms_certificate(machine);
+
 		conclude(
 			finding, VERDICT_WARNING,
 			"on: until DKMS's key is enrolled, loading the module fails with \"Key was rejected by service\"");
 		advise(finding, "enrol the key once, then reboot and confirm at the console",
-		       "sudo mokutil --import %s",
-		       machine_has(machine, "/var/lib/shim-signed/mok/MOK.der") ?
-			       "/var/lib/shim-signed/mok/MOK.der" :
-			       "/var/lib/dkms/mok.pub");
+		       "sudo mokutil --import %s", certificate);
 	} else {
 		conclude(finding, VERDICT_WARNING,
 			 "off, but this kernel loads only signed modules");
