@@ -18,7 +18,8 @@ TOOL_PACKAGES := libdw libelf json-c glib-2.0 zlib ncursesw libprotobuf-c libRma
 
 # Asked for on first use, since `make demo` and `make test` start before the packages are there.
 pkg_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
-LIB_CPPFLAGS = $(eval LIB_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -DZIBS_VERSION='"$(VERSION)"' \
+LIB_CPPFLAGS = $(eval LIB_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	-DZIBS_VERSION='"$(VERSION)"' \
 	-Ilib/include -Ilib -Ikmod/uapi $(call pkg_cflags,$(LIB_PACKAGES)))$(LIB_CPPFLAGS)
 TOOL_CPPFLAGS = $(eval TOOL_CPPFLAGS := $$(LIB_CPPFLAGS) -Itools -I$(BUILD)/generated \
 	$(call pkg_cflags,$(TOOL_PACKAGES)))$(TOOL_CPPFLAGS)

@@ -5,6 +5,8 @@
 
 #include <linux/zibs.h>
 
+#define ZIBS_BANK_KINDS (ZIBS_BANK_UMC + 1)
+
 #define ZIBS_BANK_COUNTERS_MAX 16
 
 /* What CPUID says on one CPU; 0 for a leaf that it lacks. */

@@ -70,22 +70,18 @@ struct zibs_recording {
 /* In a perf.data: its address and its privilege level disagree, so it belongs to no binary. */
 #define ZIBS_SAMPLE_CONTRARY (1U << 6)
 
-#define ZIBS_STACK_KERNEL_CUT (1U << 0) /* the kernel's frames stop short of its entry */
-#define ZIBS_STACK_USER_CUT (1U << 1)	/* so do the user's, or the copy filled its limit */
-#define ZIBS_STACK_REGS 17		/* by DWARF's numbers: rax to r15, then rip */
-
 /*
  * The stack when the interrupt landed, which for IBS is some way past the sampled op. In each part
  * of @frames the first is where that mode was interrupted, and the rest are return addresses.
  */
 struct zibs_stack {
 	const uint64_t *frames; /* innermost first: the kernel's, then the user's */
-	const uint64_t *regs;	/* NULL, or the user's; they and @copy stand for its frames */
+	const uint64_t *regs;	/* NULL, or ZIBS_STACK_USER_REGS; with @copy, the user's frames */
 	const uint8_t *copy;	/* of the user's stack, from its stack pointer up */
 	uint32_t copy_bytes;
 	uint16_t kernel_count;
 	uint16_t user_count;
-	uint16_t flags; /* ZIBS_STACK_* */
+	uint16_t flags; /* ZIBS_STACK_F_* */
 };
 
 struct zibs_sample {
@@ -168,6 +164,15 @@ struct zibs_run_totals {
 	uint64_t start_ns;
 	uint64_t end_ns;
 	uint64_t sideband_lost; /* records; the names of some samples may be missing or wrong */
+};
+
+/* Data that a recording holds for others; the library does not look inside. */
+enum zibs_attachment {
+	ZIBS_ATTACHMENT_NAMES = 1,
+	ZIBS_ATTACHMENT_USAGE,
+	ZIBS_ATTACHMENT_REGIONS,
+	ZIBS_ATTACHMENT_RANK,
+	ZIBS_ATTACHMENT_KINDS,
 };
 
 /* Where a source pours what it has. Any member may be NULL; a non-zero return is passed on. */

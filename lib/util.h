@@ -11,21 +11,28 @@
 #define NSEC_PER_SEC 1000000000ULL
 #define NSEC_PER_MSEC 1000000ULL
 
-/* The clock of every sample and side-band record. */
-static inline uint64_t zibs_now_ns(void)
+static inline uint64_t zibs_timespec_ns(const struct timespec *time)
+{
+	return (uint64_t)time->tv_sec * NSEC_PER_SEC + (uint64_t)time->tv_nsec;
+}
+
+static inline uint64_t zibs_clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * NSEC_PER_SEC + (uint64_t)now.tv_nsec;
+	clock_gettime(clock, &now);
+	return zibs_timespec_ns(&now);
+}
+
+/* The clock of every sample and side-band record. */
+static inline uint64_t zibs_now_ns(void)
+{
+	return zibs_clock_ns(CLOCK_MONOTONIC);
 }
 
 static inline uint64_t zibs_thread_cpu_ns(void)
 {
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return (uint64_t)used.tv_sec * NSEC_PER_SEC + (uint64_t)used.tv_nsec;
+	return zibs_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 /* Makes room for @needed items in the array that @items points to. Return: 0 or -ENOMEM. */

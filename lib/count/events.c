@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "count/events.h"
+#include "cpu/cpu.h"
 #include "util.h"
 
 #define DF_CHANNEL_STEP 0x40
@@ -9,11 +10,12 @@
 #define L3_ALL_ZEN1 0xff0f000000000000ULL /* ThreadMask and SliceMask */
 #define L3_ALL_ZEN3 0x0300c00000000000ULL /* ThreadMask, all cores, all slices */
 #define L3_SLICE_ID_SHIFT 48
+#define ON ZIBS_ONWARD
 
 static const struct zibs_count_event events[] = {
-	{ "umc_reads", 4, 6, ZIBS_BANK_UMC, 0x0a, 1, 0, 0 },
-	{ "umc_writes", 4, 6, ZIBS_BANK_UMC, 0x0a, 2, 0, 0 },
-	{ "umc_clocks", 4, 6, ZIBS_BANK_UMC, 0x00, 0, 0, 0 },
+	{ "umc_reads", 4, ON, ZIBS_BANK_UMC, 0x0a, 1, 0, 0 },
+	{ "umc_writes", 4, ON, ZIBS_BANK_UMC, 0x0a, 2, 0, 0 },
+	{ "umc_clocks", 4, ON, ZIBS_BANK_UMC, 0x00, 0, 0, 0 },
 
 	/* On Zen 1 the instances past the second are other things, links among them. */
 	{ "df_beats", 1, 1, ZIBS_BANK_DF, 0x07, 0x38, 2, 0 },
@@ -25,13 +27,13 @@ static const struct zibs_count_event events[] = {
 	{ "df_reads", 5, 5, ZIBS_BANK_DF, 0x1f, 0xffe, 12, 0 },
 	{ "df_writes", 5, 5, ZIBS_BANK_DF, 0x1f, 0xfff, 12, 0 },
 
-	{ "l3_lookups", 1, 6, ZIBS_BANK_L3, 0x04, 0xff, 0, 0 },
-	{ "l3_misses", 1, 6, ZIBS_BANK_L3, 0x04, 0x01, 0, 0 },
+	{ "l3_lookups", 1, ON, ZIBS_BANK_L3, 0x04, 0xff, 0, 0 },
+	{ "l3_misses", 1, ON, ZIBS_BANK_L3, 0x04, 0x01, 0, 0 },
 	{ "l3_fill_latency", 1, 3, ZIBS_BANK_L3, 0x90, 0x00, 0, 0 },
 	{ "l3_fills", 1, 2, ZIBS_BANK_L3, 0x9a, 0x3f, 0, 0 },
 	{ "l3_fills", 3, 3, ZIBS_BANK_L3, 0x9a, 0xff, 0, 0 },
-	{ "l3_sampled_latency", 4, 6, ZIBS_BANK_L3, 0xac, 0x3f, 0, 3 },
-	{ "l3_sampled_fills", 4, 6, ZIBS_BANK_L3, 0xad, 0x3f, 0, 3 },
+	{ "l3_sampled_latency", 4, ON, ZIBS_BANK_L3, 0xac, 0x3f, 0, 3 },
+	{ "l3_sampled_fills", 4, ON, ZIBS_BANK_L3, 0xad, 0x3f, 0, 3 },
 };
 
 const struct zibs_count_event *zibs_count_event_at(size_t index)

@@ -6,6 +6,8 @@
 #include <linux/zibs.h>
 #include <zibs.h>
 
+#define ZIBS_BANK_KINDS (ZIBS_BANK_UMC + 1) /* those that this library knows */
+
 /* Recordings hold these names, so each keeps its meaning. */
 struct zibs_count_event {
 	const char *name;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "count/smbios.h"
-#include "file/bytes.h"
+#include "bytes.h"
 #include "record/sysfile.h"
 
 #define MAX_TABLE_BYTES (256U << 10)

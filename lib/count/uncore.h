@@ -3,8 +3,7 @@
 #ifndef ZIBS_UNCORE_H
 #define ZIBS_UNCORE_H
 
-#include <linux/zibs.h>
-
+#include "count/events.h"
 #include "cpu/cpu.h"
 
 /* A leaf that the CPU lacks is zeros. */

@@ -34,7 +34,6 @@ struct zibs_cpuid {
 #define ZIBS_CAP_RIP_INVALID (1U << 7)
 #define ZIBS_CAP_FUSED (1U << 8)
 #define ZIBS_CAP_FETCH_EXTD (1U << 9)
-#define ZIBS_CAP_OP_DATA4 (1U << 10)
 #define ZIBS_CAP_ZEN4 (1U << 11)
 #define ZIBS_CAP_LOAD_LATENCY (1U << 12)
 #define ZIBS_CAP_CTL2 (1U << 13)
@@ -57,7 +56,7 @@ struct zibs_cpuid {
 
 struct zibs_cpu {
 	struct zibs_cpuid id;
-	unsigned int zen; /* 1 to 6; 0 for anything else */
+	unsigned int zen; /* 4 for Zen 4; 0 for what is no Zen that zibs knows */
 	enum zibs_ibs_status ibs_status;
 	uint32_t ibs_caps; /* 0 unless IBS is present */
 	uint32_t errata;
@@ -79,8 +78,14 @@ uint32_t zibs_errata_of(const struct zibs_cpu *cpu);
 /* Return: 0, or -EOPNOTSUPP with the reason why @cpu lacks @feature, or lacks IBS altogether. */
 int zibs_cpu_require(const struct zibs_cpu *cpu, enum zibs_feature feature, struct zibs_error *err);
 
-/* 1 to 6, or 0. */
+/* As in struct zibs_cpu. */
 unsigned int zibs_zen_of(uint32_t family, uint32_t model);
+/* zibs knows every generation from 1 to this. */
+unsigned int zibs_zen_newest(void);
+/* The dispatch slots of a cycle; 0 where the counters do not count slots. */
+unsigned int zibs_zen_dispatch_width(unsigned int zen);
+/* In a table of events, the last generation of one that the newest Zen still has. */
+#define ZIBS_ONWARD UINT8_MAX
 /* What such an AMD part usually says with IBS on, for when CPUID itself is not to be had. */
 void zibs_cpuid_typical(struct zibs_cpuid *id, uint32_t family, uint32_t model);
 

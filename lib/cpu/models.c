@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Which family and model is which Zen, and what people call them. */
+/* The Zen generations, a row each: their families and models, and what people call them. */
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,51 +8,69 @@
 #include "errors.h"
 #include "util.h"
 
-static const struct {
+#define MAX_RANGES 6
+#define MAX_PARTS 8
+
+/* clang-format off */
+static const struct generation {
 	const char *name;
-	uint32_t caps;
+	uint32_t caps; /* what CPUID usually says of its IBS */
+	unsigned int dispatch_width;
+	struct range {
+		uint8_t family, first_model, last_model;
+	} ranges[MAX_RANGES];
+	/* The generation's name stands for the first, which is a server part. */
+	struct part {
+		const char *name;
+		uint8_t family, model;
+	} parts[MAX_PARTS];
 } generations[] = {
-	[1] = { "zen1", 0x3ff }, [2] = { "zen2", 0x3ff },   [3] = { "zen3", 0x3ff },
-	[4] = { "zen4", 0xbff }, [5] = { "zen5", 0x81bff }, [6] = { "zen6", 0x9fbff },
+	[1] = { "zen1", 0x3ff, 0,
+		{ { 0x17, 0x00, 0x2f }, { 0x17, 0x50, 0x5f } },
+		{ { "naples", 0x17, 0x01 }, { "zen", 0x17, 0x01 }, { "zen+", 0x17, 0x08 } } },
+	[2] = { "zen2", 0x3ff, 0,
+		{ { 0x17, 0x30, 0x4f }, { 0x17, 0x60, 0xaf } },
+		{ { "rome", 0x17, 0x31 }, { "matisse", 0x17, 0x71 } } },
+	[3] = { "zen3", 0x3ff, 0,
+		{ { 0x19, 0x00, 0x0f }, { 0x19, 0x20, 0x5f } },
+		{ { "milan", 0x19, 0x01 }, { "vermeer", 0x19, 0x21 }, { "zen3client", 0x19, 0x21 },
+		  { "zen3+", 0x19, 0x44 }, { "cezanne", 0x19, 0x50 } } },
+	[4] = { "zen4", 0xbff, 6,
+		{ { 0x19, 0x10, 0x1f }, { 0x19, 0x60, 0xaf } },
+		{ { "genoa", 0x19, 0x11 }, { "raphael", 0x19, 0x61 }, { "zen4c", 0x19, 0xa0 },
+		  { "bergamo", 0x19, 0xa0 } } },
+	[5] = { "zen5", 0x81bff, 8,
+		{ { 0x1a, 0x00, 0x2f }, { 0x1a, 0x40, 0x4f }, { 0x1a, 0x60, 0x7f },
+		  { 0x1a, 0xd0, 0xd7 } },
+		{ { "turin", 0x1a, 0x02 }, { "zen5c", 0x1a, 0x11 } } },
+	[6] = { "zen6", 0x9fbff, 8,
+		{ { 0x1a, 0x50, 0x5f }, { 0x1a, 0x80, 0xaf }, { 0x1a, 0xc0, 0xcf },
+		  { 0x1a, 0xd8, 0xef } },
+		{ { "venice", 0x1a, 0x50 } } },
 };
+/* clang-format on */
 
-static const struct {
-	uint8_t family;
-	uint8_t first_model;
-	uint8_t last_model;
-	uint8_t zen;
-} ranges[] = {
-	{ 0x17, 0x00, 0x2f, 1 }, { 0x17, 0x30, 0x4f, 2 }, { 0x17, 0x50, 0x5f, 1 },
-	{ 0x17, 0x60, 0xaf, 2 }, { 0x19, 0x00, 0x0f, 3 }, { 0x19, 0x10, 0x1f, 4 },
-	{ 0x19, 0x20, 0x5f, 3 }, { 0x19, 0x60, 0xaf, 4 }, { 0x1a, 0x00, 0x2f, 5 },
-	{ 0x1a, 0x40, 0x4f, 5 }, { 0x1a, 0x50, 0x5f, 6 }, { 0x1a, 0x60, 0x7f, 5 },
-	{ 0x1a, 0x80, 0xaf, 6 }, { 0x1a, 0xc0, 0xcf, 6 }, { 0x1a, 0xd0, 0xd7, 5 },
-	{ 0x1a, 0xd8, 0xef, 6 },
-};
-
-/* A generation's name stands for its first server part. */
-static const struct {
-	const char *name;
-	uint8_t family;
-	uint8_t model;
-} parts[] = {
-	{ "zen1", 0x17, 0x01 },	   { "zen", 0x17, 0x01 },	 { "zen+", 0x17, 0x08 },
-	{ "naples", 0x17, 0x01 },  { "zen2", 0x17, 0x31 },	 { "rome", 0x17, 0x31 },
-	{ "matisse", 0x17, 0x71 }, { "zen3", 0x19, 0x01 },	 { "milan", 0x19, 0x01 },
-	{ "vermeer", 0x19, 0x21 }, { "zen3client", 0x19, 0x21 }, { "zen3+", 0x19, 0x44 },
-	{ "cezanne", 0x19, 0x50 }, { "zen4", 0x19, 0x11 },	 { "genoa", 0x19, 0x11 },
-	{ "raphael", 0x19, 0x61 }, { "zen4c", 0x19, 0xa0 },	 { "bergamo", 0x19, 0xa0 },
-	{ "zen5", 0x1a, 0x02 },	   { "turin", 0x1a, 0x02 },	 { "zen5c", 0x1a, 0x11 },
-	{ "zen6", 0x1a, 0x50 },	   { "venice", 0x1a, 0x50 },
-};
+unsigned int zibs_zen_newest(void)
+{
+	return ARRAY_SIZE(generations) - 1;
+}
 
 unsigned int zibs_zen_of(uint32_t family, uint32_t model)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++)
-		if (family == ranges[i].family && model >= ranges[i].first_model &&
-		    model <= ranges[i].last_model)
-			return ranges[i].zen;
+	for (unsigned int zen = 1; zen <= zibs_zen_newest(); zen++) {
+		const struct range *ranges = generations[zen].ranges;
+
+		for (size_t i = 0; i < MAX_RANGES && ranges[i].family; i++)
+			if (family == ranges[i].family && model >= ranges[i].first_model &&
+			    model <= ranges[i].last_model)
+				return zen;
+	}
 	return 0;
+}
+
+unsigned int zibs_zen_dispatch_width(unsigned int zen)
+{
+	return zen <= zibs_zen_newest() ? generations[zen].dispatch_width : 0;
 }
 
 const char *zibs_cpu_generation(const struct zibs_cpu *cpu)
@@ -101,16 +119,29 @@ static const char *parse_number(const char *text, uint32_t *number)
 	return end + suffix;
 }
 
+static const struct part *find_part(const char *name)
+{
+	for (unsigned int zen = 1; zen <= zibs_zen_newest(); zen++) {
+		const struct part *parts = generations[zen].parts;
+
+		if (spells(name, generations[zen].name))
+			return parts;
+		for (size_t i = 0; i < MAX_PARTS && parts[i].name; i++)
+			if (spells(name, parts[i].name))
+				return &parts[i];
+	}
+	return NULL;
+}
+
 static bool parse_name(const char *name, uint32_t *family, uint32_t *model)
 {
+	const struct part *part = find_part(name);
 	const char *rest;
 
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		if (spells(name, parts[i].name)) {
-			*family = parts[i].family;
-			*model = parts[i].model;
-			return true;
-		}
+	if (part) {
+		*family = part->family;
+		*model = part->model;
+		return true;
 	}
 	rest = parse_number(name, family);
 	if (!rest || !*rest || !strchr("/:,-", *rest))
@@ -122,7 +153,7 @@ static bool parse_name(const char *name, uint32_t *family, uint32_t *model)
 int zibs_cpu_from_name(const char *name, struct zibs_cpu **ret, struct zibs_error *err)
 {
 	static const char *const remedy =
-		"name a generation (zen1 to zen6, zen3-client), a part (such as milan) or a family and model (19h/21h, or 25/33 as in /proc/cpuinfo)";
+		"name a generation (such as zen4 or zen3-client), a part (such as milan) or a family and model (19h/21h, or 25/33 as in /proc/cpuinfo)";
 	struct zibs_cpuid id;
 	uint32_t family;
 	uint32_t model;

@@ -17,15 +17,19 @@ enum zibs_foreign_reg {
 /* Whether events of this kind ever have @field. */
 bool zibs_field_applies(enum zibs_field field, enum zibs_event_kind kind);
 
-/* The field that shows @reg as it was read. */
-static inline enum zibs_field zibs_register_field(enum zibs_register reg)
-{
-	return (enum zibs_field)(ZIBS_FIELD_OP_CTL + reg);
-}
+/* Where a sample keeps a register. */
+struct zibs_register {
+	bool exists;
+	enum zibs_event_kind kind;
+	unsigned int slot; /* in regs[] */
+};
+
+/* The register that @field shows as it was read, if any. */
+struct zibs_register zibs_field_register(enum zibs_field field);
 
 static inline bool zibs_field_is_register(enum zibs_field field)
 {
-	return field >= ZIBS_FIELD_OP_CTL && field <= ZIBS_FIELD_FETCH_EXTD_CTL;
+	return zibs_field_register(field).exists;
 }
 
 /* Sets ip, ZIBS_SAMPLE_NO_IP and ZIBS_SAMPLE_KERNEL of an IBS sample from its registers. */

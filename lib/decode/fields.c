@@ -90,6 +90,15 @@ static const struct {
 #include "decode/table.h"
 };
 
+#undef FIELD
+#undef REGISTER
+#define FIELD(...)
+#define REGISTER(id, name, msr, unit, reg) [ZIBS_FIELD_##id] = { true, ZIBS_EVENT_##unit, reg },
+
+static const struct zibs_register registers[ARRAY_SIZE(fields)] = {
+#include "decode/table.h"
+};
+
 static bool exists(enum zibs_field field)
 {
 	return (size_t)field < ARRAY_SIZE(fields);
@@ -108,6 +117,11 @@ const struct zibs_field_info *zibs_field_info(enum zibs_field field)
 bool zibs_field_applies(enum zibs_field field, enum zibs_event_kind kind)
 {
 	return exists(field) && (fields[field].kinds >> kind & 1);
+}
+
+struct zibs_register zibs_field_register(enum zibs_field field)
+{
+	return exists(field) ? registers[field] : (struct zibs_register){ 0 };
 }
 
 int zibs_field_from_name(const char *name)

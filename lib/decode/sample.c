@@ -49,14 +49,9 @@ uint64_t zibs_sample_programmed_period(const struct zibs_sample *sample)
 	return (high << 16 | bits(sample, OP_MAX_CNT_LOW)) * ZIBS_PERIOD_STEP;
 }
 
-static bool of_fetch(enum zibs_register reg)
+static const char *name_of(enum zibs_field field)
 {
-	return reg >= ZIBS_REG_FETCH_CTL;
-}
-
-static const char *name_of(enum zibs_register reg)
-{
-	return zibs_field_info(zibs_register_field(reg))->name;
+	return zibs_field_info(field)->name;
 }
 
 static int fill_registers(struct zibs_sample *sample, const struct zibs_register_value *regs,
@@ -67,20 +62,20 @@ static int fill_registers(struct zibs_sample *sample, const struct zibs_register
 	if (!count)
 		return zibs_fail(err, -EINVAL, remedy, "there is no register to decode");
 	for (size_t i = 0; i < count; i++) {
-		enum zibs_register reg = regs[i].reg;
-		unsigned int slot = of_fetch(reg) ? reg - ZIBS_REG_FETCH_CTL : reg;
+		enum zibs_field field = regs[i].reg;
+		struct zibs_register reg = zibs_field_register(field);
 
-		if ((unsigned int)reg > ZIBS_REG_FETCH_EXTD_CTL)
-			return zibs_fail(err, -EINVAL, "use the values of enum zibs_register",
-					 "this library knows no register %d", reg);
-		if (of_fetch(reg) != of_fetch(regs[0].reg))
+		if (!reg.exists)
+			return zibs_fail(err, -EINVAL, "name registers such as ZIBS_FIELD_OP_DATA3",
+					 "field %d is no register that this library knows", field);
+		if (reg.kind != zibs_field_register(regs[0].reg).kind)
 			return zibs_fail(err, -EINVAL, remedy,
 					 "%s and %s belong to different units, Op and Fetch",
-					 name_of(regs[0].reg), name_of(reg));
-		if (has_reg(sample, slot))
-			return zibs_fail(err, -EINVAL, remedy, "%s is given twice", name_of(reg));
-		sample->reg_mask |= 1U << slot;
-		sample->regs[slot] = regs[i].value;
+					 name_of(regs[0].reg), name_of(field));
+		if (has_reg(sample, reg.slot))
+			return zibs_fail(err, -EINVAL, remedy, "%s is given twice", name_of(field));
+		sample->reg_mask |= 1U << reg.slot;
+		sample->regs[reg.slot] = regs[i].value;
 	}
 	return 0;
 }
@@ -105,7 +100,7 @@ int zibs_sample_create(const struct zibs_cpu *cpu, const struct zibs_register_va
 	if (!lone)
 		return zibs_fail_memory(err);
 
-	fetch = of_fetch(regs[0].reg);
+	fetch = zibs_field_register(regs[0].reg).kind == ZIBS_EVENT_FETCH;
 	lone->recording.cpu = *cpu;
 	lone->event = fetch ? (struct zibs_event){ .kind = ZIBS_EVENT_FETCH, .name = "ibs_fetch" } :
 			      (struct zibs_event){ .kind = ZIBS_EVENT_OP, .name = "ibs_op" };
@@ -130,6 +125,6 @@ size_t zibs_sample_frames(const struct zibs_sample *sample, const uint64_t **fra
 	*frames = stack ? stack->frames : NULL;
 	if (whole)
 		*whole = stack && !stack->regs &&
-			 !(stack->flags & (ZIBS_STACK_KERNEL_CUT | ZIBS_STACK_USER_CUT));
+			 !(stack->flags & (ZIBS_STACK_F_KERNEL_CUT | ZIBS_STACK_F_USER_CUT));
 	return stack ? stack->kernel_count + stack->user_count : 0;
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Every field, defined once. fields.c includes this twice: for the getters, and for what describes
- * them. To add a field, add its row here and its name to the end of enum zibs_field, then run
- * the unit tests, which print the row that Documentation/fields.md needs.
+ * Every field, defined once. fields.c includes this for the getters, for what describes them and
+ * for the registers. To add a field, add its row here and its name to the end of enum zibs_field,
+ * then run the unit tests, which print the row that Documentation/fields.md needs.
  *
  *   FIELD(id, name, type, unit, help, rules)
  *

@@ -7,7 +7,7 @@
 #ifndef ZIBS_COLUMNS_H
 #define ZIBS_COLUMNS_H
 
-#include "file/bytes.h"
+#include "bytes.h"
 #include "recording.h"
 
 enum zibs_column {

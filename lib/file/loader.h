@@ -3,7 +3,7 @@
 #ifndef ZIBS_LOADER_H
 #define ZIBS_LOADER_H
 
-#include "file/bytes.h"
+#include "bytes.h"
 #include "file/reader.h"
 #include "file/stacks.h"
 #include "file/timeline.h"

@@ -3,7 +3,7 @@
 #ifndef ZIBS_PERF_DESCRIBE_H
 #define ZIBS_PERF_DESCRIBE_H
 
-#include "file/bytes.h"
+#include "bytes.h"
 #include "file/perf_format.h"
 #include "file/reader.h"
 

@@ -275,6 +275,12 @@ const void *zibs_reader_attachment(const struct zibs_reader *reader, enum zibs_a
 	return reader->attachments[kind].data;
 }
 
+bool zibs_reader_sideband(const struct zibs_reader *reader, size_t index,
+			  struct zibs_sideband *sideband)
+{
+	return zibs_timeline_get(&reader->timeline, index, UINT64_MAX, sideband);
+}
+
 uint64_t zibs_reader_event_total(const struct zibs_reader *reader, uint32_t event,
 				 enum zibs_total total)
 {

@@ -6,7 +6,6 @@
 #ifndef ZIBS_READER_H
 #define ZIBS_READER_H
 
-#include "file/writer.h"
 #include "recording.h"
 
 struct zibs_summary {
@@ -38,6 +37,12 @@ uint64_t zibs_reader_event_total(const struct zibs_reader *reader, uint32_t even
 /* Return: the data, which the reader owns, or NULL. */
 const void *zibs_reader_attachment(const struct zibs_reader *reader, enum zibs_attachment kind,
 				   size_t *size);
+/*
+ * The recording's mappings, forks and names, by time. A mapping's binary has the very name, by
+ * address, of its entry in the summary. Return: false past the last.
+ */
+bool zibs_reader_sideband(const struct zibs_reader *reader, size_t index,
+			  struct zibs_sideband *sideband);
 
 /* One thread's buffers and look-up caches. */
 struct zibs_cursor;

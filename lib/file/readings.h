@@ -4,7 +4,7 @@
 #define ZIBS_FILE_READINGS_H
 
 #include "count/readings.h"
-#include "file/bytes.h"
+#include "bytes.h"
 #include "file/reader.h"
 
 /* Adds @reading to a chunk's payload, which may be empty. */

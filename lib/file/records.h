@@ -3,7 +3,7 @@
 #ifndef ZIBS_RECORDS_H
 #define ZIBS_RECORDS_H
 
-#include "file/bytes.h"
+#include "bytes.h"
 #include "recording.h"
 
 void zibs_put_description(struct zibs_buffer *out, const struct zibs_recording *recording);

@@ -5,7 +5,7 @@
 #define SHAPE_REGS (1U << 1)
 #define SHAPE_FLAGS_SHIFT 2
 #define WORD sizeof(uint64_t)
-#define REGS_BYTES (ZIBS_STACK_REGS * WORD)
+#define REGS_BYTES (ZIBS_STACK_USER_REGS * WORD)
 
 static size_t frame_count(const struct zibs_stack *stack)
 {

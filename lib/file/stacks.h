@@ -8,7 +8,7 @@
 
 #include <zstd.h>
 
-#include "file/bytes.h"
+#include "bytes.h"
 #include "recording.h"
 
 #define ZIBS_MAX_STACK_PART_BYTES (16U << 20)

@@ -3,14 +3,9 @@
 #include "file/format.h"
 #include "util.h"
 
-static uint64_t key_of(uint32_t event, uint32_t cpu)
-{
-	return (uint64_t)event << 32 | cpu;
-}
-
 int zibs_totals_set_put(struct zibs_totals_set *set, const struct zibs_cpu_totals *totals)
 {
-	uint64_t key = key_of(totals->event, totals->cpu);
+	uint64_t key = (uint64_t)totals->event << 32 | totals->cpu;
 	uint32_t at = zibs_table_get(&set->index, key);
 
 	if (at == ZIBS_NONE) {
@@ -24,14 +19,6 @@ int zibs_totals_set_put(struct zibs_totals_set *set, const struct zibs_cpu_total
 	}
 	set->items[at] = *totals;
 	return 0;
-}
-
-const struct zibs_cpu_totals *zibs_totals_set_get(const struct zibs_totals_set *set, uint32_t event,
-						  uint32_t cpu)
-{
-	uint32_t at = zibs_table_get(&set->index, key_of(event, cpu));
-
-	return at == ZIBS_NONE ? NULL : &set->items[at];
 }
 
 void zibs_totals_set_release(struct zibs_totals_set *set)

@@ -15,8 +15,6 @@ struct zibs_totals_set {
 
 /* Return: 0, -ENOMEM or -E2BIG. */
 int zibs_totals_set_put(struct zibs_totals_set *set, const struct zibs_cpu_totals *totals);
-const struct zibs_cpu_totals *zibs_totals_set_get(const struct zibs_totals_set *set, uint32_t event,
-						  uint32_t cpu);
 void zibs_totals_set_release(struct zibs_totals_set *set);
 
 #endif

@@ -32,9 +32,8 @@ struct zibs_writer {
 	struct zibs_sink sink;
 	zibs_pour_fn pour;
 	void *source;
-	zibs_watch_fn watch;
-	void *watch_arg;
-	const struct zibs_sink *tap;
+	struct zibs_sink taps[ZIBS_WRITER_TAPS];
+	size_t tap_count;
 	bool pouring;
 	bool finished;
 	uint32_t sequence;
@@ -196,8 +195,9 @@ static int take_sample(const struct zibs_sample *sample, void *arg)
 	struct pending_samples *pending = &writer->samples[sample->event->index];
 	size_t stack_bytes = 0;
 
-	if (writer->tap && writer->tap->sample)
-		writer->tap->sample(sample, writer->tap->arg);
+	for (size_t i = 0; i < writer->tap_count; i++)
+		if (writer->taps[i].sample)
+			writer->taps[i].sample(sample, writer->taps[i].arg);
 	if (zibs_array_reserve(&pending->items, &pending->capacity, pending->count + 1,
 			       sizeof(*sample)))
 		return set_error(writer, -ENOMEM);
@@ -216,10 +216,9 @@ static int take_sideband(const struct zibs_sideband *sideband, void *arg)
 {
 	struct zibs_writer *writer = arg;
 
-	if (writer->watch)
-		writer->watch(sideband, writer->watch_arg);
-	if (writer->tap && writer->tap->sideband)
-		writer->tap->sideband(sideband, writer->tap->arg);
+	for (size_t i = 0; i < writer->tap_count; i++)
+		if (writer->taps[i].sideband)
+			writer->taps[i].sideband(sideband, writer->taps[i].arg);
 	zibs_put_sideband(&writer->records, sideband);
 	return bound_records(writer);
 }
@@ -358,15 +357,12 @@ uint64_t zibs_writer_bytes(const struct zibs_writer *writer)
 	return writer->bytes;
 }
 
-void zibs_writer_watch(struct zibs_writer *writer, zibs_watch_fn watch, void *arg)
-{
-	writer->watch = watch;
-	writer->watch_arg = arg;
-}
-
 void zibs_writer_tap(struct zibs_writer *writer, const struct zibs_sink *tap)
 {
-	writer->tap = tap;
+	if (writer->tap_count < ZIBS_WRITER_TAPS)
+		writer->taps[writer->tap_count++] = *tap;
+	else
+		set_error(writer, -E2BIG);
 }
 
 void zibs_writer_set_source(struct zibs_writer *writer, zibs_pour_fn pour, void *source)

@@ -6,15 +6,6 @@
 #include "count/readings.h"
 #include "recording.h"
 
-/* Data that the library stores for others without looking inside. */
-enum zibs_attachment {
-	ZIBS_ATTACHMENT_NAMES = 1,
-	ZIBS_ATTACHMENT_USAGE,
-	ZIBS_ATTACHMENT_REGIONS,
-	ZIBS_ATTACHMENT_RANK,
-	ZIBS_ATTACHMENT_KINDS,
-};
-
 /* A writer with no sampler, to be fed through its sink. @recording must outlive it. */
 int zibs_writer_create_bare(int fd, const struct zibs_recording *recording,
 			    struct zibs_writer **ret, struct zibs_error *err);
@@ -30,10 +21,8 @@ int zibs_writer_take_reading(const struct zibs_reading *reading, void *arg);
 /* Writes all that the sink has taken. Return: the first failure since the writer was made. */
 int zibs_writer_flush(struct zibs_writer *writer, struct zibs_error *err);
 
-typedef void (*zibs_watch_fn)(const struct zibs_sideband *sideband, void *arg);
-/* Shows @watch each side-band record that the sink takes. */
-void zibs_writer_watch(struct zibs_writer *writer, zibs_watch_fn watch, void *arg);
-/* Shows @tap, which must outlive the writer, each sample and side-band record too. */
+#define ZIBS_WRITER_TAPS 4
+/* Shows @tap, which is copied, each sample and side-band record too; its returns are ignored. */
 void zibs_writer_tap(struct zibs_writer *writer, const struct zibs_sink *tap);
 
 /* Pours what @source has into @sink, as zibs_sampler_drain() does. */

@@ -6,6 +6,8 @@
  * time. A function that can fail returns -errno and, where it takes a struct zibs_error (which may
  * be NULL), explains there. Every _destroy() and _close() accepts NULL. Option structures start
  * with their size, and zero means the default for every other member, present and future.
+ *
+ * Everything here is permanent. An enumeration may gain values at its end, so expect unknown ones.
  */
 #ifndef ZIBS_H
 #define ZIBS_H
@@ -56,7 +58,7 @@ ZIBS_API int zibs_cpu_detect(struct zibs_cpu **ret);
 ZIBS_API int zibs_cpu_from_name(const char *name, struct zibs_cpu **ret, struct zibs_error *err);
 ZIBS_API void zibs_cpu_destroy(struct zibs_cpu *cpu);
 
-/* Strings live as long as @cpu. The generation is "zen1" to "zen6", or NULL for anything else. */
+/* Strings live as long as @cpu. The generation reads like "zen4"; NULL for an unknown one. */
 ZIBS_API const char *zibs_cpu_brand(const struct zibs_cpu *cpu);
 ZIBS_API const char *zibs_cpu_generation(const struct zibs_cpu *cpu);
 ZIBS_API bool zibs_cpu_has(const struct zibs_cpu *cpu, enum zibs_feature feature);
@@ -197,27 +199,12 @@ ZIBS_API const char *zibs_sample_event(const struct zibs_sample *sample);
 ZIBS_API size_t zibs_sample_frames(const struct zibs_sample *sample, const uint64_t **frames,
 				   bool *whole);
 
-enum zibs_register {
-	ZIBS_REG_OP_CTL,
-	ZIBS_REG_OP_RIP,
-	ZIBS_REG_OP_DATA,
-	ZIBS_REG_OP_DATA2,
-	ZIBS_REG_OP_DATA3,
-	ZIBS_REG_DC_LIN_ADDR,
-	ZIBS_REG_DC_PHYS_ADDR,
-	ZIBS_REG_BR_TARGET,
-	ZIBS_REG_FETCH_CTL,
-	ZIBS_REG_FETCH_LIN_ADDR,
-	ZIBS_REG_FETCH_PHYS_ADDR,
-	ZIBS_REG_FETCH_EXTD_CTL,
-};
-
 struct zibs_register_value {
-	enum zibs_register reg;
+	enum zibs_field reg; /* a field that is a register, such as ZIBS_FIELD_OP_DATA3 */
 	uint64_t value;
 };
 
-/* A sample from registers of one unit, read elsewhere. @cpu must outlive it. */
+/* A sample from registers of one unit, read elsewhere. @cpu is copied. */
 ZIBS_API int zibs_sample_create(const struct zibs_cpu *cpu, const struct zibs_register_value *regs,
 				size_t count, struct zibs_sample **ret, struct zibs_error *err);
 ZIBS_API void zibs_sample_destroy(struct zibs_sample *sample);
@@ -276,7 +263,7 @@ enum zibs_total {
 /* @sample lives until the function returns. A non-zero return ends the read and is passed on. */
 typedef int (*zibs_sample_fn)(const struct zibs_sample *sample, void *arg);
 
-/* Sets up sampling, stopped. @opts is copied; -E2BIG if it sets a member this library lacks. */
+/* Sets up sampling, stopped. @opts is copied, or NULL; -E2BIG if it sets an unknown member. */
 ZIBS_API int zibs_sampler_create(const struct zibs_sampler_opts *opts, struct zibs_sampler **ret,
 				 struct zibs_error *err);
 ZIBS_API void zibs_sampler_destroy(struct zibs_sampler *sampler);
@@ -337,6 +324,8 @@ ZIBS_API bool zibs_reader_total(const struct zibs_reader *reader, enum zibs_tota
 				uint64_t *value);
 /* False if the file was cut short or is damaged; what is sound can still be read. */
 ZIBS_API bool zibs_reader_complete(const struct zibs_reader *reader);
+
+#undef ZIBS_API
 
 #ifdef __cplusplus
 }

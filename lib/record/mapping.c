@@ -24,19 +24,11 @@ static bool is_anonymous(const char *name)
 	       starts_with(name, "/SYSV");
 }
 
-static uint64_t ns_of(const struct timespec *time)
-{
-	return time->tv_sec * NSEC_PER_SEC + time->tv_nsec;
-}
-
 /* Inode numbers are reused at once, so a file written since it was mapped may be another. */
 static bool written_since(const struct stat *file, uint64_t mapped_ns)
 {
-	struct timespec wall;
-	uint64_t age_ns;
+	uint64_t age_ns = zibs_clock_ns(CLOCK_REALTIME) - zibs_timespec_ns(&file->st_mtim);
 
-	clock_gettime(CLOCK_REALTIME, &wall);
-	age_ns = ns_of(&wall) - ns_of(&file->st_mtim);
 	return mapped_ns && age_ns < zibs_now_ns() - mapped_ns;
 }
 
@@ -55,7 +47,7 @@ static bool identify_at(struct zibs_binary_cache *cache, struct zibs_sideband *m
 		return false;
 	found = (struct zibs_binary){ .inode = file.st_ino,
 				      .file_size = file.st_size,
-				      .mtime_ns = ns_of(&file.st_mtim) };
+				      .mtime_ns = zibs_timespec_ns(&file.st_mtim) };
 	entry = &cache->entries[file.st_ino % ARRAY_SIZE(cache->entries)];
 	if (entry->device != file.st_dev || entry->binary.inode != found.inode ||
 	    entry->binary.file_size != found.file_size ||

@@ -318,9 +318,7 @@ static struct zibs_stack stack_after(const struct zibs_record_sample *sample)
 		.copy_bytes = record->copy_bytes,
 		.kernel_count = record->kernel_count,
 		.user_count = record->user_count,
-		.flags = flag_if(record->header.flags, ZIBS_STACK_F_KERNEL_CUT,
-				 ZIBS_STACK_KERNEL_CUT) |
-			 flag_if(record->header.flags, ZIBS_STACK_F_USER_CUT, ZIBS_STACK_USER_CUT),
+		.flags = record->header.flags & (ZIBS_STACK_F_KERNEL_CUT | ZIBS_STACK_F_USER_CUT),
 	};
 }
 

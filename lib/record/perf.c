@@ -119,7 +119,7 @@ static int check_units_taken(const struct stream *stream, struct zibs_error *err
 	if (opened->per_task || !zibs_event_is_ibs(opened->event))
 		return 0;
 	for (size_t i = 0; i < opened->perf.ring_count; i++) {
-		struct zibs_perf_counts counts = zibs_perf_rings_read(&opened->perf, i);
+		struct zibs_perf_tally counts = zibs_perf_rings_read(&opened->perf, i);
 
 		if (counts.enabled_ns && !counts.running_ns)
 			return zibs_perf_event_fail_busy(opened->event, opened->perf.rings[i].cpu,
@@ -155,7 +155,7 @@ static void set_gap_total(struct zibs_unit_totals *totals, enum zibs_gap_cause c
 }
 
 /* perf drops a CPU's event for good when the CPU goes offline; only its times show it. */
-static void settle_cpu(struct stream *stream, size_t ring, const struct zibs_perf_counts *counts,
+static void settle_cpu(struct stream *stream, size_t ring, const struct zibs_perf_tally *counts,
 		       uint64_t ran_ns, uint64_t now_ns)
 {
 	struct zibs_unit_totals *totals = totals_of(stream, ring);
@@ -180,7 +180,7 @@ static int settle(struct stream *stream, uint64_t ran_ns, uint64_t now_ns, struc
 	uint64_t running_ns = 0;
 
 	for (size_t i = 0; i < opened->perf.ring_count; i++) {
-		struct zibs_perf_counts counts = zibs_perf_rings_read(&opened->perf, i);
+		struct zibs_perf_tally counts = zibs_perf_rings_read(&opened->perf, i);
 		__u64 *lost = &totals_of(stream, i)->lost[ZIBS_LOSS_RING_FULL];
 
 		*lost = counts.lost > *lost ? counts.lost : *lost;

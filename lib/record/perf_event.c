@@ -200,7 +200,7 @@ static int try_unit(const struct zibs_perf_event *opened, const struct zibs_targ
 		    struct zibs_error *err)
 {
 	struct perf_event_attr attr = opened->perf.attr;
-	struct zibs_perf_counts counts;
+	struct zibs_perf_tally counts;
 	int cpu = sched_getcpu();
 	int fd;
 

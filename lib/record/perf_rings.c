@@ -170,21 +170,21 @@ void zibs_perf_rings_enable(struct zibs_perf_rings *perf, bool on)
 		ioctl(perf->fds[i], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-struct zibs_perf_counts zibs_perf_read(int fd)
+struct zibs_perf_tally zibs_perf_read(int fd)
 {
-	struct zibs_perf_counts counts = { 0 };
+	struct zibs_perf_tally counts = { 0 };
 
 	if (read(fd, &counts, sizeof(counts)) <= 0)
-		return (struct zibs_perf_counts){ 0 };
+		return (struct zibs_perf_tally){ 0 };
 	return counts;
 }
 
-struct zibs_perf_counts zibs_perf_rings_read(const struct zibs_perf_rings *perf, size_t ring)
+struct zibs_perf_tally zibs_perf_rings_read(const struct zibs_perf_rings *perf, size_t ring)
 {
-	struct zibs_perf_counts sum = { 0 };
+	struct zibs_perf_tally sum = { 0 };
 
 	for (size_t i = ring; i < perf->fd_count; i += perf->ring_count) {
-		struct zibs_perf_counts counts = zibs_perf_read(perf->fds[i]);
+		struct zibs_perf_tally counts = zibs_perf_read(perf->fds[i]);
 
 		sum.count += counts.count;
 		sum.enabled_ns += counts.enabled_ns;

@@ -66,16 +66,16 @@ int zibs_perf_rings_attach_cpus(struct zibs_perf_rings *perf, int cgroup_fd);
 int zibs_perf_rings_map(struct zibs_perf_rings *perf, size_t ring_bytes, int epoll_fd);
 void zibs_perf_rings_enable(struct zibs_perf_rings *perf, bool on);
 
-struct zibs_perf_counts {
+struct zibs_perf_tally {
 	uint64_t count;
 	uint64_t enabled_ns;
 	uint64_t running_ns;
 	uint64_t lost;
 };
 
-struct zibs_perf_counts zibs_perf_read(int fd);
+struct zibs_perf_tally zibs_perf_read(int fd);
 /* Summed over the tasks. */
-struct zibs_perf_counts zibs_perf_rings_read(const struct zibs_perf_rings *perf, size_t ring);
+struct zibs_perf_tally zibs_perf_rings_read(const struct zibs_perf_rings *perf, size_t ring);
 
 typedef int (*zibs_perf_record_fn)(const struct perf_event_header *record, size_t ring, void *arg);
 

@@ -8,8 +8,8 @@
 #define DWARF_IP 16
 
 /* perf's x86 number of each of DWARF's registers. */
-static const uint8_t perf_numbers[ZIBS_STACK_REGS] = { 0,  3,  2,  1,  4,  5,  6,  7, 16,
-						       17, 18, 19, 20, 21, 22, 23, 8 };
+static const uint8_t perf_numbers[ZIBS_STACK_USER_REGS] = { 0,	3,  2,	1,  4,	5,  6,	7, 16,
+							    17, 18, 19, 20, 21, 22, 23, 8 };
 
 void zibs_perf_stack_configure(struct perf_event_attr *attr, const struct zibs_event *event,
 			       uint32_t copy_bytes)
@@ -63,7 +63,7 @@ void zibs_perf_stack_set_chain(struct zibs_perf_stack *to, const void *entries, 
 	}
 	if (frames >= limit)
 		stack->flags =
-			ZIBS_STACK_USER_CUT | (stack->user_count ? 0 : ZIBS_STACK_KERNEL_CUT);
+			ZIBS_STACK_F_USER_CUT | (stack->user_count ? 0 : ZIBS_STACK_F_KERNEL_CUT);
 }
 
 static bool has_reg(const struct zibs_perf_user *user, size_t dwarf_number)
@@ -77,11 +77,11 @@ void zibs_perf_stack_set_user(struct zibs_perf_stack *to, const struct zibs_perf
 
 	/* A 32-bit task's frames are laid out differently. */
 	if (user->abi == PERF_SAMPLE_REGS_ABI_32 && !stack->user_count)
-		stack->flags |= ZIBS_STACK_USER_CUT;
+		stack->flags |= ZIBS_STACK_F_USER_CUT;
 	if (user->abi != PERF_SAMPLE_REGS_ABI_64 || !has_reg(user, DWARF_SP) ||
 	    !has_reg(user, DWARF_IP))
 		return;
-	for (size_t i = 0; i < ZIBS_STACK_REGS; i++) {
+	for (size_t i = 0; i < ZIBS_STACK_USER_REGS; i++) {
 		uint64_t before = user->reg_mask & ((1ULL << perf_numbers[i]) - 1);
 
 		to->regs[i] =
@@ -92,7 +92,7 @@ void zibs_perf_stack_set_user(struct zibs_perf_stack *to, const struct zibs_perf
 	 * are the kernel's if the interrupt landed there.
 	 */
 	if (to->regs[DWARF_SP] >> 63) {
-		stack->flags |= ZIBS_STACK_USER_CUT;
+		stack->flags |= ZIBS_STACK_F_USER_CUT;
 		return;
 	}
 	if (stack->user_count)
@@ -101,7 +101,7 @@ void zibs_perf_stack_set_user(struct zibs_perf_stack *to, const struct zibs_perf
 	stack->regs = to->regs;
 	stack->copy = user->copy;
 	stack->copy_bytes = user->copy_bytes;
-	stack->flags &= ~ZIBS_STACK_USER_CUT;
+	stack->flags &= ~ZIBS_STACK_F_USER_CUT;
 	if (user->copy_bytes >= user->room_bytes)
-		stack->flags |= ZIBS_STACK_USER_CUT;
+		stack->flags |= ZIBS_STACK_F_USER_CUT;
 }

@@ -12,7 +12,7 @@
 struct zibs_perf_stack {
 	struct zibs_stack stack;
 	uint64_t frames[ZIBS_PERF_FRAMES_MAX];
-	uint64_t regs[ZIBS_STACK_REGS];
+	uint64_t regs[ZIBS_STACK_USER_REGS];
 };
 
 /* Asks for what @event's flags want, if anything. */

@@ -264,9 +264,9 @@ static void settle_ibs_event(struct zibs_plan *plan, struct zibs_event *event)
 			  ": IBS counts in steps of 16",
 			  asked, event->period);
 	}
-	/* The module and perf both set this filter on every Zen 5. */
-	if (event->kind == ZIBS_EVENT_OP && event->min_latency_cycles && plan->cpu->zen == 5 &&
-	    !(event->flags & ZIBS_SAMPLER_L3_MISS)) {
+	/* The module and perf both set this filter then. */
+	if (event->kind == ZIBS_EVENT_OP && event->min_latency_cycles &&
+	    plan->cpu->errata & ZIBS_ERRATUM_1606 && !(event->flags & ZIBS_SAMPLER_L3_MISS)) {
 		event->flags |= ZIBS_SAMPLER_L3_MISS;
 		zibs_note(
 			&plan->notes,

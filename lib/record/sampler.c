@@ -15,6 +15,9 @@
 #define TOTALS_INTERVAL_NS (NSEC_PER_SEC / 2)
 #define DRAIN_INTERVAL_MS 200
 #define POLLED_DRAIN_INTERVAL_MS 10
+/* No release had shorter options. Less is a slip, such as a pointer's size, that would drop some.
+ */
+#define FIRST_OPTS_BYTES (offsetof(struct zibs_sampler_opts, stack_copy_bytes) + sizeof(size_t))
 
 struct zibs_sampler {
 	struct zibs_recording recording;
@@ -32,7 +35,6 @@ struct zibs_sampler {
 
 static int describe_machine(struct zibs_recording *recording, struct zibs_error *err)
 {
-	struct timespec wall;
 	struct utsname names;
 
 	if (zibs_cpu_init_here(&recording->cpu) || zibs_topology_read(&recording->topology))
@@ -41,8 +43,7 @@ static int describe_machine(struct zibs_recording *recording, struct zibs_error 
 	snprintf(recording->hostname, sizeof(recording->hostname), "%s", names.nodename);
 	snprintf(recording->kernel_release, sizeof(recording->kernel_release), "%s", names.release);
 	snprintf(recording->zibs_version, sizeof(recording->zibs_version), "%s", zibs_version());
-	clock_gettime(CLOCK_REALTIME, &wall);
-	recording->wall_offset_ns = wall.tv_sec * NSEC_PER_SEC + wall.tv_nsec - zibs_now_ns();
+	recording->wall_offset_ns = zibs_clock_ns(CLOCK_REALTIME) - zibs_now_ns();
 	return 0;
 }
 
@@ -112,9 +113,9 @@ static int copy_options(struct zibs_sampler_opts *copy, const struct zibs_sample
 {
 	if (!opts)
 		return 0;
-	if (opts->size < sizeof(opts->size))
+	if (opts->size < FIRST_OPTS_BYTES)
 		return zibs_fail(err, -EINVAL, "set their size member to their sizeof",
-				 "the sampler's options have no size");
+				 "the sampler's options claim only %zu bytes", opts->size);
 	for (size_t i = sizeof(*copy); i < opts->size; i++) {
 		if (((const char *)opts)[i])
 			return zibs_fail(

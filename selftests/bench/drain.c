@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "file/reader.h"
+#include "file/writer.h"
 #include "record/module.c" /* NOLINT(bugprone-suspicious-include): its rings are private */
 
 #define RINGS 256

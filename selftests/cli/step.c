@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "decode/decode.h"
+#include "file/writer.h"
 #include "record/proc.h"
 #include "symbols/instruction.h"
 

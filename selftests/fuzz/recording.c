@@ -5,7 +5,7 @@
  */
 #include <zstd.h>
 
-#include "file/bytes.h"
+#include "bytes.h"
 #include "file/format.h"
 #include "support/reading.h"
 

@@ -18,7 +18,7 @@
 struct made_stack {
 	struct zibs_stack stack;
 	uint64_t frames[MAX_FRAMES];
-	uint64_t regs[ZIBS_STACK_REGS];
+	uint64_t regs[ZIBS_STACK_USER_REGS];
 	uint8_t copy[MAX_COPY];
 };
 
@@ -115,7 +115,7 @@ static int check_sample(const struct zibs_sample *sample, void *arg)
 	assert_int_equal(!stack->regs, !expected->regs);
 	if (stack->regs && expected->regs) {
 		assert_memory_equal(stack->regs, expected->regs,
-				    ZIBS_STACK_REGS * sizeof(uint64_t));
+				    ZIBS_STACK_USER_REGS * sizeof(uint64_t));
 		assert_true(!memcmp(stack->copy, expected->copy, stack->copy_bytes));
 	}
 	return 0;

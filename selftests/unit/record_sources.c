@@ -118,6 +118,8 @@ static void test_options_from_a_newer_header(void **state)
 	assert_int_equal(zibs_sampler_create(&grown.opts, &sampler, NULL), -E2BIG);
 	grown.newer = 0;
 	assert_int_equal(zibs_sampler_create(&grown.opts, &sampler, NULL), -ERANGE);
+	grown.opts.size = sizeof(void *);
+	assert_int_equal(zibs_sampler_create(&grown.opts, &sampler, NULL), -EINVAL);
 	grown.opts.size = 0;
 	assert_int_equal(zibs_sampler_create(&grown.opts, &sampler, NULL), -EINVAL);
 }

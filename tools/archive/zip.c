@@ -4,7 +4,7 @@
 
 #include "archive/contents.h"
 #include "errors.h"
-#include "file/bytes.h"
+#include "bytes.h"
 #include "symbols/bundle.h"
 
 #define BLOCK_BYTES 65536

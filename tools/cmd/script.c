@@ -104,7 +104,7 @@ static int print_selection(const struct selection *selection, struct listing *li
 		field_list_add(&listing->fields, FIELD_STACK);
 	/* Unless it came with all the fields, which include the registers. */
 	if (!has_stacks && field_list_has(&listing->fields, FIELD_STACK) &&
-	    !field_list_has(&listing->fields, zibs_register_field(ZIBS_REG_OP_CTL)))
+	    !field_list_has(&listing->fields, ZIBS_FIELD_OP_CTL))
 		return fail_error(&err);
 	if (!zibs_reader_block_count(selection->inputs->reader))
 		note("%s has no samples; `zibs report` says why", selection->inputs->name);

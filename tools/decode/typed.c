@@ -2,7 +2,6 @@
 #include <glib.h>
 #include <string.h>
 
-#include "decode/decode.h"
 #include "decode/typed.h"
 #include "errors.h"
 #include "util.h"
@@ -16,20 +15,25 @@
 #define NAME_PREFIXES "^(0x|msr0x|msramd64|msr)?(ic)?(ibs)?"
 
 /* Ours, AMD's, Linux's and perf's names, and the MSR; without prefixes and underscores. */
-static const char *const spellings[] = {
-	[ZIBS_REG_OP_CTL] = "opctl|c0011033",
-	[ZIBS_REG_OP_RIP] = "oprip|c0011034",
-	[ZIBS_REG_OP_DATA] = "opdata1?|c0011035",
-	[ZIBS_REG_OP_DATA2] = "opdata2|c0011036",
-	[ZIBS_REG_OP_DATA3] = "opdata3|c0011037",
-	[ZIBS_REG_DC_LIN_ADDR] = "dclinad(dr)?|c0011038",
-	[ZIBS_REG_DC_PHYS_ADDR] = "dcphysad(dr)?|c0011039",
-	[ZIBS_REG_BR_TARGET] = "brtarget|c001103b",
-	[ZIBS_REG_FETCH_CTL] = "fetchctl|c0011030",
-	[ZIBS_REG_FETCH_LIN_ADDR] = "fetchlinad(dr)?|c0011031",
-	[ZIBS_REG_FETCH_PHYS_ADDR] = "fetchphysad(dr)?|c0011032",
-	[ZIBS_REG_FETCH_EXTD_CTL] = "(fetch)?extd?ctl|c001103c",
+static const struct {
+	enum zibs_field reg;
+	const char *pattern;
+} spellings[] = {
+	{ ZIBS_FIELD_OP_CTL, "opctl|c0011033" },
+	{ ZIBS_FIELD_OP_RIP, "oprip|c0011034" },
+	{ ZIBS_FIELD_OP_DATA, "opdata1?|c0011035" },
+	{ ZIBS_FIELD_OP_DATA2, "opdata2|c0011036" },
+	{ ZIBS_FIELD_OP_DATA3, "opdata3|c0011037" },
+	{ ZIBS_FIELD_DC_LIN_ADDR, "dclinad(dr)?|c0011038" },
+	{ ZIBS_FIELD_DC_PHYS_ADDR, "dcphysad(dr)?|c0011039" },
+	{ ZIBS_FIELD_BR_TARGET, "brtarget|c001103b" },
+	{ ZIBS_FIELD_FETCH_CTL, "fetchctl|c0011030" },
+	{ ZIBS_FIELD_FETCH_LIN_ADDR, "fetchlinad(dr)?|c0011031" },
+	{ ZIBS_FIELD_FETCH_PHYS_ADDR, "fetchphysad(dr)?|c0011032" },
+	{ ZIBS_FIELD_FETCH_EXTD_CTL, "(fetch)?extd?ctl|c001103c" },
 };
+
+_Static_assert(ARRAY_SIZE(spellings) == TYPED_REGISTERS, "each may be given once");
 
 struct scanner {
 	GRegex *names[ARRAY_SIZE(spellings)];
@@ -51,7 +55,7 @@ static int find_register(const struct scanner *scanner, const char *word)
 
 	for (size_t reg = 0; reg < ARRAY_SIZE(spellings); reg++)
 		if (g_regex_match(scanner->names[reg], name, 0, NULL))
-			return (int)reg;
+			return spellings[reg].reg;
 	return -1;
 }
 
@@ -60,10 +64,10 @@ static bool matches(const char *pattern, const char *text)
 	return g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0);
 }
 
-static int add_value(struct typed_registers *typed, enum zibs_register reg, const char *word,
+static int add_value(struct typed_registers *typed, enum zibs_field reg, const char *word,
 		     struct zibs_error *err)
 {
-	const char *name = zibs_field_info(zibs_register_field(reg))->name;
+	const char *name = zibs_field_info(reg)->name;
 	g_autofree char *digits = without(word, "_`'");
 	uint64_t value;
 
@@ -123,7 +127,8 @@ int typed_registers_parse(struct typed_registers *typed, const char *text, struc
 
 	*typed = (struct typed_registers){ 0 };
 	for (size_t reg = 0; reg < ARRAY_SIZE(spellings); reg++) {
-		g_autofree char *pattern = g_strdup_printf(NAME_PREFIXES "(%s)h?$", spellings[reg]);
+		g_autofree char *pattern =
+			g_strdup_printf(NAME_PREFIXES "(%s)h?$", spellings[reg].pattern);
 
 		scanner.names[reg] = g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL);
 	}

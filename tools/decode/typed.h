@@ -5,8 +5,10 @@
 
 #include <zibs.h>
 
+#define TYPED_REGISTERS 12
+
 struct typed_registers {
-	struct zibs_register_value regs[ZIBS_REG_FETCH_EXTD_CTL + 1];
+	struct zibs_register_value regs[TYPED_REGISTERS];
 	size_t count;
 	const char *maybe_decimal; /* the name of a register whose value looked decimal, or NULL */
 };

@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 #include "diag.h"
-#include "file/bytes.h"
+#include "bytes.h"
+#include "file/writer.h"
 #include "record/cpuset.h"
 #include "record/launcher.h"
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sys/resource.h>
 
-#include "file/bytes.h"
+#include "bytes.h"
+#include "file/writer.h"
 #include "record/usage.h"
 #include "sums.h"
 

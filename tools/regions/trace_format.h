@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "file/bytes.h"
+#include "bytes.h"
 
 #define TRACE_MOST_NAMES 8192
 #define TRACE_MOST_CHANGES (1U << 21)

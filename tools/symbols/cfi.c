@@ -80,7 +80,7 @@ static struct formula saved_formula(uint32_t reg, const Dwarf_Op *ops, size_t co
 
 static struct cfi_rule *make_rule(Dwarf_Frame *frame)
 {
-	struct formula saved[ZIBS_STACK_REGS];
+	struct formula saved[ZIBS_STACK_USER_REGS];
 	struct cfi_rule head = {}, *rule;
 	Dwarf_Op room[3], *ops;
 	size_t count;
@@ -88,14 +88,14 @@ static struct cfi_rule *make_rule(Dwarf_Frame *frame)
 	if (dwarf_frame_info(frame, NULL, NULL, &head.signal) != CFI_IP ||
 	    dwarf_frame_cfa(frame, &ops, &count) || !count)
 		return NULL;
-	if (count == 1 && ops->atom == DW_OP_bregx && ops->number < ZIBS_STACK_REGS)
+	if (count == 1 && ops->atom == DW_OP_bregx && ops->number < ZIBS_STACK_USER_REGS)
 		head.address =
 			(struct formula){ .offset = (int64_t)ops->number2, .reg = ops->number };
 	else
-		head.address = expression(ZIBS_STACK_REGS, ops, count);
+		head.address = expression(ZIBS_STACK_USER_REGS, ops, count);
 	/* A register without a rule keeps its value, and the stack pointer is the frame's address.
 	 */
-	for (uint32_t reg = 0; reg < ZIBS_STACK_REGS; reg++) {
+	for (uint32_t reg = 0; reg < ZIBS_STACK_USER_REGS; reg++) {
 		if (reg == CFI_SP || dwarf_frame_register(frame, (int)reg, room, &ops, &count))
 			continue;
 		if (count)
@@ -289,7 +289,7 @@ static enum cfi_result restore(const struct formula *formula, const struct cfi_s
 enum cfi_result cfi_step(const struct cfi_rule *rule, struct cfi_state *state)
 {
 	enum cfi_result result = rule->outermost ? CFI_OUTERMOST : CFI_STEPPED;
-	uint64_t values[ZIBS_STACK_REGS], frame = 0;
+	uint64_t values[ZIBS_STACK_USER_REGS], frame = 0;
 
 	if (!rule->address.ops)
 		frame = state->regs[rule->address.reg] + rule->address.offset;

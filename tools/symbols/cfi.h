@@ -11,7 +11,7 @@
 #define CFI_IP 16
 
 struct cfi_state {
-	uint64_t regs[ZIBS_STACK_REGS];
+	uint64_t regs[ZIBS_STACK_USER_REGS];
 	const uint8_t *copy;
 	uint64_t copy_start;
 	uint64_t copy_bytes;

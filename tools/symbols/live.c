@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "file/history.h"
+#include "file/reader.h"
 #include "symbols/live.h"
 #include "symbols/names_format.h"
 #include "symbols/object_files.h"

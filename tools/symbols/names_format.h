@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "file/bytes.h"
+#include "bytes.h"
 #include "symbols/symtab.h"
 
 #define NAMES_BINARIES_MAX 65536

@@ -26,12 +26,11 @@ static bool is_ours_too(const char *path, const struct stat *theirs)
 	return !stat(path, &ours) && ours.st_dev == theirs->st_dev && ours.st_ino == theirs->st_ino;
 }
 
-static void watch(const struct zibs_sideband *sideband, void *arg)
+static void pin(struct pins *pins, const struct zibs_sideband *sideband)
 {
 	const struct zibs_binary *binary = &sideband->map.binary;
 	g_autoptr(GBytes) identity = NULL;
 	g_autofree char *root = NULL;
-	struct pins *pins = arg;
 	struct stat status;
 	int fd;
 
@@ -56,13 +55,19 @@ static void watch(const struct zibs_sideband *sideband, void *arg)
 	g_hash_table_insert(pins->seen, g_steal_pointer(&identity), GINT_TO_POINTER(fd + 1));
 }
 
+static int watch(const struct zibs_sideband *sideband, void *pins)
+{
+	pin(pins, sideband);
+	return 0;
+}
+
 struct pins *pins_create(struct zibs_writer *writer)
 {
 	struct pins *pins = g_new0(struct pins, 1);
 
 	pins->seen = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 					   (GDestroyNotify)g_bytes_unref, unpin);
-	zibs_writer_watch(writer, watch, pins);
+	zibs_writer_tap(writer, &(struct zibs_sink){ .sideband = watch, .arg = pins });
 	return pins;
 }
 

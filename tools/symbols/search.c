@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "file/history.h"
+#include "file/reader.h"
 #include "symbols/search.h"
 
 char **search_roots(const struct search *search)

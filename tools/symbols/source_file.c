@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "file/bytes.h"
+#include "bytes.h"
 #include "symbols/bundle.h"
 #include "symbols/fetch.h"
 #include "symbols/object_files.h"

@@ -85,7 +85,7 @@ static enum stack_cut walk_addresses(const struct walk *walk)
 		if (!add_user_caller(walk, frames[count] - 1))
 			break;
 	}
-	if (count == stack->user_count && stack->flags & ZIBS_STACK_USER_CUT)
+	if (count == stack->user_count && stack->flags & ZIBS_STACK_F_USER_CUT)
 		return STACK_CUT_DEPTH;
 	return count > 1 ? STACK_WHOLE : STACK_CUT_NO_FRAME_POINTER;
 }
@@ -122,7 +122,7 @@ static enum stack_cut walk_copy(const struct walk *walk)
 		result = cfi_step(rule, &state);
 		if (result == CFI_OUTERMOST)
 			return STACK_WHOLE;
-		if (result == CFI_PAST_COPY && stack->flags & ZIBS_STACK_USER_CUT)
+		if (result == CFI_PAST_COPY && stack->flags & ZIBS_STACK_F_USER_CUT)
 			return STACK_CUT_COPY;
 		if (result != CFI_STEPPED)
 			break;
@@ -151,11 +151,11 @@ const struct chain *unwinder_walk(struct unwinder *unwinder, struct zibs_cursor 
 		chain->cut = walk_copy(&walk);
 	else if (stack->user_count)
 		chain->cut = walk_addresses(&walk);
-	else if (stack->flags & ZIBS_STACK_USER_CUT && !(stack->flags & ZIBS_STACK_KERNEL_CUT))
+	else if (stack->flags & ZIBS_STACK_F_USER_CUT && !(stack->flags & ZIBS_STACK_F_KERNEL_CUT))
 		chain->cut = STACK_CUT_MISSING;
 	else
 		chain->cut = STACK_WHOLE;
-	if (chain->cut == STACK_WHOLE && stack->flags & ZIBS_STACK_KERNEL_CUT)
+	if (chain->cut == STACK_WHOLE && stack->flags & ZIBS_STACK_F_KERNEL_CUT)
 		chain->cut = STACK_CUT_DEPTH;
 	return chain;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
  * The ABI of zibs.ko. It only grows: numbers keep their meaning and structures gain members at
- * their end. Documentation/abi.md walks through a session.
+ * their end. No structure has padding, so 32-bit programs see the same layouts.
+ * Documentation/abi.md walks through a session.
  */
 #ifndef _UAPI_LINUX_ZIBS_H
 #define _UAPI_LINUX_ZIBS_H
@@ -21,7 +22,7 @@ enum zibs_unit_kind {
 	ZIBS_UNIT_FETCH,
 };
 
-#define ZIBS_UNIT_KINDS 2
+#define ZIBS_UNIT_KINDS 2 /* those that have a place in struct zibs_ring_status */
 
 /* Request attributes, then those of the reply. All but GET_INFO need CAP_PERFMON. */
 enum zibs_cmd {
@@ -70,8 +71,7 @@ enum zibs_attr {
 	ZIBS_A_FORCE,	     /* flag: take a unit that another driver has left armed */
 	ZIBS_A_INTERVAL_US,  /* u32: between readings */
 	ZIBS_A_COUNTER,	     /* nest, repeated: enum zibs_counter_attr */
-	ZIBS_A_COUNTER_PMU_TYPE, /* u32, repeated: of amd_l3, amd_df and each amd_umc_N by rising N
-				  */
+	ZIBS_A_COUNTER_PMU_TYPE, /* u32, repeated: of amd_l3, amd_df, each amd_umc_N by rising N */
 	ZIBS_A_BANKS,		 /* u32: readings in each tick */
 	ZIBS_A_STACK_BYTES,	 /* u32: copy up to so much user stack, in place of walking it */
 };
@@ -83,8 +83,6 @@ enum zibs_bank_kind {
 	ZIBS_BANK_UMC, /* one per active memory controller */
 };
 
-#define ZIBS_BANK_KINDS 3
-
 /* L3 events count all slices, cores and threads. */
 enum zibs_counter_attr {
 	ZIBS_COUNTER_A_BANK = 1, /* u32: enum zibs_bank_kind */
@@ -94,10 +92,9 @@ enum zibs_counter_attr {
 };
 
 enum zibs_unit_attr {
-	ZIBS_UNIT_A_PERIOD = 1, /* u32: mean ops, cycles or fetches between samples */
-	ZIBS_UNIT_A_RATE,  /* u32: steer the period, from PERIOD, to these samples a second and CPU
-			    */
-	ZIBS_UNIT_A_FLAGS, /* u32: ZIBS_UNIT_F_* */
+	ZIBS_UNIT_A_PERIOD = 1,	 /* u32: mean ops, cycles or fetches between samples */
+	ZIBS_UNIT_A_RATE,	 /* u32: steer the period to so many samples a second and CPU */
+	ZIBS_UNIT_A_FLAGS,	 /* u32: ZIBS_UNIT_F_* */
 	ZIBS_UNIT_A_MIN_LATENCY, /* u32: cycles; Op keeps slower loads, Fetch fetches this slow */
 	ZIBS_UNIT_A_PMU_TYPE,	 /* u32: the "type" of ibs_op or ibs_fetch in sysfs */
 };
@@ -115,9 +112,7 @@ enum zibs_holder {
 	ZIBS_HOLDER_OTHER, /* perf, or another driver */
 };
 
-#define ZIBS_SESSION_USER_ONLY                                            \
-	(1U << 0) /* no kernel sample, and no kernel address in any field \
-		   */
+#define ZIBS_SESSION_USER_ONLY (1U << 0) /* no kernel sample, and no kernel address anywhere */
 #define ZIBS_SESSION_KERNEL_ONLY (1U << 1)
 #define ZIBS_SESSION_RAW (1U << 2)     /* every register as read, valid or not */
 #define ZIBS_SESSION_NO_PHYS (1U << 3) /* no physical address; lockdown adds it and USER_ONLY */
@@ -275,10 +270,9 @@ struct zibs_record_sample {
 	__u64 time_ns; /* CLOCK_MONOTONIC */
 	__u32 pid; /* in the pid namespace that opened the session; 0 for idle and for outsiders */
 	__u32 tid;
-	__u32 period;	      /* what this sample stands for */
-	__u32 reg_mask;	      /* bit n: regs[n] was read. The others are 0. */
-	__u64 interrupted_ip; /* where the NMI landed, some way past the sampled op; 0 if withheld
-			       */
+	__u32 period;		      /* what this sample stands for */
+	__u32 reg_mask;		      /* bit n: regs[n] was read. The others are 0. */
+	__u64 interrupted_ip;	      /* where the NMI landed, past the sampled op; 0 if withheld */
 	__u64 regs[ZIBS_RECORD_REGS]; /* by enum zibs_op_reg or enum zibs_fetch_reg */
 };
 
@@ -331,8 +325,7 @@ struct zibs_record_reading {
 	__u64 enabled_ns;
 	__u32 tick;
 	__u32 bank;   /* enum zibs_bank_kind */
-	__u32 domain; /* the AMD node; for an L3, the APIC id without the bits that its threads vary
-		       */
+	__u32 domain; /* the AMD node; for an L3, the APIC id less the bits that its threads vary */
 	__u32 channel; /* for a UMC, its bit in CPUID's mask of the node's active ones; else 0 */
 	__u32 cpu;     /* one of the domain, which places it in the machine */
 	__u32 value_count;

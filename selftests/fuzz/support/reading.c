@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "file/bytes.h"
+#include "bytes.h"
 #include "file/perf_export.h"
 #include "reading.h"
 

@@ -98,7 +98,7 @@ static void put_counters(struct request *request, const struct scene *scene)
 	for (int left = ONE_OF(1, 1, 2, 7, 17); left; left--) {
 		struct nlattr *nest = request_begin_nest(request, ZIBS_A_COUNTER);
 
-		put(request, ZIBS_COUNTER_A_BANK, below(ZIBS_BANK_KINDS));
+		put(request, ZIBS_COUNTER_A_BANK, below(ZIBS_BANK_UMC + 1));
 		put(request, ZIBS_COUNTER_A_EVENT, below(256));
 		put_sometimes(request, ZIBS_COUNTER_A_MASK, below(4));
 		put_sometimes(request, ZIBS_COUNTER_A_SLICE_ID, below(4));

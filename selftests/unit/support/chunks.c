@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <zstd.h>
 
-#include "file/bytes.h"
+#include "bytes.h"
 #include "support/chunks.h"
 
 static void clear_chunk(void *chunk)

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "file/bytes.h"
+#include "bytes.h"
 #include "file/perf_format.h"
 
 enum perf_form {

@@ -6,6 +6,7 @@
 #include <glib.h>
 
 #include "file/reader.h"
+#include "file/writer.h"
 
 enum {
 	DRAFT_OP,

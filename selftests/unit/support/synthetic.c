@@ -119,13 +119,13 @@ static const struct zibs_sink *sink_of(struct synthesis *s)
 static void set_registers(struct zibs_sample *sample, char **words)
 {
 	bool fetch = sample->event->kind == ZIBS_EVENT_FETCH;
-	enum zibs_register first = fetch ? ZIBS_REG_FETCH_CTL : ZIBS_REG_OP_CTL;
+	enum zibs_field first = fetch ? ZIBS_FIELD_FETCH_CTL : ZIBS_FIELD_OP_CTL;
 	unsigned int count = fetch ? ZIBS_FETCH_EXTD_CTL + 1 : ZIBS_RECORD_REGS;
 
 	sample->regs[fetch ? ZIBS_FETCH_LIN_ADDR : ZIBS_OP_RIP] = sample->ip;
 	sample->reg_mask = (1U << count) - 1;
 	for (unsigned int i = 0; i < count; i++) {
-		const char *name = zibs_field_info(zibs_register_field(first + i))->name;
+		const char *name = zibs_field_info(first + i)->name;
 
 		sample->regs[i] = number_of(words, name, sample->regs[i]);
 	}
@@ -162,14 +162,14 @@ static void set_stack(struct zibs_sample *sample, char **words, struct zibs_stac
 		frames[stack->user_count++] = number_of(words, "interrupt", sample->ip);
 	stack->user_count += parse_frames(text_of(words, "stack", ""), frames + 1);
 	if (text_of(words, "copy", NULL)) {
-		uint64_t *regs = memset(frames, 0, ZIBS_STACK_REGS * sizeof(*regs));
+		uint64_t *regs = memset(frames, 0, ZIBS_STACK_USER_REGS * sizeof(*regs));
 
 		regs[CFI_BP] = regs[CFI_SP] = STACK_POINTER;
 		regs[CFI_IP] = number_of(words, "interrupt", sample->ip);
 		stack->regs = regs;
-		stack->copy = (const uint8_t *)(regs + ZIBS_STACK_REGS);
+		stack->copy = (const uint8_t *)(regs + ZIBS_STACK_USER_REGS);
 		stack->copy_bytes = sizeof(*regs) * parse_frames(text_of(words, "copy", ""),
-								 regs + ZIBS_STACK_REGS);
+								 regs + ZIBS_STACK_USER_REGS);
 	}
 	sample->stack = stack->kernel_count || stack->user_count || stack->regs ? stack : NULL;
 	g_assert(sample->event->flags & ZIBS_SAMPLER_STACKS || !sample->stack);

@@ -2,7 +2,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "file/bytes.h"
+#include "bytes.h"
 
 #define VARINT_MAX 10
 
