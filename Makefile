@@ -59,8 +59,13 @@ $(BUILD)/obj/lib/version.o: dkms.conf
 $(BUILD)/libzibs.a: $(LIB_OBJECTS)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILD)/$(SONAME): $(LIB_OBJECTS)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) -o $@ $^ $(LIB_LIBS)
+# Of objects, a version map and a header: a library that exports what the header declares.
+link_library = $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),--no-undefined-version \
+	-Wl,--version-script,$(filter %.map,$^) -o $@ $(filter %.o,$^) $(1) && \
+	scripts/check-exports $@ $(filter %.h %.map,$^)
+
+$(BUILD)/$(SONAME): $(LIB_OBJECTS) lib/include/zibs.h lib/libzibs.map
+	$(Q)$(call link_library,$(LIB_LIBS))
 
 $(BUILD)/libzibs.so: $(BUILD)/$(SONAME)
 	$(Q)ln -sf $(SONAME) $@

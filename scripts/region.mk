@@ -19,8 +19,8 @@ $(BUILD)/libzibs-region.a: $(REGION_OBJECTS)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
 # Never unloaded, since threads that end call into it.
-$(BUILD)/$(REGION_SONAME): $(REGION_OBJECTS)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(REGION_SONAME),-z,nodelete -o $@ $^ -pthread
+$(BUILD)/$(REGION_SONAME): $(REGION_OBJECTS) lib/include/zibs-region.h lib/region/libzibs-region.map
+	$(Q)$(call link_library,-z nodelete -pthread)
 
 $(BUILD)/libzibs-region.so: $(BUILD)/$(REGION_SONAME)
 	$(Q)ln -sf $(REGION_SONAME) $@

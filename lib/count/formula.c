@@ -58,17 +58,23 @@ static double finite_or_nan(double value)
 	return isfinite(value) ? value : NAN;
 }
 
-/* The caller's locale may write 0,5. */
-static double number(struct parser *parser)
+double zibs_parse_decimal(const char *text, char **end)
 {
 	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
 	double value;
-	char *end;
 
 	if (!plain)
-		return fail_here(parser, -ENOMEM, "out of memory", "");
-	value = strtod_l(parser->at, &end, plain);
+		return NAN;
+	value = strtod_l(text, end, plain);
 	freelocale(plain);
+	return value;
+}
+
+static double number(struct parser *parser)
+{
+	char *end = NULL;
+	double value = zibs_parse_decimal(parser->at, &end);
+
 	if (end == parser->at || !isfinite(value))
 		return fail_here(parser, -EINVAL, "not a usable number", "");
 	parser->at = end;

@@ -11,6 +11,9 @@
 #define ZIBS_FORMULA_MAX_NAME 63
 #define ZIBS_FORMULA_MAX_DEPTH 64
 
+/* As strtod(), whatever the caller's locale, which may write 0,5. NAN without memory. */
+double zibs_parse_decimal(const char *text, char **end);
+
 /* Return: whether @name exists. Its value may be NAN. */
 typedef bool (*zibs_name_fn)(const char *name, double *value, void *arg);
 

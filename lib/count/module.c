@@ -2,7 +2,6 @@
 /* Counters through zibs.ko. */
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #include "count/route.h"
 #include "errors.h"
 #include "record/netlink.h"
+#include "record/ring.h"
 #include "util.h"
 
 #define RING_BYTES (1U << 20)
@@ -18,19 +18,13 @@ struct module {
 	struct zibs_route_context *context;
 	struct zibs_netlink *netlink;
 	int session;
-	const struct zibs_ring_status *status;
-	struct zibs_ring_tail *shared_tail;
-	uint64_t tail;
+	struct zibs_ring ring;
 	bool *heard; /* by bank: it has spoken in this tick */
 };
 
 static struct nl_msg *request_for(const struct module *module, enum zibs_cmd cmd)
 {
-	struct nl_msg *request = zibs_netlink_request(module->netlink, cmd);
-
-	if (request)
-		nla_put_u32(request, ZIBS_A_SESSION, module->session);
-	return request;
+	return zibs_netlink_session_request(module->netlink, cmd, module->session);
 }
 
 static void put_kind(struct nl_msg *request, enum zibs_bank_kind kind,
@@ -76,13 +70,6 @@ static int configure(struct module *module, struct zibs_error *err)
 	return call(module, request, err);
 }
 
-static void *map(const struct module *module, size_t size, int protection, uint64_t offset)
-{
-	void *memory = mmap(NULL, size, protection, MAP_SHARED, module->session, (off_t)offset);
-
-	return memory == MAP_FAILED ? NULL : memory;
-}
-
 static int module_open(void *state, struct zibs_route_context *context, struct zibs_error *err)
 {
 	struct module *module = state;
@@ -97,23 +84,14 @@ static int module_open(void *state, struct zibs_route_context *context, struct z
 		      zibs_count_plan_init(&context->plan, &context->uncore, context->config.kinds,
 					   err);
 	ret = ret ?: configure(module, err);
-	if (ret)
-		return ret;
-	module->status =
-		map(module, ZIBS_MMAP_RING_BYTES(RING_BYTES), PROT_READ, ZIBS_MMAP_RING(0));
-	module->shared_tail =
-		map(module, ZIBS_PAGE_BYTES, PROT_READ | PROT_WRITE, ZIBS_MMAP_TAIL(0));
-	return module->status && module->shared_tail ? 0 : zibs_fail_memory(err);
+	return ret ?: zibs_ring_map(&module->ring, module->session, 0, RING_BYTES, err);
 }
 
 static void module_close(void *state)
 {
 	struct module *module = state;
 
-	if (module->status)
-		munmap((void *)module->status, ZIBS_MMAP_RING_BYTES(RING_BYTES));
-	if (module->shared_tail)
-		munmap(module->shared_tail, ZIBS_PAGE_BYTES);
+	zibs_ring_unmap(&module->ring);
 	zibs_netlink_close(module->netlink);
 	if (module->session >= 0)
 		close(module->session);
@@ -123,12 +101,10 @@ static void module_close(void *state)
 /* The first reading at or after @at, which it moves there; NULL if there is none yet. */
 static const struct zibs_record_reading *find_reading(const struct module *module, uint64_t *at)
 {
-	/* (C) Pairs with (B), the module's release of the head. */
-	uint64_t head = __atomic_load_n(&module->status->head, __ATOMIC_ACQUIRE);
-	const char *data = (const char *)module->status + ZIBS_PAGE_BYTES;
+	uint64_t head = zibs_ring_head(&module->ring);
 
 	while (*at < head) {
-		const struct zibs_record_reading *record = (const void *)(data + *at % RING_BYTES);
+		const struct zibs_record_reading *record = zibs_ring_record(&module->ring, *at);
 
 		if (record->header.type == ZIBS_RECORD_READING && record->bank < ZIBS_BANK_KINDS)
 			return record;
@@ -197,7 +173,7 @@ static uint64_t end_of_tick(struct module *module)
 {
 	size_t count = module->context->bank_count;
 	const struct zibs_record_reading *record;
-	uint64_t at = module->tail;
+	uint64_t at = module->ring.tail;
 	size_t heard = 0;
 
 	memset(module->heard, 0, count * sizeof(*module->heard));
@@ -206,7 +182,7 @@ static uint64_t end_of_tick(struct module *module)
 
 		record = find_reading(module, &at);
 		if (!record)
-			return module->tail;
+			return module->ring.tail;
 		bank = find_bank(module->context, record);
 		if (bank == count)
 			continue;
@@ -240,15 +216,14 @@ static uint64_t module_next(void *state, struct zibs_slot_total *totals)
 	uint64_t end = end_of_tick(module);
 	uint64_t time_ns = 0;
 
-	while (module->tail < end) {
-		const struct zibs_record_reading *record = find_reading(module, &module->tail);
+	for (uint64_t at = module->ring.tail; at < end;) {
+		const struct zibs_record_reading *record = find_reading(module, &at);
 
 		copy_values(module->context, record, totals);
 		time_ns = MAX(time_ns, record->time_ns);
-		module->tail += record->header.size;
+		at += record->header.size;
 	}
-	/* (D) Pairs with (A). */
-	__atomic_store_n(&module->shared_tail->tail, module->tail, __ATOMIC_RELEASE);
+	zibs_ring_consume(&module->ring, end);
 	return time_ns;
 }
 

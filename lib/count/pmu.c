@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "count/pmu.h"
 #include "count/uncore.h"
-#include "record/sysfile.h"
 #include "util.h"
 
 static ssize_t read_file(enum zibs_bank_kind kind, unsigned int index, const char *file, char *text,

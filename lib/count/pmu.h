@@ -6,8 +6,7 @@
 #include <linux/zibs.h>
 
 #include "record/cpuset.h"
-
-#define ZIBS_PMU_DEVICES "/sys/bus/event_source/devices/"
+#include "record/sysfile.h"
 
 /* @index counts the PMUs of a kind from 0. Return: its type, or -ENOENT past the last. */
 int zibs_pmu_type(enum zibs_bank_kind kind, unsigned int index);

@@ -4,16 +4,16 @@
 #include <glob.h>
 #include <limits.h>
 #include <linux/perf_event.h>
-#include <locale.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "count/formula.h"
 #include "count/sensor_route.h"
 #include "record/sysfile.h"
 #include "util.h"
 
-#define PMU_FILE "%s/sys/bus/event_source/devices/%s/"
+#define PMU_FILE "%s" ZIBS_PMU_DEVICES "%s/"
 #define FIRST_NODE_SLOT 0x18
 
 #define MSR_TSC 0x10
@@ -55,17 +55,6 @@ static int open_perf_event(struct zibs_sensor *sensor, int index, const char *ro
 				    PERF_FLAG_FD_CLOEXEC));
 }
 
-/* strtod() would follow the locale of the program that this library is in. */
-static double parse_scale(const char *text)
-{
-	locale_t plain = newlocale(LC_NUMERIC_MASK, "C", NULL);
-	double scale = plain ? strtod_l(text, NULL, plain) : 0;
-
-	if (plain)
-		freelocale(plain);
-	return scale;
-}
-
 static int open_perf_energy(struct zibs_sensors *sensors, struct zibs_sensor *sensor,
 			    const char *root)
 {
@@ -75,7 +64,7 @@ static int open_perf_energy(struct zibs_sensors *sensors, struct zibs_sensor *se
 	char text[64];
 
 	zibs_sysfile_read(text, sizeof(text), PMU_FILE "events/%s.scale", root, pmu, event);
-	sensors->scale = parse_scale(text);
+	sensors->scale = zibs_parse_decimal(text, NULL);
 	return sensors->scale > 0 ? open_perf_event(sensor, 0, root, pmu, event) : -ENOENT;
 }
 

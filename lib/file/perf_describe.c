@@ -48,7 +48,7 @@ struct perf_event_attr zibs_perf_attr_of(const struct zibs_event *event)
 	} else {
 		attr.precise_ip = !(event->flags & ZIBS_EVENT_IMPRECISE);
 	}
-	if (event->kind == ZIBS_EVENT_OP || event->kind == ZIBS_EVENT_FETCH)
+	if (zibs_event_is_ibs(event))
 		attr.sample_type |= PERF_SAMPLE_RAW;
 	if (event->kind == ZIBS_EVENT_OP || event->kind == ZIBS_EVENT_OTHER)
 		attr.sample_type |= MEMORY_FIELDS;

@@ -2,20 +2,17 @@
 /* Samples from zibs.ko. */
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "decode/decode.h"
 #include "errors.h"
 #include "record/netlink.h"
+#include "record/ring.h"
 #include "record/source.h"
 #include "util.h"
 
 struct ring {
-	uint32_t cpu;
-	const struct zibs_ring_status *status;
-	struct zibs_ring_tail *shared_tail;
-	uint64_t tail;
+	struct zibs_ring mapped;
 	uint64_t mark;
 	uint64_t gaps_read;
 };
@@ -34,11 +31,7 @@ struct module {
 
 static struct nl_msg *session_request(struct module *module, enum zibs_cmd cmd)
 {
-	struct nl_msg *request = zibs_netlink_request(module->netlink, cmd);
-
-	if (request)
-		nla_put_u32(request, ZIBS_A_SESSION, module->session);
-	return request;
+	return zibs_netlink_session_request(module->netlink, cmd, module->session);
 }
 
 static uint32_t flag_if(uint32_t flags, uint32_t from, uint32_t to)
@@ -167,17 +160,11 @@ static int map_rings(struct module *module, struct zibs_error *err)
 	if (!module->rings)
 		return zibs_fail_memory(err);
 	for_each_cpu(cpu, &module->cpus) {
-		struct ring *ring = &module->rings[module->ring_count++];
+		int ret = zibs_ring_map(&module->rings[module->ring_count++].mapped,
+					module->session, cpu, module->ring_bytes, err);
 
-		ring->cpu = cpu;
-		ring->status = mmap(NULL, ZIBS_MMAP_RING_BYTES(module->ring_bytes), PROT_READ,
-				    MAP_SHARED, module->session, (off_t)ZIBS_MMAP_RING(cpu));
-		ring->shared_tail = mmap(NULL, ZIBS_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
-					 module->session, (off_t)ZIBS_MMAP_TAIL(cpu));
-		if (ring->status == MAP_FAILED || ring->shared_tail == MAP_FAILED)
-			return zibs_fail(err, -ENOMEM,
-					 "ask for smaller rings, or raise `ulimit -v`",
-					 "cannot mmap the ring of CPU %u: %m", cpu);
+		if (ret)
+			return ret;
 	}
 	if (epoll_ctl(module->context->epoll_fd, EPOLL_CTL_ADD, module->session, &watch))
 		return zibs_fail_memory(err);
@@ -223,14 +210,8 @@ static void module_close(void *state)
 {
 	struct module *module = state;
 
-	for (size_t i = 0; i < module->ring_count; i++) {
-		struct ring *ring = &module->rings[i];
-
-		if (ring->status != MAP_FAILED)
-			munmap((void *)ring->status, ZIBS_MMAP_RING_BYTES(module->ring_bytes));
-		if (ring->shared_tail != MAP_FAILED)
-			munmap(ring->shared_tail, ZIBS_PAGE_BYTES);
-	}
+	for (size_t i = 0; i < module->ring_count; i++)
+		zibs_ring_unmap(&module->rings[i].mapped);
 	free(module->rings);
 	zibs_netlink_close(module->netlink);
 	if (module->session >= 0)
@@ -276,7 +257,7 @@ static void copy_totals(struct module *module, const struct ring *ring)
 	for (int unit = 0; unit < ZIBS_UNIT_KINDS; unit++) {
 		if (module->events[unit])
 			*zibs_source_totals(module->context, module->events[unit]->index,
-					    ring->cpu) = ring->status->totals[unit];
+					    ring->mapped.cpu) = ring->mapped.status->totals[unit];
 	}
 }
 
@@ -298,8 +279,7 @@ static void module_mark(void *state)
 		struct ring *ring = &module->rings[i];
 
 		copy_totals(module, ring);
-		/* (C) Pairs with (B), the module's release of the head. */
-		ring->mark = __atomic_load_n(&ring->status->head, __ATOMIC_ACQUIRE);
+		ring->mark = zibs_ring_head(&ring->mapped);
 	}
 }
 
@@ -336,7 +316,7 @@ static int pour_record(const struct module *module, const struct ring *ring,
 		.event = module->events[unit],
 		.time_ns = record->time_ns,
 		.period = record->period,
-		.cpu = ring->cpu,
+		.cpu = ring->mapped.cpu,
 		.pid = record->pid,
 		.tid = record->tid,
 		.flags = flag_if(record->header.flags, ZIBS_RECORD_F_GUEST, ZIBS_SAMPLE_GUEST),
@@ -354,26 +334,24 @@ static int pour_record(const struct module *module, const struct ring *ring,
 static int pour_samples(const struct module *module, struct ring *ring,
 			const struct zibs_sink *sink)
 {
-	const char *data = (const char *)ring->status + ZIBS_PAGE_BYTES;
+	struct zibs_ring *mapped = &ring->mapped;
 	int ret = 0;
 
-	while (!ret && ring->tail < ring->mark) {
-		const struct zibs_record_sample *record =
-			(const void *)(data + (ring->tail & (module->ring_bytes - 1)));
+	while (!ret && mapped->tail < ring->mark) {
+		const struct zibs_record_sample *record = zibs_ring_record(mapped, mapped->tail);
 
 		if (record->header.size < sizeof(record->header))
 			return -EPROTO;
 		ret = pour_record(module, ring, record, sink);
-		ring->tail += record->header.size;
-		/* (D) Pairs with (A). Each time, since the sink may take long over a write. */
-		__atomic_store_n(&ring->shared_tail->tail, ring->tail, __ATOMIC_RELEASE);
+		/* Each time, since the sink may take long over a write. */
+		zibs_ring_consume(mapped, mapped->tail + record->header.size);
 	}
 	return ret;
 }
 
 static int pour_gaps(const struct module *module, struct ring *ring, const struct zibs_sink *sink)
 {
-	const struct zibs_ring_status *status = ring->status;
+	const struct zibs_ring_status *status = ring->mapped.status;
 	uint64_t count = __atomic_load_n(&status->gap_count, __ATOMIC_ACQUIRE);
 	int ret = 0;
 
@@ -389,8 +367,9 @@ static int pour_gaps(const struct module *module, struct ring *ring, const struc
 			    ring->gaps_read + ZIBS_GAP_LOG_ENTRIES ||
 		    gap.unit >= ZIBS_UNIT_KINDS || !module->events[gap.unit])
 			continue;
-		ret = sink->gap(&(struct zibs_gap){ module->events[gap.unit]->index, ring->cpu,
-						    gap.cause, gap.start_ns, gap.end_ns },
+		ret = sink->gap(&(struct zibs_gap){ module->events[gap.unit]->index,
+						    ring->mapped.cpu, gap.cause, gap.start_ns,
+						    gap.end_ns },
 				sink->arg);
 	}
 	return ret;

@@ -131,6 +131,16 @@ struct nl_msg *zibs_netlink_request(struct zibs_netlink *netlink, enum zibs_cmd 
 	return request;
 }
 
+struct nl_msg *zibs_netlink_session_request(struct zibs_netlink *netlink, enum zibs_cmd cmd,
+					    int session)
+{
+	struct nl_msg *request = zibs_netlink_request(netlink, cmd);
+
+	if (request)
+		nla_put_u32(request, ZIBS_A_SESSION, session);
+	return request;
+}
+
 static const char *remedy_for(int code)
 {
 	switch (-code) {
@@ -250,6 +260,6 @@ const char *zibs_unit_pmu_name(enum zibs_unit_kind unit)
 
 int zibs_unit_pmu_type(enum zibs_unit_kind unit)
 {
-	return (int)zibs_sysfile_number(-ENOENT, "/sys/bus/event_source/devices/%s/type",
+	return (int)zibs_sysfile_number(-ENOENT, ZIBS_PMU_DEVICES "%s/type",
 					zibs_unit_pmu_name(unit));
 }

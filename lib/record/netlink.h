@@ -22,6 +22,9 @@ void zibs_netlink_close(struct zibs_netlink *netlink);
 
 /* A request to fill with nla_put_*(); NULL without memory. It has room for any of ours. */
 struct nl_msg *zibs_netlink_request(struct zibs_netlink *netlink, enum zibs_cmd cmd);
+/* The same, naming a session. */
+struct nl_msg *zibs_netlink_session_request(struct zibs_netlink *netlink, enum zibs_cmd cmd,
+					    int session);
 /*
  * Sends and frees @request, which may be NULL. Return: 0, or the module's errno with its sentence
  * as the cause.

@@ -21,8 +21,8 @@ static bool has_format(const struct zibs_event *event, const char *term)
 {
 	char text[32];
 
-	return zibs_sysfile_read(text, sizeof(text), "/sys/bus/event_source/devices/%s/format/%s",
-				 event->name, term) > 0;
+	return zibs_sysfile_read(text, sizeof(text), ZIBS_PMU_DEVICES "%s/format/%s", event->name,
+				 term) > 0;
 }
 
 bool zibs_perf_ibs_can_exclude(const struct zibs_event *event)

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+#define ZIBS_PMU_DEVICES "/sys/bus/event_source/devices/"
+
 #define __path(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 /* Reads what fits, and adds a NUL. Return: the length, or -errno with @buffer empty. */
