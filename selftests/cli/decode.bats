@@ -65,7 +65,7 @@ refused() {
 }
 
 @test "decode: bad input names its cause" {
-	refused "names no CPU" --cpu zen9 op_data3=1
+	refused "names no CPU" --cpu zen99 op_data3=1
 	refused "no register" --cpu zen4
 	refused "'op_data5' is not an IBS register" --cpu zen4 op_data3: 1 op_data5: 1
 	refused "follows no register" --cpu zen4 0x81

@@ -129,7 +129,7 @@ static void test_names(void **state)
 		{ "19h/01h", "zen3", 1197 },	 { "25/33", "zen3", 1285 },
 		{ "0x1a:0x50", "zen6", 0 },	 { "1Ah/D8h", "zen6", 0 },
 	};
-	static const char *const refused[] = { "",    "zen7",  "zen44",	   "19/01",
+	static const char *const refused[] = { "",    "zen0",  "zen44",	   "19/01",
 					       "25/", "25/1x", "19h/100h", "25/-1" };
 	struct zibs_cpu *cpu;
 

@@ -177,7 +177,7 @@ static void test_every_metric_is_in_a_group_and_fits_beside_the_watchdog(void **
 	const struct zibs_core_metric *metric;
 	struct bench bench;
 
-	for (unsigned int zen = 0; zen <= 6; zen++) {
+	for (unsigned int zen = 0; zen <= zibs_zen_newest(); zen++) {
 		plan(&bench, ZEN(zen, 5), "all");
 		assert_false(bench.plan.split);
 		assert_groups_fit(&bench);
@@ -215,7 +215,7 @@ static void test_each_generation_has_its_groups(void **state)
 	struct zibs_error err;
 	struct bench bench;
 
-	for (unsigned int zen = 0; zen <= 6; zen++) {
+	for (unsigned int zen = 0; zen <= zibs_zen_newest(); zen++) {
 		g_autoptr(GString) names = g_string_new(NULL);
 
 		begin(&bench, ZEN(zen, 6));

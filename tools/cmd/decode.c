@@ -46,7 +46,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 static const struct argp_option option_table[] = {
 	{ "cpu", OPTION_CPU, "NAME", 0,
-	  "The CPU that they were read on (default: this one): zen1 to zen6, zen3-client, a part such as milan, or a family and model such as 19h/21h",
+	  "The CPU that they were read on (default: this one): a generation such as zen4 or zen3-client, a part such as milan, or a family and model such as 19h/21h",
 	  0 },
 	{ 0 },
 };

@@ -47,7 +47,7 @@ static const struct argp_option option_table[] = {
 	{ "event", 'e', "LIST", 0, "Events, such as cycles:u,l2_misses,r1c0,cpu/event=0xc0/", 0 },
 	{ "metrics", OPTION_METRICS, "FILE", 0, "Your own metrics: lines of NAME = FORMULA", 0 },
 	{ "list", OPTION_LIST, "CPU", OPTION_ARG_OPTIONAL,
-	  "Show the groups and formulas of this CPU, or of zen1 to zen6 or other", 0 },
+	  "Show the groups and formulas of this CPU, of a Zen such as zen4, or of other", 0 },
 	{ "list-events", OPTION_LIST_EVENTS, "CPU", OPTION_ARG_OPTIONAL,
 	  "Show the events, likewise", 0 },
 	{ NULL, 0, NULL, 0, "Output:", 3 },
@@ -327,13 +327,15 @@ static int describe_cpu(const char *name, struct stat_machine *machine)
 {
 	g_autofree char *plain = g_ascii_strdown(name ?: "", -1);
 	struct zibs_cpu cpu;
+	guint64 zen;
 
 	zibs_cpu_init_here(&cpu);
 	machine->zen = name ? 0 : cpu.zen;
-	if (g_pattern_match_simple("zen?", plain) && strchr("123456", plain[3]))
-		machine->zen = g_ascii_digit_value(plain[3]);
+	if (g_str_has_prefix(plain, "zen") &&
+	    g_ascii_string_to_unsigned(plain + strlen("zen"), 10, 1, zibs_zen_newest(), &zen, NULL))
+		machine->zen = zen;
 	else if (name && strcmp(plain, "other") != 0)
-		return fail_usage("choose zen1 to zen6, or other; -M picks a group",
+		return fail_usage("choose a Zen such as zen4, or other; -M picks a group",
 				  "'%s' is not a kind of CPU", name);
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include "analysis/nearest.h"
 #include "count/formula.h"
 #include "count/metrics.h"
+#include "cpu/cpu.h"
 #include "errors.h"
 #include "stat/catalog.h"
 
@@ -91,11 +92,11 @@ int stat_catalog_event(const struct stat_catalog *catalog, const char *text,
 
 bool stat_catalog_constant(const struct stat_catalog *catalog, const char *name, double *value)
 {
-	unsigned int zen = catalog->machine->zen;
+	unsigned int width = zibs_zen_dispatch_width(catalog->machine->zen);
 
 	if (g_ascii_strcasecmp(name, "dispatch_width"))
 		return false;
-	*value = zen < 4 ? NAN : zen == 4 ? 6 : 8;
+	*value = width ? (double)width : NAN;
 	return true;
 }
 
