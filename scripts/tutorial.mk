@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The program of Documentation/tutorial.md, before and after its fix. CFLAGS would change its profile.
+
+TUTORIAL := $(BUILD)/tutorial/before/server $(BUILD)/tutorial/after/server
+TEST_PROGS += $(TUTORIAL)
+
+.PHONY: tutorial
+tutorial: $(TUTORIAL)
+
+$(BUILD)/tutorial/before/server: examples/tutorial/server.c
+$(BUILD)/tutorial/after/server: $(BUILD)/tutorial/after/server.c
+$(TUTORIAL):
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(WARNINGS) -O2 -g -o $@ $^
+
+$(BUILD)/tutorial/after/server.c: examples/tutorial/server.c examples/tutorial/fix.patch
+	@mkdir -p $(@D)
+	$(Q)patch --quiet --fuzz 0 --output $@ $^
