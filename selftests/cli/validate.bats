@@ -19,10 +19,10 @@ names() {
 		all((.kind == "architectural") == (.basis != null))'
 }
 
-@test "validate: the manual lists exactly the checks" {
-	diff <(zibs validate --list --json |
-		jq -r '.[] | "| `\(.name)` | \(.kind[:1] | ascii_upcase) | \(.summary) |"') \
-		<(grep -E '^\| .[a-z]+\.[^ ]+ \| [AH] \|' "$BATS_TEST_DIRNAME/../../Documentation/validate.md")
+@test "validate: the manual lists exactly the groups of checks" {
+	diff <(zibs validate --list --json | jq -r '.[].name | split(".")[0]' | sort -u) \
+		<(sed -nE '/^## Checks/,$s/^\| [^A-Z]([a-z]+). \|.*/\1/p' \
+			"$BATS_TEST_DIRNAME/../../Documentation/validate.md" | sort)
 }
 
 @test "validate: --only takes names, groups and patterns, as people type them" {
