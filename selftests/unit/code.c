@@ -7,6 +7,7 @@
 #include <cmocka.h>
 
 #include "analysis/function_name.h"
+#include "render/name_cut.h"
 #include "symbols/instruction.h"
 #include "util.h"
 
@@ -76,6 +77,8 @@ static void short_names(void **state)
 		{ "(anonymous namespace)::step(int)", "(anonymous namespace)::step" },
 		{ "cart<int>::operator()(int) const", "cart::operator()" },
 		{ "bool operator< <int>(a<int>, a<int>)", "operator<" },
+		{ "std::operator><char>(a<char>, a<char>)", "std::operator>" },
+		{ "main.(*List[int]).Push", "main.(*List[int]).Push" },
 		{ "operator new(unsigned long)", "operator new" },
 		{ "main(int)::{lambda(int)#1}::operator()(int)",
 		  "main::{lambda(int)#1}::operator()" },
@@ -100,15 +103,48 @@ static void matches(void **state)
 	assert_int_equal(function_name_match("operator[]", "cart::operator[](int)"), MATCH_TAIL);
 	assert_int_equal(function_name_match("string", "pay(std::string)"), MATCH_NONE);
 	assert_int_equal(function_name_match("", "walk"), MATCH_NONE);
+	assert_int_equal(function_name_match("cold", "walk.cold"), MATCH_NONE);
+}
+
+static void matches_in_go(void **state)
+{
+	assert_int_equal(function_name_match("Push", "main.(*List[int]).Push"), MATCH_TAIL);
+	assert_int_equal(function_name_match("List.Push", "main.(*List[int]).Push"), MATCH_TAIL);
+	assert_int_equal(function_name_match("json.Marshal", "encoding/json.Marshal"), MATCH_TAIL);
+	assert_int_equal(function_name_match("main", "main.main"), MATCH_TAIL);
+	assert_int_equal(function_name_match("main", "main.partition"), MATCH_PATTERN);
+	assert_int_equal(function_name_match("main.f.func1", "main.f.func1.1"), MATCH_PATTERN);
+}
+
+static void cut_names(void **state)
+{
+	static const char whole[] =
+		"|- shop::Index<std::__cxx11::basic_string<char, std::char_traits<char>, "
+		"std::allocator<char> >, shop::Box<double> >::add(shop::Key const&) (inlined)";
+	static const char *const cuts[] = {
+		whole,
+		"|- shop::Index<std::string, shop::Box<double> >::add(shop::Key const&) (inlined)",
+		"|- shop::Index<std::string, shop::Box<..> >::add(shop::Key const&) (inlined)",
+		"|- shop::Index<std::string, shop::Box<..> >::add(..) (inlined)",
+		"|- shop::Index<..>::add(..) (inlined)",
+		"|- ..Index<..>::add(..) (inlined)",
+		"|- ..add(..) (inlined)",
+		"|- ..add(..",
+	};
+
+	for (size_t at = 0; at < ARRAY_SIZE(cuts); at++) {
+		g_autofree char *cut = name_cut(whole, strlen(cuts[at]));
+
+		assert_string_equal(cut, cuts[at]);
+	}
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(memory_operands),
-		cmocka_unit_test(flows),
-		cmocka_unit_test(short_names),
-		cmocka_unit_test(matches),
+		cmocka_unit_test(memory_operands), cmocka_unit_test(flows),
+		cmocka_unit_test(short_names),	   cmocka_unit_test(matches),
+		cmocka_unit_test(matches_in_go),   cmocka_unit_test(cut_names),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,16 +3,22 @@
 #ifndef ZIBS_FUNCTION_NAME_H
 #define ZIBS_FUNCTION_NAME_H
 
+#define FUNCTION_NAME_STEPS 5
+
 /* From the closest down. */
 enum name_match {
 	MATCH_WHOLE,   /* all of it, but perhaps for its parameters or the compiler's suffix */
-	MATCH_TAIL,    /* without its first namespaces and classes */
-	MATCH_PATTERN, /* as in the shell */
+	MATCH_TAIL,    /* without its first namespaces, packages and classes */
+	MATCH_PATTERN, /* as in the shell; or what stands before a dot, such as a Go package */
 	MATCH_NONE,
 };
 
 /* Without return type, template arguments and parameters: "shop::cart::add". For g_free(). */
 char *function_short_name(const char *name);
+/* The higher @step, the more of its lists become "<..>" and "(..)". For g_free(). */
+char *function_name_abridge(const char *name, unsigned int step);
+/* What follows the first namespace, class or Go package; or NULL. */
+const char *function_name_next_part(const char *name);
 /* Blanks do not count. */
 enum name_match function_name_match(const char *typed, const char *symbol);
 

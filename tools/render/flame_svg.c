@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "diag.h"
+#include "render/name_cut.h"
 #include "render/export.h"
 #include "render/flame.h"
 #include "render/report.h"
@@ -111,9 +112,12 @@ static void put_box(const struct picture *picture, const struct box *box, size_t
 	put_colour(to, box->node);
 	fputs("\"/>", to);
 	if (letters >= LEAST_LETTERS) {
+		g_autofree char *safe = terminal_safe(flame_name(box->node));
+		g_autofree char *label = name_cut(safe, (size_t)letters);
+
 		fprintf(to, "<text x=\"%.2f\" y=\"%zu\">", MARGIN + box->left + PADDING,
 			top + ROW - 5);
-		put_text(to, flame_name(box->node), (size_t)letters);
+		put_text(to, label, SIZE_MAX);
 		fputs("</text>", to);
 	}
 	fputs("</g>\n", to);

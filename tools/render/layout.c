@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A table as aligned text that fits a terminal. */
+#include "render/name_cut.h"
 #include "render/table.h"
 #include "render/terminal.h"
 
@@ -112,7 +113,8 @@ static enum style cell_style(const struct column *column, struct cell cell)
 static void print_in_slot(draw_fn draw, const struct slot *slot, const char *text, enum style style,
 			  size_t *owed)
 {
-	g_autofree char *cut = text_cut(text, slot->width);
+	bool function = !g_strcmp0(slot->column->name, "symbol");
+	g_autofree char *cut = (function ? name_cut : text_cut)(text, slot->width);
 	size_t spare = slot->width - text_width(cut);
 
 	if (slot->hidden)

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ZIBS_NAME_CUT_H
+#define ZIBS_NAME_CUT_H
+
+#include <stddef.h>
+
+/*
+ * As text_cut(), for a function's name, which may follow the branches of a tree. Its last part
+ * says the most, so its template arguments and parameters go first, and then its namespaces.
+ */
+char *name_cut(const char *text, size_t width);
+
+#endif
