@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Any bytes, as a recording's names, a perf map or a binary, give a sound table or none. */
+/* Any bytes, as a recording's names, a perf map, a binary or Go's table, give a sound table or
+ * none. */
 #include <sys/mman.h>
 #include <unistd.h>
 #include <libelf.h>
 
 #include "symbols/demangle.h"
+#include "symbols/go.h"
 #include "symbols/names_format.h"
 #include "symbols/sources.h"
 
@@ -36,12 +38,31 @@ static struct symtab *read_as_binary(int fd)
 	return elf_functions(&(struct search){}, &binary, NULL);
 }
 
+/* With any header, also one that go_table_read() would refuse. */
+static void read_as_go_table(const uint8_t *data, size_t size)
+{
+	struct go_table table = { .bytes = (const char *)data, .size = size };
+
+	memcpy(&table.header, data, MIN(size, sizeof(table.header)));
+	for (size_t at = 0; at < MIN(table.header.function_count, 8); at++) {
+		struct go_function function = go_function_at(&table, at);
+		uint64_t last = function.address + function.size - 1;
+		uint32_t number;
+		const char *file = go_line_at(&table, last, &number);
+
+		g_assert(!file || strlen(file) < size);
+		g_assert(!function.name || strlen(function.name) < size);
+		go_frame_at(&table, last, &(struct go_frame){});
+	}
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(GHashTable) names = names_decode(data, size);
 	FILE *file = fdopen(memfd_create("input", 0), "r");
 	struct symtab *tables[2];
 
+	read_as_go_table(data, size);
 	if (names)
 		g_hash_table_foreach(names, check_table, NULL);
 	g_assert(pwrite(fileno(file), data, size, 0) == (ssize_t)size);

@@ -151,7 +151,7 @@ void annotation_read_code(struct annotation *annotation, struct symbolizer *symb
 	annotation->object = listing.object;
 	if (!listing.object || list_instructions(&listing, &annotation->no_code))
 		return;
-	if (object_dwarf(listing.object, &annotation->no_lines) && !annotation->start.path)
+	if (object_has_lines(listing.object, &annotation->no_lines) && !annotation->start.path)
 		zibs_fail(&annotation->no_lines, -ENODATA, "compile that function's file with -g",
 			  "its debug info does not cover this function");
 	g_clear_pointer(&listing.slots, g_hash_table_unref);

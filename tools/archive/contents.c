@@ -209,7 +209,7 @@ static void add_binary(struct packing *packing, const struct hit_range *hits)
 		warning("%s is left out: %s; %s", binary->name, err.cause, err.remedy);
 	if (object && has_hits)
 		symbolizer_warn_if_no_lines(packing->symbolizer, hits->binary);
-	if (object && packing->with_sources && object_dwarf(object, NULL))
+	if (object && packing->with_sources && object_has_lines(object, NULL))
 		add_sources(packing, object, hits);
 }
 

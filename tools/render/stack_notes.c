@@ -16,7 +16,7 @@ static const struct {
 	[STACK_CUT_COPY] = { "copy",
 			     "were cut where their copy ended, so their outermost callers are missing; record with a larger one, such as `--call-graph dwarf,32768` (the most is 64K)" },
 	[STACK_CUT_NO_RULE] = { "no_rule",
-				"end in code that cannot be unwound; if its binary is missing or has changed, give the one that ran to --symfs" },
+				"end in code that cannot be unwound; if its binary is missing or has changed, give the one that ran to --symfs; if it switches stacks, as Go's runtime does, record with -g" },
 	[STACK_CUT_MISSING] = { "missing",
 				"are missing: the sample was a guest's, had no address, or its stack could not be read" },
 	[STACK_CUT_NO_FRAME_POINTER] = { "no_frame_pointer",

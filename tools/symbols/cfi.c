@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "symbols/cfi.h"
-#include "symbols/object.h"
+#include "symbols/object_files.h"
 
 #define EXPRESSION_DEPTH 16
 #define ENTRY_CODE_BYTES 64
@@ -19,6 +19,7 @@ struct formula {
 struct cfi_rule {
 	bool signal;
 	bool outermost;
+	bool has_frame_pointer; /* although the frame's address counts from the stack pointer */
 	uint32_t saved_count;
 	struct formula address;
 	struct formula saved[];
@@ -133,14 +134,31 @@ static struct cfi_rule *rule_of_entry(Elf *elf, uint64_t address)
 	return g_memdup2(&outermost, sizeof(outermost));
 }
 
+/* Every Go function that has a frame keeps a frame pointer, and its caller's at the frame's top. */
+static struct cfi_rule *rule_of_go(const struct go_frame *frame)
+{
+	struct cfi_rule *rule = g_malloc0(sizeof(*rule) + 2 * sizeof(*rule->saved));
+
+	rule->outermost = frame->outermost;
+	rule->has_frame_pointer = frame->bytes;
+	rule->address = (struct formula){ .offset = frame->bytes + 8LL, .reg = CFI_SP };
+	rule->saved[0] = (struct formula){ .offset = -8, .reg = CFI_IP };
+	rule->saved[1] = (struct formula){ .offset = -16, .reg = CFI_BP };
+	rule->saved_count = rule->has_frame_pointer ? 2 : 1;
+	return rule;
+}
+
 static struct cfi_rule *find_rule(struct object *object, struct binary_rules *rules,
 				  uint64_t offset)
 {
 	g_autoptr(GRecMutexLocker) lock = object_lock(object);
+	struct go_frame frame;
 	uint64_t address;
 
 	if (!object_is_x86_64(object) || !object_address(object, offset, &address))
 		return NULL;
+	if (go_frame_at(&object->go, address, &frame))
+		return frame.switches_stacks && !frame.outermost ? NULL : rule_of_go(&frame);
 	if (!rules->eh_frame)
 		rules->eh_frame = dwarf_getcfi_elf(object_elf(object));
 	return rule_in(rules->eh_frame, address)		  ?:
@@ -183,7 +201,7 @@ bool cfi_rule_is_signal(const struct cfi_rule *rule)
 /* A function that realigns its stack has an expression, and keeps a frame pointer too. */
 bool cfi_rule_uses_frame_pointer(const struct cfi_rule *rule)
 {
-	return rule->address.reg == CFI_BP ||
+	return rule->has_frame_pointer || rule->address.reg == CFI_BP ||
 	       (rule->address.ops && rule->address.ops->atom == DW_OP_breg0 + CFI_BP);
 }
 

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "errors.h"
+#include "symbols/demangle.h"
+#include "symbols/go.h"
 #include "symbols/image.h"
 #include "symbols/plt.h"
 #include "symbols/sources.h"
@@ -163,6 +165,22 @@ static bool add_table(const struct loader *loader, Elf *elf, GElf_Word type)
 	return true;
 }
 
+static void add_go_functions(const struct loader *loader, Elf *elf)
+{
+	struct go_table table = go_table_read(elf);
+
+	for (size_t at = 0; at < table.header.function_count; at++) {
+		struct go_function function = go_function_at(&table, at);
+		struct symbol symbol = { .size = function.size };
+
+		if (!function.name)
+			continue;
+		symbol.name = symtab_keep(loader->table, function.name,
+					  strnlen(function.name, DEMANGLED_BYTES_MAX));
+		add_at(loader, symbol, function.address);
+	}
+}
+
 struct symtab *elf_functions(const struct search *search, const struct zibs_binary *binary,
 			     struct zibs_error *err)
 {
@@ -176,8 +194,10 @@ struct symtab *elf_functions(const struct search *search, const struct zibs_bina
 	find_frames(&loader, image.elf);
 	if (!add_table(&loader, image.elf, SHT_SYMTAB) &&
 	    !(image_open_debug(&debug, search, binary, &image) &&
-	      add_table(&loader, debug.elf, SHT_SYMTAB)))
+	      add_table(&loader, debug.elf, SHT_SYMTAB))) {
 		add_table(&loader, image.elf, SHT_DYNSYM);
+		add_go_functions(&loader, image.elf);
+	}
 	plt_add_stubs(loader.table, image.elf);
 	symtab_sort(loader.table);
 	if (image_changed(&image) || image_changed(&debug)) {

@@ -34,6 +34,16 @@ static struct source_line make_line(struct object *object, Dwarf_Die *unit, cons
 	return (struct source_line){ path, number };
 }
 
+static struct source_line go_line(const struct object *object, uint64_t address)
+{
+	uint32_t number = 0;
+	const char *name = go_line_at(&object->go, address, &number);
+
+	if (!name || !number)
+		return (struct source_line){};
+	return (struct source_line){ complete_path(NULL, name), number };
+}
+
 static struct source_line line_at(struct object *object, uint64_t address)
 {
 	g_autoptr(GRecMutexLocker) lock = object_lock(object);
@@ -41,8 +51,10 @@ static struct source_line line_at(struct object *object, uint64_t address)
 	Dwarf_Die unit;
 	int number;
 
-	if (!object_unit(object, address, &unit) || !(row = dwarf_getsrc_die(&unit, address)) ||
-	    dwarf_lineno(row, &number))
+	if (!object_unit(object, address, &unit))
+		return go_line(object, address);
+	row = dwarf_getsrc_die(&unit, address);
+	if (!row || dwarf_lineno(row, &number))
 		return (struct source_line){};
 	return make_line(object, &unit, dwarf_linesrc(row, NULL, NULL), number);
 }

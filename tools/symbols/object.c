@@ -56,6 +56,7 @@ struct object *object_open(const struct search *search, const struct zibs_binary
 		.image = image,
 		.x86_64 = gelf_getehdr(image.elf, &header) && header.e_machine == EM_X86_64,
 		.segments = read_segments(image.elf),
+		.go = go_table_read(image.elf),
 		.functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
 		.sources = g_hash_table_new_full(NULL, NULL, NULL, source_file_free),
 		.paths = g_hash_table_new(NULL, NULL),
@@ -156,6 +157,11 @@ Dwarf *object_dwarf(struct object *object, struct zibs_error *err)
 	if (!object->dwarf && err)
 		*err = object->no_dwarf;
 	return object->dwarf;
+}
+
+bool object_has_lines(struct object *object, struct zibs_error *err)
+{
+	return object->go.size || object_dwarf(object, err);
 }
 
 static const struct segment *segment_at(const struct object *object, uint64_t address)

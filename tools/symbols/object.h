@@ -35,6 +35,8 @@ Elf *object_elf(struct object *object);
 Elf *object_debug_elf(struct object *object);
 /* Its own or its debug file's, with what dwz moved out. NULL, with @err as above, if none. */
 Dwarf *object_dwarf(struct object *object, struct zibs_error *err);
+/* From DWARF, or from the table that even a stripped Go program has. */
+bool object_has_lines(struct object *object, struct zibs_error *err);
 
 /*
  * Between the offset of a struct zibs_location and the address that the linker gave it, which

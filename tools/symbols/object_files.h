@@ -3,6 +3,7 @@
 #ifndef ZIBS_OBJECT_FILES_H
 #define ZIBS_OBJECT_FILES_H
 
+#include "symbols/go.h"
 #include "symbols/image.h"
 #include "symbols/object.h"
 
@@ -20,6 +21,7 @@ struct object {
 	bool x86_64;
 	GArray *segments;
 	uint64_t text_address; /* of a kernel, whose offsets count from there */
+	struct go_table go;
 
 	bool debug_sought;
 	struct image debug;

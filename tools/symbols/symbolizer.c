@@ -224,7 +224,7 @@ void symbolizer_warn_if_no_lines(struct symbolizer *symbolizer, uint32_t binary)
 					       1))
 		return;
 	object = symbolizer_object(symbolizer, binary, &err);
-	if (!object || !object_dwarf(object, &err))
+	if (!object || !object_has_lines(object, &err))
 		tell_user(symbolizer, binary, "source lines", &err);
 }
 
