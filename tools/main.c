@@ -9,6 +9,7 @@
 
 #include "analysis/nearest.h"
 #include "cmd/cmd.h"
+#include "cmd/perf_habits.h"
 #include "diag.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for the section's ends */
@@ -46,7 +47,7 @@ static int fail_unknown(const char *name)
 	g_ptr_array_add(names, NULL);
 	remedy = suggest_nearest(name, (const char *const *)names->pdata,
 				 "`zibs --help` lists the commands");
-	return fail_usage(remedy, "'%s' is not a zibs command", name);
+	return fail_usage(habit_for_command(name) ?: remedy, "'%s' is not a zibs command", name);
 }
 
 static int run_command(int argc, char **argv)
@@ -55,7 +56,14 @@ static int run_command(int argc, char **argv)
 	     at++) {
 		if (!strcmp(argv[0], (*at)->name)) {
 			g_autofree char *title = g_strconcat("zibs ", argv[0], NULL);
+			int status = refuse_habits(argc, argv);
 
+			if (status)
+				return status;
+			if (has_idle_verb(argc, argv)) {
+				argc--;
+				argv++;
+			}
 			argv[0] = title;
 			if (argc > 1 && !strcmp(argv[1], "-h"))
 				argv[1] = help;

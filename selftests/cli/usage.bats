@@ -25,3 +25,19 @@ load synthetic
 @test "info gives a file's size in the units of record and --max-size" {
 	[[ $(zibs info "$BATS_TEST_DIRNAME/recordings/version-1.bin") == File*KiB,* ]]
 }
+
+@test "perf's commands and options get what to type in their place" {
+	refused 2 'stat --list-events' list
+	refused 2 "--where 'dso == NAME'" report --dsos=libc.so.6
+	refused 2 "--where 'tid == NUMBER'" script -i out.bin --tid 7
+	refused 2 'no recording of its own' mem record -a -- true
+	refused 2 'always recorded' record -d -a
+	refused 2 '-M cache,tlb,branch' stat -d true
+	zibs stat -M cache,tlb,branch -o /dev/null -- true
+}
+
+@test "mem takes perf's verb" {
+	synthesize_ops
+	zibs mem report --symfs . >with
+	zibs mem --symfs . | cmp - with
+}

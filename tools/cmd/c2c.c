@@ -133,22 +133,6 @@ static int show_selection(const struct selection *selection, const struct option
 	return status;
 }
 
-/* `perf c2c` has these two subcommands. */
-static int take_perf_verb(struct input_options *input)
-{
-	const char *verb = input->path_count ? input->paths[0] : "";
-
-	if (g_file_test(verb, G_FILE_TEST_EXISTS))
-		return 0;
-	if (!strcmp(verb, "record"))
-		return fail_usage("use `zibs record`, and then `zibs c2c`",
-				  "c2c needs no recording of its own");
-	if (!strcmp(verb, "report"))
-		memmove(input->paths, input->paths + 1,
-			--input->path_count * sizeof(*input->paths));
-	return 0;
-}
-
 static int run(int argc, char **argv)
 {
 	struct options options = { 0 };
@@ -156,8 +140,7 @@ static int run(int argc, char **argv)
 	int status;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &options);
-	status = take_perf_verb(&options.selection.input);
-	status = status ?: opened_init(&opened, &options.selection);
+	status = opened_init(&opened, &options.selection);
 	status = status ?: show_selection(&opened.selection, &options);
 	opened_release(&opened);
 	where_free(options.selection.where);
