@@ -139,12 +139,32 @@ static void cut_names(void **state)
 	}
 }
 
+static void cut_data(void **state)
+{
+	static const char *const cuts[] = {
+		"struct shop::Box<double>.next +128 in [heap]",
+		"shop::Box<double>.next +128 in [heap]",
+		"shop::Box<..>.next +128 in [heap]",
+		"shop::Box<..>.next +128",
+		"shop::Box<..>.next",
+		"..Box<..>.next",
+		"..next",
+	};
+
+	for (size_t at = 0; at < ARRAY_SIZE(cuts); at++) {
+		g_autofree char *cut = data_cut(cuts[0], strlen(cuts[at]));
+
+		assert_string_equal(cut, cuts[at]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(memory_operands), cmocka_unit_test(flows),
 		cmocka_unit_test(short_names),	   cmocka_unit_test(matches),
 		cmocka_unit_test(matches_in_go),   cmocka_unit_test(cut_names),
+		cmocka_unit_test(cut_data),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,7 +14,9 @@ struct slot {
 	const struct column *column;
 	char *title[2]; /* the upper line and the lower */
 	size_t title_width;
+	size_t whole_width;
 	size_t width;
+	char *(*cut)(const char *text, size_t width);
 	bool left;
 	bool hidden;
 };
@@ -24,6 +26,18 @@ struct layout {
 	size_t count;
 	draw_fn draw;
 };
+
+static void choose_cut(struct slot *slot)
+{
+	const char *name = slot->column->name;
+
+	if (!g_strcmp0(name, "symbol") || !g_strcmp0(name, "Function"))
+		slot->cut = name_cut;
+	else if (!g_strcmp0(name, "data") || !g_strcmp0(name, "Data"))
+		slot->cut = data_cut;
+	else
+		slot->cut = text_cut;
+}
 
 static void measure(struct slot *slot, const struct table *table, size_t index)
 {
@@ -44,6 +58,8 @@ static void measure(struct slot *slot, const struct table *table, size_t index)
 		slot->left |= cell.kind == CELL_TEXT && *cell.text;
 	}
 	slot->left &= !(slot->column->flags & COLUMN_RIGHT);
+	slot->whole_width = slot->width;
+	choose_cut(slot);
 }
 
 /* The last column holds what the rows are about, and gets the most room. */
@@ -98,6 +114,34 @@ static void fit(struct layout *layout, size_t width)
 		layout->slots[i].width = capped_width(layout, i, cap);
 }
 
+static size_t used_width(const struct slot *slot, const struct table *table, size_t index)
+{
+	size_t used = slot->title_width;
+
+	for (size_t row = 0; row < table_rows(table); row++) {
+		g_autofree char *text = cell_to_string(table_cell(table, row, index), FORMAT_TEXT);
+		g_autofree char *cut = slot->cut(text, slot->width);
+
+		used = MAX(used, text_width(cut));
+	}
+	return used;
+}
+
+/* Names shrink in leaps. What the last column then leaves over goes to the others that were cut. */
+static void share_leftovers(struct layout *layout, const struct table *table)
+{
+	struct slot *last = &layout->slots[layout->count - 1];
+	size_t spare = last->width - used_width(last, table, layout->count - 1);
+
+	for (struct slot *slot = layout->slots; slot < last; slot++) {
+		size_t gain = slot->hidden ? 0 : MIN(spare, slot->whole_width - slot->width);
+
+		slot->width += gain;
+		last->width -= gain;
+		spare -= gain;
+	}
+}
+
 static enum style cell_style(const struct column *column, struct cell cell)
 {
 	if (cell.kind == CELL_NULL || cell.rough || column->flags & COLUMN_DIM)
@@ -113,8 +157,7 @@ static enum style cell_style(const struct column *column, struct cell cell)
 static void print_in_slot(draw_fn draw, const struct slot *slot, const char *text, enum style style,
 			  size_t *owed)
 {
-	bool function = !g_strcmp0(slot->column->name, "symbol");
-	g_autofree char *cut = (function ? name_cut : text_cut)(text, slot->width);
+	g_autofree char *cut = slot->cut(text, slot->width);
 	size_t spare = slot->width - text_width(cut);
 
 	if (slot->hidden)
@@ -168,8 +211,10 @@ uint64_t table_draw(const struct table *table, size_t width, draw_fn draw)
 
 	for (size_t i = 0; i < layout.count; i++)
 		measure(&slots[i], table, i);
-	if (width)
+	if (width && layout.count) {
 		fit(&layout, width);
+		share_leftovers(&layout, table);
+	}
 	print_titles(&layout, 0);
 	print_titles(&layout, 1);
 	for (size_t row = 0; row < table_rows(table); row++)

@@ -9,5 +9,7 @@
  * says the most, so its template arguments and parameters go first, and then its namespaces.
  */
 char *name_cut(const char *text, size_t width);
+/* The same for "struct shop::order.next +128 in [heap]", of which the member is kept longest. */
+char *data_cut(const char *text, size_t width);
 
 #endif
