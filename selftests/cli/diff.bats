@@ -119,7 +119,7 @@ row() {
 	recording user 10 10 flags=0x40
 	recording timer 10 10 kind=timer
 	printf 'machine source=perf\nevent\nsamples\n' | synthesize perf
-	refused 1 'different filters' diff a user
+	refused 1 'different filters: one has user code only' diff a user
 	refused 1 'different events' diff a timer
 	refused 1 'different sources' diff a --vs a perf
 	refused 2 'which are the old' diff a user timer

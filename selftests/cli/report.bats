@@ -201,3 +201,9 @@ rows() {
 	[ "$(rows .samples -w 'symbol == [unknown]')" = '[7]' ]
 	[ "$(rows .samples -w 'symbol != "[unknown]"')" = '[60,30,10]' ]
 }
+
+@test "a note names the binary that has the most samples without a name" {
+	synthesize_ops out.bin '' 'samples count=100 ip=0x9000'
+	zibs report --symfs . | grep -F '50% has no symbol, above all in [jit:100]: have its runtime'
+	zibs report --symfs . --sort symbol | grep -F '50% has no symbol: install'
+}

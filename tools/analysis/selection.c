@@ -5,10 +5,22 @@
 #include "decode/class.h"
 #include "errors.h"
 
-/* The flags that decide which samples are taken. Periods may differ, as shares are weighted. */
-#define SELECTIVE_FLAGS                                                                     \
-	(ZIBS_SAMPLER_COUNT_CYCLES | ZIBS_SAMPLER_L3_MISS | ZIBS_SAMPLER_STREAMING_STORES | \
-	 ZIBS_SAMPLER_USER_ONLY | ZIBS_SAMPLER_KERNEL_ONLY)
+/* What decides which samples are taken. Periods may differ, as shares are weighted. */
+static const char *choice_difference(const struct zibs_event *a, const struct zibs_event *b)
+{
+	uint64_t flags = a->flags ^ b->flags;
+
+	if (flags & ZIBS_SAMPLER_COUNT_CYCLES)
+		return "ways of counting (--count-by)";
+	if (flags & ZIBS_SAMPLER_USER_ONLY)
+		return "filters: one has user code only, by --all-user or for want of privilege";
+	if (flags & ZIBS_SAMPLER_KERNEL_ONLY)
+		return "filters: one has kernel code only";
+	if (flags & (ZIBS_SAMPLER_L3_MISS | ZIBS_SAMPLER_STREAMING_STORES) ||
+	    a->min_latency_cycles != b->min_latency_cycles)
+		return "filters in hardware";
+	return NULL;
+}
 
 const char *recordings_difference(const struct zibs_recording *a, const struct zibs_recording *b)
 {
@@ -19,9 +31,8 @@ const char *recordings_difference(const struct zibs_recording *a, const struct z
 
 		if (x->kind != y->kind || strcmp(x->name, y->name) != 0)
 			return "events";
-		if ((x->flags ^ y->flags) & SELECTIVE_FLAGS ||
-		    x->min_latency_cycles != y->min_latency_cycles)
-			return "filters or ways of counting";
+		if (choice_difference(x, y))
+			return choice_difference(x, y);
 	}
 	if (a->source != b->source)
 		return "sources";

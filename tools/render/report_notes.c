@@ -7,6 +7,8 @@
 #include "render/notes.h"
 #include "render/report.h"
 #include "render/stack_notes.h"
+#include "symbols/kallsyms.h"
+#include "symbols/sources.h"
 #include "words.h"
 
 #define MANY_UNNAMED 0.2
@@ -115,23 +117,54 @@ static void explain_hardware(GPtrArray *notes, const struct event_profile *event
 		notes_add(notes, "Op cache misses are left out: only Zen 4 and later report them.");
 }
 
-static void explain_unnamed(GPtrArray *notes, const struct profile *profile,
-			    const struct event_profile *event)
+/* Return: the text of @field if the rows are by it, else @otherwise. */
+static const char *key_text(const struct profile *profile, const struct row *row, int field,
+			    const char *otherwise)
 {
 	const struct field_list *keys = &profile->query->keys;
-	double unnamed = 0;
 	uint64_t value;
 
 	for (size_t key = 0; key < keys->count; key++)
-		for (size_t i = 0; keys->fields[key] == FIELD_SYMBOL && i < event->row_count; i++)
-			if (!profile_key(profile, &event->rows[i], key, &value))
-				unnamed += event->rows[i].tallies[0].weighted;
+		if (keys->fields[key] == field)
+			return profile_key(profile, row, key, &value) ? field_text(value) : NULL;
+	return otherwise;
+}
+
+static const char *naming_advice(const char *dso)
+{
+	if (!dso)
+		return "install the binaries' debug symbols";
+	if (!strcmp(dso, KERNEL_NAME))
+		return "record as root with kernel.kptr_restrict below 2, or install the kernel's debug package";
+	if (g_str_has_prefix(dso, JIT_PREFIX))
+		return "have its runtime write a perf map";
+	return *dso == '[' ?
+		       NULL :
+		       "install its debug package (on Debian, PACKAGE-dbgsym) or report with --debuginfod";
+}
+
+static void explain_unnamed(GPtrArray *notes, const struct profile *profile,
+			    const struct event_profile *event)
+{
+	const struct row *most = NULL;
+	const char *dso, *advice;
+	double unnamed = 0;
+
+	for (const struct row *row = event->rows; row < event->rows + event->row_count; row++) {
+		if (key_text(profile, row, FIELD_SYMBOL, ""))
+			continue;
+		unnamed += row->tallies[0].weighted;
+		if (!most || row->tallies[0].weighted > most->tallies[0].weighted)
+			most = row;
+	}
 	unnamed /= event->totals[0].weighted;
-	if (unnamed >= MANY_UNNAMED)
-		notes_add(
-			notes,
-			"%.0f%% has no symbol: install those binaries' debug symbols, or see the addresses with --sort dso,offset.",
-			100 * unnamed);
+	if (!most || unnamed < MANY_UNNAMED)
+		return;
+	dso = key_text(profile, most, FIELD_DSO, NULL);
+	advice = naming_advice(dso);
+	notes_add(notes, "%.0f%% has no symbol%s%s: %s%s--sort dso,offset shows the addresses.",
+		  100 * unnamed, dso ? ", above all in " : "", dso ?: "", advice ?: "",
+		  advice ? "; " : "");
 }
 
 char **report_notes(const struct profile *profile, const struct event_profile *event)
