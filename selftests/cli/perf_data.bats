@@ -150,7 +150,7 @@ perf_record() {
 	[ "$(perf script -i half.data | wc -l)" = "$(zibs script --time ,50% | wc -l)" ]
 	cp out.bin copy.bin
 	refused 2 'the recording itself' export --format perf -o ./out.bin
-	refused 2 'one of: perf' export --format pref
+	refused 2 ' perf perf-script ' export --format pref
 	refused 2 'no format' export
 	refused 1 'No space' export --format perf -o /dev/full
 	cmp out.bin copy.bin

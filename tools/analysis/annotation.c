@@ -82,9 +82,10 @@ static void add_load(struct figures *figures, const struct zibs_sample *sample)
 		figures->levels[level].cycles += weight * (double)cycles;
 }
 
-static void add_sample(const struct gathering *gathering, struct part *part,
-		       const struct scan_block *block)
+static void add_sample(const struct scan_block *block, size_t thread, void *arg)
 {
+	const struct gathering *gathering = arg;
+	struct part *part = &gathering->parts[thread];
 	const struct place *place = resolver_place(block->resolver);
 	uint64_t names[] = { (uintptr_t)place->names.symbol, (uintptr_t)place->names.dso };
 	const uint64_t *row = map_find(&gathering->rows, names, ARRAY_SIZE(names));
@@ -100,16 +101,6 @@ static void add_sample(const struct gathering *gathering, struct part *part,
 	tally_add(&gathering->query->event->plan, &part->classes, block->resolver,
 		  figures->tallies);
 	add_load(figures, block->resolver->sample);
-}
-
-static void add_block(const struct scan_block *block, size_t thread, void *arg)
-{
-	const struct gathering *gathering = arg;
-
-	for (size_t at = 0; at < block->count; at++) {
-		if (scan_block_holds(gathering->selection, block, at))
-			add_sample(gathering, &gathering->parts[thread], block);
-	}
 }
 
 static int compare_sites(const void *first, const void *second)
@@ -314,7 +305,8 @@ GPtrArray *annotations_build(const struct annotation_query *query, struct zibs_e
 		.selection = gathering.selection,
 		.regs = selection_regs(gathering.selection, &(struct field_list){}),
 		.thread_count = threads,
-		.visit = add_block,
+		.visit = add_sample,
+		.by_sample = true,
 		.arg = &gathering,
 		.progress = query->profile->query->progress,
 	};

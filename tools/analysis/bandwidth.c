@@ -64,7 +64,7 @@ static double socket_peak(const struct bandwidth *bandwidth, const struct zibs_r
 	return NAN;
 }
 
-static enum verdict verdict_of(double peak_percent)
+static enum bandwidth_verdict verdict_of(double peak_percent)
 {
 	if (isnan(peak_percent))
 		return VERDICT_UNKNOWN;
@@ -149,7 +149,7 @@ static int show(const struct bandwidth *bandwidth, const struct zibs_reading *re
 		.whole_run = reading == &bandwidth->run,
 		.rows = rows,
 	};
-	enum verdict verdict = VERDICT_NOT_BOUND;
+	enum bandwidth_verdict verdict = VERDICT_NOT_BOUND;
 	struct bandwidth_row machine;
 	double peak_gb_s = 0;
 

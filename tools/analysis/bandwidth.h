@@ -27,7 +27,7 @@ enum bandwidth_metric {
 extern const char *const bandwidth_metric_names[BANDWIDTH_METRICS];
 
 /* The machine's is the last of its sockets' in this order. */
-enum verdict {
+enum bandwidth_verdict {
 	VERDICT_NOT_BOUND,
 	VERDICT_UNKNOWN,
 	VERDICT_PHASES,
@@ -50,7 +50,7 @@ struct bandwidth_row {
 	struct zibs_figure figures[BANDWIDTH_METRICS];
 	double peak_gb_s;
 	double peak_percent;
-	enum verdict verdict;
+	enum bandwidth_verdict verdict;
 	bool empty; /* a DF channel that has never had traffic, and so has no memory */
 	/* For a socket. */
 	double imbalance; /* the busiest channel over the mean */

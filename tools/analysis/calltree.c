@@ -104,9 +104,12 @@ static struct ending grow_path(struct sapling *sapling, uint64_t group, const st
 	return ending;
 }
 
-static void add_sample(struct grower *grower, const struct field_list *groups,
-		       struct resolver *resolver)
+static void add_sample(const struct scan_block *block, size_t thread, void *arg)
 {
+	const struct growth *growth = arg;
+	const struct field_list *groups = &growth->query->groups;
+	struct grower *grower = &growth->growers[thread];
+	struct resolver *resolver = block->resolver;
 	struct sapling *sapling = &grower->saplings[resolver->sample->event->index];
 	uint64_t group = 0, key[CALLTREE_MAX_GROUPS + 1];
 	struct stack_digest digest;
@@ -128,16 +131,6 @@ static void add_sample(struct grower *grower, const struct field_list *groups,
 	sapling->cut[ending->cut]++;
 	sapling->skidded += ending->skidded;
 	sapling->unknown_callers += ending->unknown_caller;
-}
-
-static void add_block(const struct scan_block *block, size_t thread, void *arg)
-{
-	const struct growth *growth = arg;
-
-	for (size_t i = 0; i < block->count; i++)
-		if (scan_block_holds(growth->selection, block, i))
-			add_sample(&growth->growers[thread], &growth->query->groups,
-				   block->resolver);
 }
 
 static void init_grower(struct grower *grower, const struct growth *growth)
@@ -294,7 +287,8 @@ int call_forest_build(struct call_forest *forest, const struct selection *select
 		.selection = selection,
 		.regs = selection_regs(selection, &query->groups) | ZIBS_WANT_STACKS,
 		.thread_count = threads,
-		.visit = add_block,
+		.visit = add_sample,
+		.by_sample = true,
 		.arg = &growth,
 		.progress = query->progress,
 	};

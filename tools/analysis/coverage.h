@@ -22,8 +22,7 @@ struct coverage {
 void coverage_measure(struct coverage *coverage, const struct selection *selection, uint32_t event);
 /* Those that were lost, and about as many as the gaps hid. */
 double coverage_missing_samples(const struct coverage *coverage, const struct selection *selection);
-/* The sum of the recordings' lengths. */
-/* ZIBS_UNKNOWN if an input holds no timestamps. */
+/* The sum of the recordings' lengths; ZIBS_UNKNOWN if one holds no timestamps. */
 uint64_t selection_duration_ns(const struct selection *selection);
 bool selection_complete(const struct selection *selection);
 

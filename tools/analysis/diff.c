@@ -106,7 +106,7 @@ static void add_event(struct diff *diff, const struct zibs_event *event)
 static void add_figures(struct diff *diff, const struct selection *first)
 {
 	/* The times are of whole runs, and so say nothing of a part. */
-	if (!first->where && time_span_is_all(&first->inputs[0].span))
+	if (!selection_is_narrowed(first))
 		add_times(diff);
 	for (uint32_t i = 0; i < first->event_count; i++)
 		if (first->wanted[i])

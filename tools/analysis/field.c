@@ -16,12 +16,10 @@
 			(field_flags), NULL                                               \
 	}
 
-extern const struct added_field line_field;
-extern const struct added_field rank_field;
-extern const struct added_field region_field;
-extern const struct added_field data_field, data_type_field, member_field, variable_field;
-extern const struct added_field mapping_field;
-extern const struct added_field stack_field;
+#define DECLARE(number, definition) extern const struct added_field definition;
+#define POINT_TO(number, definition) &(definition),
+
+FOR_EACH_ADDED_FIELD(DECLARE)
 
 /* In the order of their numbers. */
 /* clang-format off */
@@ -34,15 +32,7 @@ const struct added_field *const added_fields[FIELD_END - FIELD_EVENT] = {
 		 "The binary at ip, without its directory; [unattributed] and [guest] as for symbol"),
 	BUILT_IN("offset", ZIBS_TYPE_ADDRESS, ZIBS_FIELD_IP, 0,
 		 "Where ip lies in the binary's file; in the kernel or a module, from its start"),
-	&line_field,
-	&rank_field,
-	&data_field,
-	&data_type_field,
-	&member_field,
-	&variable_field,
-	&mapping_field,
-	&stack_field,
-	&region_field,
+	FOR_EACH_ADDED_FIELD(POINT_TO)
 };
 /* clang-format on */
 

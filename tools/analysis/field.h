@@ -7,23 +7,28 @@
 
 #include "recording.h"
 
-/* A field is an enum zibs_field or one of these. */
+/* A new field is a struct added_field in a file of its own, and a line here. */
+#define FOR_EACH_ADDED_FIELD(DO)             \
+	DO(FIELD_LINE, line_field)           \
+	DO(FIELD_RANK, rank_field)           \
+	DO(FIELD_DATA, data_field)           \
+	DO(FIELD_DATA_TYPE, data_type_field) \
+	DO(FIELD_MEMBER, member_field)       \
+	DO(FIELD_VARIABLE, variable_field)   \
+	DO(FIELD_MAPPING, mapping_field)     \
+	DO(FIELD_STACK, stack_field)         \
+	DO(FIELD_REGION, region_field)
+
+#define ADDED_FIELD_NUMBER(number, definition) number,
+
+/* A field is an enum zibs_field or one of these. The first five are built into the resolver. */
 enum {
 	FIELD_EVENT = 0x1000,
 	FIELD_COMM,
 	FIELD_SYMBOL,
 	FIELD_DSO,
 	FIELD_OFFSET,
-	FIELD_LINE,
-	FIELD_RANK,
-	FIELD_DATA,
-	FIELD_DATA_TYPE,
-	FIELD_MEMBER,
-	FIELD_VARIABLE,
-	FIELD_MAPPING,
-	FIELD_STACK,
-	FIELD_REGION,
-	FIELD_END,
+	FOR_EACH_ADDED_FIELD(ADDED_FIELD_NUMBER) FIELD_END,
 };
 
 #define ADDED_TEXT (1U << 0)
@@ -32,7 +37,6 @@ enum {
 
 struct resolver;
 
-/* A new field is one of these in a file of its own, its number above, and its row in field.c. */
 struct added_field {
 	struct zibs_field_info info;
 	int follows; /* the library's field after which it is printed, or -1 for first */

@@ -61,7 +61,7 @@ int routine_compare(const struct routine *a, const struct routine *b);
 /* The symbol, or else the binary, or else "[unknown]". */
 static inline const char *routine_name(const struct routine *routine)
 {
-	return routine->names.symbol ?: routine->names.dso ?: "[unknown]";
+	return routine->names.symbol ?: routine->names.dso ?: FIELD_NO_TEXT;
 }
 
 static inline bool event_has_stacks(const struct zibs_event *event)

@@ -46,25 +46,16 @@ static void note_the_rest(struct part *part, size_t input, struct resolver *reso
 	}
 }
 
-static void add_sample(const struct gathering *gathering, struct part *part,
-		       const struct scan_block *block)
+static void add_sample(const struct scan_block *block, size_t thread, void *arg)
 {
+	const struct gathering *gathering = arg;
+	struct part *part = &gathering->parts[thread];
 	const struct place *place = resolver_place(block->resolver);
 	size_t input = block->input - gathering->selection->inputs;
 
 	note(&part->hits, input, place->key[0], place->key[1], &place->names);
 	if (gathering->everything)
 		note_the_rest(part, input, block->resolver);
-}
-
-static void add_block(const struct scan_block *block, size_t thread, void *arg)
-{
-	const struct gathering *gathering = arg;
-
-	for (size_t at = 0; at < block->count; at++) {
-		if (scan_block_holds(gathering->selection, block, at))
-			add_sample(gathering, &gathering->parts[thread], block);
-	}
 }
 
 static int compare_hits(const void *first, const void *second)
@@ -105,7 +96,8 @@ GArray *hits_gather(const struct selection *selection, bool everything,
 		.selection = selection,
 		.regs = everything ? ~0U : selection_regs(selection, &(struct field_list){}),
 		.thread_count = threads,
-		.visit = add_block,
+		.visit = add_sample,
+		.by_sample = true,
 		.arg = &(struct gathering){ selection, everything, parts },
 		.progress = progress,
 	};

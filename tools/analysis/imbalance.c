@@ -4,6 +4,7 @@
 
 #include "analysis/imbalance.h"
 #include "record/launcher.h"
+#include "util.h"
 
 /* That an even job shows any row of one event as uneven. */
 #define RISK 0.05
@@ -92,9 +93,8 @@ static struct spread conclude(const struct sums *sums, size_t rank_count, size_t
 static int by_excess(const void *first, const void *second)
 {
 	const struct spread *a = first, *b = second;
-	double difference = (b->most - b->mean) - (a->most - a->mean);
 
-	return (difference > 0) - (difference < 0) ?: (a->row > b->row) - (a->row < b->row);
+	return ZIBS_COMPARE(b->most - b->mean, a->most - a->mean) ?: ZIBS_COMPARE(a->row, b->row);
 }
 
 static struct spread spread_of_totals(const struct map *totals, size_t rank_count, size_t row_count)

@@ -54,8 +54,8 @@ struct memory_rows {
 };
 
 struct memory_page_size {
-	uint64_t bytes; /* 0 for unknown */
-	struct memory_tally by_tlb[TLB_COUNT];
+	uint64_t bytes;			       /* 0 for unknown */
+	struct memory_tally by_tlb[TLB_COUNT]; /* by enum zibs_tlb */
 };
 
 struct memory_profile {
@@ -68,11 +68,10 @@ struct memory_profile {
 	struct memory_level all;
 	struct memory_level levels[LEVEL_COUNT]; /* by enum zibs_level */
 	struct memory_tally buckets[LATENCY_BUCKETS];
-	struct memory_tally tlb[TLB_COUNT]; /* by enum zibs_tlb */
-	GArray *page_sizes;		    /* of struct memory_page_size, smallest first */
-	struct memory_level nodes[2];	    /* local and remote, of loads that tell */
-	struct memory_rows sites;	    /* by line, function and data */
-	struct memory_rows data;	    /* by data */
+	GArray *page_sizes;	      /* of struct memory_page_size, smallest first */
+	struct memory_level nodes[2]; /* local and remote, of loads that tell */
+	struct memory_rows sites;     /* by line, function and data */
+	struct memory_rows data;      /* by data */
 	/* By what is known of the data: a type or variable; a stack; the mapping; nothing. */
 	struct memory_tally named, stack, mapped, unknown;
 };

@@ -98,7 +98,6 @@ static void sum_pages(struct memory_profile *profile, const struct map *map)
 		size = &g_array_index(sizes, struct memory_page_size, sizes->len - 1);
 		size->bytes = page->key[PAGE_BYTES];
 		size->by_tlb[page->key[PAGE_TLB]] = *page->tally;
-		memory_tally_add(&profile->tlb[page->key[PAGE_TLB]], page->tally);
 	}
 	profile->page_sizes = sizes;
 }

@@ -5,6 +5,7 @@
 #include "analysis/profile.h"
 #include "analysis/scan.h"
 #include "errors.h"
+#include "util.h"
 
 /* What one thread has of one event. */
 struct part {
@@ -115,8 +116,6 @@ static void merge_part(struct event_profile *event, struct part *part)
 	g_free(part);
 }
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_keys(const struct profile *profile, const struct row *a, const struct row *b)
 {
 	const struct field_list *keys = &profile->query->keys;
@@ -128,11 +127,11 @@ static int compare_keys(const struct profile *profile, const struct row *a, cons
 		bool has_y = profile_key(profile, b, i, &y);
 
 		if (!has_x || !has_y)
-			order = COMPARE(has_y, has_x);
+			order = ZIBS_COMPARE(has_y, has_x);
 		else if (field_is_text(keys->fields[i]))
 			order = strcmp(field_text(x), field_text(y));
 		else
-			order = COMPARE(x, y);
+			order = ZIBS_COMPARE(x, y);
 	}
 	return order;
 }
@@ -147,14 +146,14 @@ static int compare_rows(const void *first, const void *second, void *arg)
 {
 	const struct ranking *ranking = arg;
 	const struct row *a = first, *b = second;
-	int order = COMPARE(b->rank, a->rank);
+	int order = ZIBS_COMPARE(b->rank, a->rank);
 
 	if (!order)
-		order = COMPARE(b->tallies[0].weighted, a->tallies[0].weighted);
+		order = ZIBS_COMPARE(b->tallies[0].weighted, a->tallies[0].weighted);
 	if (!order)
 		order = compare_keys(ranking->profile, a, b);
 	for (size_t i = 0; i < ranking->tally_count && !order; i++)
-		order = COMPARE(b->tallies[i].plain, a->tallies[i].plain);
+		order = ZIBS_COMPARE(b->tallies[i].plain, a->tallies[i].plain);
 	return order;
 }
 

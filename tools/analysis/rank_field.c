@@ -7,12 +7,7 @@ static void read_place(void *place, struct resolver *resolver)
 	*(struct job_place *)place = job_place_read(resolver->reader);
 }
 
-static void release_place(void *place G_GNUC_UNUSED)
-{
-}
-
-static const struct state_kind known_place = { sizeof(struct job_place), read_place,
-					       release_place };
+static const struct state_kind known_place = { sizeof(struct job_place), read_place, NULL };
 
 static bool get_rank(struct resolver *resolver, uint64_t *value)
 {

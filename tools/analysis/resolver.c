@@ -31,7 +31,8 @@ int resolver_init(struct resolver *resolver, const struct zibs_reader *reader,
 void resolver_release(struct resolver *resolver)
 {
 	for (size_t i = 0; i < STATES_MAX && resolver->states[i]; i++) {
-		resolver->state_kinds[i]->release(resolver->states[i]);
+		if (resolver->state_kinds[i]->release)
+			resolver->state_kinds[i]->release(resolver->states[i]);
 		g_free(resolver->states[i]);
 	}
 	zibs_cursor_destroy(resolver->cursor);

@@ -28,13 +28,13 @@ struct place {
 /* Samples are looked up this many at a time, so that their cache misses overlap. */
 #define TILE_SAMPLES 64
 
-#define STATES_MAX 8
+#define STATES_MAX 32
 
 /* What some added fields keep for each thread and recording. It starts as @size zeros. */
 struct state_kind {
 	size_t size;
 	void (*init)(void *state, struct resolver *resolver);
-	void (*release)(void *state);
+	void (*release)(void *state); /* may be NULL */
 };
 
 struct resolver {

@@ -49,6 +49,19 @@ static bool is_drawn(const struct queue *queue, size_t block)
 	return block * 0x9e3779b97f4a7c15ULL <= queue->highest_draw;
 }
 
+static void visit_samples(const struct scan *scan, const struct scan_block *block, size_t thread)
+{
+	for (size_t i = 0; i < block->count; i++) {
+		const struct zibs_sample *sample = &block->samples[i];
+
+		if (i % TILE_SAMPLES == 0)
+			resolver_set_tile(block->resolver, sample,
+					  MIN(TILE_SAMPLES, block->count - i));
+		if (selection_holds(scan->selection, block->input, block->resolver, sample))
+			scan->visit(block, thread, scan->arg);
+	}
+}
+
 /* Takes blocks while they are this input's. @block is one that was taken and not yet read. */
 static int work_on_input(struct worker *worker, size_t input, size_t first, size_t *block)
 {
@@ -71,7 +84,9 @@ static int work_on_input(struct worker *worker, size_t input, size_t first, size
 			continue;
 		status = zibs_cursor_read_block(resolver.cursor, *block - first, &read.samples,
 						&read.count, &worker->err);
-		if (!status)
+		if (!status && scan->by_sample)
+			visit_samples(scan, &read, worker->index);
+		else if (!status)
 			scan->visit(&read, worker->index, scan->arg);
 		if (!worker->index && scan->progress)
 			scan->progress(*block, queue->block_count);

@@ -18,6 +18,8 @@ struct scan {
 	size_t thread_count;
 	/* @thread is below @thread_count. */
 	void (*visit)(const struct scan_block *block, size_t thread, void *arg);
+	/* Calls @visit for each selected sample, as the resolver's, and not once for the block. */
+	bool by_sample;
 	void *arg;
 	void (*progress)(uint64_t done, uint64_t total); /* may be NULL; on the calling thread */
 	/* Unless 0: reads only blocks with about this many, the same ones each time and from all
@@ -30,15 +32,5 @@ size_t scan_default_threads(void);
 /* Of all events and recordings, selected or not. */
 uint64_t scan_samples(const struct selection *selection);
 int scan_run(const struct scan *scan, struct zibs_error *err);
-
-/* For a loop over all of a block's samples, in order. It makes this one the resolver's. */
-static inline bool scan_block_holds(const struct selection *selection,
-				    const struct scan_block *block, size_t index)
-{
-	if (index % TILE_SAMPLES == 0)
-		resolver_set_tile(block->resolver, &block->samples[index],
-				  MIN(TILE_SAMPLES, block->count - index));
-	return selection_holds(selection, block->input, block->resolver, &block->samples[index]);
-}
 
 #endif

@@ -37,6 +37,12 @@ int selection_check_stacks(const struct selection *selection, struct zibs_error 
 /* The registers that the condition, @fields and the metrics need, for zibs_cursor_want_regs(). */
 uint32_t selection_regs(const struct selection *selection, const struct field_list *fields);
 
+/* Whether --where or --time leaves any sample out. */
+static inline bool selection_is_narrowed(const struct selection *selection)
+{
+	return selection->where || !time_span_is_all(&selection->inputs[0].span);
+}
+
 /* Also makes @sample, which must be of the resolver's tile, its current one. */
 static inline bool selection_holds(const struct selection *selection, const struct input *input,
 				   struct resolver *resolver, const struct zibs_sample *sample)

@@ -65,27 +65,20 @@ static size_t function_index(const struct event_slices *event, struct resolver *
 	return index;
 }
 
-static void add_sample(const struct slicer *slicer, const struct scan_block *block)
+static void add_sample(const struct scan_block *block, size_t thread G_GNUC_UNUSED, void *arg)
 {
+	const struct slicer *slicer = arg;
 	const struct zibs_sample *sample = block->resolver->sample;
 	struct event_slices *event = &slicer->events[sample->event->index];
 	size_t at = slice_at(slicer->grid, position(slicer->grid, block->input, sample->time_ns));
 	struct slice *slice = &event->slices[function_index(event, block->resolver)][at];
 	struct call_weight weight = call_weight_of(sample);
 
+	if (sample->flags & ZIBS_SAMPLE_NO_TIME)
+		return;
 	call_weight_add(&slice->weight, &weight);
 	if (weight.latency > 0)
 		slice->timed += weight.ops;
-}
-
-static void add_block(const struct scan_block *block, size_t thread G_GNUC_UNUSED, void *arg)
-{
-	const struct slicer *slicer = arg;
-
-	for (size_t i = 0; i < block->count; i++)
-		if (scan_block_holds(slicer->selection, block, i) &&
-		    !(block->samples[i].flags & ZIBS_SAMPLE_NO_TIME))
-			add_sample(slicer, block);
 }
 
 static void mark_gaps(const struct slicer *slicer, const struct input *input)
@@ -114,7 +107,8 @@ int slices_fill(struct event_slices *events, const struct time_grid *grid,
 		.selection = selection,
 		.regs = selection_regs(selection, &(struct field_list){}),
 		.thread_count = 1,
-		.visit = add_block,
+		.visit = add_sample,
+		.by_sample = true,
 		.arg = &slicer,
 		.progress = progress,
 	};

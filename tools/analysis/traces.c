@@ -29,8 +29,10 @@ static uint64_t place_id(struct traces *traces, const struct frame *frame)
 	return id;
 }
 
-static void add_sample(struct traces *traces, struct resolver *resolver)
+static void add_sample(const struct scan_block *block, size_t thread G_GNUC_UNUSED, void *arg)
 {
+	struct traces *traces = arg;
+	struct resolver *resolver = block->resolver;
 	const struct frames *frames = framer_frames(traces->framer, resolver);
 	const struct call_weight weight = call_weight_of(resolver->sample);
 	uint64_t step = id_of(&traces->steps, 0, (uintptr_t)resolver_text(resolver, FIELD_COMM));
@@ -40,15 +42,6 @@ static void add_sample(struct traces *traces, struct resolver *resolver)
 	call_weight_add(map_value(&traces->steps, step - 1), &weight);
 }
 
-static void add_block(const struct scan_block *block, size_t thread G_GNUC_UNUSED, void *arg)
-{
-	struct traces *traces = arg;
-
-	for (size_t i = 0; i < block->count; i++)
-		if (scan_block_holds(traces->selection, block, i))
-			add_sample(traces, block->resolver);
-}
-
 int traces_build(struct traces *traces, const struct selection *selection,
 		 void (*progress)(uint64_t done, uint64_t total), struct zibs_error *err)
 {
@@ -56,12 +49,13 @@ int traces_build(struct traces *traces, const struct selection *selection,
 		.selection = selection,
 		.regs = selection_regs(selection, &(struct field_list){}) | ZIBS_WANT_STACKS,
 		.thread_count = 1,
-		.visit = add_block,
+		.visit = add_sample,
+		.by_sample = true,
 		.arg = traces,
 		.progress = progress,
 	};
 
-	*traces = (struct traces){ .framer = framer_create(false), .selection = selection };
+	*traces = (struct traces){ .framer = framer_create(false) };
 	map_init(&traces->places, KEY_WORDS, sizeof(struct trace_place));
 	map_init(&traces->steps, KEY_WORDS, sizeof(struct call_weight));
 	return scan_run(&scan, err);

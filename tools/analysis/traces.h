@@ -18,7 +18,6 @@ struct traces {
 	/* The caller's index plus 1 and a place's id, or 0 and a comm -> struct call_weight. */
 	struct map steps;
 	struct framer *framer;
-	const struct selection *selection;
 };
 
 /* Release them after a failure too. */

@@ -13,31 +13,6 @@
 
 #define OPTION_WEIGHT 0x100
 
-#define BINARY (1U << 0)
-#define ONE_EVENT (1U << 1)
-#define WEIGHED (1U << 2)
-
-static const struct export_format {
-	const char *name;
-	const char *default_output;
-	int (*write)(const struct export_job *job, FILE *to, struct zibs_error *err);
-	unsigned int flags;
-	const char *help;
-	const char *alias;
-} formats[] = {
-	{ "perf", "perf.data", export_perf_data, BINARY, "for perf report, script, mem and c2c",
-	  "perf-data" },
-	{ "perf-script", "out.perf", export_perf_script, ONE_EVENT,
-	  "for the Firefox Profiler and speedscope", "script" },
-	{ "folded", "out.folded", export_folded, ONE_EVENT | WEIGHED,
-	  "a line for each stack, for flame graph tools", "collapsed" },
-	{ "svg", "flamegraph.svg", export_flame_graph, ONE_EVENT | WEIGHED, "a flame graph",
-	  "flamegraph" },
-	{ "pprof", "profile.pb.gz", export_pprof, BINARY | ONE_EVENT | WEIGHED,
-	  "for pprof and profile stores", NULL },
-	{ "uprof-csv", "report.csv", export_uprof, 0, "for scripts that read uProf's", NULL },
-};
-
 struct options {
 	struct selection_options selection;
 	const struct export_format *format;
@@ -51,11 +26,12 @@ static const struct export_format *find_format(const char *text)
 {
 	g_autofree char *name = g_strdelimit(g_ascii_strdown(text ?: "", -1), "_ ", '-');
 	g_autoptr(GString) remedy = g_string_new("give --format with one of:");
+	const struct export_format *format;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-		if (!strcmp(name, formats[i].name) || !g_strcmp0(name, formats[i].alias))
-			return &formats[i];
-		g_string_append_printf(remedy, " %s", formats[i].name);
+	for (size_t i = 0; (format = export_format_at(i)); i++) {
+		if (!strcmp(name, format->name) || !g_strcmp0(name, format->alias))
+			return format;
+		g_string_append_printf(remedy, " %s", format->name);
 	}
 	exit(text ? fail_usage(remedy->str, "'%s' is not a format that zibs exports", text) :
 		    fail_usage(remedy->str, "no format was named"));
@@ -78,7 +54,7 @@ static enum weight parse_weight(const char *text)
 static void check_options(struct options *options)
 {
 	options->format = options->format ?: find_format(NULL);
-	if (options->has_weight && !(options->format->flags & WEIGHED))
+	if (options->has_weight && !(options->format->flags & EXPORT_WEIGHED))
 		exit(fail_usage("leave it out; --where selects samples, as in 'miss_latency > 100'",
 				"the format %s takes no --weight", options->format->name));
 }
@@ -111,14 +87,15 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 static char *list_formats(int key, const char *text, void *input G_GNUC_UNUSED)
 {
+	const struct export_format *format;
 	GString *help;
 
 	if (key != ARGP_KEY_HELP_POST_DOC)
 		return (char *)text;
 	help = g_string_new("Formats, and their default files:\n");
-	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-		g_string_append_printf(help, "  %-13s%-16s%s\n", formats[i].name,
-				       formats[i].default_output, formats[i].help);
+	for (size_t i = 0; (format = export_format_at(i)); i++)
+		g_string_append_printf(help, "  %-13s%-16s%s\n", format->name,
+				       format->default_output, format->help);
 	g_string_append_printf(help, "\n%s", text);
 	return g_string_free(help, FALSE);
 }
@@ -162,7 +139,7 @@ static int write_job(const struct export_job *job, const struct options *options
 
 	return outfile_write(&(struct outfile){ .path = options->output ?: format->default_output,
 						.option = "-o",
-						.binary = format->flags & BINARY,
+						.binary = format->flags & EXPORT_BINARY,
 						.from = job->selection,
 						.write = write_task,
 						.arg = &(struct task){ format, job } });
@@ -232,7 +209,7 @@ static int export_selection(struct selection *selection, const struct options *o
 	struct zibs_error err;
 	int status;
 
-	if (!(options->format->flags & ONE_EVENT))
+	if (!(options->format->flags & EXPORT_ONE_EVENT))
 		return write_job(&(struct export_job){ .selection = selection }, options);
 	status = profile_build(&profile, selection, &totals, &err) ?
 			 fail_error(&err) :

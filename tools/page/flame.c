@@ -4,6 +4,7 @@
 
 #include "page/parts.h"
 #include "render/flame.h"
+#include "render/notes.h"
 
 #define MOST_FRAMES 40000
 
@@ -120,8 +121,7 @@ static char **flame_notes(const struct call_tree *tree)
 	GPtrArray *notes = g_ptr_array_new();
 
 	flame_notes_add(notes, tree);
-	g_ptr_array_add(notes, NULL);
-	return (char **)g_ptr_array_free(notes, FALSE);
+	return notes_end(notes);
 }
 
 static void add_flame(const struct page_event *event, const struct call_tree *tree, size_t budget)

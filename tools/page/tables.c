@@ -4,6 +4,7 @@
 #include "render/imbalance.h"
 #include "render/progress.h"
 #include "render/report.h"
+#include "util.h"
 
 #define DEFAULT_ROWS 500
 #define UNEVEN_ROWS 20
@@ -31,7 +32,7 @@ static int compare_ranks(const void *first, const void *second, void *arg G_GNUC
 {
 	const struct row *a = first, *b = second;
 
-	return (a->rank < b->rank) - (a->rank > b->rank);
+	return ZIBS_COMPARE(b->rank, a->rank);
 }
 
 /* GLib's sort is stable, so ties keep the report's order. */

@@ -17,8 +17,7 @@ struct json_object *page_text(const char *text)
 struct json_object *page_name(const char *name)
 {
 	g_autofree char *start = g_strndup(name, NAME_BYTES);
-	g_autofree char *safe = start ? terminal_safe(start) : NULL;
-	g_autofree char *cut = safe ? text_cut(safe, NAME_WIDTH) : NULL;
+	g_autofree char *cut = start ? text_cut_safely(start, NAME_WIDTH) : NULL;
 
 	return cell_to_json(cell_text(cut));
 }

@@ -3,7 +3,6 @@
 #include "util.h"
 
 #define LEVEL "level"
-#define LEGEND_MARGIN 15
 
 struct figure_column {
 	const char *name; /* a metric of the report, or LEVEL */
@@ -105,14 +104,6 @@ void sheet_add_figures(const struct sheet *sheet, const struct figures *figures)
 	}
 }
 
-static void explain(const char *term, const char *meaning)
-{
-	g_autofree char *margin = g_strdup_printf("%-*s", LEGEND_MARGIN, term);
-
-	print_styled(STYLE_DIM, g_strdelimit(margin, "\n", ' '));
-	print_wrapped(STYLE_DIM, meaning, LEGEND_MARGIN);
-}
-
 void sheet_print_legend(const GPtrArray *annotations)
 {
 	uint32_t shown = 0;
@@ -121,10 +112,10 @@ void sheet_print_legend(const GPtrArray *annotations)
 		shown |= choose_columns(annotations->pdata[at], SIZE_MAX);
 	for (size_t at = 0; at < ARRAY_SIZE(columns); at++) {
 		if (shown >> at & 1 && columns[at].legend)
-			explain(columns[at].title, columns[at].legend);
+			print_legend_line(columns[at].title, columns[at].legend);
 	}
 	if (shown >> 2)
-		explain("~", "from fewer than " G_STRINGIFY(ROUGH_BELOW) " samples");
+		print_legend_line("~", "from fewer than " G_STRINGIFY(ROUGH_BELOW) " samples");
 	if (terminal_width() && shown >> 2)
 		print_wrapped(STYLE_DIM, "Columns that do not fit the terminal are in --csv.", 0);
 }

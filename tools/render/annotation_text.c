@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "analysis/function_name.h"
-#include "diag.h"
 #include "render/annotation_columns.h"
 #include "render/notes.h"
 #include "util.h"
@@ -34,7 +33,6 @@ static char *source_text(const struct source_file *file, uint32_t number, bool i
 {
 	const char *line = (file ? source_file_line(file, number) : NULL) ?: "";
 	g_autoptr(GString) spaced = g_string_new(NULL);
-	g_autofree char *safe = NULL;
 
 	for (line += indented ? 0 : strspn(line, " \t"); *line && spaced->len < 4 * width; line++) {
 		if (*line != '\t')
@@ -44,8 +42,7 @@ static char *source_text(const struct source_file *file, uint32_t number, bool i
 				spaced, "%*s",
 				indented ? TAB_CELLS - (int)spaced->len % TAB_CELLS : 1, "");
 	}
-	safe = terminal_safe(spaced->str);
-	return text_cut(safe, width);
+	return text_cut_safely(spaced->str, width);
 }
 
 /* The function's own file goes without saying. */

@@ -144,8 +144,7 @@ char **annotation_notes(const struct annotation *annotation)
 		notes_add(
 			notes,
 			"So few samples in this function give rough figures; record for longer, or with a shorter period (-c).");
-	g_ptr_array_add(notes, NULL);
-	return (char **)g_ptr_array_free(notes, FALSE);
+	return notes_end(notes);
 }
 
 static bool is_annotated(const GPtrArray *annotations, const struct row *row)
@@ -221,6 +220,5 @@ char **annotations_notes(const struct profile *profile, const GPtrArray *annotat
 		point_to_leader(notes, annotations, "mispredictions", "mispredictions",
 				"mispredictions");
 	}
-	g_ptr_array_add(notes, NULL);
-	return (char **)g_ptr_array_free(notes, FALSE);
+	return notes_end(notes);
 }

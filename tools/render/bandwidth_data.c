@@ -5,7 +5,7 @@
 
 #include "count/uncore.h"
 #include "render/bandwidth.h"
-#include "render/record.h"
+#include "render/table.h"
 #include "words.h"
 
 static const char *const verdict_names[] = {
@@ -86,7 +86,7 @@ void bandwidth_print_csv(const struct bandwidth_view *view, bool first)
 		table_put(table, "scope", cell_text(row->socket == ZIBS_ALL ? "machine" : scope));
 		put_row(table, row);
 		put_method(table, view);
-		record_print_csv(table, first && row == bandwidth_machine(view));
+		table_print_csv(table, first && row == bandwidth_machine(view));
 	}
 }
 
@@ -137,5 +137,5 @@ void bandwidth_print_uprof(const struct bandwidth_view *view, bool first)
 	table_put(table, "Total Mem WrBw (GB/s)", figure_cell(machine, BANDWIDTH_WRITE));
 	if (first)
 		puts("DF METRICS\nSystem (Aggregated)");
-	record_print_csv(table, first);
+	table_print_csv(table, first);
 }

@@ -6,6 +6,7 @@
 #include "count/uncore.h"
 #include "diag.h"
 #include "render/bandwidth.h"
+#include "render/notes.h"
 #include "render/terminal.h"
 
 #define TIME_WIDTH 9
@@ -197,29 +198,25 @@ static void print_balance(const struct bandwidth_row *row)
 static void add_gaps(GPtrArray *caveats, const struct zibs_figure *figure, const char *what)
 {
 	if (figure->status == ZIBS_FIGURE_SPOILED)
-		g_ptr_array_add(
+		notes_add(
 			caveats,
-			g_strdup_printf(
-				"%s was not measured for part or all of the run: another tool wrote to its counters, or one saturated",
-				what));
+			"%s was not measured for part or all of the run: another tool wrote to its counters, or one saturated",
+			what);
 	else if (figure->status == ZIBS_FIGURE_STARVED)
-		g_ptr_array_add(
+		notes_add(
 			caveats,
-			g_strdup_printf(
-				"%s was not measured for part or all of the run: another tool held its counters, their CPUs were offline, or the run was too short for every event to have its turn",
-				what));
+			"%s was not measured for part or all of the run: another tool held its counters, their CPUs were offline, or the run was too short for every event to have its turn",
+			what);
 	else if (figure->patched)
-		g_ptr_array_add(
+		notes_add(
 			caveats,
-			g_strdup_printf(
-				"%s was not measured for a moment, and is scaled up from the rest of the run",
-				what));
+			"%s was not measured for a moment, and is scaled up from the rest of the run",
+			what);
 	else if (figure->status == ZIBS_FIGURE_MEASURED && figure->counted < FULL_COUNT)
-		g_ptr_array_add(
+		notes_add(
 			caveats,
-			g_strdup_printf(
-				"%s is an estimate: its events were multiplexed, each counting at least %.0f%% of the time",
-				what, floor(100 * figure->counted)));
+			"%s is an estimate: its events were multiplexed, each counting at least %.0f%% of the time",
+			what, floor(100 * figure->counted));
 }
 
 char **bandwidth_caveats(const struct bandwidth_view *view)
@@ -238,21 +235,18 @@ char **bandwidth_caveats(const struct bandwidth_view *view)
 	GPtrArray *caveats = g_ptr_array_new();
 
 	if (view->layout->doubt)
-		g_ptr_array_add(caveats, g_strdup(doubts[view->layout->doubt]));
+		notes_add(caveats, "%s", doubts[view->layout->doubt]);
 	add_gaps(caveats, &machine->figures[BANDWIDTH_TOTAL], "memory traffic");
 	add_gaps(caveats, &machine->figures[BANDWIDTH_L3_MISS_RATE], "L3 traffic");
 	if (machine->verdict == VERDICT_ABOVE_PEAK)
-		g_ptr_array_add(
+		notes_add(
 			caveats,
-			g_strdup(
-				"a socket or channel is above its peak, so the count or the peak is wrong; --peak is one socket's, in GB/s"));
+			"a socket or channel is above its peak, so the count or the peak is wrong; --peak is one socket's, in GB/s");
 	if (machine->figures[BANDWIDTH_TOTAL_BYTES].value == 0)
-		g_ptr_array_add(
+		notes_add(
 			caveats,
-			g_strdup(
-				"the counters ran and saw no traffic at all; a hypervisor or firmware may hold them at zero"));
-	g_ptr_array_add(caveats, NULL);
-	return (char **)g_ptr_array_free(caveats, FALSE);
+			"the counters ran and saw no traffic at all; a hypervisor or firmware may hold them at zero");
+	return notes_end(caveats);
 }
 
 void bandwidth_print_run(const struct bandwidth_view *view)

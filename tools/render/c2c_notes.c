@@ -54,9 +54,8 @@ static void explain_evidence(GPtrArray *notes, const struct contention *contenti
 
 static void explain_numbers(GPtrArray *notes, const struct contention *contention)
 {
-	const struct selection *selection = contention->selection;
 	uint64_t left_out = contention->accesses - contention->addressed;
-	bool narrowed = selection->where || !time_span_is_all(&selection->inputs[0].span);
+	bool narrowed = selection_is_narrowed(contention->selection);
 
 	if (narrowed)
 		notes_add(notes, "Lines are judged by the selected samples alone.");
@@ -83,6 +82,5 @@ char **c2c_notes(const struct contention *contention)
 			explain_event(notes, selection, i);
 	explain_evidence(notes, contention);
 	explain_numbers(notes, contention);
-	g_ptr_array_add(notes, NULL);
-	return (char **)g_ptr_array_free(notes, FALSE);
+	return notes_end(notes);
 }

@@ -5,8 +5,8 @@
 #include "analysis/diff.h"
 #include "diag.h"
 #include "render/comparison.h"
-#include "render/record.h"
 #include "render/stat.h"
+#include "render/table.h"
 
 char *comparison_title(const struct comparison *comparison, size_t row)
 {
@@ -189,7 +189,7 @@ static void print_csv(const struct comparison *comparison)
 		g_autoptr(Table) record =
 			make_record(comparison, comparison_row(comparison, i / count), i % count);
 
-		record_print_csv(record, !i);
+		table_print_csv(record, !i);
 	}
 }
 

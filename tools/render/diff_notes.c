@@ -6,6 +6,7 @@
 #include "diag.h"
 #include "record/usage.h"
 #include "render/diff.h"
+#include "render/notes.h"
 
 #define ENOUGH_RUNS 5
 #define LARGE_BINARY 0.2 /* of its side's total */
@@ -29,7 +30,7 @@ static void explain_runs(GPtrArray *notes, const struct diff *diff)
 		text = "So few runs tell little of their spread, which makes the intervals wide; " G_STRINGIFY(
 			ENOUGH_RUNS) " a side narrow them much.";
 	if (text)
-		g_ptr_array_add(notes, g_strdup(text));
+		notes_add(notes, "%s", text);
 }
 
 static void explain_spoiled(GPtrArray *notes, const struct diff *diff)
@@ -38,15 +39,11 @@ static void explain_spoiled(GPtrArray *notes, const struct diff *diff)
 		const struct figure *figure = diff_figure(diff, i);
 
 		if (figure->spoiled)
-			g_ptr_array_add(notes, g_strdup_printf("No %s: %s.",
-							       diff_figure_words(figure).title,
-							       figure->spoiled));
+			notes_add(notes, "No %s: %s.", diff_figure_words(figure).title,
+				  figure->spoiled);
 		else if (figure->kind == FIGURE_PERIODS && !figure->row_count)
-			g_ptr_array_add(
-				notes,
-				g_strdup_printf(
-					"No sample of %s was taken, or passes --where and --time.",
-					figure->event->name));
+			notes_add(notes, "No sample of %s was taken, or passes --where and --time.",
+				  figure->event->name);
 	}
 }
 
@@ -66,15 +63,14 @@ static void explain_commands(GPtrArray *notes, const struct diff_query *query)
 		}
 	}
 	if (failed)
-		g_ptr_array_add(notes,
-				g_strdup_printf("The command of %s ended with status %" PRIu64
-						", so it may not have done all its work.",
-						failed->name, failure));
+		notes_add(notes,
+			  "The command of %s ended with status %" PRIu64
+			  ", so it may not have done all its work.",
+			  failed->name, failure);
 	if (!whole)
-		g_ptr_array_add(
+		notes_add(
 			notes,
-			g_strdup(
-				"Not every run is known to be one whole command. The figures grow with the work that a recording covers, so that must be the same."));
+			"Not every run is known to be one whole command. The figures grow with the work that a recording covers, so that must be the same.");
 }
 
 /* Return: a binary that has much of this side's total and nothing of the other's, or NULL. */
@@ -108,11 +104,10 @@ static void explain_renaming(GPtrArray *notes, const struct diff *diff, size_t k
 
 		if (!before || !after)
 			continue;
-		g_ptr_array_add(
+		notes_add(
 			notes,
-			g_strdup_printf(
-				"%s ran only before, and %s only after. If they are builds of one program, --sort symbol matches their functions.",
-				before, after));
+			"%s ran only before, and %s only after. If they are builds of one program, --sort symbol matches their functions.",
+			before, after);
 		return;
 	}
 }
@@ -128,6 +123,5 @@ char **diff_notes(const struct diff *diff)
 	for (size_t key = 0; key < keys->count; key++)
 		if (keys->fields[key] == FIELD_DSO)
 			explain_renaming(notes, diff, key);
-	g_ptr_array_add(notes, NULL);
-	return (char **)g_ptr_array_free(notes, FALSE);
+	return notes_end(notes);
 }

@@ -1,20 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
 
-#include "analysis/addresses.h"
 #include "diag.h"
-#include "errors.h"
-#include "file/perf_export.h"
 #include "render/export.h"
 #include "render/flame.h"
-#include "render/progress.h"
+#include "render/notes.h"
 #include "render/report.h"
 #include "words.h"
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for the section's ends */
+extern const struct export_format *const __start_zibs_export_formats[] __attribute__((weak));
+extern const struct export_format *const __stop_zibs_export_formats[] __attribute__((weak));
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+const struct export_format *export_format_at(size_t index)
+{
+	const struct export_format *const *at = __start_zibs_export_formats + index;
+
+	return at < __stop_zibs_export_formats ? *at : NULL;
+}
 
 static void add_if_alarming(const char *label, enum style style, const char *text, void *notes)
 {
 	if (style != STYLE_PLAIN)
-		g_ptr_array_add(notes, g_strdup_printf("%s: %s.", label, text));
+		notes_add(notes, "%s: %s.", label, text);
 }
 
 char **export_notes(const struct export_job *job)
@@ -25,19 +34,16 @@ char **export_notes(const struct export_job *job)
 
 	report_facts(job->profile, add_if_alarming, notes);
 	if (filter)
-		g_ptr_array_add(notes, g_strdup_printf("The filter kept only %s.", filter));
+		notes_add(notes, "The filter kept only %s.", filter);
 	if (event->coverage.holes)
-		g_ptr_array_add(notes, g_strdup_printf("Some of what ran is missing: %s.",
-						       event->coverage.holes));
+		notes_add(notes, "Some of what ran is missing: %s.", event->coverage.holes);
 	if (job->weighing.relative)
-		g_ptr_array_add(notes, g_strdup("No total is estimated: the figures are samples."));
+		notes_add(notes, "No total is estimated: the figures are samples.");
 	if (event->totals[0].plain != event->coverage.samples)
-		g_ptr_array_add(notes,
-				g_strdup_printf("%" PRIu64 " of %" PRIu64 " samples were selected.",
-						event->totals[0].plain, event->coverage.samples));
+		notes_add(notes, "%" PRIu64 " of %" PRIu64 " samples were selected.",
+			  event->totals[0].plain, event->coverage.samples);
 	flame_notes_add(notes, job->tree);
-	g_ptr_array_add(notes, NULL);
-	return (char **)g_ptr_array_free(notes, FALSE);
+	return notes_end(notes);
 }
 
 GString *export_line_text(const char *text)
@@ -59,45 +65,4 @@ GString *export_line_text(const char *text)
 		g_string_prepend(g_string_erase(line, 0, 1), escape);
 	}
 	return line;
-}
-
-struct sieve {
-	const struct selection *selection;
-	struct resolver resolver;
-	struct framer *framer;
-	struct address_stack addresses;
-};
-
-static bool is_selected(const struct zibs_sample *sample, void *arg)
-{
-	struct sieve *sieve = arg;
-
-	resolver_set_tile(&sieve->resolver, sample, 1);
-	return selection_holds(sieve->selection, sieve->selection->inputs, &sieve->resolver,
-			       sample);
-}
-
-/* Of the sample that is_selected() has just seen. */
-static const struct zibs_stack *unwind(const struct zibs_sample *sample G_GNUC_UNUSED, void *arg)
-{
-	struct sieve *sieve = arg;
-
-	return address_stack_set(&sieve->addresses, framer_frames(sieve->framer, &sieve->resolver));
-}
-
-int export_perf_data(const struct export_job *job, FILE *to, struct zibs_error *err)
-{
-	const struct zibs_reader *reader = job->selection->inputs->reader;
-	struct sieve sieve = { .selection = job->selection, .framer = framer_create(false) };
-	struct zibs_perf_export_opts opts = { .last_ns = UINT64_MAX,
-					      .keep = is_selected,
-					      .unwind = unwind,
-					      .arg = &sieve,
-					      .progress = progress_show };
-	int status = resolver_init(&sieve.resolver, reader, job->selection->symbolizers[0], err);
-
-	status = status ?: zibs_perf_export(reader, &opts, fileno(to), err);
-	resolver_release(&sieve.resolver);
-	framer_destroy(sieve.framer);
-	return status;
 }

@@ -19,12 +19,28 @@ struct export_job {
 	char **notes; /* what the reader must know, as sentences */
 };
 
-int export_perf_data(const struct export_job *job, FILE *to, struct zibs_error *err);
-int export_uprof(const struct export_job *job, FILE *to, struct zibs_error *err);
-int export_folded(const struct export_job *job, FILE *to, struct zibs_error *err);
-int export_flame_graph(const struct export_job *job, FILE *to, struct zibs_error *err);
-int export_perf_script(const struct export_job *job, FILE *to, struct zibs_error *err);
-int export_pprof(const struct export_job *job, FILE *to, struct zibs_error *err);
+#define EXPORT_BINARY (1U << 0)
+#define EXPORT_ONE_EVENT (1U << 1)
+#define EXPORT_WEIGHED (1U << 2) /* it takes --weight */
+
+struct export_format {
+	const char *name;
+	const char *alias; /* may be NULL */
+	const char *default_output;
+	const char *help;
+	unsigned int flags;
+	/* It need not test @to for errors. */
+	int (*write)(const struct export_job *job, FILE *to, struct zibs_error *err);
+};
+
+/* The linker gathers these, so a new format is one new file. It takes the members above. */
+#define DEFINE_EXPORT_FORMAT(...)                                          \
+	static const struct export_format export_format = { __VA_ARGS__ }; \
+	static const struct export_format *const export_format_entry       \
+		__attribute__((used, section("zibs_export_formats"))) = &export_format
+
+/* Return: NULL past the last. */
+const struct export_format *export_format_at(size_t index);
 
 /* For g_strfreev(). */
 char **export_notes(const struct export_job *job);

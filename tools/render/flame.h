@@ -4,6 +4,7 @@
 #define ZIBS_FLAME_H
 
 #include "analysis/calltree.h"
+#include "render/notes.h"
 #include "render/progress.h"
 #include "render/stack_notes.h"
 
@@ -24,8 +25,7 @@ static inline void flame_notes_add(GPtrArray *notes, const struct call_tree *tre
 	if (event_has_stacks(tree->event))
 		stack_notes_add(notes, tree);
 	else
-		g_ptr_array_add(notes,
-				g_strdup("There are no call stacks: " RECORD_STACKS_REMEDY "."));
+		notes_add(notes, "There are no call stacks: " RECORD_STACKS_REMEDY ".");
 }
 
 /* It may hold any byte. */

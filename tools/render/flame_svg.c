@@ -3,9 +3,10 @@
 #include <inttypes.h>
 
 #include "diag.h"
-#include "render/name_cut.h"
 #include "render/export.h"
 #include "render/flame.h"
+#include "render/name_cut.h"
+#include "render/notes.h"
 #include "render/report.h"
 
 #define WIDTH 1200
@@ -61,8 +62,7 @@ static void lay_out(struct picture *picture, const struct call_tree *tree)
 /* At most @letters of it. */
 static void put_text(FILE *to, const char *text, size_t letters)
 {
-	g_autofree char *safe = terminal_safe(text);
-	g_autofree char *cut = text_cut(safe, letters);
+	g_autofree char *cut = text_cut_safely(text, letters);
 	g_autofree char *escaped = g_markup_escape_text(cut, -1);
 
 	fputs(escaped, to);
@@ -126,7 +126,7 @@ static void put_box(const struct picture *picture, const struct box *box, size_t
 static void add_caption(const char *label, enum style style, const char *text, void *captions)
 {
 	if (style == STYLE_PLAIN) /* the others are among the notes */
-		g_ptr_array_add(captions, g_strdup_printf("%s: %s", label, text));
+		notes_add(captions, "%s: %s", label, text);
 }
 
 static void put_heading(const struct picture *picture)
@@ -166,7 +166,8 @@ static void put_picture(const struct picture *picture)
 	fputs("</svg>\n", picture->to);
 }
 
-int export_flame_graph(const struct export_job *job, FILE *to, struct zibs_error *err G_GNUC_UNUSED)
+static int write_flame_graph(const struct export_job *job, FILE *to,
+			     struct zibs_error *err G_GNUC_UNUSED)
 {
 	g_autoptr(GArray) boxes = g_array_new(FALSE, FALSE, sizeof(struct box));
 	g_autoptr(GPtrArray) captions = g_ptr_array_new_with_free_func(g_free);
@@ -175,10 +176,14 @@ int export_flame_graph(const struct export_job *job, FILE *to, struct zibs_error
 	lay_out(&picture, job->tree);
 	report_facts(job->profile, add_caption, captions);
 	for (char **text = job->notes; *text; text++)
-		g_ptr_array_add(captions, g_strdup(*text));
+		notes_add(captions, "%s", *text);
 	if (picture.pruned)
-		g_ptr_array_add(captions, g_strdup_printf("Frames of under %.2f%% are not drawn.",
-							  100 * NARROWEST / (WIDTH - 2 * MARGIN)));
+		notes_add(captions, "Frames of under %.2f%% are not drawn.",
+			  100 * NARROWEST / (WIDTH - 2 * MARGIN));
 	put_picture(&picture);
 	return 0;
 }
+
+DEFINE_EXPORT_FORMAT(.name = "svg", .alias = "flamegraph", .default_output = "flamegraph.svg",
+		     .help = "a flame graph", .flags = EXPORT_ONE_EVENT | EXPORT_WEIGHED,
+		     .write = write_flame_graph);

@@ -26,7 +26,8 @@ static const char *folded_name(GHashTable *names, const char *name)
 	return folded;
 }
 
-int export_folded(const struct export_job *job, FILE *to, struct zibs_error *err G_GNUC_UNUSED)
+static int write_folded(const struct export_job *job, FILE *to,
+			struct zibs_error *err G_GNUC_UNUSED)
 {
 	g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GArray) ends = g_array_new(FALSE, TRUE, sizeof(size_t)); /* by depth */
@@ -48,3 +49,7 @@ int export_folded(const struct export_job *job, FILE *to, struct zibs_error *err
 	}
 	return 0;
 }
+
+DEFINE_EXPORT_FORMAT(.name = "folded", .alias = "collapsed", .default_output = "out.folded",
+		     .help = "a line for each stack, for flame graph tools",
+		     .flags = EXPORT_ONE_EVENT | EXPORT_WEIGHED, .write = write_folded);

@@ -83,32 +83,25 @@ char **imbalance_notes(const struct imbalance *imbalance, const struct event_imb
 	GPtrArray *notes = g_ptr_array_new();
 
 	if (imbalance->mixed_jobs)
-		g_ptr_array_add(
+		notes_add(
 			notes,
-			g_strdup(
-				"The files are of jobs of different sizes, and were added up. Are some left from an earlier run?"));
+			"The files are of jobs of different sizes, and were added up. Are some left from an earlier run?");
 	else if (imbalance->ranks_in_job != ZIBS_UNKNOWN &&
 		 imbalance->ranks_in_job > imbalance->rank_count)
-		g_ptr_array_add(notes, g_strdup_printf("The job had %" PRIu64
-						       " ranks; name the files of the others too.",
-						       imbalance->ranks_in_job));
+		notes_add(notes, "The job had %" PRIu64 " ranks; name the files of the others too.",
+			  imbalance->ranks_in_job);
 	if (imbalance->repeated_rank != ZIBS_UNKNOWN)
-		g_ptr_array_add(
-			notes, g_strdup_printf("Several files are of rank %" PRIu64
-					       ", and were added up. Are they from different runs?",
-					       imbalance->repeated_rank));
+		notes_add(notes,
+			  "Several files are of rank %" PRIu64
+			  ", and were added up. Are they from different runs?",
+			  imbalance->repeated_rank);
 	if (!is_comparable(event))
-		g_ptr_array_add(
-			notes,
-			g_strdup_printf("The ranks cannot be compared, since %s. Record again%s.",
-					event->event->coverage.holes,
-					event->event->coverage.too_fast ? " with a longer period" :
-									  ""));
+		notes_add(notes, "The ranks cannot be compared, since %s. Record again%s.",
+			  event->event->coverage.holes,
+			  event->event->coverage.too_fast ? " with a longer period" : "");
 	else if (!event->uneven->len && !event->total.significant)
-		g_ptr_array_add(notes,
-				g_strdup("The ranks differ by no more than sampling error."));
-	g_ptr_array_add(notes, NULL);
-	return (char **)g_ptr_array_free(notes, FALSE);
+		notes_add(notes, "The ranks differ by no more than sampling error.");
+	return notes_end(notes);
 }
 
 char *imbalance_title(const struct imbalance *imbalance, const struct event_imbalance *event)

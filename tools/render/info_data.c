@@ -75,8 +75,7 @@ static void put_recording(struct table *row, const struct input *input)
 	table_put(row, "target", text_if_any(recording->target));
 	table_put(row, "started", cell_text(started));
 	table_put(row, "duration_ns",
-		  summary->run.end_ns ? cell_number(summary->run.end_ns - summary->run.start_ns) :
-					cell_null());
+		  summary->run.end_ns ? cell_number(run_length_ns(&summary->run)) : cell_null());
 	table_put(row, "sideband_lost", cell_total(summary->run.sideband_lost));
 }
 

@@ -53,7 +53,7 @@ static void print_machine(const struct input *input)
 	const struct zibs_recording *recording = input->recording;
 	const struct zibs_run_totals *run = &input->summary->run;
 	const char *generation = zibs_cpu_generation(&recording->cpu);
-	g_autofree char *duration = duration_words(run->end_ns - run->start_ns);
+	g_autofree char *duration = duration_words(run_length_ns(run));
 	g_autofree char *started = info_start_date(input);
 	g_autoptr(GString) cpu = g_string_new(zibs_cpu_brand(&recording->cpu));
 

@@ -19,9 +19,8 @@ static bool is_ibs(const struct memory_profile *profile)
 
 char *memory_denominator(const struct memory_profile *profile)
 {
-	const struct selection *selection = profile->selection;
 	const struct memory_tally *all = &profile->all.tally;
-	bool selected = selection->where || !time_span_is_all(&selection->inputs[0].span);
+	bool selected = selection_is_narrowed(profile->selection);
 	uint64_t others = profile->samples - all->samples - profile->prefetches;
 	GString *text = g_string_new(NULL);
 
@@ -196,14 +195,12 @@ char **memory_notes(const struct memory_profile *profile)
 		explain_sampling(notes, profile);
 		explain_hardware(notes, profile);
 		explain_missing_types(notes, profile);
-	} else if (profile->selection->where ||
-		   !time_span_is_all(&profile->selection->inputs[0].span)) {
+	} else if (selection_is_narrowed(profile->selection)) {
 		notes_add(notes, "No load or store passes --where and --time.");
 	} else {
 		notes_add(
 			notes,
 			"No load or store was sampled. Record for longer, or with a shorter period (-c).");
 	}
-	g_ptr_array_add(notes, NULL);
-	return (char **)g_ptr_array_free(notes, FALSE);
+	return notes_end(notes);
 }

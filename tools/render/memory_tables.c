@@ -5,18 +5,16 @@
 
 #include "analysis/function_name.h"
 #include "analysis/tally.h"
-#include "diag.h"
+#include "analysis/touch.h"
 #include "render/memory.h"
 #include "render/terminal.h"
 
 #define BAR_CELLS 30
-#define LINE_BYTES 64
 #define IDLE_MEMBERS_SHOWN 3 /* in a row, in a struct too long to show whole */
 #define SHORT_LAYOUT 24
 #define CODE_CELLS 32
 #define NARROW_CODE_CELLS 18
 #define LONG_NAME 48
-#define UNKNOWN "[unknown]"
 
 const char *const memory_table_names[MEMORY_TABLES + 1] = {
 	"sites", "levels", "histogram", "tlb", "nodes", "data", "layout",
@@ -91,7 +89,7 @@ static struct cell fair_share(const struct sheet *sheet, double part, double who
 /* A long name would lose its end, the member, to the terminal's width; its template goes first. */
 static char *data_words(const struct data_names *names)
 {
-	const char *data = names->data ?: UNKNOWN;
+	const char *data = names->data ?: FIELD_NO_TEXT;
 	const char *holder =
 		names->variable && names->member && !g_str_has_suffix(names->type, NO_TYPE_NAME) ?
 			names->variable :
@@ -117,9 +115,12 @@ static char *data_words(const struct data_names *names)
 static void put_code(struct sheet *sheet, const struct memory_row *row, bool sums_others)
 {
 	g_autofree char *function = row->symbol ? function_short_name(row->symbol) : NULL;
-	g_autofree char *safe = terminal_safe(function ?: row->dso ?: sums_others ? "" : UNKNOWN);
 	g_autofree char *stand_in =
-		text_cut(safe, sheet->view->narrow ? NARROW_CODE_CELLS : CODE_CELLS);
+		text_cut_safely(function	    ?:
+					row->dso    ?:
+					sums_others ? "" :
+						      FIELD_NO_TEXT,
+				sheet->view->narrow ? NARROW_CODE_CELLS : CODE_CELLS);
 
 	put(sheet, NULL, "Code", 0, cell_text(row->line ?: stand_in));
 	put(sheet, NULL, sheet->view->narrow ? NULL : "Function", COLUMN_SHRINKS,
@@ -145,7 +146,7 @@ static void put_row(struct sheet *sheet, const struct memory_row *row, bool with
 	put(sheet, "level", "Waits\nfor", 0,
 	    cell_text(label	  ? "" :
 		      level	  ?:
-		      sheet->text ? UNKNOWN :
+		      sheet->text ? FIELD_NO_TEXT :
 				    NULL));
 	put(sheet, "level_share", NULL, 0, cell_percent(row->level_share));
 	if (with_code)
@@ -192,7 +193,7 @@ static void put_level(struct sheet *sheet, const char *name, const struct memory
 {
 	const struct memory_tally *all = &sheet->profile->all.tally, *tally = &level->tally;
 
-	put(sheet, "level", "Level", 0, cell_text(name ?: sheet->text ? UNKNOWN : NULL));
+	put(sheet, "level", "Level", 0, cell_text(name ?: sheet->text ? FIELD_NO_TEXT : NULL));
 	put(sheet, "loads", "Loads", 0, cell_number(tally->loads));
 	put(sheet, "load_share", sheet->profile->fair ? "Share\nof loads" : NULL, 0,
 	    fair_share(sheet, tally->load_weight, all->load_weight));
@@ -275,14 +276,14 @@ static void fill_histogram(struct sheet *sheet)
 
 static void put_page_size(struct sheet *sheet, int tlb, const struct memory_page_size *size)
 {
-	static const char *const words[TLB_COUNT] = { "L1 hit", "L2 hit", "miss", UNKNOWN };
+	static const char *const words[TLB_COUNT] = { "L1 hit", "L2 hit", "miss", FIELD_NO_TEXT };
 	const struct memory_tally *tally = &size->by_tlb[tlb];
 	g_autofree char *bytes = g_format_size_full(size->bytes, G_FORMAT_SIZE_IEC_UNITS);
 
 	put(sheet, NULL, "TLB", 0, cell_text(words[tlb]));
 	put(sheet, "tlb", NULL, 0,
 	    cell_text(tlb == TLB_UNKNOWN ? NULL : zibs_field_info(ZIBS_FIELD_TLB)->choices[tlb]));
-	put(sheet, NULL, "Page size", COLUMN_RIGHT, cell_text(size->bytes ? bytes : UNKNOWN));
+	put(sheet, NULL, "Page size", COLUMN_RIGHT, cell_text(size->bytes ? bytes : FIELD_NO_TEXT));
 	put(sheet, "page_size", NULL, 0, size->bytes ? cell_number(size->bytes) : cell_null());
 	put(sheet, "samples", "Samples", 0, cell_number(tally->samples));
 	put(sheet, "share", sheet->profile->fair ? "Share" : NULL, 0,

@@ -13,6 +13,12 @@ void notes_add(GPtrArray *notes, const char *format, ...)
 	va_end(args);
 }
 
+char **notes_end(GPtrArray *notes)
+{
+	g_ptr_array_add(notes, NULL);
+	return (char **)g_ptr_array_free(notes, FALSE);
+}
+
 void notes_print(char **notes)
 {
 	for (char **text = notes; *text; text++)

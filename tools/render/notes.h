@@ -11,7 +11,10 @@
 
 G_GNUC_PRINTF(2, 3) void notes_add(GPtrArray *notes, const char *format, ...);
 
-/* These take a list that ends in NULL. */
+/* Takes @notes. Return: a list that ends in NULL, for g_strfreev(). */
+char **notes_end(GPtrArray *notes);
+
+/* These take such a list. */
 void notes_print(char **notes);
 /* For formats that have no place for them. */
 void notes_to_stderr(char **notes);

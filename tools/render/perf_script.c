@@ -121,7 +121,7 @@ static int put_sample(struct zibs_cursor *cursor G_GNUC_UNUSED, const struct zib
 	return ferror(script->to) ? OUTPUT_FAILED : 0;
 }
 
-int export_perf_script(const struct export_job *job, FILE *to, struct zibs_error *err)
+static int write_perf_script(const struct export_job *job, FILE *to, struct zibs_error *err)
 {
 	const struct selection *selection = job->selection;
 	struct script script = { selection, to, .framer = framer_create(true),
@@ -146,3 +146,7 @@ int export_perf_script(const struct export_job *job, FILE *to, struct zibs_error
 	g_free(script.event);
 	return MIN(status, 0);
 }
+
+DEFINE_EXPORT_FORMAT(.name = "perf-script", .alias = "script", .default_output = "out.perf",
+		     .help = "for the Firefox Profiler and speedscope", .flags = EXPORT_ONE_EVENT,
+		     .write = write_perf_script);

@@ -277,7 +277,7 @@ static int write_traces(const struct export_job *job, const struct traces *trace
 	return 0;
 }
 
-int export_pprof(const struct export_job *job, FILE *to, struct zibs_error *err)
+static int write_pprof(const struct export_job *job, FILE *to, struct zibs_error *err)
 {
 	struct traces traces;
 	int status = traces_build(&traces, job->selection, progress_show, err);
@@ -286,3 +286,8 @@ int export_pprof(const struct export_job *job, FILE *to, struct zibs_error *err)
 	traces_release(&traces);
 	return status;
 }
+
+DEFINE_EXPORT_FORMAT(.name = "pprof", .default_output = "profile.pb.gz",
+		     .help = "for pprof and profile stores",
+		     .flags = EXPORT_BINARY | EXPORT_ONE_EVENT | EXPORT_WEIGHED,
+		     .write = write_pprof);

@@ -2,7 +2,6 @@
 /* The lines that open a report: what was recorded, how, and what is missing. */
 #include <inttypes.h>
 
-#include "diag.h"
 #include "render/report.h"
 #include "render/terminal.h"
 #include "words.h"
@@ -177,8 +176,7 @@ static void print_fact(const char *label, enum style style, const char *text,
 		       void *arg G_GNUC_UNUSED)
 {
 	size_t width = strcmp(label, REPORT_TARGET) ? 0 : terminal_width();
-	g_autofree char *safe = terminal_safe(text);
-	g_autofree char *cut = text_cut(safe, width > MARGIN ? width - MARGIN : SIZE_MAX);
+	g_autofree char *cut = text_cut_safely(text, width > MARGIN ? width - MARGIN : SIZE_MAX);
 
 	print_labelled(label, MARGIN, style, cut);
 }

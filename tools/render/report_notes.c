@@ -182,8 +182,7 @@ char **report_notes(const struct profile *profile, const struct event_profile *e
 	} else {
 		explain_emptiness(notes, profile, event);
 	}
-	g_ptr_array_add(notes, NULL);
-	return (char **)g_ptr_array_free(notes, FALSE);
+	return notes_end(notes);
 }
 
 void report_print_notes(const struct profile *profile, const struct event_profile *event,

@@ -7,8 +7,6 @@
 #include "render/table.h"
 #include "render/terminal.h"
 
-#define LEGEND_MARGIN 15
-
 struct view {
 	const struct profile *profile;
 	const struct event_profile *event;
@@ -166,20 +164,13 @@ static void print_title(const struct view *view)
 	print_labelled("", 0, STYLE_BOLD, title->str);
 }
 
-static void explain(const char *term, const char *meaning)
-{
-	g_autofree char *margin = g_strdup_printf("%-*s", LEGEND_MARGIN, term);
-
-	print_styled(STYLE_DIM, margin);
-	print_wrapped(STYLE_DIM, meaning, LEGEND_MARGIN);
-}
-
 static void print_legend(const struct view *view, uint64_t hidden)
 {
 	g_autoptr(GString) left_out = g_string_new(NULL);
 
 	if (view->total_count)
-		explain("Total",
+		print_legend_line(
+			"Total",
 			"with all that it called; the other columns are of its own samples");
 	hidden >>= view->total_count;
 	for (size_t i = 0; i < view->metric_count; i++) {
@@ -192,11 +183,11 @@ static void print_legend(const struct view *view, uint64_t hidden)
 				left_out, "%s %s",
 				left_out->len ? "," : "With more width, or in --csv:", title);
 		} else if (metric->legend) {
-			explain(title, metric->legend);
+			print_legend_line(title, metric->legend);
 		}
 	}
 	if (view->any_rough)
-		explain("~", "from fewer than " G_STRINGIFY(ROUGH_BELOW) " samples");
+		print_legend_line("~", "from fewer than " G_STRINGIFY(ROUGH_BELOW) " samples");
 	if (left_out->len)
 		print_wrapped(STYLE_DIM, left_out->str, 0);
 }

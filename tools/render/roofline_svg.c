@@ -4,7 +4,6 @@
 #include "render/chart.h"
 #include "render/roofline.h"
 #include "render/terminal.h"
-#include "diag.h"
 
 #define WIDTH 960
 #define NAME_CELLS 28
@@ -101,8 +100,7 @@ static void draw_point(GString *svg, const struct chart_plot *plot,
 static void name_point(GString *svg, struct chart_point at, const struct roofline_point *point,
 		       size_t number)
 {
-	g_autofree char *safe = terminal_safe(point->name);
-	g_autofree char *name = text_cut(safe, NAME_CELLS);
+	g_autofree char *name = text_cut_safely(point->name, NAME_CELLS);
 	g_autofree char *text = is_drawn(point) ? g_strdup_printf("%zu  %s", number, name) :
 						  g_strdup_printf("not placed: %s", name);
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "render/cell.h"
+#include "render/notes.h"
 #include "render/stack_notes.h"
 
 /* Of the stacks. Every run has a few odd ones, which JSON counts and text spares the reader. */
@@ -28,9 +29,8 @@ static void add_count(GPtrArray *notes, const struct call_tree *tree, uint64_t c
 {
 	uint64_t all = tree->nodes->total.samples;
 
-	g_ptr_array_add(notes,
-			g_strdup_printf("%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) %s.", count,
-					all, 100.0 * (double)count / (double)all, words));
+	notes_add(notes, "%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) %s.", count, all,
+		  100.0 * (double)count / (double)all, words);
 }
 
 void stack_notes_add(GPtrArray *notes, const struct call_tree *tree)
@@ -38,10 +38,9 @@ void stack_notes_add(GPtrArray *notes, const struct call_tree *tree)
 	double many = MAX(WORTH_A_NOTE * (double)tree->nodes->total.samples, 1);
 
 	if (tree->mixed_registers)
-		g_ptr_array_add(
+		notes_add(
 			notes,
-			g_strdup(
-				"With IBS, perf pairs the sampled address with the registers of the later interrupt, so some callers may be wrong; `zibs record --call-graph dwarf` keeps them apart."));
+			"With IBS, perf pairs the sampled address with the registers of the later interrupt, so some callers may be wrong; `zibs record --call-graph dwarf` keeps them apart.");
 	for (size_t i = STACK_WHOLE + 1; i < STACK_CUTS; i++)
 		if ((double)tree->cut[i] >=
 		    (i == STACK_CUT_COPY || i == STACK_CUT_DEPTH ? 1 : many))

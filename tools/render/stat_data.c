@@ -5,8 +5,8 @@
 
 #include "render/notes.h"
 #include "render/openmetrics.h"
-#include "render/record.h"
 #include "render/stat.h"
+#include "render/table.h"
 #include "stat/saved.h"
 #include "stat/verdict.h"
 
@@ -90,7 +90,7 @@ void stat_print_csv(const struct stat_result *result, bool heading)
 			put_figure(table, item, &row->figures[j]);
 			table_put(table, "user_only",
 				  cell_flag(result->plan->catalog->machine->user_only));
-			record_print_csv(table, heading && !i && !j);
+			table_print_csv(table, heading && !i && !j);
 		}
 	}
 }

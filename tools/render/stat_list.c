@@ -4,8 +4,8 @@
 
 #include "count/core_events.h"
 #include "diag.h"
-#include "render/record.h"
 #include "render/stat.h"
+#include "render/table.h"
 #include "render/terminal.h"
 
 #define FORMULA_INDENT 6
@@ -58,7 +58,7 @@ static void print_record(struct table *record, enum format format, struct json_o
 			 bool first)
 {
 	if (format == FORMAT_CSV)
-		record_print_csv(record, first);
+		table_print_csv(record, first);
 	else
 		json_object_array_add(list, table_row_to_json(record, 0));
 }

@@ -78,7 +78,7 @@ struct json_object *table_to_json(const struct table *table)
 	return rows;
 }
 
-static void print_csv(const struct table *table)
+void table_print_csv(const struct table *table, bool heading)
 {
 	size_t count = table->columns->len;
 	g_autofree const char **names = g_new(const char *, count);
@@ -86,7 +86,7 @@ static void print_csv(const struct table *table)
 
 	for (size_t i = 0; i < count; i++)
 		names[i] = table_column(table, i)->name;
-	stream = stream_new(FORMAT_CSV, names, count);
+	stream = (heading ? stream_new : stream_new_part)(FORMAT_CSV, names, count);
 	for (size_t row = 0; row < table_rows(table); row++)
 		stream_row(stream, &g_array_index(table->cells, struct cell, row * count));
 	stream_end(stream);
@@ -97,7 +97,7 @@ void table_print(const struct table *table, enum format format)
 	if (format == FORMAT_JSON)
 		json_print(table_to_json(table));
 	else if (format == FORMAT_CSV)
-		print_csv(table);
+		table_print_csv(table, true);
 	else
 		table_print_text(table, terminal_width());
 }
@@ -121,7 +121,7 @@ void table_print_record(const struct table *table, enum format format)
 	if (format == FORMAT_JSON)
 		json_print(table_row_to_json(table, 0));
 	else if (format == FORMAT_CSV)
-		print_csv(table);
+		table_print_csv(table, true);
 	else
 		print_record_text(table);
 }

@@ -59,6 +59,8 @@ struct json_object *table_to_json(const struct table *table);
 struct json_object *table_row_to_json(const struct table *table, size_t row);
 
 void table_print(const struct table *table, enum format format);
+/* Without @heading it carries on an earlier one, as a live measurement does. */
+void table_print_csv(const struct table *table, bool heading);
 /*
  * Fits @width terminal cells as far as the columns' flags allow; 0 for no limit.
  * Return: a bit for each of the first 64 columns that was left out.

@@ -12,6 +12,7 @@
 
 #define DEFAULT_WIDTH 80
 #define DOTS ".."
+#define LEGEND_MARGIN 15
 
 struct terminal {
 	size_t width;
@@ -127,6 +128,14 @@ void print_labelled(const char *label, size_t indent, enum style style, const ch
 	print_wrapped(style, safe, indent);
 }
 
+void print_legend_line(const char *title, const char *meaning)
+{
+	g_autofree char *margin = g_strdup_printf("%-*s", LEGEND_MARGIN, title);
+
+	print_styled(STYLE_DIM, g_strdelimit(margin, "\n", ' '));
+	print_wrapped(STYLE_DIM, meaning, LEGEND_MARGIN);
+}
+
 static size_t char_width(const char *at)
 {
 	gunichar c;
@@ -157,4 +166,11 @@ char *text_cut(const char *text, size_t width)
 		end = g_utf8_next_char(end);
 	}
 	return g_strdup_printf("%.*s%.*s", (int)(end - text), text, (int)width, DOTS);
+}
+
+char *text_cut_safely(const char *text, size_t width)
+{
+	g_autofree char *safe = terminal_safe(text);
+
+	return text_cut(safe, width);
 }

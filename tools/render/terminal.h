@@ -25,10 +25,15 @@ void pager_start(void);
  */
 void print_labelled(const char *label, size_t indent, enum style style, const char *text);
 
+/* As text_cut(), of any bytes. */
+char *text_cut_safely(const char *text, size_t width);
+
 /* The rest take text that has passed terminal_safe(). */
 void print_styled(enum style style, const char *text);
 /* Prints @text from column @indent on, broken at blanks to fit, and ends the line. */
 void print_wrapped(enum style style, const char *text, size_t indent);
+/* Explains a column, under its table. */
+void print_legend_line(const char *title, const char *meaning);
 size_t text_width(const char *text);
 /* A copy of at most @width cells, for g_free(), ending in dots if anything was cut. */
 char *text_cut(const char *text, size_t width);

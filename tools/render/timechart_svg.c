@@ -3,7 +3,6 @@
  */
 #include <math.h>
 
-#include "diag.h"
 #include "render/chart.h"
 #include "render/terminal.h"
 #include "render/timechart.h"
@@ -118,8 +117,7 @@ static struct chart_axis value_axis(const struct panel *panel)
 
 static void draw_note(GString *svg, double y, const char *text)
 {
-	g_autofree char *safe = terminal_safe(text);
-	g_autofree char *cut = text_cut(safe, TEXT_CELLS + 30);
+	g_autofree char *cut = text_cut_safely(text, TEXT_CELLS + 30);
 
 	chart_text(svg, (struct chart_point){ LEFT, y }, CHART_DIM, cut);
 }
@@ -162,8 +160,7 @@ void timechart_draw(const struct timechart *chart, GString *svg)
 {
 	g_autofree char *title =
 		g_strconcat("zibs timechart", chart->command ? ": " : NULL, chart->command, NULL);
-	g_autofree char *safe = terminal_safe(title);
-	g_autofree char *heading = text_cut(safe, TEXT_CELLS - 10);
+	g_autofree char *heading = text_cut_safely(title, TEXT_CELLS - 10);
 	g_autofree char *span = timechart_span_words(chart);
 	g_autofree char *averaged = g_strdup_printf("%s; each step is the mean of %u readings",
 						    span, intervals_per_step(chart));

@@ -96,7 +96,7 @@ static const char *name_in(const struct profile *profile, const struct row *row,
 {
 	uint64_t value;
 
-	return profile_key(profile, row, key, &value) ? field_text(value) : "[unknown]";
+	return profile_key(profile, row, key, &value) ? field_text(value) : FIELD_NO_TEXT;
 }
 
 /* The name under which thread @id had most samples; failing that, process @id's busiest thread. */
@@ -108,7 +108,7 @@ static const char *task_name(const struct profile *names, size_t event, uint64_t
 		for (size_t i = 0; i < table->row_count; i++)
 			if (table->rows[i].key[key] == id)
 				return name_in(names, &table->rows[i], NAME_COMM);
-	return "[unknown]";
+	return FIELD_NO_TEXT;
 }
 
 static void put_subject(FILE *to, const struct profile *profiles, enum grouping by, size_t event,
@@ -171,7 +171,7 @@ static void put_report(FILE *to, const struct profile *profiles)
 	fputc('\n', to);
 }
 
-int export_uprof(const struct export_job *job, FILE *to, struct zibs_error *err)
+static int write_uprof(const struct export_job *job, FILE *to, struct zibs_error *err)
 {
 	struct profile profiles[GROUPINGS] = { 0 };
 	struct query queries[GROUPINGS];
@@ -188,3 +188,6 @@ int export_uprof(const struct export_job *job, FILE *to, struct zibs_error *err)
 		profile_release(&profiles[by]);
 	return status;
 }
+
+DEFINE_EXPORT_FORMAT(.name = "uprof-csv", .default_output = "report.csv",
+		     .help = "for scripts that read uProf's", .write = write_uprof);
