@@ -40,6 +40,26 @@ record() {
 	[[ $output == *"The job had 4 ranks"*"no more than sampling error"* ]]
 }
 
+@test "ranks: one with a short period lends no certainty to one with a long" {
+	synthesize 0.bin <<<$'machine rank=0 ranks=2\nevent kind=op period=1000\nsamples count=1000'
+	synthesize 1.bin <<<$'machine rank=1 ranks=2\nevent kind=op period=100000\nsamples count=13'
+	zibs report --json 0.bin 1.bin | jq -en 'input | .imbalance[0] |
+		.rows == [] and .total.most == 1300000 and .total.heaviest_rank == null'
+}
+
+@test "ranks: a filter's samples are compared, but give no totals" {
+	for rank in 0 1; do
+		synthesize $rank.bin <<-END
+			machine rank=$rank ranks=2
+			event kind=op period=1000 latency=128
+			samples count=$((100 + 200 * rank)) $dram
+		END
+	done
+	zibs report --json 0.bin 1.bin | jq -en 'input | .imbalance[0].total |
+		.heaviest_rank == 1 and .imbalance == 50 and [.least, .mean, .most] == [null, null, null]'
+	zibs report 0.bin 1.bin | grep 'imbalance over 2 ranks, in loads that took over 128 cycles$'
+}
+
 @test "ranks: those that --where leaves out are not idle ones" {
 	rank 0 100 && rank 1 100 && rank 2 100 && rank 3 100
 	zibs report --json --symfs . --where 'rank < 2' out.*.bin | jq -en 'input | .imbalance[0] |

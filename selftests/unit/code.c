@@ -73,6 +73,7 @@ static void short_names(void **state)
 {
 	static const char *const pairs[][2] = {
 		{ "walk.cold", "walk.cold" },
+		{ "JS:*fib /srv/app.js:1:13", "JS:*fib /srv/app.js:1:13" },
 		{ "std::vector<int> shop::sum<int>(int const*) [clone .isra.0]", "shop::sum" },
 		{ "(anonymous namespace)::step(int)", "(anonymous namespace)::step" },
 		{ "cart<int>::operator()(int) const", "cart::operator()" },

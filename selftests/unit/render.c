@@ -46,6 +46,10 @@ static void nothing_and_little_are_not_zero(void **state)
 	assert_spelt(cell_real(INFINITY), FORMAT_CSV, "");
 	assert_spelt(cell_total(UINT64_MAX), FORMAT_TEXT, "-");
 	assert_spelt(cell_percent(100.0 / 5000000), FORMAT_CSV, "0.000020000");
+	assert_spelt(cell_real(1.25e-10), FORMAT_CSV, "1.250e-10");
+	assert_spelt(cell_real(-1.25e-10), FORMAT_JSON, "-1.250e-10");
+	assert_spelt(cell_real(-0.00002), FORMAT_JSON, "-0.000020000");
+	assert_spelt(cell_real(0), FORMAT_CSV, "0.0000");
 	assert_spelt(cell_text(NULL), FORMAT_CSV, "");
 	assert_spelt(cell_text(""), FORMAT_CSV, "\"\"");
 }

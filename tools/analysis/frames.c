@@ -49,7 +49,8 @@ int routine_compare(const struct routine *a, const struct routine *b)
 {
 	return strcmp(routine_name(a), routine_name(b))	     ?:
 		       g_strcmp0(a->names.dso, b->names.dso) ?:
-							       ZIBS_COMPARE(a->inlined, b->inlined);
+		       ZIBS_COMPARE(a->inlined, b->inlined)  ?:
+							       ZIBS_COMPARE(a->start, b->start);
 }
 
 struct framer *framer_create(bool inlines)

@@ -11,6 +11,7 @@ struct routine {
 	struct code_names names; /* interned, as the resolver's; @symbol is NULL if unknown */
 	bool inlined;		 /* into the next frame, whose address and place it shares */
 	bool kernel;
+	uint64_t start; /* in its binary, which orders namesakes; 0 if it is inlined or nameless */
 };
 
 struct frame {

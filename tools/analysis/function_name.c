@@ -73,7 +73,8 @@ static char *shorten(const char *name, bool keep_arguments)
 
 char *function_short_name(const char *name)
 {
-	return shorten(name, false);
+	/* What stands before a blank in a JIT's "JS:*f a.js:1" is no return type. */
+	return strpbrk(name, "(<[") ? shorten(name, false) : g_strdup(name);
 }
 
 /* How deep a list of template arguments, or of parameters, must lie to be left out. */

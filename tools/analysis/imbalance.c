@@ -14,6 +14,7 @@ struct sums {
 	struct spread spread;
 	size_t ranks;
 	struct tally all;
+	double longest_period; /* of any rank, as its mean */
 };
 
 static void count_ranks(struct imbalance *imbalance, const struct selection *selection)
@@ -69,19 +70,24 @@ static void add_rank(struct sums *sums, uint64_t rank, const struct tally *tally
 		spread->heaviest_rank = rank;
 	}
 	spread->least = sums->ranks++ ? MIN(spread->least, tally->weighted) : tally->weighted;
+	sums->longest_period = fmax(sums->longest_period, tally->weighted / (double)tally->plain);
 	tally_merge(&sums->all, tally, 1);
 }
 
-/* In an even job, each of a row's samples falls to any one rank with the same chance. */
+/*
+ * In an even job, each of a row's samples falls to any one rank with the same chance. Where periods
+ * differ, the ranks are known no better than if all had the longest.
+ */
 static struct spread conclude(const struct sums *sums, size_t rank_count, size_t row_count)
 {
 	struct spread spread = sums->spread;
-	double ranks = (double)rank_count, samples = (double)sums->all.plain;
+	double ranks = (double)rank_count;
+	double samples = round(sums->all.weighted / sums->longest_period);
 
 	spread.mean = sums->all.weighted / ranks;
 	if (sums->ranks < rank_count)
 		spread.least = 0;
-	if (samples) {
+	if (sums->all.plain) {
 		double heaviest = round(samples * spread.most / sums->all.weighted);
 
 		spread.significant = pbinom(heaviest - 1, samples, 1 / ranks, false, false) <

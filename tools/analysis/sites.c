@@ -70,6 +70,7 @@ static const struct routine **find_inlined(struct symbolizer *symbolizer,
 	const struct routine **inlined = count ? g_new0(const struct routine *, count + 1) : NULL;
 
 	routine.inlined = true;
+	routine.start = 0;
 	for (size_t i = 0; i < count; i++) {
 		routine.names.symbol = frames[i].inlined;
 		inlined[i] = routine_intern(routine);
@@ -81,10 +82,12 @@ static __attribute__((noinline)) struct site *add_site(struct sites *sites, cons
 {
 	struct resolver *resolver = sites->resolver;
 	struct zibs_location location = { key[0], key[1] };
+	const struct function *function = symbolizer_function(resolver->symbolizer, &location);
 	struct site *site = map_insert(&sites->sites, key);
 	struct routine routine = {
 		.names = resolver_names(resolver, &location),
 		.kernel = zibs_reader_summary(resolver->reader)->binaries[location.binary].kernel,
+		.start = function ? function->start : 0,
 	};
 
 	site->routine = routine_intern(routine);

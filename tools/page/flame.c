@@ -5,6 +5,7 @@
 #include "page/parts.h"
 #include "render/flame.h"
 #include "render/notes.h"
+#include "util.h"
 
 #define MOST_FRAMES 40000
 
@@ -19,6 +20,7 @@ struct flame {
 
 struct candidate {
 	double share; /* by the weight that gives it most */
+	size_t turn;  /* in a walk of the tree; the numbers of its nodes depend on threads */
 	size_t node;
 };
 
@@ -28,26 +30,25 @@ static double share_of(const struct flame *flame, const struct call_weight *part
 	       weight_in(&flame->tree->nodes->total, WEIGHT_PERIOD + weight);
 }
 
-/* A caller weighs no less than its callees and is an earlier node, so it sorts before them. */
+/* A caller weighs no less than its callees and has an earlier turn, so it sorts before them. */
 static int compare_candidates(const void *first, const void *second)
 {
 	const struct candidate *a = first, *b = second;
 
-	if (a->share != b->share)
-		return a->share < b->share ? 1 : -1;
-	return (a->node > b->node) - (a->node < b->node);
+	return ZIBS_COMPARE(b->share, a->share) ?: ZIBS_COMPARE(a->turn, b->turn);
 }
 
 static struct candidate *rank_nodes(const struct flame *flame)
 {
 	const struct call_tree *tree = flame->tree;
 	struct candidate *ranked = g_new0(struct candidate, tree->node_count);
+	struct flame_walk walk = { .node = tree->nodes };
 
-	for (size_t i = 0; i < tree->node_count; i++) {
-		ranked[i].node = i;
+	for (size_t i = 0; walk.node; i++, flame_step(&walk, true)) {
+		ranked[i] = (struct candidate){ .turn = i, .node = walk.node - tree->nodes };
 		for (size_t weight = 0; weight < flame->event->weight_count; weight++)
-			ranked[i].share = fmax(ranked[i].share,
-					       share_of(flame, &tree->nodes[i].total, weight));
+			ranked[i].share =
+				fmax(ranked[i].share, share_of(flame, &walk.node->total, weight));
 	}
 	qsort(ranked, tree->node_count, sizeof(*ranked), compare_candidates);
 	return ranked;

@@ -97,6 +97,13 @@ static void add_views(struct json_object *part, const struct memory_profile *mem
 	page_notes(part, memory_notes(memory));
 }
 
+static void explain_absence(struct json_object *part, const struct zibs_error *err)
+{
+	g_autofree char *phrase = g_strconcat(err->cause, "; ", err->remedy, NULL);
+
+	page_note_phrase(part, phrase);
+}
+
 int page_add_memory(const struct page_parts *parts, struct zibs_error *err)
 {
 	struct json_object *part = page_part(parts->json, "memory");
@@ -106,7 +113,7 @@ int page_add_memory(const struct page_parts *parts, struct zibs_error *err)
 	page_array(part, "tables");
 	page_array(part, "buckets");
 	if (status == -ENODATA)
-		page_note_error(part, err);
+		explain_absence(part, err);
 	else if (!status)
 		add_views(part, &memory);
 	memory_profile_release(&memory);

@@ -69,8 +69,8 @@ struct json_object *page_part(struct json_object *parent, const char *key);
 __printf(2, 3) void page_note(struct json_object *part, const char *format, ...);
 /* Takes @notes. */
 void page_notes(struct json_object *part, char **notes);
-/* The cause and the remedy, as a sentence. */
-void page_note_error(struct json_object *part, const struct zibs_error *err);
+/* Makes a sentence of it, so it must start with a word of ours and no user's name. */
+void page_note_phrase(struct json_object *part, const char *phrase);
 /* A Table, whose last @sums rows add others up. */
 struct json_object *page_table(const char *title, const struct table *table, size_t sums);
 /* A Stack, and one more Series of it. Return of the latter: its values. */

@@ -119,12 +119,15 @@ static void add_table(const struct page_parts *parts, size_t index, const char *
 	const struct page_event *to = &parts->events[index];
 	struct event_profile event = profile->events[index];
 	const char *ranked = ranking_column(profile, &event);
-	g_autofree struct row *rows = ranked ? NULL : page_rows_by_turns(&event);
+	g_autofree struct row *own_turns = NULL;
 	size_t count = report_row_count(&event, parts->page->limit ?: DEFAULT_ROWS);
 	size_t budget = TABLES_BYTES / MOST_TABLES / parts->event_count;
 	struct json_object *table;
 
-	event.rows = rows ?: event.rows;
+	if (!ranked && profile == parts->functions)
+		event.rows = to->by_turns;
+	else if (!ranked)
+		event.rows = own_turns = page_rows_by_turns(&event);
 	table = first_rows(title, profile, &event, count);
 	while (!parts->page->limit && count > 1 && page_bytes(table) > budget) {
 		json_object_put(table);

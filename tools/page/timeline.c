@@ -127,13 +127,15 @@ static int describe_traffic(const struct bandwidth_view *view, void *part)
 	const struct bandwidth_row *machine = bandwidth_machine(view);
 	double mean_gb_s = machine->figures[BANDWIDTH_TOTAL].value;
 	g_autofree char *of_peak = g_strdup_printf(", %.1f%% of the peak", machine->peak_percent);
+	g_auto(GStrv) caveats = bandwidth_caveats(view);
 
 	if (!isnan(mean_gb_s))
 		page_note(
 			part,
 			"The mean traffic is %.3f GB/s%s. `zibs bandwidth -i FILE` judges each socket and channel.",
 			mean_gb_s, isfinite(machine->peak_percent) ? of_peak : "");
-	page_notes(part, bandwidth_caveats(view));
+	for (char **caveat = caveats; *caveat; caveat++)
+		page_note_phrase(part, *caveat);
 	return 0;
 }
 

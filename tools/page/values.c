@@ -67,20 +67,19 @@ void page_note(struct json_object *part, const char *format, ...)
 	va_start(args, format);
 	text = g_strdup_vprintf(format, args);
 	va_end(args);
-	*text = g_ascii_toupper(*text);
 	page_add(json_object_object_get(part, "notes"), NULL, page_text(text));
 }
 
 void page_notes(struct json_object *part, char **notes)
 {
 	for (char **text = notes; *text; text++)
-		page_note(part, "%s%s", *text, g_str_has_suffix(*text, ".") ? "" : ".");
+		page_note(part, "%s", *text);
 	g_strfreev(notes);
 }
 
-void page_note_error(struct json_object *part, const struct zibs_error *err)
+void page_note_phrase(struct json_object *part, const char *phrase)
 {
-	page_note(part, "%s%s%s.", err->cause, *err->remedy ? "; " : "", err->remedy);
+	page_note(part, "%c%s.", g_ascii_toupper(*phrase), phrase + 1);
 }
 
 static const char *column_kind(const struct table *table, size_t index)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* An annotated function for a person: its hottest lines, then its code or its source. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "analysis/function_name.h"
 #include "render/annotation_columns.h"

@@ -20,16 +20,10 @@ struct cell annotation_figure(const struct annotation *annotation, const struct 
 	const struct planned_metric *planned = tally_plan_find(&event->plan, name);
 	struct row row = { .tallies = (figures ?: &none)->tallies };
 	struct cell cell = report_metric_cell(event, &row, planned);
-	enum formula formula;
 
-	if (cell.kind == CELL_NULL)
-		return cell;
-	formula = planned->metric->formula;
-	if (local && formula == FORMULA_SHARE)
+	if (local && cell.kind != CELL_NULL && planned->metric->formula == FORMULA_SHARE)
 		return cell_percent(100 * row.tallies[planned->of].weighted /
 				    annotation->total.tallies[planned->of].weighted);
-	cell.rough = (formula == FORMULA_RATE || formula == FORMULA_MEAN) &&
-		     row.tallies[planned->per].plain < ROUGH_BELOW;
 	return cell;
 }
 

@@ -68,13 +68,14 @@ static char *spell_address(uint64_t address, enum format format, char *to)
 static char *spell_real(struct cell cell, enum format format, char *to)
 {
 	const char *layout = cell.kind == CELL_PERCENT ? "%.2f%%" : "%.1f";
+	double size = fabs(cell.real);
 
 	if (cell.rough)
 		layout = cell.kind == CELL_PERCENT ? "~%.0f%%" : "~%.0f";
 	/* One sample in millions must not read as none. */
 	if (format != FORMAT_TEXT)
-		layout = cell.real > 0 && cell.real < 0.1 ? "%.9f" : "%.4f";
-	if (fabs(cell.real) >= 1e30)
+		layout = !size || size >= 0.1 ? "%.4f" : size >= 1e-6 ? "%.9f" : "%.3e";
+	if (size >= 1e30)
 		layout = "%g";
 	return to + snprintf(to, CELL_MAX_BYTES, layout, cell.real);
 }

@@ -20,6 +20,17 @@ static bool is_comparable(const struct event_imbalance *event)
 	return !event->event->coverage.holes;
 }
 
+/* What a filter kept can be compared among the ranks, but no total follows from it. */
+static bool has_totals(const struct event_imbalance *event)
+{
+	return !(event->event->coverage.lacks & NEEDS_NO_FILTER);
+}
+
+static struct cell estimate_cell(const struct event_imbalance *event, double estimate)
+{
+	return has_totals(event) ? cell_number((uint64_t)estimate) : cell_null();
+}
+
 static struct table *new_table(const struct imbalance *imbalance)
 {
 	struct table *table = table_new();
@@ -46,9 +57,9 @@ static void add_figures(struct table *table, const struct event_imbalance *event
 
 	table_add(table, cell_percent(100 * excess / event->total.mean));
 	table_add(table, cell_percent(100 * excess / spread->mean));
-	table_add(table, cell_number((uint64_t)spread->least));
-	table_add(table, cell_number((uint64_t)spread->mean));
-	table_add(table, cell_number((uint64_t)spread->most));
+	table_add(table, estimate_cell(event, spread->least));
+	table_add(table, estimate_cell(event, spread->mean));
+	table_add(table, estimate_cell(event, spread->most));
 	table_add(table, spread->significant ? cell_number(spread->heaviest_rank) : cell_null());
 }
 
@@ -107,9 +118,11 @@ char **imbalance_notes(const struct imbalance *imbalance, const struct event_imb
 char *imbalance_title(const struct imbalance *imbalance, const struct event_imbalance *event)
 {
 	const struct zibs_event *settings = event->event->event;
+	g_autofree char *filter = filter_words(settings);
 
-	return g_strdup_printf("%s: imbalance over %zu ranks, in %s for each", settings->name,
-			       imbalance->rank_count, period_unit(settings));
+	return g_strdup_printf("%s: imbalance over %zu ranks, in %s%s", settings->name,
+			       imbalance->rank_count, filter ?: period_unit(settings),
+			       filter ? "" : " for each");
 }
 
 struct table *imbalance_table(const struct imbalance *imbalance,

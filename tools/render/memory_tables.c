@@ -115,12 +115,9 @@ static char *data_words(const struct data_names *names)
 static void put_code(struct sheet *sheet, const struct memory_row *row, bool sums_others)
 {
 	g_autofree char *function = row->symbol ? function_short_name(row->symbol) : NULL;
-	g_autofree char *stand_in =
-		text_cut_safely(function	    ?:
-					row->dso    ?:
-					sums_others ? "" :
-						      FIELD_NO_TEXT,
-				sheet->view->narrow ? NARROW_CODE_CELLS : CODE_CELLS);
+	const char *place = row->dso ?: sums_others ? "" : FIELD_NO_TEXT;
+	g_autofree char *stand_in = text_cut_safely(
+		function ?: place, sheet->view->narrow ? NARROW_CODE_CELLS : CODE_CELLS);
 
 	put(sheet, NULL, "Code", 0, cell_text(row->line ?: stand_in));
 	put(sheet, NULL, sheet->view->narrow ? NULL : "Function", COLUMN_SHRINKS,

@@ -36,6 +36,7 @@ struct cell report_metric_cell(const struct event_profile *event, const struct r
 			       const struct planned_metric *planned)
 {
 	double value = profile_metric(event, row, planned);
+	struct cell cell;
 
 	if (!isfinite(value))
 		return cell_null();
@@ -44,7 +45,11 @@ struct cell report_metric_cell(const struct event_profile *event, const struct r
 	case FORMULA_ESTIMATE:
 		return value < 0x1p64 ? cell_number((uint64_t)value) : cell_real(value);
 	case FORMULA_MEAN:
-		return cell_real(value);
+	case FORMULA_RATE:
+		cell = planned->metric->formula == FORMULA_MEAN ? cell_real(value) :
+								  cell_percent(value);
+		cell.rough = row->tallies[planned->per].plain < ROUGH_BELOW;
+		return cell;
 	default:
 		return cell_percent(value);
 	}

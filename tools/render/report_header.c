@@ -109,7 +109,7 @@ static enum style describe_samples(GString *line, const struct event_profile *ev
 				       coverage->lost_by[cause]);
 		separator = ", ";
 	}
-	if (is_some(coverage->lost))
+	if (*separator == ',')
 		g_string_append_c(line, ')');
 	if (is_some(coverage->filtered))
 		g_string_append_printf(line, ", %" PRIu64 " filtered out", coverage->filtered);

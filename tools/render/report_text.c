@@ -73,12 +73,9 @@ static struct cell figure_cell(struct view *view, const struct row *row,
 			       const struct planned_metric *planned)
 {
 	struct cell cell = report_metric_cell(view->event, row, planned);
-	enum formula formula = planned->metric->formula;
 
-	if (!row->key && formula == FORMULA_SHARE_ERROR)
+	if (!row->key && planned->metric->formula == FORMULA_SHARE_ERROR)
 		return cell_text("");
-	cell.rough = (formula == FORMULA_RATE || formula == FORMULA_MEAN) &&
-		     cell.kind != CELL_NULL && row->tallies[planned->per].plain < ROUGH_BELOW;
 	view->any_rough |= cell.rough;
 	return cell;
 }
