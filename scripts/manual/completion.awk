@@ -15,11 +15,11 @@ BEGIN {
 	values["PATH"] = "cgroups"
 	values["stat --event"] = "many/counted"
 	values["stat --metric"] = values["diff --metric"] = "many/metrics"
-	values["stat --list-events"] = "one/stat--list"
+	values["decode --cpu"] = values["stat --list"] = "one/generations"
+	values["stat --list-events"] = "one/generations"
 	values["validate --only"] = "many/checks"
 	# These list their choices in their help.
 	listed["SOURCE"] = listed["DRIVER"] = listed["KIND"] = listed["export --weight"] = "one"
-	listed["decode --cpu"] = listed["stat --list"] = "one"
 	listed["Only this event"] = "one"
 	listed["TABLES"] = "many"
 	lists["figures"] = "latency"
@@ -30,14 +30,9 @@ function quoted(text) {
 	return "'" text "'"
 }
 
-# The lower-case words that stand in a series, such as "auto (the default), perf or zen1 to zen6".
-function choices(help,    count, words, i, found, n) {
-	gsub(/ \([^)]*\)|^[^:(]*: |, or a (name|family).*| a part such as|^.*, or of /, "", help)
-	while (match(help, /zen1 to zen[0-9]/)) {
-		for (n = substr(help, RSTART + RLENGTH - 1, 1); n > 0; n--)
-			found = found " zen" n
-		help = substr(help, 1, RSTART - 1) "-" substr(help, RSTART + RLENGTH)
-	}
+# The lower-case words that stand in a series, such as "auto (the default), perf or msr".
+function choices(help,    count, words, i, found) {
+	gsub(/ \([^)]*\)|^[^:(]*: |, or a .*/, "", help)
 	gsub(/,? (or|and) /, ", ", help)
 	count = split(help, words, " ")
 	for (i = 1; i <= count; i++)

@@ -76,8 +76,8 @@ cases() {
 		zibs timechart --source sy|sfs
 		zibs record --call-graph dw|arf
 		zibs mem --show sites,hi|stogram
-		zibs decode --cpu zen3-|client
-		zibs stat --list=ot|her
+		zibs decode --cpu z|en
+		zibs stat --list=z|en
 		zibs export --format upr|of-csv
 		zibs validate --only op.long|-period
 		zibs report recor|ding.bin

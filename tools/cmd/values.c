@@ -6,6 +6,7 @@
 #include "analysis/metric.h"
 #include "cmd/cmd.h"
 #include "count/core_metrics.h"
+#include "cpu/cpu.h"
 #include "record/event_names.h"
 #include "stat/event.h"
 
@@ -37,13 +38,22 @@ static void add_counted_events(GPtrArray *words)
 	stat_event_names(words, false);
 }
 
+static void add_generations(GPtrArray *words)
+{
+	for (unsigned int zen = 1; zen <= zibs_zen_newest(); zen++) {
+		g_autofree char *name = g_strdup_printf("zen%u", zen);
+
+		g_ptr_array_add(words, (void *)g_intern_string(name));
+	}
+}
+
 static const struct {
 	const char *name;
 	void (*add)(GPtrArray *words);
 } lists[] = {
 	{ "fields", add_fields },	    { "figures", add_figures },
 	{ "metrics", add_metrics },	    { "counted", add_counted_events },
-	{ "sampled", event_names_add_all },
+	{ "sampled", event_names_add_all }, { "generations", add_generations },
 };
 
 static int run(int argc G_GNUC_UNUSED, char **argv G_GNUC_UNUSED)
