@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/nearest.h"
 #include "cmd/cmd.h"
 #include "cmd/perf_habits.h"
 #include "diag.h"
+#include "nearest.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for the section's ends */
 extern const struct command *const __start_zibs_commands[] __attribute__((weak));

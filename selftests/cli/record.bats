@@ -240,7 +240,8 @@ refused() {
 	refused 2 "-a excludes" -a -p 1
 	refused 2 "not a list of CPUs" -C 3-1
 	refused 2 "machine lacks" -C 8000
-	refused 2 "not an event" -e bogus
+	refused 2 "not an event" -e branch-mises
+	[[ ${stderr_lines[1]} == *'did you mean branch-misses?'* ]]
 	refused 2 "'lbr' is not a way to take call stacks" --call-graph lbr -- touch ran
 	refused 2 "only dwarf takes a size" --call-graph fp,8 -- touch ran
 	refused 2 "stack copy's size" --call-graph dwarf,65K -- touch ran

@@ -123,6 +123,7 @@ static void test_bad_events(void **state)
 {
 	static const char *const cases[][2] = {
 		{ "", "not an event" },
+		{ "read", "not an event" },
 		{ "cyc les", "not an event" },
 		{ "ibs_op/cnt_ctl=1", "closing /" },
 		{ "ibs_op/cnt_ctl=2/", "not a value of cnt_ctl" },

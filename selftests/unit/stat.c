@@ -363,6 +363,7 @@ static void test_spellings_are_perfs(void **state)
 		{ "EX_RET_BRN_MISP:kH",
 		  { PERF_TYPE_RAW, ZIBS_EXCLUDE_USER | ZIBS_EXCLUDE_GUEST, { 0xc3 } } },
 		{ "instructions:uk", { PERF_TYPE_RAW, 0, { 0xc0 } } },
+		{ "r0cb", { PERF_TYPE_RAW, 0, { 0xcb } } },
 		{ "r100001EA0", { PERF_TYPE_RAW, 0, { 0x100001ea0 } } },
 		{ "cpu/event=0x1a0, umask=1,cmask=6/k",
 		  { PERF_TYPE_RAW, ZIBS_EXCLUDE_USER, { 0x1060001a0 } } },
@@ -386,6 +387,7 @@ static void test_spellings_are_perfs(void **state)
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++)
 		assert_int_equal(stat_event_parse(&ZEN(4, 6), mistakes[i], &event, NULL), -EINVAL);
+	assert_int_equal(stat_event_parse(&ZEN(4, 6), "race", &event, NULL), -ENOENT);
 	assert_int_equal(stat_event_parse(&ZEN(3, 6), "sibling_slots", &event, NULL), -EOPNOTSUPP);
 }
 

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "analysis/field.h"
-#include "analysis/nearest.h"
 #include "decode/decode.h"
 #include "errors.h"
+#include "nearest.h"
 #include "util.h"
 
 #define LIST_REMEDY "`zibs script --list-fields` lists the fields"

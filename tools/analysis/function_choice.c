@@ -2,8 +2,8 @@
 #include "analysis/function_choice.h"
 #include "analysis/function_name.h"
 #include "analysis/hits.h"
-#include "analysis/nearest.h"
 #include "errors.h"
+#include "nearest.h"
 #include "symbols/demangle.h"
 #include "symbols/lines.h"
 

@@ -2,9 +2,9 @@
 /* Recursive descent. A function that returns NULL or false has filled in the error. */
 #include <string.h>
 
-#include "analysis/nearest.h"
 #include "analysis/where.h"
 #include "errors.h"
+#include "nearest.h"
 #include "util.h"
 
 #define BLANKS " \t\r\n"

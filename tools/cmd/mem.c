@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
 
-#include "analysis/nearest.h"
 #include "cmd/cmd.h"
 #include "cmd/opened.h"
 #include "cmd/options.h"
 #include "diag.h"
+#include "nearest.h"
 #include "render/memory.h"
 #include "render/progress.h"
 #include "render/terminal.h"

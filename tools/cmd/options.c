@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "analysis/metric.h"
-#include "analysis/nearest.h"
 #include "cmd/lookup_options.h"
 #include "cmd/options.h"
 #include "diag.h"
+#include "nearest.h"
 #include "render/terminal.h"
 
 enum {

@@ -4,6 +4,7 @@
 #include "cmd/cmd.h"
 #include "diag.h"
 #include "record/launcher.h"
+#include "record/plan.h"
 #include "record/recorder.h"
 #include "record/sampling.h"
 
@@ -43,7 +44,7 @@ static void parse_call_graph(struct zibs_sampler_opts *opts, const char *text)
 	if (size && !(flags & ZIBS_SAMPLER_STACK_COPY))
 		exit(fail_usage("leave the number out, or choose dwarf",
 				"--call-graph: only dwarf takes a size"));
-	opts->flags = (opts->flags & ~(ZIBS_SAMPLER_STACKS | ZIBS_SAMPLER_STACK_COPY)) | flags;
+	opts->flags = (opts->flags & ~ZIBS_STACK_FLAGS) | flags;
 	opts->stack_copy_bytes = size ? parse_size_or_exit(size, 1) : 0;
 	/* The round figure for the most that there is. */
 	if (opts->stack_copy_bytes == ZIBS_STACK_BYTES_MAX + sizeof(uint64_t))

@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include "errors.h"
+#include "nearest.h"
 #include "record/event_names.h"
 #include "record/events.h"
+#include "record/plan.h"
 #include "record/quantity.h"
 #include "util.h"
 
@@ -128,7 +130,7 @@ int events_parse_call_graph(const char *mode, uint32_t *flags, struct zibs_error
 	if (!g_ascii_strcasecmp(mode, "fp"))
 		*flags = ZIBS_SAMPLER_STACKS;
 	else if (!g_ascii_strcasecmp(mode, "dwarf"))
-		*flags = ZIBS_SAMPLER_STACKS | ZIBS_SAMPLER_STACK_COPY;
+		*flags = ZIBS_STACK_FLAGS;
 	else
 		return zibs_fail(err, -EINVAL,
 				 "choose fp, or dwarf for code without frame pointers",
@@ -217,9 +219,15 @@ static int parse_modifiers(struct zibs_event_request *request, const char *lette
 
 static int find(const char *name, struct zibs_event_request *request, struct zibs_error *err)
 {
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autofree char *remedy = NULL;
+
 	if (event_name_find(name, request))
 		return 0;
-	return zibs_fail(err, -EINVAL, EXAMPLES, "'%s' is not an event that zibs knows", name);
+	event_names_add_all(names);
+	g_ptr_array_add(names, NULL);
+	remedy = suggest_nearest(name, (const char *const *)names->pdata, EXAMPLES);
+	return zibs_fail(err, -EINVAL, remedy, "'%s' is not an event that zibs knows", name);
 }
 
 /* event=NAME[,TERM...] */

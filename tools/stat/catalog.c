@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
-#include "analysis/nearest.h"
 #include "count/formula.h"
 #include "count/metrics.h"
 #include "cpu/cpu.h"
 #include "errors.h"
+#include "nearest.h"
 #include "stat/catalog.h"
 
 /* What perf and uProf call some of the groups. */

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "analysis/diff.h"
-#include "analysis/nearest.h"
 #include "errors.h"
+#include "nearest.h"
 #include "stat/comparison.h"
 
 void comparison_init(struct comparison *comparison)

@@ -1,62 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/nearest.h"
 #include "count/core_events.h"
 #include "count/events.h"
 #include "count/sensors.h"
 #include "errors.h"
+#include "nearest.h"
+#include "record/generic_events.h"
 #include "stat/event.h"
 
 #define MODIFIERS "ukGH"
 #define LONGEST_SPELLING 512
-#define HARDWARE(name) STAT_SOURCE_CORE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
-#define SOFTWARE(name) STAT_SOURCE_KERNEL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
-#define ENERGY(name) STAT_SOURCE_ENERGY, 0, ZIBS_SENSOR_##name##_ENERGY
-#define CLOCK(name) STAT_SOURCE_CLOCK, 0, STAT_CLOCK_##name
+#define ENERGY(name) STAT_SOURCE_ENERGY, ZIBS_SENSOR_##name##_ENERGY
+#define CLOCK(name) STAT_SOURCE_CLOCK, STAT_CLOCK_##name
 
-static const struct generic {
+/* What zibs measures without perf. */
+static const struct gauge {
 	const char *name;
-	const char *alias;
 	enum stat_source source;
-	uint32_t type;
 	uint64_t config;
 	const char *unit;
-} generics[] = {
-	{ "cycles", "cpu_cycles", HARDWARE(CPU_CYCLES), "" },
-	{ "instructions", NULL, HARDWARE(INSTRUCTIONS), "" },
-	{ "branches", "branch_instructions", HARDWARE(BRANCH_INSTRUCTIONS), "" },
-	{ "branch_misses", NULL, HARDWARE(BRANCH_MISSES), "" },
-	{ "cache_references", NULL, HARDWARE(CACHE_REFERENCES), "" },
-	{ "cache_misses", NULL, HARDWARE(CACHE_MISSES), "" },
-	{ "bus_cycles", NULL, HARDWARE(BUS_CYCLES), "" },
-	{ "ref_cycles", NULL, HARDWARE(REF_CPU_CYCLES), "" },
-	{ "stalled_cycles_frontend", "idle_cycles_frontend", HARDWARE(STALLED_CYCLES_FRONTEND),
-	  "" },
-	{ "stalled_cycles_backend", "idle_cycles_backend", HARDWARE(STALLED_CYCLES_BACKEND), "" },
-	{ "task_clock", NULL, SOFTWARE(TASK_CLOCK), "ns" },
-	{ "cpu_clock", NULL, SOFTWARE(CPU_CLOCK), "ns" },
-	{ "context_switches", "cs", SOFTWARE(CONTEXT_SWITCHES), "" },
-	{ "cpu_migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), "" },
-	{ "page_faults", "faults", SOFTWARE(PAGE_FAULTS), "" },
-	{ "minor_faults", NULL, SOFTWARE(PAGE_FAULTS_MIN), "" },
-	{ "major_faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ), "" },
-	{ "alignment_faults", NULL, SOFTWARE(ALIGNMENT_FAULTS), "" },
-	{ "emulation_faults", NULL, SOFTWARE(EMULATION_FAULTS), "" },
-	{ "duration_time", NULL, CLOCK(ELAPSED), "ns" },
-	{ "user_time", NULL, CLOCK(USER), "ns" },
-	{ "system_time", NULL, CLOCK(SYSTEM), "ns" },
-	{ "region_calls", NULL, CLOCK(REGION_CALLS), "" },
-	{ "region_threads", NULL, CLOCK(REGION_THREADS), "" },
-	{ "package_energy", NULL, ENERGY(PACKAGE), "J" },
-	{ "core_energy", NULL, ENERGY(CORE), "J" },
-};
-
-/* In the order of perf's numbers. */
-static const char *const caches[] = { "l1_dcache", "l1_icache", "llc", "dtlb",
-				      "itlb",	   "branch",	"node" };
-static const char *const cache_ops[][2] = {
-	{ "loads", "load_misses" },
-	{ "stores", "store_misses" },
-	{ "prefetches", "prefetch_misses" },
+} gauges[] = {
+	{ "duration_time", CLOCK(ELAPSED), "ns" },
+	{ "user_time", CLOCK(USER), "ns" },
+	{ "system_time", CLOCK(SYSTEM), "ns" },
+	{ "region_calls", CLOCK(REGION_CALLS), "" },
+	{ "region_threads", CLOCK(REGION_THREADS), "" },
+	{ "package_energy", ENERGY(PACKAGE), "J" },
+	{ "core_energy", ENERGY(CORE), "J" },
 };
 
 /* Of the `msr` PMU, counted on CPUs: a task is never idle. */
@@ -92,45 +61,44 @@ static int find_core(const struct stat_machine *machine, const char *name, struc
 	return 0;
 }
 
+static bool happens_in_the_kernel(const struct zibs_perf_code *code)
+{
+	return code->type == PERF_TYPE_SOFTWARE &&
+	       (code->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		code->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
 static int find_generic(const struct stat_machine *machine, const char *name,
 			struct stat_event *event)
 {
-	for_each_row(row, generics) {
-		if (strcmp(name, row->name) != 0 && g_strcmp0(name, row->alias))
-			continue;
-		if (!find_core(machine, row->name, event))
-			return 0;
-		event->source = row->source;
-		event->code = (struct zibs_perf_code){ row->type, 0, { row->config } };
-		event->unit = row->unit;
-		event->needs_kernel = row->source == STAT_SOURCE_KERNEL &&
-				      (row->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-				       row->config == PERF_COUNT_SW_CPU_MIGRATIONS);
-		/* Anyone may know how often a child was switched out. */
-		if (machine->user_only && !machine->no_usage &&
-		    !strcmp(row->name, "context_switches")) {
-			event->source = STAT_SOURCE_CLOCK;
-			event->code.config[0] = STAT_CLOCK_SWITCHES;
-		}
+	const struct generic_event *generic = generic_event_find(name);
+
+	if (!generic)
+		return -ENOENT;
+	if (!find_core(machine, generic->name, event))
 		return 0;
+	event->source = generic->type == PERF_TYPE_SOFTWARE ? STAT_SOURCE_KERNEL : STAT_SOURCE_CORE;
+	event->code = (struct zibs_perf_code){ generic->type, 0, { generic->config } };
+	event->unit = perf_event_is_clock(generic->type, generic->config) ? "ns" : "";
+	event->needs_kernel = happens_in_the_kernel(&event->code);
+	/* Anyone may know how often a child was switched out. */
+	if (machine->user_only && !machine->no_usage &&
+	    !strcmp(generic->name, "context_switches")) {
+		event->source = STAT_SOURCE_CLOCK;
+		event->code.config[0] = STAT_CLOCK_SWITCHES;
 	}
-	return -ENOENT;
+	return 0;
 }
 
-static int find_cache(const char *name, struct stat_event *event)
+static int find_gauge(const char *name, struct stat_event *event)
 {
-	for (size_t cache = 0; cache < G_N_ELEMENTS(caches); cache++) {
-		size_t length = strlen(caches[cache]);
-
-		if (!g_str_has_prefix(name, caches[cache]) || name[length] != '_')
+	for_each_row(gauge, gauges) {
+		if (strcmp(name, gauge->name) != 0)
 			continue;
-		for (size_t i = 0; i < 2 * G_N_ELEMENTS(cache_ops); i++) {
-			if (strcmp(name + length + 1, cache_ops[i / 2][i % 2]) != 0)
-				continue;
-			event->code.type = PERF_TYPE_HW_CACHE;
-			event->code.config[0] = cache | (i / 2) << 8 | (i % 2) << 16;
-			return 0;
-		}
+		event->source = gauge->source;
+		event->code = (struct zibs_perf_code){ .config = { gauge->config } };
+		event->unit = gauge->unit;
+		return 0;
 	}
 	return -ENOENT;
 }
@@ -176,11 +144,9 @@ static int find_meter(const struct stat_machine *machine, const char *name,
 
 static int find_raw(const char *name, struct stat_event *event)
 {
-	guint64 config;
+	uint64_t config;
 
-	if (*name != 'r' ||
-	    !g_ascii_string_to_unsigned(name + (g_str_has_prefix(name, "r0x") ? 3 : 1), 16, 0,
-					UINT64_MAX, &config, NULL))
+	if (!raw_event_parse(name, &config))
 		return -ENOENT;
 	event->code = (struct zibs_perf_code){ PERF_TYPE_RAW, 0, { config } };
 	return 0;
@@ -192,7 +158,7 @@ static int find(const struct stat_machine *machine, const char *spelling, struct
 	int ret = find_generic(machine, name, event);
 
 	ret = ret != -ENOENT ? ret : find_core(machine, name, event);
-	ret = ret != -ENOENT ? ret : find_cache(name, event);
+	ret = ret != -ENOENT ? ret : find_gauge(name, event);
 	ret = ret != -ENOENT ? ret : find_cpu_clock(machine, name, event);
 	ret = ret != -ENOENT ? ret : find_meter(machine, name, event);
 	return ret != -ENOENT ? ret : find_raw(name, event);
@@ -217,12 +183,10 @@ void stat_event_names(GPtrArray *names, bool with_perfs)
 		for (char **name = perfs; with_perfs && *name; name++)
 			add_once(names, *name);
 	}
-	for_each_row(row, generics)
-		add_once(names, row->name);
-	for_each_row(cache, caches) {
-		for (size_t i = 0; i < 2 * G_N_ELEMENTS(cache_ops); i++)
-			add_once(names, stat_intern("%s_%s", *cache, cache_ops[i / 2][i % 2]));
-	}
+	for (const struct generic_event *generic = generic_events; generic->name; generic++)
+		add_once(names, generic->name);
+	for_each_row(gauge, gauges)
+		add_once(names, gauge->name);
 	for_each_row(clock, cpu_clocks)
 		add_once(names, *clock);
 	for_each_row(row, traffics)
@@ -243,7 +207,7 @@ static int fail_unknown(const char *name, struct zibs_error *err)
 	g_ptr_array_add(names, NULL);
 	remedy = suggest_nearest(
 		plain, (const char *const *)names->pdata,
-		"`zibs stat --list-events` has the names; any other event goes by its code, as in r1c0 or cpu/event=0xc0,umask=1/");
+		"`zibs stat --list-events` has the names; any other event goes by its code, as in r1c0, r0cb or cpu/event=0xc0,umask=1/");
 	return zibs_fail(err, -ENOENT, remedy, "no event is called '%s'", name);
 }
 
@@ -267,17 +231,14 @@ static int parse_name(const struct stat_machine *machine, const char *name,
 /* perf takes these, and counts nothing or ignores the modifier. */
 static const char *vain_modifier(const struct zibs_perf_code *code)
 {
-	uint64_t config = code->config[0];
-
 	if (code->type != PERF_TYPE_SOFTWARE)
 		return NULL;
 	if (code->exclude & ZIBS_EXCLUDE_HOST)
 		return "a software event cannot tell guests from the host; leave :G out";
-	if ((config == PERF_COUNT_SW_TASK_CLOCK || config == PERF_COUNT_SW_CPU_CLOCK) &&
+	if (perf_event_is_clock(code->type, code->config[0]) &&
 	    (code->exclude & (ZIBS_EXCLUDE_KERNEL | ZIBS_EXCLUDE_USER)))
 		return "this clock cannot tell user mode from the kernel, as user_time and system_time do";
-	if ((config == PERF_COUNT_SW_CONTEXT_SWITCHES || config == PERF_COUNT_SW_CPU_MIGRATIONS) &&
-	    (code->exclude & ZIBS_EXCLUDE_KERNEL))
+	if (happens_in_the_kernel(code) && (code->exclude & ZIBS_EXCLUDE_KERNEL))
 		return "it happens only in the kernel; leave :u out";
 	return NULL;
 }

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "analysis/nearest.h"
 #include "errors.h"
+#include "nearest.h"
 #include "record/sysfile.h"
 #include "stat/event.h"
 

@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "analysis/nearest.h"
+#include "nearest.h"
 
 #define LONGEST 40
 #define MOST_SUGGESTIONS 4
