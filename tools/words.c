@@ -23,16 +23,18 @@ const struct cause gap_causes[ZIBS_CAUSE_SLOTS] = {
 	[ZIBS_GAP_FOLLOW] = { "follow", "following the target" },
 };
 
+const char *const source_names[ZIBS_SOURCE_TIMER + 1] = {
+	[ZIBS_SOURCE_AUTO] = "auto",
+	[ZIBS_SOURCE_MODULE] = "module",
+	[ZIBS_SOURCE_PERF] = "perf",
+	[ZIBS_SOURCE_TIMER] = "timer",
+};
+
 const char *source_name(enum zibs_source source)
 {
-	switch (source) {
-	case ZIBS_SOURCE_MODULE:
-		return "module";
-	case ZIBS_SOURCE_TIMER:
-		return "timer";
-	default:
-		return "perf";
-	}
+	bool own = source == ZIBS_SOURCE_MODULE || source == ZIBS_SOURCE_TIMER;
+
+	return source_names[own ? source : ZIBS_SOURCE_PERF];
 }
 
 const char *period_unit(const struct zibs_event *event)

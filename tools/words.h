@@ -15,6 +15,9 @@ struct cause {
 extern const struct cause loss_causes[ZIBS_CAUSE_SLOTS];
 extern const struct cause gap_causes[ZIBS_CAUSE_SLOTS];
 
+/* By enum zibs_source, as --source takes them. */
+extern const char *const source_names[ZIBS_SOURCE_TIMER + 1];
+/* Of a recording, whose source may be one that this zibs does not know. */
 const char *source_name(enum zibs_source source);
 /* What a period counts: "ops", "cycles", "fetches", "ns" or "events". */
 const char *period_unit(const struct zibs_event *event);

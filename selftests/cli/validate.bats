@@ -36,7 +36,7 @@ names() {
 	[[ $output == *"'nonesuch'"*--list* ]]
 	run -2 zibs validate --only ''
 	run -2 zibs validate --source timer
-	[[ $output == *"module, perf"* ]]
+	[[ $output == *"auto, module or perf"* ]]
 	run -2 zibs validate -C 0-3
 	run -2 zibs validate --json
 	[[ $output == *KTAP* ]]

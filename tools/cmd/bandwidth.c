@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
 
+#include "choice.h"
 #include "cmd/cmd.h"
 #include "cmd/options.h"
 #include "diag.h"
@@ -73,33 +74,21 @@ static double parse_peak(const char *text)
 	return (double)bytes / 1e9;
 }
 
-static enum zibs_source parse_source(const char *text)
-{
-	for (int source = ZIBS_SOURCE_MODULE; source <= ZIBS_SOURCE_PERF; source++) {
-		if (!g_ascii_strcasecmp(text, source_name(source)))
-			return source;
-	}
-	if (g_ascii_strcasecmp(text, "auto"))
-		exit(fail_usage("choose auto, module or perf", "'%s' is not a source of counts",
-				text));
-	return ZIBS_SOURCE_AUTO;
-}
-
 static unsigned int parse_counters(const char *text)
 {
-	for (int kind = ZIBS_BANK_DF; kind <= ZIBS_BANK_UMC; kind++) {
-		if (!g_ascii_strcasecmp(text, zibs_bank_name(kind)))
-			return ZIBS_BANK_BIT(kind) | ZIBS_BANK_BIT(ZIBS_BANK_L3);
-	}
-	if (g_ascii_strcasecmp(text, "auto"))
-		exit(fail_usage("choose auto, umc or df", "'%s' is not a kind of counter", text));
-	return ZIBS_ALL_BANKS;
+	static const char *const names[] = { "auto", "umc", "df" };
+	static const unsigned int kinds[] = { ZIBS_ALL_BANKS, ZIBS_BANK_BIT(ZIBS_BANK_UMC),
+					      ZIBS_BANK_BIT(ZIBS_BANK_DF) };
+
+	return kinds[parse_choice_or_exit(text, "a kind of counter", names, G_N_ELEMENTS(names))] |
+	       ZIBS_BANK_BIT(ZIBS_BANK_L3);
 }
 
 static error_t parse_counter_option(int key, const char *arg, struct options *options)
 {
 	if (key == OPTION_SOURCE)
-		options->config.source = parse_source(arg);
+		options->config.source = parse_choice_or_exit(arg, "a source of counts",
+							      source_names, ZIBS_SOURCE_PERF + 1);
 	else if (key == OPTION_COUNTERS)
 		options->config.kinds = parse_counters(arg);
 	else if (key == OPTION_FORCE)

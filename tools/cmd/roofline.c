@@ -2,6 +2,7 @@
 #include <math.h>
 #include <sched.h>
 
+#include "choice.h"
 #include "cmd/cmd.h"
 #include "cmd/options.h"
 #include "diag.h"
@@ -41,11 +42,10 @@ static const struct argp_option option_table[] = {
 
 static enum roof parse_precision(const char *text)
 {
-	for (enum roof roof = ROOF_SINGLE; roof <= ROOF_DOUBLE; roof++) {
-		if (!g_ascii_strcasecmp(text, roof_kinds[roof].name))
-			return roof;
-	}
-	exit(fail_usage("choose single or double", "'%s' is not a precision", text));
+	const char *const names[] = { [ROOF_SINGLE] = roof_kinds[ROOF_SINGLE].name,
+				      [ROOF_DOUBLE] = roof_kinds[ROOF_DOUBLE].name };
+
+	return parse_choice_or_exit(text, "a precision", names, G_N_ELEMENTS(names));
 }
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "choice.h"
 #include "clash.h"
 #include "cmd/cmd.h"
 #include "cmd/options.h"
@@ -53,12 +54,7 @@ static enum zibs_sensor_source parse_source(const char *text)
 {
 	static const char *const names[] = { "auto", "perf", "sysfs", "msr" };
 
-	for (size_t source = 0; source < G_N_ELEMENTS(names); source++) {
-		if (!g_ascii_strcasecmp(text, names[source]))
-			return source;
-	}
-	exit(fail_usage("choose auto, perf, sysfs or msr", "'%s' is not a source of readings",
-			text));
+	return parse_choice_or_exit(text, "a source of readings", names, G_N_ELEMENTS(names));
 }
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)

@@ -5,9 +5,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "choice.h"
 #include "cmd/cmd.h"
 #include "cmd/options.h"
 #include "validate/suite.h"
+#include "words.h"
 
 enum {
 	OPTION_LIST = 0x100,
@@ -25,17 +27,6 @@ struct options {
 	const char *bundle;
 	enum format format;
 };
-
-static enum zibs_source parse_source(const char *name)
-{
-	if (!strcasecmp(name, "module"))
-		return ZIBS_SOURCE_MODULE;
-	if (!strcasecmp(name, "perf"))
-		return ZIBS_SOURCE_PERF;
-	if (!strcasecmp(name, "auto"))
-		return ZIBS_SOURCE_AUTO;
-	exit(fail_usage("give module, perf or auto", "--source '%s' is no driver of IBS", name));
-}
 
 static int parse_cpu(const char *text)
 {
@@ -76,7 +67,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		add_names(options->only, arg);
 		break;
 	case OPTION_SOURCE:
-		options->source = parse_source(arg);
+		options->source = parse_choice_or_exit(arg, "a driver of IBS", source_names,
+						       ZIBS_SOURCE_PERF + 1);
 		break;
 	case OPTION_BUNDLE:
 		options->bundle = arg;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
 
+#include "choice.h"
 #include "diag.h"
 #include "record/launcher.h"
 #include "record/modprobe.h"
@@ -90,17 +91,6 @@ static uint32_t parse_overhead(const char *text)
 	return permille;
 }
 
-static enum zibs_source parse_source(const char *text)
-{
-	if (!g_ascii_strcasecmp(text, "auto"))
-		return ZIBS_SOURCE_AUTO;
-	for (int source = ZIBS_SOURCE_MODULE; source <= ZIBS_SOURCE_TIMER; source++) {
-		if (!g_ascii_strcasecmp(text, source_name(source)))
-			return source;
-	}
-	exit(fail_usage("choose auto, module, perf or timer", "'%s' is not a source", text));
-}
-
 static void parse_count_by(struct record_options *options, const char *text)
 {
 	options->count_ops = !g_ascii_strcasecmp(text, "ops");
@@ -138,7 +128,8 @@ static error_t parse_sampling_option(int key, const char *arg, struct zibs_sampl
 		opts->fetch_latency_cycles = parse_count(arg, "latency", UINT32_MAX);
 		return 0;
 	case OPTION_SOURCE:
-		opts->source = parse_source(arg);
+		opts->source = parse_choice_or_exit(arg, "a source", source_names,
+						    G_N_ELEMENTS(source_names));
 		return 0;
 	case OPTION_MAX_OVERHEAD:
 		opts->budget_permille = parse_overhead(arg);
