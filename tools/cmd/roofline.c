@@ -97,27 +97,13 @@ static bool has_target(const struct targets *targets)
 	       targets->cgroup || targets->duration_ns;
 }
 
-static int run_session(const struct options *options, struct stat_session *session)
-{
-	struct zibs_error err;
-	struct run run;
-	int status;
-
-	session->regions = options->regions ? region_counts_new(session->plan, false, &err) : NULL;
-	if (options->regions && !session->regions)
-		return fail_error(&err);
-	status = run_prepare(&run, &options->targets, options->format != FORMAT_TEXT) ?:
-			 stat_session_run(session, &run);
-	run_finish(&run);
-	region_counts_free(session->regions);
-	return status;
-}
-
 /* Return: the command's status or, unless it was counted, zibs's own. */
 static int count_target(const struct options *options, struct roofline *roofline)
 {
 	struct stat_session session = {
 		.repeats = 1,
+		.regions = options->regions,
+		.takes_stdout = options->format != FORMAT_TEXT,
 		.show = roofline_take_counts,
 		.arg = roofline,
 	};
@@ -133,7 +119,7 @@ static int count_target(const struct options *options, struct roofline *roofline
 	roofline_plan(roofline, &plan);
 	stat_plan_finish(&plan);
 	session.plan = &plan;
-	status = run_session(options, &session);
+	status = stat_session_run(&session, &options->targets);
 	stat_plan_release(&plan);
 	stat_catalog_release(&catalog);
 	return status;

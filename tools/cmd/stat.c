@@ -34,8 +34,6 @@ struct options {
 	struct stat_session session;
 	struct stat_output output;
 	GArray *requests;
-	bool regions;
-	bool regions_per_thread;
 	int list; /* the key of --list or --list-events, or 0 */
 	const char *list_cpu;
 };
@@ -121,7 +119,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		set_split(&options->session, STAT_SCOPE_SOCKET + key - OPTION_PER_SOCKET);
 		return 0;
 	case OPTION_REGIONS:
-		options->regions = true;
+		options->session.regions = true;
 		return 0;
 	case 'v':
 		options->output.verbose = true;
@@ -158,8 +156,8 @@ static int settle_regions(struct options *options)
 	if (!targets_is_command(&options->targets))
 		return fail_usage("give one after --, and no other target",
 				  "--regions needs a command: a program finds zibs as it starts");
-	options->regions_per_thread = session->split == STAT_SCOPE_THREAD;
-	if (options->regions_per_thread)
+	session->regions_per_thread = session->split == STAT_SCOPE_THREAD;
+	if (session->regions_per_thread)
 		session->split = STAT_SCOPE_TOTAL;
 	if (session->split || session->interval_ns || options->targets.delay_ns)
 		return fail_usage("give one of them",
@@ -187,7 +185,7 @@ static int settle_options(struct options *options)
 		return fail_usage(
 			"give one of them",
 			"-r excludes -I and --per-thread: their rows differ from run to run");
-	return options->regions ? settle_regions(options) : 0;
+	return options->session.regions ? settle_regions(options) : 0;
 }
 
 static int fail_request(int code, const struct zibs_error *err)
@@ -239,10 +237,11 @@ static int fill_plan(const struct options *options, struct stat_plan *plan)
 	guint unasked;
 	int ret = 0;
 
-	if (options->regions)
+	if (options->session.regions)
 		stat_plan_add_events(plan, "region_calls,region_threads", NULL);
 	/* Each of the kernel's events costs a region two system calls. */
-	plan->lean = options->regions && !catalog->machine->no_core && !catalog->machine->no_perf;
+	plan->lean = options->session.regions && !catalog->machine->no_core &&
+		     !catalog->machine->no_perf;
 	unasked = plan->items->len;
 	for (size_t i = catalog->own_groups; !has_request(options, 'M') && i < catalog->groups->len;
 	     i++)
@@ -257,41 +256,30 @@ static int fill_plan(const struct options *options, struct stat_plan *plan)
 		return fail_request(ret, &err);
 	if (plan->items->len == unasked)
 		stat_plan_add_summary(plan);
-	if (options->regions)
+	if (options->session.regions)
 		stat_plan_add_metrics(plan, "seconds", NULL);
 	stat_plan_finish(plan);
 	return 0;
 }
 
-static int watch_regions(struct options *options)
+static int open_destination(void *output)
 {
-	struct stat_session *session = &options->session;
-	struct zibs_error err;
-
-	session->regions = region_counts_new(session->plan, options->regions_per_thread, &err);
-	return session->regions ? 0 : fail_error(&err);
+	return destination_open(&((struct stat_output *)output)->to);
 }
 
 static int count(struct options *options, const struct stat_catalog *catalog)
 {
+	struct stat_session session = options->session;
 	struct stat_plan plan;
-	struct run run;
 	int status;
 
 	stat_plan_init(&plan, catalog);
-	options->session.plan = &plan;
-	status = fill_plan(options, &plan);
-	if (!status && options->regions)
-		status = watch_regions(options);
-	if (!status) {
-		status = run_prepare(&run, &options->targets,
-				     stat_output_needs_stdout(&options->output));
-		status = status ?: destination_open(&options->output.to);
-		status = status ?: stat_session_run(&options->session, &run);
-		run_finish(&run);
-	}
-	region_counts_free(options->session.regions);
-	options->session.plan = NULL;
+	session.plan = &plan;
+	session.takes_stdout = stat_output_needs_stdout(&options->output);
+	session.open = open_destination;
+	session.show = stat_output_show;
+	session.arg = &options->output;
+	status = fill_plan(options, &plan) ?: stat_session_run(&session, &options->targets);
 	stat_plan_release(&plan);
 	return status;
 }
@@ -355,14 +343,12 @@ static int describe_machine(const struct options *options, struct stat_machine *
 static int run(int argc, char **argv)
 {
 	g_autoptr(GArray) requests = g_array_new(FALSE, FALSE, sizeof(struct request));
-	struct options options = { .requests = requests,
-				   .session = { .repeats = 1, .show = stat_output_show } };
+	struct options options = { .requests = requests, .session.repeats = 1 };
 	struct stat_machine machine = { 0 };
 	struct stat_catalog catalog;
 	int status;
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
-	options.session.arg = &options.output;
 	stat_catalog_init(&catalog, &machine);
 	status = settle_options(&options);
 	status = status ?: describe_machine(&options, &machine);

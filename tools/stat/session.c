@@ -7,6 +7,7 @@
 
 #include "diag.h"
 #include "record/cgroups.h"
+#include "record/run.h"
 #include "record/sysfile.h"
 #include "stat/collector.h"
 #include "stat/session.h"
@@ -174,7 +175,8 @@ static int start(struct run *run, struct stat_collector *collector)
 
 /* Sets *@command_status unless it fails itself. */
 static int count_once(const struct stat_session *session, struct run *run,
-		      struct stat_result *result, int *command_status)
+		      struct region_counts *regions, struct stat_result *result,
+		      int *command_status)
 {
 	g_autofree struct stat_collector *collector = g_new0(struct stat_collector, 1);
 	struct zibs_sampler_opts aim = { 0 };
@@ -182,7 +184,7 @@ static int count_once(const struct stat_session *session, struct run *run,
 	int status = 0;
 
 	collector->taps.plan = session->plan;
-	collector->regions = session->regions;
+	collector->regions = regions;
 	collector->taps.no_core = session->regions;
 	collector->taps.split = session->split;
 	collector->taps.on_exec = result->is_command && !run->targets->delay_ns;
@@ -214,7 +216,8 @@ static void remark_on_ending(const struct stat_session *session, struct stat_res
 						       result->runs, session->repeats));
 }
 
-int stat_session_run(const struct stat_session *session, struct run *run)
+static int count_all(const struct stat_session *session, struct run *run,
+		     struct region_counts *regions)
 {
 	struct stat_result result;
 	int first_failure = 0;
@@ -227,7 +230,7 @@ int stat_session_run(const struct stat_session *session, struct run *run)
 		int command_status = 0;
 
 		status = i ? run_again(run) : 0;
-		status = status ?: count_once(session, run, &result, &command_status);
+		status = status ?: count_once(session, run, regions, &result, &command_status);
 		first_failure = first_failure ?: command_status;
 	}
 	if (result.runs) {
@@ -237,4 +240,25 @@ int stat_session_run(const struct stat_session *session, struct run *run)
 	}
 	stat_result_release(&result);
 	return status ?: first_failure;
+}
+
+int stat_session_run(const struct stat_session *session, const struct targets *targets)
+{
+	struct region_counts *regions = NULL;
+	struct zibs_error err;
+	struct run run;
+	int status;
+
+	if (session->regions) {
+		regions = region_counts_new(session->plan, session->regions_per_thread, &err);
+		if (!regions)
+			return fail_error(&err);
+	}
+	status = run_prepare(&run, targets, session->takes_stdout);
+	if (!status && session->open)
+		status = session->open(session->arg);
+	status = status ?: count_all(session, &run, regions);
+	run_finish(&run);
+	region_counts_free(regions);
+	return status;
 }

@@ -3,16 +3,23 @@
 #ifndef ZIBS_STAT_SESSION_H
 #define ZIBS_STAT_SESSION_H
 
-#include "record/run.h"
-#include "stat/region_counts.h"
+#include "record/targets.h"
+#include "stat/result.h"
 
 struct stat_session {
 	const struct stat_plan *plan;
 	enum stat_scope split;
-	struct region_counts *regions; /* or NULL; it rules out a split, intervals and a delay */
-	uint64_t interval_ns;	       /* or 0 */
-	unsigned int repeats;	       /* at least 1 */
-	/* Gets each interval, and then the whole. Return: 0, or an exit status after saying why. */
+	uint64_t interval_ns; /* or 0 */
+	unsigned int repeats; /* at least 1 */
+	bool regions;	      /* it rules out a split, intervals and a delay */
+	bool regions_per_thread;
+	bool takes_stdout; /* the command's own output goes to standard error */
+
+	/*
+	 * The first, which may be NULL, comes before anything is counted. The second gets each
+	 * interval, and then the whole. Return: 0, or an exit status after saying why.
+	 */
+	int (*open)(void *arg);
 	int (*show)(const struct stat_result *result, void *arg);
 	void *arg;
 };
@@ -20,7 +27,7 @@ struct stat_session {
 /* Tells @machine what kind of target it is to count. */
 void stat_session_describe(const struct stat_session *session, const struct targets *targets,
 			   struct stat_machine *machine);
-/* @run is prepared. Return: the command's first failing status, or zibs's own after saying why. */
-int stat_session_run(const struct stat_session *session, struct run *run);
+/* Return: the command's first failing status, or zibs's own after saying why. */
+int stat_session_run(const struct stat_session *session, const struct targets *targets);
 
 #endif
