@@ -88,6 +88,10 @@ needs_root() {
 	install -o 65534 -m 4755 "$(command -v id)" id
 	[[ $(./id -u) == 65534 && $(</proc/sys/fs/suid_dumpable) != 1 ]] || skip 'set-ID is off here'
 	json_holds '(.events.page_faults.reason | test("set-ID")) and .metrics.seconds.value > 0' -- ./id
+	install -o 65534 -m 4755 "$(command -v dd)" dd
+	json_holds '.notes | any(test("set-ID"))' -- sh -c './dd if=/dev/zero of=/dev/null bs=1 count=300k; :'
+	chmod u-s dd
+	json_holds '.notes | any(test("set-ID")) | not' -- sh -c './dd if=/dev/zero of=/dev/null bs=1 count=300k; :'
 }
 
 @test "stat: a running process, and the whole machine" {

@@ -336,6 +336,27 @@ static void test_what_is_not_measured_is_not_zero(void **state)
 	end(&bench);
 }
 
+static void test_events_that_a_hypervisor_filters_give_no_verdict(void **state)
+{
+	g_auto(GStrv) notes = NULL;
+	struct bench bench;
+
+	plan(&bench, (struct stat_machine){ 4, 6, .id.hypervisor = true }, "topdown2");
+	run(&bench,
+	    BUT({ "cycles", 1000 }, { "frontend_empty_slots", 600 },
+		{ "backend_stalled_slots", 3300 }, { "dispatched_ops", 2100 }, { "ops", 1200 }),
+	    0);
+	assert_value(&bench, "backend_bound", 55);
+	assert_true(isnan(figure(&bench, "backend_bound_memory")->value));
+	assert_true(isnan(figure(&bench, "backend_bound_core")->value));
+	assert_true(isnan(figure(&bench, "bad_speculation_restarts")->value));
+	assert_string_equal(stat_verdict_of(&bench.result).kind, "backend");
+	notes = stat_result_notes(&bench.result);
+	assert_non_null(strstr(notes[0], "microcode_ops"));
+	assert_null(strstr(notes[0], "dispatched_ops"));
+	end(&bench);
+}
+
 static void test_repeats_give_mean_and_spread(void **state)
 {
 	const struct stat_figure *ipc;
@@ -422,6 +443,7 @@ int main(void)
 		cmocka_unit_test(test_verdicts),
 		cmocka_unit_test(test_other_cpus_get_ratios_from_generic_events),
 		cmocka_unit_test(test_what_is_not_measured_is_not_zero),
+		cmocka_unit_test(test_events_that_a_hypervisor_filters_give_no_verdict),
 		cmocka_unit_test(test_repeats_give_mean_and_spread),
 		cmocka_unit_test(test_spellings_are_perfs),
 		cmocka_unit_test(test_a_formula_too_large_for_the_counters_says_so),

@@ -11,6 +11,9 @@
 /* Looking for new threads takes at most one part in so many of a CPU. */
 #define SEARCH_SHARE 25
 #define GOOD_COVERAGE 0.99
+/* A command also uses time before its exec, and each process after its counters have ended. */
+#define UNCOUNTED_NS_MAX (10 * NSEC_PER_MSEC)
+#define UNCOUNTED_SHARE_MAX 0.25
 
 #define for_each_energy(energy, collector)                          \
 	for (struct stat_energy * (energy) = (collector)->energies; \
@@ -164,13 +167,27 @@ static GPtrArray *add_taps(const struct stat_taps *taps, enum stat_since since)
 	return parts;
 }
 
-static void remark(const struct stat_collector *collector, struct stat_result *result)
+static bool missed_much(const struct stat_taps *taps, const double clocks[STAT_CLOCKS])
+{
+	double used_ns = clocks[STAT_CLOCK_USER] + clocks[STAT_CLOCK_SYSTEM];
+
+	return !taps->plan->catalog->machine->no_usage &&
+	       used_ns - stat_taps_task_ns(taps) >
+		       fmax(UNCOUNTED_NS_MAX, UNCOUNTED_SHARE_MAX * used_ns);
+}
+
+static void remark(const struct stat_collector *collector, const double clocks[STAT_CLOCKS],
+		   struct stat_result *result)
 {
 	const struct stat_taps *taps = &collector->taps;
 	double coverage = stat_taps_coverage(taps);
 	char cpus[200];
 
 	stat_result_remark(result, stat_traffic_remark(&collector->traffic));
+	if (missed_much(taps, clocks))
+		stat_result_remark(
+			result,
+			"The counts miss over a quarter of the command's CPU time. Linux counts no program that is set-ID, has capabilities or is unreadable, nor all of a process's exit.");
 	if (zibs_cpuset_count(&taps->target.isolated))
 		stat_result_remark(
 			result,
@@ -213,7 +230,7 @@ void stat_collector_deliver(struct stat_collector *collector, enum stat_since si
 	result->elapsed =
 		(double)(collector->read_ns - collector->marks_ns[STAT_SINCE_START]) / 1e9;
 	result->seconds += (clocks[STAT_CLOCK_ELAPSED] / 1e9 - result->seconds) / result->runs;
-	remark(collector, result);
+	remark(collector, clocks, result);
 	collector->marks_ns[STAT_SINCE_INTERVAL] = collector->read_ns;
 	stat_taps_mark(&collector->taps, STAT_SINCE_INTERVAL);
 	stat_traffic_mark(&collector->traffic);

@@ -251,6 +251,30 @@ bool stat_figure_flagged(const struct stat_figure *figure, const struct stat_ter
 						    figure->value < metric->limit;
 }
 
+/* A hypervisor may let only some events through, and the others then run and stay at zero. */
+static void note_silent_events(const struct stat_result *result, GStrvBuilder *notes)
+{
+	g_autoptr(GString) silent = g_string_new(NULL);
+	bool others_counted = false;
+
+	for (guint i = 0; result->rows->len && i < result->plan->items->len; i++) {
+		const struct stat_term *term = stat_plan_item(result->plan, i)->term;
+		double value = stat_result_row(result, 0)->figures[i].value;
+
+		if (!term->event || term->event->source != STAT_SOURCE_CORE)
+			continue;
+		others_counted |= value > 0;
+		if (value == 0)
+			g_string_append_printf(silent, "%s%s", silent->len ? ", " : "", term->name);
+	}
+	if (others_counted && silent->len)
+		g_strv_builder_add(
+			notes,
+			stat_intern(
+				"In a virtual machine, an event that the hypervisor filters reads 0 and spoils its metrics. These read 0: %s.",
+				silent->str));
+}
+
 char **stat_result_notes(const struct stat_result *result)
 {
 	const struct stat_plan *plan = result->plan;
@@ -266,6 +290,8 @@ char **stat_result_notes(const struct stat_result *result)
 			stat_intern(
 				"A formula or {group} has more events than the %u free counters, so they were counted at different times.",
 				plan->catalog->machine->counters));
+	if (plan->catalog->machine->id.hypervisor && !result->is_interval)
+		note_silent_events(result, notes);
 	for (guint i = 0; i < result->remarks->len; i++)
 		g_strv_builder_add(notes, result->remarks->pdata[i]);
 	return g_strv_builder_end(notes);

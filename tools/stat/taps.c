@@ -322,3 +322,16 @@ double stat_taps_coverage(const struct stat_taps *taps)
 		total_ns += (double)stat_tap_running_ns(taps->totals->pdata[i], STAT_SINCE_START);
 	return total_ns ? found_ns / total_ns : NAN;
 }
+
+double stat_taps_task_ns(const struct stat_taps *taps)
+{
+	double most_ns = NAN;
+
+	for (guint i = 0; i < taps->all->len; i++) {
+		const struct stat_tap *tap = taps->all->pdata[i];
+
+		if (tap->perf[0].aim.pid >= 0 && tap->now.count)
+			most_ns = fmax(most_ns, (double)tap->now.enabled_ns);
+	}
+	return most_ns;
+}

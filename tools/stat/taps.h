@@ -35,5 +35,7 @@ int stat_taps_follow(struct stat_taps *taps, struct zibs_error *err);
 /* The share of the target's CPU time that the threads which were found account for; NAN if unknown.
  */
 double stat_taps_coverage(const struct stat_taps *taps);
+/* Unless they are split or bound to CPUs: the CPU time that they have seen; NAN if unknown. */
+double stat_taps_task_ns(const struct stat_taps *taps);
 
 #endif
