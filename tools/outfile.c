@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -51,27 +50,6 @@ static int check_place(const struct outfile *file, const struct output *output, 
 			  output->name, old);
 }
 
-/* It is hidden and can be many gigabytes long, so it must not outlast an interrupt. */
-static const char *volatile unfinished;
-
-static void remove_and_die(int number)
-{
-	if (unfinished)
-		unlink(unfinished);
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
-static void remove_on_signals(const char *path)
-{
-	static const int fatal[] = { SIGHUP, SIGINT, SIGTERM, SIGXFSZ };
-
-	unfinished = path;
-	for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
-		if (signal(fatal[i], remove_and_die) == SIG_IGN)
-			signal(fatal[i], SIG_IGN);
-}
-
 static int write_through(const struct outfile *file, const struct output *output)
 {
 	FILE *to = fdopen(dup(output->fd), "w");
@@ -101,9 +79,7 @@ int outfile_write(const struct outfile *file)
 
 	if (status)
 		return status;
-	remove_on_signals(output.temporary);
 	status = check_place(file, &output, remedy) ?: write_through(file, &output);
-	unfinished = NULL;
 	if (!status)
 		output_commit(&output);
 	closed = output_close(&output, !status);

@@ -25,3 +25,15 @@ load synthetic
 	refused 127 "no-such-program" roofline -- no-such-program
 	[ -z "$(find . -type f ! -name 'separate-stderr*')" ]
 }
+
+@test "roofline: an interrupt leaves no hidden file" {
+	grep -qw fma /proc/cpuinfo || skip "this CPU has no FMA"
+	mkdir plots
+	zibs roofline --cores 1 -o plots/roofs.svg >/dev/null 3>&- &
+	until [ -n "$(ls -A plots)" ]; do
+		kill -0 $!
+	done
+	kill $! || true
+	wait $! || true
+	[[ $(ls -A plots) != *.zibs-* ]]
+}

@@ -4,7 +4,7 @@
 #include "cmd/diff_stat.h"
 #include "diag.h"
 #include "record/launcher.h"
-#include "render/chart.h"
+#include "record/output.h"
 #include "render/comparison.h"
 #include "render/diff.h"
 #include "render/stat.h"
@@ -53,7 +53,7 @@ static int draw(const struct diff_stat_options *options, const struct comparison
 	if (saved_stat_is_likely(path))
 		return fail_usage("name the chart after --svg, as in --svg chart.svg",
 				  "the chart would overwrite %s", path);
-	return output_open_any(&output, options->svg, "--svg") ?: chart_save(svg, &output);
+	return output_open_any(&output, options->svg, "--svg") ?: output_save(&output, svg->str);
 }
 
 static int judge(const struct comparison *comparison, const struct comparison_row *row,

@@ -6,8 +6,8 @@
 #include "cmd/cmd.h"
 #include "cmd/options.h"
 #include "diag.h"
+#include "record/output.h"
 #include "record/quantity.h"
-#include "render/chart.h"
 #include "render/roofline.h"
 #include "stat/session.h"
 
@@ -191,7 +191,7 @@ static int run_roofline(const struct options *options, struct crew *crew, struct
 		output_close(output, false);
 		return status;
 	}
-	status = chart_save(svg, output);
+	status = output_save(output, svg->str);
 	if (!status)
 		note("wrote %s", output->name);
 	return status ?: command_status;

@@ -8,8 +8,8 @@
 #include "cmd/options.h"
 #include "diag.h"
 #include "record/meter.h"
+#include "record/output.h"
 #include "record/run.h"
-#include "render/chart.h"
 #include "render/timechart.h"
 
 #define DEFAULT_INTERVAL_NS (100 * NSEC_PER_MSEC)
@@ -218,7 +218,7 @@ static int measure_and_draw(struct options *options, struct run *run)
 	if (status)
 		return output_close(&options->svg, false) ?: status;
 	timechart_draw(&options->chart, svg);
-	return chart_save(svg, &options->svg);
+	return output_save(&options->svg, svg->str);
 }
 
 static int measure_to_output(struct options *options, struct run *run)

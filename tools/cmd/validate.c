@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* zibs validate: checks this machine's IBS against workloads with known answers. */
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "choice.h"
 #include "cmd/cmd.h"
 #include "cmd/options.h"
+#include "record/output.h"
 #include "validate/suite.h"
 #include "words.h"
 
@@ -109,33 +107,25 @@ static const struct argp argp = {
 	.children = (const struct argp_child[]){ { .argp = &format_argp }, { 0 } },
 };
 
-static int fail_bundle(const char *path, int error)
+static int save_bundle(struct output *output, const struct lab *lab, const struct results *results)
 {
-	return fail("give --bundle a file that you may write", "cannot write '%s': %s", path,
-		    strerror(error));
+	g_autofree char *text = bundle_text(lab, results);
+
+	return output_save(output, text);
 }
 
 static int validate(struct lab *lab, const struct options *options, const GPtrArray *checks)
 {
 	struct results results;
-	int bundle = -1;
-	int status;
-	int ret;
+	struct output bundle;
+	int status = options->bundle ? output_open_any(&bundle, options->bundle, "--bundle") : 0;
 
-	/* Opened now so that a bad path wastes no run, but emptied only when there is more to put
-	 * in. */
-	if (options->bundle) {
-		bundle = open(options->bundle, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
-		if (bundle < 0)
-			return fail_bundle(options->bundle, errno);
-	}
+	if (status)
+		return status;
 	suite_run(lab, checks, options->verbose, &results);
-	status = results.failed ? EXIT_FAILURE : EXIT_SUCCESS;
-	if (options->bundle) {
-		ret = bundle_write(bundle, lab, &results);
-		if (close(bundle) || ret)
-			status = fail_bundle(options->bundle, ret ? -ret : errno);
-	}
+	status = options->bundle ? save_bundle(&bundle, lab, &results) : 0;
+	if (results.failed)
+		status = EXIT_FAILURE;
 	results_release(&results);
 	return status;
 }
@@ -162,6 +152,8 @@ static int run(int argc, char **argv)
 	if (options.format != FORMAT_TEXT)
 		return fail_usage("--bundle writes the results as JSON",
 				  "--csv and --json go with --list; results are KTAP");
+	if (!g_strcmp0(options.bundle, "-"))
+		return fail_usage("name a file", "--bundle: standard output has the KTAP");
 	if (lab_open(&lab, options.source, options.cpu, &err))
 		status = fail_error(&err);
 	else

@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -60,15 +62,42 @@ static char *follow_links(const char *name)
 	return path;
 }
 
+/* A temporary file is hidden and can be many gigabytes long, so it must not outlast an interrupt.
+ */
+static const char *volatile unfinished;
+static pid_t unfinished_by; /* a command that is forked has the handler until its exec */
+
+static void remove_and_die(int number)
+{
+	if (unfinished && getpid() == unfinished_by)
+		unlink(unfinished);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void remove_on_signals(const char *path)
+{
+	static const int fatal[] = { SIGHUP, SIGINT, SIGPIPE, SIGTERM, SIGXFSZ };
+
+	unfinished_by = getpid();
+	unfinished = path;
+	for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
+		if (signal(fatal[i], remove_and_die) == SIG_IGN)
+			signal(fatal[i], SIG_IGN);
+}
+
 static int open_new(struct output *output)
 {
 	g_autofree char *path = follow_links(output->name);
 	g_autofree char *dir = g_path_get_dirname(path);
 	g_autofree char *temporary = g_build_filename(dir, ".zibs-XXXXXX", NULL);
 
+	remove_on_signals(temporary);
 	output->fd = mkostemp(temporary, O_CLOEXEC);
-	if (output->fd < 0)
+	if (output->fd < 0) {
+		unfinished = NULL;
 		return fail_write(output);
+	}
 	output->path = g_steal_pointer(&path);
 	output->temporary = g_steal_pointer(&temporary);
 	launcher_warn_if_shared(output->name, output->option);
@@ -160,6 +189,7 @@ void output_commit(struct output *output)
 
 	if (!output->temporary)
 		return;
+	unfinished = NULL;
 	old = g_strconcat(output->path, ".old", NULL);
 	if (!rename(output->path, old))
 		output->old = g_steal_pointer(&old);
@@ -186,6 +216,7 @@ int output_close(struct output *output, bool keep)
 {
 	int status = 0;
 
+	unfinished = NULL;
 	if (!keep)
 		discard(output);
 	if (close(output->fd) && keep)
@@ -194,4 +225,15 @@ int output_close(struct output *output, bool keep)
 	g_free(output->temporary);
 	g_free(output->old);
 	return status;
+}
+
+int output_save(struct output *output, const char *text)
+{
+	int status = 0;
+
+	output_commit(output);
+	if (dprintf(output->fd, "%s", text) < 0)
+		status = fail("check its directory and the free space", "cannot write %s: %m",
+			      output->name);
+	return output_close(output, !status) ?: status;
 }

@@ -27,5 +27,7 @@ bool same_file(const char *a, const char *b);
 void output_commit(struct output *output);
 /* Without @keep, it removes the new file and puts an earlier one back. Return: as above. */
 int output_close(struct output *output, bool keep);
+/* Commits it, fills it with @text and closes it. Return: as above. */
+int output_save(struct output *output, const char *text);
 
 #endif

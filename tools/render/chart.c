@@ -197,14 +197,3 @@ void chart_finish(GString *svg, double width, double height, const char *title)
 	g_string_prepend(svg, head);
 	g_string_append(svg, "</svg>\n");
 }
-
-int chart_save(const GString *svg, struct output *output)
-{
-	int status = 0;
-
-	output_commit(output);
-	if (dprintf(output->fd, "%s", svg->str) < 0)
-		status = fail("check its directory and the free space", "cannot write %s: %m",
-			      output->name);
-	return output_close(output, !status) ?: status;
-}

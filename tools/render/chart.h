@@ -7,8 +7,6 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "record/output.h"
-
 #define CHART_COLOURS 8
 #define CHART_INK "#222"
 #define CHART_GREY "#999"
@@ -63,8 +61,5 @@ double chart_key(GString *svg, struct chart_point at, const char *colour, const 
 
 /* Makes a document of what was drawn. */
 void chart_finish(GString *svg, double width, double height, const char *title);
-/* Commits, fills and closes what output_open_any() gave. Return: 0, or an exit status after saying
- * why. */
-int chart_save(const GString *svg, struct output *output);
 
 #endif

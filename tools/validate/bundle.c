@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* One JSON file for a bug report. It holds no host name, and no sample of the kernel or of other
  * tasks. */
-#include <errno.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include "util.h"
 #include "validate/suite.h"
@@ -120,17 +118,12 @@ static struct json_object *bundle_json(const struct lab *lab, const struct resul
 	return object;
 }
 
-int bundle_write(int fd, const struct lab *lab, const struct results *results)
+char *bundle_text(const struct lab *lab, const struct results *results)
 {
 	struct json_object *bundle = bundle_json(lab, results);
-	int ret = 0;
+	int flags = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE;
+	char *text = g_strconcat(json_object_to_json_string_ext(bundle, flags), "\n", NULL);
 
-	/* A pipe cannot be truncated, and need not be. */
-	if ((ftruncate(fd, 0) && errno != EINVAL) ||
-	    dprintf(fd, "%s\n",
-		    json_object_to_json_string_ext(
-			    bundle, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE)) < 0)
-		ret = -errno;
 	json_object_put(bundle);
-	return ret;
+	return text;
 }

@@ -26,7 +26,7 @@ struct table *suite_list(const GPtrArray *checks);
 void suite_run(struct lab *lab, const GPtrArray *checks, bool verbose, struct results *results);
 void results_release(struct results *results);
 
-/* Replaces what @fd holds by all that a bug report needs. Return: 0 or -errno. */
-int bundle_write(int fd, const struct lab *lab, const struct results *results);
+/* All that a bug report needs, as JSON; for g_free(). */
+char *bundle_text(const struct lab *lab, const struct results *results);
 
 #endif

@@ -42,7 +42,7 @@ refusals() {
 	matches "$stdout|$stderr" '^\|.*(sudo|root|CAP_PERFMON)'
 	matches "$(<kept)" '^earlier$'
 	run 1 zibs validate --bundle absent/bundle.json
-	matches "$stdout|$stderr" "^\|.*cannot write 'absent/bundle.json'"
+	matches "$stdout|$stderr" "^\|.*cannot write absent/bundle.json"
 	run 1 zibs validate -C 99
 	matches "$stderr" 'cannot run on CPU 99'
 }
