@@ -117,22 +117,20 @@ static void close_element(void *input)
 	input_close(input);
 }
 
-/* Its samples would count double, and every interval would be too narrow. */
-static int check_each_once(const struct input_options *options)
+int input_check_each_once(const char *const *paths, size_t count)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-	for (size_t i = 0; i < options->path_count; i++) {
-		const char *path = options->paths[i];
+	for (size_t i = 0; i < count; i++) {
+		const char *path = paths[i];
 		struct stat file;
 
 		if (!strcmp(path, "-") ? fstat(STDIN_FILENO, &file) : stat(path, &file))
 			continue;
 		if (!g_hash_table_add(seen, g_strdup_printf("%ju:%ju", (uintmax_t)file.st_dev,
 							    (uintmax_t)file.st_ino)))
-			return fail_usage("name each recording once",
-					  "%s was named twice, so its samples would count double",
-					  path);
+			return fail_usage("name each file once",
+					  "%s was named twice, so it would count double", path);
 	}
 	return 0;
 }
@@ -140,7 +138,7 @@ static int check_each_once(const struct input_options *options)
 int input_open_all(const struct input_options *options, GArray **inputs)
 {
 	size_t count = MAX(options->path_count, 1);
-	int status = check_each_once(options);
+	int status = input_check_each_once(options->paths, options->path_count);
 
 	allow_many_files();
 	*inputs = g_array_new(FALSE, TRUE, sizeof(struct input));

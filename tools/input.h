@@ -43,4 +43,7 @@ void input_close(struct input *input);
 /* The same for each of several. @inputs receives an array of struct input that closes them. */
 int input_open_all(const struct input_options *options, GArray **inputs);
 
+/* Refuses a file among those to be pooled that is there twice: intervals would be too narrow. */
+int input_check_each_once(const char *const *paths, size_t count);
+
 #endif

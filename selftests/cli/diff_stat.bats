@@ -22,6 +22,8 @@ result() {
 		.rows[1].value >= 0.1 and .rows[1].verdict == null and (.notes[0] | test("-r 5"))'
 	run -1 zibs diff a.json b.json --fail-above 5
 	[[ $output == *'cannot judge seconds'* ]]
+	refused 2 'named twice' diff a.json ./a.json --vs b.json
+	refused 2 'are for recordings' diff a.json b.json --time 0,1
 }
 
 @test "diff: scenarios and their regions are set against the first, by their spread" {

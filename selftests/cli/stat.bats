@@ -104,6 +104,7 @@ needs_root() {
 	kill $!
 	[[ ! ${failed-} ]]
 	json_holds '.metrics.cpus_utilized == null and .events.context_switches.value > 0' -a -- sleep 0.05
+	json_holds ".next_command | contains(\" -p $$ \")" -p $$,$$ -p $$ -d 0.01
 	run -1 zibs stat -p 4194303
 	[[ $output == *'no process 4194303'* ]]
 }

@@ -201,9 +201,10 @@ static int compare_results(struct options *options)
 {
 	const struct selection_options *selection = &options->selection;
 
-	if (options->has_keys || options->has_limit || selection->event || selection->where)
+	if (options->has_keys || options->has_limit || selection->event || selection->where ||
+	    selection->input.time_text)
 		return fail_usage("-M picks metrics and events",
-				  "--sort, --limit, -e and --where are for recordings");
+				  "--sort, --limit, -e, --where and --time are for recordings");
 	options->stat.input = &selection->input;
 	options->stat.format = options->format;
 	options->stat.gate = options->gate ? (double)options->gate_permille / 10 : NAN;

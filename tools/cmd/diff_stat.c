@@ -36,6 +36,8 @@ static int load(const struct diff_stat_options *options, struct comparison *comp
 			return fail_usage(
 				"write `zibs diff A.json B.json...`, or `zibs diff OLD... --vs NEW...`",
 				"there is nothing to compare with");
+		if (input_check_each_once(input->paths + first, end - first))
+			return EXIT_USAGE;
 		if (comparison_add(comparison, input->paths + first, end - first, &err))
 			return fail_error(&err);
 	}

@@ -11,25 +11,34 @@ enum {
 	OPTION_START_DELAY = 0x2000,
 };
 
+/* Its CPU time would count double. */
+static void add_once(GArray *ids, pid_t id)
+{
+	for (guint i = 0; i < ids->len; i++) {
+		if (g_array_index(ids, pid_t, i) == id)
+			return;
+	}
+	g_array_append_val(ids, id);
+}
+
 /* With commas, or with blanks as pidof and pgrep print them. */
 static void parse_ids(GArray *ids, const char *list, const char *kind)
 {
 	g_auto(GStrv) words = g_strsplit_set(list, ", \t\n", -1);
-	guint before = ids->len;
+	bool empty = true;
 
 	for (char **word = words; *word; word++) {
 		guint64 number;
-		pid_t id;
 
 		if (!**word)
 			continue;
 		if (!g_ascii_string_to_unsigned(*word, 10, 1, INT32_MAX, &number, NULL))
 			exit(fail_usage("give numbers, such as 1234,1240 or \"$(pidof NAME)\"",
 					"'%s' is not a %s id", *word, kind));
-		id = (pid_t)number;
-		g_array_append_val(ids, id);
+		add_once(ids, (pid_t)number);
+		empty = false;
 	}
-	if (ids->len == before)
+	if (empty)
 		exit(fail_usage("if it came from pidof or pgrep, nothing matched",
 				"the list of %s ids is empty", kind));
 }
