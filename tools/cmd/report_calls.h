@@ -5,8 +5,7 @@
 
 #include <argp.h>
 
-#include "analysis/profile.h"
-#include "render/callgraph.h"
+#include "render/report_calls.h"
 
 struct call_options {
 	enum {
@@ -30,15 +29,6 @@ struct call_options {
 /* It fills in a struct call_options, which starts as zeros. */
 extern const struct argp call_argp;
 
-struct report_calls {
-	const struct profile *profile;
-	struct call_forest forest;
-	struct call_graph *graphs;
-	size_t graph_count;
-	bool brief; /* the trees were not asked for */
-	bool alone; /* they were, of some function, and stand for the table */
-};
-
 /* Refuses options that these recordings or @query cannot answer. */
 int report_calls_check(const struct call_options *options, const struct selection *selection,
 		       const struct query *query, struct zibs_error *err);
@@ -47,9 +37,5 @@ int report_calls_build(struct report_calls *calls, struct profile *profile,
 		       const struct call_options *options, enum format format, size_t limit,
 		       struct zibs_error *err);
 void report_calls_release(struct report_calls *calls);
-
-void report_calls_print_text(const struct report_calls *calls);
-void report_calls_print_csv(const struct report_calls *calls);
-void report_calls_put_json(const struct report_calls *calls, struct json_object *document);
 
 #endif

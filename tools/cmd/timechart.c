@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "analysis/timechart_run.h"
 #include "choice.h"
 #include "clash.h"
 #include "cmd/cmd.h"
@@ -9,11 +10,9 @@
 #include "diag.h"
 #include "record/meter.h"
 #include "record/output.h"
-#include "record/run.h"
 #include "render/timechart.h"
 
 #define DEFAULT_INTERVAL_NS (100 * NSEC_PER_MSEC)
-#define WAIT_MS 100
 
 enum {
 	OPTION_SVG = 0x100,
@@ -129,62 +128,21 @@ static int open_sensors(struct options *options)
 		     fail("see above; a virtual machine usually has none", "no sensor can be read");
 }
 
-/* Return: false once the output has failed. */
-static bool end_interval(struct options *options)
+static bool print_row(const struct timechart *chart)
 {
-	if (timechart_step(&options->chart) && options->format == FORMAT_CSV)
-		timechart_print_csv_row(&options->chart);
+	timechart_print_csv_row(chart);
 	return !fflush(stdout);
-}
-
-/* Intervals end on a grid, so that lateness does not add up; one that would be short is skipped. */
-static uint64_t next_interval_end(const struct timechart *chart)
-{
-	uint64_t earliest_ns = chart->elapsed_ns + TIMECHART_LEAST_INTERVAL_NS / 2;
-
-	return chart->start_ns + (earliest_ns / chart->interval_ns + 1) * chart->interval_ns;
-}
-
-/* Return: whether the run goes on. */
-static bool sleep_until(struct timechart *chart, struct run *run, uint64_t end_ns)
-{
-	for (;;) {
-		uint64_t wake_ns = MIN(end_ns, zibs_now_ns() + timechart_poll_ns(chart));
-
-		while (run_wait(run, -1, WAIT_MS, wake_ns))
-			;
-		if (run->over || wake_ns == end_ns)
-			return !run->over;
-		timechart_poll(chart);
-	}
 }
 
 static int follow(struct options *options, struct run *run)
 {
-	const struct targets *targets = &options->targets;
-	struct timechart *chart = &options->chart;
-	int status = targets->delay_ns ? run_launch_and_delay(run) : 0;
-	uint64_t deadline_ns;
-	bool going;
+	int status = timechart_launch(&options->chart, run);
 
-	timechart_start(chart);
-	if (!targets->delay_ns)
-		status = run_launch(run);
 	if (status)
 		return status;
-	deadline_ns = targets->duration_ns ? chart->start_ns + targets->duration_ns : UINT64_MAX;
-	if (!targets->command && !targets->duration_ns && !targets->pids->len)
-		note("measuring until Ctrl-C");
 	output_commit(&options->output);
-	do {
-		going = sleep_until(chart, run, MIN(next_interval_end(chart), deadline_ns));
-		going &= end_interval(options);
-	} while (going && chart->start_ns + chart->elapsed_ns < deadline_ns);
-	timechart_finish(chart);
-	if (!chart->intervals)
-		return fail("measure for 10 ms or more",
-			    "the run was too short for the sensors to move");
-	return 0;
+	return timechart_follow(&options->chart, run,
+				options->format == FORMAT_CSV ? print_row : NULL);
 }
 
 static void print_result(const struct options *options)

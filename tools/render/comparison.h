@@ -9,6 +9,11 @@
 void comparison_print(const struct comparison *comparison, enum format format);
 /* Bar charts; for g_string_free(). */
 GString *comparison_svg(const struct comparison *comparison);
+/*
+ * Says on standard error what is worse by over @percent. @names is what the comparison was built
+ * with; without it, the seconds are judged. Return: the exit status of a gate.
+ */
+int comparison_gate(const struct comparison *comparison, const char *names, double percent);
 
 /* What the formats share, for g_free(). The title is NULL unless @row starts a place that needs
  * one. */
