@@ -3,6 +3,7 @@
 #include "symbols/live.h"
 #include "symbols/names_format.h"
 #include "symbols/object_files.h"
+#include "symbols/sources.h"
 #include "symbols/symbolizer.h"
 
 /* By identity. */
@@ -47,7 +48,7 @@ static void inherit(struct symbolizer *symbolizer, struct symbolizer *earlier)
 		struct binary_state *state = find_state(index, binary);
 
 		/* A JIT's map grows, so it is read anew. */
-		if (state && !g_str_has_prefix(binary->name, "[jit"))
+		if (state && !g_str_has_prefix(binary->name, JIT_PREFIX))
 			take_state(symbolizer, at, state);
 		same_modules &= state || !binary->kernel;
 	}

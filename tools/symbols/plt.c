@@ -29,39 +29,46 @@ static uint64_t slot_of_stub(const uint8_t *code, size_t size, uint64_t address)
 	return address + at + 6 + displacement;
 }
 
-/* Of the names for an IFUNC resolver's address, the shortest. */
-static const char *ifunc_name(Elf *elf, Elf_Data *symbols, size_t strings, uint64_t resolver)
+/* By each IFUNC resolver's address, the shortest of its names. */
+static GHashTable *index_ifuncs(Elf *elf)
 {
-	const char *best = NULL;
-	GElf_Sym symbol;
-
-	for (int at = 0; gelf_getsym(symbols, at, &symbol); at++) {
-		const char *name;
-
-		if (symbol.st_value != resolver || GELF_ST_TYPE(symbol.st_info) != STT_GNU_IFUNC)
-			continue;
-		name = elf_strptr(elf, strings, symbol.st_name);
-		if (name && (!best || strlen(name) < strlen(best)))
-			best = name;
-	}
-	return best;
-}
-
-static const char *target_name(Elf *elf, const GElf_Rela *relocation)
-{
-	bool indirect = GELF_R_TYPE(relocation->r_info) == R_X86_64_IRELATIVE;
+	GHashTable *names = g_hash_table_new(NULL, NULL);
 	GElf_Shdr header;
-	Elf_Scn *section = indirect ? section_of_type(elf, SHT_SYMTAB, &header) : NULL;
+	Elf_Scn *section = section_of_type(elf, SHT_SYMTAB, &header);
 	Elf_Data *symbols = elf_getdata(section ?: section_of_type(elf, SHT_DYNSYM, &header), NULL);
 	GElf_Sym symbol;
 
-	if (!symbols)
-		return NULL;
-	if (indirect)
-		return ifunc_name(elf, symbols, header.sh_link, relocation->r_addend);
+	for (int at = 0; gelf_getsym(symbols, at, &symbol); at++) {
+		const char *name, *best;
+
+		if (GELF_ST_TYPE(symbol.st_info) != STT_GNU_IFUNC)
+			continue;
+		name = elf_strptr(elf, header.sh_link, symbol.st_name);
+		best = g_hash_table_lookup(names, GSIZE_TO_POINTER(symbol.st_value));
+		if (name && (!best || strlen(name) < strlen(best)))
+			g_hash_table_insert(names, GSIZE_TO_POINTER(symbol.st_value), (char *)name);
+	}
+	return names;
+}
+
+static const char *symbol_name(Elf *elf, const GElf_Rela *relocation)
+{
+	GElf_Shdr header;
+	Elf_Data *symbols = elf_getdata(section_of_type(elf, SHT_DYNSYM, &header), NULL);
+	GElf_Sym symbol;
+
 	if (!gelf_getsym(symbols, (int)GELF_R_SYM(relocation->r_info), &symbol))
 		return NULL;
 	return elf_strptr(elf, header.sh_link, symbol.st_name);
+}
+
+/* @ifuncs starts as NULL: most binaries need none. */
+static const char *target_name(Elf *elf, const GElf_Rela *relocation, GHashTable **ifuncs)
+{
+	if (GELF_R_TYPE(relocation->r_info) != R_X86_64_IRELATIVE)
+		return symbol_name(elf, relocation);
+	*ifuncs = *ifuncs ?: index_ifuncs(elf);
+	return g_hash_table_lookup(*ifuncs, GSIZE_TO_POINTER(relocation->r_addend));
 }
 
 /* Adds the section's stubs, still without names, to @stubs by their slots. */
@@ -92,6 +99,7 @@ static void name_stubs(struct symtab *table, GHashTable *stubs, Elf *elf, const 
 {
 	GElf_Shdr header;
 	Elf_Data *relocations = elf_getdata(section_named(elf, section_name, &header), NULL);
+	g_autoptr(GHashTable) ifuncs = NULL;
 	GElf_Rela relocation;
 
 	for (int at = 0; gelf_getrela(relocations, at, &relocation); at++) {
@@ -102,7 +110,7 @@ static void name_stubs(struct symtab *table, GHashTable *stubs, Elf *elf, const 
 		if (GELF_R_TYPE(relocation.r_info) == R_X86_64_RELATIVE)
 			continue;
 		stub = g_hash_table_lookup(stubs, GSIZE_TO_POINTER(relocation.r_offset));
-		target = stub ? target_name(elf, &relocation) : NULL;
+		target = stub ? target_name(elf, &relocation, &ifuncs) : NULL;
 		if (!target || !*target ||
 		    g_snprintf(name, sizeof(name), "%s@plt", target) >= NAME_BYTES_MAX)
 			continue;
@@ -121,7 +129,7 @@ GHashTable *plt_slot_names(Elf *elf)
 	for (int at = 0; gelf_getrela(relocations, at, &relocation); at++) {
 		if (GELF_R_TYPE(relocation.r_info) == R_X86_64_GLOB_DAT)
 			g_hash_table_insert(names, GSIZE_TO_POINTER(relocation.r_offset),
-					    (char *)target_name(elf, &relocation));
+					    (char *)symbol_name(elf, &relocation));
 	}
 	return names;
 }

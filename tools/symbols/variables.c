@@ -73,6 +73,7 @@ struct variables *object_variables(struct object *object)
 		.object = object,
 		.symbols = symtab_create(),
 		.code = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr)),
+		.described = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 	read_segments(variables, object_elf(object));
 	if (!read_symbols(variables->symbols, object_elf(object), SHT_SYMTAB) &&
@@ -89,6 +90,7 @@ void variables_free(struct variables *variables)
 		return;
 	g_clear_pointer(&variables->by_address, g_hash_table_unref);
 	g_clear_pointer(&variables->by_name, g_hash_table_unref);
+	g_hash_table_unref(variables->described);
 	types_release(&variables->types);
 	g_array_unref(variables->code);
 	symtab_destroy(variables->symbols);
@@ -193,9 +195,8 @@ static const char *source_name(const char *linkage)
 	return g_intern_string(name);
 }
 
-struct variable variables_describe(struct variables *variables, const struct function *symbol)
+static struct variable describe(struct variables *variables, const struct function *symbol)
 {
-	g_autoptr(GRecMutexLocker) lock = object_lock(variables->object);
 	const struct type *type;
 	Dwarf_Die *entry;
 
@@ -208,4 +209,17 @@ struct variable variables_describe(struct variables *variables, const struct fun
 	if (type && type->size != symbol->size && !(type->open_ended && type->size < symbol->size))
 		type = NULL;
 	return (struct variable){ source_name(symbol->linkage_name), type };
+}
+
+struct variable variables_describe(struct variables *variables, const struct function *symbol)
+{
+	g_autoptr(GRecMutexLocker) lock = object_lock(variables->object);
+	struct variable *variable = g_hash_table_lookup(variables->described, symbol);
+
+	if (!variable) {
+		variable = g_new(struct variable, 1);
+		*variable = describe(variables, symbol);
+		g_hash_table_insert(variables->described, (void *)symbol, variable);
+	}
+	return *variable;
 }

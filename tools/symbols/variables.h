@@ -23,6 +23,7 @@ struct variables {
 	struct types types;
 	GHashTable *by_address; /* of Dwarf_Die */
 	GHashTable *by_name;	/* likewise, of mere declarations */
+	GHashTable *described;	/* by symbol: struct variable */
 };
 
 struct variable {
@@ -37,7 +38,7 @@ void variables_free(struct variables *variables);
 /* From a mapping of its code: what to take from an address to get the linked one. */
 bool variables_bias(const struct variables *variables, uint64_t start, uint64_t end,
 		    uint64_t offset, uint64_t *bias);
-/* Of what symtab_find() gave. It takes the object's lock: ask once for each symbol. */
+/* Of what symtab_find() gave. It takes the object's lock. */
 struct variable variables_describe(struct variables *variables, const struct function *symbol);
 
 #endif
