@@ -10,8 +10,10 @@
 #include "support/recordings.h"
 #include "symbols/demangle.h"
 #include "symbols/kallsyms.h"
+#include "symbols/names.h"
 #include "symbols/names_format.h"
 #include "symbols/sources.h"
+#include "symbols/symbolizer.h"
 
 #define TEXT 0xffffffff9a000000ULL
 #define THREADS 4
@@ -54,6 +56,34 @@ static void bisection_agrees_with_a_scan(void **state)
 		}
 		symtab_destroy(table);
 	}
+}
+
+static void a_hit_function_brings_all_that_is_nested_in_it(void **state)
+{
+	static const struct symbol symbols[] = { { "before", 0, .size = 10 },
+						 { "outer", 10, .size = 40 },
+						 { "hit", 20, .size = 5 },
+						 { "cold", 30, .size = 5 },
+						 { "after", 50, .size = 10 } };
+	struct binary_state binary = { .recorded = symtab_create() };
+	struct symbolizer symbolizer = { .binaries = &binary };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
+		symtab_add(binary.recorded, &symbols[i]);
+	symtab_sort(binary.recorded);
+	/* Each pair comes out of the set in some order of its own. */
+	for (size_t outer = 35; outer < 50; outer++) {
+		g_autoptr(GHashTable) offsets = g_hash_table_new(NULL, NULL);
+		g_autoptr(GPtrArray) functions = NULL;
+
+		g_hash_table_add(offsets, GSIZE_TO_POINTER(outer));
+		g_hash_table_add(offsets, GSIZE_TO_POINTER(22));
+		functions = functions_hit(&symbolizer, 0, offsets);
+		assert_int_equal(functions->len, 3);
+		for (size_t i = 0; i < functions->len; i++)
+			assert_ptr_equal(functions->pdata[i], symtab_at(binary.recorded, i + 1));
+	}
+	symtab_destroy(binary.recorded);
 }
 
 static void aliases_in_any_order(void **state)
@@ -285,6 +315,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(bisection_agrees_with_a_scan),
+		cmocka_unit_test(a_hit_function_brings_all_that_is_nested_in_it),
 		cmocka_unit_test(aliases_in_any_order),
 		cmocka_unit_test(demangling),
 		cmocka_unit_test(a_name_that_doubles_35_times_is_cut),

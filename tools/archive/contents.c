@@ -9,6 +9,7 @@
 #include "file/loader.h"
 #include "symbols/bundle.h"
 #include "symbols/lines.h"
+#include "symbols/names.h"
 #include "symbols/names_format.h"
 #include "symbols/object_files.h"
 #include "symbols/source_file.h"
@@ -89,34 +90,21 @@ static void add_object(struct packing *packing, struct object *object)
 	}
 }
 
-static int compare_starts(const void *first, const void *second)
+static GPtrArray *functions_of(struct packing *packing, const struct hit_range *hits,
+			       bool frames_too)
 {
-	return ZIBS_COMPARE((*(const struct function *const *)first)->start,
-			    (*(const struct function *const *)second)->start);
-}
-
-/* In order of start, and no two with one start. */
-static GPtrArray *functions_hit(struct packing *packing, const struct hit_range *hits,
-				bool frames_too)
-{
-	g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL);
-	GPtrArray *functions = g_ptr_array_new();
+	g_autoptr(GHashTable) offsets = g_hash_table_new(NULL, NULL);
 
 	for (const struct hit *hit = hits->first; hit < hits->end; hit++) {
-		const struct function *function =
-			symbolizer_function(packing->symbolizer, &hit->location);
-
-		if (function && (hit->sampled || frames_too) &&
-		    g_hash_table_add(starts, GSIZE_TO_POINTER(function->start)))
-			g_ptr_array_add(functions, (void *)function);
+		if (hit->sampled || frames_too)
+			g_hash_table_add(offsets, GSIZE_TO_POINTER(hit->location.offset));
 	}
-	g_ptr_array_sort(functions, compare_starts);
-	return functions;
+	return functions_hit(packing->symbolizer, hits->binary, offsets);
 }
 
 static void add_names(struct packing *packing, const struct hit_range *hits)
 {
-	g_autoptr(GPtrArray) functions = functions_hit(packing, hits, true);
+	g_autoptr(GPtrArray) functions = functions_of(packing, hits, true);
 
 	if (functions->len)
 		names_encode(&packing->names, &packing->summary->binaries[hits->binary],
@@ -148,7 +136,7 @@ static void note_path(struct packing *packing, GTree *paths, struct zibs_locatio
 /* Those that annotating a sampled function would read. */
 static GTree *source_paths(struct packing *packing, const struct hit_range *hits)
 {
-	g_autoptr(GPtrArray) functions = functions_hit(packing, hits, false);
+	g_autoptr(GPtrArray) functions = functions_of(packing, hits, false);
 	GTree *paths = g_tree_new((GCompareFunc)strcmp);
 
 	for (size_t at = 0; at < functions->len; at++) {

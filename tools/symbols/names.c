@@ -87,25 +87,47 @@ static uint64_t kernel_reach(const struct gathering *gathering)
 	return reach;
 }
 
-/* With each function that was hit go those nested in it, or their code would take its name. */
-static GPtrArray *functions_hit(const struct symtab *table, GHashTable *offsets)
+/* Those nested in it go with it, or their code would take its name. */
+static void add_function(GTree *by_start, const struct symtab *table,
+			 const struct function *function)
 {
-	g_autoptr(GHashTable) hit = g_hash_table_new(NULL, NULL);
+	uint64_t end = function->start + function->size;
+
+	if (g_tree_lookup(by_start, function))
+		return;
+	for (; function && function->start < end; function = symtab_next(table, function)) {
+		g_tree_insert(by_start, (void *)function, (void *)function);
+		end = MAX(end, function->start + function->size);
+	}
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	return ZIBS_COMPARE(((const struct function *)left)->start,
+			    ((const struct function *)right)->start);
+}
+
+GPtrArray *functions_hit(struct symbolizer *symbolizer, uint32_t binary, GHashTable *offsets)
+{
+	g_autoptr(GTree) by_start = g_tree_new(compare_starts);
 	GPtrArray *functions = g_ptr_array_new();
-	const struct function *function;
 	GHashTableIter iterator;
-	uint64_t end = 0;
 	void *offset;
 
 	g_hash_table_iter_init(&iterator, offsets);
-	while (g_hash_table_iter_next(&iterator, &offset, NULL))
-		g_hash_table_add(hit, (void *)symtab_find(table, GPOINTER_TO_SIZE(offset)));
-	for (size_t at = 0; (function = symtab_at(table, at)); at++) {
-		if (function->start >= end && !g_hash_table_contains(hit, function))
-			continue;
-		g_ptr_array_add(functions, (void *)function);
-		end = MAX(end, function->start + function->size);
+	while (g_hash_table_iter_next(&iterator, &offset, NULL)) {
+		const struct symtab *table = symbolizer->binaries[binary].recorded;
+		const struct function *function = symtab_find(table, GPOINTER_TO_SIZE(offset));
+
+		if (!function) {
+			table = symbolizer_table(symbolizer, binary);
+			function = symtab_find(table, GPOINTER_TO_SIZE(offset));
+		}
+		if (function)
+			add_function(by_start, table, function);
 	}
+	for (GTreeNode *node = g_tree_node_first(by_start); node; node = g_tree_node_next(node))
+		g_ptr_array_add(functions, g_tree_node_key(node));
 	return functions;
 }
 
@@ -121,7 +143,7 @@ static void encode_hits(const struct gathering *gathering, struct zibs_buffer *n
 
 		if (!offsets || encoded == NAMES_BINARIES_MAX || !symbolizer_table(symbolizer, at))
 			continue;
-		functions = functions_hit(symbolizer->binaries[at].found, offsets);
+		functions = functions_hit(symbolizer, at, offsets);
 		names_encode(names, &symbolizer->summary->binaries[at], (void *)functions->pdata,
 			     functions->len);
 		encoded++;

@@ -3,7 +3,10 @@
 #ifndef ZIBS_NAMES_H
 #define ZIBS_NAMES_H
 
+#include <glib.h>
+
 #include "symbols/pins.h"
+#include "symbols/symbols.h"
 
 /*
  * Call after zibs_writer_finish(), with the writer's own @fd (it may be write-only). A pipe cannot
@@ -11,5 +14,8 @@
  */
 int names_attach(struct zibs_writer *writer, int fd, const struct pins *pins,
 		 struct zibs_error *err);
+
+/* The functions that it takes to name a set of @offsets, as names_encode() wants them. */
+GPtrArray *functions_hit(struct symbolizer *symbolizer, uint32_t binary, GHashTable *offsets);
 
 #endif

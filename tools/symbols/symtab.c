@@ -5,7 +5,7 @@
 #include "symbols/symtab.h"
 
 struct entry {
-	struct function function;
+	struct function function;  /* first, so that it leads to its entry */
 	const struct entry *outer; /* the nearest earlier one that covers this one's start */
 };
 
@@ -147,4 +147,9 @@ const struct function *symtab_find(const struct symtab *table, uint64_t offset)
 const struct function *symtab_at(const struct symtab *table, size_t index)
 {
 	return index < table->count ? &table->entries[index].function : NULL;
+}
+
+const struct function *symtab_next(const struct symtab *table, const struct function *function)
+{
+	return symtab_at(table, (const struct entry *)function - table->entries + 1);
 }

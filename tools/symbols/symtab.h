@@ -31,5 +31,7 @@ void symtab_sort(struct symtab *table);
 const struct function *symtab_find(const struct symtab *table, uint64_t offset);
 /* In order of start; NULL past the last. */
 const struct function *symtab_at(const struct symtab *table, size_t index);
+/* The one after @function, which is one of the table's; or NULL. */
+const struct function *symtab_next(const struct symtab *table, const struct function *function);
 
 #endif
