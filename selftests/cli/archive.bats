@@ -9,6 +9,7 @@ teardown() {
 }
 
 record() {
+	needs_timer
 	zibs record --source timer -q "$@"
 }
 
@@ -87,6 +88,7 @@ packed() {
 }
 
 @test "the running kernel's names" {
+	needs_timer # a skip within a pipeline would be lost
 	record -o - -- dd if=/dev/zero of=/dev/null bs=1M count=500 status=none | cat >out.bin
 	symbol=$(zibs report --json -w 'dso == "[kernel]"' | jq -r '[.rows[].symbol | values][0] // ""')
 	[ -n "$symbol" ] || skip "this user cannot sample or name the kernel"

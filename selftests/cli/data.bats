@@ -70,7 +70,7 @@ data_of() {
 	[ "$(data_of walk)" = '[heap]' ]
 	[ "$(data_of globals)" = 'book; book_owner' ]
 	[ "$(data_of thread_local_variable)" = visitor ]
-	[ "$(data_of other_stack)" = '' ]
+	[ "$(zibs mem --json --where 'symbol == other_stack' | jq -c '[.data[].data]')" = '["[stack]"]' ]
 	[[ $(zibs mem) == *'No lines or types for program'*'build it with -g'* ]]
 }
 

@@ -130,6 +130,7 @@ row() {
 }
 
 @test "record keeps a command's CPU time and status" {
+	needs_timer
 	zibs record -q --source timer --all-user -- sleep 0.2
 	run -7 zibs record -q --source timer --all-user -- sh -c "'$(dirname "$(command -v zibs)")/selftests/workloads/split' 300; exit 7"
 	zibs diff --json >result

@@ -99,6 +99,7 @@ agrees() {
 }
 
 @test "a real run of a program that is not position-independent" {
+	needs_timer
 	gcc -O1 -g -no-pie -o program "$BATS_TEST_DIRNAME/symbols/one.c"
 	zibs record --source timer --all-user -q -- ./program
 	[[ $(zibs report --sort line --json | jq -r '.rows[0].line') == spin.h:13 ]]

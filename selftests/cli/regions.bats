@@ -93,6 +93,7 @@ step 1 2 1 4'
 }
 
 @test "report splits samples by region" {
+	needs_timer
 	zibs record -q --source timer --all-user -- "$regions" phases 600
 	zibs report --sort region --json | jq -en 'input | .rows | map({(.region): .share}) | add |
 		[.a - 40, .["a/b"] - 30, .c - 20, .["[none]"] - 10] | all(fabs < 10)'
@@ -100,11 +101,13 @@ step 1 2 1 4'
 }
 
 @test "an exec leaves its region" {
+	needs_timer
 	zibs record -q --source timer --all-user -- "$regions" abandon
 	[ "$(zibs script --csv -F region -w 'symbol == spin' | sort -u | xargs)" = '[none] region' ]
 }
 
 @test "entries that find no room are counted, and their samples are unknown" {
+	needs_timer
 	# shellcheck disable=SC2016 # for the inner shell, which keeps its zibs from draining
 	run -0 --separate-stderr zibs record -q --source timer --all-user -- \
 		sh -c 'kill -STOP $PPID; "$0" empty 500000; kill -CONT $PPID' "$regions"

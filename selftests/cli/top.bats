@@ -14,6 +14,7 @@ teardown() {
 
 # start ARGUMENTS: top runs in a shell, which afterwards says how it ended and left the terminal.
 start() {
+	needs_timer
 	cp "$(dirname "$(command -v zibs)")/selftests/workloads/split" .
 	cat >session <<-END
 		ulimit -c 0

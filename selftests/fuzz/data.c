@@ -1,12 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Any bytes, as a binary with debug info, give names for its data or none, and layouts in order. */
+/*
+ * Any bytes, as a binary with debug info, give names for its data or none, layouts in order, and
+ * rules for unwinding that stay within the copy of a stack.
+ */
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "symbols/access.h"
+#include "symbols/cfi.h"
 #include "symbols/members.h"
 #include "symbols/object_files.h"
+#include "symbols/symbolizer.h"
 #include "util.h"
+
+#define STACK_START 0x7000
+#define STACK_BYTES 60	  /* its last word is cut short */
+#define UNWOUND_BYTES 512 /* of the code, as each has its own rule */
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 const char *__lsan_default_suppressions(void);
@@ -43,6 +52,41 @@ static void check_code(struct object *object, size_t file_size)
 	}
 }
 
+static void check_rule(const struct cfi_rule *rule)
+{
+	uint8_t stack[STACK_BYTES];
+	struct cfi_state state = { .copy = stack,
+				   .copy_start = STACK_START,
+				   .copy_bytes = sizeof(stack) };
+
+	memset(stack, 1, sizeof(stack));
+	for (size_t i = 0; i < ARRAY_SIZE(state.regs); i++)
+		state.regs[i] = STACK_START;
+	cfi_rule_uses_frame_pointer(rule);
+	if (cfi_step(rule, &state) == CFI_STEPPED)
+		g_assert(state.regs[CFI_SP] >= STACK_START && state.regs[CFI_IP]);
+}
+
+static void check_unwinding(struct object *object, const char *section)
+{
+	struct binary_state state = { .object = object, .opened = true };
+	struct symbolizer symbolizer = { .binaries = &state };
+	struct cfi_cache *rules;
+	GElf_Shdr code;
+
+	if (!section_named(object_elf(object), section, &code))
+		return;
+	rules = cfi_cache_create(&symbolizer, 1);
+	for (uint64_t at = 0; at < MIN(code.sh_size, UNWOUND_BYTES); at++) {
+		const struct cfi_rule *rule =
+			cfi_rule_at(rules, &(struct zibs_location){ 0, code.sh_offset + at });
+
+		if (rule)
+			check_rule(rule);
+	}
+	cfi_cache_destroy(rules);
+}
+
 static void check_variables(struct variables *variables)
 {
 	const struct function *symbol;
@@ -73,6 +117,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	object = object_open(&(struct search){}, &binary, NULL);
 	if (object) {
 		check_code(object, size);
+		check_unwinding(object, ".text");
+		check_unwinding(object, ".plt"); /* its rule is an expression */
 		check_variables(object_variables(object));
 	}
 	object_close(object);
