@@ -60,11 +60,15 @@ void symbolizer_look_in(struct symbolizer *symbolizer, const struct lookup *look
 
 struct search symbolizer_search(const struct symbolizer *symbolizer, uint32_t binary)
 {
+	struct binary_state *state = &symbolizer->binaries[binary];
 	struct search search = symbolizer->search;
 
-	search.pid = search.live ? symbolizer->binaries[binary].pid :
-				   search_living_process(search.reader,
-							 &symbolizer->summary->binaries[binary]);
+	if (!search.live && g_once_init_enter(&state->pid_sought)) {
+		state->pid = search_living_process(search.reader,
+						   &symbolizer->summary->binaries[binary]);
+		g_once_init_leave(&state->pid_sought, 1);
+	}
+	search.pid = state->pid;
 	return search;
 }
 

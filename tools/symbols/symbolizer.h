@@ -14,6 +14,7 @@ struct binary_state {
 	struct symtab *found;	 /* all its functions, if it can be read now */
 	gsize searched;		 /* for g_once_init_enter(); guards found */
 	pid_t pid;		 /* as in struct search */
+	gsize pid_sought;	 /* guards that, unless the search is live */
 	struct object *object;
 	struct zibs_error *no_object;
 	gsize opened; /* guards those two */
