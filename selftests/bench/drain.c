@@ -20,7 +20,7 @@ static struct ring rings[RINGS];
 
 static int fill_next_ring(const struct zibs_sample *sample, void *count)
 {
-	struct zibs_ring_status *status = (void *)rings[(*(size_t *)count)++ % RINGS].status;
+	struct zibs_ring_status *status = (void *)rings[(*(size_t *)count)++ % RINGS].mapped.status;
 	struct zibs_record_sample *record =
 		(void *)((char *)status + ZIBS_PAGE_BYTES + status->head);
 
@@ -50,7 +50,9 @@ int main(int argc, char **argv)
 	uint64_t start_ns;
 
 	for (uint32_t cpu = 0; cpu < RINGS; cpu++)
-		rings[cpu] = (struct ring){ .cpu = cpu,
+		rings[cpu].mapped =
+			(struct zibs_ring){ .cpu = cpu,
+					    .data_bytes = RING_BYTES,
 					    .status = calloc(1, ZIBS_PAGE_BYTES + RING_BYTES),
 					    .shared_tail = &shared_tail };
 	if (argc != 2 || zibs_reader_open(argv[1], &reader, &error) ||
@@ -62,8 +64,8 @@ int main(int argc, char **argv)
 	start_ns = zibs_now_ns();
 	for (int round = 0; round < ROUNDS; round++) {
 		for (struct ring *ring = rings; ring < rings + RINGS; ring++) {
-			ring->tail = 0;
-			ring->mark = ring->status->head;
+			ring->mapped.tail = 0;
+			ring->mark = ring->mapped.status->head;
 		}
 		if (module_drain(&module, zibs_writer_sink(writer)))
 			errx(EXIT_FAILURE, "the writer refused a sample");
