@@ -35,3 +35,12 @@ page_data() {
 	page_data '.events[0].sources.listings[0].notes | any(startswith("moved/shop.c is newer"))' \
 		--source-dir moved
 }
+
+@test "a long name is shown by its telling parts, and kept whole for the search" {
+	name='shop::Index<std::pair<long, long>, std::vector<double> >::add(long)'
+	synthesize out.bin <<<$'event kind=op\n'"function at=0x1000 name='$name'"$'\nsamples ip=0x1000'
+	page_data '.events[0] | [(.flame.routines[] | select(.label) | .name, .label),
+		.tables[0].rows[0][-1], .tables[0].labels[0]]' --symfs . >shown.json
+	jq -e --arg name "$name" --arg short 'shop::Index<..>::add(..)' \
+		'. == [$name, $short, $name, $short]' shown.json
+}

@@ -132,7 +132,9 @@ static void cut_names(void **state)
 		"|- ..add(..) (inlined)",
 		"|- ..add(..",
 	};
+	g_autofree char *generated = name_cut("py::parse:/usr/lib/json.py", 16);
 
+	assert_string_equal(generated, "py::parse:/usr..");
 	for (size_t at = 0; at < ARRAY_SIZE(cuts); at++) {
 		g_autofree char *cut = name_cut(whole, strlen(cuts[at]));
 

@@ -75,6 +75,7 @@ static size_t routine_index(struct flame *flame, const struct call_node *node)
 		return number - 1;
 	json = page_object(flame->routines, NULL);
 	page_add(json, "name", page_name(flame_name(node)));
+	page_add(json, "label", page_label(symbol));
 	page_add(json, "dso", page_name(symbol ? routine->names.dso : NULL));
 	page_add(json, "kind", page_text(kind_of(routine)));
 	page_add(json, "listing", page_listing_of(flame->event, symbol));

@@ -57,6 +57,8 @@ struct json_object *page_listing_of(const struct page_event *event, const char *
 /* Shows what a terminal would. A name is also cut, if it is very long. NULL gives null. */
 struct json_object *page_text(const char *text);
 struct json_object *page_name(const char *name);
+/* What a function is shown as, if its name is too long for that; else NULL. */
+struct json_object *page_label(const char *function);
 /* To five digits; null unless finite. */
 struct json_object *page_number(double number);
 /* With a NULL @key, @parent is an array. */

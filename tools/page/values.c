@@ -3,7 +3,9 @@
 #include <math.h>
 
 #include "page/parts.h"
+#include "render/name_cut.h"
 
+#define LABEL_WIDTH 44
 #define NAME_WIDTH 300
 #define NAME_BYTES (4 * NAME_WIDTH) /* some characters have no width */
 
@@ -20,6 +22,16 @@ struct json_object *page_name(const char *name)
 	g_autofree char *cut = start ? text_cut_safely(start, NAME_WIDTH) : NULL;
 
 	return cell_to_json(cell_text(cut));
+}
+
+struct json_object *page_label(const char *function)
+{
+	/* C++, Rust and Go; a JIT's names are free text. */
+	bool qualified = function && (strstr(function, "::") || !strchr(function, ' '));
+	g_autofree char *safe = qualified ? terminal_safe(function) : NULL;
+	g_autofree char *label = safe ? name_cut(safe, LABEL_WIDTH) : NULL;
+
+	return g_strcmp0(label, safe) ? page_name(label) : NULL;
 }
 
 struct json_object *page_number(double number)
@@ -110,6 +122,15 @@ static struct json_object *spelled(struct cell cell)
 	return json_object_new_string_len(text, (int)(cell_spell(cell, FORMAT_TEXT, text) - text));
 }
 
+static void add_labels(struct json_object *labels, const struct table *table, size_t column)
+{
+	for (size_t row = 0; row < table_rows(table); row++) {
+		struct cell cell = table_cell(table, row, column);
+
+		page_add(labels, NULL, page_label(cell.kind == CELL_TEXT ? cell.text : NULL));
+	}
+}
+
 struct json_object *page_table(const char *title, const struct table *table, size_t sums)
 {
 	struct json_object *json = page_part(NULL, NULL);
@@ -125,6 +146,8 @@ struct json_object *page_table(const char *title, const struct table *table, siz
 		json_put(column, "name", cell_text(table_column(table, i)->name));
 		json_put(column, "title", cell_text(table_column(table, i)->title));
 		json_put(column, "kind", cell_text(column_kind(table, i)));
+		if (!g_strcmp0(table_column(table, i)->name, "symbol"))
+			add_labels(page_array(json, "labels"), table, i);
 	}
 	for (size_t row = 0; row < table_rows(table); row++) {
 		struct json_object *cells = page_array(rows, NULL);

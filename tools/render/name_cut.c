@@ -1,31 +1,55 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <glib.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "analysis/function_name.h"
 #include "render/name_cut.h"
 #include "render/terminal.h"
 
+#define DOTS ".."
 #define BRANCHES " |`-"
+
+/* As in a JIT's "py::parse:/usr/lib/json.py", where the start says the most. */
+static bool has_lone_colon(const char *name)
+{
+	for (const char *at = name; (at = strchr(at, ':')); at += 2) {
+		if (at[1] != ':')
+			return true;
+	}
+	return false;
+}
+
+/* Return: the most parts at the end of @name that fit into @bytes, and at least one. */
+static const char *last_parts(const char *name, size_t bytes)
+{
+	const char *end = name + strlen(name), *next;
+
+	while ((size_t)(end - name) > bytes && (next = function_name_next_part(name)))
+		name = next;
+	return name;
+}
 
 char *name_cut(const char *text, size_t width)
 {
-	int margin = (int)strspn(text, BRANCHES);
-	g_autofree char *line = g_strdup(text), *name = NULL;
+	size_t margin = strspn(text, BRANCHES);
+	g_autoptr(GString) line = g_string_new(text);
 
-	for (unsigned int step = 0; step < FUNCTION_NAME_STEPS && text_width(line) > width;
+	for (unsigned int step = 0; step < FUNCTION_NAME_STEPS && text_width(line->str) > width;
 	     step++) {
-		g_free(name);
-		g_free(line);
-		name = function_name_abridge(text + margin, step);
-		line = g_strdup_printf("%.*s%s", margin, text, name);
+		g_autofree char *name = function_name_abridge(text + margin, step);
+
+		g_string_append(g_string_truncate(line, margin), name);
 	}
-	for (const char *rest = name;
-	     text_width(line) > width && (rest = function_name_next_part(rest));) {
-		g_free(line);
-		line = g_strdup_printf("%.*s..%s", margin, text, rest);
+	if (text_width(line->str) > width && !has_lone_colon(line->str)) {
+		const char *name = line->str + margin;
+		gssize dropped = last_parts(name, width - MIN(width, margin + strlen(DOTS))) - name;
+
+		if (dropped)
+			g_string_insert(g_string_erase(line, (gssize)margin, dropped),
+					(gssize)margin, DOTS);
 	}
-	return text_cut(line, width);
+	return text_cut(line->str, width);
 }
 
 static void drop_from_last(GString *text, const char *mark)

@@ -72,6 +72,8 @@ interface Table extends Part
 	sums: number;
 	// By row: an index into the event's listings, or null.
 	listings: (number|null)[];
+	// By row: what is shown in place of a long symbol, or null.
+	labels?: (string|null)[];
 }
 
 interface Column
@@ -93,6 +95,8 @@ interface Flame extends Part
 interface Routine
 {
 	name: string;
+	// Shown in place of a long name.
+	label: string|null;
 	dso: string|null;
 	kind: 'group'|'user'|'inlined'|'kernel';
 	listing: number|null;

@@ -226,8 +226,9 @@ class FlameGraph
 	 */
 	place(frame, left, width)
 	{
-		const { name, kind } = frame.routine;
-		const drawn = button(name, () => this.zoom(frame), `${kind} shade${shadeOf(name)}`);
+		const { name, label, kind } = frame.routine;
+		const drawn = button(label ?? name, () => this.zoom(frame),
+				     `${kind} shade${shadeOf(name)}`);
 
 		drawn.classList.toggle('match', this.matches(frame));
 		drawn.classList.toggle('above', frame.depth < this.zoomed.depth);

@@ -160,10 +160,11 @@ class SortableTable
 		const row = tableRow(this.table, this.table.rows[index]);
 		const name = row.querySelector('[data-name=symbol]');
 		const listing = this.table.listings[index] ?? null;
+		const label = this.table.labels?.[index] ?? name?.textContent ?? '';
 
-		if (name && listing !== null)
-			name.replaceChildren(button(name.textContent ?? '',
-						    () => this.showSource(listing), 'link'));
+		name?.replaceChildren(
+			listing === null ? label :
+					   button(label, () => this.showSource(listing), 'link'));
 		return row;
 	}
 
