@@ -40,3 +40,29 @@ version_1=$BATS_TEST_DIRNAME/recordings/version-1.bin
 			[3, "main;load;compute"], [2, "[cut];load;compute"], [1, null],
 			[5, "[cut];main;load;[kernel];[kernel]"], [4, "main;load;compute"]]'
 }
+
+# The regions workload on the model's Zen 4, as rank 1 of 2, with --bandwidth.
+readings=$BATS_TEST_DIRNAME/recordings/version-1-readings.bin
+
+@test "version 1: readings of the memory and L3 counters" {
+	zibs info --json "$readings" | jq -en 'input | .complete and [.samples, .bandwidth_readings] == [65, 27]'
+	zibs bandwidth --json -i "$readings" | jq -en 'input | .counters == "umc"
+		and [.read_bytes, .write_bytes] == [2097664, 964864] and (.l3_miss_rate | round) == 34
+		and [.sockets[].channels[].total_bytes][10:] == [271488, 275008]'
+}
+
+@test "version 1: regions, the rank and the CPU time" {
+	zibs report --symfs . --json --sort rank,region "$readings" | jq -en 'input |
+		[.rows[] | [.samples, .rank, .region]] | sort == [[11, 1, "[none]"], [11, 1, "c"], [20, 1, "a/b"], [23, 1, "a"]]'
+	zibs diff --symfs . --json "$readings" "$readings" |
+		jq -en 'input | any(.rows[]; [.figure, .before] == ["cpu_time", 2727318000])'
+}
+
+# Two runs of that workload, with --regions.
+@test "version 1: a result of stat" {
+	local result=$BATS_TEST_DIRNAME/recordings/stat-1.json
+
+	zibs diff --json -M ipc "$result" "$result" | jq -en 'input |
+		[.rows[] | select(.baseline and .region) | [.region, .value, .runs, .stddev]] ==
+		[["a", 2.986, 2, 0.1702], ["a/b", 2.9633, 2, 0.2573], ["c", 3.4186, 2, 0.4074]]'
+}

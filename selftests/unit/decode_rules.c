@@ -272,6 +272,31 @@ static void test_head_of_a_timer_sample(void **state)
 	ibs_assert_fields(&sample, "cpu=2 core=- node=-", "past the topology");
 }
 
+static void test_only_registers_make_a_sample(void **state)
+{
+	struct zibs_sample *sample;
+	struct zibs_cpu *cpu;
+	size_t registers = 0;
+	uint64_t value;
+
+	assert_int_equal(zibs_cpu_from_name("zen4", &cpu, NULL), 0);
+	for (int field = -1; field < 1000; field++) {
+		struct zibs_register_value reg = { field, 42 };
+		int ret = zibs_sample_create(cpu, &reg, 1, &sample, NULL);
+
+		if (ret) {
+			assert_int_equal(ret, -EINVAL);
+			continue;
+		}
+		assert_true(zibs_sample_get(sample, field, &value));
+		assert_int_equal(value, 42);
+		zibs_sample_destroy(sample);
+		registers++;
+	}
+	assert_int_equal(registers, 12);
+	zibs_cpu_destroy(cpu);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -282,6 +307,7 @@ int main(void)
 		cmocka_unit_test(test_fetches),
 		cmocka_unit_test(test_data_source_words),
 		cmocka_unit_test(test_head_of_a_timer_sample),
+		cmocka_unit_test(test_only_registers_make_a_sample),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -207,9 +207,6 @@ static void test_each_generation_has_its_groups(void **state)
 		" topdown topdown2 opcache",
 		" topdown topdown2",
 		" topdown topdown2",
-		"",
-		"",
-		"",
 	};
 	const struct zibs_metric_group *group;
 	struct zibs_error err;
@@ -227,7 +224,7 @@ static void test_each_generation_has_its_groups(void **state)
 			assert_int_equal(
 				stat_plan_add_metrics(&bench.plan, group->substitute, NULL), 0);
 		}
-		assert_string_equal(names->str, refused[zen]);
+		assert_string_equal(names->str, zen < G_N_ELEMENTS(refused) ? refused[zen] : "");
 		end(&bench);
 	}
 }
