@@ -119,15 +119,14 @@ static void add_table(const struct page_parts *parts, size_t index, const char *
 	const struct page_event *to = &parts->events[index];
 	struct event_profile event = profile->events[index];
 	const char *ranked = ranking_column(profile, &event);
-	g_autofree struct row *own_turns = NULL;
+	bool has_turns = profile == parts->functions;
+	g_autofree struct row *turns = ranked || has_turns ? NULL : page_rows_by_turns(&event);
 	size_t count = report_row_count(&event, parts->page->limit ?: DEFAULT_ROWS);
 	size_t budget = TABLES_BYTES / MOST_TABLES / parts->event_count;
 	struct json_object *table;
 
-	if (!ranked && profile == parts->functions)
-		event.rows = to->by_turns;
-	else if (!ranked)
-		event.rows = own_turns = page_rows_by_turns(&event);
+	if (!ranked)
+		event.rows = has_turns ? to->by_turns : turns;
 	table = first_rows(title, profile, &event, count);
 	while (!parts->page->limit && count > 1 && page_bytes(table) > budget) {
 		json_object_put(table);
