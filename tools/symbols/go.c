@@ -44,9 +44,9 @@ static bool copy_out(const struct go_table *table, uint64_t at, void *to, size_t
 static const char *text_at(const struct go_table *table, uint64_t at)
 {
 	struct zibs_bytes rest = bytes_from(table, at);
+	const uint8_t *end = rest.at ? memchr(rest.at, 0, rest.left) : NULL;
 
-	return rest.left && *rest.at && memchr(rest.at, 0, rest.left) ? (const char *)rest.at :
-									NULL;
+	return end && end != rest.at ? (const char *)rest.at : NULL;
 }
 
 /* From 1.26 on only the runtime's module has it. With cgo it is not where .text starts. */
