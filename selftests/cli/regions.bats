@@ -127,7 +127,7 @@ step 1 2 1 4'
 	MAKEFLAGS='' make -s -C "$top" install-region PREFIX="$PWD/root"
 	export PKG_CONFIG_PATH=$PWD/root/lib/pkgconfig
 	[ "$(readelf -d root/lib/libzibs-region.so | grep -o 'library: .*' | grep -v ld-linux)" = 'library: [libc.so.6]' ]
-	[ "$(nm -Dj --defined-only root/lib/libzibs-region.so | xargs)" = 'zibs_region_begin zibs_region_end' ]
+	[ "$(nm -Dj --defined-only root/lib/libzibs-region.so | sed -n 's|@@.*||p' | xargs)" = 'zibs_region_begin zibs_region_end' ]
 	# shellcheck disable=SC2046 # a list of flags
 	cc -o static "$top/selftests/workloads/regions.c" $(pkg-config --cflags --static --libs zibs-region) -static
 	regions=./static count threads
