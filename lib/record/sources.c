@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+#include <stdio.h>
+
 #include "errors.h"
 #include "record/sources.h"
 #include "util.h"
@@ -28,19 +30,31 @@ static bool unavailable(int code)
 	return code == -ENOENT || code == -ENODEV || zibs_is_denial(code);
 }
 
+/* @err is perf's failure. A module that is there, but denied, has a remedy worth giving too. */
+static int fail_both(const struct zibs_error *module, bool denied, int code, struct zibs_error *err)
+{
+	char both[sizeof(err->remedy)];
+
+	snprintf(both, sizeof(both), "%.240s; through perf: %.240s", module->remedy, err->remedy);
+	return zibs_fail(err, code, denied && zibs_is_denial(code) ? both : err->remedy,
+			 "%s, and %s", module->cause, err->cause);
+}
+
 static int open_best_ibs(struct zibs_sources *sources, struct zibs_error *err)
 {
 	struct zibs_error *module = &sources->why_not_better;
 	int ret = open_source(sources, &zibs_module_source, err);
+	bool denied;
 
 	sources->kind = ZIBS_SOURCE_MODULE;
 	if (!unavailable(ret))
 		return ret;
+	denied = zibs_is_denial(ret);
 	*module = *err;
 	sources->kind = ZIBS_SOURCE_PERF;
 	ret = open_source(sources, &zibs_perf_source, err);
 	if (unavailable(ret))
-		return zibs_fail(err, ret, err->remedy, "%s, and %s", module->cause, err->cause);
+		return fail_both(module, denied, ret, err);
 	if (ret == -EOPNOTSUPP)
 		return zibs_fail(err, ret, module->remedy, "%s, but %s", err->cause, module->cause);
 	return ret;
@@ -60,8 +74,9 @@ static int open_ibs(struct zibs_sources *sources, enum zibs_source wanted, struc
 			   err);
 }
 
+/* @denied says that the timer stands in for IBS that a more privileged user would get. */
 static int open_ibs_or_use_timer(struct zibs_sources *sources, enum zibs_source wanted,
-				 struct zibs_error *err)
+				 bool *denied, struct zibs_error *err)
 {
 	const struct zibs_plan asked = *sources->context.plan;
 
@@ -71,6 +86,7 @@ static int open_ibs_or_use_timer(struct zibs_sources *sources, enum zibs_source 
 		if (!unavailable(ret) || wanted != ZIBS_SOURCE_AUTO || !asked.timer_will_do)
 			return ret;
 		sources->why_not_better = *err;
+		*denied = zibs_is_denial(ret);
 	} else if (!asked.timer_will_do) {
 		return zibs_fail(err, -EINVAL, "choose another source, or leave that setting out",
 				 "the timer was chosen together with something that only IBS has");
@@ -85,17 +101,22 @@ int zibs_sources_open(struct zibs_sources *sources, enum zibs_source wanted, str
 {
 	struct zibs_plan *plan = sources->context.plan;
 	bool counters = zibs_plan_event(plan, ZIBS_EVENT_OTHER);
+	bool ibs_denied = false;
 	int ret = 0;
 
 	sources->kind = counters ? ZIBS_SOURCE_PERF : ZIBS_SOURCE_TIMER;
 	if (zibs_plan_event(plan, ZIBS_EVENT_OP) || zibs_plan_event(plan, ZIBS_EVENT_FETCH))
-		ret = open_ibs_or_use_timer(sources, wanted, err);
+		ret = open_ibs_or_use_timer(sources, wanted, &ibs_denied, err);
 	else if (wanted == ZIBS_SOURCE_MODULE || (wanted == ZIBS_SOURCE_TIMER && counters))
 		ret = zibs_fail(err, -EINVAL, "leave the choice of source to zibs",
 				"that source cannot sample these events");
 	if (ret || (!counters && !zibs_plan_event(plan, ZIBS_EVENT_TIMER)))
 		return ret;
-	return zibs_plan_fit_counters(plan, err) ?: open_source(sources, &zibs_counter_source, err);
+	ret = zibs_plan_fit_counters(plan, err) ?: open_source(sources, &zibs_counter_source, err);
+	/* The timer's remedy would bring only the timer. */
+	if (ibs_denied && zibs_is_denial(ret))
+		*err = sources->why_not_better;
+	return ret;
 }
 
 void zibs_sources_close(struct zibs_sources *sources)

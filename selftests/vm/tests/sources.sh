@@ -38,6 +38,12 @@ table_row_holds() {
 	grep -Fx "$row" "$top/Documentation/record.md" || fail "the manual has no row $row"
 }
 
+refusal_tells_of_the_module() {
+	set_paranoid 3
+	run 1 as_tester zibs record -o /dev/null -- true
+	matches "$stderr" '/dev/zibs: Permission denied.*denies ibs_op.*with CAP_PERFMON.*sysctl'
+}
+
 root_loads_the_module() {
 	run 0 zibs record -o /dev/null -- true
 	matches "$stderr" 'loaded the zibs module.*from the module.*NMIs took [0-9.]+ ms'
@@ -93,6 +99,7 @@ check "perf's samples of user code hold no kernel address" perf_keeps_kernel_add
 if [[ $major.$minor == 6.12 ]]; then
 	check "root gets what the manual says" table_row_holds root any
 	check "CAP_PERFMON gets what the manual says" table_row_holds CAP_PERFMON any with_perfmon
+	check "a refusal says what the module needs" refusal_tells_of_the_module
 	chown tester /dev/zibs
 	check "CAP_PERFMON and the device get what the manual says" \
 		table_row_holds "CAP_PERFMON, with access to /dev/zibs" any with_perfmon
