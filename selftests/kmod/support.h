@@ -24,7 +24,7 @@ struct machine {
 	__u32 caps;
 	bool perf_driver;
 	int cpu;       /* one that the tests may use */
-	int other_cpu; /* another, or -1 */
+	int other_cpu; /* a lower one, or -1 */
 };
 
 extern struct machine machine;

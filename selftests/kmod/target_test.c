@@ -5,8 +5,10 @@
 #include <mntent.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "harness.h"
 
@@ -368,6 +370,67 @@ TEST(a_running_task_is_followed_into_the_cgroup)
 	EXPECT_EQ(ZIBS_GAP_FOLLOW, (int)status->gap_log[0].cause);
 	EXPECT_LT(status->gap_log[0].start_ns, joined_ns);
 	end_child(child);
+	rmdir(cgroup);
+}
+
+static void spin_when_continued(void *unused __attribute__((unused)))
+{
+	raise(SIGSTOP);
+	spin();
+}
+
+/* It joins while stopped, so the module learns of it only when it runs. */
+static pid_t park_in_cgroup(const char *cgroup, int cpu)
+{
+	pid_t child;
+
+	move_to(cpu);
+	child = spawn(spin_when_continued, NULL);
+	verify(waitpid(child, NULL, WUNTRACED) == child);
+	move_to_cgroup(cgroup, child);
+	return child;
+}
+
+/* Return: whether the second task came to its CPU before the module had armed that too. */
+static bool race_the_arming(const char *cgroup)
+{
+	const volatile struct zibs_unit_totals *first, *second;
+	cpu_set_t both = only_cpu(machine.other_cpu);
+	int folder = open(cgroup, O_RDONLY);
+	struct session session;
+	pid_t early, late;
+	bool came_early;
+
+	CPU_SET(machine.cpu, &both);
+	prepare(&session, (struct settings){ .op.period = OP_PERIOD, .cpus = &both });
+	first = &session.rings[machine.other_cpu].status->totals[ZIBS_UNIT_OP];
+	second = &session.rings[machine.cpu].status->totals[ZIBS_UNIT_OP];
+	must(session_add_target(&session, ZIBS_A_CGROUP_FD, folder));
+	must(session_start(&session));
+	early = park_in_cgroup(cgroup, machine.other_cpu);
+	late = park_in_cgroup(cgroup, machine.cpu);
+	kill(early, SIGCONT);
+	until(first->gaps[ZIBS_GAP_FOLLOW])
+		continue;
+	kill(late, SIGCONT);
+	verify(succeeded(late) && succeeded(early));
+	must(session_stop(&session));
+	came_early = second->gaps[ZIBS_GAP_FOLLOW];
+	verify(came_early || second->delivered || second->gaps[ZIBS_GAP_THROTTLE]);
+	session_close(&session);
+	close(folder);
+	return came_early;
+}
+
+/* One arrival has all CPUs armed that the target can reach, from the lowest up. */
+TEST(a_task_that_outruns_the_arming_leaves_a_gap)
+{
+	char cgroup[256];
+
+	REQUIRE(machine.other_cpu >= 0, ONE_CPU);
+	REQUIRE(make_cgroup(cgroup, sizeof(cgroup)), NO_CGROUP);
+	until(race_the_arming(cgroup))
+		continue;
 	rmdir(cgroup);
 }
 
