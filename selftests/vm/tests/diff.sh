@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck shell=bash source=selftests/vm/tap.sh
+# shellcheck shell=bash source=selftests/vm/figures.sh
 # A regression planted in a rebuild comes out on top, from IBS samples at different periods.
-. selftests/vm/tap.sh
+. selftests/vm/figures.sh
 
 finds_the_regression() {
 	local rows
 
-	run 0 zibs record --all-user -c 50000 -o old.bin -- "$workloads/rebuilt" 12
-	run 0 zibs record --all-user -c 60000 -o new.bin -- "$workloads/regressed/rebuilt" 12
+	record --all-user -c 50000 -o old.bin -- "$workloads/rebuilt" 12
+	record --all-user -c 60000 -o new.bin -- "$workloads/regressed/rebuilt" 12
 	run 3 zibs diff --csv --fail-above 10 old.bin new.bin
 	matches "$stderr" 'regression: ops of grows, rebuilt: \+(4[5-9]|5[0-4])\.'
 	mapfile -t rows <<<"$stdout"

@@ -23,9 +23,11 @@ left_armed() {
 gaps_are_shown() {
 	local online=/sys/devices/system/cpu/cpu1/online command
 
-	zenctl set missing=1
+	zenctl set missing=3
+	# Gaps are spans of time, so the workload is one too: a second of CPU time outlasts any of them.
 	run 0 zibs record -a -c 4096 --max-overhead 1 -o gaps.bin -- sh -c "
-		echo 0 >$online; echo 1 >$online; wrmsr $op_ctl 0; taskset -c 1 '$workloads/split' 40"
+		echo 0 >$online; echo 1 >$online; wrmsr $op_ctl 0
+		ulimit -t 1; taskset -c 1 '$workloads/split' 1000000 || true"
 	zenctl set missing=0
 	matches "$stderr" 'NMIs'
 	for command in info report; do
@@ -35,7 +37,7 @@ gaps_are_shown() {
 		matches "$stdout" 'offline'
 	done
 	run 0 zibs report -i gaps.bin --where 'cpu == 1' --csv
-	matches "$stdout" 'split_60'
+	matches "$stdout" ',split_[136]0,'
 }
 
 killed_recorder() {

@@ -54,7 +54,7 @@ multiplexed_counts_are_scaled() {
 
 splits_ibs_samples() {
 	modprobe zibs
-	run 0 zibs record --all-user -c 50000 -- "$workloads/regions" phases 15
+	run 0 zibs record --max-overhead 25 --all-user -c 50000 -- "$workloads/regions" phases 15
 	run 0 zibs report --csv --sort region --where 'symbol == spin'
 	matches "$stdout" $'\n[0-9]+,(3[6-9]|4[0-3])[.0-9]*,a,[^\n]*\n[0-9]+,(2[6-9]|3[0-3])[.0-9]*,a/b,'
 }

@@ -3,9 +3,6 @@
 # A planted caller comes out on top, from the module's stacks and IBS's skid.
 . selftests/vm/figures.sh
 
-# The host's debug files would take this guest minutes to read.
-mount -t tmpfs none /usr/lib/debug 2>/dev/null && trap 'umount /usr/lib/debug' EXIT
-
 # With default options: the first tree is checksum's, and its first branch has about 80%.
 finds_the_caller() {
 	local line='[^'$'\n'']*'
@@ -29,8 +26,12 @@ skid_makes_up_no_call() {
 	matches "$stderr" 'after the sampled function had returned'
 	matches "$stdout" 'planted_caller;inlined_helper;call_tiny;tiny_parent;tiny_leaf"'
 	while IFS=, read -r _ _ stack _; do
-		matches "$stack" '^stack$|_caller(;inlined_helper)?;call_tiny(;tiny_sibling|;tiny_parent(;tiny_leaf)?)?"$|\[unknown caller\];[a-z_]+"$'
+		matches "$stack" '^stack$|^"\[cut\];[a-z_]+"$|_caller(;inlined_helper)?;call_tiny(;tiny_sibling|;tiny_parent(;tiny_leaf)?)?"$|\[unknown caller\];[a-z_]+"$'
 	done <<<"$stdout"
+	# An NMI that comes while the thread enters the kernel, as for a tick, finds no user registers.
+	run 0 zibs report --json --limit 1 --where 'symbol ~ *tiny*'
+	jq -en 'input | .events[0].stacks | (.cut | add) == .cut.missing and .cut.missing * 20 < .whole' \
+		<<<"$stdout"
 }
 
 # On the last recording: its stack copies are unwound from the binaries in the archive.
