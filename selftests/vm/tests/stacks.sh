@@ -28,10 +28,9 @@ skid_makes_up_no_call() {
 	while IFS=, read -r _ _ stack _; do
 		matches "$stack" '^stack$|^"\[cut\];[a-z_]+"$|_caller(;inlined_helper)?;call_tiny(;tiny_sibling|;tiny_parent(;tiny_leaf)?)?"$|\[unknown caller\];[a-z_]+"$'
 	done <<<"$stdout"
-	# An NMI that comes while the thread enters the kernel, as for a tick, finds no user registers.
+	# A few may be cut: an NMI that comes while the thread enters the kernel finds no user registers.
 	run 0 zibs report --json --limit 1 --where 'symbol ~ *tiny*'
-	jq -en 'input | .events[0].stacks | (.cut | add) == .cut.missing and .cut.missing * 20 < .whole' \
-		<<<"$stdout"
+	jq -en 'input | .events[0].stacks | debug | (.cut | add) * 50 < .whole' <<<"$stdout"
 }
 
 # On the last recording: its stack copies are unwound from the binaries in the archive.
