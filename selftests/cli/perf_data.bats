@@ -152,6 +152,9 @@ perf_record() {
 	refused 2 'the recording itself' export --format perf -o ./out.bin
 	refused 2 ' perf perf-script ' export --format pref
 	refused 2 'no format' export
+	refused 2 'no format' export -o half.perf
+	zibs export -o half.SVG
+	grep -q '<svg' half.SVG
 	refused 1 'No space' export --format perf -o /dev/full
 	cmp out.bin copy.bin
 }

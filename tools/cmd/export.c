@@ -51,9 +51,23 @@ static enum weight parse_weight(const char *text)
 			metric));
 }
 
+/* As for x.svg. Both names must agree: out.perf is not of the format perf. */
+static const struct export_format *format_by_ending(const char *path)
+{
+	const char *ending = path ? strrchr(path, '.') : NULL;
+	const struct export_format *format;
+
+	for (size_t i = 0; ending && (format = export_format_at(i)); i++) {
+		if (!g_ascii_strcasecmp(ending + 1, format->name) &&
+		    g_str_has_suffix(format->default_output, format->name))
+			return format;
+	}
+	return NULL;
+}
+
 static void check_options(struct options *options)
 {
-	options->format = options->format ?: find_format(NULL);
+	options->format = options->format ?: format_by_ending(options->output) ?: find_format(NULL);
 	if (options->has_weight && !(options->format->flags & EXPORT_WEIGHED))
 		exit(fail_usage("leave it out; --where selects samples, as in 'miss_latency > 100'",
 				"the format %s takes no --weight", options->format->name));
