@@ -5,7 +5,7 @@ quote = '$(subst ','\'',$(1))'
 dest = $(call quote,$(DESTDIR)$(1))
 # $(call put,FOLDER,FILES) and $(call take,FOLDER,NAMES)
 put = install -D -m 644 -t $(call dest,$(1)) $(2)
-take = scripts/remove-installed $(call quote,$(or $(DESTDIR),$(PREFIX))) $(call dest,$(1)) $(2)
+take = scripts/remove-installed $(call quote,$(or $(DESTDIR),$(PREFIX),/)) $(call dest,$(1)) $(2)
 
 # A .pc file escapes as a shell does, and sed then wants its own escapes.
 pc_path = $$(printf '%s\n' $(call quote,$(1)) | sed 's/[ "\#'\''\\]/\\&/g; s/[\\&|]/\\&/g')

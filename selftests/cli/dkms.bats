@@ -63,3 +63,21 @@ install_kernel() {
 	install_kernel
 	grep -q 'includes a BUILD_EXCLUSIVE directive' "$layers"/upper/var/lib/dkms/zibs/*/failed-$release.log
 }
+
+@test "DKMS's settings may use its variables" {
+	confined mkdir -p /etc/dkms/framework.conf.d
+	# shellcheck disable=SC2016 # for DKMS
+	echo 'sign_file=/lib/modules/$kernelver/build/scripts/sign-file' |
+		confined tee /etc/dkms/framework.conf.d/sign.conf
+	kernel_builds_with false
+	confined make -s install-module
+	install_kernel
+}
+
+@test "uninstall-module leaves a copy and a checkout that lie beside the source" {
+	rmdir "$layers/modules/$release/build/include"
+	confined make -s install-module
+	confined sh -ec 'cd /usr/src; cp -r zibs-[0-9]* zibs-kept; cp -r zibs-kept zibs-main; touch zibs-main/Makefile'
+	confined make -s uninstall-module
+	[ "$(confined sh -c 'cd /usr/src && echo zibs-*')" = 'zibs-kept zibs-main' ]
+}
