@@ -168,15 +168,19 @@ static bool add_table(const struct loader *loader, Elf *elf, GElf_Word type)
 static void add_go_functions(const struct loader *loader, Elf *elf)
 {
 	struct go_table table = go_table_read(elf);
+	size_t kept = 0;
 
-	for (size_t at = 0; at < table.header.function_count; at++) {
+	/* A sound table is larger than its names; a damaged one may repeat a long name. */
+	for (size_t at = 0; at < table.header.function_count && kept < table.size; at++) {
 		struct go_function function = go_function_at(&table, at);
 		struct symbol symbol = { .size = function.size };
+		size_t length;
 
 		if (!function.name)
 			continue;
-		symbol.name = symtab_keep(loader->table, function.name,
-					  strnlen(function.name, DEMANGLED_BYTES_MAX));
+		length = strnlen(function.name, DEMANGLED_BYTES_MAX);
+		symbol.name = symtab_keep(loader->table, function.name, length);
+		kept += length;
 		add_at(loader, symbol, function.address);
 	}
 }

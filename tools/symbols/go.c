@@ -9,6 +9,7 @@
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
 #define MODULE_TEXT_WORD 22
+#define TEXT_BYTES_MAX 65536
 #define FLAG_OUTERMOST 1
 #define FLAG_SWITCHES_STACKS 2
 
@@ -44,7 +45,7 @@ static bool copy_out(const struct go_table *table, uint64_t at, void *to, size_t
 static const char *text_at(const struct go_table *table, uint64_t at)
 {
 	struct zibs_bytes rest = bytes_from(table, at);
-	const uint8_t *end = rest.at ? memchr(rest.at, 0, rest.left) : NULL;
+	const uint8_t *end = rest.at ? memchr(rest.at, 0, MIN(rest.left, TEXT_BYTES_MAX)) : NULL;
 
 	return end && end != rest.at ? (const char *)rest.at : NULL;
 }
