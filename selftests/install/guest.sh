@@ -23,7 +23,7 @@ installs() {
 }
 
 loads() {
-	matches "$(in_root modinfo -n zibs)" "/$release/updates/dkms/zibs.ko"
+	[[ $(in_root modinfo -n zibs) == */"$release"/updates/dkms/zibs.ko* ]]
 	in_root modprobe zibs
 	[[ -d /sys/module/zibs ]]
 }
