@@ -32,6 +32,6 @@ $(BUILD)/selftests/fuzz/make-seeds: selftests/fuzz/seeds/recordings.c $(BUILD)/l
 
 .PHONY: fuzz
 fuzz:
-	FUZZ_RUNS=-1 FUZZ_SECONDS=$(FUZZ_SECONDS) selftests/run fuzz$(FUZZ:%=/%)
+	FUZZ_SECONDS=$(FUZZ_SECONDS) selftests/run fuzz$(FUZZ:%=/%)
 
 -include $(FUZZ_OBJECTS:.o=.d) $(wildcard $(BUILD)/fuzz-obj/selftests/fuzz/*.d)
