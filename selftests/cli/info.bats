@@ -30,6 +30,16 @@ info_holds() {
 	[[ $output == *'5: ring full'*'1: no interrupt came'*'2: throttled, for 3 ms'* ]]
 }
 
+@test "info and report show a gap of every cause" {
+	local causes=(throttled stalled 'CPU offline' suspended 'held by another driver' 'following the target')
+
+	for cause in "${!causes[@]}"; do
+		synthesize_ops out.bin '' "gap cause=$cause count=2 ns=3000000"
+		[[ $(zibs info) == *"2: ${causes[cause]}, for 3 ms"* ]]
+		[[ $(zibs report --symfs .) == *"${causes[cause]} 2 times (3 ms)"* ]]
+	done
+}
+
 @test "CSV has a row for each event" {
 	troubled
 	zibs info --csv >info.csv
