@@ -29,6 +29,15 @@ start_busy() {
 	busy=$!
 }
 
+busy_ticks() {
+	awk '{ print $14 }' "/proc/$busy/stat"
+}
+
+# has_run_past TICKS: by a whole tick at least, which is many samples.
+has_run_past() {
+	(($(busy_ticks) > $1 + 1))
+}
+
 # info FILTER [FILE]. Without `input`, jq 1.6 would succeed where zibs printed nothing.
 info() {
 	zibs info --json "${2-out.bin}" | jq -en "input | $1"
@@ -98,9 +107,10 @@ refused() {
 	kill "$busy" "$child"
 	[ "$all" = "in_child in_child_thread in_parent in_thread" ]
 	[ "$(family_seen)" = in_thread ]
-	sleep 0.3 3>&- &
-	timeout 20 zibs record --source timer -p $!
-	info .complete
+	sh -c 'until [ -e last.bin ]; do sleep 0.05; done' 3>&- &
+	busy=$!
+	timeout 60 zibs record --source timer -p "$busy" -o last.bin
+	info .complete last.bin
 }
 
 @test "record: -C and -a take every task" {
@@ -115,7 +125,7 @@ refused() {
 }
 
 @test "record: -D skips the start, and -d ends the command" {
-	run -0 record -D 700 -d 0.3 -- sh -c 'timeout 0.1 "$0/loop7" 1000000; exec "$0/split" 100000000' "$workloads"
+	run -0 record -D 1500 -d 0.3 -- sh -c 'timeout 0.1 "$0/loop7" 1000000; exec "$0/split" 100000000' "$workloads"
 	[[ $output == *"ending 'sh' with SIGTERM"* && $(seen comm) == split ]]
 	[[ $(seen dso) == *split* ]]
 }
@@ -125,7 +135,7 @@ refused() {
 	for signal in INT TERM HUP; do
 		zibs record --source timer --all-user -p "$busy" -o $signal 3>&- &
 		wait_for test -e $signal
-		sleep 0.1
+		wait_for has_run_past "$(busy_ticks)"
 		kill -$signal $!
 		wait $!
 		info '.complete and .samples > 0' $signal

@@ -110,8 +110,8 @@ step 1 2 1 4'
 	needs_timer
 	# shellcheck disable=SC2016 # for the inner shell, which keeps its zibs from draining
 	run -0 --separate-stderr zibs record -q --source timer --all-user -- \
-		sh -c 'kill -STOP $PPID; "$0" empty 500000; kill -CONT $PPID' "$regions"
-	[[ $stderr == *"$((2 * 500001 - 131071)) entries and exits of regions were lost"* ]]
+		sh -c 'kill -STOP $PPID; "$0" empty 3000000; kill -CONT $PPID' "$regions"
+	[[ $stderr == *"$((2 * 3000001 - 131071)) entries and exits of regions were lost"* ]]
 	run -0 --separate-stderr zibs report --sort region -l 1
 	[[ $output =~ %\ +\[unknown\] && $stderr == *'were lost'* ]]
 	[ "$(stat -c %s out.bin)" -lt 50000 ]

@@ -97,9 +97,10 @@ needs_root() {
 @test "stat: a running process, and the whole machine" {
 	needs_root
 	sh -c 'while :; do :; done' 3>&- &
+	# Counted twice it would be 2. Above 1 is the time for which zibs itself was kept waiting.
 	for target in "-p $!" "-t $!" "-p $! -C $(</sys/devices/system/cpu/online)"; do
 		# shellcheck disable=SC2086 # several words
-		json_holds '.metrics.cpus_utilized.value | 0 < . and . < 1.1' $target -d 0.2 || failed=$target
+		json_holds '.metrics.cpus_utilized.value | 0 < . and . < 1.5' $target -d 0.4 || failed=$target
 	done
 	kill $!
 	[[ ! ${failed-} ]]

@@ -72,8 +72,9 @@ restored() {
 }
 
 @test "old samples leave the window, and names outlive it" {
-	start "--window 300ms -- sh -c 'sleep 0.6; timeout 1.5 ./split 100000000; sleep 100'"
+	start "--window 300ms -- sh -c 'sleep 0.6; ./split 100000000 & echo \$! >busy; exec sleep 100'"
 	shows split_60
+	kill "$(<busy)"
 	shows 'No samples' split_60
 }
 
