@@ -239,8 +239,8 @@ char *sample_registers(const struct zibs_sample *sample)
 	GString *text = g_string_new(NULL);
 	uint64_t value;
 
-	for (enum zibs_field field = ZIBS_FIELD_OP_CTL; zibs_field_is_register(field); field++)
-		if (zibs_sample_get(sample, field, &value))
+	for (enum zibs_field field = 0; zibs_field_info(field); field++)
+		if (zibs_field_is_register(field) && zibs_sample_get(sample, field, &value))
 			g_string_append_printf(text, "%s%s=0x%" PRIx64, text->len ? " " : "",
 					       zibs_field_info(field)->name, value);
 	return g_string_free(text, FALSE);
