@@ -11,15 +11,18 @@ readme() {
 	PATH=$PWD/bin:$PATH shown_run "$top/README.md" guest
 }
 
-# Through perf's driver: on a busy host the module may throttle, and diff then rightly refuses.
+# On a busy host the module may throttle, and diff then rightly refuses. Such a recording is made
+# again through perf's driver, which guests never throttle.
 tutorial() {
 	# shellcheck disable=SC2317 # the page's commands call it
 	zibs() {
 		local words=$*
 
+		command zibs "$@" 2>said || { cat said >&2 && return 1; }
+		cat said >&2
+		[[ $1 == record && $(<said) != *' 0 lost, 0 gaps;'* ]] || return 0
 		# shellcheck disable=SC2086 # record's arguments have no blanks
-		[[ $1 != record ]] || set -- ${words/--max-overhead 25/--source perf}
-		command zibs "$@"
+		command zibs ${words/--max-overhead 25/--source perf}
 	}
 	mkdir -p build/tutorial
 	ln -s "$BUILD"/tutorial/{before,after} build/tutorial
