@@ -46,6 +46,23 @@ without_figures() {
 		s/ ([-+~]?[0-9][0-9.,]*%?[.,;]?|[-kMGs]|ms|to|over|more|better|worse|±) / /g; s/ +/ /g'
 }
 
+# lines_lacking PRINTED EXCERPT: those whose words no printed line has, in that order. It may have
+# more, since one stray sample can add a column.
+lines_lacking() {
+	awk 'FILENAME == ARGV[1] { printed[NR] = $0; next }
+		{
+			for (line in printed) {
+				found = 0
+				count = split(printed[line], words, " ")
+				for (i = 1; i <= count && found < NF; i++)
+					found += words[i] == $(found + 1)
+				if (found == NF)
+					next
+			}
+			print
+		}' "$1" "$2"
+}
+
 # shown_until_ctrl_c COMMAND: the machine is busy meanwhile. Job control keeps SIGINT from being ignored.
 shown_until_ctrl_c() (
 	set -m
@@ -81,8 +98,9 @@ shown_run() {
 		((status == 0)) || { echo "the status is $status" && return 1; }
 		[[ $(<"$printed") =~ $pattern ]] || { echo "that lacks /$pattern/" && return 1; }
 		[[ ${excerpts[i]-} ]] || continue
-		missing=$(grep -vFxf <(without_figures <"$printed") \
-			<(printf %s "${excerpts[i]}" | without_figures)) || continue
+		missing=$(lines_lacking <(without_figures <"$printed") \
+			<(printf %s "${excerpts[i]}" | without_figures))
+		[[ $missing ]] || continue
 		printf 'but for its figures, %s also shows:\n%s\n' "$1" "$missing"
 		return 1
 	done
