@@ -87,7 +87,8 @@ perf_record() {
 	need_perf_events
 	perf_record -e cpu-clock:u -z -o compressed.data
 	perf_record -e cpu-clock:u,task-clock:u --call-graph dwarf,512 -d -o stacks.data
-	perf_record -e cpu-clock:u --no-timestamp -o untimed.data
+	# In one ring: without times, perf misses the mappings that another CPU's ring holds.
+	perf_record -e cpu-clock:u --no-timestamp --per-thread -o untimed.data
 	perf_record -e cpu-clock:u -o - >pipe.data
 	perf_record -e cpu-clock:u --threads -o threads.data
 	perf_record -e cpu-clock:u --threads -z -o both.data

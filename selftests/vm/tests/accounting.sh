@@ -17,6 +17,7 @@ beside_other_tasks() {
 	trap "kill $!" EXIT
 	zenctl reset
 	record --op --fetch -c 30000 -- "$workloads/split" 30
+	matches "$stderr" 'NMIs took [0-9.]*[1-9].* other tasks paid [0-9.]*[1-9]'
 	balances fetch op
 	holds "$filtered > 0"
 }

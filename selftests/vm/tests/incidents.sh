@@ -47,7 +47,7 @@ killed_recorder() {
 	recorder=$!
 	until (($(armed_units) == 2)); do :; done
 	"$workloads/split" 300
-	sleep 2
+	until zibs info --json -i killed.bin | jq -en 'input | .samples > 200'; do sleep 0.5; done
 	run 1 rmmod zibs
 	kill -9 $recorder
 	wait $recorder || true
