@@ -183,6 +183,7 @@ static void shrink_rings(struct trial *trial)
 
 static void stall_reader(struct trial *trial)
 {
+	trial->reader_stalled = true;
 	usleep(random_below(50000));
 }
 

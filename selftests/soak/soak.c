@@ -76,7 +76,8 @@ static void run_fault(const struct fault *fault)
 		if (now_ns() > deadline_ns)
 			errx(EXIT_FAILURE, "the totals never showed the fault");
 		usleep(5000);
-		trial_drain(&trial);
+		if (!trial.reader_stalled)
+			trial_drain(&trial);
 		if (fault->inject)
 			fault->inject(&trial);
 	} while (fault->shown && !fault->shown(&trial));

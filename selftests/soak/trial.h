@@ -21,6 +21,7 @@ struct trial {
 	bool stacks;
 	uint32_t stack_bytes;
 	bool own_process; /* the target; otherwise every task */
+	bool reader_stalled;
 	struct session session;
 	int cpu_count;
 	uint64_t started_ns;
