@@ -87,10 +87,6 @@ $1 == "command" { command = $2 }
 $1 == "command" && $2 != "zibs" { summaries[$2] = $3; operands[$2] = "none" }
 $1 == "usage" && $2 ~ /FILE|OLD/ { operands[command] = "files" }
 $1 == "usage" && $2 ~ /-- COMMAND/ { operands[command] = "program" }
-$1 == "note" && command == "export" && $2 ~ /^  [a-z-]+  / {
-	split($2, words, " ")
-	lists["formats"] = lists["formats"] " " words[1]
-}
 $1 == "option" {
 	count = split($2, spellings, " ")
 	value = value_of(spellings[count], $3, $5)

@@ -8,6 +8,7 @@
 #include "count/core_metrics.h"
 #include "cpu/cpu.h"
 #include "record/event_names.h"
+#include "render/export.h"
 #include "stat/event.h"
 
 static void add_fields(GPtrArray *words)
@@ -38,6 +39,12 @@ static void add_counted_events(GPtrArray *words)
 	stat_event_names(words, false);
 }
 
+static void add_formats(GPtrArray *words)
+{
+	for (size_t i = 0; export_format_at(i); i++)
+		g_ptr_array_add(words, (void *)export_format_at(i)->name);
+}
+
 static void add_generations(GPtrArray *words)
 {
 	for (unsigned int zen = 1; zen <= zibs_zen_newest(); zen++) {
@@ -54,6 +61,7 @@ static const struct {
 	{ "fields", add_fields },	    { "figures", add_figures },
 	{ "metrics", add_metrics },	    { "counted", add_counted_events },
 	{ "sampled", event_names_add_all }, { "generations", add_generations },
+	{ "formats", add_formats },
 };
 
 static int run(int argc G_GNUC_UNUSED, char **argv G_GNUC_UNUSED)
