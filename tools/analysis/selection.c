@@ -24,6 +24,8 @@ static const char *choice_difference(const struct zibs_event *a, const struct zi
 
 const char *recordings_difference(const struct zibs_recording *a, const struct zibs_recording *b)
 {
+	const char *difference;
+
 	if (a->event_count != b->event_count)
 		return "events";
 	for (uint32_t i = 0; i < a->event_count; i++) {
@@ -31,8 +33,9 @@ const char *recordings_difference(const struct zibs_recording *a, const struct z
 
 		if (x->kind != y->kind || strcmp(x->name, y->name) != 0)
 			return "events";
-		if (choice_difference(x, y))
-			return choice_difference(x, y);
+		difference = choice_difference(x, y);
+		if (difference)
+			return difference;
 	}
 	if (a->source != b->source)
 		return "sources";

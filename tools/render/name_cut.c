@@ -64,15 +64,16 @@ char *data_cut(const char *text, size_t width)
 {
 	static const char *const keywords[] = { "struct ", "class ", "union " };
 	g_autoptr(GString) kept = g_string_new(text);
-	g_autofree char *folded = NULL;
 
 	for (size_t at = 0; at < G_N_ELEMENTS(keywords) && text_width(text) > width; at++) {
 		if (g_str_has_prefix(text, keywords[at]))
 			g_string_erase(kept, 0, (gssize)strlen(keywords[at]));
 	}
-	folded = function_name_abridge(kept->str, FUNCTION_NAME_STEPS - 1);
-	if (text_width(kept->str) > width)
+	if (text_width(kept->str) > width) {
+		g_autofree char *folded = function_name_abridge(kept->str, FUNCTION_NAME_STEPS - 1);
+
 		g_string_assign(kept, folded);
+	}
 	if (text_width(kept->str) > width)
 		drop_from_last(kept, " in ");
 	if (text_width(kept->str) > width)
