@@ -28,17 +28,8 @@ BEGIN { label = job }
 	label = job (NF > 2 ? " " $3 : "")
 	open = 1
 	planned = ran = 0
-	passed_before = passed
 	failed_before = failed
-	skipped_before = skipped
 	output = ""
-	next
-}
-/^=== again / {
-	printf "again %s %s: it runs once more, and only that run counts\n", job, $3
-	passed = passed_before
-	failed = failed_before
-	skipped = skipped_before
 	next
 }
 /^=== end / { close_stream($3); next }

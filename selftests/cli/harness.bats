@@ -32,15 +32,6 @@ counts() {
 	counts '1 1 0' '=== begin a' 'ok 1 a' 1..1 '=== end 0' '=== broken the kernel warned'
 }
 
-@test "runner: a suite that runs again counts once, and its first failure is shown" {
-	local first=('=== begin a' 'not ok 1 x' 1..1 '=== end 0' '=== begin b' 'ok 1 y' 'not ok 2 z' 1..2
-		'=== end 0' '=== again b' '=== begin b' 'ok 1 y')
-
-	run -0 counts '2 1 0' "${first[@]}" 'ok 2 z' 1..2 '=== end 0'
-	[[ $output == *'FAIL job b: z'*'again job b'* ]]
-	counts '1 2 0' "${first[@]}" 'not ok 2 z' 1..2 '=== end 0'
-}
-
 @test "runner: refuses a name that matches nothing" {
 	run -1 selftests/run no-such-test
 	[[ $output == *"no-such-test"* ]]
