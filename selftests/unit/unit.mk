@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Each selftests/unit/*.c is a cmocka program; support/ holds what several share.
+# Each selftests/unit/*.c is a cmocka program; support/ holds what several share. R's maths library
+# is the oracle for statistics.
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/unit/*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard selftests/unit/support/*.c))
@@ -15,6 +16,6 @@ $(BUILD)/libunit.a: $(UNIT_SUPPORT) $(filter-out %/main.o,$(TOOL_OBJECTS))
 
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libunit.a $(BUILD)/libzibs.a
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) -lcmocka
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS) -lcmocka -lRmath
 
 -include $(wildcard $(BUILD)/obj/selftests/unit/*.d $(BUILD)/obj/selftests/unit/support/*.d)

@@ -4,11 +4,10 @@
  * what the spread between its runs shows. The margins of the two sides then add as squares (Zou
  * and Donner's method of variance estimates recovery). Documentation/diff.md has the whole method.
  */
-#define MATHLIB_STANDALONE
-#include <Rmath.h>
-#include <stdbool.h>
+#include <math.h>
 
 #include "analysis/change.h"
+#include "analysis/distribution.h"
 
 struct mean {
 	struct measurement of; /* the mean as one measurement */
@@ -39,9 +38,12 @@ static struct mean average(const struct measurement *runs, size_t count)
 	return mean;
 }
 
-static double gamma_quantile(double tail, double value, double variance, bool lower)
+/* Of the gamma distribution that has this mean and variance. */
+static double gamma_bound(double chance, enum tail tail, double mean, double variance)
 {
-	return value > 0 ? qgamma(tail, square(value) / variance, variance / value, lower, 0) : 0;
+	if (!(mean > 0))
+		return 0;
+	return variance / mean * gamma_quantile(chance, tail, square(mean) / variance);
 }
 
 /* Fay and Feuer's interval of a weighted Poisson count, which holds down to no sample at all. */
@@ -52,9 +54,9 @@ static void allow_for_sampling(struct mean *mean, double tail)
 
 	if (!of->step)
 		return;
-	mean->below = of->value - gamma_quantile(tail, of->value, of->variance, true);
+	mean->below = of->value - gamma_bound(tail, TAIL_LOWER, of->value, of->variance);
 	mean->above =
-		gamma_quantile(tail, more, of->variance + square(of->step), false) - of->value;
+		gamma_bound(tail, TAIL_UPPER, more, of->variance + square(of->step)) - of->value;
 }
 
 /* Welch's t. A lone run is taken to vary as those of the other side do. */
@@ -72,7 +74,7 @@ static void allow_for_spread(struct mean means[SIDES], double tail)
 		return;
 	freedom = fmin(square(errors[BEFORE] + errors[AFTER]) / freedom,
 		       means[BEFORE].count + means[AFTER].count - 2);
-	t = qt(tail, freedom, false, 0);
+	t = student_quantile(tail, freedom);
 	for (int side = 0; side < SIDES; side++) {
 		means[side].below = fmax(means[side].below, t * sqrt(errors[side]));
 		means[side].above = fmax(means[side].above, t * sqrt(errors[side]));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#define MATHLIB_STANDALONE
-#include <Rmath.h>
+#include <math.h>
 
+#include "analysis/distribution.h"
 #include "analysis/imbalance.h"
 #include "record/launcher.h"
 #include "util.h"
@@ -90,7 +90,7 @@ static struct spread conclude(const struct sums *sums, size_t rank_count, size_t
 	if (sums->all.plain) {
 		double heaviest = round(samples * spread.most / sums->all.weighted);
 
-		spread.significant = pbinom(heaviest - 1, samples, 1 / ranks, false, false) <
+		spread.significant = binomial_tail(heaviest, samples, 1 / ranks) <
 				     RISK / ranks / (double)(row_count + 1);
 	}
 	return spread;
