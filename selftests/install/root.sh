@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# A Debian 12 of its own, in the folder $root. To be sourced, from the top of the checkout.
+# A Debian of its own, in the folder $root. To be sourced, from the top of the checkout.
 
 # shellcheck source=selftests/vm/debian.sh
 . selftests/vm/debian.sh
@@ -11,13 +11,13 @@ step() {
 	printf '\n=== %s\n' "$*"
 }
 
-# The least that debootstrap makes. It reaches the archive as this machine does.
+# make_root SUITE: the least that debootstrap makes. It reaches the archive as this machine does.
 make_root() {
 	local mirror
 
 	mirror=$(debian_mirror)
-	step "debootstrap into $root"
-	unshare --mount debootstrap --variant=minbase bookworm "$root" "$mirror" >/dev/null ||
+	step "debootstrap $1 into $root"
+	unshare --mount debootstrap --variant=minbase "$1" "$root" "$mirror" >/dev/null ||
 		die "debootstrap failed"
 	cp /etc/hosts "$root/etc"
 	apt-config dump | sed -nE '/^Acquire::(https?::Proxy|Check-)/p' >"$root/etc/apt/apt.conf.d/50host"
@@ -28,7 +28,7 @@ make_root() {
 	touch "$root/etc/zibs-root"
 }
 
-# use_root FOLDER: makes it, unless an earlier run has. Given '', it makes one that goes
+# use_root FOLDER SUITE: makes it, unless an earlier run has. Given '', it makes one that goes
 # when the script ends: not in /tmp, which is often small or mounted nodev.
 use_root() {
 	((EUID == 0)) || die "debootstrap needs root; use sudo"
@@ -39,10 +39,14 @@ use_root() {
 		trap 'rm -rf --one-file-system "$root"' EXIT
 		chmod 755 "$root"
 	fi
-	[[ ! -e $root/etc/zibs-root ]] || return 0
+	if [[ -e $root/etc/zibs-root ]]; then
+		grep -qx "VERSION_CODENAME=$2" "$root/usr/lib/os-release" ||
+			die "$root holds another Debian than $2; name another folder"
+		return
+	fi
 	[[ ! -e $root || ! $(ls -A "$root") ]] ||
 		die "$root is neither empty nor a root that an earlier run finished making; name another"
-	make_root
+	make_root "$2"
 }
 
 # inside COMMAND...: runs it in the root, without the right to load a module into this machine's
