@@ -11,10 +11,14 @@ INCLUDEDIR ?= $(PREFIX)/include
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral
+# WERROR=1 is for CI: a newer compiler's new warning must not stop a user's build.
+STRICT := $(if $(filter 1,$(WERROR)),-Werror)
+WARNINGS := -Wall -Wextra $(STRICT) -Wshadow -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral
 
 LIB_PACKAGES := libnl-genl-3.0 libzstd libxxhash
-TOOL_PACKAGES := libdw libelf json-c glib-2.0 zlib ncursesw libprotobuf-c libRmath
+TOOL_PACKAGES := libdw libelf json-c glib-2.0 zlib ncursesw libprotobuf-c libzip
+# RHEL 9's GLib. Calls that came later get a warning, and those that were deprecated later get none.
+GLIB_API := -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68
 
 # Asked for on first use, since `make demo` and `make test` start before the packages are there.
 pkg_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
@@ -22,11 +26,9 @@ LIB_CPPFLAGS = $(eval LIB_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BI
 	-DZIBS_VERSION='"$(VERSION)"' \
 	-Ilib/include -Ilib -Ikmod/uapi $(call pkg_cflags,$(LIB_PACKAGES)))$(LIB_CPPFLAGS)
 TOOL_CPPFLAGS = $(eval TOOL_CPPFLAGS := $$(LIB_CPPFLAGS) -Itools -I$(BUILD)/generated \
-	$(call pkg_cflags,$(TOOL_PACKAGES)))$(TOOL_CPPFLAGS)
+	$(GLIB_API) $(call pkg_cflags,$(TOOL_PACKAGES)))$(TOOL_CPPFLAGS)
 LIB_LIBS = $(shell pkg-config --libs $(LIB_PACKAGES)) -pthread
-# Static: the shared one would load libxml2, ICU and libstdc++ at every start, for other formats.
-ARCHIVE_LIBS := -l:libarchive.a -lnettle -llzma -lbz2
-TOOL_LIBS = $(ARCHIVE_LIBS) $(shell pkg-config --libs $(TOOL_PACKAGES)) -lZydis -liberty -lm $(LIB_LIBS)
+TOOL_LIBS = $(shell pkg-config --libs $(TOOL_PACKAGES)) -lZydis -liberty -lm $(LIB_LIBS)
 
 LIB_SOURCES := $(filter-out lib/region/%,$(sort $(wildcard lib/*.c lib/*/*.c)))
 TOOL_SOURCES := $(sort $(wildcard tools/*.c tools/*/*.c))

@@ -144,6 +144,23 @@ packed() {
 	[[ $output == *"is not in the archive"* && $output != *"private words"* ]]
 }
 
+@test "files keep their times to the second, in any time zone, in a file or through a pipe" {
+	build_shop
+	touch -d '2020-02-02 12:00:00Z' shop src/price.h
+	touch -d '2020-02-02 12:00:01Z' src/shop.c
+	synthesize_shop
+	TZ=UTC+9 zibs archive
+	TZ=UTC+9 zibs archive -o - | cat >piped.zip
+	TZ=UTC+9 zibs archive -o - >>appended.zip
+	cmp out.zip piped.zip
+	cmp out.zip appended.zip
+	unzip -qt out.zip
+	TZ=UTC-9 unzip -qj -d unpacked out.zip '*/shop.c'
+	[ "$(stat -c '%Y %a' unpacked/shop.c)" = '1580644801 600' ]
+	TZ=UTC-9 run -0 zibs annotate walk out.zip
+	[[ $output == *"shop.c is newer than the binary"* && $output != *"price.h is newer"* ]]
+}
+
 @test "a missing binary is named, and the recording is never written over" {
 	build_shop
 	synthesize_shop

@@ -66,3 +66,14 @@ readings=$BATS_TEST_DIRNAME/recordings/version-1-readings.bin
 		[.rows[] | select(.baseline and .region) | [.region, .value, .runs, .stddev]] ==
 		[["a", 2.986, 2, 0.1702], ["a/b", 2.9633, 2, 0.2573], ["c", 3.4186, 2, 0.4074]]'
 }
+
+# Samples made to order on annotate/shop.c, which is dated a second after its binary.
+@test "version 1: an archive's binary, sources and their times" {
+	local archive=$BATS_TEST_DIRNAME/recordings/archive-1.zip
+
+	zibs report --json --sort line "$archive" | jq -en 'input |
+		[.rows[] | [.samples, .line]] == [[120, "price.h:9"], [40, "shop.c:19"], [40, "shop.c:29"]]'
+	TZ=UTC-9 run -0 zibs annotate walk "$archive"
+	[[ $output == *"order = order->next;"* && $output == *"return net * tax;"* ]]
+	[[ $output == *"shop.c is newer than the binary"* && $output != *"price.h is newer"* ]]
+}

@@ -3,7 +3,7 @@
 # the two programs that use its client but are no part of it.
 
 KSELFTEST_INSTALL := $(BUILD)/selftests/kselftest
-KSELFTEST_MAKE = CFLAGS='-Wextra -Werror' $(MAKE) -s --no-print-directory -C selftests/kmod \
+KSELFTEST_MAKE = CFLAGS='-Wextra $(STRICT)' $(MAKE) -s --no-print-directory -C selftests/kmod \
 	OUTPUT=$(abspath $(KSELFTEST_INSTALL))/zibs COLLECTION=zibs
 KMOD_CLIENT := $(addprefix $(KSELFTEST_INSTALL)/zibs/,client.o support.o samples.o workloads.o)
 KMOD_TOOLS := $(BUILD)/selftests/abi-fuzz $(BUILD)/selftests/abi-dump

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <archive.h>
-#include <archive_entry.h>
 #include <fcntl.h>
 #include <unistd.h>
+#include <zip.h>
 
 #include "diag.h"
 #include "errors.h"
@@ -21,22 +20,20 @@
 #define COPY_AGAIN "copy it again from where it was made"
 
 struct member {
-	size_t index;
-	int64_t size;
-	time_t mtime;
 	bool tried;
 	int fd; /* once tried: a descriptor or -errno */
 };
 
 struct bundle {
-	GMutex lock;
-	int fd;
+	GMutex lock; /* over @zip and @members */
 	char *name;
-	GHashTable *members;
+	zip_t *zip;
+	struct member *members; /* by libzip's index */
+	size_t count;
 };
 
-typedef struct archive ZipReader;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZipReader, archive_read_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(zip_file_t, zip_fclose)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(zip_error_t, zip_error_fini)
 
 bool bundle_is_within_limits(uint64_t bytes, uint64_t unpacked_bytes, size_t members)
 {
@@ -51,58 +48,64 @@ bool bundle_recognises(int fd)
 	       !memcmp(magic, ZIP_MAGIC, sizeof(magic));
 }
 
-static int fail_damaged(const struct bundle *bundle, struct archive *zip, struct zibs_error *err)
+static int fail_damaged(const struct bundle *bundle, const char *detail, struct zibs_error *err)
 {
 	return zibs_fail(err, -EBADMSG, COPY_AGAIN, "%s is cut short or damaged (%s)", bundle->name,
-			 archive_error_string(zip) ?: "a member's size is wrong");
+			 detail);
 }
 
-static int start_reading(const struct bundle *bundle, struct archive *zip)
+static int open_zip(struct bundle *bundle, int fd, struct zibs_error *err)
 {
-	archive_read_support_format_zip_seekable(zip);
-	lseek(bundle->fd, 0, SEEK_SET);
-	return archive_read_open_fd(zip, bundle->fd, BLOCK_BYTES);
+	int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	FILE *file = own < 0 ? NULL : fdopen(own, "r");
+	g_auto(zip_error_t) error = {};
+	zip_source_t *source;
+
+	if (!file) {
+		int failure = zibs_fail(err, -errno, "raise the limit with `ulimit -n`",
+					"cannot open %s: %s", bundle->name, g_strerror(errno));
+
+		if (own >= 0)
+			close(own);
+		return failure;
+	}
+	source = zip_source_filep_create(file, 0, -1, &error);
+	bundle->zip = source ? zip_open_from_source(source, ZIP_RDONLY, &error) : NULL;
+	if (bundle->zip)
+		return 0;
+	if (source)
+		zip_source_free(source);
+	else
+		fclose(file);
+	/* It began as a zip file does, so libzip's "Not a zip archive" would mislead. */
+	if (zip_error_code_zip(&error) == ZIP_ER_NOZIP)
+		return fail_damaged(bundle, "no list of members at its end", err);
+	return fail_damaged(bundle, zip_error_strerror(&error), err);
 }
 
-static int list_members(struct bundle *bundle, uint64_t bytes, struct zibs_error *err)
+static int check_members(struct bundle *bundle, uint64_t bytes, struct zibs_error *err)
 {
-	g_autoptr(ZipReader) zip = archive_read_new();
-	struct archive_entry *entry;
-	int status = start_reading(bundle, zip);
+	size_t count = zip_get_num_entries(bundle->zip, 0);
 	uint64_t unpacked = 0;
 
-	for (size_t index = 0; !status && !(status = archive_read_next_header(zip, &entry));
-	     index++) {
-		struct member member = { .index = index,
-					 .size = archive_entry_size(entry),
-					 .mtime = archive_entry_mtime(entry) };
+	for (size_t index = 0; index < count; index++) {
+		zip_stat_t status;
 
-		unpacked += member.size;
-		if (member.size < 0 || !bundle_is_within_limits(bytes, unpacked, index + 1))
+		if (zip_stat_index(bundle->zip, index, 0, &status))
+			return fail_damaged(bundle, zip_strerror(bundle->zip), err);
+		if (__builtin_add_overflow(unpacked, status.size, &unpacked) ||
+		    !bundle_is_within_limits(bytes, unpacked, count))
 			return zibs_fail(err, -EFBIG,
 					 "if you trust it, unzip it and read its recording",
 					 "%s " BUNDLE_LIMITS, bundle->name);
-		if (archive_entry_filetype(entry) == AE_IFREG && archive_entry_pathname(entry))
-			g_hash_table_insert(bundle->members,
-					    g_strdup(archive_entry_pathname(entry)),
-					    g_memdup2(&member, sizeof(member)));
 	}
-	if (status != ARCHIVE_EOF)
-		return fail_damaged(bundle, zip, err);
-	if (!g_hash_table_contains(bundle->members, MEMBER_RECORDING))
+	if (zip_name_locate(bundle->zip, MEMBER_RECORDING, 0) < 0)
 		return zibs_fail(err, -EBADMSG, "unzip it, and name the recording in it",
 				 "%s is a zip file that `zibs archive` did not write",
 				 bundle->name);
+	bundle->members = g_new0(struct member, count);
+	bundle->count = count;
 	return 0;
-}
-
-static void free_member(void *data)
-{
-	struct member *member = data;
-
-	if (member->tried && member->fd >= 0)
-		close(member->fd);
-	g_free(member);
 }
 
 int bundle_open(int fd, const char *name, struct bundle **ret, struct zibs_error *err)
@@ -112,11 +115,9 @@ int bundle_open(int fd, const char *name, struct bundle **ret, struct zibs_error
 	int failure;
 
 	g_mutex_init(&bundle->lock);
-	bundle->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	bundle->name = g_strdup(name);
-	bundle->members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_member);
 	fstat(fd, &status);
-	failure = list_members(bundle, status.st_size, err);
+	failure = open_zip(bundle, fd, err) ?: check_members(bundle, status.st_size, err);
 	if (failure)
 		g_clear_pointer(&bundle, bundle_close);
 	*ret = bundle;
@@ -127,48 +128,78 @@ void bundle_close(struct bundle *bundle)
 {
 	if (!bundle)
 		return;
-	g_hash_table_unref(bundle->members);
+	for (size_t index = 0; index < bundle->count; index++)
+		if (bundle->members[index].tried && bundle->members[index].fd >= 0)
+			close(bundle->members[index].fd);
+	g_free(bundle->members);
+	g_clear_pointer(&bundle->zip, zip_discard);
 	g_mutex_clear(&bundle->lock);
-	close(bundle->fd);
 	g_free(bundle->name);
 	g_free(bundle);
 }
 
-static int copy_out(const struct bundle *bundle, const struct member *member, int spool,
-		    struct zibs_error *err)
+/* Views compare a source's time with its binary's. */
+static void copy_mtime(zip_t *zip, const zip_stat_t *member, int spool)
 {
-	const struct timespec times[] = { { .tv_sec = member->mtime },
-					  { .tv_sec = member->mtime } };
-	g_autoptr(ZipReader) zip = archive_read_new();
-	int status = start_reading(bundle, zip);
-	int64_t left = member->size;
-	struct archive_entry *entry;
-	char block[BLOCK_BYTES];
-	ssize_t length = -1;
+	zip_uint16_t size = 0;
+	const struct zip_timestamp *stamp = (const void *)zip_file_extra_field_get_by_id(
+		zip, member->index, ZIP_TIMESTAMP_ID, 0, &size, ZIP_FL_CENTRAL);
+	struct timespec time = { .tv_sec = member->mtime };
 
-	for (size_t index = 0; !status && index <= member->index; index++)
-		status = archive_read_next_header(zip, &entry);
-	while (!status && (length = archive_read_data(zip, block, sizeof(block))) > 0 &&
-	       (left -= length) >= 0) {
+	if (stamp && size >= sizeof(*stamp) && stamp->flags & ZIP_TIMESTAMP_HAS_MTIME)
+		time.tv_sec = GUINT32_FROM_LE(stamp->mtime);
+	futimens(spool, (struct timespec[]){ time, time });
+}
+
+static int copy_out(const struct bundle *bundle, size_t index, int spool, struct zibs_error *err)
+{
+	g_autoptr(zip_file_t) file = zip_fopen_index(bundle->zip, index, 0);
+	char block[BLOCK_BYTES];
+	uint64_t copied = 0;
+	zip_int64_t length;
+	zip_stat_t member;
+
+	if (!file || zip_stat_index(bundle->zip, index, 0, &member))
+		return fail_damaged(bundle, zip_strerror(bundle->zip), err);
+	/* The limits were checked on the size that it claims, so it may not grow past that. */
+	while ((length = zip_fread(file, block, sizeof(block))) > 0 &&
+	       (copied += length) <= member.size) {
 		int failure = zibs_spool_write(spool, block, length, err);
 
 		if (failure)
 			return failure;
 	}
-	if (length || left)
-		return fail_damaged(bundle, zip, err);
-	futimens(spool, times);
+	if (length < 0)
+		return fail_damaged(bundle, zip_file_strerror(file), err);
+	if (copied != member.size)
+		return fail_damaged(bundle, "a member's size is wrong", err);
+	copy_mtime(bundle->zip, &member, spool);
 	return 0;
 }
 
-static int unpack(const struct bundle *bundle, const struct member *member, struct zibs_error *err)
+static int unpack(const struct bundle *bundle, size_t index, struct zibs_error *err)
 {
 	int spool = zibs_spool_create(err);
-	int failure = spool < 0 ? 0 : copy_out(bundle, member, spool, err);
+	int failure = spool < 0 ? 0 : copy_out(bundle, index, spool, err);
 
 	if (failure)
 		close(spool);
 	return failure ?: spool;
+}
+
+/* Return: the bundle's own descriptor of the member, or -errno. */
+static int unpack_once(struct bundle *bundle, const char *name, struct zibs_error *err)
+{
+	zip_int64_t index = zip_name_locate(bundle->zip, name, 0);
+	struct member *member;
+
+	if (index < 0)
+		return -ENOENT;
+	member = &bundle->members[index];
+	if (!member->tried)
+		member->fd = unpack(bundle, index, err);
+	member->tried = true;
+	return member->fd;
 }
 
 /* Each user gets a position of its own in the file. */
@@ -182,18 +213,16 @@ static int reopen(int fd, struct zibs_error *err)
 			fd;
 }
 
-int bundle_unpack(struct bundle *bundle, const char *member_name, struct zibs_error *err)
+int bundle_unpack(struct bundle *bundle, const char *member, struct zibs_error *err)
 {
-	struct member *member = bundle ? g_hash_table_lookup(bundle->members, member_name) : NULL;
+	int fd;
 
-	if (!member)
+	if (!bundle)
 		return -ENOENT;
 	g_mutex_lock(&bundle->lock);
-	if (!member->tried)
-		member->fd = unpack(bundle, member, err);
-	member->tried = true;
+	fd = unpack_once(bundle, member, err);
 	g_mutex_unlock(&bundle->lock);
-	return member->fd < 0 ? member->fd : reopen(member->fd, err);
+	return fd < 0 ? fd : reopen(fd, err);
 }
 
 int bundle_open_member(struct bundle *bundle, const char *member, struct stat *status)

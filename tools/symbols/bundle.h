@@ -19,6 +19,15 @@
 
 #define BUNDLE_LIMITS "would unpack to over 100,000 files, or to over 1 GiB plus 64 times its size"
 
+/* Info-ZIP's "extended timestamp" field. A zip file's own times are local, and in steps of 2 s. */
+#define ZIP_TIMESTAMP_ID 0x5455
+#define ZIP_TIMESTAMP_HAS_MTIME 1
+
+struct zip_timestamp {
+	uint8_t flags;
+	uint32_t mtime; /* little-endian */
+} __attribute__((packed));
+
 struct bundle;
 
 bool bundle_is_within_limits(uint64_t bytes, uint64_t unpacked_bytes, size_t members);
