@@ -3,8 +3,9 @@
 #ifndef ZIBS_PERF_GROUP_H
 #define ZIBS_PERF_GROUP_H
 
-#include <linux/perf_event.h>
 #include <zibs.h>
+
+#include "perf_abi.h"
 
 #define ZIBS_GROUP_EVENTS_MAX 8
 

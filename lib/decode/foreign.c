@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <linux/perf_event.h>
-
 #include "decode/foreign.h"
+#include "perf_abi.h"
 #include "util.h"
 
 #define UNKNOWN (-1)
 
-#define HOPS_SAME_NODE 1
 #define REMOTE_CACHES (PERF_MEM_LVL_REM_CCE1 | PERF_MEM_LVL_REM_CCE2)
 #define REMOTE_RAM (PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2)
 
@@ -79,7 +77,7 @@ static int other_cache(const struct zibs_sample *s)
 	if (on_zen(s) && (source.mem_lvl & PERF_MEM_LVL_REM_CCE1))
 		return source.mem_lvl & PERF_MEM_LVL_L3 ? ZIBS_LEVEL_NODE_CACHE :
 							  ZIBS_LEVEL_PEER_CACHE;
-	if (source.mem_hops == HOPS_SAME_NODE)
+	if (zibs_perf_hops(source) == PERF_MEM_HOPS_0)
 		return ZIBS_LEVEL_PEER_CACHE;
 	if (source.mem_remote || (source.mem_lvl & REMOTE_CACHES))
 		return ZIBS_LEVEL_REMOTE_CACHE;

@@ -49,11 +49,11 @@ static void set_level(union perf_mem_data_src *source, const struct zibs_sample 
 	source->mem_lvl_num = levels[level].number;
 	source->mem_remote = level == ZIBS_LEVEL_PEER_CACHE;
 	if (level == ZIBS_LEVEL_PEER_CACHE || level == ZIBS_LEVEL_NODE_CACHE) {
-		source->mem_hops = PERF_MEM_HOPS_0;
+		source->val |= PERF_MEM_S(HOPS, 0);
 	} else if (level == ZIBS_LEVEL_REMOTE_CACHE ||
 		   (level != ZIBS_LEVEL_L3 && is_set(sample, ZIBS_FIELD_REMOTE))) {
 		source->mem_remote = 1;
-		source->mem_hops = PERF_MEM_HOPS_1;
+		source->val |= PERF_MEM_S(HOPS, 1);
 		if (level == ZIBS_LEVEL_DRAM)
 			source->mem_lvl = HIT(REM_RAM1);
 	}

@@ -32,9 +32,9 @@ struct perf_event_attr zibs_perf_attr_of(const struct zibs_event *event)
 		.sample_id_all = 1,
 		.mmap2 = 1,
 		.comm_exec = 1,
-		.build_id = 1,
 	};
 
+	zibs_perf_ask_build_ids(&attr, true);
 	if (event->recording->event_count > 1)
 		attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
 	if (event->flags & ZIBS_SAMPLER_STACKS)
@@ -53,6 +53,18 @@ struct perf_event_attr zibs_perf_attr_of(const struct zibs_event *event)
 	if (event->kind == ZIBS_EVENT_OP || event->kind == ZIBS_EVENT_OTHER)
 		attr.sample_type |= MEMORY_FIELDS;
 	return attr;
+}
+
+void zibs_perf_put_attr(struct zibs_buffer *out, const struct perf_event_attr *attr)
+{
+	/* The structure of older headers is shorter than the one in the file. */
+	union {
+		uint8_t bytes[PERF_ATTR_SIZE_VER7];
+		struct perf_event_attr attr;
+	} padded = { { 0 } };
+
+	memcpy(&padded, attr, sizeof(*attr));
+	zibs_put(out, padded.bytes, sizeof(padded.bytes));
 }
 
 static void put_u32(struct zibs_buffer *out, uint32_t value)
@@ -89,7 +101,7 @@ static bool put_events(struct zibs_buffer *out, const struct zibs_recording *rec
 	for (uint32_t i = 0; i < recording->event_count; i++) {
 		struct perf_event_attr attr = zibs_perf_attr_of(&recording->events[i]);
 
-		zibs_put(out, &attr, attr.size);
+		zibs_perf_put_attr(out, &attr);
 		put_u32(out, 1);
 		put_string(out, recording->events[i].name);
 		zibs_put_le(out, zibs_perf_id_of(i), 8);

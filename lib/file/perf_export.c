@@ -307,7 +307,7 @@ static void put_attr(struct exporter *exporter, uint32_t event)
 	struct perf_event_attr attr = zibs_perf_attr_of(&exporter->reader->recording.events[event]);
 
 	exporter->sample_types[event] = attr.sample_type;
-	zibs_put(&exporter->out, &attr, attr.size);
+	zibs_perf_put_attr(&exporter->out, &attr);
 }
 
 static int write_stream(struct exporter *exporter, struct zibs_error *err)

@@ -3,8 +3,7 @@
 #ifndef ZIBS_PERF_FORMAT_H
 #define ZIBS_PERF_FORMAT_H
 
-#include <linux/perf_event.h>
-#include <stdint.h>
+#include "perf_abi.h"
 
 #define PERF_FILE_MAGIC "PERFILE2"
 #define PERF_FILE_VERSION 2

@@ -377,6 +377,10 @@ static int drain_stream(struct stream *stream, bool running)
 			"forks came too fast to follow: some of the target's children may count as filtered");
 	}
 	ret = ret ?: zibs_perf_rings_drain(&stream->opened.perf, pour_record, stream);
+	if (stream->opened.perf.losses_uncounted)
+		zibs_note(
+			&plan->notes,
+			"more samples may be lost than are counted: a ring filled on a CPU that zibs may not run on, and before Linux 6.0 that is the only place to ask; raise -m");
 	for (size_t i = 0; !ret && !running && i < stream->opened.perf.ring_count; i++)
 		ret = pour_last_gaps(stream, i);
 	return ret;

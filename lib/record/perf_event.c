@@ -177,6 +177,10 @@ static int fail_open(const struct zibs_perf_event *opened, int code, struct zibs
 		return zibs_fail(err, -ERANGE, "ask for less, or raise that sysctl",
 				 "a rate of %u is above kernel.perf_event_max_sample_rate, now %ld",
 				 event->rate_hz, max_rate);
+	if (code == -EINVAL && opened->perf.attr.sample_type & PERF_SAMPLE_CGROUP)
+		return zibs_fail(
+			err, -EOPNOTSUPP, "record through the module, or name its processes",
+			"before Linux 5.7, perf cannot sample a cgroup with %s", event->name);
 	if (event->kind == ZIBS_EVENT_OTHER)
 		return zibs_fail(
 			err, -ENODEV,

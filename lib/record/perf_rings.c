@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+#include <limits.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
@@ -6,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "record/perf_nudge.h"
 #include "record/perf_rings.h"
 #include "util.h"
 
@@ -42,8 +44,11 @@ int zibs_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu, unsigned lo
 	if (fd != -EINVAL || !(attr->read_format & PERF_FORMAT_LOST))
 		return fd;
 	older.read_format &= ~(uint64_t)PERF_FORMAT_LOST;
-	older.build_id = 0;
 	fd = open_as_is(&older, pid, cpu, flags);
+	if (fd == -EINVAL && older.mmap2) {
+		zibs_perf_ask_build_ids(&older, false);
+		fd = open_as_is(&older, pid, cpu, flags);
+	}
 	if (fd >= 0)
 		*attr = older;
 	return fd;
@@ -194,11 +199,15 @@ struct zibs_perf_tally zibs_perf_rings_read(const struct zibs_perf_rings *perf, 
 	return sum;
 }
 
+static uint64_t head_of(const struct zibs_perf_ring *ring)
+{
+	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+}
+
 void zibs_perf_rings_mark(struct zibs_perf_rings *perf)
 {
 	for (size_t i = 0; i < perf->ring_count; i++)
-		perf->rings[i].mark =
-			__atomic_load_n(&perf->rings[i].page->data_head, __ATOMIC_ACQUIRE);
+		perf->rings[i].mark = head_of(&perf->rings[i]);
 }
 
 /* Records are multiples of 8 bytes, so a header never wraps. */
@@ -217,13 +226,45 @@ static const struct perf_event_header *record_at(const struct zibs_perf_rings *p
 	return perf->scratch;
 }
 
+/*
+ * For a kernel without PERF_FORMAT_LOST, after a drain that began at @start. If the ring may have
+ * been full and nothing has come since, this gets its PERF_RECORD_LOST; see perf_nudge.h.
+ */
+static int drain_losses(struct zibs_perf_rings *perf, size_t index, uint64_t start,
+			zibs_perf_record_fn fn, void *arg)
+{
+	size_t record_bytes = PATH_MAX + perf->attr.sample_stack_user + perf->ring_bytes / 4;
+	struct zibs_perf_ring *ring = &perf->rings[index];
+	uint64_t head = head_of(ring), tail = ring->page->data_tail;
+	int ret = 0;
+
+	if (head != start && head - start + record_bytes > perf->ring_bytes)
+		ring->full_at = head;
+	if (!head || head != ring->full_at || head != tail)
+		return 0;
+	ring->full_at = 0;
+	if (zibs_perf_nudge(perf->fds[index], ring->cpu))
+		perf->losses_uncounted = true;
+	for (head = head_of(ring); !ret && tail < head;) {
+		const struct perf_event_header *record = record_at(perf, ring, tail);
+
+		if (record->type == PERF_RECORD_LOST)
+			ret = fn(record, index, arg);
+		else if (record->type != PERF_RECORD_MMAP)
+			break;
+		tail += record->size;
+	}
+	__atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
+	return ret;
+}
+
 int zibs_perf_rings_drain(struct zibs_perf_rings *perf, zibs_perf_record_fn fn, void *arg)
 {
 	int ret = 0;
 
 	for (size_t i = 0; !ret && i < perf->ring_count; i++) {
 		struct zibs_perf_ring *ring = &perf->rings[i];
-		uint64_t tail = ring->page->data_tail;
+		uint64_t start = ring->page->data_tail, tail = start;
 
 		while (!ret && tail < ring->mark) {
 			const struct perf_event_header *record = record_at(perf, ring, tail);
@@ -234,6 +275,8 @@ int zibs_perf_rings_drain(struct zibs_perf_rings *perf, zibs_perf_record_fn fn, 
 			tail += record->size;
 			__atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
 		}
+		if (!ret && !(perf->attr.read_format & PERF_FORMAT_LOST))
+			ret = drain_losses(perf, i, start, fn, arg);
 	}
 	return ret;
 }

@@ -3,14 +3,14 @@
 #ifndef ZIBS_PERF_RINGS_H
 #define ZIBS_PERF_RINGS_H
 
-#include <linux/perf_event.h>
-
+#include "perf_abi.h"
 #include "record/cpuset.h"
 
 struct zibs_perf_ring {
 	uint32_t cpu;
 	struct perf_event_mmap_page *page;
 	uint64_t mark;
+	uint64_t full_at; /* the head when it may last have been full, or 0 */
 };
 
 /* All zero is closed. */
@@ -22,7 +22,8 @@ struct zibs_perf_rings {
 	int *fds; /* ring_count of them for each task, or for the CPUs themselves */
 	size_t fd_count;
 	size_t fd_capacity;
-	void *scratch; /* for a record that wraps */
+	void *scratch;	       /* for a record that wraps */
+	bool losses_uncounted; /* a ring may have been full, and the kernel could not be asked */
 };
 
 /* What follows every record but a sample, with ZIBS_PERF_SAMPLE_ID in sample_type. */
@@ -52,7 +53,7 @@ struct zibs_perf_lost {
 
 /* Disabled, on CLOCK_MONOTONIC, with the sample id on every record. */
 struct perf_event_attr zibs_perf_attr(uint32_t type, uint64_t config);
-/* Return: a descriptor or -errno. It takes out of @attr what kernels before 6.0 lack. */
+/* Return: a descriptor or -errno. It takes out of @attr what this kernel lacks. */
 int zibs_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags);
 
 int zibs_perf_rings_init(struct zibs_perf_rings *perf, const struct perf_event_attr *attr,

@@ -83,7 +83,8 @@ static void watch_with_perf(struct zibs_sideband_source *source)
 	struct zibs_cpuset cpus;
 	int ret;
 
-	attr.mmap = attr.mmap2 = attr.build_id = attr.comm = attr.comm_exec = attr.task = 1;
+	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
+	zibs_perf_ask_build_ids(&attr, true);
 	attr.mmap_data = source->proc.data;
 	attr.exclude_kernel = 1;
 	/* All of them: a task maps on one CPU what it runs on another. */
@@ -349,5 +350,6 @@ uint64_t zibs_sideband_lost(const struct zibs_sideband_source *source, bool exac
 
 	for (size_t i = 0; exactly && i < source->perf.ring_count; i++)
 		lost += zibs_perf_rings_read(&source->perf, i).lost;
-	return lost > source->lost ? lost : source->lost;
+	lost = lost > source->lost ? lost : source->lost;
+	return lost ?: source->perf.losses_uncounted;
 }

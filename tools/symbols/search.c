@@ -2,12 +2,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
-#include <linux/openat2.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "file/reader.h"
+#include "symbols/in_root.h"
 #include "symbols/search.h"
 
 char **search_roots(const struct search *search)
@@ -26,21 +25,12 @@ char **search_roots(const struct search *search)
 /* A handle that names the file without opening it. Links below @root stay below it. */
 static int resolve(const char *root, const char *path)
 {
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
-	int directory, handle;
+	int handle;
 
-	if (!strcmp(root, "/")) {
-		handle = open(path, O_PATH | O_CLOEXEC);
-		return handle < 0 ? -errno : handle;
-	}
-	directory = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (directory < 0)
-		return -errno;
-	handle = (int)syscall(SYS_openat2, directory, path, &how, sizeof(how));
-	if (handle < 0)
-		handle = -errno;
-	close(directory);
-	return handle;
+	if (strcmp(root, "/") != 0)
+		return resolve_in_root(root, path);
+	handle = open(path, O_PATH | O_CLOEXEC);
+	return handle < 0 ? -errno : handle;
 }
 
 int open_regular(const char *root, const char *path, struct stat *status)

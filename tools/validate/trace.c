@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "decode/decode.h"
@@ -148,7 +149,7 @@ static int sample_workload(struct trace *trace, struct zibs_sampler *sampler,
 			   struct zibs_error *err)
 {
 	const struct request *request = &trace->request;
-	struct collector collector = { .trace = trace, .tid = gettid() };
+	struct collector collector = { .trace = trace, .tid = syscall(SYS_gettid) };
 	struct zibs_sink sink = { take_sample, .gap = take_gap, .cpu_totals = take_totals,
 				  .arg = &collector };
 	int rounds = 0;
