@@ -8,6 +8,10 @@
 /* So long that perf never sees it overflow, and so never throttles or restarts it for that. */
 #define PLACEHOLDER_PERIOD BIT_ULL(60)
 
+/* The APIC's delivery modes, which the kernel has named in three ways over the years. */
+#define LVT_DELIVER_FIXED 0
+#define LVT_DELIVER_NMI 4
+
 struct call {
 	struct zibs_unit *unit;
 	struct zibs_link *link;
@@ -43,8 +47,7 @@ static void prepare(void *data)
 	/* Another's filter bits would cripple a perf that does not know of CTL2. */
 	if (zibs_has_cap(ZIBS_CAP_CTL2))
 		unit->found_ctl2 = zibs_msr_read(unit->spec->ctl2_msr) & ZIBS_CTL2_DISABLE;
-	if (!zibs_ibs.perf_driver &&
-	    setup_APIC_eilvt(zibs_ibs.lvt_offset, 0, APIC_DELIVERY_MODE_NMI, 0))
+	if (!zibs_ibs.perf_driver && setup_APIC_eilvt(zibs_ibs.lvt_offset, 0, LVT_DELIVER_NMI, 0))
 		call->result = -ENODEV;
 }
 
@@ -66,7 +69,7 @@ static void unlink_unit(void *data)
 		swap(call->placeholder, call->unit->placeholder);
 	/* Where perf set the entry up it is perf's, and masking it would silence perf. */
 	if (!zibs_ibs.perf_driver && !zibs_cpu_claimed(this_cpu_ptr(&zibs_cpus)))
-		setup_APIC_eilvt(zibs_ibs.lvt_offset, 0, APIC_DELIVERY_MODE_FIXED, 1);
+		setup_APIC_eilvt(zibs_ibs.lvt_offset, 0, LVT_DELIVER_FIXED, 1);
 }
 
 static int create_placeholder(unsigned int cpu, struct call *call, struct netlink_ext_ack *extack)

@@ -3,8 +3,13 @@
 #ifndef ZIBS_COMPAT_H
 #define ZIBS_COMPAT_H
 
+#include <linux/capability.h>
 #include <linux/hrtimer.h>
+#include <linux/irq_work.h>
 #include <linux/mm.h>
+#include <linux/overflow.h>
+#include <linux/sched.h>
+#include <net/netlink.h>
 #include <asm/msr.h>
 
 /* Linux 6.16 renamed the 64-bit MSR accessors. */
@@ -44,6 +49,80 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	hrtimer_init(timer, clock, mode);
 	timer->function = function;
 }
+#endif
+
+/* Linux 5.18 */
+#ifndef ZIBS_HAVE_HK_TYPE
+#define HK_TYPE_DOMAIN HK_FLAG_DOMAIN
+#define HK_TYPE_TICK HK_FLAG_TICK
+#endif
+
+/* Linux 5.18 added an argument. A probe must match exactly, or control-flow integrity traps. */
+#ifdef ZIBS_HAVE_SWITCH_PREV_STATE
+#define ZIBS_SWITCH_ARGS \
+	bool preempt, struct task_struct *prev, struct task_struct *next, unsigned int prev_state
+#else
+#define ZIBS_SWITCH_ARGS bool preempt, struct task_struct *prev, struct task_struct *next
+#endif
+
+/* Linux 5.14 */
+#ifndef task_is_running
+#define task_is_running(task) (READ_ONCE((task)->state) == TASK_RUNNING)
+#endif
+
+/*
+ * Until Linux 5.11, a page that is charged to a memory cgroup keeps a mark where its mappings would
+ * be counted, so it can only be mapped as a bare frame.
+ */
+static inline int zibs_map_page(struct vm_area_struct *vma, unsigned long address,
+				struct page *page)
+{
+#ifdef ZIBS_HAVE_KMEMCG_PAGE_TYPE
+	return remap_pfn_range(vma, address, page_to_pfn(page), PAGE_SIZE, vma->vm_page_prot);
+#else
+	return vm_insert_page(vma, address, page);
+#endif
+}
+
+/* Linux 5.11. Before it, only real-time kernels ran such work anywhere but in the interrupt. */
+static inline void zibs_init_hard_irq_work(struct irq_work *work,
+					   void (*function)(struct irq_work *))
+{
+#ifdef IRQ_WORK_INIT_HARD
+	*work = IRQ_WORK_INIT_HARD(function);
+#else
+	init_irq_work(work, function);
+#ifdef CONFIG_PREEMPT_RT
+	atomic_set((atomic_t *)&work->flags, IRQ_WORK_HARD_IRQ);
+#endif
+#endif
+}
+
+/* Linux 5.10. A limit does as well for a mask that has no holes. */
+#ifndef NLA_POLICY_MASK
+#define NLA_POLICY_MASK(type, mask) \
+	NLA_POLICY_MAX(type, (mask) + BUILD_BUG_ON_ZERO((mask) & ((mask) + 1)))
+#endif
+
+/* Linux 5.9 */
+#ifndef flex_array_size
+#define flex_array_size(pointer, member, count) array_size(count, sizeof(*(pointer)->member))
+#endif
+
+/* Linux 5.8 */
+#ifndef CAP_PERFMON
+#define CAP_PERFMON CAP_SYS_ADMIN
+#define perfmon_capable() capable(CAP_SYS_ADMIN)
+#endif
+
+/* Linux 5.5 */
+#ifndef PF_IO_WORKER
+#define PF_IO_WORKER 0
+#endif
+
+/* Linux 5.4. RHEL 8's lockdown has only the integrity level, which leaves profilers alone. */
+#ifndef ZIBS_HAVE_LOCKDOWN_LEVELS
+#define security_locked_down(reason) 0
 #endif
 
 #endif

@@ -369,21 +369,40 @@ static int session_command(struct sk_buff *request, struct genl_info *info)
 	return err;
 }
 
-#define OPERATION(command, handler, attrs)                              \
-	{                                                               \
-		.cmd = (command), .doit = (handler), .policy = (attrs), \
-		.maxattr = ARRAY_SIZE(attrs) - 1,                       \
-	}
+/* clang-format off */
+#define FOR_EACH_COMMAND(X)							\
+	X(ZIBS_CMD_GET_INFO, get_info, info_policy)				\
+	X(ZIBS_CMD_GET_HOLDER, get_holder, holder_policy)			\
+	X(ZIBS_CMD_CONFIGURE, session_command, configure_policy)		\
+	X(ZIBS_CMD_ADD_TARGET, session_command, target_policy)			\
+	X(ZIBS_CMD_START, session_command, start_policy)			\
+	X(ZIBS_CMD_STOP, session_command, stop_policy)				\
+	X(ZIBS_CMD_CONFIGURE_COUNTERS, session_command, counters_policy)
+/* clang-format on */
 
-static const struct genl_ops operations[] = {
-	OPERATION(ZIBS_CMD_GET_INFO, get_info, info_policy),
-	OPERATION(ZIBS_CMD_GET_HOLDER, get_holder, holder_policy),
-	OPERATION(ZIBS_CMD_CONFIGURE, session_command, configure_policy),
-	OPERATION(ZIBS_CMD_ADD_TARGET, session_command, target_policy),
-	OPERATION(ZIBS_CMD_START, session_command, start_policy),
-	OPERATION(ZIBS_CMD_STOP, session_command, stop_policy),
-	OPERATION(ZIBS_CMD_CONFIGURE_COUNTERS, session_command, counters_policy),
-};
+#ifdef ZIBS_HAVE_GENL_OP_POLICY
+#define OPERATION(command, handler, attrs) \
+	{ .cmd = (command),                \
+	  .doit = (handler),               \
+	  .policy = (attrs),               \
+	  .maxattr = ARRAY_SIZE(attrs) - 1 },
+#else
+/* Linux 5.2 to 5.9 have one policy for a whole family, so each command's is applied here. */
+#define OPERATION(command, handler, attrs) { .cmd = (command), .doit = (handler) },
+#define VALIDATE(command, handler, attrs)                                                        \
+	if (operation->cmd == (command))                                                         \
+		return nlmsg_parse(info->nlhdr, GENL_HDRLEN, NULL, ARRAY_SIZE(attrs) - 1, attrs, \
+				   info->extack);
+
+static int validate(const struct genl_ops *operation, struct sk_buff *request,
+		    struct genl_info *info)
+{
+	FOR_EACH_COMMAND(VALIDATE)
+	return -EOPNOTSUPP;
+}
+#endif
+
+static const struct genl_ops operations[] = { FOR_EACH_COMMAND(OPERATION) };
 
 static struct genl_family family __ro_after_init = {
 	.name = ZIBS_GENL_NAME,
@@ -393,6 +412,10 @@ static struct genl_family family __ro_after_init = {
 	.parallel_ops = true, /* or every family would wait for our cross-CPU calls */
 	.ops = operations,
 	.n_ops = ARRAY_SIZE(operations),
+#ifndef ZIBS_HAVE_GENL_OP_POLICY
+	.maxattr = U8_MAX, /* above every attribute's number */
+	.pre_doit = validate,
+#endif
 };
 
 int __init zibs_netlink_init(void)

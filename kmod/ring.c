@@ -133,7 +133,7 @@ int zibs_ring_mmap(struct zibs_ring *ring, struct vm_area_struct *vma)
 	vm_flags_clear(vma, VM_MAYEXEC);
 	vm_flags_set(vma, VM_DONTEXPAND | VM_DONTCOPY | VM_DONTDUMP);
 	for (unsigned long i = 0; i < count && !err; i++) {
-		err = vm_insert_page(vma, vma->vm_start + i * PAGE_SIZE, pages[i]);
+		err = zibs_map_page(vma, vma->vm_start + i * PAGE_SIZE, pages[i]);
 		cond_resched();
 	}
 	return err;

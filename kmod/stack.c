@@ -5,6 +5,7 @@
 #include <asm/cpu_entry_area.h>
 #include <asm/unwind.h>
 
+#include "compat.h"
 #include "stack.h"
 
 static void walk_kernel(struct zibs_record_stack *record, struct pt_regs *regs)

@@ -5,6 +5,7 @@
 #include <trace/events/cgroup.h>
 #include <trace/events/sched.h>
 
+#include "compat.h"
 #include "refusal.h"
 #include "target.h"
 
@@ -43,8 +44,7 @@ static void on_fork(void *data, struct task_struct *parent, struct task_struct *
 		set_bit(child->pid, target->processes);
 }
 
-static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		      unsigned int prev_state)
+static void on_switch(void *data, ZIBS_SWITCH_ARGS)
 {
 	struct zibs_target *target = data;
 	unsigned int cpu = smp_processor_id();

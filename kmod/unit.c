@@ -301,7 +301,7 @@ void __init zibs_units_init(void (*on_yield)(void))
 			INIT_LIST_HEAD(&cpu->units[kind].links);
 		}
 		cpu->random = get_random_u32();
-		cpu->paused = IRQ_WORK_INIT_HARD(on_pause);
+		zibs_init_hard_irq_work(&cpu->paused, on_pause);
 		hrtimer_setup(&cpu->timer, on_timer, CLOCK_MONOTONIC, TIMER_MODE);
 	}
 }
