@@ -14,7 +14,16 @@
 #include "record/sysfile.h"
 #include "util.h"
 
-static bool find_cgroup_mount(char *path, size_t size)
+#define V1 "cgroup"
+#define V2 "cgroup2"
+#define BOOT_WITH_V2 "boot with systemd.unified_cgroup_hierarchy=1"
+
+/*
+ * Finds a mount of that @type which has the @option, unless that is NULL, and which holds the
+ * cgroup @name, unless that is "". @path gets the cgroup's folder.
+ */
+static bool find_mounted(const char *type, const char *option, const char *name, char *path,
+			 size_t size)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
 	char strings[PATH_MAX];
@@ -23,12 +32,51 @@ static bool find_cgroup_mount(char *path, size_t size)
 
 	if (!mounts)
 		return false;
-	while (!found && getmntent_r(mounts, &mount, strings, sizeof(strings)))
-		found = !strcmp(mount.mnt_type, "cgroup2");
-	if (found)
-		snprintf(path, size, "%s", mount.mnt_dir);
+	while (!found && getmntent_r(mounts, &mount, strings, sizeof(strings))) {
+		if (strcmp(mount.mnt_type, type) != 0 || (option && !hasmntopt(&mount, option)))
+			continue;
+		snprintf(path, size, "%s%s%s", mount.mnt_dir, *name && *name != '/' ? "/" : "",
+			 name);
+		found = !*name || !access(path, F_OK);
+	}
 	endmntent(mounts);
 	return found;
+}
+
+/* Mounting cgroup v2 is no remedy where v1 is in use: nothing would put the processes into it. */
+static int fail_for_v1(const char *folder, const char *name, const char *why,
+		       struct zibs_error *err)
+{
+	char remedy[PATH_MAX + sizeof(err->remedy)];
+
+	snprintf(
+		remedy, sizeof(remedy),
+		"name its processes, as in `-p $(find '%s' -name cgroup.procs -exec cat {} + | paste -sd,)`; or " BOOT_WITH_V2,
+		folder);
+	return zibs_fail(err, -ENOENT, remedy, "cannot follow cgroup '%s': %s", name, why);
+}
+
+/* @mount is that of cgroup v2, which refused with @code; or NULL. */
+static int fail_not_found(const char *name, const char *mount, int code, struct zibs_error *err)
+{
+	static const char only_v1[] = "it is one of cgroup v1, and zibs needs v2";
+	char path[PATH_MAX];
+	struct statfs fs;
+
+	if (*name == '/' && !statfs(name, &fs) && fs.f_type == CGROUP_SUPER_MAGIC)
+		return fail_for_v1(name, name, only_v1, err);
+	if (*name && code == -ENOENT && find_mounted(V1, NULL, name, path, sizeof(path)))
+		return fail_for_v1(path, name, only_v1, err);
+	if (mount)
+		return zibs_fail(err, code, "`cat /proc/PID/cgroup` shows a process's cgroup",
+				 "cannot open cgroup '%s' below %s: %s", name, mount,
+				 strerror(-code));
+	if (find_mounted(V1, NULL, "", path, sizeof(path)))
+		return zibs_fail(err, -ENOENT, "name processes with -p, or " BOOT_WITH_V2,
+				 "cannot find cgroup '%s', and this machine has only cgroup v1",
+				 name);
+	return zibs_fail(err, -ENOENT, "mount -t cgroup2 none /sys/fs/cgroup",
+			 "cannot find cgroup '%s': no cgroups are mounted", name);
 }
 
 static int open_if_cgroup(const char *path)
@@ -52,16 +100,30 @@ int zibs_cgroup_open(const char *name, struct zibs_error *err)
 
 	if (fd >= 0)
 		return fd;
-	if (!find_cgroup_mount(mount, sizeof(mount)))
-		return zibs_fail(err, -ENOENT, "mount -t cgroup2 none /sys/fs/cgroup",
-				 "cannot find cgroup '%s': cgroup v2 is not mounted", name);
+	if (!find_mounted(V2, NULL, "", mount, sizeof(mount)))
+		return fail_not_found(name, NULL, -ENOENT, err);
 	snprintf(path, sizeof(path), "%s/%s", mount, name);
 	errno = ENOENT;
 	fd = name[0] ? open_if_cgroup(path) : -1;
-	if (fd < 0)
-		return zibs_fail(err, -errno, "`cat /proc/PID/cgroup` shows a process's cgroup",
-				 "cannot open cgroup '%s' below %s: %m", name, mount);
-	return fd;
+	return fd < 0 ? fail_not_found(name, mount, -errno, err) : fd;
+}
+
+int zibs_cgroup_fail_without_perf(int cgroup_fd, struct zibs_error *err)
+{
+	char link[32], folder[PATH_MAX] = "", mount[PATH_MAX];
+	char remedy[PATH_MAX + sizeof(err->remedy)];
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", cgroup_fd);
+	if (find_mounted(V1, "perf_event", "", mount, sizeof(mount)) &&
+	    readlink(link, folder, sizeof(folder) - 1) > 0)
+		return fail_for_v1(folder, folder, "cgroup v1 holds the perf_event controller",
+				   err);
+	snprintf(
+		remedy, sizeof(remedy),
+		"name processes with -p; or, unless cgroup v1 has it, `echo +pids >%s/cgroup.subtree_control` wakes it",
+		find_mounted(V2, NULL, "", mount, sizeof(mount)) ? mount : "/sys/fs/cgroup");
+	return zibs_fail(err, -ENOENT, remedy,
+			 "the perf_event controller is not active in this cgroup");
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the cgroups are nested */

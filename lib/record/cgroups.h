@@ -9,6 +9,8 @@
 
 /* @name is a full path, or one below the mount. Return: a descriptor, or -errno. */
 int zibs_cgroup_open(const char *name, struct zibs_error *err);
+/* For when perf_event_open answers ENOENT to an event on this cgroup. */
+int zibs_cgroup_fail_without_perf(int cgroup_fd, struct zibs_error *err);
 int zibs_cgroup_add_processes(int cgroup_fd, struct zibs_tasks *processes);
 
 /* The ids that PERF_SAMPLE_CGROUP gives. All zero is empty; free() the array. */

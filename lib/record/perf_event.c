@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "errors.h"
+#include "record/cgroups.h"
 #include "record/perf_event.h"
 #include "record/perf_ibs.h"
 #include "record/perf_stack.h"
@@ -253,10 +254,7 @@ int zibs_perf_event_open(struct zibs_perf_event *opened, const struct zibs_sourc
 	if (!ret && opened->perf.ring_bytes < zibs_plan_least_ring_bytes(plan, event->flags))
 		ret = -ENOBUFS;
 	if (ret == -ENOENT && plan->target->cgroup_fd >= 0 && event->kind != ZIBS_EVENT_OTHER)
-		return zibs_fail(
-			err, ret,
-			"unless cgroup v1 has it, `echo +pids >/sys/fs/cgroup/cgroup.subtree_control` wakes it",
-			"the perf_event controller is not active in this cgroup");
+		return zibs_cgroup_fail_without_perf(plan->target->cgroup_fd, err);
 	if (ret)
 		return fail_open(opened, ret, err);
 	zibs_plan_note_ring(plan, ring_bytes, opened->perf.ring_bytes, "`ulimit -l`");

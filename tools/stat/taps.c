@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "errors.h"
+#include "record/cgroups.h"
 #include "record/sysfile.h"
 #include "stat/taps.h"
 
@@ -47,6 +48,8 @@ static int fail_open(int code, struct zibs_perf_aim aim, struct zibs_error *err)
 			err, code,
 			"run as root, or `sudo sysctl kernel.perf_event_paranoid=0`; a command or a -p of your own needs neither",
 			"no permission to count whole CPUs or a cgroup");
+	if (code == -ENOENT && aim.cgroup)
+		return zibs_cgroup_fail_without_perf(aim.pid, err);
 	return zibs_fail(err, code,
 			 code == -EMFILE ? "raise `ulimit -n`, or ask for fewer events" : NULL,
 			 "perf cannot open the events: %s", g_strerror(-code));
