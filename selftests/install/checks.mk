@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Too slow for CI. make hands ROOT= and TESTS= on through the environment.
 
+SUITE = bookworm trixie
+
 .PHONY: check-fresh check-packages
 check-fresh:
+	$(if $(and $(ROOT),$(word 2,$(SUITE))),$(error a ROOT holds one Debian; name it with SUITE=))
 	@scripts/install-packages root
-	@selftests/install/fresh
+	@$(foreach suite,$(SUITE),selftests/install/fresh $(suite) &&) :
 
 check-packages: deb $(BUILD)/selftests/workloads/split
 	@scripts/install-packages guest root

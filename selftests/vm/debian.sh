@@ -10,14 +10,15 @@ die() {
 	exit 1
 }
 
-# The archive that this machine takes Debian 12 from; ZIBS_MIRROR overrides it.
+# The archive that this machine takes Debian from; ZIBS_MIRROR overrides it.
 debian_mirror() {
 	local mirror=${ZIBS_MIRROR-}
 
 	# shellcheck disable=SC2016 # apt expands it
-	[[ $mirror ]] || mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' \
-		'Release: bookworm' 'Component: main' | head -n 1)
-	[[ $mirror ]] || die "apt has no source for Debian 12; set ZIBS_MIRROR to a Debian mirror"
+	[[ $mirror ]] || mirror=$(apt-get indextargets --no-release-info \
+		--format '$(RELEASE) $(REPO_URI)' 'Component: main' |
+		awk '$1 ~ /^(bookworm|trixie)$/ && !found++ { print $2 }')
+	[[ $mirror ]] || die "apt has no source for Debian 12 or 13; set ZIBS_MIRROR to a Debian mirror"
 	echo "$mirror"
 }
 
@@ -74,11 +75,12 @@ debian_unpack() {
 	rm -r "$folder/.debs"
 }
 
-# use_libraries_of FOLDER PROGRAM...: lets programs of a newer Debian run on the C library, and the
-# other libraries, unpacked in FOLDER.
+# use_libraries_of FOLDER PROGRAM...: lets programs of another Debian run on the C library, and the
+# other libraries, unpacked in FOLDER. Debian 12 keeps some of them in lib/.
 use_libraries_of() {
 	local libraries=$1/usr/lib/x86_64-linux-gnu program
 
+	[[ ! -d $1/lib/x86_64-linux-gnu ]] || cp -aln "$1/lib/x86_64-linux-gnu/." "$libraries"
 	for program in "${@:2}"; do
 		patchelf --set-interpreter "$libraries/ld-linux-x86-64.so.2" "$program"
 		patchelf --force-rpath --set-rpath "$libraries" "$program"
