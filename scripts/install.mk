@@ -59,7 +59,7 @@ install-module uninstall-module: export PATH := $(PATH):/usr/sbin
 install-module:
 ifeq ($(DESTDIR),)
 	@command -v dkms >/dev/null || { echo 'zibs: the module needs DKMS; first run:' \
-		'apt-get install dkms linux-headers-amd64' >&2 && false; }
+		"$$(scripts/install-packages --print module)" >&2 && false; }
 	scripts/dkms/unregister
 endif
 	$(call put,$(DKMS_SOURCE),dkms.conf Kbuild)

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "doctor/checks.h"
+#include "packages.h"
 
 #define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 #define LOCKDOWN "/sys/kernel/security/lockdown"
@@ -71,6 +72,7 @@ static void expect(check_fn *check, enum verdict verdict, const char *pattern)
 
 static void from_no_module_to_an_installed_one(void **state)
 {
+	put("/etc/os-release", "ID=debian\n");
 	expect(check_module, VERDICT_WARNING, "not installed* => *sudo make install-module");
 	put("/var/lib/dkms/zibs/0.9.0/source/dkms.conf", "");
 	put("/var/lib/dkms/zibs/0.10.0/source/dkms.conf", "");
@@ -86,6 +88,71 @@ static void from_no_module_to_an_installed_one(void **state)
 	       "*failed*/var/lib/dkms/zibs/0.10.0/build/make.log => *");
 	put("/lib/modules/6.1.0-9-amd64/modules.dep", "updates/dkms/zibs.ko.xz:\n");
 	expect(check_module, VERDICT_NOTE, "*not loaded => sudo modprobe zibs");
+}
+
+static const struct {
+	const char *os_release, *kernel, *install, *headers, *debuginfod, *debug_info;
+} systems[] = {
+	{ "ID=debian\n", "6.12.48+deb13-amd64", "apt-get install",
+	  "linux-headers-6.12.48+deb13-amd64", "libdebuginfod1", "-dbgsym" },
+	{ "ID=pop\nID_LIKE=\"ubuntu debian\"\n", "5.15.0-91-generic", "apt-get install",
+	  "linux-headers-5.15.0-91-generic", "libdebuginfod1", "-dbgsym" },
+	{ "ID=\"rocky\"\nID_LIKE=\"rhel centos fedora\"\n", "5.14.0-427.el9.x86_64+rt",
+	  "dnf install", "kernel-devel-uname-r = 5.14.0-427.el9.x86_64+rt",
+	  "elfutils-debuginfod-client", "dnf debuginfo-install" },
+	{ "VARIANT_ID=debian\nID=fedora", "6.11.4-301.fc41.x86_64", "dnf install",
+	  "kernel-devel-uname-r = 6.11.4-301.fc41.x86_64", "elfutils-debuginfod-client",
+	  "dnf debuginfo-install" },
+	{ "ID=\"sles\"\nID_LIKE=\"suse\"\n", "6.4.0-150600.23.25-default", "zypper install",
+	  "kernel-default-devel=6.4.0-150600.23.25", "libdebuginfod1", "-debuginfo" },
+	{ "ID=arch\n", "6.11.5-arch1-1", "pacman -S", "linux-headers", "debuginfod", "-debug" },
+	{ "ID=endeavouros\nID_LIKE='arch'\n", "6.6.58-1-lts", "pacman -S", "linux-lts-headers",
+	  "debuginfod", "-debug" },
+};
+
+/* @command is a format for the system's install command and its headers' package. */
+static void expect_on_each_system(const char *command)
+{
+	put("/lib/modules/6.6.58-1-lts/pkgbase", "linux-lts\n");
+	for (size_t at = 0; at < G_N_ELEMENTS(systems); at++) {
+		g_autofree char *pattern =
+			g_strdup_printf(command, systems[at].install, systems[at].headers);
+
+		put("/usr/lib/os-release", systems[at].os_release);
+		g_strlcpy(machine.kernel_release, systems[at].kernel,
+			  sizeof(machine.kernel_release));
+		expect(check_module, VERDICT_WARNING, pattern);
+	}
+}
+
+static void the_module_is_installed_with_the_systems_own_packages(void **state)
+{
+	expect_on_each_system("* => sudo %s dkms '%s' && sudo make install-module");
+	put("/var/lib/dkms/zibs/0.1.0/source/dkms.conf", "");
+	expect_on_each_system("* => sudo %s '%s' && sudo dkms install *");
+}
+
+static void so_are_debug_info_and_its_client(void **state)
+{
+	for (size_t at = 0; at < G_N_ELEMENTS(systems); at++) {
+		g_autofree char *command =
+			g_strdup_printf("sudo %s %s", systems[at].install, systems[at].debuginfod);
+		const struct package_manager *manager;
+
+		put("/etc/os-release", systems[at].os_release);
+		manager = package_manager_find(machine.root);
+		assert_string_equal(manager->get_debuginfod, command);
+		assert_non_null(strstr(manager->get_debug_info, systems[at].debug_info));
+	}
+}
+
+static void an_unknown_system_is_not_given_anothers_command(void **state)
+{
+	expect(check_module, VERDICT_WARNING, "* => sudo make install-module");
+	put("/etc/os-release", "NAME=\"Not debian\"\nID=research\n");
+	expect(check_module, VERDICT_WARNING, "* => sudo make install-module");
+	put("/var/lib/dkms/zibs/0.1.0/source/dkms.conf", "");
+	expect(check_module, VERDICT_WARNING, "*headers* => sudo dkms install *");
 }
 
 static void expect_cause(const char *log, const char *quoted, const char *remedy)
@@ -222,6 +289,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		ON_A_MACHINE(from_no_module_to_an_installed_one),
+		ON_A_MACHINE(the_module_is_installed_with_the_systems_own_packages),
+		ON_A_MACHINE(so_are_debug_info_and_its_client),
+		ON_A_MACHINE(an_unknown_system_is_not_given_anothers_command),
 		ON_A_MACHINE(a_failed_build_is_quoted),
 		ON_A_MACHINE(a_newer_kernel_without_the_module),
 		ON_A_MACHINE(the_certificate_is_the_one_that_dkms_uses),

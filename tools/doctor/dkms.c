@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "doctor/dkms.h"
+#include "packages.h"
 
 #define DKMS_TREE "/var/lib/dkms/zibs"
 #define OWN_CERTIFICATE "/var/lib/dkms/mok.pub"
@@ -98,6 +99,37 @@ static const char *quote_failure(const struct machine *machine, const char *log,
 	return "mend what the log names, and build it again";
 }
 
+/* Return: what installs @others and the headers of that kernel, for g_free(); or NULL. */
+static char *command_for_headers(const struct machine *machine, const char *release,
+				 const char *others)
+{
+	const struct package_manager *manager = package_manager_find(machine->root);
+	g_autofree char *headers = NULL;
+	g_autofree char *quoted = NULL;
+
+	if (!manager->install)
+		return NULL;
+	headers = manager->kernel_headers(machine->root, release);
+	quoted = g_shell_quote(headers);
+	return g_strdup_printf("%s %s%s", manager->install, others, quoted);
+}
+
+void dkms_advise_installing(const struct machine *machine, struct finding *finding)
+{
+	g_autofree char *install = command_for_headers(machine, machine->kernel_release, "dkms ");
+	const char *hint = package_manager_find(machine->root)->dkms_hint;
+	g_autofree char *aside = hint ? g_strdup_printf(" (%s)", hint) : g_strdup("");
+	g_autofree char *remedy = g_strdup_printf(
+		"install the package zibs-dkms; or, from the top of zibs's source%s", aside);
+
+	if (install)
+		advise(finding, remedy, "%s && sudo make install-module", install);
+	else
+		advise(finding,
+		       "install DKMS and this kernel's headers; then, from the top of zibs's source",
+		       "sudo make install-module");
+}
+
 static void explain(const struct machine *machine, const char *version, const char *release,
 		    struct finding *finding)
 {
@@ -109,10 +141,14 @@ static void explain(const struct machine *machine, const char *version, const ch
 		g_strdup_printf("sudo dkms install %s -k %s", quoted_module, quoted_release);
 
 	if (!machine_has(machine, "/lib/modules/%s/build", release)) {
+		g_autofree char *install = command_for_headers(machine, release, "");
+
 		conclude(finding, VERDICT_WARNING,
 			 "DKMS cannot build it without the headers of Linux %s", release);
-		advise(finding, "install them, and build it",
-		       "sudo apt-get install linux-headers-%s && %s", quoted_release, build);
+		if (install)
+			advise(finding, "install them, and build it", "%s && %s", install, build);
+		else
+			advise(finding, "install them first, and then build it", "%s", build);
 	} else if (log) {
 		advise(finding, quote_failure(machine, log, release, finding), "%s", build);
 	} else {

@@ -11,6 +11,9 @@ bool module_is_installed(const struct machine *machine, const char *release);
 /* Says why the running kernel has no module. False if DKMS does not have the source. */
 bool dkms_explain(const struct machine *machine, struct finding *finding);
 
+/* For a machine whose DKMS does not have the source. */
+void dkms_advise_installing(const struct machine *machine, struct finding *finding);
+
 /* The certificate of the key with which DKMS signs, for g_free(). */
 char *dkms_certificate(const struct machine *machine);
 

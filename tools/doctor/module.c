@@ -40,8 +40,7 @@ static void check_installed(const struct machine *machine, struct finding *findi
 	} else if (!dkms_explain(machine, finding)) {
 		conclude(finding, VERDICT_WARNING,
 			 "not installed, so zibs can do only what this kernel's perf driver can");
-		advise(finding, "install the package zibs-dkms; or, from the top of zibs's source",
-		       "sudo apt-get install dkms linux-headers-$(uname -r) && sudo make install-module");
+		dkms_advise_installing(machine, finding);
 	}
 }
 

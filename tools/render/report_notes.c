@@ -4,6 +4,7 @@
 
 #include "decode/decode.h"
 #include "diag.h"
+#include "packages.h"
 #include "render/notes.h"
 #include "render/report.h"
 #include "render/stack_notes.h"
@@ -130,24 +131,28 @@ static const char *key_text(const struct profile *profile, const struct row *row
 	return otherwise;
 }
 
-static const char *naming_advice(const char *dso)
+/* Return: for g_free(), or NULL. */
+static char *naming_advice(const char *dso)
 {
 	if (!dso)
-		return "install the binaries' debug symbols";
+		return g_strdup("install the binaries' debug symbols");
 	if (!strcmp(dso, KERNEL_NAME))
-		return "record as root with kernel.kptr_restrict below 2, or install the kernel's debug package";
+		return g_strdup(
+			"record as root with kernel.kptr_restrict below 2, or install the kernel's debug package");
 	if (g_str_has_prefix(dso, JIT_PREFIX))
-		return "have its runtime write a perf map";
-	return *dso == '[' ?
-		       NULL :
-		       "install its debug package (on Debian, PACKAGE-dbgsym) or report with --debuginfod";
+		return g_strdup("have its runtime write a perf map");
+	if (*dso == '[')
+		return NULL;
+	return g_strconcat(package_manager_find("")->get_debug_info, " or report with --debuginfod",
+			   NULL);
 }
 
 static void explain_unnamed(GPtrArray *notes, const struct profile *profile,
 			    const struct event_profile *event)
 {
 	const struct row *most = NULL;
-	const char *dso, *advice;
+	g_autofree char *advice = NULL;
+	const char *dso;
 	double unnamed = 0;
 
 	for (const struct row *row = event->rows; row < event->rows + event->row_count; row++) {

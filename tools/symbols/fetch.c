@@ -6,6 +6,7 @@
 
 #include "diag.h"
 #include "errors.h"
+#include "packages.h"
 #include "symbols/fetch.h"
 
 #define CLIENT_LIBRARY "libdebuginfod.so.1"
@@ -18,7 +19,7 @@ int fetch_prepare(struct zibs_error *err)
 {
 	library = dlopen(CLIENT_LIBRARY, RTLD_NOW);
 	return library ? 0 :
-			 zibs_fail(err, -ENOENT, "install it (on Debian, libdebuginfod1)",
+			 zibs_fail(err, -ENOENT, package_manager_find("")->get_debuginfod,
 				   "--debuginfod needs " CLIENT_LIBRARY);
 }
 
