@@ -98,6 +98,46 @@ row() {
 	zibs diff --symfs . --fail-above 5 a b
 }
 
+@test "--fail-above exits 4 on a total that is over the limit but not shown to be" {
+	recording a 50 50
+	recording b 60 50
+	run -4 --separate-stderr zibs diff --symfs . --fail-above 5 a b
+	[[ $stderr == *'perhaps a regression: ops in all: +10.0%'* ]]
+	zibs diff --symfs . --fail-above 11 a b
+}
+
+@test "with one run a side, a change in time gives 4; with several, 3" {
+	for event in kind=timer flags=0x4 'kind=other name=cycles'; do
+		for run in 1 2 3 4 5; do
+			recording "a$run" $((1000 + run)) 1000 "$event"
+			recording "b$run" $((3000 + run)) 1000 "$event"
+		done
+		run -4 zibs diff --symfs . --fail-above 5 a1 b1
+		[[ $output == *'perhaps a regression: elapsed time in all: +100.0%'* ]]
+		run -3 zibs diff --symfs . --fail-above 5 a? --vs b?
+		# Time that has only moved between functions raises no alarm.
+		recording moved 1501 500 "$event"
+		zibs diff --symfs . --fail-above 5 a1 moved
+	done
+	recording a 1000 1000 'kind=other name=instructions:u'
+	recording b 3000 1000 'kind=other name=instructions:u'
+	run -3 zibs diff --symfs . --fail-above 5 a b
+}
+
+@test "a run that failed or was cut short passes no gate, and raises no alarm" {
+	recording good 1000 1000 '' 'machine status=0'
+	recording crashed 100 100 '' 'machine status=139'
+	recording cut 100 100
+	for pair in 'good crashed' 'crashed good' 'crashed crashed'; do
+		# shellcheck disable=SC2086
+		run -1 zibs diff --symfs . --fail-above 5 $pair
+		[[ $output == *'cannot judge: the command of crashed ended with status 139'* ]]
+	done
+	run -1 zibs diff --symfs . --fail-above 5 good cut
+	[[ $output == *'good holds a whole command, and cut does not'* ]]
+	zibs diff --symfs . --fail-above 5 good good
+}
+
 @test "a spoiled recording gives no estimate, and passes no gate" {
 	recording a 1000 1000
 	recording throttled 1000 1000 '' 'gap cause=0 count=1 ns=1000'
@@ -138,4 +178,7 @@ row() {
 		.cpu_time.before < .elapsed_time.before / 2 and
 		.cpu_time.after > .sampled_time.after / 3 and .sampled_time.after > 0' result
 	jq -en 'input | .notes | any(contains("out.bin ended with status 7"))' result
+	run -7 zibs record -q --source timer --all-user -p $$ -- sh -c 'exit 7'
+	run -1 zibs diff --fail-above 5 out.bin out.bin
+	[[ $output == *'cannot judge: the command of out.bin ended with status 7'* ]]
 }

@@ -20,8 +20,6 @@ result() {
 	zibs stat -o b.json -- sleep 0.1
 	zibs diff a.json b.json --json -M seconds | jq -en 'input | (.rows | length == 2) and
 		.rows[1].value >= 0.1 and .rows[1].verdict == null and (.notes[0] | test("-r 5"))'
-	run -1 zibs diff a.json b.json --fail-above 5
-	[[ $output == *'cannot judge seconds'* ]]
 	refused 2 'named twice' diff a.json ./a.json --vs b.json
 	refused 2 'are for recordings' diff a.json b.json --time 0,1
 }
@@ -45,11 +43,26 @@ result() {
 	run -0 zibs diff slow.json base.json --fail-above 0 -M ipc,seconds
 }
 
+@test "diff: a total that is over the limit, but not shown to be, gives 4" {
+	result 1 1 >once.json
+	result 20 1 >slow.json
+	run -4 zibs diff once.json slow.json --fail-above 5
+	[[ $output == *'perhaps a regression in slow: seconds: 20x'* ]]
+	run -4 zibs diff once.json slow.json --fail-above 5 -M ipc
+	zibs diff slow.json once.json --fail-above 5 -M seconds,ipc
+	result 1 5 >base.json
+	result 1.005 5 >near.json
+	run -4 zibs diff base.json near.json --fail-above 0.4
+	jq 'del(.metrics.seconds)' base.json >lacking.json
+	run -1 zibs diff base.json lacking.json --fail-above 5
+}
+
 @test "diff: a gate passes neither a command that crashed nor a figure that nobody measured" {
 	zibs stat -r 2 -o good.json -- sleep 0.02
 	run -137 zibs stat -r 2 -o crash.json -- sh -c 'kill -9 $$'
 	run -1 zibs diff good.json crash.json --fail-above 5
-	[[ $output == *'0 in good and 137 in crash'* ]]
+	[[ $output == *'the command of crash ended with status 137'* ]]
+	run -1 zibs diff crash.json crash.json --fail-above 5
 	result 1 5 >base.json
 	run -1 zibs diff base.json base.json --fail-above 5 -M seconds,gflops
 	[[ $output == *'gflops was measured in none'* ]]

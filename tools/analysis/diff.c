@@ -374,6 +374,19 @@ void diff_release(struct diff *diff)
 	g_ptr_array_unref(diff->figures);
 }
 
+bool diff_figure_counts_work(const struct figure *figure)
+{
+	const struct zibs_event *event = figure->event;
+
+	if (figure->kind != FIGURE_PERIODS)
+		return false;
+	if (zibs_event_is_ibs(event) || event->flags & ZIBS_EVENT_THROUGH_IBS)
+		return !(event->flags & ZIBS_SAMPLER_COUNT_CYCLES) || event->kind == ZIBS_EVENT_FETCH;
+	/* A counter is known by its name alone. Cycles, stalls and misses all follow the time. */
+	return g_regex_match_simple("\\b(instructions|branches)\\b", event->name,
+				    G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 bool diff_row_fails(const struct figure *figure, const struct diff_row *row, double percent)
 {
 	return row->change.percent.low > percent &&

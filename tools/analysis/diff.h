@@ -73,6 +73,8 @@ static inline struct figure *diff_figure(const struct diff *diff, size_t index)
 	return g_ptr_array_index(diff->figures, index);
 }
 
+/* Whether it counts work, which equal runs repeat, as they do not repeat times and latencies. */
+bool diff_figure_counts_work(const struct figure *figure);
 /* Whether the row is large enough to fail a gate, and has surely grown by over @percent. */
 bool diff_row_fails(const struct figure *figure, const struct diff_row *row, double percent);
 

@@ -57,7 +57,10 @@ void usage_attach(struct zibs_writer *writer, const struct run *run,
 					workload_status(&run->workload) };
 	else if (end.targets_ns != ZIBS_UNKNOWN && end.targets_ns >= start->targets_ns)
 		usage.cpu_ns = end.targets_ns - start->targets_ns;
-	if (usage.cpu_ns != ZIBS_UNKNOWN)
+	/* A failure counts even where the command was not recorded whole. */
+	if (run->workload.exited && workload_status(&run->workload))
+		usage.exit_status = workload_status(&run->workload);
+	if (usage.cpu_ns != ZIBS_UNKNOWN || usage.exit_status != ZIBS_UNKNOWN)
 		usage_write(writer, usage);
 }
 

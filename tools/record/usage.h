@@ -9,7 +9,7 @@
 /* Either may be ZIBS_UNKNOWN. */
 struct usage {
 	uint64_t cpu_ns;
-	uint64_t exit_status; /* as a shell gives it; known if the run was one whole command */
+	uint64_t exit_status; /* as a shell gives it; of one whole command, or of any that failed */
 };
 
 struct usage_clocks {

@@ -3,59 +3,61 @@
 
 #include "diag.h"
 #include "render/comparison.h"
-#include "render/diff.h"
+#include "render/gate.h"
 #include "render/stat.h"
 
 #define GATED_BY_DEFAULT "seconds"
 
-static int judge(const struct comparison *comparison, const struct comparison_row *row,
-		 size_t scenario, double percent)
+/* By how many percent it is estimated to be worse. Unless lower is known to be worse, higher is. */
+static double estimated_loss(const struct comparison_row *row, size_t scenario)
+{
+	const struct change *change = &row->cells[scenario].change;
+	double sign = row->of->worse == ZIBS_WORSE_LOWER ? -1 : 1;
+
+	if (isnan(change->percent.value))
+		return sign * change->difference.value > 0 ? INFINITY : 0;
+	return sign * change->percent.value;
+}
+
+static enum gate_outcome judge(const struct comparison *comparison,
+			       const struct comparison_row *row, size_t scenario, double percent)
 {
 	g_autofree char *place = stat_place_words(&row->of->place);
 	g_autofree char *change = comparison_change_words(row, scenario);
 	const char *name = comparison_scenario(comparison, scenario)->name;
-	const char *what = row->of->place.scope ?
-				   stat_intern("%s of %s %s", row->of->name,
-					       stat_scope_name(row->of->place.scope), place) :
-				   row->of->name;
-	double loss = comparison_least_loss(row, scenario);
+	bool is_total = row->of->place.scope == STAT_SCOPE_TOTAL;
+	const char *what = is_total ? row->of->name :
+				      stat_intern("%s of %s %s", row->of->name,
+						  stat_scope_name(row->of->place.scope), place);
 
 	/* A region may come or go. */
-	if (isnan(loss) && row->of->place.scope == STAT_SCOPE_TOTAL)
-		return fail("it must be measured on both sides, with repeats: `zibs stat -r 5`",
-			    "--fail-above cannot judge %s in %s", what, name);
-	if (!(loss > percent))
-		return 0;
-	note("regression in %s: %s: %s", name, what, change);
-	return EXIT_REGRESSION;
-}
-
-/* A command that crashes early is fast. */
-static int check_endings(const struct comparison *comparison)
-{
-	const struct scenario *first = comparison_scenario(comparison, 0);
-
-	for (guint i = 1; i < comparison->scenarios->len; i++) {
-		const struct scenario *other = comparison_scenario(comparison, i);
-
-		if (other->exit_status != first->exit_status)
-			return fail(
-				"mend the command, and save its result again",
-				"--fail-above cannot judge: the command's status was %d in %s and %d in %s",
-				first->exit_status, first->name, other->exit_status, other->name);
+	if (is_total && (!row->cells[0].figure.runs || !row->cells[scenario].figure.runs)) {
+		fail("it must be measured on both sides", "--fail-above cannot judge %s in %s", what,
+		     name);
+		return GATE_BLIND;
 	}
-	return 0;
+	if (comparison_least_loss(row, scenario) > percent) {
+		note("regression in %s: %s: %s", name, what, change);
+		return GATE_REGRESSED;
+	}
+	if (!(estimated_loss(row, scenario) > percent))
+		return GATE_PASSED;
+	note("perhaps a regression in %s: %s: %s", name, what, change);
+	return is_total ? GATE_DOUBTFUL : GATE_PASSED;
 }
 
-/* A gate that could not look must not pass. */
-int comparison_gate(const struct comparison *comparison, const char *names, double percent)
+static enum gate_outcome judge_all(const struct comparison *comparison, const char *names,
+				   double percent)
 {
+	enum gate_outcome worst = GATE_PASSED;
 	bool judged = false;
-	int status = 0;
 
-	fflush(stdout);
-	if (check_endings(comparison))
-		return EXIT_FAILURE;
+	for (guint i = 0; i < comparison->scenarios->len; i++) {
+		const struct scenario *scenario = comparison_scenario(comparison, i);
+
+		if (!gate_check_command(scenario->name, scenario->exit_status))
+			return GATE_BLIND;
+	}
 	for (guint i = 0; i < comparison->rows->len; i++) {
 		const struct comparison_row *row = comparison_row(comparison, i);
 
@@ -63,15 +65,25 @@ int comparison_gate(const struct comparison *comparison, const char *names, doub
 			continue;
 		judged = true;
 		for (guint j = 1; j < comparison->scenarios->len; j++) {
-			int outcome = judge(comparison, row, j, percent);
+			enum gate_outcome outcome = judge(comparison, row, j, percent);
 
-			status = MAX(status, outcome);
+			worst = MAX(worst, outcome);
 		}
 	}
-	if (!judged)
-		return fail("name what to judge with -M",
-			    "--fail-above judges " GATED_BY_DEFAULT ", which these results lack");
-	if (!status)
-		note("%s: not shown to be worse by over %g%%", names ?: GATED_BY_DEFAULT, percent);
-	return status;
+	/* A gate that could not look must not pass. */
+	if (!judged) {
+		fail("name what to judge with -M",
+		     "--fail-above judges " GATED_BY_DEFAULT ", which these results lack");
+		return GATE_BLIND;
+	}
+	if (worst == GATE_PASSED)
+		note("%s: no total is worse by over %g%%", names ?: GATED_BY_DEFAULT, percent);
+	return worst;
+}
+
+int comparison_gate(const struct comparison *comparison, const char *names, double percent)
+{
+	fflush(stdout);
+	return gate_finish(judge_all(comparison, names, percent), percent,
+			   "save more runs, five a side or more: `zibs stat -r 5`");
 }

@@ -6,8 +6,6 @@
 #include "analysis/diff.h"
 #include "render/cell.h"
 
-#define EXIT_REGRESSION 3
-
 void diff_print_text(const struct diff *diff, size_t limit);
 void diff_print_csv(const struct diff *diff, size_t limit);
 void diff_print_json(const struct diff *diff, size_t limit);

@@ -9,6 +9,7 @@
 #include "file/writer.h"
 #include "record/build_id.h"
 #include "record/launcher.h"
+#include "record/usage.h"
 #include "support/synthetic.h"
 #include "symbols/cfi.h"
 #include "util.h"
@@ -29,6 +30,7 @@ struct synthesis {
 	uint64_t now_ns;
 	uint64_t sideband_lost;
 	struct job_place place;
+	struct usage usage;
 };
 
 static void must(int status)
@@ -71,6 +73,7 @@ static void set_machine(struct synthesis *s, char **words)
 	g_strlcpy(s->recording.target, text_of(words, "target", ""), sizeof(s->recording.target));
 	s->place.rank = number_of(words, "rank", ZIBS_UNKNOWN);
 	s->place.ranks = number_of(words, "ranks", ZIBS_UNKNOWN);
+	s->usage = (struct usage){ ZIBS_UNKNOWN, number_of(words, "status", ZIBS_UNKNOWN) };
 	zibs_cpu_destroy(cpu);
 }
 
@@ -307,6 +310,8 @@ static void finish(struct synthesis *s)
 		must(sink->cpu_totals(&s->totals[i], sink->arg));
 	must(sink->run_totals(&run, sink->arg));
 	job_place_write(s->writer, s->place);
+	if (s->usage.exit_status != ZIBS_UNKNOWN)
+		usage_write(s->writer, s->usage);
 	must(zibs_writer_finish(s->writer, NULL));
 	zibs_writer_destroy(s->writer);
 	must(close(s->fd));

@@ -3,7 +3,7 @@
  * Recordings made to order, so that a test knows every number. A description has lines of a verb
  * and name=value pairs, quoted as in the shell:
  *
- *   machine cpu=zen4 source=module        first, and optional; rank, ranks
+ *   machine cpu=zen4 source=module        first, and optional; rank, ranks; status, the command's
  *   event kind=op period=1000             also fetch, timer, other; name, flags, latency
  *   function at=0x1000 name=hot           256 bytes of code
  *   samples count=60 ip=0x1000 op_data3=1 any register; event, period, cpu, tid, flags
