@@ -8,10 +8,10 @@
 #include "analysis/selection.h"
 
 struct outfile {
-	const char *path;	/* "-" is standard output; an earlier file becomes NAME.old */
-	const char *option;	/* the one that names it, for remedies */
-	bool binary;		/* and so not for a terminal */
-	bool spares_recordings; /* any at @path, and not only those that it is made from */
+	const char *path;   /* "-" is standard output; an earlier file becomes NAME.old */
+	const char *option; /* the one that names it, for remedies */
+	bool binary;	    /* and so not for a terminal */
+	bool is_recording;  /* zibs reads it as one, so it may take the place of another */
 	const struct selection *from;
 	/* It need not test @to for errors. */
 	int (*write)(FILE *to, const void *arg, struct zibs_error *err);

@@ -42,3 +42,63 @@ load synthetic
 	[ -z "$(zibs bandwidth -i out.bin --openmetrics out.prom)" ]
 	refused 1 'No space left' bandwidth -i out.bin -o /dev/full
 }
+
+@test "only a recording takes the place of one" {
+	synthesize_traffic traffic.bin zen4 umc 1 0 30,10
+	synthesize_ops
+	zibs stat -r 2 -e cs -o a.json -- true
+	cp out.bin kept.bin
+	head -c 20 out.bin >damaged.bin
+	zibs export -f perf
+	zibs archive --symfs .
+	sha256sum ./*.bin perf.data out.zip >sums
+	for name in kept.bin damaged.bin perf.data out.zip; do
+		for command in 'stat -e cs -o' 'stat -e cs --openmetrics' 'stat --list -o' \
+			'bandwidth -i traffic.bin -o' 'export -f folded --symfs . -o' \
+			'report --symfs . --html' 'diff a.json a.json --svg'; do
+			# shellcheck disable=SC2086
+			refused 2 "$name holds a recording" $command $name
+		done
+	done
+	sha256sum --quiet -c sums
+	echo text >plot
+	cp out.bin plot.old
+	refused 2 'plot.old holds a recording' export --symfs . -f svg -o plot
+	run -1 zibs stat -e cs -o late -- cp out.bin late
+	cmp late out.bin
+	grep -q cs .zibs-*
+	zibs export -f perf
+	[ -s perf.data.old ]
+}
+
+@test "on a full disk, earlier files stay as they were" {
+	synthesize_traffic traffic.bin zen4 umc 1 0 30,10
+	synthesize_ops
+	zibs stat -r 2 -e cs -o a.json -- true
+	mkdir to
+	echo earlier >to/file
+	echo earliest >to/file.old
+	trap '' XFSZ
+	for command in 'stat -e cs -o to/file -- true' 'stat -e cs --openmetrics to/file -- true' \
+		'stat --list -o to/file' 'bandwidth -i traffic.bin -o to/file' \
+		'export --symfs . -f svg -o to/file' 'diff a.json a.json --svg to/file'; do
+		# shellcheck disable=SC2086
+		run -1 prlimit --fsize=10 zibs $command
+		[[ $output == *'cannot write to/file: File too large'* ]]
+		[[ $(ls -A to) == $'file\nfile.old' && $(cat to/*) == $'earlier\nearliest' ]]
+	done
+	run -1 prlimit --fsize=700 zibs stat -e cs -I 10 --csv -o rows.csv -d 1m -p $$
+	awk -F, 'NR == 1 { n = NF } NF != n { exit 1 } END { if (NR < 2) exit 1 }' rows.csv
+	[ -z "$(tail -c 1 rows.csv)" ]
+}
+
+@test "figures keep their file's mode, and can go to standard error" {
+	umask 022
+	zibs stat -e cs -o result -- true
+	[ "$(stat -c %a result)" = 644 ]
+	chmod 640 result
+	zibs stat -e cs -o result -- true
+	[[ $(stat -c %a result) == 640 && ! -e result.old ]]
+	{ echo before >&2 && zibs stat -e cs -o /dev/stderr -- true && echo after >&2; } 2>log
+	[[ $(<log) == before*cs*after ]]
+}

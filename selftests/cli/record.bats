@@ -187,7 +187,7 @@ refused() {
 	echo earlier >out.bin
 	mkdir out.bin.old
 	run -0 record -- true
-	[[ $(<out.bin) == earlier && $output == *"recording to ./.zibs-"* ]]
+	[[ $(<out.bin) == earlier && $output == *"writing to ./.zibs-"* ]]
 	info .complete .zibs-*
 }
 
@@ -211,10 +211,35 @@ refused() {
 	info .complete
 }
 
-@test "record: a file that can grow no more is an error, and what it holds can be read" {
-	run -1 prlimit --fsize=4096 zibs record --source timer -F 20000 -- "$workloads/split" 100000000
-	[[ $output == *"File too large"* ]]
+@test "record: a file that can grow no more ends the recording, and the command runs on" {
+	job='"$0" 100000000 & until grep -q "runs on" log; do sleep 0.05; done; kill $!; echo finished'
+	run -1 sh -c 'exec "$@" 2>log' sh prlimit --fsize=4096 zibs record --source timer -F 20000 \
+		-- sh -c "$job" "$workloads/split"
+	[[ $output == finished && $(<log) == *"File too large"* ]]
 	info '.complete == false'
+	run -1 prlimit --fsize=4096 zibs record --source timer -F 20000 -d 1 -- "$workloads/split" 100000000
+	[[ $output == *"ending '"*"split' with SIGTERM"* ]]
+}
+
+@test "record: of recorders with one output, the later ones are refused" {
+	hold='echo >ready; until [ -e go ]; do sleep 0.05; done'
+	# Under -D, the first has not yet given its file the name.
+	for first in '-o new' '-o empty' '-o earlier' '-o earlier -D 1h'; do
+		read -r _ name _ <<<"$first"
+		rm -f ./*
+		: >empty
+		echo earlier >earlier
+		# shellcheck disable=SC2086
+		zibs record --source timer $first -- sh -c "$hold" 3>&- &
+		busy=$!
+		wait_for test -e ready
+		run -1 record -o "./$name" -- touch ran
+		[[ $output == *"another zibs is writing ./$name"* && ! -e ran ]]
+		touch go
+		wait $busy || [[ $first == *-D* ]]
+		record -o "$name" -- true
+		[[ $(ls -A) != *.zibs-* ]]
+	done
 }
 
 @test "record: under sudo the file is the user's" {

@@ -133,8 +133,9 @@ needs_root() {
 	zibs stat -o out.txt --openmetrics out.prom -e faults -- true
 	grep -q faults out.txt
 	grep -q faults out.prom
-	run -1 zibs stat -o /dev/full -I 10 -e faults -- sleep 60
-	[[ $output == *'No space left'* ]]
+	run -1 sh -c 'exec "$@" 2>log' sh zibs stat -o /dev/full -I 10 -e faults -- \
+		sh -c 'until grep -q "runs on" log; do sleep 0.05; done; echo finished'
+	[[ $output == finished && $(<log) == *'No space left'* ]]
 	zibs stat -o '%h.csv' -e cs -- true
 	grep -q ,event,cs, "$(uname -n).csv"
 }

@@ -381,7 +381,8 @@ bool diff_figure_counts_work(const struct figure *figure)
 	if (figure->kind != FIGURE_PERIODS)
 		return false;
 	if (zibs_event_is_ibs(event) || event->flags & ZIBS_EVENT_THROUGH_IBS)
-		return !(event->flags & ZIBS_SAMPLER_COUNT_CYCLES) || event->kind == ZIBS_EVENT_FETCH;
+		return !(event->flags & ZIBS_SAMPLER_COUNT_CYCLES) ||
+		       event->kind == ZIBS_EVENT_FETCH;
 	/* A counter is known by its name alone. Cycles, stalls and misses all follow the time. */
 	return g_regex_match_simple("\\b(instructions|branches)\\b", event->name,
 				    G_REGEX_CASELESS | G_REGEX_RAW, 0);

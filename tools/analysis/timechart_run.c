@@ -36,11 +36,12 @@ int timechart_launch(struct timechart *chart, struct run *run)
 }
 
 int timechart_follow(struct timechart *chart, struct run *run,
-		     bool (*show)(const struct timechart *chart))
+		     int (*show)(const struct timechart *chart, void *arg), void *arg)
 {
 	const struct targets *targets = run->targets;
 	uint64_t deadline_ns =
 		targets->duration_ns ? chart->start_ns + targets->duration_ns : UINT64_MAX;
+	int status = 0;
 	bool going;
 
 	if (!targets->command && !targets->duration_ns && !targets->pids->len)
@@ -48,11 +49,11 @@ int timechart_follow(struct timechart *chart, struct run *run,
 	do {
 		going = sleep_until(chart, run, MIN(next_interval_end(chart), deadline_ns));
 		if (timechart_step(chart) && show)
-			going &= show(chart);
-	} while (going && chart->start_ns + chart->elapsed_ns < deadline_ns);
+			status = show(chart, arg);
+	} while (!status && going && chart->start_ns + chart->elapsed_ns < deadline_ns);
 	timechart_finish(chart);
 	if (!chart->intervals)
 		return fail("measure for 10 ms or more",
 			    "the run was too short for the sensors to move");
-	return 0;
+	return status;
 }

@@ -8,8 +8,8 @@
 
 /* Starts both the open @chart and the prepared @run. */
 int timechart_launch(struct timechart *chart, struct run *run);
-/* To the end. @show, which may be NULL, gets each interval, and returns whether to go on. */
+/* To the end. @show, which may be NULL, gets each interval; a failure of it ends the run. */
 int timechart_follow(struct timechart *chart, struct run *run,
-		     bool (*show)(const struct timechart *chart));
+		     int (*show)(const struct timechart *chart, void *arg), void *arg);
 
 #endif

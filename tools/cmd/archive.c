@@ -130,6 +130,7 @@ static int pack(const struct selection *selection, const struct options *options
 	struct outfile file = { .path = path,
 				.option = "-o",
 				.binary = true,
+				.is_recording = true,
 				.from = selection,
 				.write = contents_write,
 				.arg = items };

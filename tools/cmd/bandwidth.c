@@ -181,7 +181,7 @@ static int measure(struct options *options)
 		status = fail("run it for longer", "the counters gave no reading");
 	status = status ?: bandwidth_finish(&options->bandwidth, !run.over);
 	zibs_counters_destroy(counters);
-	command_status = run_finish(&run);
+	command_status = run_finish(&run, status);
 	return status ?: command_status;
 }
 
@@ -258,6 +258,7 @@ static int run(int argc, char **argv)
 	options.bandwidth.arg = &options.output;
 	status = check_options(&options);
 	status = status ?: options.input.path_count ? replay(&options) : measure(&options);
+	status = destination_close(&options.output.to) ?: status;
 	bandwidth_release(&options.bandwidth);
 	targets_release(&options.targets);
 	return status;

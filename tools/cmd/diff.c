@@ -113,7 +113,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 static const struct argp_option option_table[] = {
 	{ "vs", OPTION_VS, NULL, 0, "Stands between several runs before and several after", 0 },
 	{ "fail-above", OPTION_FAIL_ABOVE, "PCT", 0,
-	  "Exit with 3 if a figure has surely grown by over PCT percent, with 4 if a total may have, and with 1 if a run failed", 0 },
+	  "Exit with 3 if a figure has surely grown by over PCT percent, with 4 if a total may have, and with 1 if a run failed",
+	  0 },
 	{ "sort", 's', "FIELDS", 0, "Match rows by these fields (default symbol,dso)", 0 },
 	{ "limit", 'l', "N", 0,
 	  "At most N rows for each figure, or 0 for all (default: " G_STRINGIFY(

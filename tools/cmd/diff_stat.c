@@ -52,7 +52,8 @@ static int draw(const struct diff_stat_options *options, const struct comparison
 	if (saved_stat_is_likely(path))
 		return fail_usage("name the chart after --svg, as in --svg chart.svg",
 				  "the chart would overwrite %s", path);
-	return output_open_any(&output, options->svg, "--svg") ?: output_save(&output, svg->str);
+	return output_open_as(&output, OUTPUT_DOCUMENT, options->svg, "--svg") ?:
+		       output_save(&output, svg->str);
 }
 
 int diff_stat_run(const struct diff_stat_options *options)

@@ -154,6 +154,7 @@ static int write_job(const struct export_job *job, const struct options *options
 	return outfile_write(&(struct outfile){ .path = options->output ?: format->default_output,
 						.option = "-o",
 						.binary = format->flags & EXPORT_BINARY,
+						.is_recording = format->flags & EXPORT_RECORDING,
 						.from = job->selection,
 						.write = write_task,
 						.arg = &(struct task){ format, job } });

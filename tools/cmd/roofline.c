@@ -205,7 +205,8 @@ static int run(int argc, char **argv)
 	int status;
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
-	status = check_options(&options, crew) ?: output_open_any(&output, options.output, "-o");
+	status = check_options(&options, crew) ?:
+			 output_open_as(&output, OUTPUT_DOCUMENT, options.output, "-o");
 	status = status ?: run_roofline(&options, crew, &output);
 	targets_release(&options.targets);
 	return status;

@@ -300,15 +300,16 @@ static int list(struct options *options, const struct stat_catalog *catalog)
 	}
 	if (ret)
 		return fail_request(ret, &err);
-	if (destination_open(&options->output.to) || destination_begin(&options->output.to))
-		return EXIT_FAILURE;
+	ret = destination_open(&options->output.to) ?: destination_begin(&options->output.to);
+	if (ret)
+		return ret;
 	if (options->output.format == FORMAT_TEXT)
 		pager_start();
 	if (options->list == OPTION_LIST)
 		stat_print_metric_list(catalog, members, options->output.format);
 	else
 		stat_print_event_list(catalog, options->output.format);
-	return 0;
+	return destination_flush(&options->output.to);
 }
 
 static int describe_cpu(const char *name, struct stat_machine *machine)
@@ -354,6 +355,7 @@ static int run(int argc, char **argv)
 	status = status ?: describe_machine(&options, &machine);
 	status = status ?: load_files(&options, &catalog);
 	status = status ?: options.list ? list(&options, &catalog) : count(&options, &catalog);
+	status = destination_close(&options.output.to) ?: status;
 	stat_catalog_release(&catalog);
 	targets_release(&options.targets);
 	return status;

@@ -9,7 +9,7 @@
 #include "cmd/options.h"
 #include "diag.h"
 #include "record/meter.h"
-#include "record/output.h"
+#include "render/destination.h"
 #include "render/timechart.h"
 
 #define DEFAULT_INTERVAL_NS (100 * NSEC_PER_MSEC)
@@ -24,8 +24,9 @@ struct options {
 	struct targets targets;
 	enum zibs_sensor_source source;
 	enum format format;
-	const char *path, *svg_path;
-	struct output output, svg;
+	struct destination to;
+	const char *svg_path;
+	struct output svg;
 };
 
 static const struct argp_option option_table[] = {
@@ -75,7 +76,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		options->svg_path = arg;
 		return 0;
 	case 'o':
-		options->path = arg;
+		options->to.path = arg;
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -128,69 +129,55 @@ static int open_sensors(struct options *options)
 		     fail("see above; a virtual machine usually has none", "no sensor can be read");
 }
 
-static bool print_row(const struct timechart *chart)
+static int print_row(const struct timechart *chart, void *destination)
 {
 	timechart_print_csv_row(chart);
-	return !fflush(stdout);
+	return destination_flush(destination);
 }
 
 static int follow(struct options *options, struct run *run)
 {
-	int status = timechart_launch(&options->chart, run);
+	int status = timechart_launch(&options->chart, run) ?: destination_begin(&options->to);
 
-	if (status)
-		return status;
-	output_commit(&options->output);
-	return timechart_follow(&options->chart, run,
-				options->format == FORMAT_CSV ? print_row : NULL);
+	return status ?:
+			timechart_follow(&options->chart, run,
+					 options->format == FORMAT_CSV ? print_row : NULL,
+					 &options->to);
 }
 
-static void print_result(const struct options *options)
+static int print_result(struct options *options)
 {
 	const struct timechart *chart = &options->chart;
+	int status;
 
 	if (options->format == FORMAT_JSON)
 		timechart_print_json(chart);
 	else if (options->format == FORMAT_TEXT)
 		timechart_print_text(chart);
-	fflush(stdout);
+	status = destination_flush(&options->to);
 	if (chart->late_intervals)
 		note("%" PRIu64 " of %" PRIu64
 		     " intervals lasted twice as long as asked or more; their values are means over that time",
 		     chart->late_intervals, chart->intervals);
+	return status;
 }
 
 static int measure_and_draw(struct options *options, struct run *run)
 {
 	g_autoptr(GString) svg = g_string_new(NULL);
-	int status =
-		options->svg_path ? output_open_any(&options->svg, options->svg_path, "--svg") : 0;
+	int status = options->svg_path ? output_open_as(&options->svg, OUTPUT_DOCUMENT,
+							options->svg_path, "--svg") :
+					 0;
 
 	if (status)
 		return status;
-	status = follow(options, run);
-	if (!status)
-		print_result(options);
+	status = follow(options, run) ?: print_result(options);
 	if (!options->svg_path)
 		return status;
 	if (status)
 		return output_close(&options->svg, false) ?: status;
 	timechart_draw(&options->chart, svg);
 	return output_save(&options->svg, svg->str);
-}
-
-static int measure_to_output(struct options *options, struct run *run)
-{
-	int status;
-
-	if (!options->path)
-		return measure_and_draw(options, run);
-	status = output_open_any(&options->output, options->path, "-o");
-	if (status)
-		return status;
-	dup2(options->output.fd, STDOUT_FILENO);
-	status = measure_and_draw(options, run);
-	return output_close(&options->output, options->chart.intervals) ?: status;
 }
 
 static int measure(struct options *options)
@@ -201,15 +188,15 @@ static int measure(struct options *options)
 	if (!g_strcmp0(options->svg_path, "-"))
 		return fail_usage("name a file",
 				  "--svg cannot share standard output with the figures");
-	if (clash_check_outputs(options->path, "-o", options->svg_path, "--svg"))
+	if (clash_check_outputs(options->to.path, "-o", options->svg_path, "--svg"))
 		return EXIT_USAGE;
-	if (!g_strcmp0(options->path, "-"))
-		options->path = NULL;
 	status = run_prepare(&run, &options->targets,
-			     options->format != FORMAT_TEXT && !options->path);
+			     options->format != FORMAT_TEXT && destination_is_stdout(&options->to));
 	status = status ?: open_sensors(options);
-	status = status ?: measure_to_output(options, &run);
-	command_status = run_finish(&run);
+	status = status ?: destination_open(&options->to);
+	status = status ?: measure_and_draw(options, &run);
+	status = destination_close(&options->to) ?: status;
+	command_status = run_finish(&run, status);
 	return status ?: command_status;
 }
 

@@ -118,7 +118,9 @@ static int validate(struct lab *lab, const struct options *options, const GPtrAr
 {
 	struct results results;
 	struct output bundle;
-	int status = options->bundle ? output_open_any(&bundle, options->bundle, "--bundle") : 0;
+	int status = options->bundle ?
+			     output_open_as(&bundle, OUTPUT_DOCUMENT, options->bundle, "--bundle") :
+			     0;
 
 	if (status)
 		return status;

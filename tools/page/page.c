@@ -169,11 +169,9 @@ int page_write(const struct page *page, const char *path)
 {
 	if (!page->profile->event_count)
 		return fail("`zibs info` says what it holds", "the recording samples no event");
-	/* `report --html run.bin` reads as if it named the input. */
 	return outfile_write(&(struct outfile){ .path = path,
 						.option = "--html",
 						.binary = true,
-						.spares_recordings = true,
 						.from = page->profile->selection,
 						.write = write_page,
 						.arg = page });

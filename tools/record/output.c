@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,11 +9,14 @@
 #include <unistd.h>
 
 #include "diag.h"
+#include "file/format.h"
+#include "file/loader.h"
 #include "record/launcher.h"
 #include "record/output.h"
+#include "symbols/bundle.h"
 
 #define OWNER_ONLY 0600
-#define SYMLINKS_MAX 40
+#define USUAL_MODE 0666
 
 /* Return: the id of the user behind sudo, or -1, which fchown() takes as "leave it". */
 static uid_t sudo_id(const char *variable)
@@ -34,7 +36,19 @@ static void make_private(const struct output *output)
 		warning("cannot set the mode and owner of %s: %m", output->name);
 }
 
-static int fail_write(const struct output *output)
+/* @earlier may be NULL. Only root can give a file away, so another user's becomes the writer's. */
+static void make_usual(const struct output *output, const struct stat *earlier)
+{
+	mode_t mask = umask(0);
+
+	umask(mask);
+	if (earlier && fchown(output->fd, earlier->st_uid, earlier->st_gid) &&
+	    fchown(output->fd, (uid_t)-1, earlier->st_gid))
+		earlier = NULL;
+	fchmod(output->fd, earlier ? earlier->st_mode & ACCESSPERMS : USUAL_MODE & ~mask);
+}
+
+int output_fail(const struct output *output)
 {
 	int code = errno;
 	const char *what = code == ENOENT ? "make its directory, or choose another place" :
@@ -42,66 +56,87 @@ static int fail_write(const struct output *output)
 					    "choose another place";
 	g_autofree char *remedy = g_strdup_printf("%s with %s", what, output->option);
 
-	return fail(remedy, "cannot write %s: %s", output->name, strerror(code));
+	return fail(code == EPIPE ? NULL : remedy, "cannot write %s: %s", output->name,
+		    strerror(code));
 }
 
-/* Unlike realpath(), this also follows a link to a file that is yet to be made. */
-static char *follow_links(const char *name)
+static int fail_busy(const struct output *output)
 {
-	char *path = g_strdup(name);
+	g_autofree char *remedy = g_strdup_printf(
+		"name another file with %s; in a name, %%p stands for the process id and %%r for the rank",
+		output->option);
 
-	for (int depth = 0; depth < SYMLINKS_MAX; depth++) {
-		g_autofree char *to = g_file_read_link(path, NULL);
-		g_autofree char *dir = g_path_get_dirname(path);
-
-		if (!to)
-			break;
-		g_free(path);
-		path = g_path_is_absolute(to) ? g_strdup(to) : g_build_filename(dir, to, NULL);
-	}
-	return path;
+	return fail(remedy, "another zibs is writing %s", output->name);
 }
 
-/* A temporary file is hidden and can be many gigabytes long, so it must not outlast an interrupt.
- */
-static const char *volatile unfinished;
-static pid_t unfinished_by; /* a command that is forked has the handler until its exec */
-
-static void remove_and_die(int number)
+/* By its first bytes alone, since a damaged recording is worth keeping too. */
+static bool holds_a_recording(const char *path)
 {
-	if (unfinished && getpid() == unfinished_by)
-		unlink(unfinished);
-	signal(number, SIG_DFL);
-	raise(number);
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	char magic[ZIBS_MAGIC_SIZE];
+	bool holds;
+
+	if (fd < 0)
+		return false;
+	holds = pread(fd, magic, sizeof(magic), 0) == sizeof(magic) &&
+		(zibs_native_format.recognises(magic) || zibs_perf_format.recognises(magic) ||
+		 bundle_recognises(fd));
+	close(fd);
+	return holds;
 }
 
-static void remove_on_signals(const char *path)
+/* Return: a recording that the commit would move or destroy, for g_free(); or NULL. */
+static char *recording_in_the_way(const struct output *output)
 {
-	static const int fatal[] = { SIGHUP, SIGINT, SIGPIPE, SIGTERM, SIGXFSZ };
+	const char *path = output->replacement.path;
+	g_autofree char *old = g_strconcat(path, ".old", NULL);
 
-	unfinished_by = getpid();
-	unfinished = path;
-	for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
-		if (signal(fatal[i], remove_and_die) == SIG_IGN)
-			signal(fatal[i], SIG_IGN);
+	if (output->kind == OUTPUT_RECORDING)
+		return NULL;
+	if (holds_a_recording(path))
+		return g_strdup(output->name);
+	if (output->kind == OUTPUT_DOCUMENT && !access(path, F_OK) && holds_a_recording(old))
+		return g_steal_pointer(&old);
+	return NULL;
 }
 
-static int open_new(struct output *output)
+static int check_place(struct output *output)
 {
-	g_autofree char *path = follow_links(output->name);
-	g_autofree char *dir = g_path_get_dirname(path);
-	g_autofree char *temporary = g_build_filename(dir, ".zibs-XXXXXX", NULL);
+	g_autofree char *recording = recording_in_the_way(output);
+	g_autofree char *remedy = g_strconcat("name another file with ", output->option, NULL);
 
-	remove_on_signals(temporary);
-	output->fd = mkostemp(temporary, O_CLOEXEC);
+	if (recording)
+		return fail_usage(remedy, "%s holds a recording, which this would replace",
+				  recording);
+	if (output->kind != OUTPUT_RECORDING)
+		return 0;
+	errno = -replacement_claim(&output->replacement, output->fd);
+	if (errno == EBUSY)
+		return fail_busy(output);
+	return errno ? output_fail(output) : 0;
+}
+
+/* @earlier is NULL if there is no such file. */
+static int open_new(struct output *output, const struct stat *earlier)
+{
+	int status;
+
+	output->fd = replacement_begin(&output->replacement, output->name);
 	if (output->fd < 0) {
-		unfinished = NULL;
-		return fail_write(output);
+		errno = -output->fd;
+		return output_fail(output);
 	}
-	output->path = g_steal_pointer(&path);
-	output->temporary = g_steal_pointer(&temporary);
-	launcher_warn_if_shared(output->name, output->option);
-	make_private(output);
+	status = check_place(output);
+	if (status) {
+		output_close(output, false);
+		return status;
+	}
+	if (output->kind == OUTPUT_FIGURES) {
+		make_usual(output, earlier);
+	} else {
+		launcher_warn_if_shared(output->name, output->option);
+		make_private(output);
+	}
 	return 0;
 }
 
@@ -109,19 +144,25 @@ static int open_in_place(struct output *output, const struct stat *file)
 {
 	output->fd = open(output->name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	if (output->fd < 0)
-		return fail_write(output);
-	output->was_empty = S_ISREG(file->st_mode);
-	if (output->was_empty)
+		return output_fail(output);
+	if (!S_ISREG(file->st_mode))
+		return 0;
+	if (file_claim(output->fd) || lseek(output->fd, 0, SEEK_END) > 0) {
+		close(output->fd);
+		return fail_busy(output);
+	}
+	output->was_empty = true;
+	if (output->kind != OUTPUT_FIGURES)
 		make_private(output);
 	return 0;
 }
 
-static int open_stdout(struct output *output)
+static int open_stream(struct output *output, int stream)
 {
-	output->name = "standard output";
-	output->is_stdout = true;
-	output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	return output->fd < 0 ? fail_write(output) : 0;
+	output->is_stdout = stream == STDOUT_FILENO;
+	output->name = output->is_stdout ? "standard output" : "standard error";
+	output->fd = fcntl(stream, F_DUPFD_CLOEXEC, 0);
+	return output->fd < 0 ? output_fail(output) : 0;
 }
 
 bool same_file(const char *a, const char *b)
@@ -132,49 +173,52 @@ bool same_file(const char *a, const char *b)
 	       first.st_ino == second.st_ino;
 }
 
-static bool is_stdout(const struct stat *file)
+static bool is_stream(const struct stat *file, int stream)
 {
 	struct stat out;
 
-	return !S_ISCHR(file->st_mode) && !fstat(STDOUT_FILENO, &out) &&
-	       out.st_dev == file->st_dev && out.st_ino == file->st_ino;
+	return !S_ISCHR(file->st_mode) && !fstat(stream, &out) && out.st_dev == file->st_dev &&
+	       out.st_ino == file->st_ino;
 }
 
-static int open_by_kind(struct output *output)
+static int open_by_type(struct output *output)
 {
 	struct stat file;
 
 	if (!strcmp(output->name, "-"))
-		return open_stdout(output);
+		return open_stream(output, STDOUT_FILENO);
 	/* This also has the kernel judge whether we may follow the links. */
 	if (stat(output->name, &file))
-		return errno == ENOENT ? open_new(output) : fail_write(output);
-	if (is_stdout(&file))
-		return open_stdout(output);
+		return errno == ENOENT ? open_new(output, NULL) : output_fail(output);
+	if (is_stream(&file, STDOUT_FILENO))
+		return open_stream(output, STDOUT_FILENO);
+	if (output->kind != OUTPUT_RECORDING && is_stream(&file, STDERR_FILENO))
+		return open_stream(output, STDERR_FILENO);
 	if (S_ISBLK(file.st_mode))
 		return fail("name a file instead", "%s is a block device", output->name);
 	/* An empty file, as from mktemp, holds nothing to keep; but it must be the user's own. */
 	if (!S_ISREG(file.st_mode) ||
 	    (!file.st_size && (file.st_uid == geteuid() || file.st_uid == sudo_id("SUDO_UID"))))
 		return open_in_place(output, &file);
-	return eaccess(output->name, W_OK) ? fail_write(output) : open_new(output);
+	return eaccess(output->name, W_OK) ? output_fail(output) : open_new(output, &file);
 }
 
-int output_open_any(struct output *output, const char *name, const char *option)
+int output_open_as(struct output *output, enum output_kind kind, const char *name,
+		   const char *option)
 {
 	g_autofree char *remedy = g_strconcat("name a file with ", option, NULL);
 
-	*output = (struct output){ .fd = -1,
-				   .name = launcher_expand(name, option),
-				   .option = option };
+	*output = (struct output){
+		.fd = -1, .name = launcher_expand(name, option), .option = option, .kind = kind
+	};
 	if (!output->name)
 		return EXIT_USAGE;
-	return *name ? open_by_kind(output) : fail_usage(remedy, "the output's name is empty");
+	return *name ? open_by_type(output) : fail_usage(remedy, "the output's name is empty");
 }
 
 int output_open(struct output *output, const char *name)
 {
-	int status = output_open_any(output, name, "-o");
+	int status = output_open_as(output, OUTPUT_RECORDING, name, "-o");
 
 	if (status || !isatty(output->fd))
 		return status;
@@ -183,57 +227,43 @@ int output_open(struct output *output, const char *name)
 			  "%s is a terminal, and a recording is binary", output->name);
 }
 
-void output_commit(struct output *output)
+int output_commit(struct output *output)
 {
-	g_autofree char *old = NULL;
+	struct replacement *replacement = &output->replacement;
+	g_autofree char *recording = NULL;
+	int ret;
 
-	if (!output->temporary)
-		return;
-	unfinished = NULL;
-	old = g_strconcat(output->path, ".old", NULL);
-	if (!rename(output->path, old))
-		output->old = g_steal_pointer(&old);
-	if ((output->old || errno == ENOENT) && !rename(output->temporary, output->path)) {
-		g_clear_pointer(&output->temporary, g_free);
-		return;
-	}
-	warning("cannot move %s to %s.old (%m); recording to %s instead", output->path,
-		output->path, output->temporary);
-	output->name = g_intern_string(output->temporary);
-}
-
-static void discard(const struct output *output)
-{
-	if (output->was_empty && ftruncate(output->fd, 0))
-		warning("cannot empty %s again: %m", output->name);
-	if (output->path)
-		unlink(output->temporary ?: output->path);
-	if (output->old)
-		rename(output->old, output->path);
+	if (!replacement->temporary)
+		return 0;
+	/* One may have been made while the command ran. */
+	recording = recording_in_the_way(output);
+	ret = recording ? -EEXIST : replacement_commit(replacement, output->kind != OUTPUT_FIGURES);
+	if (!ret)
+		return 0;
+	warning("cannot replace %s (%s); writing to %s instead", output->name,
+		recording ? "a recording is in the way" : strerror(-ret), replacement->temporary);
+	output->name = g_intern_string(replacement->temporary);
+	return EXIT_FAILURE;
 }
 
 int output_close(struct output *output, bool keep)
 {
-	int status = 0;
-
-	unfinished = NULL;
-	if (!keep)
-		discard(output);
-	if (close(output->fd) && keep)
-		status = fail_write(output);
-	g_free(output->path);
-	g_free(output->temporary);
-	g_free(output->old);
-	return status;
+	if (!keep && output->was_empty && ftruncate(output->fd, 0))
+		warning("cannot empty %s again: %m", output->name);
+	replacement_end(&output->replacement, keep);
+	return close(output->fd) && keep ? output_fail(output) : 0;
 }
 
 int output_save(struct output *output, const char *text)
 {
-	int status = 0;
+	int status;
 
-	output_commit(output);
-	if (dprintf(output->fd, "%s", text) < 0)
-		status = fail("check its directory and the free space", "cannot write %s: %m",
-			      output->name);
-	return output_close(output, !status) ?: status;
+	/* NFS reports a full disk only when a descriptor is closed. */
+	if (dprintf(output->fd, "%s", text) < 0 || close(dup(output->fd))) {
+		status = output_fail(output);
+		output_close(output, false);
+		return status;
+	}
+	status = output_commit(output);
+	return output_close(output, true) ?: status;
 }

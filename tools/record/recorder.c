@@ -217,6 +217,6 @@ int recorder_run(const struct record_options *options)
 	pins_destroy(recorder.pins);
 	zibs_sampler_destroy(recorder.sampler);
 	close_status = output_close(&recorder.output, recorder.worth_keeping);
-	command_status = run_finish(&recorder.run);
+	command_status = run_finish(&recorder.run, status);
 	return status ?: close_status ?: command_status;
 }

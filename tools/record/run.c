@@ -43,6 +43,7 @@ int run_again(struct run *run)
 		signal(changed_signals[i], run->handlers[i]);
 	setrlimit(RLIMIT_NOFILE, &run->files);
 	run->over = run->ended_by_us = false;
+	run->launched_ns = 0;
 	return fork_command(run);
 }
 
@@ -98,6 +99,7 @@ int run_launch(struct run *run)
 	take_signals(run);
 	if (run->over)
 		return fail(NULL, "interrupted before anything was measured");
+	run->launched_ns = zibs_now_ns();
 	return run->workload.pid ? workload_launch(&run->workload) : 0;
 }
 
@@ -185,10 +187,36 @@ int run_end_command(struct run *run)
 	return workload_status(workload);
 }
 
-int run_finish(struct run *run)
+/* As after `zibs ... | head`, which is a way to say stop. */
+static bool reader_has_left(void)
 {
-	int status = run_end_command(run);
+	struct pollfd out = { .fd = STDOUT_FILENO };
 
+	return poll(&out, 1, 0) > 0 && out.revents & POLLERR;
+}
+
+static void let_command_run_on(struct run *run)
+{
+	const struct targets *targets = run->targets;
+	uint64_t deadline_ns = targets->duration_ns ?
+				       run->launched_ns + targets->delay_ns + targets->duration_ns :
+				       0;
+
+	if (!run->workload.pid || !run->launched_ns || workload_reap(&run->workload) ||
+	    reader_has_left() || !run_wait(run, -1, 0, deadline_ns))
+		return;
+	note("'%s' runs on, unmeasured", run->workload.name);
+	while (run_wait(run, -1, TARGET_CHECK_NS / NSEC_PER_MSEC, deadline_ns))
+		;
+}
+
+int run_finish(struct run *run, bool failed)
+{
+	int status;
+
+	if (failed)
+		let_command_run_on(run);
+	status = run_end_command(run);
 	if (run->signal_fd >= 0)
 		close(run->signal_fd);
 	return status;

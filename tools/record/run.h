@@ -15,6 +15,7 @@ struct run {
 	int signal;	/* the one that ended the run, or 0 */
 	bool signalled; /* the command has had it too */
 	bool over;
+	uint64_t launched_ns; /* 0 until then */
 	uint64_t targets_checked_ns;
 	bool ended_by_us;
 	bool stdout_to_stderr;
@@ -43,7 +44,10 @@ void run_aim(const struct run *run, struct zibs_sampler_opts *opts);
 bool run_wait(struct run *run, int fd, int timeout_ms, uint64_t deadline_ns);
 /* Ends the command if it still runs. Return: its status; 0 if there is none, or zibs ended it. */
 int run_end_command(struct run *run);
-/* The same, and lets go of the rest. */
-int run_finish(struct run *run);
+/*
+ * The same, and lets go of the rest. If measuring has @failed, as on a full disk, the command first
+ * runs for as long as it would have.
+ */
+int run_finish(struct run *run, bool failed);
 
 #endif

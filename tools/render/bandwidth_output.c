@@ -76,5 +76,5 @@ int bandwidth_output_show(const struct bandwidth_view *view, void *arg)
 		for (char **caveat = caveats; *caveat; caveat++)
 			warning("%s", *caveat);
 	}
-	return status ?: destination_flush();
+	return destination_flush(&output->to) ?: status;
 }

@@ -32,8 +32,8 @@ static enum gate_outcome judge(const struct comparison *comparison,
 
 	/* A region may come or go. */
 	if (is_total && (!row->cells[0].figure.runs || !row->cells[scenario].figure.runs)) {
-		fail("it must be measured on both sides", "--fail-above cannot judge %s in %s", what,
-		     name);
+		fail("it must be measured on both sides", "--fail-above cannot judge %s in %s",
+		     what, name);
 		return GATE_BLIND;
 	}
 	if (comparison_least_loss(row, scenario) > percent) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <fcntl.h>
+#include <errno.h>
 #include <glib.h>
+#include <stdio_ext.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,8 +9,6 @@
 #include "diag.h"
 #include "record/launcher.h"
 #include "render/destination.h"
-
-#define CHECK_PLACE "check the directory, its permissions and its free space"
 
 bool destination_is_stdout(const struct destination *destination)
 {
@@ -33,29 +32,21 @@ int destination_spare(const struct destination *destination, const char *input)
 		       clash_check_input(destination->openmetrics, "--openmetrics", input);
 }
 
-/* The file is replaced by renaming another over it, which must not happen to a device. */
-static int check_replaceable(const char *path)
+/* Each interval replaces the file, which cannot be done to a pipe or a device. */
+static int check_openmetrics(const char *pattern)
 {
-	g_autofree char *directory = g_path_get_dirname(path);
+	const char *path = launcher_expand(pattern, "--openmetrics");
+	struct output trial;
 	struct stat status;
 
-	if (!lstat(path, &status) && !S_ISREG(status.st_mode))
+	if (!path)
+		return EXIT_USAGE;
+	if (!stat(path, &status) && !S_ISREG(status.st_mode))
 		return fail_usage("name a file such as zibs.prom, or - for standard output",
 				  "--openmetrics: %s is not a regular file", path);
-	if (access(directory, W_OK | X_OK))
-		return fail(CHECK_PLACE, "cannot write %s: %m", path);
-	return 0;
-}
-
-static int expand(const char **path, const char *option)
-{
-	if (!*path || !strcmp(*path, "-"))
-		return 0;
-	*path = launcher_expand(*path, option);
-	if (!*path)
-		return EXIT_USAGE;
-	launcher_warn_if_shared(*path, option);
-	return 0;
+	launcher_warn_if_shared(path, "--openmetrics");
+	return output_open_as(&trial, OUTPUT_FIGURES, pattern, "--openmetrics") ?:
+		       output_close(&trial, false);
 }
 
 int destination_open(struct destination *destination)
@@ -63,47 +54,72 @@ int destination_open(struct destination *destination)
 	int status = clash_check_outputs(destination->path, "-o", destination->openmetrics,
 					 "--openmetrics");
 
-	status = status ?: expand(&destination->path, "-o");
-	status = status ?: expand(&destination->openmetrics, "--openmetrics");
 	if (!status && destination->openmetrics && !destination_openmetrics_is_printed(destination))
-		status = check_replaceable(destination->openmetrics);
+		status = check_openmetrics(destination->openmetrics);
 	if (status || destination_is_stdout(destination))
 		return status;
-	destination->fd = open(destination->path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
-	return destination->fd < 0 ? fail(CHECK_PLACE, "cannot write %s: %m", destination->path) :
-				     0;
+	status = output_open_as(&destination->file, OUTPUT_FIGURES, destination->path, "-o");
+	destination->is_open = !status;
+	if (destination->file.replacement.path)
+		launcher_warn_if_shared(destination->file.name, "-o");
+	return status;
 }
 
-int destination_begin(struct destination *destination)
+int destination_begin(const struct destination *destination)
 {
-	if (!destination->fd)
-		return 0;
-	/* A pipe or a device has nothing to cut. */
-	if ((ftruncate(destination->fd, 0) && errno != EINVAL) ||
-	    dup2(destination->fd, STDOUT_FILENO) < 0)
-		return fail(CHECK_PLACE, "cannot write %s: %m", destination->path);
-	close(destination->fd);
-	destination->fd = 0;
+	if (destination->is_open && dup2(destination->file.fd, STDOUT_FILENO) < 0)
+		return output_fail(&destination->file);
 	return 0;
 }
 
 int destination_put_openmetrics(const struct destination *destination, const char *text)
 {
-	g_autoptr(GError) error = NULL;
+	struct output output;
 
-	if (destination_openmetrics_is_printed(destination))
+	if (destination_openmetrics_is_printed(destination)) {
 		fputs(text, stdout);
-	else if (!g_file_set_contents(destination->openmetrics, text, -1, &error))
-		return fail(CHECK_PLACE, "%s", error->message);
-	return 0;
+		return 0;
+	}
+	return output_open_as(&output, OUTPUT_FIGURES, destination->openmetrics, "--openmetrics") ?:
+		       output_save(&output, text);
 }
 
-/* By the time that main() looks, ending the command has overwritten errno. */
-int destination_flush(void)
+/* Says it at once: by the time that main() looks, ending the command has overwritten errno. */
+static int fail_printing(const struct destination *destination)
 {
-	if (!fflush(stdout))
-		return 0;
+	const struct output *file = &destination->file;
+	int status = destination->is_open ?
+			     output_fail(file) :
+			     fail(errno == EPIPE ? NULL : "check the space left where it goes",
+				  "cannot write the output: %m");
+
+	__fpurge(stdout);
 	clearerr(stdout);
-	return fail(errno == EPIPE ? NULL : "check the space left where it goes",
-		    "cannot write the output: %m");
+	if ((file->replacement.path || file->was_empty) &&
+	    ftruncate(file->fd, destination->whole_bytes))
+		warning("the end of %s is cut off", file->name);
+	return status;
+}
+
+int destination_flush(struct destination *destination)
+{
+	/* NFS reports a full disk only when a descriptor is closed. */
+	if (fflush(stdout) || ferror(stdout) ||
+	    (destination->is_open && close(dup(destination->file.fd))))
+		return fail_printing(destination);
+	if (!destination->is_open)
+		return 0;
+	destination->whole_bytes = lseek(destination->file.fd, 0, SEEK_CUR);
+	if (destination->is_committed)
+		return 0;
+	destination->is_committed = true;
+	return output_commit(&destination->file);
+}
+
+int destination_close(struct destination *destination)
+{
+	if (!destination->is_open)
+		return 0;
+	destination->is_open = false;
+	return output_close(&destination->file, destination->is_committed);
 }

@@ -4,13 +4,18 @@
 #ifndef ZIBS_DESTINATION_H
 #define ZIBS_DESTINATION_H
 
-#include <stdbool.h>
+#include <sys/types.h>
+
+#include "record/output.h"
 
 struct destination {
 	const char *path;	 /* in place of standard output, or "-" or NULL */
 	const char *openmetrics; /* a path, "-" or NULL */
 
-	int fd; /* of the path, from open to begin; else 0 */
+	struct output file; /* of the path */
+	bool is_open;
+	bool is_committed; /* the first printing has taken the place of an earlier file */
+	off_t whole_bytes; /* where the last whole printing ends */
 };
 
 bool destination_is_stdout(const struct destination *destination);
@@ -24,11 +29,13 @@ bool destination_takes_text(const struct destination *destination);
 int destination_spare(const struct destination *destination, const char *input);
 /* Finds out now what would fail later. */
 int destination_open(struct destination *destination);
-/* Before each printing. Until the first, an earlier file keeps what it holds. */
-int destination_begin(struct destination *destination);
+/* Before each printing. */
+int destination_begin(const struct destination *destination);
 /* Replaces the file in one step, or prints @text. */
 int destination_put_openmetrics(const struct destination *destination, const char *text);
-/* After each printing. */
-int destination_flush(void);
+/* After each printing. Until the first has succeeded, an earlier file keeps what it holds. */
+int destination_flush(struct destination *destination);
+/* Also if it was never opened. */
+int destination_close(struct destination *destination);
 
 #endif

@@ -21,7 +21,8 @@ struct export_job {
 
 #define EXPORT_BINARY (1U << 0)
 #define EXPORT_ONE_EVENT (1U << 1)
-#define EXPORT_WEIGHED (1U << 2) /* it takes --weight */
+#define EXPORT_WEIGHED (1U << 2)   /* it takes --weight */
+#define EXPORT_RECORDING (1U << 3) /* zibs reads it back */
 
 struct export_format {
 	const char *name;

@@ -13,8 +13,8 @@ bool gate_check_command(const char *name, uint64_t exit_status)
 {
 	if (exit_status)
 		fail("mend the command and measure again; if that status is normal, run it as sh -c 'COMMAND || true'",
-		     "--fail-above cannot judge: the command of %s ended with status %" PRIu64, name,
-		     exit_status);
+		     "--fail-above cannot judge: the command of %s ended with status %" PRIu64,
+		     name, exit_status);
 	return !exit_status;
 }
 
@@ -24,7 +24,8 @@ int gate_finish(enum gate_outcome outcome, double percent, const char *more_runs
 	case GATE_PASSED:
 		return EXIT_SUCCESS;
 	case GATE_DOUBTFUL:
-		fail(more_runs, "these runs cannot tell whether the change is within %g%%", percent);
+		fail(more_runs, "these runs cannot tell whether the change is within %g%%",
+		     percent);
 		return EXIT_DOUBT;
 	case GATE_REGRESSED:
 		return EXIT_REGRESSION;

@@ -47,5 +47,5 @@ static int write_perf_data(const struct export_job *job, FILE *to, struct zibs_e
 }
 
 DEFINE_EXPORT_FORMAT(.name = "perf", .alias = "perf-data", .default_output = "perf.data",
-		     .help = "for perf report, script, mem and c2c", .flags = EXPORT_BINARY,
-		     .write = write_perf_data);
+		     .help = "for perf report, script, mem and c2c",
+		     .flags = EXPORT_BINARY | EXPORT_RECORDING, .write = write_perf_data);

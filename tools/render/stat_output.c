@@ -85,5 +85,5 @@ int stat_output_show(const struct stat_result *result, void *output_arg)
 		for (char **text_of_note = notes; *text_of_note; text_of_note++)
 			warning("%s", *text_of_note);
 	}
-	return status ?: destination_flush();
+	return destination_flush(&output->to) ?: status;
 }

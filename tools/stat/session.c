@@ -258,7 +258,7 @@ int stat_session_run(const struct stat_session *session, const struct targets *t
 	if (!status && session->open)
 		status = session->open(session->arg);
 	status = status ?: count_all(session, &run, regions);
-	run_finish(&run);
+	run_finish(&run, status);
 	region_counts_free(regions);
 	return status;
 }

@@ -272,6 +272,6 @@ int top_run(const struct top_options *options)
 		close(top.ready_fd);
 	if (top.built_fd >= 0)
 		close(top.built_fd);
-	command_status = run_finish(&top.run);
+	command_status = run_finish(&top.run, status);
 	return status ?: command_status;
 }
