@@ -74,6 +74,9 @@
 	X(umc_counters, 4, 8)			\
 	X(df_counters, 16, 16)			\
 	X(memclk_mhz, 2400, 100000)		\
+	X(device_gb_s, 0, 10000)		\
+	X(bank_flipped_bit, 0, 63)		\
+	X(bank_access_us, 0, 1000)		\
 	X(energy_unit, 16, 28)			\
 	X(energy_to_wrap, 0, 1000000)		\
 	X(thermometers, 0, 8)

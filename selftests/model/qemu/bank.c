@@ -5,6 +5,7 @@
  */
 #include "zen.h"
 #include "qemu/main-loop.h"
+#include "qemu/timer.h"
 #include "tcg/helper-tcg.h"
 
 #define L3_MSR 0xc0010230
@@ -102,18 +103,37 @@ static void set_control(struct zen_counter *counter, uint64_t ctl)
 	qatomic_set(&X86_CPU(state)->zen->busy, true);
 }
 
+/* An access crosses the chip, and the CPU waits for it. */
+static void wait_for_bank(void)
+{
+	int64_t until = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) + zen_switch(bank_access_us) * 1000;
+
+	while (qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) < until)
+		continue;
+}
+
+static uint64_t control_as_read(const struct zen_counter *counter)
+{
+	unsigned int bit = zen_switch(bank_flipped_bit);
+
+	return bit ? counter->ctl ^ BIT_ULL(bit) : counter->ctl;
+}
+
 /* Writes @value, if there is one, to the control or the count. Returns what that then holds. */
 static uint64_t access_counter(struct zen_counter *counter, bool control, const uint64_t *value)
 {
 	uint64_t result;
 
+	if (zen_switch(bank_access_us))
+		wait_for_bank();
 	qemu_mutex_lock_iothread();
+	zen_fabric_run_devices();
 	update_count(counter);
 	if (value && control)
 		set_control(counter, *value);
 	else if (value)
 		counter->count = *value & COUNT_MAX;
-	result = control ? counter->ctl : counter->count;
+	result = control ? control_as_read(counter) : counter->count;
 	qemu_mutex_unlock_iothread();
 	return result;
 }

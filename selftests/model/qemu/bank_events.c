@@ -80,8 +80,7 @@ static uint64_t df_total(unsigned int node, uint64_t ctl)
 		return 0;
 	for (int remote = 0; remote < 2; remote++) {
 		if (mask >> (10 + remote) & 1)
-			total += qatomic_read(
-				&zen_channel_traffic[node][channel].lines[remote][mask & 1]);
+			total += zen_channel_lines_for(node, channel, remote, mask & 1);
 	}
 	return total;
 }

@@ -6,13 +6,24 @@
  */
 #include "zen.h"
 #include "hw/i386/topology.h"
+#include "qemu/main-loop.h"
+#include "qemu/timer.h"
 
 #define INTERLEAVE_LINES 4
+#define FIRST_SHARES 64
 
 struct zen_l3_traffic zen_l3_traffic[ZEN_MAX_L3S];
-struct zen_channel_traffic zen_channel_traffic[ZEN_MAX_NODES][ZEN_MAX_CHANNELS];
 
+/* The CPUs' lines, by whether the other socket asked, then whether it wrote. */
+static uint64_t cpu_lines[ZEN_MAX_NODES][ZEN_MAX_CHANNELS][2][2];
 static unsigned int node_count;
+
+/* Devices move data at a steady rate by the clock, whatever the CPUs do. */
+static struct {
+	uint64_t bytes; /* of each node, up to @ns */
+	int64_t ns;
+	uint32_t gb_s;
+} devices;
 
 unsigned int zen_nodes_per_socket(const struct zen_cpu *cpu)
 {
@@ -46,13 +57,20 @@ uint32_t zen_channel_mask(unsigned int node)
 		       0xff;
 }
 
-/* The channel of rank n takes 64 + n shares of the addresses. */
+/* The channel of rank n takes FIRST_SHARES + n shares of the addresses. */
+static unsigned int all_shares(uint32_t mask)
+{
+	unsigned int count = ctpop32(mask);
+
+	return FIRST_SHARES * count + count * (count - 1) / 2;
+}
+
 static unsigned int channel_of(uint32_t mask, uint32_t line)
 {
-	unsigned int count = ctpop32(mask), shares = 64 * count + count * (count - 1) / 2;
-	unsigned int share = (uint64_t)(line / INTERLEAVE_LINES * 2654435761U) * shares >> 32;
+	unsigned int share =
+		(uint64_t)(line / INTERLEAVE_LINES * 2654435761U) * all_shares(mask) >> 32;
 
-	for (unsigned int size = 64; share >= size; share -= size++)
+	for (unsigned int size = FIRST_SHARES; share >= size; share -= size++)
 		mask &= mask - 1;
 	return ctz32(mask);
 }
@@ -85,8 +103,7 @@ static void transfer(struct zen_cpu *cpu, uint32_t line, bool write)
 	uint32_t mask = zen_channel_mask(node);
 
 	if (mask)
-		qatomic_inc(
-			&zen_channel_traffic[node][channel_of(mask, line)].lines[remote][write]);
+		qatomic_inc(&cpu_lines[node][channel_of(mask, line)][remote][write]);
 	cpu->tallies[ZEN_BOTH][write ? ZEN_TALLY_dram_writes : ZEN_TALLY_dram_reads]++;
 }
 
@@ -115,12 +132,41 @@ void zen_fabric_write(struct zen_cpu *cpu, uint32_t line, bool streaming)
 	transfer(cpu, line, true);
 }
 
+/* With the lock that guards QEMU's devices. A new rate holds from the next call. */
+void zen_fabric_run_devices(void)
+{
+	int64_t now;
+
+	if (!devices.gb_s && !zen_switch(device_gb_s))
+		return;
+	now = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+	devices.bytes += (now - devices.ns) * devices.gb_s;
+	devices.ns = now;
+	devices.gb_s = zen_switch(device_gb_s);
+}
+
+/* A third of the devices' lines are written, and a quarter are for the other socket. */
+static uint64_t device_lines(unsigned int node, unsigned int channel, bool remote, bool write)
+{
+	uint32_t mask = zen_channel_mask(node);
+	unsigned int shares = FIRST_SHARES + ctpop32(mask & (BIT(channel) - 1));
+	unsigned int twelfths = (write ? 1 : 2) * (remote ? 1 : 3);
+
+	if (!(mask >> channel & 1))
+		return 0;
+	return muldiv64(devices.bytes / ZEN_LINE_BYTES, shares * twelfths, all_shares(mask) * 12);
+}
+
+uint64_t zen_channel_lines_for(unsigned int node, unsigned int channel, bool remote, bool write)
+{
+	return qatomic_read(&cpu_lines[node][channel][remote][write]) +
+	       device_lines(node, channel, remote, write);
+}
+
 uint64_t zen_channel_lines(unsigned int node, unsigned int channel, bool write)
 {
-	const struct zen_channel_traffic *traffic = &zen_channel_traffic[node][channel];
-
-	return qatomic_read(&traffic->lines[false][write]) +
-	       qatomic_read(&traffic->lines[true][write]);
+	return zen_channel_lines_for(node, channel, false, write) +
+	       zen_channel_lines_for(node, channel, true, write);
 }
 
 bool zen_fabric_report(unsigned int node, unsigned int channel, bool write, uint64_t *lines)
@@ -128,6 +174,9 @@ bool zen_fabric_report(unsigned int node, unsigned int channel, bool write, uint
 	if (node >= node_count || channel >= ZEN_MAX_CHANNELS ||
 	    !(zen_channel_mask(node) >> channel & 1))
 		return false;
+	qemu_mutex_lock_iothread();
+	zen_fabric_run_devices();
 	*lines = zen_channel_lines(node, channel, write);
+	qemu_mutex_unlock_iothread();
 	return true;
 }

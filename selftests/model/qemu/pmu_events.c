@@ -7,6 +7,8 @@
 
 #define EVENT_FLOPS 0x003
 #define EVENT_MEMORY_OPS 0x029
+#define EVENT_MISSES_IN_FLIGHT 0x05f
+#define EVENT_DISPATCHED 0x0ab
 #define EVENT_INSTRUCTIONS 0x0c0
 #define EVENT_OPS 0x0c1
 #define EVENT_NO_RETIRE 0x0d6
@@ -93,11 +95,11 @@ static const struct event_row event_rows[] = {
 	FILLS(0x064, 1, 6, 0x10, STORES, IN_L2),
 	FILLS(0x064, 1, 6, 0x40, READS, IN_L2),
 	FILLS(0x070, 1, 6, 0x01, L2_PREFETCHER, IN_L2),
-	FILLS(0x070, 5, 6, 0x20, L1_PREFETCHER, IN_L2),
+	FILLS(0x070, 4, 6, 0x20, L1_PREFETCHER, IN_L2),
 	FILLS(0x071, 1, 6, 0x01, L2_PREFETCHER, IN_CCX),
-	FILLS(0x071, 5, 6, 0x20, L1_PREFETCHER, IN_CCX),
+	FILLS(0x071, 4, 6, 0x20, L1_PREFETCHER, IN_CCX),
 	FILLS(0x072, 1, 6, 0x01, L2_PREFETCHER, PAST_CCX),
-	FILLS(0x072, 5, 6, 0x20, L1_PREFETCHER, PAST_CCX),
+	FILLS(0x072, 4, 6, 0x20, L1_PREFETCHER, PAST_CCX),
 	ROW(0x076, 1, 6, 0x00, core_cycles),
 	ROW(0x080, 1, 3, 0x00, op_cache_misses),
 	FILLS(0x081, 1, 3, 0x00, CODE, ANYWHERE),
@@ -227,6 +229,20 @@ static uint64_t sum_rows(const uint64_t *tallies, unsigned int code, unsigned in
 	return sum;
 }
 
+/* Two events of Zen 3 count otherwise than they do later. */
+static uint64_t as_zen3_counts(const uint64_t *tallies, unsigned int code, unsigned int mask,
+			       bool merged, uint64_t total)
+{
+	const unsigned int integer = 0x08, as_retirement = 0x80;
+
+	if (code == EVENT_MISSES_IN_FLIGHT && !merged)
+		return total / 4;
+	/* Without bit 7 it counts ops as IBS does, which here is one for each instruction. */
+	if (code == EVENT_DISPATCHED && (mask & (integer | as_retirement)) == integer)
+		return total - zen_event_total(tallies, ZEN_EVENT_ops) + tallies[ZEN_EVENT_retired];
+	return total;
+}
+
 /* The cycles in which an event that came @total times came at least @least times. */
 static uint64_t cycles_with_least(const uint64_t *tallies, unsigned int code, unsigned int mask,
 				  uint64_t total, unsigned int least)
@@ -261,6 +277,8 @@ uint64_t zen_pmu_source(const struct zen_cpu *cpu, enum zen_mode mode, uint64_t 
 	 */
 	total = code == EVENT_FLOPS ? sum_flops(tallies, mask) >> !merged :
 				      sum_rows(tallies, code, mask);
+	if (zen_generation() == 3)
+		total = as_zen3_counts(tallies, code, mask, merged, total);
 	if (code == EVENT_P0_CYCLES)
 		total = total * 100 / zen_clock_percent(cpu);
 	if (!least)

@@ -300,12 +300,7 @@ struct zen_l3_traffic {
 	uint64_t hits, misses[ZEN_SERVERS], miss_cycles[ZEN_SERVERS];
 };
 
-struct zen_channel_traffic {
-	uint64_t lines[2][2]; /* by whether the other socket asked, then whether it wrote */
-};
-
 extern struct zen_l3_traffic zen_l3_traffic[ZEN_MAX_L3S];
-extern struct zen_channel_traffic zen_channel_traffic[ZEN_MAX_NODES][ZEN_MAX_CHANNELS];
 
 unsigned int zen_nodes_per_socket(const struct zen_cpu *cpu);
 void zen_fabric_place(struct zen_cpu *cpu);
@@ -313,6 +308,8 @@ uint32_t zen_channel_mask(unsigned int node);
 void zen_fabric_locate(const struct zen_cpu *cpu, struct zen_access *access, uint32_t line);
 void zen_fabric_fill(struct zen_cpu *cpu, const struct zen_access *access, uint32_t line);
 void zen_fabric_write(struct zen_cpu *cpu, uint32_t line, bool streaming);
+void zen_fabric_run_devices(void);
+uint64_t zen_channel_lines_for(unsigned int node, unsigned int channel, bool remote, bool write);
 uint64_t zen_channel_lines(unsigned int node, unsigned int channel, bool write);
 bool zen_fabric_report(unsigned int node, unsigned int channel, bool write, uint64_t *lines);
 
