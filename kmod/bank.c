@@ -83,6 +83,11 @@ static u32 slots_used(const struct zibs_bank *bank)
 	return min(bank->counters, bank->plan->event_count);
 }
 
+static u64 read_control(const struct zibs_bank *bank, u32 slot)
+{
+	return zibs_msr_read(control_msr(bank, slot));
+}
+
 static u64 read_count(const struct zibs_bank *bank, u32 slot)
 {
 	return zibs_msr_read(control_msr(bank, slot) + 1);
@@ -101,8 +106,8 @@ static void set_base(struct zibs_bank *bank, u32 slot, u64 count)
 static bool in_use(const struct zibs_bank *bank)
 {
 	for (u32 slot = 0; slot < bank->counters; slot++) {
-		u64 control = zibs_msr_read(control_msr(bank, slot));
-		bool placeholder = bank->placeholder && !slot && control == bank->plan->controls[0];
+		u64 control = read_control(bank, slot);
+		bool placeholder = bank->placeholder && !slot && control == bank->perf_control;
 
 		if ((control & zibs_layout_enable(bank->kind)) && !placeholder)
 			return true;
@@ -110,13 +115,34 @@ static bool in_use(const struct zibs_bank *bank)
 	return false;
 }
 
+/*
+ * A control register need not read back exactly as it was written, so another tool's write is told
+ * from what it read back at first. One that reads back as 0 ignored the write and counts nothing:
+ * it then never matches, and its readings are spoiled.
+ */
+static void write_control(struct zibs_bank *bank, u32 slot, u64 control)
+{
+	zibs_msr_write(control_msr(bank, slot), control);
+	bank->read_back[slot] = read_control(bank, slot) ?: control;
+}
+
+static bool is_ours(const struct zibs_bank *bank, u32 slot)
+{
+	return read_control(bank, slot) == bank->read_back[slot];
+}
+
+/*
+ * These registers are slow. Here and in harvest() the time is taken just before the counts are
+ * read, so that each count lags it equally at both ends of a turn. Any other order credits a turn
+ * with less time than it counted for, and every multiplexed estimate comes out too high.
+ */
 static void program(struct zibs_bank *bank)
 {
-	for (u32 slot = 0; slot < slots_used(bank); slot++) {
-		zibs_msr_write(control_msr(bank, slot), planned_control(bank, slot));
-		set_base(bank, slot, read_count(bank, slot));
-	}
+	for (u32 slot = 0; slot < slots_used(bank); slot++)
+		write_control(bank, slot, planned_control(bank, slot));
 	bank->visited_ns = ktime_get_mono_fast_ns();
+	for (u32 slot = 0; slot < slots_used(bank); slot++)
+		set_base(bank, slot, read_count(bank, slot));
 	bank->counting = true;
 }
 
@@ -126,7 +152,7 @@ static void stop(void *data)
 	struct zibs_bank *bank = data;
 
 	for (u32 slot = 0; bank->counting && slot < slots_used(bank); slot++) {
-		if (zibs_msr_read(control_msr(bank, slot)) == planned_control(bank, slot))
+		if (is_ours(bank, slot))
 			zibs_msr_write(control_msr(bank, slot), 0);
 	}
 	bank->counting = false;
@@ -157,16 +183,18 @@ static void collect(struct zibs_bank *bank, u32 slot, u64 elapsed_ns)
 static void harvest(void *data)
 {
 	struct zibs_bank *bank = data;
-	u64 now_ns = ktime_get_mono_fast_ns(), elapsed_ns = now_ns - bank->visited_ns;
+	u64 now_ns, elapsed_ns;
 
-	bank->visited_ns = now_ns;
 	for (u32 slot = 0; slot < slots_used(bank); slot++) {
-		if (zibs_msr_read(control_msr(bank, slot)) != planned_control(bank, slot)) {
+		if (!is_ours(bank, slot)) {
 			spoil(bank);
 			stop(bank);
 			return;
 		}
 	}
+	now_ns = ktime_get_mono_fast_ns();
+	elapsed_ns = now_ns - bank->visited_ns;
+	bank->visited_ns = now_ns;
 	for (u32 slot = 0; slot < bank->counters && planned_control(bank, slot); slot++)
 		collect(bank, slot, elapsed_ns);
 	if (bank->plan->event_count > bank->counters) {
@@ -252,6 +280,7 @@ static struct perf_event *find_placeholder(const struct zibs_bank *bank)
 		};
 		struct perf_event *event;
 
+		cond_resched();
 		event = zibs_placeholder_create(&attr, bank->cpu, pmu_names[bank->kind]);
 		if (IS_ERR(event))
 			continue;
@@ -260,6 +289,17 @@ static struct perf_event *find_placeholder(const struct zibs_bank *bank)
 		perf_event_release_kernel(event);
 	}
 	return NULL;
+}
+
+/*
+ * perf may not write the control word that it was given. Before Linux 6.0 it cuts a DF event down
+ * to Zen 3's fields.
+ */
+static void read_perf_control(void *data)
+{
+	struct zibs_bank *bank = data;
+
+	bank->perf_control = read_control(bank, 0);
 }
 
 static int claim_from_perf(struct zibs_bank *bank, struct netlink_ext_ack *extack)
@@ -278,11 +318,13 @@ static int claim_from_perf(struct zibs_bank *bank, struct netlink_ext_ack *extac
 		err = zibs_refuse(extack, -EBUSY, "a pinned perf event holds the counters");
 	else if (event->hw.config_base != bank->msr)
 		err = zibs_refuse(extack, -EINVAL, "the counters' PMU types are out of order");
-	if (err)
+	if (err) {
 		perf_event_release_kernel(event);
-	else
-		bank->placeholder = event;
-	return err;
+		return err;
+	}
+	bank->placeholder = event;
+	smp_call_function_single(bank->cpu, read_perf_control, bank, true);
+	return 0;
 }
 
 int zibs_bank_start(struct zibs_bank *bank, bool force, struct netlink_ext_ack *extack)

@@ -44,7 +44,9 @@ struct zibs_bank {
 	bool claimed;
 	bool counting;
 	struct perf_event *placeholder;
-	u32 first_event; /* of the group whose turn it is */
+	u64 perf_control; /* what slot 0 reads once perf has started the placeholder */
+	u32 first_event;  /* of the group whose turn it is */
+	u64 read_back[ZIBS_BANK_COUNTERS_MAX]; /* each control register, just after our write */
 	u64 last_counts[ZIBS_BANK_COUNTERS_MAX];
 	u64 started_ns;
 	u64 visited_ns;

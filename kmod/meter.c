@@ -11,6 +11,12 @@
 #define TURN_NS (2 * NSEC_PER_MSEC)
 /* The longest that another tool's write, or its leaving, goes unnoticed. */
 #define INSPECTION_NS (100 * NSEC_PER_MSEC)
+/*
+ * After a visit to the banks, the thread rests at least this many times as long as the visit took.
+ * Whatever the interval and the number of events and banks, a session then takes at most a fifth of
+ * any CPU, and of the machine's lock. At most three run at once, one for each kind of bank.
+ */
+#define REST_PER_VISIT 4
 
 static LIST_HEAD(running_meters);
 
@@ -192,13 +198,16 @@ static void visit_banks(struct zibs_meter *meter)
 		zibs_bank_harvest(bank);
 		if (!bank->counting)
 			zibs_bank_start(bank, false, NULL);
+		cond_resched();
 	}
 }
 
-static void sleep_until(struct zibs_meter *meter, u64 tick_ns)
+/* Until the tick, the next turn or the next inspection, but for at least @rest_ns. */
+static void sleep_until(struct zibs_meter *meter, u64 tick_ns, u64 rest_ns)
 {
 	u64 pause_ns = meter->multiplexed ? TURN_NS + get_random_u32() % TURN_NS : INSPECTION_NS;
-	ktime_t until = min(tick_ns, ktime_get_ns() + pause_ns);
+	u64 now_ns = ktime_get_ns(), due_ns = min(tick_ns, now_ns + pause_ns);
+	ktime_t until = max(due_ns, now_ns + rest_ns);
 
 	set_current_state(TASK_IDLE);
 	if (!kthread_should_stop() && !READ_ONCE(meter->disturbed))
@@ -211,11 +220,14 @@ static int run_meter(void *data)
 	struct zibs_meter *meter = data;
 	u64 interval_ns = (u64)meter->interval_us * NSEC_PER_USEC;
 	u64 tick_ns = meter->started_ns + interval_ns;
+	u64 last_visit_ns = 0;
 
-	for (sleep_until(meter, tick_ns); !kthread_should_stop(); sleep_until(meter, tick_ns)) {
-		u64 now_ns = ktime_get_ns();
+	sleep_until(meter, tick_ns, 0);
+	while (!kthread_should_stop()) {
+		u64 now_ns, visit_ns;
 
 		zibs_machine_lock();
+		now_ns = ktime_get_ns();
 		WRITE_ONCE(meter->disturbed, false);
 		visit_banks(meter);
 		if (now_ns >= tick_ns) {
@@ -223,7 +235,11 @@ static int run_meter(void *data)
 			/* Ticks that were missed are not made up for. */
 			tick_ns += ((ktime_get_ns() - tick_ns) / interval_ns + 1) * interval_ns;
 		}
+		visit_ns = ktime_get_ns() - now_ns;
 		zibs_machine_unlock();
+		/* One slow visit was probably interrupted, so the quicker of two sets the rest. */
+		sleep_until(meter, tick_ns, REST_PER_VISIT * min(visit_ns, last_visit_ns));
+		last_visit_ns = visit_ns;
 	}
 	return 0;
 }

@@ -29,9 +29,11 @@ enum {
 
 static struct session session;
 /* The newest reading of the first L3 or UMC of node 1. */
-static struct zibs_counter_value watched[2];
+static struct zibs_counter_value watched[ZIBS_BANK_EVENTS_MAX];
+static struct zibs_record_reading newest;
 static uint32_t watched_channel;
 static int64_t first_lines[2];
+static uint32_t interval_us = 50000;
 
 static uint64_t msr(uint32_t number, const uint64_t *value)
 {
@@ -75,7 +77,7 @@ static void configure(struct session *to, enum zibs_bank_kind kind, int copies)
 	require(session_open(to) == 0);
 	session_request(to, &request, ZIBS_CMD_CONFIGURE_COUNTERS);
 	request_put_u32(&request, ZIBS_A_RING_BYTES, DEFAULT_RING_BYTES);
-	request_put_u32(&request, ZIBS_A_INTERVAL_US, 50000);
+	request_put_u32(&request, ZIBS_A_INTERVAL_US, interval_us);
 	while (copies--) {
 		put_counter(&request, kind, kind == ZIBS_BANK_L3 ? 4 : UMC_CAS,
 			    kind == ZIBS_BANK_L3 ? 0xff : 1);
@@ -100,8 +102,10 @@ static void drain(void)
 
 		require(reading->header.type == ZIBS_RECORD_READING);
 		if (reading->cpu >= FAR_CPU &&
-		    reading->channel == (reading->bank == ZIBS_BANK_UMC ? watched_channel : 0))
-			memcpy(watched, reading->values, sizeof(watched));
+		    reading->channel == (reading->bank == ZIBS_BANK_UMC ? watched_channel : 0)) {
+			newest = *reading;
+			memcpy(watched, reading->values, reading->value_count * sizeof(*watched));
+		}
 		ring_consume(&session.rings[0], record);
 	}
 }
@@ -172,17 +176,22 @@ static void counts(void)
 	require(!watched[READS].spoiled);
 }
 
-/* Twelve events on four counters. */
+/* Twelve events on four counters: three groups, and no moment or line is credited to two. */
 static void multiplexes(void)
 {
-	uint64_t elapsed_ns = -now_ns();
+	uint64_t running_ns = 0, lines = 0;
 
 	start(ZIBS_BANK_UMC, 6);
 	make_traffic();
 	stop();
-	elapsed_ns += now_ns();
-	require(watched[READS].count && !watched[READS].spoiled);
-	require(watched[READS].running_ns < elapsed_ns * 2 / 3);
+	for (int first = 0; first < 12; first += 4) {
+		require(watched[first].running_ns && !watched[first].spoiled);
+		running_ns += watched[first].running_ns;
+		lines += watched[first].count;
+	}
+	require(running_ns <= newest.enabled_ns);
+	require(lines > 1000);
+	require((int64_t)lines <= zen_lines(1, watched_channel, false) - first_lines[READS]);
 }
 
 static void wraps(void)
@@ -228,6 +237,55 @@ static void foreign_writer(void)
 	write_msr(UMC_CTL + 2, 0);
 	await_counting();
 	check_umc_counts();
+}
+
+static void restore_model(void)
+{
+	zen_set(ZEN_SWITCH_bank_flipped_bit, 0);
+	zen_set(ZEN_SWITCH_bank_access_us, 0);
+}
+
+/* Such registers still count, and another tool's write to them is still noticed. */
+static void changed_read_back(void)
+{
+	require(zen_set(ZEN_SWITCH_bank_flipped_bit, 19));
+	counts();
+	session_close(&session);
+	start(ZIBS_BANK_UMC, 6);
+	require(!watched[READS].spoiled);
+	stop();
+	session_close(&session);
+	start(ZIBS_BANK_UMC, 1);
+	write_msr(UMC_CTL + 2, 0);
+	await_counting();
+	require(watched[READS].spoiled);
+	check_umc_counts();
+}
+
+/*
+ * The most work that a session can ask for, on slow registers. At each tick, every counter of every
+ * bank is at least read, reprogrammed and read again. A busy host only spreads the ticks further.
+ */
+static void rests(void)
+{
+	const uint64_t access_us = 100, counters = zen_get(ZEN_SWITCH_umc_counters);
+	struct zibs_record_reading first;
+	uint64_t tick_work_ns = 0;
+
+	for (unsigned int umc = 0; umc < ZEN_MAX_NODES * ZEN_MAX_CHANNELS; umc++) {
+		if (zen_lines(umc / ZEN_MAX_CHANNELS, umc % ZEN_MAX_CHANNELS, false) >= 0)
+			tick_work_ns += counters * 3 * access_us * 1000;
+	}
+	interval_us = ZIBS_INTERVAL_US_MIN;
+	require(zen_set(ZEN_SWITCH_bank_access_us, access_us));
+	start(ZIBS_BANK_UMC, ZIBS_BANK_EVENTS_MAX / 2);
+	first = newest;
+	while (newest.tick < first.tick + 10) {
+		usleep(60000);
+		drain();
+	}
+	require((newest.tick - first.tick) * tick_work_ns <= (newest.time_ns - first.time_ns) / 5);
+	stop();
 }
 
 static void left_enabled(void)
@@ -332,6 +390,8 @@ static const struct {
 	{ "wraps", wraps },
 	{ "saturates", saturates },
 	{ "foreign-writer", foreign_writer },
+	{ "changed-read-back", changed_read_back },
+	{ "rests", rests },
 	{ "left-enabled", left_enabled },
 	{ "hotplug", hotplug },
 	{ "killed", killed },
@@ -350,6 +410,7 @@ int main(int argc, char **argv)
 	while (zen_lines(1, watched_channel, false) < 0)
 		require(++watched_channel < ZEN_MAX_CHANNELS);
 	alarm(120);
+	atexit(restore_model);
 	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
 		if (argc < 2)
 			puts(cases[i].name);
