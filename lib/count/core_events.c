@@ -8,6 +8,7 @@
 
 #define AT_LEAST_SHIFT 24
 #define FLOP_EVENT 0x003
+#define MISSES_IN_FLIGHT_EVENT 0x05f
 #define ON ZIBS_ONWARD
 
 static const struct zibs_core_event events[] = {
@@ -17,8 +18,9 @@ static const struct zibs_core_event events[] = {
 	{ "microcode_ops", 4, ON, 0x1c2, 0x00, 0, "ex_ret_ucode_ops" },
 	{ "dispatched_ops", 1, 2, 0x0aa, 0x03, 0, "uops_dispatched" },
 	{ "dispatched_ops", 4, ON, 0x0aa, 0x07, 0, "de_src_op_disp.all" },
-	{ "dispatched_integer_ops", 3, 3, 0x0ab, 0x08, 0, NULL },
-	{ "dispatched_fp_ops", 3, 3, 0x0ab, 0x04, 0, NULL },
+	/* Bit 7 counts ops as retirement does. perf's masks lack it, and count them as IBS does. */
+	{ "dispatched_integer_ops", 3, 3, 0x0ab, 0x88, 0, NULL },
+	{ "dispatched_fp_ops", 3, 3, 0x0ab, 0x84, 0, NULL },
 	{ "interrupts", 2, ON, 0x02c, 0x00, 0, "ls_int_taken" },
 
 	{ "cycles_retiring_1", 1, ON, 0x0c0, 0x00, 1, NULL },
@@ -82,7 +84,7 @@ static const struct zibs_core_event events[] = {
 	{ "l1d_misses", 3, 4, 0x060, 0xe8, 0,
 	  "l2_request_g1.all_dc l2_cache_accesses_from_dc_misses" },
 	{ "l1d_misses", 5, ON, 0x060, 0xe0, 0, "l2_request_g1.all_dc l2_request_g1.dc_all" },
-	{ "l1d_misses_in_flight", 3, ON, 0x05f, 0x00, 0, "ls_alloc_mab_count" },
+	{ "l1d_misses_in_flight", 4, ON, 0x05f, 0x00, 0, "ls_alloc_mab_count" },
 	{ "l1i_misses", 1, ON, 0x060, 0x10, 0, "l2_request_g1.cacheable_ic_read" },
 	{ "l1i_fetches", 1, 2, 0x080, 0x00, 0, "ic_fw32" },
 	{ "l1i_fetches", 3, 5, 0x18e, 0x1f, 0, "ic_tag_hit_miss.all_instruction_cache_accesses" },
@@ -99,13 +101,20 @@ static const struct zibs_core_event events[] = {
 	{ "l2_misses", 1, ON, 0x064, 0x09, 0, "l2_cache_req_stat.ic_dc_miss_in_l2" },
 	{ "l2_code_misses", 1, ON, 0x064, 0x01, 0, "l2_cache_req_stat.ic_fill_miss" },
 	{ "l2_data_misses", 1, ON, 0x064, 0x08, 0, "l2_cache_req_stat.ls_rd_blk_c" },
-	{ "l2_prefetch_l2_hits", 1, 4, 0x070, 0xff, 0, "l2_pf_hit_l2 l2_pf_hit_l2.all" },
-	{ "l2_prefetch_l2_hits", 5, ON, 0x070, 0x1f, 0, "l2_pf_hit_l2.l2_hwpf" },
-	{ "l2_prefetch_l3_hits", 1, 4, 0x071, 0xff, 0,
-	  "l2_pf_miss_l2_hit_l3 l2_pf_miss_l2_hit_l3.all" },
-	{ "l2_prefetch_l3_hits", 5, ON, 0x071, 0x1f, 0, "l2_pf_miss_l2_hit_l3.l2_hwpf" },
-	{ "l2_prefetch_l3_misses", 1, 4, 0x072, 0xff, 0, "l2_pf_miss_l2_l3 l2_pf_miss_l2_l3.all" },
-	{ "l2_prefetch_l3_misses", 5, ON, 0x072, 0x1f, 0, "l2_pf_miss_l2_l3.l2_hwpf" },
+
+	/* Bits 4:0 are the L2's prefetchers. Bits 7:5 are the L1's, whose lines are fills below. */
+	{ "l2_prefetch_l2_hits", 1, 1, 0x070, 0xff, 0, "l2_pf_hit_l2" },
+	{ "l2_prefetch_l2_hits", 2, ON, 0x070, 0x1f, 0, "l2_pf_hit_l2.l2_hwpf" },
+	{ "l2_prefetch_l3_hits", 1, 1, 0x071, 0xff, 0, "l2_pf_miss_l2_hit_l3" },
+	{ "l2_prefetch_l3_hits", 2, ON, 0x071, 0x1f, 0, "l2_pf_miss_l2_hit_l3.l2_hwpf" },
+	{ "l2_prefetch_l3_misses", 1, 1, 0x072, 0xff, 0, "l2_pf_miss_l2_l3" },
+	{ "l2_prefetch_l3_misses", 2, ON, 0x072, 0x1f, 0, "l2_pf_miss_l2_l3.l2_hwpf" },
+	{ "all_prefetch_l2_hits", 2, ON, 0x070, 0xff, 0,
+	  "l2_pf_hit_l2 l2_pf_hit_l2.all l2_pf_hit_l2.l1_dc_l2_hwpf" },
+	{ "all_prefetch_l3_hits", 2, ON, 0x071, 0xff, 0,
+	  "l2_pf_miss_l2_hit_l3 l2_pf_miss_l2_hit_l3.all l2_pf_miss_l2_hit_l3.l1_dc_l2_hwpf" },
+	{ "all_prefetch_l3_misses", 2, ON, 0x072, 0xff, 0,
+	  "l2_pf_miss_l2_l3 l2_pf_miss_l2_l3.all l2_pf_miss_l2_l3.l1_dc_l2_hwpf" },
 
 	/* The L1's fills, by what asked for the line and where it came from. */
 	{ "demand_fills", 1, 2, 0x043, 0x5b, 0, NULL },
@@ -132,6 +141,9 @@ static const struct zibs_core_event events[] = {
 	{ "dtlb_walks", 1, ON, 0x045, 0xf0, 0,
 	  "ls_l1_d_tlb_miss.all_l2_miss ls_l1_d_tlb_miss.l2_miss_all l2_dtlb_misses" },
 	{ "dtlb_walks_4k", 1, ON, 0x045, 0x10, 0, "ls_l1_d_tlb_miss.tlb_reload_4k_l2_miss" },
+	/* Neighbouring 4 KiB pages that the TLB keeps as one entry. */
+	{ "dtlb_walks_coalesced", 1, ON, 0x045, 0x20, 0,
+	  "ls_l1_d_tlb_miss.tlb_reload_coalesced_page_miss ls_l1_d_tlb_miss.tlb_reload_32k_l2_miss" },
 	{ "itlb_hits", 1, 1, 0x094, 0x00, 0, "bp_l1_tlb_fetch_hit" },
 	{ "itlb_hits", 2, 3, 0x094, 0xff, 0, "bp_l1_tlb_fetch_hit" },
 	{ "itlb_hits", 4, ON, 0x094, 0x07, 0, "bp_l1_tlb_fetch_hit.all" },
@@ -179,6 +191,15 @@ const struct zibs_core_event *zibs_core_event_find(const char *name, unsigned in
 		    (!strcmp(name, at->name) || is_among(name, at->perf_names)))
 			return at;
 	}
+	return NULL;
+}
+
+const char *zibs_core_event_flaw(const char *name, unsigned int zen)
+{
+	const struct zibs_core_event *event = zibs_core_event_find(name, 0);
+
+	if (zen == 3 && event && event->number == MISSES_IN_FLIGHT_EVENT)
+		return "it divides each cycle's count by 4 and rounds down, unless two counters are merged, which Linux does not do for this event";
 	return NULL;
 }
 

@@ -22,6 +22,8 @@ struct zibs_core_event {
 const struct zibs_core_event *zibs_core_event_at(size_t index);
 /* By its name or one of perf's. A @zen of 0 finds it in any generation. */
 const struct zibs_core_event *zibs_core_event_find(const char *name, unsigned int zen);
+/* Why an event that the generation has is left out of the table for it; otherwise NULL. */
+const char *zibs_core_event_flaw(const char *name, unsigned int zen);
 /* perf's raw config. */
 uint64_t zibs_core_event_config(const struct zibs_core_event *event);
 /* How many of a Zen's counters the event of a raw @config takes. */

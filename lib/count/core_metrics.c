@@ -8,6 +8,10 @@
 #define BAD_ABOVE(value) LESS_IS_BETTER, .limited = true, .limit = (value)
 #define BAD_BELOW(value) MORE_IS_BETTER, .limited = true, .limit = (value)
 #define FORMULA(...) .formulas = { __VA_ARGS__ }
+/* The first term alone misses most: on real parts, prefetchers bring three lines in four or more.
+ */
+#define DRAM_LINES \
+	"(demand_fills_dram + hw_prefetch_fills_dram + sw_prefetch_fills_dram + l2_prefetch_l3_misses)"
 
 /* "pki" is per 1000 instructions. */
 static const struct zibs_core_metric metrics[] = {
@@ -207,7 +211,7 @@ static const struct zibs_core_metric metrics[] = {
 	  FORMULA("1000 * dtlb_walks / instructions"),
 	  .generic = "1000 * dtlb_load_misses / instructions", BAD_ABOVE(1) },
 	{ "dtlb_walk_4k_share", "%", "Those walks that found a 4 KiB page",
-	  FORMULA("100 * dtlb_walks_4k / dtlb_walks") },
+	  FORMULA("100 * (dtlb_walks_4k + dtlb_walks_coalesced) / dtlb_walks") },
 	{ "itlb_mpki", "pki", "L1 instruction TLB misses",
 	  FORMULA("1000 * (itlb_l2_hits + itlb_walks) / instructions"), BAD_ABOVE(5) },
 	{ "itlb_miss_rate", "%", "Fetches that missed the L1 TLB",
@@ -279,7 +283,9 @@ static const struct zibs_core_metric metrics[] = {
 	{ "dram_read_gb_s", "GB/s", "DRAM reads", FORMULA("dram_read_bytes / seconds / 1e9") },
 	{ "dram_write_gb_s", "GB/s", "DRAM writes", FORMULA("dram_write_bytes / seconds / 1e9") },
 	{ "dram_fill_gb_s", "GB/s", "DRAM reads of the target alone, from its cores' fills",
-	  FORMULA("64 * (demand_fills_dram + hw_prefetch_fills_dram + sw_prefetch_fills_dram + l2_prefetch_l3_misses) / seconds / 1e9") },
+	  FORMULA("64 * " DRAM_LINES " / seconds / 1e9") },
+	{ "dram_read_pki", "pki", "Lines that the target read from DRAM, prefetched ones too",
+	  FORMULA("1000 * " DRAM_LINES " / instructions"), BAD_ABOVE(5) },
 	{ "flop_per_byte", "", "Arithmetic intensity, against all DRAM traffic",
 	  FORMULA("flop / dram_bytes") },
 	{ "package_watts", "W", "Power of the sockets", FORMULA("package_energy / seconds"),

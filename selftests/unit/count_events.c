@@ -9,7 +9,7 @@
 
 #include "count/core_events.h"
 #include "count/events.h"
-#include "support/outside.h"
+#include "support/perf_tables.h"
 
 /* %u stands for the channel. The first name that a generation's tables have is taken. */
 static const struct {
@@ -43,33 +43,6 @@ static const char *reason_to_differ(const struct zibs_count_event *event, unsign
 	return NULL;
 }
 
-/* Event name -> its entry. */
-static GHashTable *read_tables(unsigned int zen)
-{
-	GHashTable *events =
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (void *)json_object_put);
-	g_autofree char *path = g_strdup_printf("../shared/data/perf-pmu-events/amdzen%u", zen);
-	g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
-	const char *file;
-
-	assert_non_null(directory);
-	while ((file = g_dir_read_name(directory))) {
-		g_autofree char *file_path = g_build_filename(path, file, NULL);
-		struct json_object *list = json_object_from_file(file_path);
-
-		for (size_t i = 0; i < json_object_array_length(list); i++) {
-			struct json_object *entry = json_object_array_get_idx(list, i);
-			struct json_object *name = json_object_object_get(entry, "EventName");
-
-			if (name)
-				g_hash_table_replace(events, (void *)json_object_get_string(name),
-						     json_object_get(entry));
-		}
-		json_object_put(list);
-	}
-	return events;
-}
-
 static struct json_object *find_entry(GHashTable *tables, const char *ours, unsigned int channel)
 {
 	struct json_object *entry = NULL;
@@ -85,11 +58,6 @@ static struct json_object *find_entry(GHashTable *tables, const char *ours, unsi
 	return entry;
 }
 
-static uint64_t field(struct json_object *entry, const char *key)
-{
-	return strtoull(json_object_get_string(json_object_object_get(entry, key)) ?: "0", NULL, 0);
-}
-
 static void check_event(GHashTable *tables, const struct zibs_count_event *event, unsigned int zen)
 {
 	static const char *const units[] = { "L3PMC", "DFPMC", "UMCPMC" };
@@ -103,10 +71,12 @@ static void check_event(GHashTable *tables, const struct zibs_count_event *event
 		assert_string_equal(json_object_get_string(json_object_object_get(entry, "Unit")),
 				    units[event->bank]);
 		assert_int_equal(zibs_count_event_number(event, channel),
-				 field(entry, "EventCode"));
+				 perf_tables_number(entry, "EventCode"));
 		assert_int_equal(event->mask,
-				 field(entry, event->bank == ZIBS_BANK_UMC ? "RdWrMask" : "UMask"));
-		assert_int_equal(event->slice_id, field(entry, "SliceId"));
+				 perf_tables_number(entry, event->bank == ZIBS_BANK_UMC ?
+								   "RdWrMask" :
+								   "UMask"));
+		assert_int_equal(event->slice_id, perf_tables_number(entry, "SliceId"));
 	}
 	if (event->channels)
 		assert_int_equal(!find_entry(tables, event->name, event->channels), !reason);
@@ -116,9 +86,8 @@ static void check_event(GHashTable *tables, const struct zibs_count_event *event
 
 static void test_encodings_are_perfs(void **state)
 {
-	g_strfreev(outside_data_lines("perf-pmu-events/README.md"));
 	for (unsigned int zen = 1; zen <= 6; zen++) {
-		g_autoptr(GHashTable) tables = read_tables(zen);
+		g_autoptr(GHashTable) tables = perf_tables_read(zen);
 		const struct zibs_count_event *event;
 
 		for (size_t i = 0; (event = zibs_count_event_at(i)); i++) {
@@ -149,6 +118,9 @@ static const char *const core_patterns[][2] = {
 	{ "*_fills_past_l3", "rmt_cache|ext_cache|(near|far)_cache|dram|mem_io|\\.alt" },
 	{ "sw_prefetches", "^ls_pref_instr_disp\\." },
 	{ "sw_prefetches_needless", "^ls_inef_sw_pref\\." },
+	{ "l2_prefetch_l2_hits", "^l2_pf_hit_l2($|\\.l2_)" },
+	{ "l2_prefetch_l3_hits", "^l2_pf_miss_l2_hit_l3($|\\.l2_)" },
+	{ "l2_prefetch_l3_misses", "^l2_pf_miss_l2_l3($|\\.l2_)" },
 	{ "fma_flop", "mult_add_flops" },
 	{ "fp_ops_scalar", "by_width.scalar" },
 	{ "fp_ops_128", "by_width.pack_128" },
@@ -182,12 +154,22 @@ static bool check_by_name(GHashTable *tables, const struct zibs_core_event *even
 	for (char **name = perfs; *name; name++) {
 		struct json_object *entry = g_hash_table_lookup(tables, *name);
 
-		if (entry && (event->number != field(entry, "EventCode") ||
-			      event->mask != field(entry, "UMask")))
+		if (entry && (event->number != perf_tables_number(entry, "EventCode") ||
+			      event->mask != perf_tables_number(entry, "UMask")))
 			fail_msg("%s is not %s on Zen %u", event->name, *name, zen);
 		found |= entry != NULL;
 	}
 	return found;
+}
+
+/* Where AMD's reference for the part has a bit that perf's tables pass over. */
+static uint64_t mask_by_amd(const struct zibs_core_event *event, unsigned int zen, uint64_t perfs)
+{
+	if (zen == 3 && g_str_has_prefix(event->name, "dispatched_"))
+		return perfs | 0x80; /* count ops as retirement does */
+	if (zen <= 3 && g_str_has_prefix(event->name, "l2_prefetch_"))
+		return perfs & 0x1f; /* the L2's own prefetchers */
+	return perfs;
 }
 
 static void check_by_pattern(GHashTable *tables, const struct zibs_core_event *event,
@@ -205,21 +187,20 @@ static void check_by_pattern(GHashTable *tables, const struct zibs_core_event *e
 		if (!g_regex_match(family, name->data, 0, NULL) ||
 		    !g_regex_match(pattern, name->data, 0, NULL))
 			continue;
-		assert_int_equal(event->number, field(entry, "EventCode"));
-		mask |= field(entry, "UMask");
+		assert_int_equal(event->number, perf_tables_number(entry, "EventCode"));
+		mask |= perf_tables_number(entry, "UMask");
 		found = true;
 	}
-	if (!found || mask != event->mask)
+	if (!found || mask_by_amd(event, zen, mask) != event->mask)
 		fail_msg("%s on Zen %u: perf has the mask %#lx", event->name, zen, mask);
 }
 
 static void test_core_encodings_are_perfs(void **state)
 {
-	g_strfreev(outside_data_lines("perf-pmu-events/README.md"));
 	print_message(
 		"# perf does not list Zen 1's fills by source; LIKWID gives them Zen 2's codes\n");
 	for (unsigned int zen = 1; zen <= 6; zen++) {
-		g_autoptr(GHashTable) tables = read_tables(zen);
+		g_autoptr(GHashTable) tables = perf_tables_read(zen);
 		const struct zibs_core_event *event;
 
 		for (size_t i = 0; (event = zibs_core_event_at(i)); i++) {

@@ -8,100 +8,37 @@
 
 #include "render/stat.h"
 #include "stat/verdict.h"
-
-#define WHOLE_NS 1000000
-
-struct bench {
-	struct stat_machine machine;
-	struct stat_catalog catalog;
-	struct stat_plan plan;
-	struct stat_result result;
-};
+#include "support/stat_bench.h"
 
 struct fake {
 	const char *event;
 	double count;
 };
 
-static void begin(struct bench *bench, struct stat_machine machine)
-{
-	bench->machine = machine;
-	stat_catalog_init(&bench->catalog, &bench->machine);
-	stat_plan_init(&bench->plan, &bench->catalog);
-	stat_result_init(&bench->result, &bench->plan);
-	bench->result.target_args = "-- ./a";
-}
-
-static void plan(struct bench *bench, struct stat_machine machine, const char *metrics)
-{
-	begin(bench, machine);
-	if (metrics)
-		assert_int_equal(stat_plan_add_metrics(&bench->plan, metrics, NULL), 0);
-	else
-		stat_plan_add_summary(&bench->plan);
-	stat_plan_finish(&bench->plan);
-}
-
-static void end(struct bench *bench)
-{
-	stat_result_release(&bench->result);
-	stat_plan_release(&bench->plan);
-	stat_catalog_release(&bench->catalog);
-}
-
 static double fake_count(const struct stat_plan *plan, const struct stat_event *event,
-			 const struct fake *fakes)
+			 const void *fakes)
 {
-	for (; fakes->event; fakes++) {
-		const struct stat_term *term = stat_plan_term(plan, fakes->event);
+	for (const struct fake *fake = fakes; fake->event; fake++) {
+		const struct stat_term *term = stat_plan_term(plan, fake->event);
 
 		if (term && term->event == event)
-			return fakes->count;
+			return fake->count;
 	}
 	return 0;
 }
 
-/* The core groups share the time evenly. In the n-th one's turn, everything goes 1 + n * @drift
- * times as fast. */
 static void run(struct bench *bench, const struct fake *fakes, double drift)
 {
-	g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
-	struct stat_part *part = stat_part_new(&bench->plan, STAT_PLACE(STAT_SCOPE_TOTAL));
-
-	for (guint i = 0; i < bench->plan.groups->len; i++) {
-		const struct stat_group *group = stat_plan_group(&bench->plan, i);
-		bool core = i < bench->plan.core_groups;
-		uint64_t running_ns = core ? WHOLE_NS / bench->plan.core_groups : WHOLE_NS;
-		double share = (double)running_ns / WHOLE_NS * (core ? 1 + i * drift : 1);
-
-		for (size_t j = 0; j < group->count; j++)
-			stat_count_add(&part->counts[group->first_slot + j],
-				       share * fake_count(&bench->plan, group->events[j], fakes),
-				       WHOLE_NS, running_ns);
-	}
-	g_ptr_array_add(parts, part);
-	stat_result_add(&bench->result, parts);
-}
-
-static const struct stat_figure *figure(const struct bench *bench, const char *name)
-{
-	for (guint i = 0; i < bench->plan.items->len; i++) {
-		if (!strcmp(stat_plan_item(&bench->plan, i)->term->name, name))
-			return &stat_result_row(&bench->result, 0)->figures[i];
-	}
-	fail_msg("there is no %s", name);
-	return NULL;
+	bench_run(bench, fake_count, fakes, drift);
 }
 
 static void assert_value(const struct bench *bench, const char *name, double wanted)
 {
-	double value = figure(bench, name)->value;
+	double value = bench_figure(bench, name)->value;
 
 	if (!(fabs(value - wanted) <= 1e-6 * fabs(wanted)))
 		fail_msg("%s is %g, not %g", name, value, wanted);
 }
-
-#define ZEN(generation, free) ((struct stat_machine){ .zen = (generation), .counters = (free) })
 
 /* Of 6,000 slots on Zen 4: 10% front end, 50% back end, 5% sibling, 15% wasted, 20% retired. */
 static const struct fake slots[] = {
@@ -144,18 +81,18 @@ static void test_topdown_is_right_however_the_turns_differ(void **state)
 	struct bench bench;
 
 	for (unsigned int counters = 3; counters <= 6; counters++) {
-		plan(&bench, ZEN(4, counters), "topdown2,ipc");
+		bench_plan(&bench, ZEN(4, counters), "topdown2,ipc");
 		run(&bench, slots, 0.5);
 		for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++)
 			assert_value(&bench, wanted[i].event, wanted[i].count);
-		assert_true(stat_figure_is_estimate(figure(&bench, "retiring")));
-		end(&bench);
+		assert_true(stat_figure_is_estimate(bench_figure(&bench, "retiring")));
+		bench_end(&bench);
 	}
-	plan(&bench, ZEN(5, 6), "retiring");
+	bench_plan(&bench, ZEN(5, 6), "retiring");
 	run(&bench, slots, 0);
 	assert_value(&bench, "retiring", 15);
-	assert_false(stat_figure_is_estimate(figure(&bench, "retiring")));
-	end(&bench);
+	assert_false(stat_figure_is_estimate(bench_figure(&bench, "retiring")));
+	bench_end(&bench);
 }
 
 static void assert_groups_fit(const struct bench *bench)
@@ -178,7 +115,7 @@ static void test_every_metric_is_in_a_group_and_fits_beside_the_watchdog(void **
 	struct bench bench;
 
 	for (unsigned int zen = 0; zen <= zibs_zen_newest(); zen++) {
-		plan(&bench, ZEN(zen, 5), "all");
+		bench_plan(&bench, ZEN(zen, 5), "all");
 		assert_false(bench.plan.split);
 		assert_groups_fit(&bench);
 		for (guint i = 0; i < bench.plan.items->len; i++) {
@@ -187,7 +124,7 @@ static void test_every_metric_is_in_a_group_and_fits_beside_the_watchdog(void **
 			g_hash_table_add(formulas,
 					 (void *)stat_plan_item(&bench.plan, i)->term->formula);
 		}
-		end(&bench);
+		bench_end(&bench);
 	}
 	for (size_t i = 0; (metric = zibs_core_metric_at(i)); i++) {
 		const void *parts[] = { metric, metric->formulas[0], metric->formulas[1],
@@ -215,7 +152,7 @@ static void test_each_generation_has_its_groups(void **state)
 	for (unsigned int zen = 0; zen <= zibs_zen_newest(); zen++) {
 		g_autoptr(GString) names = g_string_new(NULL);
 
-		begin(&bench, ZEN(zen, 6));
+		bench_begin(&bench, ZEN(zen, 6));
 		for (size_t i = 0; (group = zibs_metric_group_at(i)); i++) {
 			if (!stat_plan_add_metrics(&bench.plan, group->name, &err))
 				continue;
@@ -225,7 +162,7 @@ static void test_each_generation_has_its_groups(void **state)
 				stat_plan_add_metrics(&bench.plan, group->substitute, NULL), 0);
 		}
 		assert_string_equal(names->str, zen < G_N_ELEMENTS(refused) ? refused[zen] : "");
-		end(&bench);
+		bench_end(&bench);
 	}
 }
 
@@ -233,17 +170,17 @@ static void test_the_plain_run_takes_few_turns(void **state)
 {
 	struct bench bench;
 
-	plan(&bench, (struct stat_machine){ 4, 6, .no_smt = true }, NULL);
+	bench_plan(&bench, (struct stat_machine){ 4, 6, .no_smt = true }, NULL);
 	assert_int_equal(bench.plan.core_groups, 1);
 	run(&bench, slots, 0);
 	assert_string_equal(stat_verdict_of(&bench.result).kind, "backend");
-	end(&bench);
-	plan(&bench, ZEN(4, 5), NULL);
+	bench_end(&bench);
+	bench_plan(&bench, ZEN(4, 5), NULL);
 	assert_int_equal(bench.plan.core_groups, 2);
 	run(&bench, slots, 0);
 	assert_value(&bench, "instructions", 1100);
 	assert_string_equal(stat_verdict_of(&bench.result).next, "zibs record -- ./a && zibs mem");
-	end(&bench);
+	bench_end(&bench);
 }
 
 static void assert_verdict(unsigned int zen, const char *kind, const struct fake *changes)
@@ -254,10 +191,10 @@ static void assert_verdict(unsigned int zen, const char *kind, const struct fake
 	for (; changes->event; changes++)
 		g_array_append_vals(fakes, changes, 1);
 	g_array_append_vals(fakes, slots, G_N_ELEMENTS(slots));
-	plan(&bench, ZEN(zen, 5), NULL);
+	bench_plan(&bench, ZEN(zen, 5), NULL);
 	run(&bench, (struct fake *)fakes->data, 0);
 	assert_string_equal(stat_verdict_of(&bench.result).kind ?: "none", kind);
-	end(&bench);
+	bench_end(&bench);
 }
 
 #define BUT(...) ((struct fake[]){ __VA_ARGS__, { NULL, 0 } })
@@ -278,16 +215,36 @@ static void test_verdicts(void **state)
 	/* A hypervisor lets an event open, and it stays at zero. */
 	assert_verdict(4, "none", BUT({ "backend_stalled_slots", 0 }));
 	assert_verdict(3, "memory", BUT({ "demand_fills_past_l3", 50 }));
+	assert_verdict(3, "memory", BUT({ "l2_prefetch_l3_misses", 50 }));
+	/* The prefetchers keep up, so the core retires two thirds of its width. */
+	assert_verdict(
+		3, "none",
+		BUT({ "l2_prefetch_l3_misses", 50 }, { "ops", 4000 }, { "branch_misses", 1 }));
 	assert_verdict(2, "bad-speculation", BUT({ "demand_fills_past_l3", 1 }));
 	assert_verdict(0, "memory", BUT({ "llc_load_misses", 50 }));
 	assert_verdict(1, "none", BUT({ "branch_misses", 1 }));
+}
+
+static void test_zen3_refuses_misses_in_flight_with_the_reason(void **state)
+{
+	struct zibs_error err;
+	struct bench bench;
+
+	bench_begin(&bench, ZEN(3, 6));
+	assert_int_equal(stat_plan_add_metrics(&bench.plan, "l1d_mean_misses_in_flight", &err),
+			 -EOPNOTSUPP);
+	assert_non_null(strstr(err.cause, "divides each cycle's count by 4"));
+	assert_int_equal(stat_plan_add_events(&bench.plan, "ls_alloc_mab_count", &err),
+			 -EOPNOTSUPP);
+	assert_non_null(strstr(err.cause, "divides each cycle's count by 4"));
+	bench_end(&bench);
 }
 
 static void test_other_cpus_get_ratios_from_generic_events(void **state)
 {
 	struct bench bench;
 
-	plan(&bench, ZEN(0, 4), "ipc,branch,l1d,dtlb");
+	bench_plan(&bench, ZEN(0, 4), "ipc,branch,l1d,dtlb");
 	for (guint i = 0; i < bench.plan.events->len; i++)
 		assert_int_not_equal(((struct stat_event *)bench.plan.events->pdata[i])->code.type,
 				     PERF_TYPE_RAW);
@@ -300,7 +257,7 @@ static void test_other_cpus_get_ratios_from_generic_events(void **state)
 	assert_value(&bench, "branch_miss_rate", 2);
 	assert_value(&bench, "l1d_miss_rate", 10);
 	assert_value(&bench, "dtlb_walk_pki", 2);
-	end(&bench);
+	bench_end(&bench);
 }
 
 static void test_what_is_not_measured_is_not_zero(void **state)
@@ -308,20 +265,20 @@ static void test_what_is_not_measured_is_not_zero(void **state)
 	g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
 	struct bench bench;
 
-	plan(&bench, (struct stat_machine){ 4, 6, .user_only = true },
-	     "branch_miss_rate,kernel_ipc");
+	bench_plan(&bench, (struct stat_machine){ 4, 6, .user_only = true },
+		   "branch_miss_rate,kernel_ipc");
 	assert_int_equal(stat_plan_term(&bench.plan, "branches")->event->code.exclude,
 			 ZIBS_EXCLUDE_KERNEL);
 	run(&bench, slots, 0);
-	assert_non_null(strstr(figure(&bench, "kernel_ipc")->reason, "perf_event_paranoid"));
-	assert_non_null(strstr(figure(&bench, "branch_miss_rate")->reason, "was zero"));
+	assert_non_null(strstr(bench_figure(&bench, "kernel_ipc")->reason, "perf_event_paranoid"));
+	assert_non_null(strstr(bench_figure(&bench, "branch_miss_rate")->reason, "was zero"));
 
 	stat_result_clear(&bench.result);
 	g_ptr_array_add(parts, stat_part_new(&bench.plan, STAT_PLACE(STAT_SCOPE_TOTAL)));
 	stat_count_add(((struct stat_part *)parts->pdata[0])->counts, 0, 100, 0);
 	stat_result_add(&bench.result, parts);
-	assert_true(isnan(figure(&bench, "branch_misses")->value));
-	assert_non_null(strstr(figure(&bench, "branch_misses")->reason, "no turn"));
+	assert_true(isnan(bench_figure(&bench, "branch_misses")->value));
+	assert_non_null(strstr(bench_figure(&bench, "branch_misses")->reason, "no turn"));
 
 	/* One CPU counted half of the time, one all of it, and the one above never. */
 	stat_result_clear(&bench.result);
@@ -329,8 +286,8 @@ static void test_what_is_not_measured_is_not_zero(void **state)
 	stat_count_add(((struct stat_part *)parts->pdata[0])->counts, 30, 100, 100);
 	stat_result_add(&bench.result, parts);
 	assert_value(&bench, "branch_misses", 60);
-	assert_float_equal(figure(&bench, "branch_misses")->counted, 0.5, 1e-6);
-	end(&bench);
+	assert_float_equal(bench_figure(&bench, "branch_misses")->counted, 0.5, 1e-6);
+	bench_end(&bench);
 }
 
 static void test_events_that_a_hypervisor_filters_give_no_verdict(void **state)
@@ -338,20 +295,20 @@ static void test_events_that_a_hypervisor_filters_give_no_verdict(void **state)
 	g_auto(GStrv) notes = NULL;
 	struct bench bench;
 
-	plan(&bench, (struct stat_machine){ 4, 6, .id.hypervisor = true }, "topdown2");
+	bench_plan(&bench, (struct stat_machine){ 4, 6, .id.hypervisor = true }, "topdown2");
 	run(&bench,
 	    BUT({ "cycles", 1000 }, { "frontend_empty_slots", 600 },
 		{ "backend_stalled_slots", 3300 }, { "dispatched_ops", 2100 }, { "ops", 1200 }),
 	    0);
 	assert_value(&bench, "backend_bound", 55);
-	assert_true(isnan(figure(&bench, "backend_bound_memory")->value));
-	assert_true(isnan(figure(&bench, "backend_bound_core")->value));
-	assert_true(isnan(figure(&bench, "bad_speculation_restarts")->value));
+	assert_true(isnan(bench_figure(&bench, "backend_bound_memory")->value));
+	assert_true(isnan(bench_figure(&bench, "backend_bound_core")->value));
+	assert_true(isnan(bench_figure(&bench, "bad_speculation_restarts")->value));
 	assert_string_equal(stat_verdict_of(&bench.result).kind, "backend");
 	notes = stat_result_notes(&bench.result);
 	assert_non_null(strstr(notes[0], "microcode_ops"));
 	assert_null(strstr(notes[0], "dispatched_ops"));
-	end(&bench);
+	bench_end(&bench);
 }
 
 static void test_repeats_give_mean_and_spread(void **state)
@@ -359,16 +316,16 @@ static void test_repeats_give_mean_and_spread(void **state)
 	const struct stat_figure *ipc;
 	struct bench bench;
 
-	plan(&bench, ZEN(3, 6), "ipc");
+	bench_plan(&bench, ZEN(3, 6), "ipc");
 	for (int i = 0; i <= 3; i++)
 		run(&bench, BUT({ "cycles", i ? 1000 : 0 }, { "instructions", 200 * i }), 0);
-	ipc = figure(&bench, "ipc");
+	ipc = bench_figure(&bench, "ipc");
 	assert_value(&bench, "ipc", 0.4);
 	assert_int_equal(ipc->runs, 3);
 	assert_float_equal(stat_figure_stddev(ipc), 0.2, 1e-6);
 	assert_float_equal(ipc->most - ipc->least, 0.4, 1e-6);
 	assert_true(stat_figure_flagged(ipc, stat_plan_term(&bench.plan, "ipc")));
-	end(&bench);
+	bench_end(&bench);
 }
 
 static void test_spellings_are_perfs(void **state)
@@ -416,7 +373,7 @@ static void test_a_formula_too_large_for_the_counters_says_so(void **state)
 	struct bench bench;
 
 	for (unsigned int counters = 4; counters <= 5; counters++) {
-		begin(&bench, ZEN(4, counters));
+		bench_begin(&bench, ZEN(4, counters));
 		assert_int_equal(stat_catalog_parse(&bench.catalog, "", text, strlen(text), NULL),
 				 0);
 		assert_int_equal(stat_plan_add_metrics(&bench.plan, "custom", NULL), 0);
@@ -426,7 +383,7 @@ static void test_a_formula_too_large_for_the_counters_says_so(void **state)
 		run(&bench, BUT({ "cycles", 1 }, { "ops", 20 }, { "far:u", 300 }, { "flop", 4000 }),
 		    0);
 		assert_value(&bench, "sum", 4321);
-		end(&bench);
+		bench_end(&bench);
 	}
 }
 
@@ -438,6 +395,7 @@ int main(void)
 		cmocka_unit_test(test_each_generation_has_its_groups),
 		cmocka_unit_test(test_the_plain_run_takes_few_turns),
 		cmocka_unit_test(test_verdicts),
+		cmocka_unit_test(test_zen3_refuses_misses_in_flight_with_the_reason),
 		cmocka_unit_test(test_other_cpus_get_ratios_from_generic_events),
 		cmocka_unit_test(test_what_is_not_measured_is_not_zero),
 		cmocka_unit_test(test_events_that_a_hypervisor_filters_give_no_verdict),

@@ -214,10 +214,15 @@ static int fail_unknown(const char *name, struct zibs_error *err)
 static int parse_name(const struct stat_machine *machine, const char *name,
 		      struct stat_event *event, struct zibs_error *err)
 {
+	g_autofree char *plain = stat_plain_name(name);
+	const char *flaw = zibs_core_event_flaw(plain, machine->zen);
 	int ret = find(machine, name, event);
 
 	if (ret == -ENOENT)
 		return fail_unknown(name, err);
+	if (flaw)
+		return zibs_fail(err, -EOPNOTSUPP, "its raw code still counts what the CPU gives",
+				 "%s miscounts %s: %s", stat_machine_name(machine), name, flaw);
 	if (ret)
 		return zibs_fail(err, ret, "`zibs stat --list-events` shows those that it has",
 				 "%s has no event %s", stat_machine_name(machine), name);

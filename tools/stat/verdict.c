@@ -10,6 +10,8 @@
 /* A category of lost slots that is smaller than this is no bottleneck. */
 #define LEAST_LOSS_PERCENT 15
 #define MOST_RESIDUAL_PERCENT 20
+/* A core that retires this much of its width is not waiting for the lines that it prefetches. */
+#define KEEPING_UP_PERCENT 50
 
 #define PROFILE "zibs record %s && zibs report"
 #define MEMORY "zibs record %s && zibs mem"
@@ -31,6 +33,7 @@ static const struct cause {
 	{ "backend_bound_core", "backend_bound", "core", "the back end's execution units, or chains of dependent ops", "zibs record --count-by cycles %s && zibs annotate" },
 }, indicators[] = {
 	{ "l3_mpki", NULL, "memory", "probably memory", MEMORY },
+	{ "dram_read_pki", NULL, "memory", "probably memory", MEMORY },
 	{ "branch_mpki", NULL, "bad-speculation", "probably mispredicted branches", BRANCHES },
 	{ "frontend_stall_rate", NULL, "frontend", "probably the front end", FETCHES },
 };
@@ -104,6 +107,9 @@ static struct stat_verdict by_indicators(const struct stat_result *result)
 				stat_catalog_metric(result->plan->catalog, at->metric)->limit;
 
 		measured |= !isnan(excess);
+		if (!strcmp(at->metric, "dram_read_pki") &&
+		    stat_result_value(result, "retire_utilization") >= KEEPING_UP_PERCENT)
+			continue;
 		if (excess > most) {
 			most = excess;
 			worst = at;

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Runs `zibs stat` from names to figures on a described machine, with the counts that a test gives.
+ */
+#ifndef ZIBS_TEST_STAT_BENCH_H
+#define ZIBS_TEST_STAT_BENCH_H
+
+#include "stat/result.h"
+
+#define ZEN(generation, free) ((struct stat_machine){ .zen = (generation), .counters = (free) })
+
+struct bench {
+	struct stat_machine machine;
+	struct stat_catalog catalog;
+	struct stat_plan plan;
+	struct stat_result result;
+};
+
+/* What @event would count in the whole run. */
+typedef double (*bench_count_fn)(const struct stat_plan *plan, const struct stat_event *event,
+				 const void *arg);
+
+/* Leaves the plan empty, and open. */
+void bench_begin(struct bench *bench, struct stat_machine machine);
+/* Begins, and plans @metrics, or the plain run if that is NULL. */
+void bench_plan(struct bench *bench, struct stat_machine machine, const char *metrics);
+void bench_end(struct bench *bench);
+/*
+ * The core groups share the time evenly. In the n-th one's turn, everything goes 1 + n * @drift
+ * times as fast.
+ */
+void bench_run(struct bench *bench, bench_count_fn count, const void *arg, double drift);
+const struct stat_figure *bench_figure(const struct bench *bench, const char *name);
+
+#endif
