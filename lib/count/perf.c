@@ -11,6 +11,8 @@
 #include "util.h"
 
 #define USE_MODULE "load the zibs module (`sudo modprobe zibs`), which needs no driver of Linux's"
+/* Linux reads six of the eight bits in which CPUID gives their number. */
+#define MOST_UMC_COUNTERS 63
 
 static const struct {
 	uint32_t first_msr;
@@ -143,27 +145,50 @@ static int require_every_node(const struct zibs_route_context *context, struct z
 	return 0;
 }
 
+/* Return: 0 if perf counts right in banks of that kind, or -ENODEV with the reason. */
+static int require_pmu(const struct zibs_uncore *uncore, enum zibs_bank_kind kind,
+		       struct zibs_error *err)
+{
+	if (zibs_pmu_type(ZIBS_BANK_L3, 0) < 0 && zibs_pmu_type(ZIBS_BANK_DF, 0) < 0)
+		return zibs_fail(err, -ENODEV, "`sudo modprobe amd_uncore`, or " USE_MODULE,
+				 "perf has no amd_%s PMU: Linux's driver amd_uncore is not loaded",
+				 zibs_bank_name(kind));
+	if (kind == ZIBS_BANK_UMC && uncore->all_umc_counters > MOST_UMC_COUNTERS)
+		return zibs_fail(
+			err, -ENODEV, USE_MODULE,
+			"Linux's amd_uncore cannot use this CPU's %u UMC counters: it knows of at most %d",
+			uncore->all_umc_counters, MOST_UMC_COUNTERS);
+	if (zibs_pmu_type(kind, 0) < 0)
+		return zibs_fail(err, -ENODEV, USE_MODULE,
+				 "this kernel's amd_uncore has no amd_%s PMU%s",
+				 zibs_bank_name(kind),
+				 kind == ZIBS_BANK_UMC ? ", which came with Linux 6.7" : "");
+	if (kind == ZIBS_BANK_DF && uncore->cpu.zen >= 4 && !zibs_pmu_has_wide_df_masks())
+		return zibs_fail(
+			err, -ENODEV, USE_MODULE,
+			"this kernel's amd_uncore cuts this CPU's DF events down to Zen 3's fields, as all do before Linux 6.0, and would count something else");
+	return 0;
+}
+
+/* Takes the best kind of bank that perf can count. If there is none, the last one's lack is told.
+ */
 static int make_plan(struct zibs_route_context *context, struct zibs_error *err)
 {
+	const struct zibs_uncore *uncore = &context->uncore;
 	struct zibs_count_plan *plan = &context->plan;
 	unsigned int kinds = context->config.kinds;
-	enum zibs_bank_kind best;
-	int ret = zibs_count_plan_init(plan, &context->uncore, kinds, err);
+	int ret = zibs_count_plan_init(plan, uncore, kinds, err);
 
 	if (ret)
 		return ret;
-	best = plan->memory_bank;
-	for (int kind = 0; kind < ZIBS_BANK_KINDS; kind++) {
-		if (zibs_pmu_type(kind, 0) < 0)
-			kinds &= ~ZIBS_BANK_BIT(kind);
-	}
-	if (!zibs_count_plan_init(plan, &context->uncore, kinds, NULL) &&
-	    (plan->memory_bank != ZIBS_BANK_L3 || best == ZIBS_BANK_L3))
-		return 0;
-	return zibs_fail(err, -ENODEV, USE_MODULE,
-			 "this kernel has no amd_%s PMU: that takes the driver amd_uncore%s",
-			 zibs_bank_name(best),
-			 best == ZIBS_BANK_UMC ? " of Linux 6.7 or later" : "");
+	ret = require_pmu(uncore, plan->memory_bank, err);
+	if (ret && plan->memory_bank == ZIBS_BANK_UMC &&
+	    !zibs_count_plan_init(plan, uncore, kinds & ~ZIBS_BANK_BIT(ZIBS_BANK_UMC), NULL) &&
+	    plan->memory_bank == ZIBS_BANK_DF)
+		ret = require_pmu(uncore, ZIBS_BANK_DF, err);
+	if (require_pmu(uncore, ZIBS_BANK_L3, NULL))
+		plan->banks[ZIBS_BANK_L3].count = 0;
+	return ret;
 }
 
 static int perf_open(void *state, struct zibs_route_context *context, struct zibs_error *err)

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+#include <string.h>
+
 #include "count/pmu.h"
 #include "count/uncore.h"
 #include "util.h"
@@ -22,6 +24,15 @@ int zibs_pmu_type(enum zibs_bank_kind kind, unsigned int index)
 	if (read_file(kind, index, "type", text, sizeof(text)) <= 0)
 		return -ENOENT;
 	return (int)strtol(text, NULL, 10);
+}
+
+/* Its format is "config:8-15" in a driver that knows only Zen 3's eight bits. */
+bool zibs_pmu_has_wide_df_masks(void)
+{
+	char format[64];
+
+	read_file(ZIBS_BANK_DF, 0, "format/umask", format, sizeof(format));
+	return strstr(format, "24-27");
 }
 
 void zibs_pmu_cpus(enum zibs_bank_kind kind, unsigned int index, struct zibs_cpuset *cpus)

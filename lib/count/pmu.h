@@ -12,5 +12,7 @@
 int zibs_pmu_type(enum zibs_bank_kind kind, unsigned int index);
 /* One for each of its banks. */
 void zibs_pmu_cpus(enum zibs_bank_kind kind, unsigned int index, struct zibs_cpuset *cpus);
+/* Whether amd_df takes the 12-bit unit masks of Zen 4 and later. */
+bool zibs_pmu_has_wide_df_masks(void);
 
 #endif

@@ -50,6 +50,7 @@ static void describe_umcs(struct zibs_uncore *uncore, const struct zibs_uncore_l
 	uncore->umcs = __builtin_popcount(leaves->perfmon_ecx);
 	if (!uncore->umcs)
 		return;
+	uncore->all_umc_counters = total;
 	uncore->counters[ZIBS_BANK_UMC] = total / uncore->umcs;
 	uncore->umc_uneven = total % uncore->umcs;
 	uncore->umc_narrow = is_mobile(&uncore->cpu) && uncore->umcs > 2;

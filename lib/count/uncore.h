@@ -18,6 +18,7 @@ struct zibs_uncore {
 	struct zibs_cpu cpu;
 	unsigned int counters[ZIBS_BANK_KINDS]; /* in each bank of that kind; 0 if there is none */
 	unsigned int umcs;			/* active ones, on this node */
+	unsigned int all_umc_counters;		/* of this node */
 	unsigned int nodes_per_socket;
 	bool df_known;	 /* the DF events for DRAM are published for this model */
 	bool umc_uneven; /* the counters do not divide among the UMCs */

@@ -64,6 +64,24 @@ json_holds() {
 	[[ $output == *'bandwidth-bound on channel 2'*'imbalanced: channel 2 carries 2.80'* ]]
 }
 
+@test "bandwidth: below 70% of the peak, the latency decides" {
+	local case
+
+	for case in 40,20,x1.4=not-bound 40,20,x1.6=maybe-bound 40,20,x2.1=bound \
+		10,10,x1.9=not-bound 10,10,x2.1=maybe-bound 2,2,x9=not-bound; do
+		traffic zen5 umc 1 0 "${case%=*}"
+		json_holds ".verdict == \"${case#*=}\""
+	done
+	traffic zen5 umc 1 0 40,20,x2.1 1,1 1,1 1,1
+	json_holds '.verdict == "bound-in-phases" and .sockets[0].bound_share == 25'
+	traffic zen3 df 1 3125 40,20,x4
+	run -0 zibs bandwidth -i out.bin
+	[[ ${output//$'\n'/ } == *'is bandwidth-bound: 60.0%'*'L3 miss waits 640 cycles'* ]]
+	traffic zen5 umc 1 0 10,10,x3
+	run -0 zibs bandwidth -i out.bin
+	[[ ${output//$'\n'/ } == *'may be bandwidth-bound: only 20.0%'*'waits 300 ns'*link* ]]
+}
+
 @test "bandwidth: a spoiled or starved interval is not measured, in every form" {
 	traffic zen4 umc 2 0 30,10 30,10,spoiled 30,10,starved 30,10
 	json_holds 'map(.total_gb_s) == [60, null, null, 60] and

@@ -4,7 +4,8 @@
  *
  * Each socket has four channels with memory, whose clock makes a peak of 100 GB/s; MT/S is what
  * SMBIOS says. A TENTH of a second is READ,WRITE[,skewed|spoiled|starved], in GB/s on socket 0;
- * socket 1 has half of that. The L3 misses one lookup in four, for 100 ns or 160 cycles.
+ * socket 1 has half of that. The L3 misses one lookup in four, for 100 ns or 160 cycles; with
+ * ",xFACTOR" at the end of a TENTH, for so many times as long.
  */
 #include <err.h>
 
@@ -51,8 +52,10 @@ static double count_of(const struct zibs_slot *slot, const char *tenth)
 	double reads = strtod(tenth, &rest);
 	double writes = strtod(rest + 1, NULL);
 
+	if (strstr(name, "latency"))
+		return 10000 * strtod((strchr(tenth, 'x') ?: "x1") + 1, NULL);
 	if (slot->channel == ZIBS_ALL)
-		return strstr(name, "latency") ? 10000 : strstr(name, "lookups") ? 4000 : 1000;
+		return strstr(name, "lookups") ? 4000 : 1000;
 	if (strstr(name, "clocks"))
 		return 100e8 / CHANNELS / 16;
 	if (share > 0 && strstr(tenth, "skewed"))

@@ -8,6 +8,13 @@
 #define CHANNEL_WIDTH_BYTES 8
 #define ABOVE_PEAK_PERCENT 105 /* beyond the error of taking turns */
 #define PHASES_PERCENT 10
+/* Below this share of the peak, slow misses come from waking memory up, not from queues. */
+#define TRICKLE_PERCENT 5
+/* Rules of thumb: an L3 miss to idle local memory takes some 70 to 130 ns, by part. */
+#define RAISED_LATENCY_NS 150
+#define QUEUED_LATENCY_NS 200
+/* Zen 1 to 3 give the latency in cycles. */
+#define TYPICAL_GHZ 3
 #define IMBALANCE_LEAST_BYTES 1e6 /* in the busiest channel; a trickle is uneven by chance */
 #define SLIVERS_PER_INTERVAL 4
 
@@ -73,6 +80,28 @@ static enum bandwidth_verdict verdict_of(double peak_percent)
 	return peak_percent >= BOUND_PERCENT ? VERDICT_BOUND : VERDICT_NOT_BOUND;
 }
 
+/* Only a socket has an L3 miss latency, which shows whether requests queue below the peak. */
+static enum bandwidth_verdict verdict_with_latency(const struct bandwidth_row *socket)
+{
+	double latency_ns = socket->figures[BANDWIDTH_L3_LATENCY_NS].value;
+	bool loaded = socket->peak_percent >= LOADED_PERCENT;
+
+	if (socket->verdict != VERDICT_NOT_BOUND || socket->peak_percent < TRICKLE_PERCENT)
+		return socket->verdict;
+	if (isnan(latency_ns))
+		latency_ns = socket->figures[BANDWIDTH_L3_LATENCY_CYCLES].value / TYPICAL_GHZ;
+	if (latency_ns >= QUEUED_LATENCY_NS)
+		return loaded ? VERDICT_BOUND : VERDICT_MAYBE_BOUND;
+	if (loaded && (isnan(latency_ns) || latency_ns >= RAISED_LATENCY_NS))
+		return VERDICT_MAYBE_BOUND;
+	return VERDICT_NOT_BOUND;
+}
+
+static bool is_not_shown_bound(const struct bandwidth_row *socket)
+{
+	return socket->verdict == VERDICT_NOT_BOUND || socket->verdict == VERDICT_MAYBE_BOUND;
+}
+
 static struct bandwidth_row make_row(const struct zibs_reading *reading, int socket, int channel,
 				     double peak_gb_s)
 {
@@ -84,6 +113,8 @@ static struct bandwidth_row make_row(const struct zibs_reading *reading, int soc
 			zibs_reading_figure(reading, bandwidth_metric_names[i], socket, channel);
 	row.peak_percent = 100 * row.figures[BANDWIDTH_TOTAL].value / peak_gb_s;
 	row.verdict = verdict_of(row.peak_percent);
+	if (bandwidth_is_socket(&row))
+		row.verdict = verdict_with_latency(&row);
 	return row;
 }
 
@@ -102,7 +133,7 @@ static void judge_channels(struct bandwidth_row *socket, size_t count, int fitte
 	if (most_bytes >= IMBALANCE_LEAST_BYTES)
 		socket->imbalance =
 			most_bytes * fitted / socket->figures[BANDWIDTH_TOTAL_BYTES].value;
-	if (socket->verdict == VERDICT_NOT_BOUND && busiest->verdict >= VERDICT_BOUND)
+	if (is_not_shown_bound(socket) && busiest->verdict >= VERDICT_BOUND)
 		socket->verdict = busiest->verdict == VERDICT_BOUND ? VERDICT_CHANNEL_BOUND :
 								      VERDICT_ABOVE_PEAK;
 }
@@ -133,7 +164,7 @@ static const struct bandwidth_row *add_socket(const struct bandwidth *bandwidth,
 	if (view->whole_run && head->verdict != VERDICT_UNKNOWN)
 		head->bound_percent =
 			100 * bandwidth->bound_ns[socket] / NSEC_PER_SEC / view->seconds;
-	if (head->verdict == VERDICT_NOT_BOUND && head->bound_percent >= PHASES_PERCENT)
+	if (is_not_shown_bound(head) && head->bound_percent >= PHASES_PERCENT)
 		head->verdict = VERDICT_PHASES;
 	return head;
 }
@@ -186,10 +217,12 @@ static void note_bound_time(struct bandwidth *bandwidth, const struct zibs_readi
 {
 	for (int socket = 0; socket < ZIBS_MAX_SOCKETS; socket++) {
 		enum peak_source source;
+		double peak_gb_s;
 
-		if (bandwidth->channels[socket] &&
-		    100 * zibs_reading_figure(reading, "total_gb_s", socket, ZIBS_ALL).value >=
-			    BOUND_PERCENT * socket_peak(bandwidth, reading, socket, &source))
+		if (!bandwidth->channels[socket])
+			continue;
+		peak_gb_s = socket_peak(bandwidth, reading, socket, &source);
+		if (make_row(reading, socket, ZIBS_ALL, peak_gb_s).verdict >= VERDICT_BOUND)
 			bandwidth->bound_ns[socket] +=
 				(double)(reading->end_ns - reading->start_ns);
 	}

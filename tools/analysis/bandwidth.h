@@ -7,8 +7,10 @@
 
 #include "count/readings.h"
 
-/* DRAM sustains some 75 to 90% of its peak, and its latency climbs steeply before that. */
+/* DRAM sustains at most some 75 to 90% of its peak, and its latency climbs steeply before that. */
 #define BOUND_PERCENT 70
+/* It can level off much lower: a Ryzen 9700X does at 62%. From here on, the latency decides. */
+#define LOADED_PERCENT 50
 #define IMBALANCE_LIMIT 1.25
 
 enum bandwidth_metric {
@@ -30,6 +32,7 @@ extern const char *const bandwidth_metric_names[BANDWIDTH_METRICS];
 enum bandwidth_verdict {
 	VERDICT_NOT_BOUND,
 	VERDICT_UNKNOWN,
+	VERDICT_MAYBE_BOUND,
 	VERDICT_PHASES,
 	VERDICT_CHANNEL_BOUND,
 	VERDICT_BOUND,

@@ -11,7 +11,7 @@
 static const char *const verdict_names[] = {
 	[VERDICT_NOT_BOUND] = "not-bound",	   [VERDICT_PHASES] = "bound-in-phases",
 	[VERDICT_CHANNEL_BOUND] = "channel-bound", [VERDICT_BOUND] = "bound",
-	[VERDICT_ABOVE_PEAK] = "above-peak",
+	[VERDICT_ABOVE_PEAK] = "above-peak",	   [VERDICT_MAYBE_BOUND] = "maybe-bound",
 };
 
 static const char *const peak_source_names[] = {

@@ -152,6 +152,16 @@ void bandwidth_print_interval(const struct bandwidth_view *view, bool per_channe
 	print_rows(view, per_channel);
 }
 
+static char *latency_in_words(const struct bandwidth_view *view, const struct bandwidth_row *row)
+{
+	enum bandwidth_metric metric = latency_metric(view);
+
+	if (isnan(row->figures[metric].value))
+		return g_strdup("the L3 miss latency, which would tell, was not measured");
+	return g_strdup_printf("an L3 miss waits %.0f %s", row->figures[metric].value,
+			       metric == BANDWIDTH_L3_LATENCY_NS ? "ns" : "cycles");
+}
+
 static void print_verdict(const struct bandwidth_view *view, const struct bandwidth_row *row)
 {
 	static const char *const sources[] = {
@@ -163,15 +173,27 @@ static void print_verdict(const struct bandwidth_view *view, const struct bandwi
 	g_autofree char *share =
 		g_strdup_printf("%.1f%% of its peak of %.1f GB/s (from %s)", row->peak_percent,
 				row->peak_gb_s, sources[view->peak_source]);
+	g_autofree char *latency = latency_in_words(view, row);
 
 	if (row->verdict == VERDICT_NOT_BOUND)
 		say(STYLE_GOOD, "Socket %d is not bandwidth-bound: %s.", row->socket, share);
+	else if (row->verdict == VERDICT_MAYBE_BOUND && row->peak_percent >= LOADED_PERCENT)
+		say(STYLE_WARM,
+		    "Socket %d may be bandwidth-bound: %s, where some parts level off, and %s.",
+		    row->socket, share, latency);
+	else if (row->verdict == VERDICT_MAYBE_BOUND)
+		say(STYLE_WARM,
+		    "Socket %d may be bandwidth-bound: only %s, but %s. One CPU die's link may be full, or the memory remote.",
+		    row->socket, share, latency);
 	else if (row->verdict == VERDICT_PHASES)
 		say(STYLE_WARM, "Socket %d is bandwidth-bound %.0f%% of the time; its mean is %s.",
 		    row->socket, row->bound_percent, share);
 	else if (row->verdict == VERDICT_CHANNEL_BOUND)
 		say(STYLE_HOT, "Socket %d is bandwidth-bound on channel %d, though only at %s.",
 		    row->socket, row->busiest, share);
+	else if (row->verdict == VERDICT_BOUND && row->peak_percent < BOUND_PERCENT)
+		say(STYLE_HOT, "Socket %d is bandwidth-bound: %s, and %s.", row->socket, share,
+		    latency);
 	else if (row->verdict == VERDICT_BOUND)
 		say(STYLE_HOT, "Socket %d is bandwidth-bound: %s.", row->socket, share);
 	else if (row->verdict == VERDICT_ABOVE_PEAK)
