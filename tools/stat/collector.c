@@ -64,23 +64,27 @@ void stat_collector_start(struct stat_collector *collector)
 {
 	read_usage(collector->usage);
 	stat_traffic_start(&collector->traffic);
-	stat_taps_start(&collector->taps);
 	for_each_energy(energy, collector) {
 		zibs_sensors_read(&energy->sensors);
 		stat_energy_mark(energy, STAT_SINCE_START);
 		stat_energy_mark(energy, STAT_SINCE_INTERVAL);
 	}
+	/*
+	 * The clock is read before perf's counters start, and after they are read. However long
+	 * zibs is kept waiting, a thread then cannot seem to have run for longer than the count.
+	 */
 	collector->tend_ns = collector->read_ns = zibs_now_ns();
+	stat_taps_start(&collector->taps);
 	for (int since = 0; since < STAT_SINCES; since++)
 		collector->marks_ns[since] = collector->read_ns;
 }
 
 static void read_counters(struct stat_collector *collector)
 {
+	stat_taps_read(&collector->taps);
 	collector->read_ns = zibs_now_ns();
 	for_each_energy(energy, collector)
 		zibs_sensors_read(&energy->sensors);
-	stat_taps_read(&collector->taps);
 }
 
 int stat_collector_tend(struct stat_collector *collector, struct zibs_error *err)
