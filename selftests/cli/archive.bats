@@ -110,7 +110,7 @@ packed() {
 		kill -0 $background
 		sleep 0.05
 	done
-	record --all-user -p "$pid" -- sleep 0.2
+	record --all-user -p "$pid" -- "$await_cpu_time" "$pid"
 	[ ! -e inside/program ]
 	zibs report --sort line | grep -F spin.h:13
 	zibs annotate hot | grep -F 'step < 100000'

@@ -11,6 +11,7 @@ setup() {
 	build=$(realpath "${BUILD:-$BATS_TEST_DIRNAME/../../build}")
 	PATH=$build:$PATH
 	workloads=$build/selftests/workloads
+	await_cpu_time=$BATS_TEST_DIRNAME/await-cpu-time
 	mkdir "$BATS_TEST_TMPDIR/work" && cd "$BATS_TEST_TMPDIR/work" || return
 	((EUID == 0 || $(</proc/sys/kernel/perf_event_paranoid) < 3)) ||
 		skip "perf_event_paranoid denies the timer to this user"
@@ -27,15 +28,6 @@ record() {
 start_busy() {
 	"$workloads/split" 100000000 3>&- &
 	busy=$!
-}
-
-busy_ticks() {
-	awk '{ print $14 }' "/proc/$busy/stat"
-}
-
-# has_run_past TICKS: by a whole tick at least, which is many samples.
-has_run_past() {
-	(($(busy_ticks) > $1 + 1))
 }
 
 # info FILTER [FILE]. Without `input`, jq 1.6 would succeed where zibs printed nothing.
@@ -101,9 +93,13 @@ refused() {
 	busy=$!
 	wait_for awk 'END { exit NR != 4 }' tasks
 	child=$(awk '$1 == "in_child" { print $2 }' tasks)
-	record -p "$busy" -d 300ms
+	thread=$(awk '$1 == "in_thread" { print $3 }' tasks)
+	mapfile -t threads < <(cut -d ' ' -f 3 tasks)
+	record -p "$busy" -d 10ms
+	info .complete
+	record -p "$busy" -- "$await_cpu_time" "${threads[@]}"
 	all=$(family_seen)
-	record -t "$(awk '$1 == "in_thread" { print $3 }' tasks)" -- sleep 0.3
+	record -t "$thread" -- "$await_cpu_time" "${threads[@]}"
 	kill "$busy" "$child"
 	[ "$all" = "in_child in_child_thread in_parent in_thread" ]
 	[ "$(family_seen)" = in_thread ]
@@ -118,9 +114,9 @@ refused() {
 	start_busy
 	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
 	taskset -pc "$cpu" "$busy"
-	record -C "$cpu" -- sleep 0.3
+	record -C "$cpu" -- "$await_cpu_time" "$busy"
 	[[ $(seen cpu) == "$cpu" && $(seen dso) == *split* ]]
-	zibs record --source timer -a -d 0.3
+	zibs record --source timer -a -- "$await_cpu_time" "$busy"
 	[[ $(seen dso) == *split* ]]
 }
 
@@ -135,7 +131,7 @@ refused() {
 	for signal in INT TERM HUP; do
 		zibs record --source timer --all-user -p "$busy" -o $signal 3>&- &
 		wait_for test -e $signal
-		wait_for has_run_past "$(busy_ticks)"
+		"$await_cpu_time" "$busy"
 		kill -$signal $!
 		wait $!
 		info '.complete and .samples > 0' $signal

@@ -94,9 +94,13 @@ step 1 2 1 4'
 
 @test "report splits samples by region" {
 	needs_timer
-	zibs record -q --source timer --all-user -- "$regions" phases 600
-	zibs report --sort region --json | jq -en 'input | .rows | map({(.region): .share}) | add |
-		[.a - 40, .["a/b"] - 30, .c - 20, .["[none]"] - 10] | all(fabs < 10)'
+	# Shares of time would follow the host's speed from moment to moment. Page faults are exact.
+	zibs record -q -e page-faults/period=1/u -- "$regions" nested
+	zibs report --sort region --json -w 'symbol ~ fault*' | jq -en 'input | .rows |
+		map({(.region): (.samples / 100 | floor)}) | add |
+		[.outer, .["outer/inner"], .inner, .["step 0"], .["step 1"]] == [1, 6, 3, 2, 4]'
+	zibs record -q --source timer --all-user -- "$regions" phases 200
+	[ "$(zibs script --csv -F region -w 'symbol == spin' | LC_ALL=C sort -u | xargs)" = '[none] a a/b c region' ]
 	[ "$(zibs script --csv -F region -w 'region ~ "a*"' | sort -u | xargs)" = 'a a/b region' ]
 }
 

@@ -5,7 +5,8 @@
 
 load synthetic
 
-spin='i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done'
+# Runs for 10 ms, however fast the CPU is.
+spin='until read -r ns _ </proc/self/schedstat && [ $ns -gt 10000000 ]; do :; done'
 
 # json_holds FILTER OPTION...: of the run; with -I, of the array of intervals.
 json_holds() {
@@ -97,10 +98,11 @@ needs_root() {
 @test "stat: a running process, and the whole machine" {
 	needs_root
 	sh -c 'while :; do :; done' 3>&- &
-	# Counted twice it would be 2. Above 1 is the time for which zibs itself was kept waiting.
+	# Counted twice it would be 2.
 	for target in "-p $!" "-t $!" "-p $! -C $(</sys/devices/system/cpu/online)"; do
 		# shellcheck disable=SC2086 # several words
-		json_holds '.metrics.cpus_utilized.value | 0 < . and . < 1.5' $target -d 0.4 || failed=$target
+		json_holds '.metrics.cpus_utilized.value | 0 < . and . < 1.1' $target -- "$await_cpu_time" $! ||
+			failed=$target
 	done
 	kill $!
 	[[ ! ${failed-} ]]

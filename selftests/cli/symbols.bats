@@ -3,7 +3,7 @@
 # shellcheck disable=SC2154 # set by bats
 # Real binaries, built here and recorded by the timer.
 
-load synthetic
+load annotate
 
 teardown() {
 	[[ -z ${background-} ]] || { disown && kill -9 "$background"; }
@@ -109,19 +109,32 @@ needs_namespaces() {
 	reads "null in program, sized in program, sizeless in program"
 }
 
+# stubs: "ADDRESS NAME" for each instruction of ./program's PLT stubs, as objdump names them.
+stubs() {
+	objdump -d --no-show-raw-insn program | awk -F '[<>:]' '/^[0-9a-f]+ </ { name = $2 }
+		/^ +[0-9a-f]+:/ && name ~ /@plt$/ { gsub(/ /, "", $1); print "0x" $1, name }'
+}
+
+# The samples are made to order. A stub is one jump, which some CPUs retire together with the call
+# before it, so that a timer's interrupt never finds it.
 @test "PLT stubs of each layout" {
 	for option in -Wl,-z,lazy -Wl,-z,now -Wl,-z,ibtplt; do
 		build caller program -fno-builtin "$option"
-		record -- ./program
-		zibs report --csv | grep -E ',(labs|strlen)@plt,program'
-		# They lie between named stubs, so none may be left over.
-		[ "$(zibs report --csv --where 'dso == program' | grep -c ',,program')" = 0 ]
+		stubs >expected
+		grep ' labs@plt' expected
+		grep ' strlen@plt' expected
+		while read -r address _; do
+			echo "samples ip=$((base + address))"
+		done <expected | synthesize_in program
+		diff <(cut -d ' ' -f 2 expected) <(zibs script --csv -F symbol | tail -n +2)
 	done
 }
 
+# In some kernels this function is one jump too. A child starts with no page of code mapped, so its
+# first call is sure to fault there.
 @test "the vDSO" {
 	build caller program
-	record -- ./program clock
+	zibs record -q -e page-faults/period=1/u -- ./program
 	zibs report --csv | grep -F ',clock_gettime,[vdso]'
 }
 
@@ -225,7 +238,7 @@ needs_namespaces() {
 	background=$!
 	until [[ /proc/$background/exe -ef program ]]; do :; done
 	rm program
-	record -p $background -- sleep 0.2
+	record -p $background -- "$await_cpu_time" $background
 	reads "hot in program"
 }
 
@@ -257,7 +270,7 @@ needs_namespaces() {
 	until [[ -s started ]]; do :; done
 	[ "$(<started)" = /tmp/perf-1.map ]
 	pid=$(pgrep -P $background)
-	record -p "$pid" -- sleep 0.2
+	record -p "$pid" -- "$await_cpu_time" "$pid"
 	reads "compiled in [jit:$pid]"
 }
 

@@ -9,6 +9,7 @@ store='op_data3=0x60002 dc_lin_addr=0x5008'
 dram='op_data3=0x12c00160081 op_data2=3 dc_lin_addr=0x7f0000001000' # 300 cycles
 mispredicted='op_data=0x3800000000 br_target=0x2000'
 fetched='fetch_ctl=0x14000a00000000' # 10 cycles
+await_cpu_time=$BATS_TEST_DIRNAME/await-cpu-time
 
 setup() {
 	local build

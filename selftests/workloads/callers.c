@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* callers MODE [THOUSANDS]: stacks that are known. planted_caller causes four fifths of the work.
+/*
+ * callers MODE [THOUSANDS [TURNS]]: stacks that are known. In each turn, planted_caller causes four
+ * fifths of the work. Many short turns keep a gap in the sampling from favouring one caller.
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -45,7 +47,7 @@ FUNCTION void read_clock(void)
 {
 	struct timespec now;
 
-	for (unsigned long i = 0; i < rounds; i += 50)
+	for (unsigned long i = 0; i < rounds; i += 4)
 		clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
 }
 
@@ -80,10 +82,10 @@ FUNCTION void go_deep(void)
 }
 
 /* These are so short that an interrupt seldom finds the one that was sampled. */
-/* Few instructions, but a slow one, or a timer would never land here. */
+/* Few instructions, but two slow ones, between which a timer can land on any CPU. */
 FUNCTION unsigned long tiny_leaf(unsigned long x)
 {
-	return x * 3 ^ ~x / (x | 1);
+	return x * 3 ^ ~x / (x | 1) / (x | 2);
 }
 
 FUNCTION unsigned long tiny_sibling(unsigned long x)
@@ -134,11 +136,11 @@ int main(int argc, char **argv)
 	for (size_t i = 0; argc > 1 && i < sizeof(modes) / sizeof(*modes); i++) {
 		if (strcmp(argv[1], modes[i].name) != 0)
 			continue;
-		for (int turn = 0; turn < 4; turn++) {
+		for (unsigned long turns = argument(argc, argv, 3, 4); turns; turns--) {
 			minor_caller(modes[i].work);
 			planted_caller(modes[i].work);
 		}
 		return 0;
 	}
-	errx(2, "usage: callers plain|kernel|clock|signal|deep|tiny [THOUSANDS]");
+	errx(2, "usage: callers plain|kernel|clock|signal|deep|tiny [THOUSANDS [TURNS]]");
 }

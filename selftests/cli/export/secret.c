@@ -6,9 +6,10 @@
 
 static volatile unsigned long sink;
 
+/* On any CPU, an interrupt that comes during the first division finds the second one next. */
 static inline __attribute__((always_inline)) void stir(unsigned long value)
 {
-	sink = sink * 31 + value; /* the hot line */
+	sink = ~sink / (value | 1) / (value | 2); /* the hot line */
 }
 
 static __attribute__((noinline)) void spin(const volatile char *bytes)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Loops under a symbol without a size, under a label inside a function, and under no symbol. */
-#define LOOP "mov $100000000, %ecx\n 1: dec %ecx\n jnz 1b\n ret\n"
+/* The multiplication sets their pace. An empty loop's would depend on where it lies. */
+#define LOOP "mov $50000000, %ecx\n 1: imul %eax, %eax\n dec %ecx\n jnz 1b\n ret\n"
 
 __asm__(".text\n"
 	"sizeless:\n" LOOP ".type sized, @function\n"

@@ -1,19 +1,16 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-/* Spends its time on the way to and in the C library and the vDSO. */
+/* Calls the C library through the PLT, and the vDSO from a child process. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 int main(int argc, char **argv)
 {
 	struct timespec now;
 
-	for (int step = 0; step < 500000; step++)
-		clock_gettime(CLOCK_MONOTONIC, &now);
-	for (int step = 0; argc == 1 && step < 30000000; step++) {
-		volatile long result = labs(step) + (long)strlen(argv[0] + strlen("./"));
-
-		(void)result;
-	}
-	return 0;
+	if (!fork())
+		return clock_gettime(CLOCK_MONOTONIC, &now);
+	wait(NULL);
+	return labs(argc) > (long)strlen(argv[0]);
 }
