@@ -22,7 +22,8 @@ perf_records() {
 		-e ibs_op/cnt_ctl=1,period=63008/ -e ibs_fetch/period=16400/ -- \
 		sh -c "$workloads/split 50; $workloads/chase 32768 2000"
 	perf report -D -i perf.data >dump
-	perf script -i perf.data -F event,ip,sym >symbols
+	# perf record reads a ring's head twice, and writes what came in between to its file twice.
+	perf script -i perf.data -F cpu,time,event,ip,sym --ns | sort -u >symbols
 }
 
 # As it stops a unit, perf may see a last sample or two on each CPU and drop them.
@@ -34,8 +35,8 @@ tally_agrees_with_perf() {
 		while read -r name value; do
 			tally[$name]=$value
 		done < <(zenctl tally $unit)
-		samples=$(decoded "^ibs_${unit}_ctl")
-		holds "$samples > 200"
+		samples=$(grep -c " ibs_$unit/" symbols)
+		holds "$samples > 200 && $(decoded "^ibs_${unit}_ctl") >= $samples"
 		holds "$samples <= ${tally[seen]} && ${tally[seen]} <= $samples + 4"
 		holds "${tally[latched]} == ${tally[seen]} + ${tally[erased]} + ${tally[unread]}"
 		holds "${tally[faults]} + ${tally[driver_errors]} + ${tally[armed]} == 0"
