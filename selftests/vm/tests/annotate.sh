@@ -8,14 +8,19 @@ line_that() {
 }
 
 hottest_lines() {
-	local first_two
+	local first_two rate branches mispredicted
 
 	record --all-user -c 12288 -- "$workloads/tally" 2000
 	run 0 zibs annotate
 	matches "$stdout" $'(^|\n)tally in tally '
 	first_two=$(grep -m2 '%.* tally\.c:[0-9]*  ' <<<"$stdout")
 	matches "$first_two" "(9[0-9]|100)\.[0-9]+% [^"$'\n'"]* dram [0-9]+% +$(line_that misses) "
-	matches "$first_two" " [2-7][0-9]\.[0-9]+% +$(line_that mispredicts) "
+	matches "$first_two" " ([0-9]+)\.[0-9]+% +$(line_that mispredicts) "
+	rate=${BASH_REMATCH[1]}
+	count --sort mispredicted -w "branch && line == \"$(line_that mispredicts)\""
+	branches=$total mispredicted=${counts[1]}
+	holds "$branches >= 50 && $rate == 100 * $mispredicted / $branches"
+	near_share "$mispredicted" "$branches" 50
 }
 
 by_line() {

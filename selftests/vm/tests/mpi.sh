@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck shell=bash source=selftests/vm/tap.sh
+# shellcheck shell=bash source=selftests/vm/figures.sh
 # Three ranks under Open MPI's launcher, on two CPUs whose units they share.
-. selftests/vm/tap.sh
+. selftests/vm/figures.sh
 
 every_rank_is_sampled() {
 	local rank
@@ -17,10 +17,14 @@ every_rank_is_sampled() {
 	done
 }
 
+# Rank 1 has 60% of the work, which is 80% above the mean.
 report_shows_the_heavy_rank() {
+	count --sort rank -w 'symbol == split_60' out.*.bin
+	near_share "${counts[1]}" "$total" 60
 	run 0 zibs report --json out.*.bin
-	jq -en 'input | .imbalance[0] | .ranks == 3 and (.rows[0] | .symbol == "split_60" and
-		.heaviest_rank == 1 and .imbalance > 60 and .imbalance < 100)' <<<"$stdout"
+	jq -en "input | .imbalance[0] | .ranks == 3 and (.rows[0] | .symbol == \"split_60\" and
+		.heaviest_rank == 1 and (.imbalance - (300 * ${counts[1]} / $total - 100) | fabs) < 0.1)" \
+		<<<"$stdout"
 }
 
 modprobe zibs

@@ -3,18 +3,32 @@
 # A planted caller comes out on top, from the module's stacks and IBS's skid.
 . selftests/vm/figures.sh
 
-# With default options: the first tree is checksum's, and its first branch has about 80%.
+# With default options: the first tree is checksum's, and its first branch has 80% of it.
 finds_the_caller() {
-	local line='[^'$'\n'']*'
+	local line='[^'$'\n'']*' hundredths
 
-	record --all-user -c 40000 "${@:2}" -- "$workloads/$1" plain 150
+	record --all-user -c 40000 "${@:2}" -- "$workloads/$1" plain 11 60
 	run 0 zibs report
-	matches "$stdout" $'symbol\n'"$line checksum"$'\n'" *(6[5-9]|[78][0-9]|9[0-4])\.$line\|- inlined_helper \(inlined\)"$'\n'"$line\|  planted_caller"$'\n'"$line\|  main"
+	matches "$stdout" $'symbol\n'"$line checksum"$'\n'" *([0-9]+)\.([0-9]{2})%$line\|- inlined_helper \(inlined\)"$'\n'"$line\|  planted_caller"$'\n'"$line\|  main"
+	hundredths=${BASH_REMATCH[1]}${BASH_REMATCH[2]}
+	count
+	holds "${counts[checksum]} >= 200"
+	near_share $(((hundredths * total + 5000) / 10000)) "${counts[checksum]}" 80
 }
 
 finds_the_caller_of_the_kernel() {
-	record -c 40000 -g -- "$workloads/callers-fp" kernel 60
-	run 0 zibs report --csv --sort stack --where kernel --limit 1
+	local samples stack planted=0 all=0
+
+	record -c 40000 -g -- "$workloads/callers-fp" kernel 6 60
+	run 0 zibs report --csv --sort stack --where kernel
+	while IFS=, read -r samples _ stack _; do
+		[[ $stack == *'read_zeros;[kernel]'* ]] || continue
+		all=$((all + samples))
+		[[ $stack != *'main;planted_caller;inlined_helper;read_zeros;'* ]] ||
+			planted=$((planted + samples))
+	done <<<"$stdout"
+	holds "$all >= 60"
+	near_share $planted $all 80
 	matches "$stdout" 'main;planted_caller;inlined_helper;read_zeros(;\[kernel\]){3,}"'
 }
 
@@ -28,9 +42,12 @@ skid_makes_up_no_call() {
 	while IFS=, read -r _ _ stack _; do
 		matches "$stack" '^stack$|^"\[cut\];[a-z_]+"$|_caller(;inlined_helper)?;call_tiny(;tiny_sibling|;tiny_parent(;tiny_leaf)?)?"$|\[unknown caller\];[a-z_]+"$'
 	done <<<"$stdout"
-	# A few may be cut: an NMI that comes while the thread enters the kernel finds no user registers.
+	# An NMI that comes while the thread enters the kernel, as for a tick, finds no user registers.
+	# That is one sample in 10,000 on a busy host. At ten times that rate, chance would pass 1% of
+	# these 700 once in a million runs. No stack may be cut for any other cause.
 	run 0 zibs report --json --limit 1 --where 'symbol ~ *tiny*'
-	jq -en 'input | .events[0].stacks | debug | (.cut | add) * 50 < .whole' <<<"$stdout"
+	jq -en 'input | .events[0].stacks | (.cut | add) == .cut.missing and .cut.missing * 100 <= .whole' \
+		<<<"$stdout"
 }
 
 # On the last recording: its stack copies are unwound from the binaries in the archive.

@@ -5,8 +5,10 @@
 
 echo 0 >/proc/sys/kernel/kptr_restrict
 
+# Each of the two functions gets some 30 samples. With 14, chance leaves none once in a million.
 kernel_and_module() {
-	run 0 zibs record -c 16384 -o kernel.bin -- dd if=/dev/cpu/0/msr of=/dev/null bs=8 count=4000 skip=2
+	run 0 zibs record -c 12288 --max-overhead 25 -o kernel.bin -- \
+		dd if=/dev/cpu/0/msr of=/dev/null bs=8 count=6000 skip=2
 	rmmod msr
 	run 0 zibs report -i kernel.bin --csv
 	matches "$stdout" ',msr_read,\[msr\]'
@@ -17,10 +19,9 @@ kernel_and_module() {
 }
 
 vdso() {
-	# shellcheck disable=SC2016 # for the inner shell
-	run 0 zibs record --all-user -c 4096 -o vdso.bin -- bash -c 'for ((i = 0; i < 2000; i++)); do : $EPOCHREALTIME; done'
+	run 0 zibs record --all-user -c 30000 --max-overhead 25 -o vdso.bin -- "$workloads/callers" clock 25
 	run 0 zibs report -i vdso.bin --csv --where 'dso == "[vdso]"'
-	matches "$stdout" $'^[^\n]*\n[^\n]*,gettimeofday,\\[vdso\\]'
+	matches "$stdout" $'^[^\n]*\n[^\n]*,clock_gettime,\\[vdso\\]'
 }
 
 hidden_addresses() {
