@@ -14,6 +14,8 @@ CFLAGS ?= -O2 -g
 # WERROR=1 is for CI: a newer compiler's new warning must not stop a user's build.
 STRICT := $(if $(filter 1,$(WERROR)),-Werror)
 WARNINGS := -Wall -Wextra $(STRICT) -Wshadow -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral
+# Tables leave out the fields that are zero, as Linux's do. A newer clang would object.
+WARNINGS += -Wno-missing-field-initializers
 
 LIB_PACKAGES := libnl-genl-3.0 libzstd libxxhash
 TOOL_PACKAGES := libdw libelf json-c glib-2.0 zlib ncursesw libprotobuf-c libzip
