@@ -175,7 +175,7 @@ static __always_inline void deliver(struct zibs_link *link, const struct zibs_un
 	record->time_ns = now_ns;
 	record->pid = pid_ns == &init_pid_ns ? current->tgid : task_tgid_nr_ns(current, pid_ns);
 	record->tid = pid_ns == &init_pid_ns ? current->pid : task_pid_nr_ns(current, pid_ns);
-	record->period = unit->period;
+	record->period = zibs_period_length(&unit->period);
 	record->reg_mask = capture->read;
 	record->interrupted_ip = capture->interrupted_ip;
 	memcpy(record->regs, capture->regs, sizeof(record->regs));
@@ -183,8 +183,8 @@ static __always_inline void deliver(struct zibs_link *link, const struct zibs_un
 		stack_bytes = zibs_stack_capture((void *)(record + 1), stack_regs,
 						 !(subscriber->flags & ZIBS_SESSION_USER_ONLY),
 						 subscriber->stack_bytes);
-	zibs_total_add(&link->totals->delivered, 1);
-	zibs_ring_commit(link->ring, sizeof(*record) + stack_bytes);
+	zibs_ring_append(link->ring, sizeof(*record) + stack_bytes);
+	link->written = true;
 }
 
 /* On a copy, and not in the ring, where a reader could look ahead and see what is withheld. */
@@ -216,6 +216,10 @@ void zibs_capture(struct zibs_unit *unit, u64 ctl, struct pt_regs *regs, u64 now
 
 	for_each_link(link, unit) {
 		link->on_target = zibs_target_matches(&link->subscriber->target, current);
+		if (unlikely(unit->laps_left)) {
+			zibs_total_add(&link->totals->filtered, 1);
+			continue;
+		}
 		/* Only now, so that other tasks do not pay for the reads. */
 		if (link->on_target && capture.read == BIT(REG_CTL)) {
 			if (op)

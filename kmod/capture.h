@@ -4,7 +4,10 @@
 
 #include "unit.h"
 
-/* NMI context. Delivers or counts the sample that @unit holds, for each of its sessions. */
+/*
+ * NMI context. For each of @unit's sessions, counts the sample that it holds, or appends it to the
+ * ring and marks the link as written.
+ */
 void zibs_capture(struct zibs_unit *unit, u64 ctl, struct pt_regs *regs, u64 now_ns);
 
 #endif

@@ -14,11 +14,14 @@
 
 static int device_open(struct inode *inode, struct file *file)
 {
+	struct zibs_session *session;
+
 	if (!perfmon_capable())
 		return -EPERM;
-	file->private_data = zibs_session_create();
-	if (!file->private_data)
-		return -ENOMEM;
+	session = zibs_session_create();
+	if (IS_ERR(session))
+		return PTR_ERR(session);
+	file->private_data = session;
 	return nonseekable_open(inode, file);
 }
 

@@ -12,6 +12,11 @@
 #define IBS_CTL_LVT_OFFSET GENMASK_ULL(3, 0)
 #define IBS_CTL_LVT_VALID BIT_ULL(8)
 
+/* The kernel's way out of one NMI and into the next is under a thousand instructions. */
+#define SPACED_OPS 4096
+#define SPACED_CYCLES 16384
+#define SPACED_FETCHES 1024
+
 struct zibs_ibs zibs_ibs __ro_after_init;
 
 const struct zibs_unit_spec zibs_unit_specs[ZIBS_UNIT_KINDS] = {
@@ -24,6 +29,9 @@ const struct zibs_unit_spec zibs_unit_specs[ZIBS_UNIT_KINDS] = {
 		.control = ZIBS_CTL_MAX_LO | ZIBS_OP_CTL_MAX_HI | ZIBS_OP_CTL_L3_MISS |
 			   ZIBS_OP_CTL_ENABLE | ZIBS_OP_CTL_COUNT_OPS | ZIBS_OP_CTL_LATENCY |
 			   ZIBS_OP_CTL_LATENCY_ENABLE,
+		.count = ZIBS_OP_CTL_COUNT,
+		.count_shift = 32,
+		.near_end = 512,
 		.min_period = ZIBS_OP_PERIOD_MIN,
 		.max_period = ZIBS_OP_PERIOD_MAX,
 		.max_latency = ZIBS_OP_LATENCY_MAX,
@@ -36,6 +44,9 @@ const struct zibs_unit_spec zibs_unit_specs[ZIBS_UNIT_KINDS] = {
 		.valid = ZIBS_FETCH_CTL_VALID,
 		.control = ZIBS_CTL_MAX_LO | ZIBS_FETCH_CTL_ENABLE | ZIBS_FETCH_CTL_RANDOM |
 			   ZIBS_FETCH_CTL_L3_MISS,
+		.count = ZIBS_FETCH_CTL_COUNT,
+		.count_shift = 12,
+		.near_end = 128,
 		.min_period = ZIBS_FETCH_PERIOD_MIN,
 		.max_period = ZIBS_FETCH_PERIOD_MAX,
 		.max_latency = ZIBS_FETCH_LATENCY_MAX,
@@ -44,7 +55,7 @@ const struct zibs_unit_spec zibs_unit_specs[ZIBS_UNIT_KINDS] = {
 
 static enum zibs_hardware __init probe_hardware(void)
 {
-	u64 ibs_ctl;
+	u64 ibs_ctl, fetch_ctl;
 
 	if (!boot_cpu_has(X86_FEATURE_IBS))
 		return ZIBS_HARDWARE_ABSENT;
@@ -57,6 +68,7 @@ static enum zibs_hardware __init probe_hardware(void)
 		zibs_ibs.caps = 0;
 		return ZIBS_HARDWARE_ABSENT;
 	}
+	zibs_ibs.fetch_registers = !rdmsrq_safe(ZIBS_MSR_FETCH_CTL, &fetch_ctl);
 	zibs_ibs.perf_driver = get_ibs_caps() != 0;
 	zibs_ibs.lvt_offset = FIELD_GET(IBS_CTL_LVT_OFFSET, ibs_ctl);
 	return ibs_ctl & IBS_CTL_LVT_VALID ? ZIBS_HARDWARE_READY : ZIBS_HARDWARE_NO_INTERRUPT;
@@ -66,9 +78,11 @@ void __init zibs_ibs_detect(void)
 {
 	unsigned int family = boot_cpu_data.x86, model = boot_cpu_data.x86_model;
 	bool zen1 = model < 0x30 || (model >= 0x50 && model < 0x60);
+	bool zen3 = model < 0x10 || (model >= 0x20 && model < 0x60);
 
 	zibs_ibs.state = probe_hardware();
 	zibs_ibs.empty_nmis = family == 0x17 && !zen1;
+	zibs_ibs.missing_nmis = family == 0x19 && zen3;
 	zibs_ibs.blank_fetches = family == 0x19 && model < 0x10;
 	/* Zen 6 shares the family, and is the first with CTL2. */
 	zibs_ibs.leaky_latency_filter = family == 0x1a && !zibs_has_cap(ZIBS_CAP_CTL2);
@@ -115,8 +129,11 @@ static int build_op(const struct zibs_unit_request *request, u32 privilege,
 		    struct zibs_settings *settings, struct netlink_ext_ack *extack)
 {
 	settings->random_start = !(request->flags & ZIBS_UNIT_F_NO_RANDOM);
-	if (!(request->flags & ZIBS_UNIT_F_COUNT_CYCLES))
+	settings->spaced_period = SPACED_CYCLES;
+	if (!(request->flags & ZIBS_UNIT_F_COUNT_CYCLES)) {
 		settings->ctl |= ZIBS_OP_CTL_COUNT_OPS;
+		settings->spaced_period = SPACED_OPS;
+	}
 	if (request->flags & ZIBS_UNIT_F_L3_MISS)
 		settings->ctl |= ZIBS_OP_CTL_L3_MISS;
 	if (request->min_latency) {
@@ -145,11 +162,13 @@ static int build_op(const struct zibs_unit_request *request, u32 privilege,
 static int build_fetch(const struct zibs_unit_request *request, u32 privilege,
 		       struct zibs_settings *settings, struct netlink_ext_ack *extack)
 {
-	if (!zibs_has_cap(ZIBS_CAP_FETCH))
+	/* Some Zen 3 do not announce it. Linux uses it all the same. */
+	if (!zibs_has_cap(ZIBS_CAP_FETCH) && !(request->force && zibs_ibs.fetch_registers))
 		return zibs_refuse(extack, -EOPNOTSUPP, "this CPU has no IBS Fetch unit");
 	if (request->flags & (ZIBS_UNIT_F_COUNT_CYCLES | ZIBS_UNIT_F_STREAMING_STORES))
 		return zibs_refuse(extack, -EINVAL,
 				   "only Op can count cycles or filter streaming stores");
+	settings->spaced_period = SPACED_FETCHES;
 	if (!(request->flags & ZIBS_UNIT_F_NO_RANDOM))
 		settings->ctl |= ZIBS_FETCH_CTL_RANDOM;
 	if (request->flags & ZIBS_UNIT_F_L3_MISS)

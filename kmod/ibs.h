@@ -63,6 +63,7 @@ struct netlink_ext_ack;
 #define ZIBS_OP_DATA3_PHYS_VALID BIT_ULL(18)
 #define ZIBS_OP_DATA3_LATENCY GENMASK_ULL(47, 32)
 
+#define ZIBS_FETCH_CTL_COUNT GENMASK_ULL(31, 16) /* bits 19:4 of the count */
 #define ZIBS_FETCH_CTL_LATENCY GENMASK_ULL(47, 32)
 #define ZIBS_FETCH_CTL_ENABLE BIT_ULL(48)
 #define ZIBS_FETCH_CTL_VALID BIT_ULL(49)
@@ -83,7 +84,9 @@ struct zibs_ibs {
 	u32 caps;
 	bool perf_driver; /* it owns the LVT entry, and must be kept off the units */
 	u8 lvt_offset;
+	bool fetch_registers;	   /* they can be read, whatever CPUID says */
 	bool empty_nmis;	   /* erratum 1215 */
+	bool missing_nmis;	   /* erratum 1285 */
 	bool blank_fetches;	   /* erratum 1197 */
 	bool leaky_latency_filter; /* erratum 1606 */
 };
@@ -98,6 +101,10 @@ struct zibs_unit_spec {
 	u64 enable;
 	u64 valid;
 	u64 control; /* the bits of CTL that only software changes */
+	u64 count;
+	u32 count_shift;
+	u32 near_end; /* a count this close to its end can reach it while the unit is being stopped
+		       */
 	u32 min_period;
 	u32 max_period;
 	u32 max_latency;
@@ -112,6 +119,7 @@ struct zibs_unit_request {
 	u32 flags; /* ZIBS_UNIT_F_* */
 	u32 min_latency;
 	u32 pmu_type;
+	bool force; /* even if CPUID does not announce the unit */
 };
 
 /* Sessions share a unit when these are equal. */
@@ -119,6 +127,7 @@ struct zibs_settings {
 	u64 ctl; /* without the period */
 	u64 ctl2;
 	u32 period;
+	u32 spaced_period; /* from this length, a period far outlasts an NMI's exit and entry */
 	u32 interval_ns;   /* to steer the period towards; 0 keeps it fixed */
 	bool random_start; /* Op only: Fetch randomises in hardware */
 };

@@ -2,10 +2,12 @@
 #include <linux/module.h>
 
 #include "device.h"
+#include "gate.h"
 #include "machine.h"
 #include "meter.h"
 #include "netlink.h"
 #include "nmi.h"
+#include "probe.h"
 #include "roster.h"
 
 static void on_cpu_change(unsigned int cpu)
@@ -20,7 +22,7 @@ static int __init zibs_init(void)
 	int err;
 
 	zibs_ibs_detect();
-	zibs_target_find_tracepoints();
+	zibs_probes_init();
 	zibs_roster_init();
 	err = zibs_machine_init(on_cpu_change);
 	if (err)
@@ -54,6 +56,7 @@ static void __exit zibs_exit(void)
 {
 	zibs_device_exit();
 	zibs_netlink_exit();
+	zibs_gate_exit();
 	zibs_nmi_exit();
 	zibs_machine_exit();
 	zibs_roster_exit();

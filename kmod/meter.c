@@ -175,7 +175,8 @@ static void write_reading(struct zibs_meter *meter, const struct zibs_bank *bank
 	for (u32 event = 0; event < bank->plan->event_count; event++)
 		reading->values[event] = bank->values[event];
 	zibs_total_add(&totals->delivered, 1);
-	zibs_ring_commit(meter->ring, size);
+	zibs_ring_append(meter->ring, size);
+	zibs_ring_publish(meter->ring);
 }
 
 static void write_readings(struct zibs_meter *meter)

@@ -42,6 +42,7 @@ static const struct nla_policy configure_policy[] = {
 	[ZIBS_A_RING_BYTES] = { .type = NLA_U32 },
 	[ZIBS_A_WAKEUP_BYTES] = { .type = NLA_U32 },
 	[ZIBS_A_BUDGET] = { .type = NLA_U32 },
+	[ZIBS_A_FORCE] = { .type = NLA_FLAG },
 	[ZIBS_A_STACK_BYTES] = { .type = NLA_U32 },
 };
 
@@ -173,7 +174,7 @@ static int get_holder(struct sk_buff *request, struct genl_info *info)
 		return zibs_refuse(info->extack, -ENOMEM, "no memory for the set of CPUs");
 	err = parse_cpus(info, cpus);
 	/* The MSRs of a unit that the CPU lacks may fault. */
-	if (!err && (kind == ZIBS_UNIT_OP || zibs_has_cap(ZIBS_CAP_FETCH)))
+	if (!err && (kind == ZIBS_UNIT_OP || zibs_ibs.fetch_registers))
 		zibs_roster_find_holder(kind, cpus, &found);
 	free_cpumask_var(cpus);
 	return err ?: reply(info, fill_holder, &found);
@@ -230,6 +231,7 @@ static int configure(struct zibs_session *session, struct genl_info *info)
 				    0;
 		if (err)
 			return err;
+		config.requests[kind].force = info->attrs[ZIBS_A_FORCE];
 	}
 	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
 		return zibs_refuse(info->extack, -ENOMEM, "no memory for the set of CPUs");

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel runs every handler on every NMI, and perf's can take any valid sample while our
- * placeholder is scheduled. So two handlers bracket it: the first takes the samples and leaves the
- * units stopped, the last arms them again.
+ * The kernel runs every handler on every NMI, and on Zen 6 perf's takes any valid sample. So two
+ * handlers bracket the others: the first takes the samples and leaves the units stopped, the last
+ * publishes the samples and arms the units again.
  */
 #include <linux/delay.h>
 #include <asm/nmi.h>
@@ -10,18 +10,9 @@
 
 #include "capture.h"
 #include "nmi.h"
+#include "stall.h"
 #include "unit.h"
 
-/* Charged on top of the handlers' time, for the entry and exit that they cannot time. */
-#define ENTRY_COST_NS NSEC_PER_USEC
-/* Anything longer is an SMI or the like, not the sample's doing. */
-#define MAX_COST_NS NSEC_PER_MSEC
-/* A respite shorter than so many times the handlers' time may be nothing but exit and entry. */
-#define CROWDED 8
-#define CROWDED_IN_PLACE 32
-#define BURST_NS (40 * NSEC_PER_MSEC)
-#define THROTTLE_NS (20 * NSEC_PER_MSEC)
-#define MIN_STEERED_PERIOD 4096U
 #define ERRATUM_NMIS_PER_WINDOW 64
 #define ERRATUM_WINDOW_NS (10 * NSEC_PER_MSEC)
 
@@ -36,17 +27,20 @@ static bool take_sample(struct zibs_unit *unit, struct pt_regs *regs, u64 now_ns
 	/* Newer kernels' perf handler warns of a unit that is not disabled and has no event. */
 	if (zibs_has_cap(ZIBS_CAP_CTL2))
 		zibs_msr_write(spec->ctl2_msr, ZIBS_CTL2_DISABLE);
-	unit->placeholder_count = zibs_unit_placeholder_count(unit);
 	ctl = zibs_msr_read(spec->ctl_msr);
 	overwritten = unit->running && (ctl & spec->control) != unit->armed_ctl;
 	if (!(ctl & spec->valid)) {
 		/* Another's write may have erased the sample that raised this NMI. */
 		if (overwritten)
 			this_cpu_write(zibs_cpus.last_activity_ns, now_ns);
+		else
+			unit->sound_ns = now_ns;
 		return false;
 	}
 	if (unlikely(!unit->running)) {
-		zibs_unit_lose(unit, unit->paused_ns ? ZIBS_LOSS_FOREIGN : ZIBS_LOSS_START_STOP);
+		zibs_unit_lose(unit, unit->paused_ns || (ctl & spec->control) != unit->armed_ctl ?
+					     ZIBS_LOSS_FOREIGN :
+					     ZIBS_LOSS_START_STOP);
 	} else if (unlikely(overwritten)) {
 		zibs_unit_lose(unit, ZIBS_LOSS_FOREIGN);
 		zibs_unit_pause(unit, ZIBS_GAP_FOREIGN, unit->sound_ns);
@@ -133,115 +127,96 @@ static int first_handler(unsigned int type, struct pt_regs *regs)
 	return taken;
 }
 
-/*
- * Each NMI runs up a debt of its cost divided by the budget, whether or not it had a sample to
- * keep. NMIs that crowd each other are charged the time between them too, so the CPU always gets
- * on. The floor bounds the rate even while the clock stands still.
- *
- * Return: whether the units may go on.
- */
-static bool charge(struct zibs_cpu *cpu, unsigned long ip, u64 spent_ns, u64 now_ns)
+static void finish_link(struct zibs_link *link, bool doubted, u64 spent_ns)
 {
-	u64 respite_ns = cpu->entered_ns - cpu->charged_ns;
-	u64 cost_ns = spent_ns + ENTRY_COST_NS, debt_ns;
-
-	if (respite_ns < spent_ns * (ip == cpu->charged_ip ? CROWDED_IN_PLACE : CROWDED))
-		cost_ns += respite_ns;
-	cpu->charged_ns = now_ns;
-	cpu->charged_ip = ip;
-	debt_ns = min_t(u64, cost_ns, MAX_COST_NS) * cpu->debt_per_ns_x16 / 16;
-	debt_ns = max_t(u64, debt_ns, NSEC_PER_SEC / ZIBS_RATE_MAX);
-	cpu->debt_free_ns = max(cpu->debt_free_ns, cpu->entered_ns) + debt_ns;
-	if (likely(cpu->debt_free_ns < now_ns + BURST_NS))
-		return true;
-	WRITE_ONCE(cpu->resume_ns, cpu->debt_free_ns - BURST_NS + THROTTLE_NS);
-	return false;
+	zibs_total_add(&link->totals->nmi_ns, spent_ns);
+	if (!link->on_target)
+		zibs_total_add(&link->totals->nmi_ns_others, spent_ns);
+	if (!link->written)
+		return;
+	link->written = false;
+	if (unlikely(doubted)) {
+		zibs_ring_retract(link->ring);
+		zibs_total_add(&link->totals->lost[ZIBS_LOSS_STALL], 1);
+	} else {
+		zibs_total_add(&link->totals->delivered, 1);
+		zibs_ring_publish(link->ring);
+	}
 }
 
-/* The period is chosen before its interval, so weighting samples by it stays unbiased. */
-static void steer(struct zibs_unit *unit, u64 now_ns)
-{
-	u64 interval_ns = now_ns - unit->sampled_ns, goal_ns = unit->settings.interval_ns;
-	u32 period = unit->period;
-
-	if (interval_ns > goal_ns)
-		period -= interval_ns > 2 * goal_ns ? period / 2 : period / 9;
-	else
-		period += interval_ns < goal_ns / 2 ? period : period / 8;
-	period = round_down(period, ZIBS_PERIOD_STEP);
-	unit->period = clamp(period, MIN_STEERED_PERIOD, unit->spec->max_period);
-	unit->sampled_ns = now_ns;
-}
-
-static void finish_sample(struct zibs_unit *unit, bool go_on, u64 spent_ns, u64 now_ns)
+static void finish_sample(struct zibs_unit *unit, bool doubted, bool go_on, u64 spent_ns,
+			  u64 now_ns)
 {
 	struct zibs_link *link;
 
 	unit->served = false;
-	for_each_link(link, unit) {
-		zibs_total_add(&link->totals->nmi_ns, spent_ns);
-		if (!link->on_target)
-			zibs_total_add(&link->totals->nmi_ns_others, spent_ns);
-	}
-	if (unit->settings.interval_ns)
-		steer(unit, now_ns);
-	if (likely(go_on))
-		zibs_unit_arm(unit, now_ns);
-	else
+	for_each_link(link, unit)
+		finish_link(link, doubted, spent_ns);
+	if (unlikely(!go_on))
 		zibs_unit_pause(unit, ZIBS_GAP_THROTTLE, now_ns);
+	else if (unlikely(doubted))
+		zibs_unit_pause(unit, ZIBS_GAP_STALL, unit->sound_ns);
+	else
+		zibs_unit_rearm(unit, now_ns);
 }
 
-/* The unit held no sample when the first handler looked. */
-static void restore(struct zibs_cpu *cpu, struct zibs_unit *unit, bool go_on, u64 now_ns)
+/* Two samples share a ring, so they are doubted together. stall.h has the reasons. */
+static bool may_be_stale(const struct zibs_cpu *cpu, unsigned int served)
 {
-	if (unlikely(zibs_unit_placeholder_count(unit) != unit->placeholder_count)) {
-		/*
-		 * One came before perf's handler, which took it and armed the unit its own way.
-		 * A start that is under way counts all of those itself.
-		 */
-		if (unit->armed_ctl)
-			zibs_unit_lose(unit, ZIBS_LOSS_FOREIGN);
-		zibs_cpu_expect_nmi(cpu, now_ns);
-		zibs_msr_write(unit->spec->ctl_msr, 0);
-		unit->taken++;
-		/*
-		 * Its own NMI follows at once, and at some periods the next sample then falls in
-		 * the same place, again and again. Only the budget ends that.
-		 */
-		if (unit->running && go_on)
-			zibs_unit_arm(unit, now_ns);
-		else if (unit->running)
-			zibs_unit_pause(unit, ZIBS_GAP_THROTTLE, now_ns);
-	} else if (unit->running && zibs_has_cap(ZIBS_CAP_CTL2)) {
-		zibs_msr_write(unit->spec->ctl2_msr, unit->settings.ctl2);
-	}
-}
-
-static int last_handler(unsigned int type, struct pt_regs *regs)
-{
-	struct zibs_cpu *cpu = this_cpu_ptr(&zibs_cpus);
-	unsigned int served = cpu->units[ZIBS_UNIT_OP].served + cpu->units[ZIBS_UNIT_FETCH].served;
-	u64 now_ns, spent_ns;
-	bool go_on = true;
 	int kind;
 
-	if (!zibs_cpu_claimed(cpu))
-		return NMI_DONE;
-	/* Far cheaper than reading the clock again, and on one CPU of a Zen as good. */
-	spent_ns = (u32)(rdtsc() - cpu->entered_tsc) * ns_per_tsc_x64k >> 16;
-	now_ns = cpu->entered_ns + spent_ns;
-	if (cpu->ours)
-		go_on = charge(cpu, regs->ip, spent_ns, now_ns);
+	if (served < 2 && !this_cpu_read(zibs_nmi_shared))
+		return false;
+	for_each_unit_kind(kind) {
+		const struct zibs_unit *unit = &cpu->units[kind];
+
+		if (unit->served &&
+		    (s64)(cpu->entered_ns - unit->sound_ns) > ZIBS_SAMPLE_AGE_MAX_NS)
+			return true;
+	}
+	return false;
+}
+
+static bool is_spaced(const struct zibs_unit *unit)
+{
+	return unit->served && unit->period.lap >= unit->settings.spaced_period;
+}
+
+static void finish_nmi(struct zibs_cpu *cpu, unsigned long ip)
+{
+	struct zibs_unit *op = &cpu->units[ZIBS_UNIT_OP], *fetch = &cpu->units[ZIBS_UNIT_FETCH];
+	unsigned int served = op->served + fetch->served, spaced = is_spaced(op) + is_spaced(fetch);
+	bool doubted = READ_ONCE(zibs_machine_stalls) && may_be_stale(cpu, served);
+	struct zibs_nmi nmi = {
+		.entered_ns = cpu->entered_ns,
+		/* Far cheaper than reading the clock again, and on one CPU of a Zen as good. */
+		.spent_ns = (rdtsc() - cpu->entered_tsc) * ns_per_tsc_x64k >> 16,
+		.ip = ip,
+		.spaced = served && spaced == served,
+	};
+	bool go_on = !cpu->ours || zibs_budget_charge(&cpu->budget, &nmi);
+	u64 now_ns = nmi.entered_ns + nmi.spent_ns;
+	int kind;
+
 	if (served)
 		cpu->last_activity_ns = now_ns;
 	for_each_unit_kind(kind) {
 		struct zibs_unit *unit = &cpu->units[kind];
 
 		if (unit->served)
-			finish_sample(unit, go_on, served > 1 ? spent_ns / 2 : spent_ns, now_ns);
-		else if (unit->claimed)
-			restore(cpu, unit, go_on, now_ns);
+			finish_sample(unit, doubted, go_on, nmi.spent_ns >> (served - 1), now_ns);
+		else if (unit->running && zibs_has_cap(ZIBS_CAP_CTL2))
+			zibs_msr_write(unit->spec->ctl2_msr, unit->settings.ctl2);
 	}
+}
+
+static int last_handler(unsigned int type, struct pt_regs *regs)
+{
+	struct zibs_cpu *cpu = this_cpu_ptr(&zibs_cpus);
+
+	if (zibs_cpu_claimed(cpu))
+		finish_nmi(cpu, regs->ip);
+	this_cpu_write(zibs_nmi_shared, false);
 	return NMI_DONE;
 }
 
@@ -259,6 +234,8 @@ int __init zibs_nmi_init(void)
 	err = register_nmi_handler(NMI_LOCAL, first_handler, NMI_FLAG_FIRST, "zibs_first");
 	if (err)
 		unregister_nmi_handler(NMI_LOCAL, "zibs_last");
+	else
+		zibs_stall_init(first_handler);
 	return err;
 }
 
@@ -268,6 +245,7 @@ void zibs_nmi_exit(void)
 		return;
 	/* The last stop may still have an NMI on its way. */
 	msleep(ZIBS_NMI_OWED_NS / NSEC_PER_MSEC);
+	zibs_stall_exit();
 	unregister_nmi_handler(NMI_LOCAL, "zibs_first");
 	unregister_nmi_handler(NMI_LOCAL, "zibs_last");
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * perf has no reservation for IBS or uncore registers, and never looks at one before writing to it.
- * But it schedules pinned events first, oldest first, so a pinned event of ours keeps it away.
+ * So an event of ours takes the place that perf's own would need. Pinned events are scheduled
+ * first, oldest first, and evict ordinary ones.
  */
 #ifndef ZIBS_PLACEHOLDER_H
 #define ZIBS_PLACEHOLDER_H

@@ -13,6 +13,7 @@ struct vm_area_struct;
 struct zibs_ring {
 	/* Our own copies: nothing that user space can write decides where a record goes. */
 	u64 head;
+	u64 end; /* of the records written, of which those past the head are not yet published */
 	u32 data_bytes;
 	u32 wakeup_bytes;
 	u64 seen_tail;	/* as of the last reservation */
@@ -46,17 +47,28 @@ static inline void *zibs_ring_reserve(struct zibs_ring *ring, u32 size, enum zib
 
 	/* (A) The reader is done with the space. Pairs with its release, (D). */
 	ring->seen_tail = smp_load_acquire(&ring->tail->tail);
-	unread = ring->head - ring->seen_tail;
+	unread = ring->end - ring->seen_tail;
 	if (unlikely(unread > ring->data_bytes - size)) {
 		*loss = unread > ring->data_bytes ? ZIBS_LOSS_BAD_TAIL : ZIBS_LOSS_RING_FULL;
 		return NULL;
 	}
-	return ring->data + (ring->head & (ring->data_bytes - 1));
+	return ring->data + (ring->end & (ring->data_bytes - 1));
 }
 
-static inline void zibs_ring_commit(struct zibs_ring *ring, u32 size)
+static inline void zibs_ring_append(struct zibs_ring *ring, u32 size)
 {
-	WRITE_ONCE(ring->head, ring->head + size);
+	ring->end += size;
+}
+
+/* Takes back all that was appended and not published. */
+static inline void zibs_ring_retract(struct zibs_ring *ring)
+{
+	ring->end = ring->head;
+}
+
+static inline void zibs_ring_publish(struct zibs_ring *ring)
+{
+	WRITE_ONCE(ring->head, ring->end);
 	/* (B) Record before head. Pairs with the reader's acquire, (C). */
 	smp_store_release(&ring->status->head, ring->head);
 	if (ring->head - ring->seen_tail >= ring->wakeup_bytes &&

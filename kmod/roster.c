@@ -2,16 +2,20 @@
 #include <linux/workqueue.h>
 
 #include "claim.h"
+#include "lockdown.h"
 #include "machine.h"
 #include "roster.h"
 
 #define RETRY_JIFFIES HZ
+#define LOCKDOWN_POLL_JIFFIES (HZ / 10)
 
 static LIST_HEAD(members);
 
 static void settle_in_background(struct work_struct *work);
 static DECLARE_WORK(settle_now, settle_in_background);
 static DECLARE_DELAYED_WORK(settle_later, settle_in_background);
+static void poll_lockdown(struct work_struct *work);
+static DECLARE_DELAYED_WORK(lockdown_poll, poll_lockdown);
 
 struct gap {
 	struct zibs_seat *seat;
@@ -100,8 +104,14 @@ static int settle_member_cpu(struct zibs_member *member, unsigned int cpu, bool 
 	for_each_unit_kind(kind) {
 		struct zibs_seat *seat = &member->by_cpu[cpu].seats[kind];
 
-		if (member->uses[kind])
+		if (!member->uses[kind])
+			continue;
+		if (member->forbidden) {
+			unlink_seat(seat, cpu, kind);
+			begin_gap(seat, cpu, kind, ZIBS_GAP_LOCKDOWN);
+		} else {
 			err = settle_seat(seat, cpu, kind, force, extack) ?: err;
+		}
 	}
 	return err;
 }
@@ -113,6 +123,7 @@ void zibs_roster_settle(unsigned int cpu)
 	list_for_each_entry(member, &members, node) {
 		if (settle_member_cpu(member, cpu, false, NULL))
 			schedule_delayed_work(&settle_later, RETRY_JIFFIES);
+		cond_resched();
 	}
 }
 
@@ -182,6 +193,25 @@ static void settle_in_background(struct work_struct *work)
 		zibs_roster_settle(cpu);
 	list_for_each_entry(member, &members, node)
 		stop_watching_armed(member);
+	zibs_machine_unlock();
+}
+
+/* The kernel tells modules nothing when the level is raised. */
+static void poll_lockdown(struct work_struct *work)
+{
+	struct zibs_member *member;
+	unsigned int cpu;
+
+	zibs_machine_lock();
+	list_for_each_entry(member, &members, node) {
+		if (member->forbidden || !zibs_lockdown_forbids(&member->subscriber))
+			continue;
+		member->forbidden = true;
+		for_each_cpu(cpu, zibs_machine_cpus())
+			settle_member_cpu(member, cpu, false, NULL);
+	}
+	if (!list_empty(&members))
+		schedule_delayed_work(&lockdown_poll, LOCKDOWN_POLL_JIFFIES);
 	zibs_machine_unlock();
 }
 
@@ -260,6 +290,8 @@ int zibs_roster_join(struct zibs_member *member, bool force, struct netlink_ext_
 		return err;
 	zibs_machine_lock();
 	list_add_tail(&member->node, &members);
+	member->forbidden = false;
+	schedule_delayed_work(&lockdown_poll, LOCKDOWN_POLL_JIFFIES);
 	note_arrivals(member);
 	for_each_cpu(cpu, member->cpus) {
 		err = settle_member_cpu(member, cpu, force, extack);
@@ -311,4 +343,5 @@ void zibs_roster_exit(void)
 	irq_work_sync(&arrival_irq);
 	cancel_work_sync(&settle_now);
 	cancel_delayed_work_sync(&settle_later);
+	cancel_delayed_work_sync(&lockdown_poll);
 }

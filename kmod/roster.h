@@ -27,6 +27,7 @@ struct zibs_member {
 	struct list_head node;
 	struct zibs_subscriber subscriber;
 	bool uses[ZIBS_UNIT_KINDS];
+	bool forbidden; /* by a lockdown that was raised while it ran */
 	cpumask_var_t cpus;
 	cpumask_var_t spared;  /* those of @cpus where the target may not run */
 	cpumask_var_t watched; /* those, and for a moment the ones that are being armed */

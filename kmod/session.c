@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/pid_namespace.h>
-#include <linux/security.h>
 #include <linux/slab.h>
 
+#include "gate.h"
+#include "lockdown.h"
 #include "refusal.h"
 #include "session.h"
 
-#define LOCKDOWN_FLAGS (ZIBS_SESSION_USER_ONLY | ZIBS_SESSION_NO_PHYS)
+/* Each may hook every fork and every context switch of the machine. */
+static atomic_t session_count;
 
 static void set_state(struct zibs_session *session, enum zibs_session_state state)
 {
@@ -14,16 +16,24 @@ static void set_state(struct zibs_session *session, enum zibs_session_state stat
 	smp_store_release(&session->state, state);
 }
 
+/* Return: the session, or an ERR_PTR. */
 struct zibs_session *zibs_session_create(void)
 {
-	struct zibs_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+	struct zibs_session *session;
 	struct zibs_member *member;
 
-	if (!session)
-		return NULL;
+	if (!atomic_add_unless(&session_count, 1, ZIBS_SESSIONS_MAX))
+		return ERR_PTR(-EUSERS);
+	session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+	if (!session) {
+		atomic_dec(&session_count);
+		return ERR_PTR(-ENOMEM);
+	}
 	member = &session->member;
 	mutex_init(&session->lock);
 	init_waitqueue_head(&session->readers);
+	zibs_target_init(&member->subscriber.target);
+	member->subscriber.cred = get_current_cred();
 	member->subscriber.pid_ns = get_pid_ns(task_active_pid_ns(current));
 	member->subscriber.owner = get_pid(task_tgid(current));
 	get_task_comm(member->subscriber.owner_comm, current);
@@ -32,7 +42,7 @@ struct zibs_session *zibs_session_create(void)
 	    !zalloc_cpumask_var(&member->spared, GFP_KERNEL_ACCOUNT) ||
 	    !zalloc_cpumask_var(&member->watched, GFP_KERNEL_ACCOUNT)) {
 		zibs_session_destroy(session);
-		return NULL;
+		return ERR_PTR(-ENOMEM);
 	}
 	return session;
 }
@@ -60,6 +70,8 @@ void zibs_session_destroy(struct zibs_session *session)
 
 	if (session->state == ZIBS_STATE_RUNNING)
 		stop(session);
+	if (session->state != ZIBS_STATE_NEW && !session->meter)
+		zibs_gate_put();
 	zibs_meter_destroy(session->meter);
 	zibs_target_release(&member->subscriber.target);
 	destroy_rings(member);
@@ -69,23 +81,25 @@ void zibs_session_destroy(struct zibs_session *session)
 	free_cpumask_var(member->cpus);
 	put_pid(member->subscriber.owner);
 	put_pid_ns(member->subscriber.pid_ns);
+	put_cred(member->subscriber.cred);
 	mutex_destroy(&session->lock);
 	kfree(session);
+	atomic_dec(&session_count);
 }
 
 static int check_flags(u32 *flags, struct netlink_ext_ack *extack)
 {
 	if ((*flags & ZIBS_SESSION_USER_ONLY) && (*flags & ZIBS_SESSION_KERNEL_ONLY))
 		return zibs_refuse(extack, -EINVAL, "user only and kernel only exclude each other");
-	if ((*flags & ZIBS_SESSION_RAW) && (*flags & LOCKDOWN_FLAGS))
+	if ((*flags & ZIBS_SESSION_RAW) && (*flags & ZIBS_LOCKDOWN_FLAGS))
 		return zibs_refuse(extack, -EINVAL,
 				   "raw registers hold stale addresses, so none can be withheld");
-	if (!security_locked_down(LOCKDOWN_PERF))
+	if (!zibs_locked_down())
 		return 0;
 	if (*flags & (ZIBS_SESSION_RAW | ZIBS_SESSION_KERNEL_ONLY))
 		return zibs_refuse(extack, -EPERM,
 				   "kernel lockdown forbids kernel samples and raw registers");
-	*flags |= LOCKDOWN_FLAGS;
+	*flags |= ZIBS_LOCKDOWN_FLAGS;
 	return 0;
 }
 
@@ -199,10 +213,15 @@ int zibs_session_configure(struct zibs_session *session, struct zibs_session_con
 	if (!err)
 		err = check_config(config, extack) ?: configure_units(member, config, extack);
 	if (!err)
-		err = create_rings(session, config->cpus, config->ring_bytes,
-				   config->wakeup_bytes ?: config->ring_bytes / 4, extack);
+		err = zibs_gate_get(extack);
 	if (err)
 		return err;
+	err = create_rings(session, config->cpus, config->ring_bytes,
+			   config->wakeup_bytes ?: config->ring_bytes / 4, extack);
+	if (err) {
+		zibs_gate_put();
+		return err;
+	}
 	member->subscriber.flags = config->flags;
 	member->subscriber.budget = config->budget;
 	member->subscriber.stack_bytes = config->stack_bytes;
@@ -237,8 +256,7 @@ int zibs_session_configure_counters(struct zibs_session *session, struct zibs_me
 
 static int start_sampling(struct zibs_member *member, bool force, struct netlink_ext_ack *extack)
 {
-	if ((member->subscriber.flags & LOCKDOWN_FLAGS) != LOCKDOWN_FLAGS &&
-	    security_locked_down(LOCKDOWN_PERF))
+	if (zibs_lockdown_forbids(&member->subscriber))
 		return zibs_refuse(extack, -EPERM,
 				   "the kernel was locked down after the session was configured");
 	return zibs_roster_join(member, force, extack);

@@ -1,34 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/sched/signal.h>
+#include <linux/sched/task.h>
 #include <linux/slab.h>
 #include <linux/tracepoint.h>
 #include <trace/events/cgroup.h>
 #include <trace/events/sched.h>
 
 #include "compat.h"
+#include "probe.h"
 #include "refusal.h"
 #include "target.h"
 
 #define PID_BITMAP_LONGS BITS_TO_LONGS(PID_MAX_LIMIT)
 
-/* The kernel does not export these by name. */
-static struct tracepoint *fork_tracepoint __ro_after_init;
-static struct tracepoint *switch_tracepoint __ro_after_init;
-static struct tracepoint *attach_tracepoint __ro_after_init;
-
-static void __init note_tracepoint(struct tracepoint *tracepoint, void *unused)
+void zibs_target_init(struct zibs_target *target)
 {
-	if (!strcmp(tracepoint->name, "sched_process_fork"))
-		fork_tracepoint = tracepoint;
-	else if (!strcmp(tracepoint->name, "sched_switch"))
-		switch_tracepoint = tracepoint;
-	else if (!strcmp(tracepoint->name, "cgroup_attach_task"))
-		attach_tracepoint = tracepoint;
-}
-
-void __init zibs_target_find_tracepoints(void)
-{
-	for_each_kernel_tracepoint(note_tracepoint, NULL);
+	xa_init(&target->threads);
 }
 
 /* Before the child first runs. Deciding afresh for every new task also settles reused numbers. */
@@ -36,7 +23,6 @@ static void on_fork(void *data, struct task_struct *parent, struct task_struct *
 {
 	struct zibs_target *target = data;
 
-	clear_bit(child->pid, target->threads);
 	clear_bit(child->pid, target->processes);
 	/* Clear before test: mark_descendants() sets a parent before its child. */
 	smp_mb__after_atomic();
@@ -76,13 +62,10 @@ static int track_forks(struct zibs_target *target, struct netlink_ext_ack *extac
 	int err;
 
 	check_trace_callback_type_sched_process_fork(on_fork);
-	if (!fork_tracepoint)
-		return zibs_refuse(extack, -EOPNOTSUPP, "this kernel has no fork tracepoint");
-	target->processes = kvcalloc(2 * PID_BITMAP_LONGS, sizeof(long), GFP_KERNEL_ACCOUNT);
+	target->processes = kvcalloc(PID_BITMAP_LONGS, sizeof(long), GFP_KERNEL_ACCOUNT);
 	if (!target->processes)
 		return zibs_refuse(extack, -ENOMEM, "no memory for the set of tasks");
-	target->threads = target->processes + PID_BITMAP_LONGS;
-	err = tracepoint_probe_register(fork_tracepoint, on_fork, target);
+	err = zibs_probe_register(ZIBS_TRACE_FORK, on_fork, target);
 	if (err) {
 		kvfree(target->processes);
 		target->processes = NULL;
@@ -91,50 +74,65 @@ static int track_forks(struct zibs_target *target, struct netlink_ext_ack *extac
 	return 0;
 }
 
-static bool descends_from(struct task_struct *task, struct task_struct *ancestor)
-{
-	while (task->pid && !same_thread_group(task, ancestor))
-		task = rcu_dereference(task->real_parent);
-	return task->pid;
-}
-
-/* The task list is in order of birth, so a child that on_fork() misses is still ahead of us. */
+/*
+ * The task list is in order of birth. So a parent is marked before its children are looked at, and
+ * a child that on_fork() misses is still ahead of us.
+ */
 static void mark_descendants(struct zibs_target *target, struct task_struct *ancestor)
 {
 	struct task_struct *process;
 
+	rcu_read_lock();
 	for_each_process(process) {
-		if (descends_from(process, ancestor)) {
+		if (same_thread_group(process, ancestor) ||
+		    test_bit(rcu_dereference(process->real_parent)->tgid, target->processes)) {
 			set_bit(process->tgid, target->processes);
 			/* Pairs with the barrier in on_fork(). */
 			smp_mb__after_atomic();
 		}
 	}
+	rcu_read_unlock();
+}
+
+static int add_process(struct zibs_target *target, struct task_struct *task,
+		       struct netlink_ext_ack *extack)
+{
+	int err = target->processes ? 0 : track_forks(target, extack);
+
+	if (!err)
+		mark_descendants(target, task);
+	return err;
+}
+
+static int add_thread(struct zibs_target *target, struct task_struct *task,
+		      struct netlink_ext_ack *extack)
+{
+	void *before =
+		xa_store(&target->threads, zibs_thread_index(task), task, GFP_KERNEL_ACCOUNT);
+
+	if (xa_is_err(before))
+		return zibs_refuse(extack, -ENOMEM, "no memory for the set of tasks");
+	if (!before)
+		get_task_struct(task);
+	return 0;
 }
 
 /* @number is in the caller's pid namespace. */
 int zibs_target_add_task(struct zibs_target *target, u32 number, bool whole_process,
 			 struct netlink_ext_ack *extack)
 {
-	struct task_struct *task;
+	struct pid *pid = number <= PID_MAX_LIMIT ? find_get_pid(number) : NULL;
+	struct task_struct *task = get_pid_task(pid, PIDTYPE_PID);
 	int err;
 
-	if (!target->processes) {
-		err = track_forks(target, extack);
-		if (err)
-			return err;
-	}
-	rcu_read_lock();
-	task = number <= PID_MAX_LIMIT ? pid_task(find_vpid(number), PIDTYPE_PID) : NULL;
-	if (task && whole_process)
-		mark_descendants(target, task);
-	else if (task)
-		set_bit(task->pid, target->threads);
-	rcu_read_unlock();
+	put_pid(pid);
 	if (!task)
 		return zibs_refuse(extack, -ESRCH, "no such process or thread");
-	target->restricted = true;
-	return 0;
+	err = whole_process ? add_process(target, task, extack) : add_thread(target, task, extack);
+	put_task_struct(task);
+	if (!err)
+		target->restricted = true;
+	return err;
 }
 
 int zibs_target_add_cgroup(struct zibs_target *target, u32 fd, struct netlink_ext_ack *extack)
@@ -161,15 +159,13 @@ int zibs_target_watch(struct zibs_target *target, const struct cpumask *cpus,
 	check_trace_callback_type_cgroup_attach_task(on_attach);
 	if (target->watched)
 		return 0;
-	if (!switch_tracepoint || !attach_tracepoint)
-		return zibs_refuse(extack, -EOPNOTSUPP, "this kernel has no switch tracepoint");
 	target->arrived = arrived;
 	target->watched = cpus;
-	err = tracepoint_probe_register(switch_tracepoint, on_switch, target);
+	err = zibs_probe_register(ZIBS_TRACE_SWITCH, on_switch, target);
 	if (!err && target->cgroup) {
-		err = tracepoint_probe_register(attach_tracepoint, on_attach, target);
+		err = zibs_probe_register(ZIBS_TRACE_CGROUP_ATTACH, on_attach, target);
 		if (err) {
-			tracepoint_probe_unregister(switch_tracepoint, on_switch, target);
+			zibs_probe_unregister(ZIBS_TRACE_SWITCH, on_switch, target);
 			tracepoint_synchronize_unregister();
 		}
 	}
@@ -180,7 +176,7 @@ int zibs_target_watch(struct zibs_target *target, const struct cpumask *cpus,
 	return 0;
 }
 
-void zibs_target_clear_reachable(const struct zibs_target *target, struct cpumask *cpus)
+void zibs_target_clear_reachable(struct zibs_target *target, struct cpumask *cpus)
 {
 	struct task_struct *process, *thread;
 
@@ -198,15 +194,24 @@ void zibs_target_clear_reachable(const struct zibs_target *target, struct cpumas
 
 void zibs_target_release(struct zibs_target *target)
 {
+	struct task_struct *thread;
+	unsigned long index;
+
 	if (target->processes)
-		tracepoint_probe_unregister(fork_tracepoint, on_fork, target);
+		zibs_probe_unregister(ZIBS_TRACE_FORK, on_fork, target);
 	if (target->watched)
-		tracepoint_probe_unregister(switch_tracepoint, on_switch, target);
+		zibs_probe_unregister(ZIBS_TRACE_SWITCH, on_switch, target);
 	if (target->watched && target->cgroup)
-		tracepoint_probe_unregister(attach_tracepoint, on_attach, target);
+		zibs_probe_unregister(ZIBS_TRACE_CGROUP_ATTACH, on_attach, target);
 	if (target->processes || target->watched)
 		tracepoint_synchronize_unregister();
 	kvfree(target->processes);
+	xa_for_each(&target->threads, index, thread)
+	{
+		put_task_struct(thread);
+		cond_resched();
+	}
+	xa_destroy(&target->threads);
 	if (target->cgroup)
 		cgroup_put(target->cgroup);
 }

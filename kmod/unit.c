@@ -2,6 +2,7 @@
 #include <linux/delay.h>
 #include <linux/random.h>
 
+#include "stall.h"
 #include "unit.h"
 
 #define WATCH_INTERVAL_NS (50 * NSEC_PER_MSEC)
@@ -11,46 +12,101 @@
 #define MAX_OWED_NMIS 4
 /* The range from which hardware restarts the Op count after a flushed or filtered op. */
 #define RANDOM_START_RANGE 128
+/* Enough reads of the control register to carry any count that is near its end past it. */
+#define READS_TO_END 128
 
 DEFINE_PER_CPU(struct zibs_cpu, zibs_cpus);
 
 static void (*report_yield)(void) __ro_after_init;
 
-static u32 next_random(struct zibs_cpu *cpu)
+static u32 random_below(u32 bound)
 {
+	struct zibs_cpu *cpu = this_cpu_ptr(&zibs_cpus);
+
 	cpu->random = cpu->random * 1664525 + 1013904223;
-	return cpu->random >> 16;
+	return reciprocal_scale(cpu->random, bound);
+}
+
+/* A clock that stands still while the unit does. */
+static u64 running_time_ns(const struct zibs_unit *unit, u64 now_ns)
+{
+	return (READ_ONCE(unit->running) ? now_ns : unit->stopped_ns) - unit->off_ns;
+}
+
+static u32 count_of(const struct zibs_unit *unit, u64 ctl)
+{
+	return (ctl & unit->spec->count) >> unit->spec->count_shift;
+}
+
+/* The count at which the present lap ends. */
+static u32 end_count(const struct zibs_unit *unit)
+{
+	return (unit->armed_ctl & ZIBS_CTL_MAX_LO) * ZIBS_PERIOD_STEP |
+	       (unit->armed_ctl & ZIBS_OP_CTL_MAX_HI);
+}
+
+static void plan_lap(struct zibs_unit *unit)
+{
+	u32 end = unit->period.lap;
+
+	unit->count = 0;
+	/* Raising the end by the mean start keeps the mean interval at the period. */
+	if (unit->settings.random_start) {
+		unit->count = random_below(RANDOM_START_RANGE);
+		end = min(end + RANDOM_START_RANGE / 2, unit->spec->max_period);
+	}
+	unit->armed_ctl = unit->settings.ctl | (end / ZIBS_PERIOD_STEP & ZIBS_CTL_MAX_LO) |
+			  (end & ZIBS_OP_CTL_MAX_HI);
+}
+
+/* From a random point, so that every op has its fair chance at once; period.h says why. */
+static void plan_steered_period(struct zibs_unit *unit, u32 length, u64 now_ns)
+{
+	zibs_period_set(&unit->period, length, running_time_ns(unit, now_ns));
+	plan_lap(unit);
+	unit->laps_left = random_below(unit->period.laps);
+	unit->count = random_below(unit->period.lap);
 }
 
 /* The unit must be stopped: before Zen 3, Fetch loads its count only as the enable bit rises. */
-void zibs_unit_arm(struct zibs_unit *unit, u64 now_ns)
+static void write_control(struct zibs_unit *unit, u64 now_ns)
 {
-	u32 max_count = unit->period, start = 0;
+	const struct zibs_unit_spec *spec = unit->spec;
 
-	/* Raising the end by the mean start keeps the mean interval at the period. */
-	if (unit->settings.random_start) {
-		start = next_random(this_cpu_ptr(&zibs_cpus)) % RANDOM_START_RANGE;
-		max_count = min(max_count + RANDOM_START_RANGE / 2, unit->spec->max_period);
-	}
-	unit->armed_ctl = unit->settings.ctl | (max_count / ZIBS_PERIOD_STEP & ZIBS_CTL_MAX_LO) |
-			  (max_count & ZIBS_OP_CTL_MAX_HI);
 	unit->sound_ns = now_ns;
-	unit->paused_ns = 0;
 	barrier();
 	WRITE_ONCE(unit->running, true);
-	zibs_msr_write(unit->spec->ctl_msr, unit->armed_ctl | FIELD_PREP(ZIBS_OP_CTL_COUNT, start));
+	zibs_msr_write(spec->ctl_msr,
+		       unit->armed_ctl | ((u64)unit->count << spec->count_shift & spec->count));
 	if (zibs_has_cap(ZIBS_CAP_CTL2))
-		zibs_msr_write(unit->spec->ctl2_msr, unit->settings.ctl2);
+		zibs_msr_write(spec->ctl2_msr, unit->settings.ctl2);
 }
 
-/* The unit must be stopped. The timer will log the gap and arm it again. */
+void zibs_unit_rearm(struct zibs_unit *unit, u64 now_ns)
+{
+	u32 longer = 0;
+
+	if (unlikely(unit->laps_left)) {
+		unit->laps_left--;
+	} else if (unit->period.interval_ns) {
+		longer = zibs_period_after_sample(&unit->period, now_ns - unit->off_ns);
+		unit->laps_left = unit->period.laps - 1;
+	}
+	if (unlikely(longer))
+		plan_steered_period(unit, longer, now_ns);
+	else
+		plan_lap(unit);
+	write_control(unit, now_ns);
+}
+
+/* The unit must be stopped. The timer will log the gap and let it run again. */
 void zibs_unit_pause(struct zibs_unit *unit, enum zibs_gap_cause cause, u64 since_ns)
 {
 	WRITE_ONCE(unit->running, false);
 	unit->pause_cause = cause;
 	unit->paused_ns = since_ns;
-	if (in_nmi())
-		irq_work_queue(this_cpu_ptr(&zibs_cpus.paused));
+	unit->stopped_ns = since_ns;
+	irq_work_queue(this_cpu_ptr(&zibs_cpus.paused));
 }
 
 void zibs_unit_lose(struct zibs_unit *unit, enum zibs_loss_cause cause)
@@ -72,38 +128,30 @@ void zibs_cpu_expect_nmi(struct zibs_cpu *cpu, u64 now_ns)
 }
 
 /*
- * Stops the unit from outside the NMI. A sample that it holds is lost to @cause, as `current` no
- * longer says whose it is.
+ * Stops the unit from outside the NMI. A sample that it holds is lost to @cause.
+ *
+ * Return: the count that it had reached, or 0 if its lap was over.
  */
-static void disarm(struct zibs_unit *unit, enum zibs_loss_cause cause)
+static u32 disarm(struct zibs_unit *unit, enum zibs_loss_cause cause, u64 now_ns)
 {
 	u32 taken;
 	u64 ctl;
 
 	/* From here an NMI takes what it finds, but does not arm. */
 	WRITE_ONCE(unit->running, false);
-	zibs_cpu_expect_nmi(this_cpu_ptr(&zibs_cpus), ktime_get_mono_fast_ns());
+	zibs_cpu_expect_nmi(this_cpu_ptr(&zibs_cpus), now_ns);
 	if (zibs_has_cap(ZIBS_CAP_CTL2))
 		zibs_msr_write(unit->spec->ctl2_msr, ZIBS_CTL2_DISABLE);
 	taken = READ_ONCE(unit->taken);
 	ctl = zibs_msr_read(unit->spec->ctl_msr);
 	/* Without CTL2, a sample latched just here is erased unseen. Its NMI is expected. */
 	zibs_msr_write(unit->spec->ctl_msr, 0);
-	if ((ctl & unit->spec->valid) && READ_ONCE(unit->taken) == taken)
-		zibs_unit_lose(unit, cause);
-}
-
-/*
- * Without CTL2 a unit can latch between our first handler and perf's, which would take the sample.
- * Stopped, the placeholder keeps its place while that handler looks away, until perf reschedules
- * it. With CTL2 nothing latches there, and perf's handler goes by the hardware anyway.
- */
-static void park_placeholder(struct zibs_unit *unit)
-{
-	struct perf_event *event = unit->placeholder;
-
-	if (event && event->state == PERF_EVENT_STATE_ACTIVE && !zibs_has_cap(ZIBS_CAP_CTL2))
-		event->pmu->stop(event, PERF_EF_UPDATE);
+	if (READ_ONCE(unit->taken) != taken)
+		return 0;
+	if (!(ctl & unit->spec->valid))
+		return count_of(unit, ctl);
+	zibs_unit_lose(unit, cause);
+	return 0;
 }
 
 static void log_pause(const struct zibs_unit *unit, struct zibs_link *link, u64 now_ns)
@@ -120,27 +168,125 @@ static bool overwritten(const struct zibs_unit *unit, u64 ctl)
 		zibs_msr_read(unit->spec->ctl2_msr) != unit->settings.ctl2);
 }
 
-/* A unit that was stopped by another, or whose NMI went missing, never tells. */
-static void inspect(struct zibs_unit *unit, u64 now_ns)
+static bool is_near_end(const struct zibs_unit *unit, u64 ctl)
 {
-	u32 taken = READ_ONCE(unit->taken);
+	return !(ctl & unit->spec->valid) &&
+	       count_of(unit, ctl) + unit->spec->near_end >= end_count(unit);
+}
+
+/*
+ * Lets the NMI take a sample that the unit holds, while `current` still says whose it is. A unit
+ * that another driver has written to, or whose NMI went missing, never tells; it is paused here.
+ *
+ * @stopping also waits for a sample that is all but due, which stopping the unit could erase.
+ */
+static void inspect(struct zibs_unit *unit, bool stopping, u64 now_ns)
+{
+	u32 taken = READ_ONCE(unit->taken), msr = unit->spec->ctl_msr;
 	bool foreign;
 	u64 ctl;
 
+	barrier();
 	if (!READ_ONCE(unit->running))
 		return;
-	ctl = zibs_msr_read(unit->spec->ctl_msr);
+	ctl = zibs_msr_read(msr);
+	for (int reads = 0; stopping && reads < READS_TO_END && is_near_end(unit, ctl); reads++)
+		ctl = zibs_msr_read(msr);
 	foreign = overwritten(unit, ctl);
-	if (ctl & unit->spec->valid) {
-		udelay(ZIBS_NMI_FLIGHT_NS / NSEC_PER_USEC);
-	} else if (!foreign) {
+	if (!(ctl & unit->spec->valid) && !foreign) {
 		unit->sound_ns = now_ns;
 		return;
 	}
+	for (int us = 0; us < ZIBS_NMI_FLIGHT_NS / NSEC_PER_USEC; us++) {
+		if (!(ctl & unit->spec->valid) || READ_ONCE(unit->taken) != taken)
+			break;
+		udelay(1);
+	}
 	if (READ_ONCE(unit->taken) != taken)
 		return;
-	disarm(unit, foreign ? ZIBS_LOSS_FOREIGN : ZIBS_LOSS_STALL);
+	if (!foreign)
+		zibs_stall_note();
+	disarm(unit, foreign ? ZIBS_LOSS_FOREIGN : ZIBS_LOSS_STALL, now_ns);
 	zibs_unit_pause(unit, foreign ? ZIBS_GAP_FOREIGN : ZIBS_GAP_STALL, unit->sound_ns);
+}
+
+/* Stops the unit and keeps its count, or a task with short turns would never be sampled. */
+static void hold(struct zibs_unit *unit, u64 now_ns)
+{
+	u32 count;
+
+	inspect(unit, true, now_ns);
+	if (!READ_ONCE(unit->running))
+		return;
+	count = disarm(unit, ZIBS_LOSS_START_STOP, now_ns);
+	/* A start beyond the end is undefined. */
+	unit->count = min(count, end_count(unit) - 1);
+	unit->stopped_ns = now_ns;
+}
+
+static void run_if_wanted(struct zibs_unit *unit, u64 now_ns)
+{
+	if (!unit->wanted || READ_ONCE(unit->running) || READ_ONCE(unit->paused_ns))
+		return;
+	unit->off_ns += now_ns - unit->stopped_ns;
+	write_control(unit, now_ns);
+}
+
+static bool is_wanted(const struct zibs_unit *unit, struct task_struct *task)
+{
+	struct zibs_link *link;
+
+	for_each_link(link, unit) {
+		if (zibs_target_matches(&link->subscriber->target, task))
+			return true;
+	}
+	return false;
+}
+
+/* From one task that is no target to another, this touches neither the hardware nor the clock. */
+static void run_task(struct zibs_unit *unit, struct task_struct *task)
+{
+	bool wanted = is_wanted(unit, task);
+	u64 now_ns;
+
+	if (!wanted && !unit->wanted)
+		return;
+	now_ns = ktime_get_mono_fast_ns();
+	if (wanted)
+		inspect(unit, false, now_ns);
+	else
+		hold(unit, now_ns);
+	WRITE_ONCE(unit->wanted, wanted);
+	run_if_wanted(unit, now_ns);
+}
+
+void zibs_cpu_run_task(struct task_struct *task)
+{
+	struct zibs_cpu *cpu = this_cpu_ptr(&zibs_cpus);
+	int kind;
+
+	lockdep_assert_irqs_disabled();
+	for_each_unit_kind(kind) {
+		if (cpu->units[kind].claimed)
+			run_task(&cpu->units[kind], task);
+	}
+}
+
+/* A rate that the budget cannot pay for is lowered, which leaves no gaps as pausing would. */
+static void steer(struct zibs_cpu *cpu, struct zibs_unit *unit, u64 now_ns)
+{
+	u64 units = cpu->units[ZIBS_UNIT_OP].claimed + cpu->units[ZIBS_UNIT_FETCH].claimed;
+	u32 length;
+
+	if (!unit->settings.interval_ns)
+		return;
+	WRITE_ONCE(unit->period.interval_ns, max_t(u64, unit->settings.interval_ns,
+						   units * zibs_budget_interval_ns(&cpu->budget)));
+	length = zibs_period_review(&unit->period, running_time_ns(unit, now_ns));
+	if (!length)
+		return;
+	hold(unit, now_ns);
+	plan_steered_period(unit, length, now_ns);
 }
 
 static bool overwritten_too_often(struct zibs_unit *unit, u64 now_ns)
@@ -161,35 +307,43 @@ static void resume(struct zibs_unit *unit, u64 now_ns)
 		report_yield();
 		return;
 	}
-	/* perf restarts the placeholder when it reschedules, during a pause too. */
+	/* Another driver may have armed it meanwhile. */
 	if (zibs_msr_read(unit->spec->ctl_msr))
-		disarm(unit, ZIBS_LOSS_FOREIGN);
-	park_placeholder(unit);
+		disarm(unit, ZIBS_LOSS_FOREIGN, now_ns);
 	for_each_link(link, unit)
 		log_pause(unit, link, now_ns);
-	zibs_unit_arm(unit, now_ns);
+	unit->laps_left = unit->period.laps - 1;
+	plan_lap(unit);
+	WRITE_ONCE(unit->paused_ns, 0);
 }
 
 /* Looks after both units, and sets the timer for the next time. */
 static void watch(struct zibs_cpu *cpu)
 {
-	u64 now_ns = ktime_get_mono_fast_ns(), next_ns = now_ns + WATCH_INTERVAL_NS;
+	u64 next_ns = ktime_get_mono_fast_ns() + WATCH_INTERVAL_NS;
 	int kind;
 
 	if (!zibs_cpu_claimed(cpu))
 		return;
 	for_each_unit_kind(kind) {
 		struct zibs_unit *unit = &cpu->units[kind];
-		u64 resume_ns;
+		u64 now_ns, resume_ns;
 
-		inspect(unit, now_ns);
-		if (!unit->claimed || READ_ONCE(unit->running) || unit->yielded)
+		if (!unit->claimed || unit->yielded)
 			continue;
-		resume_ns = READ_ONCE(cpu->resume_ns);
-		if (unit->pause_cause == ZIBS_GAP_THROTTLE && now_ns < resume_ns)
-			next_ns = min(next_ns, resume_ns);
-		else
-			resume(unit, ktime_get_mono_fast_ns());
+		run_task(unit, current);
+		steer(cpu, unit, ktime_get_mono_fast_ns());
+		/* An NMI can pause the unit at any point here, but then it queues another visit. */
+		if (READ_ONCE(unit->paused_ns)) {
+			barrier();
+			resume_ns = READ_ONCE(cpu->budget.resume_ns);
+			now_ns = ktime_get_mono_fast_ns();
+			if (unit->pause_cause == ZIBS_GAP_THROTTLE && now_ns < resume_ns)
+				next_ns = min(next_ns, resume_ns);
+			else
+				resume(unit, now_ns);
+		}
+		run_if_wanted(unit, ktime_get_mono_fast_ns());
 	}
 	hrtimer_start(&cpu->timer, ns_to_ktime(next_ns), TIMER_MODE);
 }
@@ -216,7 +370,7 @@ static void update_budget(struct zibs_cpu *cpu)
 		for_each_link(link, &cpu->units[kind])
 			budget = min(budget, link->subscriber->budget);
 	}
-	WRITE_ONCE(cpu->debt_per_ns_x16, 16 * 1000 / budget);
+	zibs_budget_set(&cpu->budget, budget);
 }
 
 bool zibs_unit_in_use(const struct zibs_unit *unit)
@@ -227,39 +381,45 @@ bool zibs_unit_in_use(const struct zibs_unit *unit)
 	return zibs_msr_read(unit->spec->ctl_msr) & unit->spec->enable;
 }
 
-static void start(struct zibs_unit *unit, struct zibs_link *link, u64 now_ns)
+static void start(struct zibs_unit *unit, const struct zibs_settings *settings, u64 now_ns)
 {
 	struct zibs_cpu *cpu = this_cpu_ptr(&zibs_cpus);
 
 	if (!zibs_cpu_claimed(cpu))
-		cpu->debt_free_ns = 0;
-	unit->settings = link->subscriber->settings[unit->kind];
-	unit->period = unit->settings.period;
-	unit->sampled_ns = now_ns;
+		zibs_budget_reopen(&cpu->budget, now_ns);
+	unit->settings = *settings;
+	unit->period = (struct zibs_period){
+		.least = settings->spaced_period,
+		.longest_lap = unit->spec->max_period,
+		.interval_ns = settings->interval_ns,
+	};
+	unit->stopped_ns = now_ns;
+	unit->off_ns = now_ns;
+	if (settings->interval_ns) {
+		plan_steered_period(unit, zibs_period_clamp(&unit->period, settings->period),
+				    now_ns);
+	} else {
+		zibs_period_set(&unit->period, settings->period, 0);
+		unit->laps_left = 0;
+		plan_lap(unit);
+	}
 	unit->overwrites = 0;
 	unit->yielded = false;
+	unit->wanted = false;
 	unit->paused_ns = 0;
-	unit->armed_ctl = 0;
 	barrier();
 	WRITE_ONCE(unit->claimed, true);
-	disarm(unit, ZIBS_LOSS_START_STOP);
-	/* Until just now, perf has run the placeholder at the longest period there is. */
-	zibs_total_add(&link->totals->lost[ZIBS_LOSS_START_STOP],
-		       zibs_unit_placeholder_count(unit) / unit->spec->max_period);
-	park_placeholder(unit);
-	zibs_unit_arm(unit, now_ns);
+	disarm(unit, ZIBS_LOSS_START_STOP, now_ns);
 	watch(cpu);
 }
 
-static void stop(struct zibs_unit *unit)
+static void stop(struct zibs_unit *unit, u64 now_ns)
 {
 	struct zibs_cpu *cpu = this_cpu_ptr(&zibs_cpus);
 
-	disarm(unit, ZIBS_LOSS_START_STOP);
-	/* Before CTL2 is restored, or the first NMI handler could disable the unit again. */
+	inspect(unit, true, now_ns);
+	disarm(unit, ZIBS_LOSS_START_STOP, now_ns);
 	WRITE_ONCE(unit->claimed, false);
-	if (zibs_has_cap(ZIBS_CAP_CTL2))
-		zibs_msr_write(unit->spec->ctl2_msr, unit->found_ctl2);
 	if (!zibs_cpu_claimed(cpu))
 		hrtimer_try_to_cancel(&cpu->timer);
 }
@@ -270,16 +430,20 @@ void zibs_unit_link(struct zibs_unit *unit, struct zibs_link *link)
 	lockdep_assert_irqs_disabled();
 	link->linked_ns = ktime_get_mono_fast_ns();
 	list_add_tail_rcu(&link->node, &unit->links);
+	unit->link_count++;
 	update_budget(this_cpu_ptr(&zibs_cpus));
-	if (!unit->claimed)
-		start(unit, link, link->linked_ns);
+	if (unit->claimed)
+		run_task(unit, current);
+	else
+		start(unit, &link->subscriber->settings[unit->kind], link->linked_ns);
 }
 
+/* The last link stops the unit, and leaves it disabled through CTL2. */
 void zibs_unit_unlink(struct zibs_unit *unit, struct zibs_link *link)
 {
 	lockdep_assert_irqs_disabled();
-	if (list_is_singular(&unit->links))
-		stop(unit);
+	if (!--unit->link_count)
+		stop(unit, ktime_get_mono_fast_ns());
 	list_del_rcu(&link->node);
 	barrier();
 	log_pause(unit, link, ktime_get_mono_fast_ns());

@@ -5,6 +5,9 @@
  * A unit's state changes only on its own CPU: in the NMI, or with interrupts off, where an NMI can
  * still land between any two instructions. So no lock guards it, and what is unlinked on that CPU
  * can be freed at once.
+ *
+ * A claimed unit is running, unless it is paused, which is logged as a gap, or is not wanted, since
+ * no session's target is on the CPU.
  */
 #ifndef ZIBS_UNIT_H
 #define ZIBS_UNIT_H
@@ -16,7 +19,9 @@
 #include <linux/perf_event.h>
 #include <linux/rculist.h>
 
+#include "budget.h"
 #include "ibs.h"
+#include "period.h"
 #include "ring.h"
 #include "target.h"
 
@@ -34,6 +39,7 @@ struct zibs_subscriber {
 	struct pid_namespace *pid_ns;
 	struct zibs_unit_request requests[ZIBS_UNIT_KINDS];
 	struct zibs_settings settings[ZIBS_UNIT_KINDS];
+	const struct cred *cred; /* the opener's */
 	struct pid *owner;
 	char owner_comm[TASK_COMM_LEN];
 };
@@ -44,32 +50,36 @@ struct zibs_link {
 	struct zibs_ring *ring;
 	struct zibs_unit_totals *totals;
 	bool on_target; /* the NMI under way interrupted one of its tasks */
+	bool written;	/* and wrote a record, which the last handler publishes */
 	u64 linked_ns;
 };
 
 struct zibs_unit {
 	const struct zibs_unit_spec *spec;
 	enum zibs_unit_kind kind;
-	bool claimed; /* the NMI handlers look at it */
-	bool running; /* and may arm it */
-	bool served;  /* the NMI under way took a sample, and left the unit stopped */
-	bool yielded; /* given up to a writer that keeps coming back */
-	u32 taken;    /* moves with each sample, so that interrupted code can tell */
-	u32 period;
-	u64 armed_ctl; /* the control bits last written; 0 while the unit is being started */
-	u64 sound_ns;  /* when it was last known to be counting */
-	u64 sampled_ns;
+	bool claimed;  /* the NMI handlers look at it */
+	bool running;  /* and may arm it */
+	bool wanted;   /* a session's target has the CPU */
+	bool served;   /* the NMI under way took a sample, and left the unit stopped */
+	bool yielded;  /* given up to a writer that keeps coming back */
+	u32 taken;     /* moves with each sample, so that interrupted code can tell */
+	u64 armed_ctl; /* the control bits of the present lap */
+	u32 count;     /* where the counter goes on from when the unit next runs */
+	u32 laps_left; /* of the period, after the present one */
+	struct zibs_period period;
+	u64 sound_ns;	/* when it was last known to be counting */
+	u64 stopped_ns; /* when it last stopped running */
+	u64 off_ns;	/* how long it has not run since it was claimed, up to then */
 	struct zibs_settings settings;
 	struct list_head links;
+	u32 link_count;
 
-	/* While claimed and not running; paused_ns is 0 during a start or stop. */
-	u64 paused_ns;
+	u64 paused_ns; /* 0 unless it is paused */
 	enum zibs_gap_cause pause_cause;
 	u32 overwrites;
 	u64 first_overwrite_ns;
 
 	struct perf_event *placeholder;
-	u64 placeholder_count; /* as the first NMI handler saw it */
 	u64 found_ctl2;
 };
 
@@ -80,12 +90,7 @@ struct zibs_cpu {
 	u64 entered_tsc;
 	bool ours; /* it took a sample, or was claimed without one */
 
-	/* The budget is a debt that time pays off; see charge(). */
-	u32 debt_per_ns_x16;
-	u64 debt_free_ns;
-	u64 resume_ns;
-	u64 charged_ns; /* the end of the last NMI that was charged */
-	unsigned long charged_ip;
+	struct zibs_budget budget;
 
 	/* Which NMIs without a sample are ours all the same; see claim_empty(). */
 	u64 last_activity_ns;
@@ -114,12 +119,6 @@ static inline bool zibs_cpu_claimed(const struct zibs_cpu *cpu)
 	       READ_ONCE(cpu->units[ZIBS_UNIT_FETCH].claimed);
 }
 
-/* It moves by a period whenever perf's NMI handler takes a sample. */
-static inline u64 zibs_unit_placeholder_count(const struct zibs_unit *unit)
-{
-	return unit->placeholder ? local64_read(&unit->placeholder->count) : 0;
-}
-
 /* @on_yield is called in interrupt context. */
 void zibs_units_init(void (*on_yield)(void));
 void zibs_units_exit(void);
@@ -128,9 +127,13 @@ void zibs_units_exit(void);
 bool zibs_unit_in_use(const struct zibs_unit *unit);
 void zibs_unit_link(struct zibs_unit *unit, struct zibs_link *link);
 void zibs_unit_unlink(struct zibs_unit *unit, struct zibs_link *link);
+/* @task is the current one, or the one that the scheduler is switching to. */
+void zibs_cpu_run_task(struct task_struct *task);
 
-/* These also in the NMI. */
-void zibs_unit_arm(struct zibs_unit *unit, u64 now_ns);
+/* In the NMI, once a sample has been taken. */
+void zibs_unit_rearm(struct zibs_unit *unit, u64 now_ns);
+
+/* In the NMI or with interrupts off. */
 void zibs_unit_pause(struct zibs_unit *unit, enum zibs_gap_cause cause, u64 since_ns);
 void zibs_unit_lose(struct zibs_unit *unit, enum zibs_loss_cause cause);
 void zibs_cpu_expect_nmi(struct zibs_cpu *cpu, u64 now_ns);

@@ -21,6 +21,7 @@ const struct cause gap_causes[ZIBS_CAUSE_SLOTS] = {
 	[ZIBS_GAP_SUSPEND] = { "suspend", "suspended" },
 	[ZIBS_GAP_FOREIGN] = { "foreign", "held by another driver" },
 	[ZIBS_GAP_FOLLOW] = { "follow", "following the target" },
+	[ZIBS_GAP_LOCKDOWN] = { "lockdown", "the kernel was locked down" },
 };
 
 const char *const source_names[ZIBS_SOURCE_TIMER + 1] = {

@@ -160,7 +160,9 @@ attribute-sets:
       -
         name: force
         type: flag
-        doc: Take a unit that another driver has left armed.
+        doc: >-
+          In start, take a unit that another driver has left armed. In configure,
+          use a Fetch unit that CPUID does not announce.
       -
         name: interval-us
         type: u32
@@ -259,7 +261,7 @@ operations:
       do:
         request:
           attributes:
-            [session, op, fetch, cpus, flags, ring-bytes, wakeup-bytes, budget, stack-bytes]
+            [session, op, fetch, cpus, flags, ring-bytes, wakeup-bytes, budget, force, stack-bytes]
         reply:
           attributes: [cpus, flags]
     -

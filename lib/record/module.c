@@ -83,6 +83,8 @@ static int try_configure(struct module *module, struct zibs_error *err)
 			flag_if(module->flags, ZIBS_SAMPLER_STACKS, ZIBS_SESSION_STACKS));
 	if (module->flags & ZIBS_SAMPLER_STACK_COPY)
 		nla_put_u32(request, ZIBS_A_STACK_BYTES, plan->stack_copy_bytes);
+	if (module->flags & ZIBS_SAMPLER_FORCE)
+		nla_put_flag(request, ZIBS_A_FORCE);
 	if (plan->budget_permille)
 		nla_put_u32(request, ZIBS_A_BUDGET, plan->budget_permille);
 	return zibs_netlink_call(module->netlink, request, err);

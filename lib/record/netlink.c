@@ -10,6 +10,7 @@
 #include "record/sysfile.h"
 #include "util.h"
 
+#define CROWD_REMEDY "bind each recorded process to its own CPUs, or record them all at once"
 #define PRIVILEGE_REMEDY "run as root, or with CAP_PERFMON and access to " ZIBS_DEVICE_PATH
 
 struct zibs_netlink {
@@ -40,6 +41,9 @@ int zibs_module_open_session(struct zibs_error *err)
 		return fd;
 	if (!zibs_module_loaded())
 		return fail_not_loaded(err);
+	if (code == -EUSERS)
+		return zibs_fail(err, code, CROWD_REMEDY, "the module has %d sessions open already",
+				 ZIBS_SESSIONS_MAX);
 	return zibs_fail(err, code,
 			 code == -ENOENT ? "in a container, pass that device in" : PRIVILEGE_REMEDY,
 			 "cannot open " ZIBS_DEVICE_PATH ": %s", strerror(-code));
@@ -150,6 +154,8 @@ static const char *remedy_for(int code)
 	case EINVAL:
 	case EOPNOTSUPP:
 		return "change or leave out that setting";
+	case EUSERS:
+		return CROWD_REMEDY;
 	case ESRCH:
 		return "name a task that is running";
 	case ENOBUFS:

@@ -23,15 +23,25 @@ static bool locked_down(void)
 
 TEST(raising_it_bars_sessions_configured_before)
 {
-	struct session open_to_all, modest;
+	struct session open_to_all, running, modest;
+	__u64 delivered;
 
 	REQUIRE(!locked_down(), "the level is raised already");
 	prepare(&open_to_all, (struct settings){ .op.period = OP_PERIOD });
 	prepare(&modest, (struct settings){ .op.period = OP_PERIOD, .flags = FORCED_FLAGS });
+	sample_self(&running, (struct settings){ .op.period = OP_PERIOD });
 	ASSERT_GT(dprintf(open(LEVEL_PATH, O_WRONLY), LEVEL), 0);
 	EXPECT_REFUSAL(&open_to_all.client, session_start(&open_to_all), EPERM,
 		       "locked down after");
-	EXPECT_EQ(0, session_start(&modest));
+
+	until(holder_of(ZIBS_UNIT_OP, machine.cpu) == ZIBS_HOLDER_NONE)
+		spin();
+	delivered = session_totals(&running, ZIBS_UNIT_OP).delivered;
+	ASSERT_EQ(0, session_start(&modest));
+	work_for(&modest, ZIBS_UNIT_OP, 10, spin);
+	must(session_stop(&running));
+	EXPECT_EQ(delivered, session_totals(&running, ZIBS_UNIT_OP).delivered);
+	EXPECT_EQ(1ULL, session_totals(&running, ZIBS_UNIT_OP).gaps[ZIBS_GAP_LOCKDOWN]);
 }
 
 TEST(kernel_samples_and_raw_registers_are_refused)

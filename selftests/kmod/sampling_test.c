@@ -172,20 +172,38 @@ TEST(the_longest_periods_start)
 TEST(a_rate_steers_the_period)
 {
 	const __u64 rate = 500, goal_ns = NS_PER_SECOND / rate;
-	int number = 0, longer = 0, changes = 0;
 	struct zibs_record_sample last = {};
+	int number = 0, near_goal = 0;
 	struct session session;
 
-	record(&session, (struct settings){ .op = { .period = 4096, .rate = rate } }, 120, spin);
+	record(&session, (struct settings){ .op = { .period = 4096, .rate = rate } }, 200, spin);
 	for_each_sample(sample, &session, machine.cpu) {
-		longer += sample->time_ns - last.time_ns > goal_ns;
-		changes += sample->period != last.period;
+		__u64 interval_ns = sample->time_ns - last.time_ns;
+
+		near_goal += interval_ns > goal_ns / 8 && interval_ns < goal_ns * 8;
 		last = *sample;
 		number++;
 	}
-	EXPECT_GT(longer, number / 5);
-	EXPECT_LT(longer, number * 4 / 5);
-	EXPECT_GT(changes, number / 2);
+	EXPECT_GT(near_goal, number / 2);
+	EXPECT_GT(last.period, 4096U);
+}
+
+/* Fetch's longest period lasts well under a second on any machine. */
+TEST(a_low_rate_joins_several_periods)
+{
+	struct settings settings = { .fetch = { .period = 65536, .rate = 1 } };
+	struct session session;
+	__u32 longest = 0;
+
+	REQUIRE(machine.caps & CAP_FETCH, NO_FETCH);
+	sample_self(&session, settings);
+	until(longest > ZIBS_FETCH_PERIOD_MAX) {
+		spin();
+		for_each_sample(sample, &session, machine.cpu) {
+			longest = sample->period;
+			ASSERT_EQ(0U, longest % FETCH_CTL_MAX_COUNT(sample->regs[ZIBS_FETCH_CTL]));
+		}
+	}
 }
 
 /* A period about as long as the NMI's own path ends inside the next NMI, time after time. */

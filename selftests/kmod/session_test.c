@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A session's life, and its place beside other sessions and perf. */
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include "harness.h"
 
 #define EXPECT_HOLDER(holder, kind, cpu) EXPECT_EQ(holder, (int)holder_of(kind, cpu))
+#define NO_PERF "perf does not drive IBS here"
+#define PARANOID "perf_event_paranoid keeps this user from perf"
 
 static const struct settings op_settings = { .op.period = OP_PERIOD };
 static const struct settings other_settings = { .op.period = 2 * OP_PERIOD };
@@ -128,6 +132,51 @@ TEST(equal_settings_share_a_unit)
 	EXPECT_HOLDER(ZIBS_HOLDER_NONE, ZIBS_UNIT_OP, -1);
 }
 
+static void raise_file_limit(void)
+{
+	struct rlimit limit;
+
+	verify(!getrlimit(RLIMIT_NOFILE, &limit));
+	limit.rlim_cur = limit.rlim_max;
+	verify(!setrlimit(RLIMIT_NOFILE, &limit));
+}
+
+/* They copy the most stack at the shortest period, which is the most work that an NMI can have. */
+TEST(a_unit_takes_only_so_many_sessions_and_its_cpu_runs_on)
+{
+	static struct session sessions[ZIBS_UNIT_SESSIONS_MAX + 1];
+	struct session *last = &sessions[ZIBS_UNIT_SESSIONS_MAX];
+
+	raise_file_limit();
+	move_to(machine.cpu);
+	for (struct session *session = sessions; session <= last; session++) {
+		prepare(session, (struct settings){ .op.period = ZIBS_OP_PERIOD_MIN,
+						    .flags = ZIBS_SESSION_STACKS,
+						    .stack_bytes = 4096,
+						    .ring_bytes = 1 << 14 });
+	}
+	for (struct session *session = sessions; session < last; session++)
+		must(session_start(session));
+	EXPECT_REFUSAL(&last->client, session_start(last), EUSERS, "sessions share the unit");
+	until(session_totals(last - 1, ZIBS_UNIT_OP).gaps[ZIBS_GAP_THROTTLE] >= 3)
+		spin();
+	must(session_stop(sessions));
+	EXPECT_EQ(0, session_start(last));
+}
+
+TEST(the_machine_takes_only_so_many_sessions)
+{
+	int count = 0, fd, last = -1;
+
+	raise_file_limit();
+	for (; count <= ZIBS_SESSIONS_MAX && (fd = open(DEVICE_PATH, O_RDWR)) >= 0; count++)
+		last = fd;
+	ASSERT_EQ(EUSERS, errno);
+	EXPECT_EQ(ZIBS_SESSIONS_MAX, count);
+	close(last);
+	EXPECT_GE(open(DEVICE_PATH, O_RDWR), 0);
+}
+
 TEST(op_and_fetch_are_held_apart)
 {
 	struct session op, fetch;
@@ -162,21 +211,46 @@ TEST(a_refused_start_holds_nothing)
 	EXPECT_EQ(0, session_start(&session));
 }
 
-TEST(a_unit_that_perf_holds_is_refused)
+static int open_perf_event(bool pinned)
 {
 	struct perf_event_attr attr = {
 		.type = unit_pmu_type(ZIBS_UNIT_OP),
 		.size = sizeof(attr),
 		.sample_period = 1 << 20,
-		.pinned = 1,
+		.pinned = pinned,
 	};
+
+	return (int)syscall(SYS_perf_event_open, &attr, -1, machine.cpu, -1, 0);
+}
+
+TEST(force_borrows_a_unit_from_an_ordinary_perf_event)
+{
+	struct session session;
+	int event;
+
+	REQUIRE(machine.perf_driver, NO_PERF);
+	event = open_perf_event(false);
+	REQUIRE(event >= 0 || errno != EACCES, PARANOID);
+	move_to(machine.cpu);
+	prepare(&session, op_settings);
+	EXPECT_REFUSAL(&session.client, session_start(&session), EBUSY, "has the unit armed");
+	ASSERT_EQ(0, session_force_start(&session));
+	work_for(&session, ZIBS_UNIT_OP, 100, spin);
+	must(session_stop(&session));
+	EXPECT_EQ(0ULL, session_totals(&session, ZIBS_UNIT_OP).gaps[ZIBS_GAP_FOREIGN]);
+	until(holder_of(ZIBS_UNIT_OP, machine.cpu) == ZIBS_HOLDER_OTHER)
+		spin();
+}
+
+TEST(a_unit_that_perf_holds_is_refused)
+{
 	struct session session;
 	struct client *client = &session.client;
 	int event;
 
-	REQUIRE(machine.perf_driver, "perf does not drive IBS here");
-	event = syscall(SYS_perf_event_open, &attr, -1, machine.cpu, -1, 0);
-	REQUIRE(event >= 0 || errno != EACCES, "perf_event_paranoid keeps this user from perf");
+	REQUIRE(machine.perf_driver, NO_PERF);
+	event = open_perf_event(true);
+	REQUIRE(event >= 0 || errno != EACCES, PARANOID);
 	ASSERT_GE(event, 0);
 	prepare(&session, op_settings);
 	EXPECT_HOLDER(ZIBS_HOLDER_OTHER, ZIBS_UNIT_OP, machine.cpu);

@@ -16,6 +16,7 @@
 #define NO_NAMESPACE "a pid namespace needs CAP_SYS_ADMIN"
 #define NO_CGROUP "no cgroup v2 can be made"
 #define ENOUGH 4
+#define SPIN_ARGUMENT "spin"
 
 static const struct settings op_settings = { .op.period = OP_PERIOD };
 
@@ -163,8 +164,9 @@ static void expect_roles(struct __test_metadata *_metadata, struct session *sess
 	for (int role = 0; role < ROLES; role++) {
 		EXPECT_EQ(wanted >> role & 1, samples[role] != 0U) TH_LOG("role %d", role);
 	}
-	EXPECT_GT(session_totals(session, ZIBS_UNIT_OP).filtered, 0ULL);
-	EXPECT_GT(session_totals(session, ZIBS_UNIT_OP).nmi_ns_others, 0ULL);
+	/* Only the end of a switch to a target is counted while another task is current. */
+	EXPECT_LE(session_totals(session, ZIBS_UNIT_OP).filtered * 10,
+		  session_totals(session, ZIBS_UNIT_OP).delivered);
 }
 
 TEST_F(family, pid_takes_descendants_present_and_future)
@@ -228,6 +230,11 @@ static void spin_forever(void *unused __attribute__((unused)))
 		spin();
 }
 
+static void sleep_forever(void *unused __attribute__((unused)))
+{
+	pause();
+}
+
 static void await_pid(struct session *session, pid_t pid)
 {
 	int found = 0;
@@ -245,6 +252,79 @@ static void end_child(pid_t child)
 {
 	kill(child, SIGKILL);
 	waitpid(child, NULL, 0);
+}
+
+static void spin_and_yield(void *unused __attribute__((unused)))
+{
+	for (;;) {
+		spin();
+		sched_yield();
+	}
+}
+
+/* Each turn is a quarter of a period, so a count that began anew would never end. */
+TEST(short_turns_add_up_and_the_task_between_them_is_left_alone)
+{
+	struct settings settings = { .op.period = 4 * SPIN_OPS };
+	struct zibs_unit_totals totals;
+	struct session session;
+	__u64 turns = 0;
+	pid_t other;
+
+	move_to(machine.cpu);
+	other = spawn(spin_and_yield, NULL);
+	sample_self(&session, settings);
+	until(session_totals(&session, ZIBS_UNIT_OP).delivered >= 60) {
+		spin();
+		sched_yield();
+		turns++;
+	}
+	must(session_stop(&session));
+	end_child(other);
+	totals = session_totals(&session, ZIBS_UNIT_OP);
+	EXPECT_LE(totals.filtered * 10, totals.delivered);
+	EXPECT_TRUE(turns <= 60 * 5 || sum_of_causes(totals.gaps));
+}
+
+static void *exec_when_told(void *pipes)
+{
+	pid_t tid = gettid();
+
+	verify(write(((int *)pipes)[1], &tid, sizeof(tid)) == sizeof(tid));
+	raise(SIGSTOP);
+	execl("/proc/self/exe", "target_test", SPIN_ARGUMENT, NULL);
+	return NULL;
+}
+
+/* The thread then takes over the number of its process. */
+TEST(a_thread_is_followed_through_exec)
+{
+	struct session session;
+	pid_t child, tid;
+	pthread_t thread;
+	int pipes[2], found = 0;
+
+	move_to(machine.cpu);
+	ASSERT_EQ(0, pipe(pipes));
+	child = fork();
+	if (!child) {
+		alarm(25);
+		verify(!pthread_create(&thread, NULL, exec_when_told, pipes));
+		for (;;)
+			pause();
+	}
+	ASSERT_EQ((ssize_t)sizeof(tid), read(pipes[0], &tid, sizeof(tid)));
+	ASSERT_EQ(child, waitpid(child, NULL, WUNTRACED));
+	prepare(&session, op_settings);
+	must(session_add_target(&session, ZIBS_A_TID, tid));
+	must(session_start(&session));
+	kill(child, SIGCONT);
+	until(found >= 100) {
+		usleep(10000);
+		for_each_sample(sample, &session, machine.cpu)
+			found += (pid_t)sample->tid == child;
+	}
+	end_child(child);
 }
 
 TEST(no_target_takes_all_under_the_opener_s_numbers)
@@ -373,6 +453,32 @@ TEST(a_running_task_is_followed_into_the_cgroup)
 	rmdir(cgroup);
 }
 
+/* Its CPU is armed for another member, which sleeps, so the unit is standing still. */
+TEST(a_running_task_is_sampled_once_it_is_in_the_cgroup)
+{
+	struct session session;
+	pid_t child, sleeper;
+	char cgroup[256];
+
+	REQUIRE(machine.other_cpu >= 0, ONE_CPU);
+	REQUIRE(make_cgroup(cgroup, sizeof(cgroup)), NO_CGROUP);
+	move_to(machine.cpu);
+	child = spawn(spin_forever, NULL);
+	sleeper = spawn(sleep_forever, NULL);
+	move_to(machine.other_cpu);
+	move_to_cgroup(cgroup, sleeper);
+	prepare(&session, op_settings);
+	must(session_add_target(&session, ZIBS_A_CGROUP_FD, open(cgroup, O_RDONLY)));
+	must(session_start(&session));
+	move_to_cgroup(cgroup, child);
+	await_pid(&session, child);
+	must(session_stop(&session));
+	EXPECT_EQ(0ULL, session_totals(&session, ZIBS_UNIT_OP).gaps[ZIBS_GAP_FOLLOW]);
+	end_child(child);
+	end_child(sleeper);
+	rmdir(cgroup);
+}
+
 static void spin_when_continued(void *unused __attribute__((unused)))
 {
 	raise(SIGSTOP);
@@ -436,5 +542,7 @@ TEST(a_task_that_outruns_the_arming_leaves_a_gap)
 
 int main(int argc, char **argv)
 {
+	if (argc == 2 && !strcmp(argv[1], SPIN_ARGUMENT))
+		spin_forever(NULL);
 	return run_unless(sampling_obstacle(), argc, argv);
 }

@@ -61,6 +61,14 @@ static void race_with_reads(struct trial *trial)
 	set(ZEN_SWITCH_race, 20);
 }
 
+/* The units stop and go on at each of the load's naps. */
+static void race_with_switches(struct trial *trial)
+{
+	race_with_reads(trial);
+	delay_nmis(trial);
+	trial->own_process = true;
+}
+
 static void restart(struct trial *trial)
 {
 	require(session_stop(&trial->session) == 0);
@@ -161,7 +169,7 @@ static void filter_least_periods(struct trial *trial)
 	trial->settings.flags = ZIBS_SESSION_USER_ONLY;
 }
 
-/* While Fetch is being claimed, Op's NMIs land everywhere and bring samples of the placeholder. */
+/* While Fetch is being claimed, Op's NMIs land everywhere. */
 static void race_in_storm(struct trial *trial)
 {
 	trial->settings.op.period = 512;
@@ -348,13 +356,17 @@ static bool has_perf(void)
 	return unit_pmu_type(ZIBS_UNIT_OP);
 }
 
-/* The event gets nothing, but perf restarts the placeholder to find that out. */
+/* perf reschedules its events to find that this one gets nothing. The session must not notice. */
 static void offer_pinned_event(struct trial *trial)
 {
 	close(open_perf_event(ZIBS_UNIT_OP, (int)random_below(trial->cpu_count)));
-	trial->disturbances++;
-	trial->perf_restarts++;
 	usleep(60000);
+}
+
+static bool has_sampled_undisturbed(const struct trial *trial)
+{
+	require(!shows_foreign_gap(trial) && !trial_totals(trial).lost[ZIBS_LOSS_FOREIGN]);
+	return has_sampled_much(trial);
 }
 
 /* perf keeps the Fetch unit until we exit, so its NMIs land all over our starts and stops. */
@@ -369,6 +381,7 @@ const struct fault faults[] = {
 	{ "late-nmis", NULL, delay_nmis, restart, has_restarted_much, 4 },
 	{ "merged-nmis", NULL, merge_nmis, restart, has_restarted_much, 4 },
 	{ "rising-val", NULL, race_with_reads, restart, has_restarted_much, 4 },
+	{ "racing-switches", NULL, race_with_switches, NULL, has_sampled_much, 8 },
 	{ "missing-nmis", NULL, drop_nmis, NULL, shows_stalls, 8 },
 	{ "empty-nmis", is_zen2, send_empty_nmis, NULL, shows_empty_nmis, 4 },
 	{ "blank-fetches", is_first_zen3, blank_fetches, NULL, shows_blank_fetches, 4 },
@@ -386,7 +399,7 @@ const struct fault faults[] = {
 	{ "cleared-control", NULL, use_op, clear_ctl, shows_foreign_gap, 10 },
 	{ "foreign-settings", NULL, use_op, reprogram_ctl, shows_foreign_sample, 100 },
 	{ "persistent-writer", NULL, use_op, clear_ctl, shows_yielding, 0 },
-	{ "pinned-perf-event", has_perf, use_op, offer_pinned_event, shows_foreign_gap, 50 },
+	{ "pinned-perf-event", has_perf, use_op, offer_pinned_event, has_sampled_undisturbed, 50 },
 	{ "foreign-nmis", has_perf, give_fetch_to_perf, restart, has_restarted_much, 0 },
 	{ "s3", NULL, NULL, sleep_in_s3, shows_suspend, 0 },
 	{},

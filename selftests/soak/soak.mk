@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-SOAK_PROGS := $(BUILD)/selftests/soak $(BUILD)/selftests/meter-test
+SOAK_PROGS := $(BUILD)/selftests/soak $(BUILD)/selftests/meter-test $(BUILD)/selftests/attribution-test
 TEST_PROGS += $(SOAK_PROGS)
 
 $(BUILD)/selftests/soak: selftests/soak/soak.c selftests/soak/faults.c
 $(BUILD)/selftests/meter-test: selftests/soak/meter.c
+$(BUILD)/selftests/attribution-test: selftests/soak/attribution.c
 $(SOAK_PROGS): selftests/soak/trial.c $(wildcard selftests/soak/*.h selftests/kmod/client.[ch]) \
 	       selftests/model/control.h kmod/uapi/linux/zibs.h
 	@mkdir -p $(@D)

@@ -2,12 +2,15 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "trial.h"
 
 #define PATIENCE_NS 30000000000ULL
+#define STEERING_NS 50000000
+#define SHORT_PERIOD 4096
 
 uint64_t now_ns(void)
 {
@@ -54,12 +57,21 @@ void trial_open_session(const struct trial *trial, struct session *session)
 	succeed(session, session_start(session), "start");
 }
 
+static uint64_t count_switches(void)
+{
+	struct rusage self, children;
+
+	require(!getrusage(RUSAGE_SELF, &self) && !getrusage(RUSAGE_CHILDREN, &children));
+	return self.ru_nvcsw + self.ru_nivcsw + children.ru_nvcsw + children.ru_nivcsw;
+}
+
 void trial_begin(struct trial *trial)
 {
 	require(zen_reset_tallies());
 	trial->cpu_count = (int)sysconf(_SC_NPROCESSORS_CONF);
 	trial->disturbances = 2;
 	trial->started_ns = now_ns();
+	trial->switches_before = count_switches();
 	trial_open_session(trial, &trial->session);
 }
 
@@ -129,6 +141,22 @@ void trial_await_samples(struct trial *trial)
 	}
 }
 
+/*
+ * The module also stops a unit when its target leaves the CPU, and to steer it. It first waits for
+ * a sample that is due, so these stops erase one only if the model forces the race, or if the
+ * period is hardly longer than the stopping.
+ */
+static uint64_t racy_stops(const struct trial *trial, int kind)
+{
+	const struct unit_settings *unit =
+		kind == ZIBS_UNIT_OP ? &trial->settings.op : &trial->settings.fetch;
+
+	if (!zen_get(ZEN_SWITCH_race) && unit->period >= SHORT_PERIOD)
+		return 0;
+	return (trial->own_process ? count_switches() - trial->switches_before : 0) +
+	       (unit->rate ? (now_ns() - trial->started_ns) / STEERING_NS : 0);
+}
+
 static void check_unit(const struct trial *trial, int cpu, int kind)
 {
 	const struct zibs_unit_totals *totals = &trial->session.rings[cpu].status->totals[kind];
@@ -136,10 +164,10 @@ static void check_unit(const struct trial *trial, int cpu, int kind)
 	uint64_t accounted = totals->delivered + totals->filtered + lost;
 	uint64_t latched = zen_tally(ZEN_TALLY_latched, kind, cpu);
 	uint64_t erased = zen_tally(ZEN_TALLY_erased, kind, cpu);
-	uint64_t may_erase = trial->disturbances + totals->gaps[ZIBS_GAP_FOREIGN];
+	uint64_t may_erase =
+		trial->disturbances + totals->gaps[ZIBS_GAP_FOREIGN] + racy_stops(trial, kind);
 
-	if (accounted + erased > latched || accounted + erased + trial->perf_restarts < latched ||
-	    erased > may_erase)
+	if (accounted + erased != latched || erased > may_erase)
 		errx(EXIT_FAILURE,
 		     "unit %d of CPU %d: latched %" PRIu64 ", erased %" PRIu64 " (at most %" PRIu64
 		     "), delivered %llu, filtered %llu, lost %" PRIu64,

@@ -29,9 +29,7 @@ struct trial {
 	uint64_t records[ZIBS_UNIT_KINDS];
 	/* How often each CPU's units were stopped or written to: each time may erase a sample. */
 	uint64_t disturbances;
-	/* How often perf restarted its placeholder: each time it may see a sample that we do not.
-	 */
-	uint64_t perf_restarts;
+	uint64_t switches_before;
 };
 
 uint64_t now_ns(void);

@@ -87,6 +87,7 @@ void summary_print_warnings(const struct zibs_sampler *sampler)
 		     module ? "sample less often, or raise --max-overhead" :
 			      "sample less often, or raise kernel.perf_event_max_sample_rate");
 	warn_of_gaps(&totals, ZIBS_GAP_FOREIGN, "stop other profilers, or record fewer events");
+	warn_of_gaps(&totals, ZIBS_GAP_LOCKDOWN, "record again, which will leave out the kernel");
 	if (!module)
 		warn_of_gaps(&totals, ZIBS_GAP_OFFLINE,
 			     "only the module resumes when a CPU returns");

@@ -31,8 +31,8 @@ enum zibs_cmd {
 	/* UNIT, [CPUS] -> HOLDER, and for a unit in use CPU, and for a session PID, COMM */
 	ZIBS_CMD_GET_HOLDER,
 	/*
-	 * SESSION, OP and/or FETCH, RING_BYTES, [CPUS, FLAGS, WAKEUP_BYTES, BUDGET, STACK_BYTES]
-	 * -> CPUS, FLAGS
+	 * SESSION, OP and/or FETCH, RING_BYTES, [CPUS, FLAGS, WAKEUP_BYTES, BUDGET, STACK_BYTES,
+	 * FORCE] -> CPUS, FLAGS
 	 */
 	ZIBS_CMD_CONFIGURE,
 	/* SESSION, one of PID, TID and CGROUP_FD. Before the first START; with none, all tasks. */
@@ -68,9 +68,9 @@ enum zibs_attr {
 	ZIBS_A_BUDGET,	     /* u32: thousandths of each CPU's time that NMIs may take */
 	ZIBS_A_TID,	     /* u32: one thread alone */
 	ZIBS_A_CGROUP_FD,    /* u32: an open cgroup v2 directory, with all below it */
-	ZIBS_A_FORCE,	     /* flag: take a unit that another driver has left armed */
-	ZIBS_A_INTERVAL_US,  /* u32: between readings */
-	ZIBS_A_COUNTER,	     /* nest, repeated: enum zibs_counter_attr */
+	ZIBS_A_FORCE,	    /* flag: take a unit that is armed (START) or unannounced (CONFIGURE) */
+	ZIBS_A_INTERVAL_US, /* u32: between readings */
+	ZIBS_A_COUNTER,	    /* nest, repeated: enum zibs_counter_attr */
 	ZIBS_A_COUNTER_PMU_TYPE, /* u32, repeated: of amd_l3, amd_df, each amd_umc_N by rising N */
 	ZIBS_A_BANKS,		 /* u32: readings in each tick */
 	ZIBS_A_STACK_BYTES,	 /* u32: copy up to so much user stack, in place of walking it */
@@ -134,6 +134,8 @@ enum zibs_holder {
 #define ZIBS_FETCH_LATENCY_MAX 1920
 #define ZIBS_BUDGET_DEFAULT 100
 #define ZIBS_BUDGET_MAX 250
+#define ZIBS_SESSIONS_MAX 1024	   /* open on the machine */
+#define ZIBS_UNIT_SESSIONS_MAX 128 /* running on one unit of one CPU */
 #define ZIBS_INTERVAL_US_MIN 1000
 #define ZIBS_INTERVAL_US_MAX 60000000
 #define ZIBS_BANK_EVENTS_MAX 64
@@ -171,7 +173,7 @@ struct zibs_ring_tail {
 enum zibs_loss_cause {
 	ZIBS_LOSS_RING_FULL,
 	ZIBS_LOSS_BAD_TAIL,   /* the reader's tail made no sense */
-	ZIBS_LOSS_STALL,      /* its NMI never came, so its task is unknown */
+	ZIBS_LOSS_STALL,      /* its NMI never came, or may not have, so its time is unknown */
 	ZIBS_LOSS_START_STOP, /* latched while the unit was being started or stopped */
 	ZIBS_LOSS_FOREIGN,    /* taken by another driver, or with another's settings */
 	ZIBS_LOSS_ERRATUM,    /* the hardware is known to have filled it wrongly */
@@ -183,8 +185,9 @@ enum zibs_gap_cause {
 	ZIBS_GAP_STALL,	   /* a latched sample raised no NMI */
 	ZIBS_GAP_OFFLINE,
 	ZIBS_GAP_SUSPEND,
-	ZIBS_GAP_FOREIGN, /* another driver wrote to the unit, or held it */
-	ZIBS_GAP_FOLLOW,  /* the target came to a CPU that had to be armed first */
+	ZIBS_GAP_FOREIGN,  /* another driver wrote to the unit, or held it */
+	ZIBS_GAP_FOLLOW,   /* the target came to a CPU that had to be armed first */
+	ZIBS_GAP_LOCKDOWN, /* the kernel was locked down, which ends a session that it forbids */
 };
 
 #define ZIBS_CAUSE_SLOTS 12
@@ -192,7 +195,7 @@ enum zibs_gap_cause {
 /* Every sample that software could see is in delivered, filtered or one of lost[]. */
 struct zibs_unit_totals {
 	__u64 delivered;
-	__u64 filtered;	     /* another task's, or unwanted */
+	__u64 filtered;	     /* another task's, unwanted, or one more than the rate needs */
 	__u64 nmi_ns;	     /* in NMI handlers, without the CPU's entry and exit */
 	__u64 nmi_ns_others; /* the part of nmi_ns that interrupted tasks outside the target */
 	__u64 empty_nmis;    /* claimed though no sample was there */

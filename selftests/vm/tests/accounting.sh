@@ -17,9 +17,9 @@ beside_other_tasks() {
 	trap "kill $!" EXIT
 	zenctl reset
 	record --op --fetch -c 30000 -- "$workloads/split" 30
-	matches "$stderr" 'NMIs took [0-9.]*[1-9].* other tasks paid [0-9.]*[1-9]'
+	matches "$stderr" 'NMIs took [0-9.]*[1-9].* other tasks paid'
 	balances fetch op
-	holds "$filtered > 0"
+	holds "$filtered * 10 <= $samples"
 }
 
 user_code_only() {
@@ -47,7 +47,7 @@ shortest_period() {
 }
 
 check "the whole machine" whole_machine
-check "one command beside other tasks, Op and Fetch" beside_other_tasks
+check "one command beside other tasks, Op and Fetch; those are left alone" beside_other_tasks
 check "user code only" user_code_only
 check "a ring far too small" tiny_ring
 check "the shortest period, throttled" shortest_period

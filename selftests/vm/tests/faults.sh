@@ -8,4 +8,7 @@ modprobe -a zibs msr
 for fault in $(soak list); do
 	[[ $fault == s3 ]] || check "survives $fault" soak "$fault"
 done
+check "late NMIs give no sample to the next task" attribution-test task late
+check "nor do missing ones" attribution-test task missing
+check "a sample that another NMI finds does not get its time" attribution-test time
 finish

@@ -45,6 +45,24 @@ zibs_first() {
 	holds "${totals%% *} > 100 && $totals == $(tally op seen) + $(tally fetch seen)"
 }
 
+# Once a CPU has a cgroup event, some kernels reschedule all its events at each switch of cgroups.
+perf_reschedules() {
+	local cgroup=/sys/fs/cgroup/zibs-rivals
+
+	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p $cgroup
+	# Kernels before 6.2 take no IBS event for a cgroup.
+	perf stat -a -e 'ibs_op/config=0x81000/' -G "${cgroup##*/}" -o probe.csv true 2>/dev/null &&
+		! grep -q 'not supported' probe.csv || skip "this kernel has no IBS events for cgroups"
+	zenctl reset
+	run 0 zibs record --source module --max-overhead 25 -c 262144 -a -o ours.bin -- \
+		perf stat -a -e 'ibs_op/config=0x81000/' -G "${cgroup##*/}" -o waiting.csv -- sh -c "
+			echo \$\$ >$cgroup/cgroup.procs
+			for _ in 1 2 3 4 5 6 7 8; do '$workloads/split' 5; sleep 0.01; done"
+	zibs info --json -i ours.bin | jq -e --argjson latched "$(tally op latched)" '.events[0] |
+		.gaps.foreign + .lost_by.foreign == 0 and .samples > 150 and $latched - .samples <= 4'
+}
+
 waiting_perf_takes_over() {
 	local recorder
 
@@ -66,6 +84,7 @@ perf_after_rmmod() {
 modprobe zibs
 check "perf first: zibs is refused, and perf loses nothing" perf_first
 check "zibs first: perf gets nothing, and zibs loses nothing" zibs_first
+check "a waiting cgroup event costs zibs nothing" perf_reschedules
 check "a waiting perf starts when zibs ends" waiting_perf_takes_over
 check "perf works after the module has gone" perf_after_rmmod
 finish
