@@ -88,7 +88,7 @@ FIELD(REMOTE, "remote", FLAG, NULL,
       OP(op_source(s), bits(s, OP_RMT_NODE))
       FOREIGN(zibs_foreign_remote(s) >= 0, zibs_foreign_remote(s)))
 FIELD(HITM, "hitm", FLAG, NULL,
-      "Of a load served by a cache past L2: the line was modified there. Not on Zen 3",
+      "Of a load served by a cache past L2: the line was in the modified state. On AMD that includes lines that this core wrote and evicted, so it is no sign of sharing. Not on Zen 3",
       OP(op_has_hit_state(s), !bits(s, OP_CACHE_HIT_ST))
       FOREIGN(zibs_foreign_hitm(s) >= 0, zibs_foreign_hitm(s)))
 FIELD(MISS_LATENCY, "miss_latency", NUMBER, "cycles",
@@ -126,7 +126,7 @@ FIELD(COMPLETION_TO_RETIRE, "completion_to_retire", NUMBER, "cycles",
       OP(has_reg(s, ZIBS_OP_DATA), bits(s, OP_COMP_TO_RET)))
 
 FIELD(FETCH_LATENCY, "fetch_latency", NUMBER, "cycles",
-      "From the start of a fetch until it was delivered or aborted",
+      "From the start of a fetch until it was delivered or aborted. Zen 5 gives 0 for a hit",
       FETCH(fetch_described(s), bits(s, FETCH_LAT)))
 FIELD(FETCH_KILLED, "fetch_killed", FLAG, NULL,
       "The fetch was dropped before it reached the TLB or the cache; it has no latency and no miss flags",
@@ -179,7 +179,7 @@ FIELD(RETURN, "return", FLAG, NULL,
       "Of a branch: it is a return",
       OP(bits(s, OP_BRN_RET), bits(s, OP_RETURN)))
 FIELD(FUSED, "fused", FLAG, NULL,
-      "The op is two instructions, of which the second is a branch",
+      "The op is two instructions, such as a compare and its branch. It need not be a branch",
       OP(has_reg(s, ZIBS_OP_DATA) && has_cap(s, ZIBS_CAP_FUSED), bits(s, OP_BRN_FUSE)))
 FIELD(MICROCODE, "microcode", FLAG, NULL,
       "The op comes from microcode",

@@ -74,19 +74,22 @@ static void fetch_tlb_refill(struct lab *lab)
 		    "tlb_refill_latency > 0");
 }
 
+/* Nothing is asked of a hit, which on Zen 5 takes 0 cycles. Erratum 1238 hides the cache's flag. */
 static void fetch_latency(struct lab *lab)
 {
 	struct subset near = those(completed(lab, WORK_NEAR_JUMPS), "fetch_latency != null");
+	struct subset far = those(completed(lab, WORK_FAR_JUMPS),
+				  "icache_miss || icache_miss == null && tlb != l1");
 
-	expect_that(near, NEARLY_ALWAYS, "fetch_latency > 0");
-	expect_that(those(completed(lab, WORK_FAR_JUMPS), "tlb != l1"), MOSTLY,
-		    "fetch_latency > %" PRIu64, median(near, ZIBS_FIELD_FETCH_LATENCY));
+	expect_enough(near);
+	expect_that(far, MOSTLY, "fetch_latency > %" PRIu64,
+		    median(near, ZIBS_FIELD_FETCH_LATENCY));
 }
 
+/* On a Zen 5, a fifth of a compiler's fetches did not complete. */
 static void fetch_shares(struct lab *lab)
 {
-	expect_that(in_code(lab, FETCH_TRACE(lab, WORK_NEAR_JUMPS)), BETWEEN(80, 100),
-		    "fetch_completed");
+	expect_that(in_code(lab, FETCH_TRACE(lab, WORK_NEAR_JUMPS)), MOSTLY, "fetch_completed");
 	expect_that(completed(lab, WORK_FAR_JUMPS), BETWEEN(25, 100), "tlb == miss");
 }
 
@@ -132,9 +135,9 @@ const struct check fetch_checks[] = {
 	{ "fetch.tlb-refill", fetch_tlb_refill, ZIBS_CAP_FETCH | ZIBS_CAP_FETCH_EXTD,
 	  LINUX_HEADER("ic_ibs_extd_ctl"), "refilling the TLB takes time" },
 	{ "fetch.latency", fetch_latency, ZIBS_CAP_FETCH, APM,
-	  "a fetch takes time, and longer after a TLB miss" },
+	  "a fetch that misses takes longer than one that hits" },
 	{ "fetch.shares", fetch_shares, ZIBS_CAP_FETCH, HEURISTIC,
-	  "predicted fetches complete, and 4,096 pages miss both TLBs" },
+	  "most predicted fetches complete, and 4,096 pages miss both TLBs" },
 	{ "fetch.page-4k", fetch_page_4k, ZIBS_CAP_FETCH, APM, "a 4 KiB page reads as such" },
 	{ "fetch.page-2m", fetch_page_2m, ZIBS_CAP_FETCH, APM, "a 2 MiB page reads as such" },
 	{ 0 },

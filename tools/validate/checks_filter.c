@@ -8,7 +8,8 @@
 #define LEAST_PASSED 0.5
 #define MOST_LATCHED 1.5
 #define SLACK_PERCENT 4
-#define STEP_PERIODS 600
+#define STEP_LOADS 120
+#define LEAST_BELOW 10 /* bounds the length of that run */
 
 struct filter {
 	struct request request;
@@ -100,25 +101,36 @@ static void op_load_latency(struct lab *lab)
 }
 
 /*
- * The threshold is put just above most loads, where one that is a step too low lets them all in.
- * The module then drops them, and counts that. A few of the kernel's stores may go the same way.
+ * A threshold that is a step too low lets in the loads of the step below it. The module drops
+ * those, and counts them. Real latencies spread over many steps, so the threshold is put just above
+ * the median, and the run is made long enough for STEP_LOADS such loads. A few of the kernel's
+ * stores may be dropped too.
  */
 static void op_latency_step(struct lab *lab)
 {
 	const struct trace *trace;
-	uint64_t cycles, latched;
+	struct subset loads;
+	uint64_t cycles;
+	double expected;
+	size_t below;
 
 	if (lab->source != ZIBS_SOURCE_MODULE)
 		lab_skip(lab, "perf's driver does not count the samples that it drops");
-	cycles = median(at_walk(lab, TRACE(lab, WORK_DRAM, .periods = STEP_PERIODS)),
-			ZIBS_FIELD_MISS_LATENCY);
-	cycles = MIN(cycles - cycles % ZIBS_LATENCY_MIN + ZIBS_LATENCY_MIN, ZIBS_OP_LATENCY_MAX);
-	trace = TRACE(lab, WORK_DRAM, .latency_cycles = (uint32_t)cycles, .periods = STEP_PERIODS);
-	latched = trace->samples->len + trace->others + trace->filtered;
-	expect(lab, trace->filtered <= 10 + latched / 4,
-	       "at %" PRIu64 " cycles, %" PRIu64 " of %" PRIu64
-	       " latched ops were no slower loads; expected at most 10 and a quarter",
-	       cycles, trace->filtered, latched);
+	loads = at_walk(lab, TRACE(lab, WORK_DRAM));
+	cycles = median(loads, ZIBS_FIELD_MISS_LATENCY) / ZIBS_LATENCY_MIN * ZIBS_LATENCY_MIN;
+	cycles = MIN(cycles + ZIBS_LATENCY_MIN, ZIBS_OP_LATENCY_MAX);
+	below = those(loads, "miss_latency in %" PRIu64 "..%" PRIu64, cycles - ZIBS_LATENCY_MIN + 1,
+		      cycles)
+			.count;
+	if (!expect_enough(loads))
+		return;
+	expected = (double)MAX(below, LEAST_BELOW);
+	trace = TRACE(lab, WORK_DRAM, .latency_cycles = (uint32_t)cycles,
+		      .periods = STEP_LOADS / expected * loads.trace->samples->len);
+	expect(lab, trace->filtered <= STEP_LOADS / 4,
+	       "at %" PRIu64 " cycles, %" PRIu64
+	       " latched ops were no slower loads; expected at most %d, and %d from a step too low",
+	       cycles, trace->filtered, STEP_LOADS / 4, STEP_LOADS);
 }
 
 static void op_streaming(struct lab *lab)

@@ -30,12 +30,12 @@ int source_works(enum zibs_source source, unsigned int cpu, struct zibs_error *e
 	return try_source(&source, cpu, err);
 }
 
-int lab_open(struct lab *lab, enum zibs_source source, int cpu, struct zibs_error *err)
+void lab_init(struct lab *lab, enum zibs_source source, unsigned int cpu)
 {
 	static struct workload no_workload = { .name = "nothing", .length = 1, .stride = 1 };
 
 	*lab = (struct lab){
-		.bound_to = cpu < 0 ? sched_getcpu() : cpu,
+		.bound_to = cpu,
 		.source = source,
 		.traces = g_ptr_array_new_with_free_func(trace_free),
 		.scratch = g_ptr_array_new_with_free_func(g_free),
@@ -45,6 +45,11 @@ int lab_open(struct lab *lab, enum zibs_source source, int cpu, struct zibs_erro
 		.verdict.traces = g_ptr_array_new(),
 	};
 	no_workload.sites = lab->nothing.samples;
+}
+
+int lab_open(struct lab *lab, enum zibs_source source, int cpu, struct zibs_error *err)
+{
+	lab_init(lab, source, cpu < 0 ? sched_getcpu() : cpu);
 	zibs_cpu_init_here(&lab->cpu);
 	if (zibs_cpu_ibs_status(&lab->cpu, err) != ZIBS_IBS_PRESENT)
 		return zibs_fail(
@@ -168,13 +173,10 @@ static struct trace *record(struct lab *lab, const struct request *request)
 	return NULL;
 }
 
-const struct trace *lab_trace(struct lab *lab, struct request request)
+struct request lab_fill_in(struct lab *lab, struct request request)
 {
 	const struct workload *workload = lab_workload(lab, request.workload);
-	struct trace *trace;
 
-	if (lab_stopped(lab))
-		return &lab->nothing;
 	if (!(request.flags & ZIBS_SAMPLER_FETCH))
 		request.flags |= ZIBS_SAMPLER_OP;
 	if (!request.source)
@@ -186,7 +188,16 @@ const struct trace *lab_trace(struct lab *lab, struct request request)
 		request.period = trace_period_for(workload, request.flags & ZIBS_SAMPLER_FETCH);
 	if (!request.periods)
 		request.periods = TRACE_PERIODS;
+	return request;
+}
 
+const struct trace *lab_trace(struct lab *lab, struct request request)
+{
+	struct trace *trace;
+
+	request = lab_fill_in(lab, request);
+	if (lab_stopped(lab))
+		return &lab->nothing;
 	trace = find_trace(lab, &request);
 	if (!trace)
 		trace = record(lab, &request);

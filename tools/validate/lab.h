@@ -38,6 +38,8 @@ struct lab {
 	struct verdict verdict;
 };
 
+/* An empty lab that knows nothing of the machine. */
+void lab_init(struct lab *lab, enum zibs_source source, unsigned int cpu);
 /* @cpu is -1 for the one that this runs on. ZIBS_SOURCE_AUTO is the module, or else perf. */
 int lab_open(struct lab *lab, enum zibs_source source, int cpu, struct zibs_error *err);
 void lab_close(struct lab *lab);
@@ -54,6 +56,8 @@ static inline bool lab_stopped(const struct lab *lab)
 }
 
 struct workload *lab_workload(struct lab *lab, enum workload_id id);
+/* @request with its defaults spelt out. */
+struct request lab_fill_in(struct lab *lab, struct request request);
 /* Equal requests on one CPU share one run. */
 const struct trace *lab_trace(struct lab *lab, struct request request);
 #define TRACE(lab, ...) lab_trace(lab, (struct request){ .workload = __VA_ARGS__ })

@@ -2,7 +2,9 @@
 #ifndef ZIBS_TEST_OUTSIDE_H
 #define ZIBS_TEST_OUTSIDE_H
 
-/* The lines of ../shared/data/@name, for g_strfreev(). Where it is absent, skips the test. */
+/* ../shared/data/@name, for g_free(). Where it is absent, skips the test. */
+char *outside_data_path(const char *name);
+/* Its lines, for g_strfreev(). */
 char **outside_data_lines(const char *name);
 
 #endif
