@@ -118,8 +118,34 @@ neighbours() {
 	turns 20 "$(access load 0 0)" | verdict_is unclear
 	run -0 zibs c2c
 	[[ $output == *'no sample shows that store'* ]]
-	# A line that is seldom used may just have been evicted to the thread's own L3.
-	{ turns 4 "$(access load 0 0 8 op_data2=1)" && access hit 0 64 8 count=9000; } | verdict_is none
+}
+
+@test "modified hits in the CCX's own L3 are no contention by themselves" {
+	local first second
+
+	first=$(access load 0 0 8 op_data2=1) second=$(access load 1 8 8 op_data2=1)
+	turns 200 "$first" | verdict_is none
+	turns 200 "$(access add 0 0 8 op_data2=1)" | verdict_is none
+	turns 200 "$(access load 0 0)" | verdict_is none cpu=zen2
+	turns 100 "$first" "$second" | verdict_is none
+	{ turns 50 "$first" "$second" && access store 0 8 && turns 50 "$first" "$second"; } |
+		verdict_is none
+	# With a writer to match, the same loads are.
+	turns 20 "$first" "$(access store 1 8)" | verdict_is false
+	turns 20 "$first" "$(access store 1 0)" | verdict_is true
+	turns 20 "$(access add 0 0 8 op_data2=1)" "$(access add 1 8 8 op_data2=1)" | verdict_is false
+	# One store makes many loads of a spinning reader join one miss.
+	turns 10 "$first op_data3=$((0x5001170081)) count=20" "$(access store 1 0)" | verdict_is true
+}
+
+@test "a modified hit shows another core on Intel, and not in perf's samples of a Zen" {
+	turns 20 'samples data_src=0x800842 addr=0x200000 weight=90' | verdict_is none '' kind=other
+	zibs export --format perf -o zen.data
+	sed s/AuthenticAMD/GenuineIntel/ zen.data >intel.data
+	zibs c2c --json zen.data >out.json
+	json_is '[.samples, .contended_lines]' '[20,0]'
+	zibs c2c --json intel.data >out.json
+	json_is '[.cache_lines[].sharing]' '["unclear"]'
 }
 
 @test "processes share by physical address, unless the page was reused" {

@@ -122,6 +122,18 @@ samples ip=0x2000 $add dc_lin_addr=$((0x200000 + $2)) tid=101 cpu=1" | head -n "
 	finds ''
 }
 
+@test "a thread's own modified lines in L3 are a matter of cache, not of sharing" {
+	run_of 1000 100 "op_data3=0x6401160083 op_data2=1 $address"
+	finds cache
+}
+
+@test "fetches that were abandoned are no finding" {
+	run_of 1000 200 "${troubled[icache]/0x1c/0x18}"
+	finds ''
+	run_of 1000 200 "${troubled[itlb]/0x194/0x190}"
+	finds ''
+}
+
 @test "small pages are named only where they are seen" {
 	run_of 1000 100 "${troubled[tlb]}"
 	finds tlb

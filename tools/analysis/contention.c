@@ -226,7 +226,6 @@ static void judge_lines(const struct search *search, const struct touch *at,
 	struct contention *contention = search->contention;
 	const struct sharing_context context = {
 		.topology = &contention->selection->inputs[0].recording->topology,
-		.accesses = contention->addressed,
 		.filtered = contention->filtered,
 	};
 	size_t limit = search->query->limit;

@@ -56,12 +56,15 @@ const struct rule finding_rules[] = {
 	  "misaligned accesses", "load || store", "loads and stores",
 	  "report --sort line,data,width,misaligned" },
 
-	{ "icache", FETCH, RULE_SPREAD, "icache_miss || l2_miss", "fetch_latency", .least = 2,
+	/* A fifth of all fetches are abandoned, and nothing waits for those. */
+	{ "icache", FETCH, RULE_SPREAD, "fetch_completed && (icache_miss || l2_miss)",
+	  "fetch_latency", .least = 2,
 	  .statement = "Fetches{code} miss the instruction cache. Make the hot code smaller, or lay it out together.",
-	  "fetches", "fetch_latency", "fetches", "report --event fetch --weight latency" },
-	{ "itlb", FETCH, RULE_SPREAD | RULE_PAGES, "tlb == miss", "tlb_refill_latency", 30, 0.5,
+	  "fetches", "fetch_completed", "fetches", "report --event fetch --weight latency" },
+	{ "itlb", FETCH, RULE_SPREAD | RULE_PAGES, "fetch_completed && tlb == miss",
+	  "tlb_refill_latency", 30, 0.5,
 	  .statement = "Fetches{code} miss both instruction TLBs and wait for the page tables.",
-	  "misses", "tlb", "fetches", "report --event fetch --sort dso,page_size,tlb --weight tlb_misses" },
+	  "misses", "fetch_completed && tlb", "fetches", "report --event fetch --sort dso,page_size,tlb --weight tlb_misses" },
 	{ 0 },
 };
 /* clang-format on */

@@ -8,8 +8,6 @@
 #define LEAST_EVIDENCE 3 /* samples */
 #define MINOR 10	 /* under one part in this many decides nothing */
 #define CHANCE 0.001
-/* A line with one in this many of all accesses comes round long before an L2 would drop it. */
-#define HOT_ONE_IN 2000
 #define WIDEST_SCALAR 8
 
 enum {
@@ -34,9 +32,8 @@ struct thread {
 
 struct history {
 	struct map threads;
-	size_t returns;	    /* of a thread to the line, after one on another core had it */
-	size_t repeats;	    /* modified hits that no first touch and no migration explains */
-	size_t far_repeats; /* those that no eviction to the thread's own L3 explains either */
+	size_t returns; /* of a thread to the line, after one on another core had it */
+	size_t repeats; /* modified hits that no first touch, migration or eviction explains */
 	struct footprint *own;
 	struct footprint *rivals; /* of the threads that used the line at the same time */
 };
@@ -79,9 +76,8 @@ static void follow(struct history *history, const struct touch *touches, size_t 
 		if (!thread->stay) {
 			thread->index = history->threads.count - 1;
 			thread->first_ns = at->time_ns;
-		} else if (at->flags & TOUCH_HITM && core == thread->core) {
-			history->repeats++;
-			history->far_repeats += !!(at->flags & TOUCH_FAR);
+		} else if (at->flags & TOUCH_HITM && at->flags & TOUCH_OTHER_CORE) {
+			history->repeats += core == thread->core;
 		}
 		history->returns += thread->stay && thread->stay != stay;
 		thread->last_ns = at->time_ns;
@@ -301,14 +297,34 @@ static bool judge_uses(struct contended_line *line, struct history *history, boo
 	return samples[SHARING_NONE] < line->counts.samples;
 }
 
+/*
+ * A store takes the line from each other thread at most once. If the loads that the CCX's own
+ * caches served are many times that, the line was evicted rather than taken.
+ */
+static bool is_mostly_evicted(const struct touch *touches, size_t count, size_t threads)
+{
+	const unsigned int other_causes = TOUCH_STORE | TOUCH_OTHER_CORE | TOUCH_JOINED;
+	double stores = 0, reloads = 0;
+
+	for (const struct touch *at = touches; at < touches + count; at++) {
+		if (at->flags & TOUCH_STORE)
+			stores += at->period;
+		if (at->flags & TOUCH_TRANSFER && !(at->flags & other_causes))
+			reloads += at->period;
+	}
+	return reloads > MINOR * stores * (double)(threads - 1);
+}
+
 static bool judge(struct contended_line *line, struct history *history, const struct touch *touches,
 		  size_t count, const struct sharing_context *context)
 {
-	bool hot = !context->filtered && count * HOT_ONE_IN >= context->accesses;
-	bool taken_away =
-		(hot ? history->repeats : history->far_repeats) >= SHARING_LEAST_TRANSFERS;
+	bool taken_away = history->repeats >= SHARING_LEAST_TRANSFERS;
+	/* A filter passes stores and loads unequally. */
+	bool takes_turns =
+		history->returns >= LEAST_RETURNS &&
+		(context->filtered || !is_mostly_evicted(touches, count, history->threads.count));
 
-	if (history->returns < LEAST_RETURNS && !taken_away)
+	if (!takes_turns && !taken_away)
 		return false;
 	*line = (struct contended_line){ .threads = history->threads.count };
 	find_footprints(history, touches, count);

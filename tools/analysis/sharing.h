@@ -56,8 +56,7 @@ struct contended_line {
 
 struct sharing_context {
 	const struct zibs_topology *topology;
-	uint64_t accesses; /* sampled, on all lines */
-	bool filtered;	   /* so that what the samples lack may still have happened */
+	bool filtered; /* so that what the samples lack may still have happened */
 };
 
 /*

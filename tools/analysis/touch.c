@@ -2,6 +2,12 @@
 #include "analysis/touch.h"
 #include "decode/class.h"
 
+/* Intel's HITM is another core's answer to a snoop. AMD's is only the state of the line. */
+static bool hitm_names_other_core(const struct zibs_sample *sample)
+{
+	return !strcmp(sample->event->recording->cpu.id.vendor, "GenuineIntel");
+}
+
 static unsigned int work_out_flags(struct resolver *resolver, const struct where *transfer)
 {
 	const struct zibs_sample *sample = resolver->sample;
@@ -15,8 +21,11 @@ static unsigned int work_out_flags(struct resolver *resolver, const struct where
 		flags |= TOUCH_TRANSFER;
 	if (sample_value_or(sample, ZIBS_FIELD_HITM, 0))
 		flags |= TOUCH_HITM;
-	if (level == ZIBS_LEVEL_PEER_CACHE || level == ZIBS_LEVEL_REMOTE_CACHE)
-		flags |= TOUCH_FAR;
+	if (level == ZIBS_LEVEL_PEER_CACHE || level == ZIBS_LEVEL_REMOTE_CACHE ||
+	    (flags & TOUCH_HITM && hitm_names_other_core(sample)))
+		flags |= TOUCH_OTHER_CORE;
+	if (sample_value_or(sample, ZIBS_FIELD_JOINED_MISS, 0))
+		flags |= TOUCH_JOINED;
 	if (flags & TOUCH_LOAD && sample_value_or(sample, ZIBS_FIELD_L1_MISS, 0))
 		flags |= TOUCH_TIMED;
 	return flags;

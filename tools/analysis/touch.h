@@ -8,9 +8,10 @@
 #define LINE_BYTES 64
 
 /*
- * The misses that another core's use of a line causes. The hardware names no source for a store,
- * and on Zen 3 no state, so there a line that was merely evicted looks the same. Other PMUs say
- * of a store only that it missed, and erratum 1293 says no more of a miss that joined another.
+ * The misses that another core's use of a line causes. A line that was merely evicted misses in the
+ * same ways: it is still modified when its own writer gets it back from L3, the hardware names no
+ * source for a store, and Zen 3 names no state. Other PMUs say of a store only that it missed, and
+ * erratum 1293 says no more of a miss that joined another.
  */
 #define TRANSFER_CONDITION                                                                      \
 	"!prefetch && (hitm || hitm == null && level in (peer-cache, node-cache, remote-cache)" \
@@ -21,8 +22,9 @@
 #define TOUCH_STORE (1U << 1)
 #define TOUCH_TRANSFER (1U << 2)
 #define TOUCH_HITM (1U << 3)
-#define TOUCH_FAR (1U << 4) /* served by another CCX's cache */
+#define TOUCH_OTHER_CORE (1U << 4) /* the line cannot have come from this core's own L3 */
 #define TOUCH_TIMED (1U << 5)
+#define TOUCH_JOINED (1U << 6) /* its line was already on its way */
 
 /* Whose addresses a line's is: everyone's, a process's, or offsets in a shared mapping. */
 #define SPACE_ALL 0

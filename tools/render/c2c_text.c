@@ -261,9 +261,10 @@ static void print_legend(void)
 {
 	static const char *const terms[][2] = {
 		{ "Transfers",
-		  "samples that had to get the line: loads from another cache, and stores that missed L2" },
+		  "samples that had to get the line: loads from L3 or another core, and stores that missed L2" },
 		{ "Share", "of the transfers of all contended lines" },
-		{ "HITM", "loads that found the line modified in another cache" },
+		{ "HITM",
+		  "loads that found the line modified, by any core; alone that shows no contention" },
 		{ "Cycles/miss", "mean over the sampled loads that missed L1" },
 	};
 
