@@ -135,7 +135,8 @@ neighbours() {
 	turns 20 "$first" "$(access store 1 0)" | verdict_is true
 	turns 20 "$(access add 0 0 8 op_data2=1)" "$(access add 1 8 8 op_data2=1)" | verdict_is false
 	# One store makes many loads of a spinning reader join one miss.
-	turns 10 "$first op_data3=$((0x5001170081)) count=20" "$(access store 1 0)" | verdict_is true
+	turns 10 "$(access load 0 0 8 'op_data2=1 op_data3=0x5001170081 count=20')" "$(access store 1 0)" |
+		verdict_is true
 }
 
 @test "a modified hit shows another core on Intel, and not in perf's samples of a Zen" {

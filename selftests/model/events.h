@@ -12,7 +12,7 @@
 	X(name##_from_near_dram) X(name##_from_far_ccx) X(name##_from_far_dram)
 
 #define ZEN_EVENTS(X)									\
-	X(retired) X(microcoded) X(decoded) X(interrupts) X(restarts)			\
+	X(retired) X(microcoded) X(fused) X(decoded) X(interrupts) X(restarts)		\
 	ZEN_BY_OUTCOME(X, branches) ZEN_BY_OUTCOME(X, taken)				\
 	ZEN_BY_OUTCOME(X, conditionals) ZEN_BY_OUTCOME(X, returns)			\
 	ZEN_BY_OUTCOME(X, indirects) X(far_branches)					\

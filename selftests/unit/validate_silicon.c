@@ -99,8 +99,8 @@ static void assert_missing(struct lab *lab, const char *names, const char *expec
 
 static struct trace *add_fetches(struct lab *lab, enum workload_id id, const GPtrArray *samples)
 {
-	struct trace *trace =
-		add_trace(lab, (struct request){ id, .flags = ZIBS_SAMPLER_FETCH }, WORK_NEAR_JUMPS);
+	struct trace *trace = add_trace(lab, (struct request){ id, .flags = ZIBS_SAMPLER_FETCH },
+					WORK_NEAR_JUMPS);
 
 	for (size_t i = 0; i < samples->len; i++)
 		add_sample(trace, samples->pdata[i], (uintptr_t)trace->workload->code.start);

@@ -110,7 +110,7 @@ static void op_latency_step(struct lab *lab)
 {
 	const struct trace *trace;
 	struct subset loads;
-	uint64_t cycles;
+	uint64_t cycles, period;
 	double expected;
 	size_t below;
 
@@ -125,7 +125,9 @@ static void op_latency_step(struct lab *lab)
 	if (!expect_enough(loads))
 		return;
 	expected = (double)MAX(below, LEAST_BELOW);
-	trace = TRACE(lab, WORK_DRAM, .latency_cycles = (uint32_t)cycles,
+	/* Few ops pass the filter, so a quarter of the period makes no more interrupts. */
+	period = loads.trace->request.period / 4 / ZIBS_PERIOD_STEP * ZIBS_PERIOD_STEP;
+	trace = TRACE(lab, WORK_DRAM, .latency_cycles = (uint32_t)cycles, .period = period,
 		      .periods = STEP_LOADS / expected * loads.trace->samples->len);
 	expect(lab, trace->filtered <= STEP_LOADS / 4,
 	       "at %" PRIu64 " cycles, %" PRIu64

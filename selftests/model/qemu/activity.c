@@ -171,9 +171,14 @@ void zen_activity_fetch(struct zen_cpu *cpu, const struct zen_access *access)
 /* The running block has been played up to instruction @end. */
 void zen_activity_retire(struct zen_cpu *cpu, unsigned int end)
 {
+	unsigned int fused = 0;
+
+	for (unsigned int i = cpu->played; cpu->block->fused && i < end; i++)
+		fused += cpu->block->insns[i].pairing == ZEN_FUSED;
 	zen_counted(cpu, retired) += end - cpu->played;
+	zen_counted(cpu, fused) += fused;
 	if (cpu->decoding)
-		zen_counted(cpu, decoded) += end - cpu->played;
+		zen_counted(cpu, decoded) += end - cpu->played - fused;
 	for (unsigned int i = cpu->played; cpu->block->floating && i < end; i++) {
 		const struct zen_insn *insn = &cpu->block->insns[i];
 

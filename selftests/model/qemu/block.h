@@ -31,14 +31,27 @@ enum zen_insn_flag {
 	ZEN_NON_TEMPORAL = 1 << 14,
 };
 
+/* An instruction's part in fusion, where two neighbours become one op. */
+enum zen_pairing {
+	ZEN_SINGLE,
+	ZEN_COMPARE, /* fuses with a ZEN_JUMP_IF after it */
+	ZEN_JUMP_IF,
+	ZEN_MOVE, /* between registers; fuses with a ZEN_ARITHMETIC on its result */
+	ZEN_ARITHMETIC,
+	ZEN_FUSED, /* stands for both. The second's entry follows, with a length of 0 */
+};
+
 struct zen_insn {
 	uint16_t flags;
 	uint8_t length;
 	uint8_t extra_cycles;
 	uint8_t load_bytes;
 	uint8_t store_bytes;
-	/* How many plain instructions start here, and their length: see zen_block_find_runs(). */
-	uint8_t run, run_bytes;
+	uint8_t pairing;
+	/* The plain instructions that start here: see zen_block_find_runs(). */
+	uint8_t run, run_ops, run_bytes;
+	/* A bit for each general register. Vector registers and flags are not followed. */
+	uint16_t reads, writes, address_reads;
 	/* For the floating-point unit's: the tallies that get one op, and @flops; otherwise 0. */
 	uint8_t width_event, flop_event;
 	uint16_t flops;
@@ -49,6 +62,7 @@ struct zen_block {
 	uint8_t count;
 	uint8_t mmu_index;
 	bool halts;
+	bool fused;    /* some instruction is ZEN_FUSED */
 	bool floating; /* some instruction has a width_event */
 	struct zen_insn insns[ZEN_BLOCK_INSNS];
 };
@@ -62,6 +76,7 @@ extern const size_t zen_busy_offset, zen_instructions_offset;
 /* Adds what the opcode tells to @insn. Returns the offset of the byte after the opcode. */
 int zen_insn_classify(struct zen_insn *insn, const uint8_t bytes[static ZEN_LONGEST_INSN + 4]);
 
+void zen_block_fuse(struct zen_block *block);
 void zen_block_find_runs(struct zen_block *block, uint64_t end);
 
 /* Returns a copy that is never freed, shared by all equal blocks. */

@@ -7,7 +7,6 @@
 
 /* For this many instructions after a miss, an access to the same line joins it. */
 #define IN_FLIGHT_INSNS 16
-#define MOST_OPEN_MISSES 24
 #define OTHER_NODE_CYCLES 180
 
 /* Shared by all CPUs. A race between two loses or repeats a tag, which only costs a miss. */
@@ -69,31 +68,11 @@ enum zen_level zen_cache_beyond_l2(uint32_t line)
 	return zen_set_touch(SET_OF(l3, line)) ? ZEN_L3 : ZEN_DRAM;
 }
 
-/* Beyond the time of an L1 hit. The tails give every step of the latency filters something to do.
- */
-static unsigned int miss_cycles(struct zen_cpu *cpu, const struct zen_access *access)
-{
-	switch (access->level) {
-	case ZEN_L2:
-		return 8 + zen_random_below(cpu, 6);
-	case ZEN_L3:
-		if (access->modified)
-			return 70 + zen_random_below(cpu, 30);
-		return 38 + zen_random_below(cpu, zen_one_in(cpu, 32) ? 256 : 20);
-	case ZEN_OTHER_CCX:
-		return 220 + zen_random_below(cpu, 100);
-	default:
-		if (zen_one_in(cpu, 16))
-			return 250 + zen_random_below(cpu, zen_one_in(cpu, 8) ? 4096 : 1024);
-		return 250 + zen_random_below(cpu, 150);
-	}
-}
-
-static void fill(struct zen_cpu *cpu, struct zen_access *access, uint32_t line)
+static void fill(struct zen_cpu *cpu, struct zen_access *access, uint32_t line, unsigned int cycles)
 {
 	if (access->level == ZEN_DRAM)
 		zen_fabric_locate(cpu, access, line);
-	access->miss_cycles = miss_cycles(cpu, access) + access->remote_node * OTHER_NODE_CYCLES;
+	access->miss_cycles = cycles + access->remote_node * OTHER_NODE_CYCLES;
 	if (access->level != ZEN_L2)
 		zen_fabric_fill(cpu, access, line);
 }
@@ -107,7 +86,7 @@ static void open_miss(struct zen_cpu *cpu, struct zen_access *access, uint32_t l
 {
 	typeof(cpu->caches.last_miss) *miss = &cpu->caches.last_miss;
 
-	access->open_misses = MIN(miss_in_flight(cpu) ? miss->open + 1 : 1, MOST_OPEN_MISSES);
+	access->open_misses = MIN(miss_in_flight(cpu) ? miss->open + 1 : 1, ZEN_MOST_OPEN_MISSES);
 	/* A store that follows the load of a line only asks for the right to write it. */
 	if (line == miss->line && miss_in_flight(cpu))
 		return;
@@ -141,7 +120,7 @@ static void bypass(struct zen_cpu *cpu, struct zen_access *access, uint32_t line
 		zen_fabric_write(cpu, line, true);
 	}
 	access->level = MAX(access->level, ZEN_DRAM);
-	access->miss_cycles = miss_cycles(cpu, access);
+	access->miss_cycles = zen_data_latency(cpu, access);
 	access->open_misses = 1;
 }
 
@@ -153,7 +132,7 @@ static void get_line(struct zen_cpu *cpu, struct zen_access *access, uint32_t li
 	if (!zen_line_is_ours(cpu, line, store) || access->level > ZEN_L2)
 		zen_line_acquire(cpu, access, line, store);
 	if (access->level != ZEN_L1)
-		fill(cpu, access, line);
+		fill(cpu, access, line, zen_data_latency(cpu, access));
 }
 
 ZEN_APART void zen_cache_prefetch(struct zen_cpu *cpu, struct zen_access *access, uint32_t line,
@@ -192,7 +171,7 @@ void zen_cache_code(struct zen_cpu *cpu, struct zen_access *access)
 		return;
 	access->level =
 		zen_set_touch(SET_OF(cpu->caches.l2, line)) ? ZEN_L2 : zen_cache_beyond_l2(line);
-	fill(cpu, access, line);
+	fill(cpu, access, line, zen_code_latency(cpu, access->level));
 }
 
 static void resize(CPUCacheInfo **cache, unsigned int bytes, unsigned int ways)

@@ -125,7 +125,7 @@ static void supply(struct zen_cpu *cpu, struct zen_access *access, const struct 
 	access->level = supplier->l3 == cpu->l3 ? ZEN_L3 : ZEN_OTHER_CCX;
 	access->remote_node = supplier->node != cpu->node;
 	access->remote_socket = supplier->socket != cpu->socket;
-	access->modified = word & MODIFIED;
+	access->from_writer = word & MODIFIED;
 }
 
 /* Whether a tag for @line in this core's caches allows the access with no more ado. */
@@ -164,11 +164,13 @@ ZEN_APART void zen_line_acquire(struct zen_cpu *cpu, struct zen_access *access, 
 	if (supplier) {
 		supply(cpu, access, supplier, word);
 		cpu->streaks[line % ZEN_STREAKS].taken = clock_of(cpu);
-		zen_tallied(cpu, ZEN_BOTH, modified_hits) += access->modified;
-		word |= access->modified ? CONTENDED : 0;
+		zen_tallied(cpu, ZEN_BOTH, modified_hits) += access->from_writer;
+		word |= access->from_writer ? CONTENDED : 0;
 	} else if (access->level == ZEN_DRAM) {
 		word = 0;
 	}
+	/* A line stays modified as it sinks to the L3, so its own writer finds it so there. */
+	access->modified = word & MODIFIED;
 	/* The write-back is counted at once, not when the line leaves the caches. */
 	if (store && !(word & DIRTY))
 		zen_fabric_write(cpu, line, false);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Plays the instructions that the guest has executed through the caches, the predictor and the two
- * IBS units. The core is in order: an instruction takes one cycle, plus whatever it waits for.
+ * IBS units. An op takes one cycle, plus whatever it stalls the core for (window.c).
  */
 #include "zen.h"
 #include "exec/helper-proto.h"
@@ -43,15 +43,16 @@ static unsigned int fetch(struct zen_cpu *cpu, uint64_t linear)
 	return access.tlb_cycles + access.miss_cycles;
 }
 
-/* Returns the cycles that the op waits. Only a load waits for its line. */
-static unsigned int access_data(struct zen_cpu *cpu, struct zen_access *access, uint64_t linear,
-				unsigned int flags)
+/* Returns the cycles that the op stalls the core. */
+static unsigned int access_data(struct zen_cpu *cpu, const struct zen_insn *insn,
+				struct zen_access *access, uint64_t linear, unsigned int flags)
 {
 	zen_tlb_translate(cpu, access, linear, false);
 	zen_cache_data(cpu, access, flags);
-	if ((flags & (ZEN_LOAD | ZEN_PREFETCH)) != ZEN_LOAD || access->joined)
+	if (likely(!access->miss_cycles) || access->joined || (flags & ZEN_PREFETCH))
 		return access->tlb_cycles;
-	return access->tlb_cycles + access->miss_cycles;
+	return access->tlb_cycles + (flags & ZEN_LOAD ? zen_window_load(cpu, insn, access) :
+							zen_window_store(cpu, insn, access));
 }
 
 /* An empty slot means that the access was skipped, as by a string instruction with no count. */
@@ -65,12 +66,13 @@ static void access_slots(struct zen_cpu *cpu, struct zen_op *op, uint64_t *slots
 	op->loads = load;
 	op->stores = store;
 	if (load) {
-		op->load_cycles = access_data(cpu, &op->load, load,
+		op->load_cycles = access_data(cpu, op->insn, &op->load, load,
 					      store == load ? flags : flags & ~ZEN_STORE);
 		op->stall_cycles += op->load_cycles;
 	}
 	if (store && store != load)
-		op->stall_cycles += access_data(cpu, &op->store, store, flags & ~ZEN_LOAD);
+		op->stall_cycles +=
+			access_data(cpu, op->insn, &op->store, store, flags & ~ZEN_LOAD);
 	else if (store)
 		op->store = op->load;
 	if (flags & ZEN_LOCKED)
@@ -104,6 +106,7 @@ static unsigned int play_insn(struct zen_cpu *cpu, unsigned int index, uint64_t 
 	op.loads = op.stores = op.mispredicted = false;
 	if (insn->flags & (ZEN_LOAD | ZEN_STORE))
 		access_slots(cpu, &op, &cpu->x86->zen_addresses[2 * index]);
+	zen_window_follow(&cpu->window, insn, op.loads && op.load.miss_cycles);
 	if (insn->flags & ZEN_BRANCH)
 		branch(cpu, &op, next_block);
 	cycles += op.stall_cycles;
@@ -125,6 +128,15 @@ static unsigned int play_insn(struct zen_cpu *cpu, unsigned int index, uint64_t 
 	return cycles + ZEN_MISPREDICTION_CYCLES;
 }
 
+/* Plays the plain instructions that start at @insn, none of which is tagged. */
+static void play_run(struct zen_cpu *cpu, const struct zen_insn *insn)
+{
+	cpu->units[ZEN_OP].left -= insn->run_ops;
+	cpu->pc += insn->run_bytes;
+	for (unsigned int i = 0; cpu->window.waiting && i < insn->run; i++)
+		zen_window_follow(&cpu->window, &insn[i], false);
+}
+
 static void simulate(struct zen_cpu *cpu, unsigned int end, uint64_t next_block)
 {
 	uint64_t cycles = 0;
@@ -139,17 +151,18 @@ static void simulate(struct zen_cpu *cpu, unsigned int end, uint64_t next_block)
 		if (!(cpu->msrs[OP_CTL] & OP_CTL_COUNT_OPS))
 			cpu->units[ZEN_OP].left -= cycles;
 	}
+	zen_window_expire(cpu);
 	for (unsigned int i = cpu->played; i < end;) {
 		const struct zen_insn *insn = &cpu->block->insns[i];
 		unsigned int run = insn->run;
 
-		if (run && run <= cpu->units[ZEN_OP].left && i + run <= end) {
-			cpu->units[ZEN_OP].left -= run;
-			cpu->pc += insn->run_bytes;
-			cycles += run;
+		if (run && insn->run_ops <= cpu->units[ZEN_OP].left && i + run <= end) {
+			play_run(cpu, insn);
+			cycles += insn->run_ops;
 			i += run;
 		} else {
-			cycles += play_insn(cpu, i++, next_block);
+			cycles += play_insn(cpu, i, next_block);
+			i += 1 + (insn->pairing == ZEN_FUSED);
 		}
 	}
 	zen_tallied(cpu, ZEN_BOTH, cycles) += cycles;
@@ -194,7 +207,7 @@ void zen_core_catch_up(struct zen_cpu *cpu)
 
 	if (!cpu->block)
 		return;
-	while (end < cpu->block->count && pc != now)
+	while (end < cpu->block->count && (pc != now || !cpu->block->insns[end].length))
 		pc += cpu->block->insns[end++].length;
 	play(cpu, end, now);
 }

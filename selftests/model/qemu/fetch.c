@@ -20,13 +20,17 @@ static enum fetch_ending choose_ending(struct zen_cpu *cpu, const struct zen_acc
 {
 	if (!access->mapped || zen_one_in(cpu, 32))
 		return FETCH_KILLED;
-	if (zen_one_in(cpu, 32))
+	/* Together a fifth: 41 of 215 published fetches of a Zen 5 did not complete. */
+	if (zen_one_in(cpu, 6))
 		return FETCH_ABORTED;
 	return zen_one_in(cpu, 128) ? FETCH_UNTRANSLATED : FETCH_COMPLETE;
 }
 
 static unsigned int fetch_cycles(struct zen_cpu *cpu, const struct zen_access *access)
 {
+	/* A Zen 5 gives 0 for a hit, whether or not it was in the op cache. */
+	if (zen_generation() >= 5)
+		return access->tlb_cycles + access->miss_cycles;
 	return OP_CACHE_CYCLES + zen_random_below(cpu, 4) + access->op_cache_miss * DECODE_CYCLES +
 	       access->tlb_cycles + access->miss_cycles;
 }
@@ -34,12 +38,13 @@ static unsigned int fetch_cycles(struct zen_cpu *cpu, const struct zen_access *a
 static bool fetch_passes(struct zen_cpu *cpu, const struct zen_access *access, unsigned int cycles)
 {
 	uint64_t ctl2 = zen_defect_control(FETCH_CTL2, cpu->msrs[FETCH_CTL2]);
+	unsigned int threshold = field_get(ctl2, FETCH_CTL2_LATENCY_THRESHOLD) * THRESHOLD_CYCLES;
 
 	if (ctl2 & (access->linear >> 63 ? FETCH_CTL2_DROP_KERNEL : FETCH_CTL2_DROP_USER))
 		return false;
 	if ((cpu->msrs[FETCH_CTL] & FETCH_CTL_L3_MISS_ONLY) && access->level < ZEN_DRAM)
 		return false;
-	return cycles > field_get(ctl2, FETCH_CTL2_LATENCY_THRESHOLD) * THRESHOLD_CYCLES;
+	return !threshold || cycles > threshold;
 }
 
 static void describe_misses(struct zen_cpu *cpu, uint64_t *status, const struct zen_access *access,
@@ -59,13 +64,30 @@ static void describe_misses(struct zen_cpu *cpu, uint64_t *status, const struct 
 	}
 }
 
+/* Four small pages share a TLB entry if they are aligned and adjacent in both address spaces. */
+static bool is_coalesced(struct zen_cpu *cpu, const struct zen_access *access)
+{
+	const uint64_t bytes = 4 * TARGET_PAGE_SIZE;
+
+	for (uint64_t offset = 0; offset < bytes; offset += TARGET_PAGE_SIZE)
+		if (cpu_get_phys_page_debug(CPU(cpu->x86),
+					    QEMU_ALIGN_DOWN(access->linear, bytes) + offset) !=
+		    QEMU_ALIGN_DOWN(access->physical, bytes) + offset)
+			return false;
+	return true;
+}
+
 static void describe_translation(struct zen_cpu *cpu, uint64_t *status,
 				 const struct zen_access *access)
 {
 	unsigned int size = zen_page_size_code(access);
 
-	/* The erratum's encoding has 16 KiB in second place. */
-	field_put(status, FETCH_CTL_PAGE_SIZE, size && zen_switch(erratum1347) ? size + 1 : size);
+	/* Coalesced pages come last, but in the erratum's encoding second. */
+	if (!size && is_coalesced(cpu, access))
+		size = zen_switch(erratum1347) ? 1 : 3;
+	else if (size && zen_switch(erratum1347))
+		size++;
+	field_put(status, FETCH_CTL_PAGE_SIZE, size);
 	cpu->msrs[FETCH_PHYSICAL] = access->physical;
 	if (zen_has(CAP_CTL2))
 		cpu->msrs[FETCH_EXTENDED] = access->tlb_cycles;

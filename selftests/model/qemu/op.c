@@ -3,7 +3,8 @@
 #include "zen.h"
 
 #define DISPATCH_GROUP 8
-#define RIP_INVALID_ONE_IN 8192
+/* A published recording on a Zen 5 had 18 in 427,506 samples. */
+#define RIP_INVALID_ONE_IN 23750
 
 /* Whenever the op counter starts again by itself, it does so from seven random bits. */
 static uint32_t random_count(struct zen_cpu *cpu)
@@ -78,24 +79,40 @@ static void describe_branch(struct zen_cpu *cpu, const struct zen_op *op)
 	cpu->msrs[BRANCH_TARGET] = op->target;
 }
 
+/*
+ * Ops retire in order, so none does before the misses ahead of it end. One that needs their data
+ * spends that time completing; any other completes early and then waits.
+ */
+static void describe_times(struct zen_cpu *cpu, const struct zen_op *op)
+{
+	unsigned int to_complete = 5 + zen_random_below(cpu, 24);
+	unsigned int to_retire = 2 + zen_random_below(cpu, 24);
+	unsigned int own = op->stall_cycles, behind = zen_window_remaining(cpu);
+	bool missed = op->loads && !(op->insn->flags & ZEN_PREFETCH) && op->load.miss_cycles;
+
+	/* A load takes its whole latency, however little of it stalls the core. */
+	if (missed)
+		own += op->load.tlb_cycles + op->load.miss_cycles - op->load_cycles;
+	else if (op->insn->reads & cpu->window.waiting)
+		own = MAX(own, behind);
+	to_retire += behind - MIN(behind, own);
+	field_put(&cpu->msrs[OP_DATA], OP_DATA_COMPLETION_TO_RETIRE, to_retire);
+	field_put(&cpu->msrs[OP_DATA], OP_DATA_TAG_TO_RETIRE, to_complete + own + to_retire);
+}
+
 /* Every register starts as junk, and only valid fields are then filled in. */
 static void describe_op(struct zen_cpu *cpu, const struct zen_op *op)
 {
 	bool rip_invalid =
 		zen_one_in(cpu, RIP_INVALID_ONE_IN) || zen_percent(cpu, zen_switch(rip_invalid));
-	unsigned int to_complete = 5 + zen_random_below(cpu, 24) + op->stall_cycles;
-	unsigned int to_retire = 2 + zen_random_below(cpu, 24);
 	uint64_t *data = &cpu->msrs[OP_DATA];
 
 	cpu->msrs[OP_RIP] = rip_invalid ? zen_junk_address(cpu) : op->rip;
 	cpu->msrs[BRANCH_TARGET] = zen_junk_address(cpu);
 	*data = zen_random(cpu) & ZEN_BITS(36, 32);
 
-	/* A load that joins a miss does not stall the core again, but it completes no sooner. */
-	if (op->loads && op->load.joined)
-		to_complete += op->load.miss_cycles;
-	field_put(data, OP_DATA_COMPLETION_TO_RETIRE, to_retire);
-	field_put(data, OP_DATA_TAG_TO_RETIRE, to_complete + to_retire);
+	describe_times(cpu, op);
+	field_put(data, OP_DATA_FUSED, op->insn->pairing == ZEN_FUSED);
 	field_put(data, OP_DATA_RIP_INVALID, rip_invalid);
 	field_put(data, OP_DATA_MICROCODE, !!(op->insn->flags & ZEN_MICROCODE));
 	if (op->insn->flags & ZEN_BRANCH)

@@ -112,6 +112,39 @@ static unsigned int one_byte_cycles(const uint8_t *bytes, const uint8_t *opcode)
 	return bytes[0] == 0xf3 && *opcode == 0x90 ? PAUSE_CYCLES : 0;
 }
 
+static enum zen_pairing one_byte_pairing(uint8_t opcode, uint8_t modrm)
+{
+	bool registers = modrm >= 0xc0;
+
+	switch (opcode) {
+	case 0x38 ... 0x3d: /* cmp */
+	case 0x84 ... 0x85: /* test */
+	case 0xa8 ... 0xa9:
+		return ZEN_COMPARE;
+	case 0xf6 ... 0xf7:
+		return modrm_extension(modrm) ? ZEN_SINGLE : ZEN_COMPARE;
+	case 0x80 ... 0x83: /* with a constant */
+		if (modrm_extension(modrm) == 7)
+			return ZEN_COMPARE;
+		return registers ? ZEN_ARITHMETIC : ZEN_SINGLE;
+	case 0x01: /* add, or, and, sub, xor */
+	case 0x09:
+	case 0x21:
+	case 0x29:
+	case 0x31:
+	case 0xc1: /* shifts */
+	case 0xd1:
+		return registers ? ZEN_ARITHMETIC : ZEN_SINGLE;
+	case 0x70 ... 0x7f:
+		return ZEN_JUMP_IF;
+	case 0x89:
+	case 0x8b:
+		return registers ? ZEN_MOVE : ZEN_SINGLE;
+	default:
+		return ZEN_SINGLE;
+	}
+}
+
 int zen_insn_classify(struct zen_insn *insn, const uint8_t bytes[static ZEN_LONGEST_INSN + 4])
 {
 	const uint8_t *opcode = bytes;
@@ -129,9 +162,12 @@ int zen_insn_classify(struct zen_insn *insn, const uint8_t bytes[static ZEN_LONG
 	} else {
 		insn->flags |= one_byte_flags(opcode[0], opcode[1]);
 		insn->extra_cycles = one_byte_cycles(bytes, opcode);
+		insn->pairing = one_byte_pairing(opcode[0], opcode[1]);
 		return opcode + 1 - bytes;
 	}
 	insn->flags |= two_byte_flags(opcode[0], opcode[1]);
+	if (insn->flags & ZEN_CONDITIONAL)
+		insn->pairing = ZEN_JUMP_IF;
 	if (insn->flags & ZEN_MICROCODE)
 		insn->extra_cycles = MICROCODE_CYCLES;
 	return opcode + 1 - bytes;

@@ -66,7 +66,7 @@ uint64_t zen_event_total(const uint64_t *tallies, enum zen_event event)
 {
 	switch (event) {
 	case ZEN_EVENT_ops:
-		return TALLY(retired) + TALLY(microcoded) * (MICROCODE_OPS - 1);
+		return TALLY(retired) - TALLY(fused) + TALLY(microcoded) * (MICROCODE_OPS - 1);
 	case ZEN_EVENT_microcode_ops:
 		return TALLY(microcoded) * MICROCODE_OPS;
 	case ZEN_EVENT_dispatched:

@@ -237,9 +237,10 @@ static uint64_t as_zen3_counts(const uint64_t *tallies, unsigned int code, unsig
 
 	if (code == EVENT_MISSES_IN_FLIGHT && !merged)
 		return total / 4;
-	/* Without bit 7 it counts ops as IBS does, which here is one for each instruction. */
+	/* Without bit 7 it counts ops as IBS does, which here is one for an instruction or pair. */
 	if (code == EVENT_DISPATCHED && (mask & (integer | as_retirement)) == integer)
-		return total - zen_event_total(tallies, ZEN_EVENT_ops) + tallies[ZEN_EVENT_retired];
+		return total - zen_event_total(tallies, ZEN_EVENT_ops) +
+		       tallies[ZEN_EVENT_retired] - tallies[ZEN_EVENT_fused];
 	return total;
 }
 

@@ -47,6 +47,37 @@ static void zen_note_hint(DisasContext *context, CPUX86State *env, int modrm_off
 	zen_note(context->A0, 1, ZEN_LOAD);
 }
 
+/* QEMU keeps the general registers in consecutive temporaries. */
+static unsigned int zen_registers_among(const TCGArg *arguments, int count)
+{
+	unsigned int registers = 0;
+
+	for (int i = 0; i < count; i++) {
+		TCGArg number = (arguments[i] - tcgv_i64_arg(cpu_regs[0])) / sizeof(TCGTemp);
+
+		if (number < CPU_NB_REGS)
+			registers |= BIT(number);
+	}
+	return registers;
+}
+
+/* Reads an instruction's registers off the ops that QEMU has emitted for it, after @op. */
+static void zen_note_registers(struct zen_insn *insn, const TCGOp *op)
+{
+	while ((op = QTAILQ_NEXT(op, link))) {
+		bool call = op->opc == INDEX_op_call;
+		int outputs = call ? TCGOP_CALLO(op) : tcg_op_defs[op->opc].nb_oargs;
+		int inputs = call ? TCGOP_CALLI(op) : tcg_op_defs[op->opc].nb_iargs;
+
+		insn->writes |= zen_registers_among(op->args, outputs);
+		insn->reads |= zen_registers_among(op->args + outputs, inputs);
+		if (op->opc == INDEX_op_qemu_ld_i32 || op->opc == INDEX_op_qemu_ld_i64)
+			insn->address_reads = insn->reads;
+	}
+	/* A pop and a string instruction step their pointers without waiting for the data. */
+	insn->writes &= insn->flags & ZEN_MICROCODE ? 0 : ~BIT(R_ESP);
+}
+
 static void zen_translate_insn(DisasContext *context, CPUState *cpu)
 {
 	struct zen_insn *insn = &zen_translation.insn;
@@ -65,6 +96,7 @@ static void zen_translate_insn(DisasContext *context, CPUState *cpu)
 		insn->flags |= ZEN_LOCKED;
 	if ((insn->flags & (ZEN_PREFETCH | ZEN_EVICT)) && context->base.is_jmp == DISAS_NEXT)
 		zen_note_hint(context, cpu->env_ptr, modrm_offset);
+	zen_note_registers(insn, context->prev_insn_end);
 
 	zen_translation.block.halts = insn->flags & ZEN_HALT;
 	zen_translation.block.insns[zen_translation.block.count++] = *insn;
@@ -82,6 +114,7 @@ static void zen_translate_stop(DisasContextBase *base)
 
 	if (!zen_translation.argument)
 		return;
+	zen_block_fuse(block);
 	zen_block_find_runs(block, base->pc_next);
 	zen_fill_in(zen_translation.addition, 2, block->count);
 	zen_fill_in(zen_translation.argument, 1, (uintptr_t)zen_block_intern(block));

@@ -92,7 +92,8 @@ struct zen_access {
 	bool mapped; /* if not, as for a stray prefetch, nothing below is known */
 	bool joined; /* the line was already on its way */
 	bool op_cache_miss;
-	bool modified; /* by the core that supplied the line */
+	bool modified;	  /* the line's state in the cache that had it, this core's L3 included */
+	bool from_writer; /* that cache is another core's, which modified it */
 	bool remote_node, remote_socket;
 	uint8_t page_shift;
 	uint8_t level;
@@ -102,7 +103,7 @@ struct zen_access {
 	uint16_t tlb_cycles;
 };
 
-/* An executed instruction; each is one op. */
+/* An executed instruction, or a fused pair of them. */
 struct zen_op {
 	const struct zen_insn *insn;
 	uint64_t rip;
@@ -134,6 +135,21 @@ struct zen_caches {
 		uint8_t open;
 		struct zen_access access;
 	} last_miss;
+};
+
+#define ZEN_MOST_OPEN_MISSES 24
+
+/* Loads whose misses overlap. */
+struct zen_window {
+	uint64_t opened;  /* in instructions */
+	uint16_t cycles;  /* of the longest */
+	uint16_t waiting; /* the registers whose values come from them */
+	uint8_t misses;
+};
+
+struct zen_store_queue {
+	uint64_t updated;    /* in instructions */
+	unsigned int cycles; /* that it then needed to drain */
 };
 
 #define ZEN_MAX_CORES 13
@@ -226,6 +242,8 @@ struct zen_cpu {
 
 	struct zen_tlb data_tlb, code_tlb;
 	struct zen_caches caches;
+	struct zen_window window;
+	struct zen_store_queue store_queue;
 	struct zen_predictor predictor;
 	struct zen_power power;
 
@@ -276,6 +294,18 @@ void zen_cache_code(struct zen_cpu *cpu, struct zen_access *access);
 void zen_tlb_translate(struct zen_cpu *cpu, struct zen_access *access, uint64_t linear, bool code);
 unsigned int zen_page_size_code(const struct zen_access *access);
 bool zen_predictor_misses(struct zen_predictor *predictor, const struct zen_op *op);
+
+/* latency.c, window.c */
+
+unsigned int zen_code_latency(struct zen_cpu *cpu, enum zen_level level);
+unsigned int zen_data_latency(struct zen_cpu *cpu, const struct zen_access *access);
+unsigned int zen_window_load(struct zen_cpu *cpu, const struct zen_insn *insn,
+			     struct zen_access *access);
+unsigned int zen_window_store(struct zen_cpu *cpu, const struct zen_insn *insn,
+			      const struct zen_access *access);
+void zen_window_follow(struct zen_window *window, const struct zen_insn *insn, bool missed);
+void zen_window_expire(struct zen_cpu *cpu);
+unsigned int zen_window_remaining(const struct zen_cpu *cpu);
 
 /* coherence.c */
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What Fetch samples say of code that fits one level of cache and not the one before. */
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "sampler.h"
@@ -39,7 +40,10 @@ static void hot_loop_hits_and_some_fetches_fail(void **state)
 	zen_set(ZEN_SWITCH_erratum1238, 0);
 	collect(&run);
 	assert_all(run, BITS(msr[FETCH_CTL], 31, 16) == BITS(msr[FETCH_CTL], 15, 0));
-	assert_share(run, WHOLE && !IC_MISS && !CTL(55) && !CTL(60) && LATENCY < 10, 85, 98);
+	assert_share(run, WHOLE && !IC_MISS && !CTL(55) && !CTL(60) && LATENCY < 10, 71, 88);
+	assert_share(run, !COMPLETE, 11, 27);
+	/* Zen 5 came with that capability. */
+	assert_none(run, WHOLE && !IC_MISS && !CTL(55) && !LATENCY != has(CAP_PAGE_SIZE));
 	assert_none(run, TRANSLATED && (msr[FETCH_LINEAR] ^ msr[FETCH_PHYSICAL]) % 4096);
 	assert_some(run, TRANSLATED && !COMPLETE);
 	assert_some(run, !TRANSLATED && !COMPLETE);
@@ -48,18 +52,18 @@ static void hot_loop_hits_and_some_fetches_fail(void **state)
 	zen_set(ZEN_SWITCH_erratum1238, 1);
 	run.count = 100;
 	collect(&run);
-	assert_share(run, WHOLE && IC_MISS, 25, 70);
+	assert_share(run, WHOLE && IC_MISS, 15, 65);
 }
 
 static void footprints_reach_their_levels(void **state)
 {
 	struct run run = sample_jumps(384, 64, false);
 
-	assert_share(run, WHOLE && !IC_MISS && CTL(60) == has(CAP_ZEN4), 75, 100);
+	assert_share(run, WHOLE && !IC_MISS && CTL(60) == has(CAP_ZEN4), 58, 100);
 	run = sample_jumps(2048, 64, false);
-	assert_share(run, WHOLE && IC_MISS && !CTL(58) && !CTL(55), 75, 100);
+	assert_share(run, WHOLE && IC_MISS && !CTL(58) && !CTL(55) && LATENCY, 58, 100);
 	run = sample_jumps(256, 4096 + 64, false);
-	assert_share(run, WHOLE && CTL(55) && !CTL(56) && msr[FETCH_EXTENDED], 75, 100);
+	assert_share(run, WHOLE && CTL(55) && !CTL(56) && msr[FETCH_EXTENDED], 58, 100);
 }
 
 static void page_size_has_two_encodings(void **state)
@@ -72,6 +76,25 @@ static void page_size_has_two_encodings(void **state)
 	zen_set(ZEN_SWITCH_erratum1347, 1);
 	collect(&run);
 	assert_none(run, TRANSLATED && PAGE_SIZE_CODE != 2);
+}
+
+static void adjacent_small_pages_coalesce(void **state)
+{
+	struct run run = sample_jumps(256, 64, true);
+
+	/* This splits the huge page, and leaves its frames where they are. */
+	assert_int_equal(mprotect((char *)run.workload + MIB, 4 * KIB, PROT_READ), 0);
+	run.code_bytes = 16 * KIB;
+	zen_set(ZEN_SWITCH_erratum1347, 0);
+	collect(&run);
+	assert_some(run, TRANSLATED);
+	assert_none(run, TRANSLATED && PAGE_SIZE_CODE != 3);
+
+	/* A group with a page missing cannot. */
+	run = sample_jumps(128, 64, true);
+	assert_int_equal(madvise((char *)run.workload + 12 * KIB, 4 * KIB, MADV_DONTNEED), 0);
+	collect(&run);
+	assert_none(run, TRANSLATED && PAGE_SIZE_CODE);
 }
 
 static void l3_and_latency_filters(void **state)
@@ -133,6 +156,7 @@ int fetch_tests(void)
 		TEST(hot_loop_hits_and_some_fetches_fail),
 		TEST(footprints_reach_their_levels),
 		TEST(page_size_has_two_encodings),
+		TEST(adjacent_small_pages_coalesce),
 		TEST(l3_and_latency_filters),
 		TEST(privilege_filters),
 		TEST(sleep_spoils_addresses_under_erratum_1197),

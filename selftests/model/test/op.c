@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What Op samples say of loops whose every instruction is known. */
+#include <emmintrin.h>
+
 #include "sampler.h"
 
 #define DATA(bit) BITS(msr[OP_DATA], bit, bit)
@@ -14,6 +16,10 @@
 #define PREFETCH (LOAD && DATA3(21))
 #define LATENCY BITS(msr[OP_DATA3], 47, 32)
 #define WIDTH (BIT(BITS(msr[OP_DATA3], 25, 22)) / 2)
+#define OPEN_MISSES BITS(msr[OP_DATA3], 31, 26)
+#define OWNED BITS(msr[OP_DATA2], 5, 5)
+#define FUSED DATA(39)
+#define TO_RETIRE BITS(msr[OP_DATA], 15, 0)
 #define SOURCE BITS(msr[OP_DATA2], 2, 0)
 #define OFFSET(run) (msr[DC_LINEAR] - (uintptr_t)(run).argument)
 
@@ -105,7 +111,7 @@ static void working_sets_reach_their_levels(void **state)
 	unsigned int l3 = has(CAP_ZEN4) ? 1 : 2;
 	struct run run = sample_chase(128 * KIB, false);
 
-	assert_share(run, LOAD && MISS && !L2_MISS && LATENCY < 20, 20, 46);
+	assert_share(run, LOAD && MISS && !L2_MISS, 20, 46);
 	run = sample_chase(2 * MIB, false);
 	assert_share(run, LOAD && L2_MISS && SOURCE == l3, 20, 46);
 	run = sample_chase(24 * MIB, false);
@@ -129,6 +135,95 @@ static void cycles_count_stalls(void **state)
 	msr_write(OP_CTL, OP_LONGEST & ~OP_BY_OPS);
 	chase(start);
 	assert_true(BITS(msr_read(OP_CTL), 58, 32) > 1024ULL * 38);
+}
+
+/* A third of the samples are loads. The bounds are five standard errors. */
+static void latencies_have_the_published_tails(void **state)
+{
+	static const struct {
+		size_t bytes;
+		unsigned int median, p90;
+	} levels[] = { { 128 * KIB, 12, 756 }, { 2 * MIB, 47, 642 }, { 24 * MIB, 711, 1812 } };
+
+	for (size_t i = 0; i < sizeof(levels) / sizeof(*levels); i++) {
+		struct run run = sample_chase(levels[i].bytes, true);
+
+		run.count = 1500;
+		collect(&run);
+		assert_share(run, LOAD && MISS && LATENCY < levels[i].median, 9, 21);
+		assert_share(run, LOAD && MISS && LATENCY <= levels[i].median, 11, 25);
+		assert_share(run, LOAD && MISS && LATENCY > levels[i].p90, 1, 5);
+	}
+}
+
+/* Over memory that no cache holds. Interrupts can only add to it. */
+static int64_t cycles_per_line(workload_fn *workload)
+{
+	const size_t calls = 16 * MIB / 64 / 1024;
+	void *start = buffer(16 * MIB, true);
+	int64_t before;
+
+	warm_up(scan, start, calls);
+	before = tally(ZEN_TALLY_cycles, ZEN_BOTH);
+	warm_up(workload, start, calls);
+	return (tally(ZEN_TALLY_cycles, ZEN_BOTH) - before) / (int64_t)(calls * 1024);
+}
+
+static void only_independent_misses_overlap(void **state)
+{
+	struct run run;
+
+	assert_in_range(cycles_per_line(dependent_scan), 900, 1500);
+	assert_in_range(cycles_per_line(scan), 100, 400);
+
+	/* Each load still reports its whole latency, and the ops after it wait to retire. */
+	run = sample_ops(scan, buffer(16 * MIB, true));
+	assert_share(run, LOAD && LATENCY >= 380 && OPEN_MISSES > 1, 5, 35);
+	assert_none(run, LOAD && MISS && LATENCY > BITS(msr[OP_DATA], 31, 16));
+	assert_share(run, !LOAD && TO_RETIRE > 300, 60, 95);
+	run = sample_ops(seven, NULL);
+	assert_share(run, TO_RETIRE > 300, 0, 5);
+}
+
+/* With twelve misses in flight, a line takes a twelfth of DRAM's mean latency. */
+static void stores_that_miss_take_time(void **state)
+{
+	assert_in_range(cycles_per_line(clear), 80, 200);
+}
+
+static void own_stores_come_back_modified(void **state)
+{
+	struct run run;
+	char *start;
+
+	need(CAP_ZEN4);
+	msr_write(OP_CTL, OP_LONGEST);
+	start = chain(2 * MIB, true);
+	run = sample_ops(chase, start);
+	assert_share(run, LOAD && L2_MISS && SOURCE == 1 && !OWNED, 15, 50);
+
+	msr_write(OP_CTL, OP_LONGEST);
+	for (size_t offset = 0; offset < 2 * MIB; offset += 64)
+		_mm_clflush(start + offset);
+	warm_up(chase, start, 2 * MIB / 64 / 1024 + 1);
+	run = sample_ops(chase, start);
+	assert_share(run, LOAD && L2_MISS && SOURCE == 1 && OWNED, 15, 50);
+	assert_none(run, LOAD && L2_MISS && SOURCE == 1 && !OWNED);
+}
+
+static void pairs_fuse_with_and_without_a_branch(void **state)
+{
+	struct run run = sample_ops(pairs, NULL);
+	uintptr_t move = (uintptr_t)pairs + 6, test = move + 6;
+
+	assert_share(run, msr[OP_RIP] == test, 6, 40);
+	assert_none(run, msr[OP_RIP] == test + 3);
+	assert_none(run, msr[OP_RIP] == test &&
+				 !(FUSED && BRANCH && !DATA(35) && msr[BRANCH_TARGET] == test + 5));
+	assert_share(run, msr[OP_RIP] == move, 6, 40);
+	assert_none(run, msr[OP_RIP] == move && (BRANCH || FUSED != has(CAP_ZEN4)));
+	assert_none(run, msr[OP_RIP] == move + 3 && has(CAP_ZEN4));
+	assert_none(run, FUSED && msr[OP_RIP] != move && msr[OP_RIP] != test);
 }
 
 static void prefetch_is_joined_by_its_load(void **state)
@@ -242,6 +337,11 @@ int op_tests(void)
 		TEST(working_sets_reach_their_levels),
 		TEST(huge_pages_hit_the_tlb),
 		TEST(cycles_count_stalls),
+		TEST(latencies_have_the_published_tails),
+		TEST(only_independent_misses_overlap),
+		TEST(stores_that_miss_take_time),
+		TEST(own_stores_come_back_modified),
+		TEST(pairs_fuse_with_and_without_a_branch),
 		TEST(prefetch_is_joined_by_its_load),
 		TEST(random_branch_is_mispredicted),
 		TEST(returns_are_predicted),

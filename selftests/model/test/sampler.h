@@ -71,6 +71,7 @@ struct run {
 };
 
 workload_fn seven, chase, loads, stores, atomics, prefetches, streams, branches, calls, getpids;
+workload_fn scan, dependent_scan, clear, pairs;
 
 bool has(enum cap cap);
 void need(enum cap cap);

@@ -28,6 +28,37 @@ begin	chase
 	mov	(%rdi), %rdi
 end
 
+/* These three go round 16 MiB of zeros, a line at a time. */
+.macro	next_line
+	add	$64, %rdi
+	btr	$24, %rdi
+.endm
+
+begin	scan
+	mov	(%rdi), %rdx
+	next_line
+end
+
+/* Each address needs the load before, by way of another register. */
+begin	dependent_scan
+	mov	(%rdi), %rdx
+	lea	(%rdi, %rdx), %rdi
+	next_line
+end
+
+begin	clear
+	movq	$0, (%rdi)
+	next_line
+end
+
+/* Two pairs that can fuse, at offsets 6 and 12. The branch is never taken. */
+begin	pairs
+	mov	%r8d, %edx
+	shr	$3, %edx
+	test	%r8d, %r8d
+	jz	1b
+end
+
 /* An access of N bytes is at offset 64 N. The last load crosses a line. */
 begin	loads
 	movb	64(%rdi), %al

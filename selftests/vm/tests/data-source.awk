@@ -54,8 +54,7 @@ END {
 		print "perf has " count " samples and zibs " FNR - 1
 		wrong++
 	}
-	# model-sharing.sh has the lines that another core modified.
-	split("level=l1 level=l2 level=l3 level=dram tlb=l1 hitm=0", wanted, " ")
+	split("level=l1 level=l2 level=l3 level=dram tlb=l1 hitm=0 hitm=1", wanted, " ")
 	for (i in wanted) {
 		print wanted[i] ": " seen[wanted[i]] + 0
 		wrong += !seen[wanted[i]]

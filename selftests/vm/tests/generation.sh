@@ -20,7 +20,7 @@ ops_split_as_written() {
 }
 
 fetches_follow_the_code() {
-	count -e fetch -w '!kernel && fetch_completed && fetch_latency > 0'
+	count -e fetch -w '!kernel && fetch_completed && fetch_latency != null'
 	top_row split_60
 }
 

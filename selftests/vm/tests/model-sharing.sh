@@ -9,7 +9,7 @@ cpus=/sys/devices/system/cpu
 # Leaves perf's reading of the loads of the second word, with their latencies, in `near` and `apart`.
 perf_records() {
 	perf record -q -B -N --no-bpf-event --synth=no -a -d -W -e ibs_op/cnt_ctl=1/ -c 16016 -- \
-		sh -c "$workloads/pingpong 1500 8; $workloads/pingpong 800 64"
+		sh -c "$workloads/pingpong 3000 8; $workloads/pingpong 1200 64"
 	perf script -F addr,data_src,weight >samples
 	grep -E '^ *7f[0-9a-f]*008 .*OP LOAD' samples >near
 	grep -E '^ *7f[0-9a-f]*040 .*OP LOAD' samples >apart
@@ -37,13 +37,15 @@ shared_line_comes_from_the_other_cache() {
 	expect
 	cut -d '|' -f 3,4 near | sort | uniq -c
 	grep -E "LVL [^|]*${level}[^|]*\|SNP $snoop" near >moved
-	holds "$(wc -l <moved) >= 12"
+	# Of 187 loads or more, at least a third miss. Five standard errors leave 30.
+	holds "$(wc -l <moved) >= 25"
 	# A load that joins the miss of another waits half as long.
 	awk -v least="$least" '{ right += $NF >= least / 2 && $NF < least + 100 }
 		END { exit right < 0.7 * NR }' moved
 	[[ $snoop == HitM ]] || run 1 grep HitM near
 }
 
+# 75 loads or more are sampled, give or take 8. Only an interrupt can evict the line.
 separate_lines_stay() {
 	holds "$(grep -c 'LVL L1' apart) >= 20 && $(grep -vc 'LVL L1' apart) <= 5"
 }

@@ -20,7 +20,7 @@ perf_records() {
 	zenctl reset
 	run 0 perf record -B -N --no-bpf-event --synth=no -a --raw-samples -d -W -o perf.data \
 		-e ibs_op/cnt_ctl=1,period=63008/ -e ibs_fetch/period=16400/ -- \
-		sh -c "$workloads/split 50; $workloads/chase 32768 2000"
+		sh -c "$workloads/split 50; $workloads/chase 32768 4000"
 	perf report -D -i perf.data >dump
 	# perf record reads a ring's head twice, and writes what came in between to its file twice.
 	perf script -i perf.data -F cpu,time,event,ip,sym --ns | sort -u >symbols
@@ -43,22 +43,24 @@ tally_agrees_with_perf() {
 	done
 }
 
-# Of some 800 samples; 7 points are four standard errors.
+# 50 million ops make 794 periods. The total and each share may be five standard errors off.
 instructions_split_as_written() {
 	awk '/ibs_op/ && $NF ~ /^split_/ { count[substr($NF, 7)]++; all++ }
 	     END {
 		for (share in count) {
 			print share, count[share], "of", all
-			near += (100 * count[share] / all - share) ^ 2 < 49
+			near += (100 * count[share] - share * all) ^ 2 <= 25 * share * (100 - share) * all
 		}
-		exit near != 3 || all < 750 || all > 880
+		exit near != 3 || (all - 794) ^ 2 > 25 * 794
 	     }' symbols
 }
 
+# The chase has 63 sampled loads, give or take 7. The other bounds lie further from their means.
 perf_decodes_ops() {
 	holds "$(decoded 'DataSrc 3=DRAM') > 20"
 	holds "$(decoded 'LdOp 1 StOp 0 .* DcMiss 1 .* L2Miss 1 SwPf 0 OpMemWidth +8 bytes') > 20"
 	holds "$(decoded 'OpReturn 0 OpBrnTaken 1 OpBrnMisp 0 BrnRet 1') > 50"
+	holds "$(decoded 'BrnRet 1 +RipInvalid 0 BrnFuse 1') > 5"
 	# The kernel's own reading: a load that hit local memory.
 	holds "$(decoded 'data_src: 0x1a[0-9a-f]{3}81042') > 20"
 }
