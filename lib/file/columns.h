@@ -34,29 +34,45 @@ enum zibs_bin_mode {
 	ZIBS_BIN_MODES,
 };
 
-struct zibs_bin {
-	uint64_t base;
-	uint8_t mode;
-	uint8_t width;
-	uint8_t shift;
+#define ZIBS_PACK_ROWS 16384
+
+/* Samples of one event that wait to be packed. It starts as zeros. */
+struct zibs_columns {
+	size_t rows;
+	/* Cell 0 stays 0, as the row before the first. The odd length spares the cache's sets. */
+	uint64_t cells[ZIBS_COLUMNS][ZIBS_PACK_ROWS + 8];
 };
 
-/*
- * Covers @values, which it sorts with the help of @scratch, with few and narrow bins in rising
- * order. @rows counts the whole stream. @bins has room for @count. Return: how many, up to @limit.
- */
-size_t zibs_bins_choose(uint64_t *values, uint64_t *scratch, size_t count, size_t rows,
-			struct zibs_bin *bins, size_t limit);
+static inline const uint64_t *zibs_column_values(const struct zibs_columns *columns, size_t column)
+{
+	return columns->cells[column] + 1;
+}
 
-#define ZIBS_PACK_ROWS 16384
+/* There is room for ZIBS_PACK_ROWS. */
+static inline void zibs_columns_add(struct zibs_columns *columns, const struct zibs_sample *sample)
+{
+	size_t row = ++columns->rows;
+
+	columns->cells[ZIBS_COLUMN_TIME][row] = sample->time_ns;
+	columns->cells[ZIBS_COLUMN_IP][row] = sample->ip;
+	columns->cells[ZIBS_COLUMN_PERIOD][row] = sample->period;
+	columns->cells[ZIBS_COLUMN_CPU][row] = sample->cpu;
+	columns->cells[ZIBS_COLUMN_PID][row] = sample->pid;
+	columns->cells[ZIBS_COLUMN_TID][row] = sample->tid;
+	columns->cells[ZIBS_COLUMN_FLAGS][row] = sample->flags;
+	columns->cells[ZIBS_COLUMN_REG_MASK][row] = sample->reg_mask;
+#pragma GCC unroll 8
+	for (size_t reg = 0; reg < ZIBS_RECORD_REGS; reg++)
+		columns->cells[ZIBS_COLUMN_REGS + reg][row] = sample->regs[reg];
+}
 
 struct zibs_packer;
 
 struct zibs_packer *zibs_packer_create(void);
 void zibs_packer_destroy(struct zibs_packer *packer);
-/* Appends up to ZIBS_PACK_ROWS samples of one event to @out. */
-void zibs_pack(struct zibs_packer *packer, const struct zibs_sample *samples, size_t count,
-	       struct zibs_buffer *out);
+/* Appends @columns, which has at least one row, to @out. */
+void zibs_pack(struct zibs_packer *packer, const struct zibs_columns *columns,
+	       enum zibs_event_kind kind, struct zibs_buffer *out);
 
 /* The unpacker loads whole words, so this many bytes past its input must be readable. */
 #define ZIBS_UNPACK_SLACK 16

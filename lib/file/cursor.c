@@ -37,6 +37,13 @@ void zibs_cursor_want_regs(struct zibs_cursor *cursor, uint32_t reg_mask)
 	cursor->wants_stacks = reg_mask & ZIBS_WANT_STACKS;
 }
 
+void zibs_cursor_want_places(struct zibs_cursor *cursor)
+{
+	cursor->columns = 1U << ZIBS_COLUMN_TIME | 1U << ZIBS_COLUMN_IP | 1U << ZIBS_COLUMN_PID |
+			  1U << ZIBS_COLUMN_FLAGS;
+	cursor->wants_stacks = true;
+}
+
 int zibs_cursor_read_block(struct zibs_cursor *cursor, size_t block,
 			   const struct zibs_sample **samples, size_t *count,
 			   struct zibs_error *err)

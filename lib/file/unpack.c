@@ -38,6 +38,7 @@ struct zibs_unpacker {
 	ZSTD_DCtx *zstd;
 	struct zibs_buffer numbers;
 	size_t stream_count;
+	uint32_t used_columns; /* of the tile, as a mask; the others hold zeros */
 	uint64_t tile[ZIBS_COLUMNS][TILE_ROWS];
 	struct stream streams[ZIBS_MAX_STREAMS];
 };
@@ -209,6 +210,13 @@ static bool has_distances(const struct stream *stream, size_t rows)
 	return end <= 8 * stream->distances.left;
 }
 
+static void clear_tile(struct zibs_unpacker *unpacker)
+{
+	for (; unpacker->used_columns; unpacker->used_columns &= unpacker->used_columns - 1)
+		memset(unpacker->tile[__builtin_ctz(unpacker->used_columns)], 0,
+		       sizeof(unpacker->tile[0]));
+}
+
 static bool add_stream(struct zibs_unpacker *unpacker, struct stream *stream, size_t rows)
 {
 	const uint64_t *others = unpacker->tile[stream->reference];
@@ -216,6 +224,7 @@ static bool add_stream(struct zibs_unpacker *unpacker, struct stream *stream, si
 
 	if (!has_distances(stream, rows))
 		return false;
+	unpacker->used_columns |= 1U << stream->column;
 	if (stream->widest > ONE_LOAD_BITS)
 		add_rows(stream, cells, others, rows, 64, true);
 	else if (stream->widest && stream->relative)
@@ -272,7 +281,7 @@ int zibs_unpack(struct zibs_unpacker *unpacker, struct zibs_bytes in, uint32_t w
 	for (size_t done = 0; done < count; done += TILE_ROWS) {
 		size_t rows = MIN(TILE_ROWS, count - done);
 
-		memset(unpacker->tile, 0, sizeof(unpacker->tile));
+		clear_tile(unpacker);
 		for (size_t i = 0; i < unpacker->stream_count; i++)
 			if (streams[i].wanted && !add_stream(unpacker, &streams[i], rows))
 				return -EBADMSG;

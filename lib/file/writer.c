@@ -19,9 +19,7 @@
 #define MAX_PENDING_STACK_BYTES (4U << 20)
 
 struct pending_samples {
-	struct zibs_sample *items;
-	size_t count;
-	size_t capacity;
+	struct zibs_columns *columns; /* from the first sample on */
 	struct zibs_stacks stacks;
 };
 
@@ -166,16 +164,17 @@ static void end_held(struct zibs_writer *writer, size_t start, struct zibs_chunk
 static void hold_samples(struct zibs_writer *writer, uint32_t event)
 {
 	struct pending_samples *pending = &writer->samples[event];
-	struct zibs_chunk chunk = { .subject = event,
-				    .count = pending->count,
-				    .first_ns = UINT64_MAX };
+	struct zibs_chunk chunk = { .subject = event, .first_ns = UINT64_MAX };
+	const uint64_t *times_ns;
 	size_t start;
 
-	if (!pending->count)
+	if (!pending->columns || !pending->columns->rows)
 		return;
-	for (size_t i = 0; i < pending->count; i++) {
-		chunk.first_ns = MIN(chunk.first_ns, pending->items[i].time_ns);
-		chunk.last_ns = MAX(chunk.last_ns, pending->items[i].time_ns);
+	chunk.count = pending->columns->rows;
+	times_ns = zibs_column_values(pending->columns, ZIBS_COLUMN_TIME);
+	for (size_t i = 0; i < chunk.count; i++) {
+		chunk.first_ns = MIN(chunk.first_ns, times_ns[i]);
+		chunk.last_ns = MAX(chunk.last_ns, times_ns[i]);
 	}
 	/* They go first, so that a file that is cut has no samples without them. */
 	if (writer->recording->events[event].flags & ZIBS_SAMPLER_STACKS) {
@@ -184,9 +183,10 @@ static void hold_samples(struct zibs_writer *writer, uint32_t event)
 		end_held(writer, start, chunk, ZIBS_CHUNK_STACKS);
 	}
 	start = begin_held(writer);
-	zibs_pack(writer->packer, pending->items, pending->count, &writer->held);
+	zibs_pack(writer->packer, pending->columns, writer->recording->events[event].kind,
+		  &writer->held);
 	end_held(writer, start, chunk, ZIBS_CHUNK_SAMPLES);
-	pending->count = 0;
+	pending->columns->rows = 0;
 }
 
 static int take_sample(const struct zibs_sample *sample, void *arg)
@@ -198,13 +198,14 @@ static int take_sample(const struct zibs_sample *sample, void *arg)
 	for (size_t i = 0; i < writer->tap_count; i++)
 		if (writer->taps[i].sample)
 			writer->taps[i].sample(sample, writer->taps[i].arg);
-	if (zibs_array_reserve(&pending->items, &pending->capacity, pending->count + 1,
-			       sizeof(*sample)))
+	if (!pending->columns)
+		pending->columns = calloc(1, sizeof(*pending->columns));
+	if (!pending->columns)
 		return set_error(writer, -ENOMEM);
-	pending->items[pending->count++] = *sample;
+	zibs_columns_add(pending->columns, sample);
 	if (sample->event->flags & ZIBS_SAMPLER_STACKS)
 		stack_bytes = zibs_stacks_add(&pending->stacks, sample);
-	if (pending->count == ZIBS_PACK_ROWS || stack_bytes >= MAX_PENDING_STACK_BYTES) {
+	if (pending->columns->rows == ZIBS_PACK_ROWS || stack_bytes >= MAX_PENDING_STACK_BYTES) {
 		hold_samples(writer, sample->event->index);
 		if (!writer->pouring || writer->held.size > MAX_HELD_BYTES)
 			write_held(writer);
@@ -333,7 +334,7 @@ void zibs_writer_destroy(struct zibs_writer *writer)
 	if (!writer)
 		return;
 	for (size_t i = 0; writer->samples && i < writer->recording->event_count; i++) {
-		free(writer->samples[i].items);
+		free(writer->samples[i].columns);
 		zibs_stacks_release(&writer->samples[i].stacks);
 	}
 	free(writer->samples);

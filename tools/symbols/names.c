@@ -7,6 +7,8 @@
 #include "symbols/symbolizer.h"
 #include "symbols/unwind.h"
 
+#define RECENT_HITS 4096
+
 /* The distinct offsets that samples and their stacks hit in one binary. */
 struct hits {
 	GHashTable *offsets;
@@ -19,17 +21,23 @@ struct gathering {
 	struct zibs_cursor *cursor;
 	struct unwinder *unwinder;
 	struct hits *hits; /* by binary */
+	/* Most hits are repeats, and spare the hash table. The binary is stored plus one. */
+	struct zibs_location recent[RECENT_HITS];
 };
 
 static void note_hit(struct gathering *gathering, const struct zibs_sample *sample,
 		     struct zibs_location location)
 {
 	struct hits *hits = &gathering->hits[location.binary];
+	struct zibs_location *recent = &gathering->recent[location.offset % RECENT_HITS];
 
-	if (!hits->offsets)
-		hits->offsets = g_hash_table_new(NULL, NULL);
-	g_hash_table_add(hits->offsets, GSIZE_TO_POINTER(location.offset));
-	hits->highest = MAX(hits->highest, location.offset);
+	if (recent->offset != location.offset || recent->binary != location.binary + 1) {
+		*recent = (struct zibs_location){ location.binary + 1, location.offset };
+		if (!hits->offsets)
+			hits->offsets = g_hash_table_new(NULL, NULL);
+		g_hash_table_add(hits->offsets, GSIZE_TO_POINTER(location.offset));
+		hits->highest = MAX(hits->highest, location.offset);
+	}
 	/* The last process to run it is the likeliest to be alive. */
 	if (sample->time_ns >= hits->latest_ns) {
 		hits->latest_ns = sample->time_ns;
@@ -56,7 +64,7 @@ static void note_sample(struct gathering *gathering, const struct zibs_sample *s
 static int gather_hits(struct gathering *gathering, const struct zibs_reader *reader,
 		       struct zibs_error *err)
 {
-	zibs_cursor_want_regs(gathering->cursor, ZIBS_WANT_STACKS);
+	zibs_cursor_want_places(gathering->cursor);
 	for (size_t block = 0; block < zibs_reader_block_count(reader); block++) {
 		const struct zibs_sample *samples;
 		size_t count;
