@@ -140,7 +140,7 @@ row() {
 
 @test "a spoiled recording gives no estimate, and passes no gate" {
 	recording a 1000 1000
-	recording throttled 1000 1000 '' 'gap cause=0 count=1 ns=1000'
+	recording throttled 1000 1000 '' 'gap cause=0 count=1 ns=100000000'
 	recording lossy 1000 1000 '' 'lost count=100'
 	recording filtered 1000 1000 latency=128
 	head -c -10 a >short

@@ -11,6 +11,7 @@
 #include "render/report.h"
 #include "support/ibs.h"
 #include "support/synthetic.h"
+#include "util.h"
 
 #define HIT "op_data3=0x60001"
 #define L2_HIT "op_data3=0x1400060081"		 /* 20 cycles */
@@ -157,6 +158,36 @@ static void small_holes_spare_the_estimate(void **state)
 	assert_rows("pid", "estimate share", "100 - 100;");
 	synthetic_write(path, "event\nsamples count=200\ngap cause=1 ns=3000000");
 	assert_rows("pid", "estimate", "100 -;");
+	synthetic_write(path, "event\nsamples count=79000\ngap cause=0 ns=22000000");
+	assert_rows("pid", "estimate", "100 7.9e+07;");
+}
+
+/* In percent. Of 384 CPUs in a minute, the first @blind have a gap and the first @busy are busy. */
+static double hidden_by_gaps(uint32_t busy, uint32_t blind, uint64_t gap_ms, uint64_t cpu_ns)
+{
+	static struct zibs_cpu_totals cpus[384];
+	struct zibs_summary summary = { .run = { 1, 1 + 60 * NSEC_PER_SEC },
+					.cpu_totals = cpus,
+					.cpu_totals_count = G_N_ELEMENTS(cpus) };
+
+	for (uint32_t cpu = 0; cpu < G_N_ELEMENTS(cpus); cpu++) {
+		cpus[cpu] = (struct zibs_cpu_totals){ 0,
+						      cpu,
+						      { .delivered = cpu < busy ? 200000 : 10 } };
+		cpus[cpu].totals.gap_ns[ZIBS_GAP_THROTTLE] = cpu < blind ? gap_ms * 1000000 : 0;
+	}
+	return 100 * coverage_hidden_share(&summary, 0, cpu_ns);
+}
+
+static void gaps_weigh_by_cpu_time(void **state)
+{
+	assert_float_equal(hidden_by_gaps(384, 384, 2, ZIBS_UNKNOWN), 0.00333, 0.00001);
+	assert_float_equal(hidden_by_gaps(384, 384, 2, 384 * 60 * NSEC_PER_SEC), 0.00333, 0.00001);
+	assert_float_equal(hidden_by_gaps(384, 1, 30000, ZIBS_UNKNOWN), 100.0 / 384, 0.001);
+	/* Idle CPUs do not dilute the gap of the one that works. */
+	assert_float_equal(hidden_by_gaps(1, 1, 30000, ZIBS_UNKNOWN), 98.1, 0.1);
+	/* Nor does the time for which the target slept. */
+	assert_float_equal(hidden_by_gaps(1, 1, 200, NSEC_PER_SEC), 25, 0.001);
 }
 
 static void threads_do_not_change_the_result(void **state)
@@ -277,6 +308,7 @@ int main(void)
 		cmocka_unit_test(only_the_tasks_own_code_is_symbolised),
 		cmocka_unit_test(namesakes_stay_apart),
 		cmocka_unit_test(small_holes_spare_the_estimate),
+		cmocka_unit_test(gaps_weigh_by_cpu_time),
 		cmocka_unit_test(threads_do_not_change_the_result),
 		cmocka_unit_test(a_bit_that_changes_a_flag_changes_the_class),
 		cmocka_unit_test(only_addresses_need_more_than_the_status_registers),

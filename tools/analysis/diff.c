@@ -159,7 +159,7 @@ static void note_coverage(struct figure *figure, size_t run, const struct profil
 	}
 	figure->runs[run].step =
 		all[0].plain ? all[1].weighted / all[0].weighted : (double)coverage->period;
-	figure->runs[run].missing = coverage_missing_samples(coverage, profile->selection);
+	figure->runs[run].missing = coverage_missing_samples(coverage);
 	if (!figure->runs[run].step)
 		spoil(figure, input, "no sample has a period; record it with a fixed one (-c)");
 }

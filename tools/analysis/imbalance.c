@@ -8,13 +8,14 @@
 
 /* That an even job shows any row of one event as uneven. */
 #define RISK 0.05
+#define TALLIES 2 /* of the periods, and of their squares */
 
 /* What the ranks have of one row. */
 struct sums {
 	struct spread spread;
 	size_t ranks;
 	struct tally all;
-	double longest_period; /* of any rank, as its mean */
+	double longest_period; /* of any rank: that of equal samples with the same variance */
 };
 
 static void count_ranks(struct imbalance *imbalance, const struct selection *selection)
@@ -70,7 +71,7 @@ static void add_rank(struct sums *sums, uint64_t rank, const struct tally *tally
 		spread->heaviest_rank = rank;
 	}
 	spread->least = sums->ranks++ ? MIN(spread->least, tally->weighted) : tally->weighted;
-	sums->longest_period = fmax(sums->longest_period, tally->weighted / (double)tally->plain);
+	sums->longest_period = fmax(sums->longest_period, tally[1].weighted / tally->weighted);
 	tally_merge(&sums->all, tally, 1);
 }
 
@@ -119,7 +120,7 @@ static void measure(struct event_imbalance *result, const struct imbalance *imba
 	struct map rows, totals;
 
 	map_init(&rows, words, sizeof(struct sums));
-	map_init(&totals, 1, sizeof(struct tally));
+	map_init(&totals, 1, TALLIES * sizeof(struct tally));
 	for (const struct row *row = event->rows; row < event->rows + event->row_count; row++) {
 		uint64_t key[PROFILE_MAX_KEYS + 1], rank = row->key[rank_at];
 		struct sums *sums;
@@ -129,7 +130,7 @@ static void measure(struct event_imbalance *result, const struct imbalance *imba
 		sums = map_get(&rows, key, words);
 		sums->spread.row = sums->spread.row ?: row;
 		add_rank(sums, rank, row->tallies);
-		tally_merge(map_get(&totals, &rank, 1), row->tallies, 1);
+		tally_merge(map_get(&totals, &rank, 1), row->tallies, TALLIES);
 	}
 	result->total = spread_of_totals(&totals, imbalance->rank_count, rows.count);
 	result->uneven = g_array_new(FALSE, FALSE, sizeof(struct spread));
@@ -148,9 +149,10 @@ static void measure(struct event_imbalance *result, const struct imbalance *imba
 int imbalance_build(struct imbalance *imbalance, const struct selection *selection,
 		    const struct query *query, struct zibs_error *err)
 {
-	/* Rows times ranks can be many, so each holds one tally. */
-	static const struct metric samples_only[] = { { .name = "samples", .kinds = ANY_KIND },
-						      { 0 } };
+	/* Rows times ranks can be many, so each holds no more than it must. */
+	static const struct metric samples_only[] = {
+		{ .name = "samples", .kinds = ANY_KIND, .per.sum = "period" }, { 0 }
+	};
 	struct field_list *keys = &imbalance->query.keys;
 	int ret;
 

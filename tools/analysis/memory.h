@@ -31,8 +31,8 @@ struct memory_tally {
 
 struct memory_level {
 	struct memory_tally tally;
-	uint64_t p50, p90, p99, max; /* in cycles, if tally.timed */
-	uint64_t buckets[LATENCY_BUCKETS];
+	uint64_t p50, p90, p99, max;	 /* in cycles, if tally.timed */
+	double buckets[LATENCY_BUCKETS]; /* by period */
 };
 
 /* Some code on some data; or in the tables by data alone, any code. */

@@ -45,7 +45,7 @@ static void add_in_order(struct memory_level *level, double *before, const struc
 	if (100 * *before < 99 * all)
 		level->p99 = cycles;
 	level->max = cycles;
-	level->buckets[bucket_of(cycles)] += wait->tally->timed;
+	level->buckets[bucket_of(cycles)] += wait->tally->timed_weight;
 	*before += wait->tally->timed_weight;
 }
 

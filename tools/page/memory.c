@@ -2,6 +2,8 @@
 /* What `zibs mem` shows: the histogram of latencies, and its tables. */
 #include <errno.h>
 
+#include <math.h>
+
 #include "page/parts.h"
 #include "render/memory.h"
 #include "render/progress.h"
@@ -28,6 +30,8 @@ static void add_histogram(struct json_object *part, const struct memory_profile 
 		g_strdup_printf("Sampled loads that %s, by their latency in cycles",
 				memory->event->kind == ZIBS_EVENT_OP ? "missed L1" : "were timed");
 	struct json_object *stack = page_stack(part, "histogram", title, "loads");
+	/* Where periods vary, as many loads as there would be with one period for all. */
+	double scale = (double)memory->all.tally.timed / memory->all.tally.timed_weight;
 	size_t first, end;
 
 	find_buckets(memory, &first, &end);
@@ -41,7 +45,8 @@ static void add_histogram(struct json_object *part, const struct memory_profile 
 		values = page_series(stack, memory_level_name(level) ?: FIELD_NO_TEXT);
 		for (size_t at = first; at < end; at++)
 			page_add(values, NULL,
-				 json_object_new_uint64(memory->levels[level].buckets[at]));
+				 json_object_new_uint64(
+					 llround(scale * memory->levels[level].buckets[at])));
 	}
 }
 
