@@ -17,7 +17,7 @@ static const struct {
 	[ZIBS_FEATURE_OP] = { ZIBS_CAP_OP, "IBS Op sampling",
 			      "sample with the timer (--source timer)" },
 	[ZIBS_FEATURE_FETCH] = { ZIBS_CAP_FETCH, "IBS Fetch sampling",
-				 "leave out --fetch; some Zen 3 parts offer Op sampling alone" },
+				 "leave out --fetch, or try it with --force: some Zen 3 parts announce Op sampling alone" },
 	[ZIBS_FEATURE_L3_MISS_FILTER] = { ZIBS_CAP_ZEN4, "the L3-miss filter of Zen 4 and later",
 					  "record without it, and select by `level` with --where" },
 	[ZIBS_FEATURE_LOAD_LATENCY_FILTER] = { ZIBS_CAP_LOAD_LATENCY,

@@ -237,8 +237,8 @@ enum zibs_source {
 struct zibs_sampler_opts {
 	size_t size;
 	enum zibs_source source;
-	uint32_t flags; /* ZIBS_SAMPLER_* */
-	uint64_t op_period;
+	uint32_t flags;	    /* ZIBS_SAMPLER_* */
+	uint64_t op_period; /* with no period and no rate, a rate that suits the machine */
 	uint64_t fetch_period;
 	uint32_t rate_hz;	       /* samples a second and CPU, in place of the periods */
 	uint32_t load_latency_cycles;  /* keep only loads that miss for longer */

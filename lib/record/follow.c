@@ -6,8 +6,6 @@
 #include "record/perf_rings.h"
 #include "util.h"
 
-#define RING_BYTES (128UL << 10)
-
 struct zibs_follower {
 	const struct zibs_target *target;
 	struct zibs_perf_rings perf;
@@ -20,7 +18,7 @@ struct zibs_follower {
 };
 
 /* A cgroup needs no forks, but the event fails unless perf knows that hierarchy. */
-static int watch_forks(struct zibs_follower *follower, int epoll_fd)
+static int watch_forks(struct zibs_follower *follower, size_t ring_bytes, int epoll_fd)
 {
 	struct perf_event_attr attr = zibs_perf_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	struct zibs_cpuset online;
@@ -31,12 +29,13 @@ static int watch_forks(struct zibs_follower *follower, int epoll_fd)
 	zibs_cpuset_read(&online, "online");
 	ret = zibs_perf_rings_init(&follower->perf, &attr, &online);
 	ret = ret ?: zibs_perf_rings_attach_cpus(&follower->perf, follower->target->cgroup_fd);
-	ret = ret ?: zibs_perf_rings_map(&follower->perf, RING_BYTES, epoll_fd);
+	ret = ret ?: zibs_perf_rings_map(&follower->perf, ring_bytes, epoll_fd);
 	zibs_perf_rings_enable(&follower->perf, true);
 	return ret;
 }
 
-int zibs_follower_open(const struct zibs_target *target, int epoll_fd, struct zibs_follower **ret)
+int zibs_follower_open(const struct zibs_target *target, size_t ring_bytes, int epoll_fd,
+		       struct zibs_follower **ret)
 {
 	struct zibs_follower *follower = calloc(1, sizeof(*follower));
 	struct zibs_tasks processes = { 0 };
@@ -45,7 +44,7 @@ int zibs_follower_open(const struct zibs_target *target, int epoll_fd, struct zi
 	if (!follower)
 		return -ENOMEM;
 	follower->target = target;
-	code = watch_forks(follower, epoll_fd) ?: zibs_target_trees(target, &processes);
+	code = watch_forks(follower, ring_bytes, epoll_fd) ?: zibs_target_trees(target, &processes);
 	for (size_t i = 0; i < processes.count; i++)
 		zibs_bit_assign(follower->wanted, processes.ids[i], true);
 	zibs_tasks_release(&processes);

@@ -7,7 +7,8 @@
 
 struct zibs_follower;
 
-int zibs_follower_open(const struct zibs_target *target, int epoll_fd, struct zibs_follower **ret);
+int zibs_follower_open(const struct zibs_target *target, size_t ring_bytes, int epoll_fd,
+		       struct zibs_follower **ret);
 void zibs_follower_close(struct zibs_follower *follower);
 /* Takes in every fork and new cgroup from before this call. */
 int zibs_follower_update(struct zibs_follower *follower);

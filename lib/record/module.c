@@ -6,6 +6,7 @@
 
 #include "decode/decode.h"
 #include "errors.h"
+#include "record/budget.h"
 #include "record/netlink.h"
 #include "record/ring.h"
 #include "record/source.h"
@@ -110,23 +111,19 @@ static void accept_configuration(struct module *module)
 static int configure(struct module *module, struct zibs_error *err)
 {
 	struct zibs_plan *plan = module->context->plan;
-	uint64_t rate = 0;
-	size_t wanted;
+	size_t wanted = zibs_budget_module_rings(plan);
 	int ret;
 
-	for (int unit = 0; unit < ZIBS_UNIT_KINDS; unit++)
-		rate += module->events[unit] ? zibs_event_likely_rate(module->events[unit]) : 0;
-	wanted = zibs_plan_ring_bytes(plan, rate * (sizeof(struct zibs_record_sample) +
-						    zibs_plan_stack_bytes(plan, module->flags)));
+	/* Other sessions may have taken more than was left to them. */
 	for (module->ring_bytes = wanted;; module->ring_bytes /= 2) {
 		ret = try_configure(module, err);
 		if ((ret != -ENOBUFS && ret != -ENOMEM) ||
-		    module->ring_bytes / 2 < zibs_plan_least_ring_bytes(plan, module->flags))
+		    module->ring_bytes / 2 < zibs_budget_least_ring_bytes(plan, module->flags))
 			break;
 	}
 	if (ret)
 		return ret;
-	zibs_plan_note_ring(plan, wanted, module->ring_bytes, "the module's max_ring_mib");
+	zibs_plan_note_ring(plan, "rings", wanted, module->ring_bytes, ZIBS_MODULE_RING_LIMIT);
 	accept_configuration(module);
 	return 0;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "errors.h"
+#include "record/budget.h"
 #include "record/perf_event.h"
 #include "record/perf_ibs.h"
 #include "record/perf_stack.h"
@@ -60,6 +61,7 @@ static int open_events(struct perf *perf, const struct zibs_source_context *cont
 {
 	struct zibs_plan *plan = context->plan;
 
+	zibs_budget_perf_rings(plan, ibs, false);
 	for (uint32_t i = 0; i < plan->event_count; i++) {
 		struct stream *stream = &perf->streams[perf->count];
 		int ret;

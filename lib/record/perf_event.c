@@ -5,15 +5,13 @@
 #include <unistd.h>
 
 #include "errors.h"
+#include "record/budget.h"
 #include "record/cgroups.h"
 #include "record/perf_event.h"
 #include "record/perf_ibs.h"
 #include "record/perf_stack.h"
 #include "record/sysfile.h"
 #include "util.h"
-
-#define SAMPLE_BYTES 40
-#define IBS_SAMPLE_BYTES 112
 
 static bool can_exclude(const struct zibs_event *event)
 {
@@ -89,13 +87,17 @@ static int attach_cpus_and_follow(struct zibs_perf_event *opened,
 
 	zibs_perf_event_close(opened);
 	opened->per_task = false;
+	zibs_budget_perf_rings(context->plan, true, true);
+	if (attr.freq)
+		attr.sample_freq = opened->event->rate_hz;
 	if (target->cgroup_fd >= 0)
 		attr.sample_type |= PERF_SAMPLE_CGROUP;
 	zibs_note(
 		&context->plan->notes,
 		"this kernel's perf samples IBS by CPU only: other tasks are interrupted too, and their samples dropped");
 	return attach_cpus(opened, target, &attr, -1) ?:
-		       zibs_follower_open(target, context->epoll_fd, &opened->follower);
+		       zibs_follower_open(target, context->plan->rings.follower_bytes,
+					  context->epoll_fd, &opened->follower);
 }
 
 static int attach(struct zibs_perf_event *opened, const struct zibs_source_context *context,
@@ -246,18 +248,17 @@ int zibs_perf_event_open(struct zibs_perf_event *opened, const struct zibs_sourc
 			"sampling user code only: the kernel needs root, or perf_event_paranoid of 1 or less");
 		ret = attach(opened, context, &attr);
 	}
-	ring_bytes = zibs_plan_ring_bytes(
-		plan, zibs_event_likely_rate(event) * ((ibs ? IBS_SAMPLE_BYTES : SAMPLE_BYTES) +
-						       zibs_plan_stack_bytes(plan, event->flags)));
+	ring_bytes = plan->rings.event_bytes[event->index];
 	ret = ret ?: zibs_perf_rings_map(&opened->perf, ring_bytes, context->epoll_fd);
 	/* A ring that has shrunk to fit the limits may have no room for any sample. */
-	if (!ret && opened->perf.ring_bytes < zibs_plan_least_ring_bytes(plan, event->flags))
+	if (!ret && opened->perf.ring_bytes < zibs_budget_least_ring_bytes(plan, event->flags))
 		ret = -ENOBUFS;
 	if (ret == -ENOENT && plan->target->cgroup_fd >= 0 && event->kind != ZIBS_EVENT_OTHER)
 		return zibs_cgroup_fail_without_perf(plan->target->cgroup_fd, err);
 	if (ret)
 		return fail_open(opened, ret, err);
-	zibs_plan_note_ring(plan, ring_bytes, opened->perf.ring_bytes, "`ulimit -l`");
+	zibs_plan_note_ring(plan, "rings", ring_bytes, opened->perf.ring_bytes,
+			    ZIBS_PERF_RING_LIMIT);
 	return ibs && opened->per_task ? try_unit(opened, plan->target, err) : 0;
 }
 

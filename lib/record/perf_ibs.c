@@ -36,7 +36,8 @@ static const char *needs_module(const struct zibs_plan *plan, const struct zibs_
 
 	if (plan->budget_permille)
 		return "keep to an overhead budget";
-	if (event->flags & ZIBS_SAMPLER_FORCE)
+	/* Where Fetch is not announced, force asks only that it be tried. */
+	if (event->flags & ZIBS_SAMPLER_FORCE && zibs_cpu_has(plan->cpu, ZIBS_FEATURE_FETCH))
 		return "take a unit by force";
 	if (op && event->flags & ZIBS_SAMPLER_NO_RANDOM &&
 	    !(event->flags & ZIBS_SAMPLER_COUNT_CYCLES))

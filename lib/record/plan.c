@@ -3,34 +3,29 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "errors.h"
-#include "record/plan.h"
+#include "record/budget.h"
 #include "util.h"
 
 #define UNIT_FLAGS (ZIBS_SAMPLER_OP | ZIBS_SAMPLER_FETCH)
 #define OP_FLAGS (ZIBS_SAMPLER_COUNT_CYCLES | ZIBS_SAMPLER_STREAMING_STORES)
 #define KNOWN_FLAGS (2 * ZIBS_SAMPLER_STACK_COPY - 1)
 
-/* A prime, so that it does not keep step with the tick or with a program's own timers. */
-#define COUNTER_RATE_HZ 4001
 #define TIMER_PERIOD_MIN_NS 10000 /* the kernel's floor */
-#define LIKELY_EVENTS_PER_SECOND 8000000000ULL
+#define FIRST_PERIOD_MAX 1000000  /* or slow code would wait long for its first sample */
 #define STACK_COPY_BYTES_DEFAULT 8192
-#define LIKELY_FRAMES_BYTES 256
-#define RING_BYTES_LEAST (128UL << 10)
-#define RING_STACK_COPIES_LEAST 16
-#define RING_BYTES_MOST (4UL << 20)
 
 static const struct unit {
 	const char *name;
 	enum zibs_feature feature, latency_feature;
-	uint32_t period_default, period_min, period_max, latency_max;
+	uint32_t period_min, period_max, latency_max;
 } units[] = {
-	[ZIBS_UNIT_OP] = { "Op", ZIBS_FEATURE_OP, ZIBS_FEATURE_LOAD_LATENCY_FILTER, 1000000,
+	[ZIBS_UNIT_OP] = { "Op", ZIBS_FEATURE_OP, ZIBS_FEATURE_LOAD_LATENCY_FILTER,
 			   ZIBS_OP_PERIOD_MIN, ZIBS_OP_PERIOD_MAX, ZIBS_OP_LATENCY_MAX },
 	[ZIBS_UNIT_FETCH] = { "Fetch", ZIBS_FEATURE_FETCH, ZIBS_FEATURE_FETCH_LATENCY_FILTER,
-			      250000, ZIBS_FETCH_PERIOD_MIN, ZIBS_FETCH_PERIOD_MAX,
+			      ZIBS_FETCH_PERIOD_MIN, ZIBS_FETCH_PERIOD_MAX,
 			      ZIBS_FETCH_LATENCY_MAX },
 };
 
@@ -141,6 +136,7 @@ static int add_event(struct zibs_plan *plan, const struct zibs_event_request *re
 	}
 	inherit_options(&event, opts);
 	event.index = index;
+	plan->default_pace |= (uint32_t)(!event.period && !event.rate_hz) << index;
 	plan->events[index] = event;
 	plan->perf_types[index] = request->perf_type;
 	plan->perf_configs[index] = request->perf_config;
@@ -204,8 +200,8 @@ static int settle_stacks(struct zibs_plan *plan, size_t copy_bytes, struct zibs_
 	if (flags & ZIBS_SAMPLER_STACK_COPY)
 		plan->stack_copy_bytes =
 			(copy_bytes ?: STACK_COPY_BYTES_DEFAULT) & ~(sizeof(uint64_t) - 1);
-	least_ring = zibs_plan_least_ring_bytes(plan, flags);
-	if (flags & ZIBS_SAMPLER_STACKS && zibs_plan_ring_bytes(plan, 0) < least_ring)
+	least_ring = zibs_budget_least_ring_bytes(plan, flags);
+	if (plan->ring_bytes && zibs_budget_chosen_ring_bytes(plan) < least_ring)
 		return zibs_fail(
 			err, -ERANGE, "ask for larger rings, or leave their size to zibs",
 			"a ring of %zu bytes cannot hold two samples with their stacks, which take %zu",
@@ -232,14 +228,22 @@ int zibs_plan_init(struct zibs_plan *plan, const struct zibs_sampler_opts *opts,
 	return ret ?: check_options_apply(plan, opts, err);
 }
 
-static int require_features(const struct zibs_cpu *cpu, const struct zibs_event *event,
+static int require_features(struct zibs_plan *plan, const struct zibs_event *event,
 			    struct zibs_error *err)
 {
 	const struct unit *unit = &units[zibs_event_unit(event)];
+	const struct zibs_cpu *cpu = plan->cpu;
 	int ret = zibs_cpu_require(cpu, unit->feature, err);
 
 	if (ret && cpu->ibs_status != ZIBS_IBS_PRESENT)
 		return -ENODEV;
+	/* Some Zen 3 clear the bit for Fetch. Linux never tests it, so the unit may be there. */
+	if (ret && event->kind == ZIBS_EVENT_FETCH && event->flags & ZIBS_SAMPLER_FORCE) {
+		zibs_note(
+			&plan->notes,
+			"this CPU does not announce IBS Fetch, which is tried by force; `zibs validate --force` tells whether its samples can be trusted");
+		ret = 0;
+	}
 	if (!ret && event->flags & ZIBS_SAMPLER_L3_MISS)
 		ret = zibs_cpu_require(cpu, ZIBS_FEATURE_L3_MISS_FILTER, err);
 	if (!ret && event->flags & ZIBS_SAMPLER_STREAMING_STORES)
@@ -251,11 +255,10 @@ static int require_features(const struct zibs_cpu *cpu, const struct zibs_event 
 
 static void settle_ibs_event(struct zibs_plan *plan, struct zibs_event *event)
 {
-	const struct unit *unit = &units[zibs_event_unit(event)];
 	uint64_t asked = event->period;
 
 	if (!asked && !event->rate_hz)
-		event->period = unit->period_default;
+		zibs_budget_set_pace(plan, event);
 	if (asked % ZIBS_PERIOD_STEP) {
 		event->period =
 			(asked + ZIBS_PERIOD_STEP / 2) / ZIBS_PERIOD_STEP * ZIBS_PERIOD_STEP;
@@ -284,7 +287,7 @@ int zibs_plan_fit_ibs(struct zibs_plan *plan, struct zibs_error *err)
 	for (size_t i = 0; !ret && i < ARRAY_SIZE(events); i++)
 		ret = events[i] ? check_ibs_event(events[i], err) : 0;
 	for (size_t i = 0; !ret && i < ARRAY_SIZE(events); i++)
-		ret = events[i] ? require_features(plan->cpu, events[i], err) : 0;
+		ret = events[i] ? require_features(plan, events[i], err) : 0;
 	for (size_t i = 0; !ret && i < ARRAY_SIZE(events); i++) {
 		if (events[i])
 			settle_ibs_event(plan, events[i]);
@@ -312,7 +315,7 @@ int zibs_plan_fit_counters(struct zibs_plan *plan, struct zibs_error *err)
 		if (zibs_event_is_ibs(event))
 			continue;
 		if (!event->period && !event->rate_hz)
-			event->rate_hz = COUNTER_RATE_HZ;
+			zibs_budget_set_pace(plan, event);
 		if (event->kind != ZIBS_EVENT_TIMER)
 			continue;
 		if (event->rate_hz)
@@ -324,54 +327,18 @@ int zibs_plan_fit_counters(struct zibs_plan *plan, struct zibs_error *err)
 	return 0;
 }
 
-size_t zibs_plan_stack_bytes(const struct zibs_plan *plan, uint32_t flags)
-{
-	if (!(flags & ZIBS_SAMPLER_STACKS))
-		return 0;
-	return LIKELY_FRAMES_BYTES + (flags & ZIBS_SAMPLER_STACK_COPY ? plan->stack_copy_bytes : 0);
-}
-
-size_t zibs_plan_least_ring_bytes(const struct zibs_plan *plan, uint32_t flags)
-{
-	size_t copy_bytes = flags & ZIBS_SAMPLER_STACK_COPY ? plan->stack_copy_bytes : 0;
-
-	if (!(flags & ZIBS_SAMPLER_STACKS))
-		return ZIBS_RING_BYTES_MIN;
-	return 2 * (sizeof(struct zibs_record_sample) + ZIBS_STACK_RECORD_ROOM(copy_bytes));
-}
-
-uint64_t zibs_event_likely_rate(const struct zibs_event *event)
-{
-	uint64_t rate;
-
-	if (event->rate_hz)
-		return event->rate_hz;
-	rate = (event->kind == ZIBS_EVENT_TIMER ? NSEC_PER_SEC : LIKELY_EVENTS_PER_SECOND) /
-	       event->period;
-	return rate < ZIBS_RATE_MAX ? rate : ZIBS_RATE_MAX;
-}
-
+/* As for one op or fetch in a nanosecond, which lies between stalled code and the fastest. */
 uint32_t zibs_event_first_period(const struct zibs_event *event)
 {
-	return event->period ?: units[zibs_event_unit(event)].period_default;
+	return event->period ?:
+			       MIN(roundup(NSEC_PER_SEC / event->rate_hz, ZIBS_PERIOD_STEP),
+				   FIRST_PERIOD_MAX);
 }
 
-size_t zibs_plan_ring_bytes(const struct zibs_plan *plan, uint64_t bytes_per_second)
-{
-	size_t bytes = plan->ring_bytes ? ZIBS_RING_BYTES_MIN : RING_BYTES_LEAST;
-	uint64_t wanted =
-		bytes_per_second / 4 + RING_STACK_COPIES_LEAST * (uint64_t)plan->stack_copy_bytes;
-
-	while (plan->ring_bytes ? bytes < plan->ring_bytes :
-				  bytes < wanted && bytes < RING_BYTES_MOST)
-		bytes *= 2;
-	return bytes;
-}
-
-void zibs_plan_note_ring(struct zibs_plan *plan, size_t wanted_bytes, size_t got_bytes,
-			 const char *limit)
+void zibs_plan_note_ring(struct zibs_plan *plan, const char *what, size_t wanted_bytes,
+			 size_t got_bytes, const char *limit)
 {
 	if (got_bytes < wanted_bytes)
-		zibs_note(&plan->notes, "rings of %zu KiB were refused (see %s); using %zu KiB",
+		zibs_note(&plan->notes, "%s of %zu KiB were refused (see %s); using %zu KiB", what,
 			  wanted_bytes >> 10, limit, got_bytes >> 10);
 }

@@ -3,8 +3,8 @@
 #ifndef ZIBS_PLAN_H
 #define ZIBS_PLAN_H
 
+#include "record/limits.h"
 #include "record/sampler.h"
-#include "record/target.h"
 
 #define ZIBS_PRIVILEGE_FLAGS (ZIBS_SAMPLER_USER_ONLY | ZIBS_SAMPLER_KERNEL_ONLY)
 #define ZIBS_STACK_FLAGS (ZIBS_SAMPLER_STACKS | ZIBS_SAMPLER_STACK_COPY)
@@ -20,18 +20,29 @@ struct zibs_notes {
 __attribute__((format(printf, 2, 3))) void zibs_note(struct zibs_notes *notes, const char *text,
 						     ...);
 
+/* Of each CPU's rings. All zero until zibs_budget_perf_rings(). */
+struct zibs_perf_ring_sizes {
+	size_t event_bytes[ZIBS_SAMPLER_MAX_EVENTS];
+	size_t sideband_bytes;
+	size_t follower_bytes;
+	bool followers; /* were allowed for */
+};
+
 /* A source changes the events, and adds notes, where it must depart from them. */
 struct zibs_plan {
 	const struct zibs_cpu *cpu;
 	const struct zibs_target *target;
+	struct zibs_limits limits;
 	uint32_t event_count;
 	struct zibs_event events[ZIBS_SAMPLER_MAX_EVENTS];
 	uint32_t perf_types[ZIBS_SAMPLER_MAX_EVENTS];
 	uint64_t perf_configs[ZIBS_SAMPLER_MAX_EVENTS];
+	uint32_t default_pace;	   /* bit n: event n was given neither a period nor a rate */
 	bool timer_will_do;	   /* nothing was asked that only IBS has */
 	uint32_t budget_permille;  /* 0 for the default */
 	size_t ring_bytes;	   /* 0 to follow the rate */
 	uint32_t stack_copy_bytes; /* for the events that copy */
+	struct zibs_perf_ring_sizes rings;
 	struct zibs_notes notes;
 	uint64_t forks_lost; /* where the target is told from other tasks by its forks */
 };
@@ -41,7 +52,7 @@ static inline enum zibs_unit_kind zibs_event_unit(const struct zibs_event *event
 	return event->kind == ZIBS_EVENT_OP ? ZIBS_UNIT_OP : ZIBS_UNIT_FETCH;
 }
 
-/* Fills all but @plan's cpu and target. It refuses what no machine could do. */
+/* Fills all but @plan's cpu, target and limits. It refuses what no machine could do. */
 int zibs_plan_init(struct zibs_plan *plan, const struct zibs_sampler_opts *opts,
 		   const struct zibs_event_request *requests, size_t count, struct zibs_error *err);
 /* NULL if there is no event of that kind. */
@@ -54,16 +65,10 @@ void zibs_plan_use_timer(struct zibs_plan *plan);
 /* Settles the other events. */
 int zibs_plan_fit_counters(struct zibs_plan *plan, struct zibs_error *err);
 
-/* A power of two. Unless the user chose, it holds a quarter of a second at the likely rate. */
-size_t zibs_plan_ring_bytes(const struct zibs_plan *plan, uint64_t bytes_per_second);
-/* What a stack usually adds to a sample of an event with these flags, in a ring. */
-size_t zibs_plan_stack_bytes(const struct zibs_plan *plan, uint32_t flags);
-/* It holds two of the largest samples of such an event. */
-size_t zibs_plan_least_ring_bytes(const struct zibs_plan *plan, uint32_t flags);
-uint64_t zibs_event_likely_rate(const struct zibs_event *event);
 /* Of an IBS event: its period or, if it follows a rate, the one to start from. */
 uint32_t zibs_event_first_period(const struct zibs_event *event);
-void zibs_plan_note_ring(struct zibs_plan *plan, size_t wanted_bytes, size_t got_bytes,
-			 const char *limit);
+/* Says so if @what, such as "rings", are smaller than wanted. */
+void zibs_plan_note_ring(struct zibs_plan *plan, const char *what, size_t wanted_bytes,
+			 size_t got_bytes, const char *limit);
 
 #endif

@@ -31,6 +31,7 @@ struct zibs_sampler {
 	uint64_t poured_ns;
 	const struct zibs_sink *sink; /* during a drain */
 	uint64_t cpu_returned_ns;
+	struct zibs_unit_totals elsewhere; /* of a bound target, on the CPUs that have no totals */
 };
 
 static int describe_machine(struct zibs_recording *recording, struct zibs_error *err)
@@ -82,7 +83,7 @@ static void note_cpus_left_out(struct zibs_sampler *sampler)
 }
 
 static int init(struct zibs_sampler *sampler, const struct zibs_sampler_opts *opts,
-		const struct zibs_event_request *requests, size_t count, struct zibs_error *err)
+		const struct zibs_sampler_extras *extras, struct zibs_error *err)
 {
 	struct zibs_recording *recording = &sampler->recording;
 	struct zibs_plan *plan = &sampler->plan;
@@ -92,7 +93,9 @@ static int init(struct zibs_sampler *sampler, const struct zibs_sampler_opts *op
 	plan->cpu = &recording->cpu;
 	plan->target = &sampler->target;
 	ret = zibs_target_init(&sampler->target, opts, err);
-	ret = ret ?: zibs_plan_init(plan, opts, requests, count, err);
+	sampler->target.bound = extras->bound;
+	zibs_limits_read(&plan->limits, &sampler->target, extras->recorders);
+	ret = ret ?: zibs_plan_init(plan, opts, extras->requests, extras->request_count, err);
 	ret = ret ?: describe_machine(recording, err);
 	ret = ret ?: prepare_context(sampler, err);
 	ret = ret ?: zibs_sources_open(&sampler->sources, opts->source, err);
@@ -126,9 +129,9 @@ static int copy_options(struct zibs_sampler_opts *copy, const struct zibs_sample
 	return 0;
 }
 
-int zibs_sampler_create_events(const struct zibs_sampler_opts *opts,
-			       const struct zibs_event_request *requests, size_t count,
-			       struct zibs_sampler **ret, struct zibs_error *err)
+int zibs_sampler_create_extra(const struct zibs_sampler_opts *opts,
+			      const struct zibs_sampler_extras *extras, struct zibs_sampler **ret,
+			      struct zibs_error *err)
 {
 	struct zibs_sampler_opts copy = { 0 };
 	struct zibs_sampler *sampler;
@@ -140,7 +143,7 @@ int zibs_sampler_create_events(const struct zibs_sampler_opts *opts,
 	sampler = calloc(1, sizeof(*sampler));
 	if (!sampler)
 		return zibs_fail_memory(err);
-	code = init(sampler, &copy, requests, count, err ?: &ignored);
+	code = init(sampler, &copy, extras, err ?: &ignored);
 	if (code)
 		zibs_sampler_destroy(sampler);
 	else
@@ -151,7 +154,7 @@ int zibs_sampler_create_events(const struct zibs_sampler_opts *opts,
 int zibs_sampler_create(const struct zibs_sampler_opts *opts, struct zibs_sampler **ret,
 			struct zibs_error *err)
 {
-	return zibs_sampler_create_events(opts, NULL, 0, ret, err);
+	return zibs_sampler_create_extra(opts, &(struct zibs_sampler_extras){ 0 }, ret, err);
 }
 
 void zibs_sampler_destroy(struct zibs_sampler *sampler)
@@ -239,6 +242,26 @@ static int pour_cpu_totals(struct zibs_sampler *sampler, uint32_t event, uint32_
 					 sampler->sink->arg);
 }
 
+static int pour_elsewhere(struct zibs_sampler *sampler, const struct zibs_sink *sink)
+{
+	struct zibs_unit_totals *totals = &sampler->elsewhere;
+	uint64_t elsewhere_ns;
+	int ret = zibs_sideband_look_elsewhere(sampler->sideband, &elsewhere_ns, sink);
+
+	if (!elsewhere_ns)
+		return ret;
+	totals->gaps[ZIBS_GAP_FOLLOW] = 1;
+	totals->gap_ns[ZIBS_GAP_FOLLOW] = elsewhere_ns;
+	/* What it mapped there was not even counted. */
+	sampler->run.sideband_lost = ZIBS_UNKNOWN;
+	for (uint32_t event = 0; sink->cpu_totals && event < sampler->plan.event_count; event++)
+		ret = ret   ?:
+			      sink->cpu_totals(
+				      &(struct zibs_cpu_totals){ event, ZIBS_ANY_CPU, *totals },
+				      sink->arg);
+	return ret;
+}
+
 static int pour_totals(struct zibs_sampler *sampler, const struct zibs_sink *sink)
 {
 	uint64_t now_ns = zibs_now_ns();
@@ -250,9 +273,11 @@ static int pour_totals(struct zibs_sampler *sampler, const struct zibs_sink *sin
 	    (sampler->running && now_ns - sampler->poured_ns < TOTALS_INTERVAL_NS))
 		return 0;
 	sampler->run.sideband_lost = sampler->plan.forks_lost;
-	if (sampler->sideband)
+	if (sampler->sideband) {
 		sampler->run.sideband_lost +=
 			zibs_sideband_lost(sampler->sideband, !sampler->running);
+		ret = pour_elsewhere(sampler, sink);
+	}
 	for (uint32_t event = 0; sink->cpu_totals && event < sampler->plan.event_count; event++) {
 		for_each_cpu(cpu, &sampler->target.cpus)
 			ret = ret ?: pour_cpu_totals(sampler, event, cpu);
@@ -304,6 +329,12 @@ void zibs_sampler_add_totals(const struct zibs_sampler *sampler, uint32_t event,
 {
 	for_each_cpu(cpu, &sampler->target.cpus)
 		zibs_totals_add(sum, zibs_source_totals(&sampler->sources.context, event, cpu));
+	zibs_totals_add(sum, &sampler->elsewhere);
+}
+
+uint64_t zibs_sampler_elsewhere_ns(const struct zibs_sampler *sampler)
+{
+	return sampler->elsewhere.gap_ns[ZIBS_GAP_FOLLOW];
 }
 
 void zibs_sampler_totals(const struct zibs_sampler *sampler, struct zibs_unit_totals *sum)

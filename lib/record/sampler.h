@@ -15,10 +15,18 @@ struct zibs_event_request {
 	uint64_t perf_config;
 };
 
-/* As zibs_sampler_create(), with these events besides the units that @opts names, if any. */
-int zibs_sampler_create_events(const struct zibs_sampler_opts *opts,
-			       const struct zibs_event_request *requests, size_t count,
-			       struct zibs_sampler **ret, struct zibs_error *err);
+/* What the command can ask for beyond the public options. */
+struct zibs_sampler_extras {
+	const struct zibs_event_request *requests; /* besides the units that the options name */
+	size_t request_count;
+	uint32_t recorders; /* like this one on the machine, if several start together */
+	/* The options' CPUs are those that its tasks are bound to. Time on others is a gap. */
+	bool bound;
+};
+
+int zibs_sampler_create_extra(const struct zibs_sampler_opts *opts,
+			      const struct zibs_sampler_extras *extras, struct zibs_sampler **ret,
+			      struct zibs_error *err);
 
 const struct zibs_recording *zibs_sampler_recording(const struct zibs_sampler *sampler);
 /* Before a writer is made: puts the target in other words, such as a command line. */
@@ -39,6 +47,8 @@ void zibs_sampler_totals(const struct zibs_sampler *sampler, struct zibs_unit_to
 /* Adds those of one event to @sum. */
 void zibs_sampler_add_totals(const struct zibs_sampler *sampler, uint32_t event,
 			     struct zibs_unit_totals *sum);
+/* The CPU time that a bound target spent on other CPUs. It is among each event's gaps. */
+uint64_t zibs_sampler_elsewhere_ns(const struct zibs_sampler *sampler);
 const struct zibs_run_totals *zibs_sampler_run(const struct zibs_sampler *sampler);
 
 #endif

@@ -2,14 +2,15 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "record/budget.h"
 #include "record/kernel_maps.h"
 #include "record/perf_rings.h"
 #include "record/proc.h"
 #include "record/sideband.h"
 #include "util.h"
 
-#define RING_BYTES (256UL << 10)
 #define ATTACH_ROUNDS 4
+#define ELSEWHERE_SLACK_NS 100000
 
 struct zibs_sideband_source {
 	struct zibs_plan *plan;
@@ -18,6 +19,7 @@ struct zibs_sideband_source {
 	struct zibs_proc proc;
 	uint64_t lost;
 	uint64_t drained_ns;
+	uint64_t elsewhere_ns;
 	bool kernel;
 	uint64_t modules_digest;
 	uint64_t modules_read_ns;
@@ -87,15 +89,19 @@ static void watch_with_perf(struct zibs_sideband_source *source)
 	zibs_perf_ask_build_ids(&attr, true);
 	attr.mmap_data = source->proc.data;
 	attr.exclude_kernel = 1;
-	/* All of them: a task maps on one CPU what it runs on another. */
-	zibs_cpuset_read(&cpus, per_task ? "present" : "online");
+	zibs_target_sideband_cpus(target, &cpus);
+	zibs_budget_perf_rings(source->plan, false, false);
 	ret = zibs_perf_rings_init(&source->perf, &attr, &cpus);
 	if (!ret)
 		ret = per_task ? attach_tasks(source) :
 				 zibs_perf_rings_attach_cpus(&source->perf, target->cgroup_fd);
-	ret = ret ?: zibs_perf_rings_map(&source->perf, RING_BYTES, source->epoll_fd);
+	ret = ret   ?:
+		      zibs_perf_rings_map(&source->perf, source->plan->rings.sideband_bytes,
+					  source->epoll_fd);
 	if (!ret) {
 		zibs_perf_rings_enable(&source->perf, true);
+		zibs_plan_note_ring(source->plan, "rings for mappings", ZIBS_SIDEBAND_RING_BYTES,
+				    source->perf.ring_bytes, ZIBS_PERF_RING_LIMIT);
 		return;
 	}
 	zibs_perf_rings_close(&source->perf);
@@ -103,6 +109,10 @@ static void watch_with_perf(struct zibs_sideband_source *source)
 		&source->plan->notes,
 		"perf_event cannot report mappings (%s), so /proc is polled: short-lived code may go unnamed",
 		strerror(-ret));
+	if (target->bound)
+		zibs_note(
+			&source->plan->notes,
+			"nor can it tell whether the target leaves the CPUs that it is bound to, where it is not sampled");
 }
 
 bool zibs_sideband_polls(const struct zibs_sideband_source *source)
@@ -342,6 +352,33 @@ int zibs_sideband_renew(struct zibs_sideband_source *source, uint64_t time_ns,
 	zibs_perf_rings_close(&source->perf);
 	watch_with_perf(source);
 	return ret ?: pour_processes(source, time_ns, sink);
+}
+
+/* A task's event is enabled wherever the task runs, but runs only on its own CPU. */
+static uint64_t measure_elsewhere_ns(const struct zibs_perf_rings *perf)
+{
+	uint64_t enabled_ns = 0, running_ns = 0;
+
+	for (size_t i = 0; i < perf->ring_count; i++) {
+		struct zibs_perf_tally times = zibs_perf_rings_read(perf, i);
+
+		/* The first reading is the least, so time that passes meanwhile cannot count. */
+		enabled_ns = i ? enabled_ns : times.enabled_ns;
+		running_ns += times.running_ns;
+	}
+	return enabled_ns > running_ns ? enabled_ns - running_ns : 0;
+}
+
+int zibs_sideband_look_elsewhere(struct zibs_sideband_source *source, uint64_t *elsewhere_ns,
+				 const struct zibs_sink *sink)
+{
+	uint64_t now_ns = source->plan->target->bound ? measure_elsewhere_ns(&source->perf) : 0;
+	bool strayed = now_ns > source->elsewhere_ns + ELSEWHERE_SLACK_NS;
+
+	if (strayed)
+		source->elsewhere_ns = now_ns;
+	*elsewhere_ns = source->elsewhere_ns;
+	return strayed && sink->sideband ? pour_processes(source, zibs_now_ns(), sink) : 0;
 }
 
 uint64_t zibs_sideband_lost(const struct zibs_sideband_source *source, bool exactly)

@@ -18,6 +18,12 @@ int zibs_sideband_cover(struct zibs_sideband_source *source, uint32_t pid,
 /* After a CPU came back at @time_ns, on which perf has since told nothing. */
 int zibs_sideband_renew(struct zibs_sideband_source *source, uint64_t time_ns,
 			const struct zibs_sink *sink);
+/*
+ * Of a bound target: gives the CPU time that it has spent on other CPUs, which have no rings. If
+ * that has grown, pours its mappings anew.
+ */
+int zibs_sideband_look_elsewhere(struct zibs_sideband_source *source, uint64_t *elsewhere_ns,
+				 const struct zibs_sink *sink);
 
 /* Whether it has only /proc, and so wants frequent drains. */
 bool zibs_sideband_polls(const struct zibs_sideband_source *source);

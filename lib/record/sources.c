@@ -94,7 +94,7 @@ static int open_ibs_or_use_timer(struct zibs_sources *sources, enum zibs_source 
 	*sources->context.plan = asked;
 	sources->kind = ZIBS_SOURCE_TIMER;
 	zibs_plan_use_timer(sources->context.plan);
-	return 0;
+	return zibs_plan_fit_counters(sources->context.plan, err);
 }
 
 int zibs_sources_open(struct zibs_sources *sources, enum zibs_source wanted, struct zibs_error *err)
@@ -102,8 +102,11 @@ int zibs_sources_open(struct zibs_sources *sources, enum zibs_source wanted, str
 	struct zibs_plan *plan = sources->context.plan;
 	bool counters = zibs_plan_event(plan, ZIBS_EVENT_OTHER);
 	bool ibs_denied = false;
-	int ret = 0;
+	/* First, since all events' rings are sized before any is mapped. */
+	int ret = zibs_plan_fit_counters(plan, err);
 
+	if (ret)
+		return ret;
 	sources->kind = counters ? ZIBS_SOURCE_PERF : ZIBS_SOURCE_TIMER;
 	if (zibs_plan_event(plan, ZIBS_EVENT_OP) || zibs_plan_event(plan, ZIBS_EVENT_FETCH))
 		ret = open_ibs_or_use_timer(sources, wanted, &ibs_denied, err);
@@ -112,7 +115,7 @@ int zibs_sources_open(struct zibs_sources *sources, enum zibs_source wanted, str
 				"that source cannot sample these events");
 	if (ret || (!counters && !zibs_plan_event(plan, ZIBS_EVENT_TIMER)))
 		return ret;
-	ret = zibs_plan_fit_counters(plan, err) ?: open_source(sources, &zibs_counter_source, err);
+	ret = open_source(sources, &zibs_counter_source, err);
 	/* The timer's remedy would bring only the timer. */
 	if (ibs_denied && zibs_is_denial(ret))
 		*err = sources->why_not_better;

@@ -147,6 +147,14 @@ int zibs_target_online_cpus(const struct zibs_target *target, struct zibs_cpuset
 	return ret;
 }
 
+void zibs_target_sideband_cpus(const struct zibs_target *target, struct zibs_cpuset *cpus)
+{
+	if (target->bound)
+		*cpus = target->cpus;
+	else
+		zibs_cpuset_read(cpus, zibs_target_has_tasks(target) ? "present" : "online");
+}
+
 static void describe_tasks(FILE *out, const char *kind, const pid_t *ids, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {

@@ -12,6 +12,7 @@ struct zibs_target {
 	int cgroup_fd;		 /* or -1 */
 	struct zibs_cpuset cpus; /* some may be offline */
 	bool cpus_named;
+	bool bound; /* its tasks are bound to @cpus, so no others need be watched */
 	struct zibs_cpuset isolated; /* those that are not in @cpus for that reason */
 };
 
@@ -31,6 +32,8 @@ int zibs_target_trees(const struct zibs_target *target, struct zibs_tasks *proce
 int zibs_target_processes(const struct zibs_target *target, struct zibs_tasks *processes);
 /* The online CPUs of the target, less the isolated ones where its tasks may not run now. */
 int zibs_target_online_cpus(const struct zibs_target *target, struct zibs_cpuset *cpus);
+/* Where its tasks may map what they run on the target's CPUs. */
+void zibs_target_sideband_cpus(const struct zibs_target *target, struct zibs_cpuset *cpus);
 void zibs_target_describe(const struct zibs_sampler_opts *opts, char *text, size_t size);
 
 #endif

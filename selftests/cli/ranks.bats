@@ -77,7 +77,7 @@ record() {
 }
 
 @test "ranks: throttled ones are not compared, and other recordings are no ranks" {
-	rank 0 100 && rank 1 400 'gap cause=0 count=1 ns=1000'
+	rank 0 100 && rank 1 400 'gap cause=0 count=1 ns=100000000'
 	zibs report --json --symfs . out.*.bin | jq -en 'input | .imbalance[0] |
 		.total == null and .rows == [] and (.notes[1] | contains("throttled"))'
 	refused 1 'out.*.bin' report
@@ -120,4 +120,33 @@ record() {
 	zibs info out.0.bin | grep 'true, on CPU 0'
 	zibs info out.2.bin | grep 'true, on CPU 0'
 	run -1 grep 'on CPU' <(zibs info out.1.bin)
+}
+
+# The rings that perf has mapped for the zibs that runs this script, in KiB.
+list_rings() {
+	cat >rings.sh <<-'END'
+		grep -F '[perf_event]' /proc/$PPID/maps | while IFS='- ' read -r start end _; do
+			echo $(((0x$end - 0x$start) / 1024))
+		done | xargs >rings
+	END
+}
+
+@test "ranks: a bound one locks memory only for its CPUs, and time on others is a gap" {
+	needs_timer
+	taskset -c 0 true && taskset -c 1 true || skip "it needs CPUs 0 and 1"
+	export PMI_RANK=0 MPI_LOCALNRANKS=2000
+	list_rings
+	taskset -c 0 zibs record -q --source timer --all-user -- sh rings.sh
+	[ "$(wc -w <rings)" = 2 ]
+	zibs info --json out.0.bin | jq -en 'input | .events[0].gaps.follow == 0 and .sideband_lost == 0'
+	run -0 taskset -c 0 zibs record -q --source timer --all-user -- \
+		taskset -c 1 awk 'BEGIN { while (i++ < 500000) ; }'
+	[[ $output == *'left the CPUs that it was bound to'* ]]
+	zibs info --json out.0.bin | jq -en 'input | .events[0].gap_ns.follow > 0 and .sideband_lost == null'
+	zibs report --json out.0.bin | jq -en 'input | .events[0].notes | any(contains("had gaps"))'
+}
+
+@test "ranks: a few long periods do not pass for many samples" {
+	rank 0 100 && rank 1 100 && rank 2 100 && rank 3 100 'samples count=2 ip=0x1000 period=500000'
+	zibs report --json --symfs . out.*.bin | jq -en 'input | .imbalance[0].rows == []'
 }

@@ -161,7 +161,7 @@ refused() {
 	[[ $output == *"reached --max-size"* ]]
 	info .complete
 	run -0 record -m 1 -- sh -c 'kill -STOP $PPID; "$0/split" 1000; kill -CONT $PPID' "$workloads"
-	[[ $output == *"found their ring full; raise -m"* ]]
+	[[ $output == *"found their ring full; sample less often"*"raise -m"* ]]
 	info '.lost > 0'
 }
 

@@ -154,7 +154,7 @@ static int plan_on(struct zibs_plan *plan, const char *cpu_name, struct zibs_sam
 	int ret;
 
 	assert_int_equal(zibs_cpu_from_name(cpu_name, &cpu, NULL), 0);
-	*plan = (struct zibs_plan){ .cpu = cpu };
+	*plan = (struct zibs_plan){ .cpu = cpu, .limits.cpus = 2 };
 	ret = zibs_plan_init(plan, &opts, NULL, 0, NULL) ?: zibs_plan_fit_ibs(plan, NULL);
 	zibs_cpu_destroy(cpu);
 	return ret;
@@ -168,11 +168,11 @@ static void test_plans(void **state)
 
 	assert_int_equal(PLAN("zen2", .flags = USER), 0);
 	assert_true(plan.timer_will_do && plan.event_count == 1 && !plan.notes.count);
-	assert_int_equal(plan.events[0].period, 1000000);
+	assert_int_equal(plan.events[0].rate_hz, 3331);
 
 	assert_int_equal(PLAN("zen2", .flags = ZIBS_SAMPLER_FETCH), 0);
 	assert_true(!plan.timer_will_do && plan.event_count == 1);
-	assert_int_equal(zibs_plan_event(&plan, ZIBS_EVENT_FETCH)->period, 250000);
+	assert_int_equal(zibs_plan_event(&plan, ZIBS_EVENT_FETCH)->rate_hz, 3331);
 
 	assert_int_equal(PLAN("zen2", .op_period = 1001), 0);
 	assert_int_equal(plan.events[0].period, 1008);
@@ -204,24 +204,13 @@ static void test_refused_plans(void **state)
 	assert_int_equal(PLAN("zen6", .flags = 1U << 30), -EINVAL);
 }
 
-static void test_rings_follow_the_rate(void **state)
-{
-	struct zibs_plan plan = { 0 };
-
-	assert_int_equal(zibs_plan_ring_bytes(&plan, 0), 128 << 10);
-	assert_int_equal(zibs_plan_ring_bytes(&plan, 3 << 20), 1 << 20);
-	assert_int_equal(zibs_plan_ring_bytes(&plan, 1 << 30), 4 << 20);
-	plan.ring_bytes = 5000;
-	assert_int_equal(zibs_plan_ring_bytes(&plan, 1 << 30), 8192);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_numbers),	      cmocka_unit_test(test_cpu_lists),
 		cmocka_unit_test(test_ibs_events),    cmocka_unit_test(test_core_events),
 		cmocka_unit_test(test_bad_events),    cmocka_unit_test(test_plans),
-		cmocka_unit_test(test_refused_plans), cmocka_unit_test(test_rings_follow_the_rate),
+		cmocka_unit_test(test_refused_plans),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

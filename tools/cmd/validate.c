@@ -13,12 +13,14 @@ enum {
 	OPTION_LIST = 0x100,
 	OPTION_ONLY,
 	OPTION_SOURCE,
+	OPTION_FORCE,
 	OPTION_BUNDLE
 };
 
 struct options {
 	bool list;
 	bool verbose;
+	bool force;
 	GPtrArray *only;
 	enum zibs_source source;
 	int cpu;
@@ -68,6 +70,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		options->source = parse_choice_or_exit(arg, "a driver of IBS", source_names,
 						       ZIBS_SOURCE_PERF + 1);
 		break;
+	case OPTION_FORCE:
+		options->force = true;
+		break;
 	case OPTION_BUNDLE:
 		options->bundle = arg;
 		break;
@@ -90,6 +95,7 @@ static const struct argp_option option_table[] = {
 	{ "source", OPTION_SOURCE, "DRIVER", 0,
 	  "module, or perf for the kernel's own driver alone (default: the module if it is there)",
 	  0 },
+	{ "force", OPTION_FORCE, NULL, 0, "Check Fetch too where CPUID does not announce it", 0 },
 	{ "cpu", 'C', "CPU", 0, "Run on this CPU (default: the one it starts on)", 0 },
 	{ "bundle", OPTION_BUNDLE, "FILE", 0, "Also write one file to attach to a bug report", 0 },
 	{ "verbose", 'v', NULL, 0, "Print every measurement", 0 },
@@ -124,6 +130,7 @@ static int validate(struct lab *lab, const struct options *options, const GPtrAr
 
 	if (status)
 		return status;
+	lab->force_fetch = options->force && !zibs_cpu_has(&lab->cpu, ZIBS_FEATURE_FETCH);
 	suite_run(lab, checks, options->verbose, &results);
 	status = options->bundle ? save_bundle(&bundle, lab, &results) : 0;
 	if (results.failed)

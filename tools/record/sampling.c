@@ -27,10 +27,10 @@ static const struct argp_option option_table[] = {
 	  "IBS Op (the default; naming it rules out the timer)", 0 },
 	{ "fetch", FLAG_KEY(ZIBS_SAMPLER_FETCH), NULL, 0, "IBS Fetch; with --op, both", 0 },
 	{ "event", 'e', "EVENT", 0, "An event in perf's or uProf's syntax; may be repeated", 0 },
-	{ "count", 'c', "PERIOD", 0, "Ops or fetches between samples (default 1000000 and 250000)",
-	  0 },
+	{ "count", 'c', "PERIOD", 0, "Ops or fetches between samples, in place of a rate", 0 },
 	{ "period", 'c', NULL, OPTION_ALIAS, NULL, 0 },
-	{ "freq", 'F', "RATE", 0, "Samples a second and CPU, in place of a period", 0 },
+	{ "freq", 'F', "RATE", 0,
+	  "Samples a second and CPU (default 3331; fewer if the recorder could not keep up)", 0 },
 	{ "count-by", OPTION_COUNT_BY, "ops|cycles", 0, "What the Op period counts (default ops)",
 	  0 },
 	{ "no-random", FLAG_KEY(ZIBS_SAMPLER_NO_RANDOM), NULL, 0, "Do not randomise the period",
@@ -55,7 +55,7 @@ static const struct argp_option option_table[] = {
 	{ "raw", FLAG_KEY(ZIBS_SAMPLER_RAW), NULL, 0, "Keep registers that hold nothing valid too",
 	  0 },
 	{ "force", FLAG_KEY(ZIBS_SAMPLER_FORCE), NULL, 0,
-	  "Take a unit that another driver left armed", 0 },
+	  "Take a unit that another driver left armed; try Fetch where CPUID lacks it", 0 },
 	{ 0 },
 };
 
@@ -195,13 +195,19 @@ int sampling_create(const struct record_options *options, const struct run *run,
 	struct zibs_sampler_opts opts = options->sampler;
 	g_autofree char *bound_cpus =
 		targets_is_command(&options->targets) ? launcher_bound_cpus() : NULL;
+	uint64_t ranks_here = launcher_place().ranks_here;
+	struct zibs_sampler_extras extras = {
+		.requests = options->events.requests,
+		.request_count = options->events.count,
+		.recorders = ranks_here == ZIBS_UNKNOWN ? 1 : ranks_here,
+		.bound = bound_cpus,
+	};
 	struct zibs_error err;
 	int ret;
 
 	run_aim(run, &opts);
 	opts.cpus = bound_cpus ?: opts.cpus;
-	ret = zibs_sampler_create_events(&opts, options->events.requests, options->events.count,
-					 sampler, &err);
+	ret = zibs_sampler_create_extra(&opts, &extras, sampler, &err);
 	if (ret == -EINVAL || ret == -ERANGE)
 		return fail_usage(err.remedy, "%s", err.cause);
 	if (ret)

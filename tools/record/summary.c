@@ -77,11 +77,13 @@ void summary_print_warnings(const struct zibs_sampler *sampler)
 {
 	bool module = zibs_sampler_source(sampler, NULL) == ZIBS_SOURCE_MODULE;
 	uint64_t sideband_lost = zibs_sampler_run(sampler)->sideband_lost;
+	uint64_t elsewhere_ns = zibs_sampler_elsewhere_ns(sampler);
+	g_autofree char *elsewhere = duration_words(elsewhere_ns);
 	struct zibs_unit_totals totals;
 
 	zibs_sampler_totals(sampler, &totals);
 	if (totals.lost[ZIBS_LOSS_RING_FULL])
-		warning("%llu samples found their ring full; raise -m or sample less often (`zibs info` shows each CPU)",
+		warning("%llu samples found their ring full; sample less often or on fewer CPUs, or raise -m if the recorder was only held up (`zibs info` shows each CPU)",
 			totals.lost[ZIBS_LOSS_RING_FULL]);
 	warn_of_gaps(&totals, ZIBS_GAP_THROTTLE,
 		     module ? "sample less often, or raise --max-overhead" :
@@ -91,7 +93,10 @@ void summary_print_warnings(const struct zibs_sampler *sampler)
 	if (!module)
 		warn_of_gaps(&totals, ZIBS_GAP_OFFLINE,
 			     "only the module resumes when a CPU returns");
-	if (sideband_lost)
+	if (elsewhere_ns)
+		warning("the rank left the CPUs that it was bound to, and is not sampled for %s of CPU time; bind it in the launcher alone, or not at all",
+			elsewhere);
+	else if (sideband_lost)
 		warning("%" PRIu64
 			" records of mappings and forks were lost, so some names may be missing or wrong",
 			sideband_lost);

@@ -179,6 +179,8 @@ struct request lab_fill_in(struct lab *lab, struct request request)
 
 	if (!(request.flags & ZIBS_SAMPLER_FETCH))
 		request.flags |= ZIBS_SAMPLER_OP;
+	else if (lab->force_fetch)
+		request.flags |= ZIBS_SAMPLER_FORCE;
 	if (!request.source)
 		request.source = lab->source;
 	/* perf has no switch for it: it always carries the hardware's random bits over. */

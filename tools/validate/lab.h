@@ -31,6 +31,7 @@ struct lab {
 	struct zibs_cpuset allowed;
 	unsigned int bound_to;
 	enum zibs_source source;
+	bool force_fetch; /* try it though CPUID does not announce it */
 	struct workload *workloads[WORK_COUNT];
 	GPtrArray *traces;
 	GPtrArray *scratch; /* freed after each check */

@@ -154,7 +154,8 @@ static void say_result(const struct printer *printer, size_t number, const struc
 
 static void run_check(struct lab *lab, const struct check *check, struct results *results)
 {
-	uint32_t lacking = check->caps & ~lab->cpu.ibs_caps;
+	uint32_t lacking =
+		check->caps & ~lab->cpu.ibs_caps & ~(lab->force_fetch ? ZIBS_CAP_FETCH : 0);
 	const GPtrArray *traces = lab->verdict.traces;
 
 	lab_begin_check(lab);
