@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/smp.h>
 #include <asm/apic.h>
 
 #include "claim.h"

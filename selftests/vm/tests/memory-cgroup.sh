@@ -12,7 +12,7 @@ samples_and_is_charged() {
 	record -c 100000 -m 32M -- sh -c 'cat "$1"; "$0" 30' "$workloads/split" $cgroup/memory.current
 	holds "$stdout > 64 << 20"
 	balances op
-	count
+	count -w '!kernel'
 	top_row split_60
 }
 
