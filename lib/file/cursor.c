@@ -122,5 +122,8 @@ const char *zibs_cursor_comm(struct zibs_cursor *cursor, const struct zibs_sampl
 	if (!slot->comm)
 		slot->comm =
 			zibs_timeline_comm(timeline, sample->pid, sample->time_ns, &slot->times);
+	/* /proc does not list the idle task, so a recording may lack its name. */
+	if (!slot->comm && !sample->pid && !sample->tid)
+		slot->comm = "swapper";
 	return slot->comm;
 }

@@ -6,8 +6,10 @@
 #include <libelf.h>
 
 #include "symbols/demangle.h"
+#include "symbols/dwp.h"
 #include "symbols/go.h"
 #include "symbols/names_format.h"
+#include "symbols/sections.h"
 #include "symbols/sources.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -24,7 +26,23 @@ static void check_table(void *key G_GNUC_UNUSED, void *table, void *unused G_GNU
 	}
 }
 
-static struct symtab *read_as_binary(int fd)
+/* The index of a .dwp has its units' ids after a header of 16 bytes. */
+static void unpack_sections(const struct zibs_binary *binary)
+{
+	struct zibs_bytes index;
+	struct image image;
+
+	if (image_open(&image, &(struct search){}, binary, NULL))
+		return;
+	if (!sections_prepare_dwarf(&image, NULL) &&
+	    sections_read(&image, ".debug_cu_index", &index) && zibs_take(&index, 16)) {
+		for (int slot = 0; slot < 16; slot++)
+			close(dwp_extract(&image, zibs_take_le(&index, 8)));
+	}
+	image_close(&image);
+}
+
+static struct symtab *read_as_binary(int fd, struct symtab **unnamed)
 {
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
 	struct zibs_binary binary = { .name = path };
@@ -35,6 +53,8 @@ static struct symtab *read_as_binary(int fd)
 	binary.file_size = status.st_size;
 	binary.mtime_ns = status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
 	elf_version(EV_CURRENT);
+	unpack_sections(&binary);
+	*unnamed = elf_unnamed_functions(&(struct search){}, &binary, "input");
 	return elf_functions(&(struct search){}, &binary, NULL);
 }
 
@@ -60,14 +80,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(GHashTable) names = names_decode(data, size);
 	FILE *file = fdopen(memfd_create("input", 0), "r");
-	struct symtab *tables[2];
+	struct symtab *tables[3] = {};
 
 	read_as_go_table(data, size);
 	if (names)
 		g_hash_table_foreach(names, check_table, NULL);
 	g_assert(pwrite(fileno(file), data, size, 0) == (ssize_t)size);
 	tables[0] = jit_parse(file);
-	tables[1] = read_as_binary(fileno(file));
+	tables[1] = read_as_binary(fileno(file), &tables[2]);
 	for (size_t at = 0; at < ARRAY_SIZE(tables); at++) {
 		check_table(NULL, tables[at], NULL);
 		symtab_destroy(tables[at]);

@@ -6,3 +6,19 @@ TEST_PROGS += $(BUILD)/selftests/fuzz/corpus/symbols/library
 $(BUILD)/selftests/fuzz/corpus/symbols/library: selftests/cli/symbols/one.c
 	@mkdir -p $(@D)
 	$(Q)$(CC) -O1 -shared -fPIC -Wl,-z,noseparate-code,-z,norelro -o $@ $<
+
+# And one that is stripped and packed in each way that zibs unpacks, and a .dwp package.
+TEST_PROGS += $(addprefix $(BUILD)/selftests/fuzz/corpus/symbols/,packed package)
+
+$(BUILD)/selftests/fuzz/corpus/symbols/packed: selftests/cli/symbols/one.c
+	@mkdir -p $(@D)
+	$(Q)$(CC) -O1 -g -fdebug-prefix-map="$$PWD"=. -shared -fPIC -Wl,-z,noseparate-code,-z,norelro \
+		-o $@ $< && cp $@ $@.twin && dwz -5 -m $@.common -M common $@ $@.twin && \
+		objcopy --strip-debug $@.twin && xz -f $@.twin && \
+		objcopy --strip-all --keep-section='.debug_*' --compress-debug-sections=zstd \
+			--add-section .gnu_debugdata=$@.twin.xz $@ && rm $@.twin.xz $@.common
+
+$(BUILD)/selftests/fuzz/corpus/symbols/package: selftests/cli/symbols/one.c
+	@mkdir -p $(@D)
+	$(Q)$(CC) -O1 -gdwarf-4 -gsplit-dwarf -fdebug-prefix-map="$$PWD"=. -c -o $@.o $< && \
+		dwp -o $@ $@.dwo && rm $@.o $@.dwo

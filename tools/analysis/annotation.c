@@ -145,19 +145,6 @@ static void free_annotation(void *data)
 	g_free(annotation);
 }
 
-/* One build has another inode on each machine that ran it. */
-static bool same_build(const struct zibs_binary *a, const struct zibs_binary *b)
-{
-	g_autoptr(GBytes) first = NULL, second = NULL;
-
-	if (a->build_id_size)
-		return a->build_id_size == b->build_id_size &&
-		       !memcmp(a->build_id, b->build_id, a->build_id_size);
-	first = binary_identity(a);
-	second = binary_identity(b);
-	return g_bytes_equal(first, second);
-}
-
 static struct annotation *annotation_for(const struct gathering *gathering, GPtrArray *annotations,
 					 const uint64_t *key)
 {
@@ -172,7 +159,7 @@ static struct annotation *annotation_for(const struct gathering *gathering, GPtr
 		if (annotation->symbol != field_text(names[0]) ||
 		    annotation->dso != field_text(names[1]))
 			break;
-		if (annotation->binary == binary || same_build(annotation->binary, binary))
+		if (annotation->binary == binary || binary_same_build(annotation->binary, binary))
 			return annotation;
 	}
 	annotation = g_new(struct annotation, 1);
@@ -189,7 +176,7 @@ static struct annotation *annotation_for(const struct gathering *gathering, GPtr
 	g_ptr_array_add(annotations, annotation);
 	annotation_read_code(annotation, selection->symbolizers[key[KEY_INPUT]],
 			     &(struct zibs_location){ key[KEY_BINARY], key[KEY_OFFSET] },
-			     gathering->query->intel);
+			     gathering->query);
 	return annotation;
 }
 

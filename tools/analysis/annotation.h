@@ -64,7 +64,8 @@ struct annotation_query {
 	const struct event_profile *event;
 	const struct row *const *rows; /* of @event; those without a symbol are passed over */
 	size_t row_count;
-	bool intel; /* syntax */
+	bool intel;	     /* syntax */
+	bool running_kernel; /* its memory may be read, which tells where KASLR put it */
 };
 
 /*
@@ -84,7 +85,8 @@ int figures_main_level(const struct figures *figures);
 /* For annotation.c: lists the instructions of the function at @location, and gives each its line.
  */
 void annotation_read_code(struct annotation *annotation, struct symbolizer *symbolizer,
-			  const struct zibs_location *location, bool intel);
+			  const struct zibs_location *location,
+			  const struct annotation_query *query);
 /* And, once they have their samples, gives them their data. */
 void annotation_name_data(struct annotation *annotation);
 

@@ -8,6 +8,7 @@
 #include "symbols/access.h"
 #include "symbols/demangle.h"
 #include "symbols/instruction.h"
+#include "symbols/kcore.h"
 #include "symbols/plt.h"
 
 #define FUNCTION_MIB_MAX 4
@@ -16,12 +17,19 @@ struct listing {
 	struct annotation *annotation;
 	struct symbolizer *symbolizer;
 	uint32_t binary;
-	struct object *object;
+	struct object *object; /* NULL if the code has no file */
 	const struct function *function;
-	bool intel;
+	uint64_t address; /* of the function, as the listing shows it */
+	const struct annotation_query *query;
 	GHashTable *jumped_to; /* addresses */
 	GHashTable *slots;     /* read on first use */
 };
+
+static bool offset_of(const struct listing *listing, uint64_t address, uint64_t *offset)
+{
+	*offset = address;
+	return !listing->object || object_offset(listing->object, address, offset);
+}
 
 static void name_target(struct listing *listing, uint64_t target, GString *text)
 {
@@ -29,7 +37,7 @@ static void name_target(struct listing *listing, uint64_t target, GString *text)
 	const struct function *function;
 	g_autofree char *name = NULL;
 
-	if (!object_offset(listing->object, target, &location.offset) ||
+	if (!offset_of(listing, target, &location.offset) ||
 	    !(function = symbolizer_function(listing->symbolizer, &location)))
 		return;
 	name = function_short_name(symbolizer_function_name(listing->symbolizer, function));
@@ -63,11 +71,11 @@ static const char *spell(struct listing *listing, const struct instruction *inst
 	char plain[INSTRUCTION_TEXT_MAX];
 	g_autoptr(GString) text = NULL;
 
-	instruction_format(instruction, listing->intel, plain);
+	instruction_format(instruction, listing->query->intel, plain);
 	text = g_string_new(plain);
 	if (instruction->target)
 		name_target(listing, instruction->target, text);
-	else if (instruction->memory.rip_relative)
+	else if (instruction->memory.rip_relative && listing->object)
 		name_slot(listing, instruction->memory.displacement, text);
 	return g_string_chunk_insert_const(listing->annotation->texts, text->str);
 }
@@ -96,7 +104,7 @@ static size_t add_instruction(struct listing *listing, const uint8_t *bytes, siz
 					       .origin = origin_at(listing, offset) };
 	struct instruction instruction;
 
-	object_address(listing->object, offset, &added.address);
+	added.address = listing->address + (offset - listing->function->start);
 	if (instruction_decode(&instruction, bytes, size, added.address))
 		added.text = spell(listing, &instruction);
 	if (instruction.flow != FLOW_CALL)
@@ -107,20 +115,38 @@ static size_t add_instruction(struct listing *listing, const uint8_t *bytes, siz
 	return instruction.length ?: 1;
 }
 
+/* Without a file, @err comes with the reason for that. */
+static int read_code(struct listing *listing, uint8_t *code, struct zibs_error *err)
+{
+	const struct function *function = listing->function;
+	struct annotation *annotation = listing->annotation;
+
+	listing->address = function->start;
+	if (!listing->object && listing->query->running_kernel && annotation->binary->kernel)
+		return kcore_read(annotation->binary, function->start, code, function->size, err);
+	if (!listing->object)
+		return -ENOENT;
+	if (!object_is_x86_64(listing->object))
+		return zibs_fail(err, -ENOTSUP, NULL, "it is not x86-64 code");
+	if (!object_address(listing->object, function->start, &listing->address) ||
+	    object_read(listing->object, function->start, code, function->size) != function->size)
+		return zibs_fail(err, -ENODATA, NULL, "its file does not hold the function's code");
+	return 0;
+}
+
 static int list_instructions(struct listing *listing, struct zibs_error *err)
 {
 	const struct function *function = listing->function;
 	GArray *instructions = listing->annotation->instructions;
 	g_autofree uint8_t *code = NULL;
 
-	if (!object_is_x86_64(listing->object))
-		return zibs_fail(err, -ENOTSUP, NULL, "it is not x86-64 code");
 	if (function->size > FUNCTION_MIB_MAX << 20)
 		return zibs_fail(err, -EFBIG, NULL, "the function has over %d MiB",
 				 FUNCTION_MIB_MAX);
 	code = g_malloc(function->size);
-	if (object_read(listing->object, function->start, code, function->size) != function->size)
-		return zibs_fail(err, -ENODATA, NULL, "its file does not hold the function's code");
+	if (read_code(listing, code, err))
+		return -ENODATA;
+	*err = (struct zibs_error){};
 	for (size_t at = 0; at < function->size;)
 		at += add_instruction(listing, code + at, function->size - at,
 				      function->start + at);
@@ -135,7 +161,8 @@ static int list_instructions(struct listing *listing, struct zibs_error *err)
 }
 
 void annotation_read_code(struct annotation *annotation, struct symbolizer *symbolizer,
-			  const struct zibs_location *location, bool intel)
+			  const struct zibs_location *location,
+			  const struct annotation_query *query)
 {
 	g_autoptr(GHashTable) jumped_to = g_hash_table_new(NULL, NULL);
 	struct listing listing = {
@@ -144,14 +171,19 @@ void annotation_read_code(struct annotation *annotation, struct symbolizer *symb
 		.binary = location->binary,
 		.object = symbolizer_object(symbolizer, location->binary, &annotation->no_code),
 		.function = symbolizer_function(symbolizer, location),
-		.intel = intel,
+		.query = query,
 		.jumped_to = jumped_to,
 	};
 
 	annotation->object = listing.object;
-	if (!listing.object || list_instructions(&listing, &annotation->no_code))
+	if (!listing.object)
+		annotation->no_lines = annotation->no_code;
+	if (list_instructions(&listing, &annotation->no_code)) {
+		annotation->no_lines = (struct zibs_error){};
 		return;
-	if (object_has_lines(listing.object, &annotation->no_lines) && !annotation->start.path)
+	}
+	if (listing.object && object_has_lines(listing.object, &annotation->no_lines) &&
+	    !annotation->start.path)
 		zibs_fail(&annotation->no_lines, -ENODATA, "compile that function's file with -g",
 			  "its debug info does not cover this function");
 	g_clear_pointer(&listing.slots, g_hash_table_unref);

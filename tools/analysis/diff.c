@@ -192,6 +192,8 @@ static void add_profile(struct diff *diff, size_t run, const struct profile *pro
 {
 	struct lasting_names *names = lasting_names_new();
 
+	for (size_t i = 0; i < diff_run_count(diff->query); i++)
+		lasting_names_add_run(names, diff_run(diff->query, i)->summary);
 	for (size_t i = 0; i < diff->figures->len; i++) {
 		struct figure *figure = diff_figure(diff, i);
 

@@ -171,9 +171,9 @@ static int annotate_event(const struct profile *profile, const struct event_prof
 			  const struct options *options)
 {
 	size_t limit = options->has_limit ? options->limit : options->function ? MATCHES_SHOWN : 1;
-	struct annotation_query query = { .profile = profile,
-					  .event = event,
-					  .intel = options->intel };
+	struct annotation_query query = {
+		.profile = profile, .event = event, .intel = options->intel, .running_kernel = true
+	};
 	g_autoptr(GPtrArray) annotations = NULL;
 	struct function_choice choice;
 	struct zibs_error err;

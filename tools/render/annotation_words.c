@@ -132,7 +132,9 @@ char **annotation_notes(const struct annotation *annotation)
 	if (annotation->binary->kernel && !*annotation->no_code.cause)
 		notes_add(
 			notes,
-			"These are the instructions in vmlinux; the kernel patches some as it runs.");
+			annotation->object ?
+				"These are the instructions in vmlinux; the kernel patches some as it runs." :
+				"These are the instructions that run now, from /proc/kcore, at their offsets.");
 	if (annotation->total.tallies[0].plain < FEW_SAMPLES &&
 	    annotation->event->totals[0].plain >= FEW_SAMPLES)
 		notes_add(

@@ -156,7 +156,9 @@ static void explain_unnamed(GPtrArray *notes, const struct profile *profile,
 	double unnamed = 0;
 
 	for (const struct row *row = event->rows; row < event->rows + event->row_count; row++) {
-		if (key_text(profile, row, FIELD_SYMBOL, ""))
+		const char *symbol = key_text(profile, row, FIELD_SYMBOL, "");
+
+		if (symbol && !unnamed_function_binary_length(symbol))
 			continue;
 		unnamed += row->tallies[0].weighted;
 		if (!most || row->tallies[0].weighted > most->tallies[0].weighted)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <glib.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <string.h>
@@ -13,7 +14,14 @@
 
 #include "symbols/demangle.h"
 
+/* libiberty refuses longer C++ names unless it is told not to, since it works on the stack. */
+#define SHORT_NAME_BYTES (DEMANGLE_RECURSION_LIMIT / 2)
+#define LONG_NAME_BYTES 16384
+
 struct output {
+	const char *name;
+	int options;
+	bool done;
 	GString *text;
 	jmp_buf full;
 };
@@ -29,8 +37,10 @@ static void collect(const char *piece, size_t length, void *arg)
 		longjmp(output->full, 1);
 }
 
-static bool expand(const char *name, struct output *output)
+static bool expand(struct output *output)
 {
+	const char *name = output->name;
+
 	if (setjmp(output->full)) {
 		g_string_append(output->text, "...");
 		return true;
@@ -40,17 +50,45 @@ static bool expand(const char *name, struct output *output)
 		return true;
 	g_string_truncate(output->text, 0);
 	/* The parameters tell overloads apart. */
-	return cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, collect,
-					  output);
+	return cplus_demangle_v3_callback(
+		name, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | output->options, collect, output);
+}
+
+static void *expand_in_thread(void *arg)
+{
+	struct output *output = arg;
+
+	output->done = expand(output);
+	return NULL;
+}
+
+/*
+ * On a stack that is large enough for any name of that length. The parser recurses for each byte at
+ * worst, and the printer reserves room for the product of two counts, of which it touches little.
+ */
+static bool expand_long(struct output *output, size_t length)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	output->options = DMGL_NO_RECURSE_LIMIT;
+	pthread_attr_init(&attributes);
+	if (!pthread_attr_setstacksize(&attributes, length * (2048 + 4 * length)) &&
+	    !pthread_create(&thread, &attributes, expand_in_thread, output))
+		pthread_join(thread, NULL);
+	pthread_attr_destroy(&attributes);
+	return output->done;
 }
 
 char *demangle(const char *linkage_name)
 {
 	const char *suffix = strchrnul(linkage_name, '@'); /* such as "@plt" */
 	g_autofree char *name = g_strndup(linkage_name, suffix - linkage_name);
-	struct output output = { .text = g_string_new(NULL) };
+	struct output output = { name, .text = g_string_new(NULL) };
+	size_t length = strlen(name);
+	bool is_long = length > SHORT_NAME_BYTES && length <= LONG_NAME_BYTES;
 
-	if (!expand(name, &output))
+	if (!(is_long ? expand_long(&output, length) : expand(&output)))
 		g_string_assign(output.text, name);
 	return g_string_free(g_string_append(output.text, suffix), FALSE);
 }

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The functions in a binary's symbol tables and in those of its debug file. */
+/* The functions in a binary's symbol tables and in those of its debug file, and all the others. */
 #include <glib.h>
 #include <string.h>
 
 #include "errors.h"
 #include "symbols/demangle.h"
+#include "symbols/eh_frame.h"
 #include "symbols/go.h"
 #include "symbols/image.h"
 #include "symbols/plt.h"
+#include "symbols/sections.h"
 #include "symbols/sources.h"
 #include "util.h"
 
@@ -33,6 +35,8 @@ struct loader {
 	const uint8_t *frames;
 	size_t frame_count;
 	uint64_t frames_base;
+	GString *name; /* of an unnamed function: the first @prefix_length bytes stay */
+	size_t prefix_length;
 };
 
 static void find_code(struct loader *loader, Elf *elf, bool kernel)
@@ -185,6 +189,15 @@ static void add_go_functions(const struct loader *loader, Elf *elf)
 	}
 }
 
+static void add_mini_debug(const struct loader *loader, const struct image *of)
+{
+	struct image mini;
+
+	if (image_open_mini_debug(&mini, of))
+		add_table(loader, mini.elf, SHT_SYMTAB);
+	image_close(&mini);
+}
+
 struct symtab *elf_functions(const struct search *search, const struct zibs_binary *binary,
 			     struct zibs_error *err)
 {
@@ -200,6 +213,7 @@ struct symtab *elf_functions(const struct search *search, const struct zibs_bina
 	    !(image_open_debug(&debug, search, binary, &image) &&
 	      add_table(&loader, debug.elf, SHT_SYMTAB))) {
 		add_table(&loader, image.elf, SHT_DYNSYM);
+		add_mini_debug(&loader, &image);
 		add_go_functions(&loader, image.elf);
 	}
 	plt_add_stubs(loader.table, image.elf);
@@ -211,4 +225,47 @@ struct symtab *elf_functions(const struct search *search, const struct zibs_bina
 	image_close(&debug);
 	image_close(&image);
 	return loader.table;
+}
+
+/* The digits are made by hand: printf() would take most of the time, in a large binary. */
+static void add_unnamed(uint64_t address, uint64_t size, void *arg)
+{
+	const struct loader *loader = arg;
+	const struct code_section *code = code_at(loader, address);
+	GString *name = g_string_truncate(loader->name, loader->prefix_length);
+
+	if (!code || !size || size > code->size - (address - code->address))
+		return;
+	for (int digit = (int)(g_bit_storage(address) + 3) / 4; digit--;)
+		g_string_append_c(name, "0123456789abcdef"[address >> 4 * digit & 0xf]);
+	add_at(loader,
+	       (struct symbol){ symtab_keep(loader->table, name->str, name->len), .size = size },
+	       address);
+}
+
+struct symtab *elf_unnamed_functions(const struct search *search, const struct zibs_binary *binary,
+				     const char *short_name)
+{
+	g_autoptr(GString) name = g_string_append(g_string_new(short_name), UNNAMED_INFIX);
+	struct loader loader = { .name = name, .prefix_length = name->len };
+	struct image image;
+
+	if (image_open(&image, search, binary, NULL))
+		return NULL;
+	loader.table = symtab_create();
+	find_code(&loader, image.elf, false);
+	eh_frame_for_each(image.elf, add_unnamed, &loader);
+	symtab_sort(loader.table);
+	if (image_changed(&image))
+		g_clear_pointer(&loader.table, symtab_destroy);
+	image_close(&image);
+	return loader.table;
+}
+
+size_t unnamed_function_binary_length(const char *name)
+{
+	const char *infix = g_strrstr(name, UNNAMED_INFIX);
+	const char *digits = infix ? infix + strlen(UNNAMED_INFIX) : "";
+
+	return *digits && !digits[strspn(digits, "0123456789abcdef")] ? infix - name : 0;
 }

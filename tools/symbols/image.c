@@ -11,6 +11,7 @@
 #include "symbols/fetch.h"
 #include "symbols/image.h"
 #include "symbols/kallsyms.h"
+#include "symbols/sections.h"
 #include "util.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
@@ -23,6 +24,7 @@ void image_close(struct image *image)
 	elf_end(image->elf);
 	g_free(image->memory);
 	g_free(image->path);
+	g_slist_free_full(image->replacements, g_free);
 	*image = (struct image){};
 }
 
@@ -79,7 +81,10 @@ struct build_id image_build_id(const struct image *image)
 {
 	struct build_id id = {};
 	ssize_t size = dwelf_elf_gnu_build_id(image->elf, &id.bytes);
+	struct supplement supplement;
 
+	if (size <= 0 && sections_read_supplement(image, &supplement) && !*supplement.path)
+		return supplement.checksum;
 	id.size = MAX(size, 0);
 	return id;
 }
@@ -224,14 +229,25 @@ static int open_program(struct image *image, const struct search *search,
 static int open_vmlinux(struct image *image, const struct search *search,
 			const struct zibs_binary *binary, struct zibs_error *err)
 {
-	g_autofree char *path =
+	/* Where Debian installs it, where Fedora does, and where kernels built by hand are. */
+	static const char *const places[] = { DEBUG_DIRECTORY "/boot/vmlinux-%s",
+					      DEBUG_DIRECTORY "/lib/modules/%s/vmlinux",
+					      "/boot/vmlinux-%s", "/lib/modules/%s/build/vmlinux" };
+	const char *release = zibs_reader_recording(search->reader)->kernel_release;
+	g_autofree char *by_id =
 		build_id_path((struct build_id){ binary->build_id, binary->build_id_size });
 	g_auto(GStrv) roots = search_roots(search);
 	int failure = -ENOENT;
 
 	for (char **root = roots; *root; root++) {
-		if (try_binary(image, *root, path, binary, &failure))
+		if (try_binary(image, *root, by_id, binary, &failure))
 			return 0;
+		for (size_t at = 0; at < ARRAY_SIZE(places); at++) {
+			g_autofree char *path = g_strdup_printf(places[at], release);
+
+			if (try_binary(image, *root, path, binary, &failure))
+				return 0;
+		}
 	}
 	if (search->symfs && try_binary(image, search->symfs, "vmlinux", binary, &failure))
 		return 0;
@@ -352,6 +368,21 @@ bool image_open_shared(struct image *image, const struct search *search, const s
 		}
 	}
 	return try_server(image, search, FETCH_DEBUG, id);
+}
+
+bool image_open_package(struct image *image, const struct search *search,
+			const struct zibs_binary *binary, const struct image *of)
+{
+	g_autofree char *beside = g_strconcat(of->path ?: binary->name, ".dwp", NULL);
+	g_autofree char *original = g_strconcat(binary->name, ".dwp", NULL);
+	g_auto(GStrv) roots = search_roots(search);
+
+	*image = (struct image){};
+	for (char **root = roots; *root; root++) {
+		if (!open_file(image, *root, beside) || !open_file(image, *root, original))
+			return keep_if(image, !sections_prepare_dwarf(image, NULL));
+	}
+	return false;
 }
 
 bool has_dwarf(Elf *elf)

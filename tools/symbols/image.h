@@ -4,6 +4,7 @@
 #define ZIBS_IMAGE_H
 
 #include <gelf.h>
+#include <glib.h>
 
 #include "symbols/search.h"
 #include "util.h"
@@ -13,8 +14,9 @@ struct image {
 	Elf *elf;
 	int fd;
 	struct stat status;
-	void *memory; /* in place of a file; status.st_size is its size */
-	char *path;   /* under its root */
+	void *memory;	      /* in place of a file; status.st_size is its size */
+	char *path;	      /* under its root */
+	GSList *replacements; /* the bytes of sections that were unpacked in memory */
 };
 
 struct build_id {
@@ -38,9 +40,15 @@ int image_open(struct image *image, const struct search *search, const struct zi
 /* The separate debug file of the open image @of. Return: whether there is one. */
 bool image_open_debug(struct image *image, const struct search *search,
 		      const struct zibs_binary *binary, const struct image *of);
-/* The file that dwz moved a part of @of's debug info to, by @of's @link to it. */
+/*
+ * The file that dwz moved a part of @of's debug info to, by @of's @link to it. @id is its build id,
+ * or the checksum in its .debug_sup.
+ */
 bool image_open_shared(struct image *image, const struct search *search, const struct image *of,
 		       const char *link, struct build_id id);
+/* PATH.dwp, beside @of or where @binary was. A unit's id vouches for the unit. */
+bool image_open_package(struct image *image, const struct search *search,
+			const struct zibs_binary *binary, const struct image *of);
 /* Return: how many bytes were there. Any thread may call it. */
 size_t image_read(const struct image *image, uint64_t offset, void *bytes, size_t size);
 /* Whether the file was written to since it was opened, which spoils all that was read from it. */

@@ -115,10 +115,22 @@ static int compare_starts(const void *left, const void *right)
 			    ((const struct function *)right)->start);
 }
 
-GPtrArray *functions_hit(struct symbolizer *symbolizer, uint32_t binary, GHashTable *offsets)
+/* Frees @by_start. */
+static GPtrArray *in_order(GTree *by_start)
 {
-	g_autoptr(GTree) by_start = g_tree_new(compare_starts);
 	GPtrArray *functions = g_ptr_array_new();
+
+	for (GTreeNode *node = g_tree_node_first(by_start); node; node = g_tree_node_next(node))
+		g_ptr_array_add(functions, g_tree_node_key(node));
+	g_tree_unref(by_start);
+	return functions;
+}
+
+/* Adds the offsets that have no symbol to @misses, which may be NULL. */
+static GPtrArray *named_hit(struct symbolizer *symbolizer, uint32_t binary, GHashTable *offsets,
+			    GArray *misses)
+{
+	GTree *by_start = g_tree_new(compare_starts);
 	GHashTableIter iterator;
 	void *offset;
 
@@ -133,10 +145,45 @@ GPtrArray *functions_hit(struct symbolizer *symbolizer, uint32_t binary, GHashTa
 		}
 		if (function)
 			add_function(by_start, table, function);
+		else if (misses)
+			g_array_append_val(misses, offset);
 	}
-	for (GTreeNode *node = g_tree_node_first(by_start); node; node = g_tree_node_next(node))
-		g_ptr_array_add(functions, g_tree_node_key(node));
-	return functions;
+	return in_order(by_start);
+}
+
+GPtrArray *functions_hit(struct symbolizer *symbolizer, uint32_t binary, GHashTable *offsets)
+{
+	return named_hit(symbolizer, binary, offsets, NULL);
+}
+
+static GPtrArray *unnamed_hit(struct symbolizer *symbolizer, uint32_t binary, const GArray *misses)
+{
+	GTree *by_start = g_tree_new(compare_starts);
+
+	for (size_t at = 0; at < misses->len; at++) {
+		const struct symtab *table = symbolizer_unnamed_table(symbolizer, binary);
+		const struct function *function =
+			symtab_find(table, g_array_index(misses, uint64_t, at));
+
+		if (function)
+			add_function(by_start, table, function);
+	}
+	return in_order(by_start);
+}
+
+/* Return: how many entries it took. */
+static size_t encode_binary(struct symbolizer *symbolizer, uint32_t index, GHashTable *offsets,
+			    struct zibs_buffer *names)
+{
+	const struct zibs_binary *binary = &symbolizer->summary->binaries[index];
+	g_autoptr(GArray) misses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	g_autoptr(GPtrArray) named = named_hit(symbolizer, index, offsets, misses);
+	g_autoptr(GPtrArray) unnamed = unnamed_hit(symbolizer, index, misses);
+
+	names_encode(names, binary, (void *)named->pdata, named->len);
+	if (unnamed->len)
+		names_encode_unnamed(names, binary, (void *)unnamed->pdata, unnamed->len);
+	return unnamed->len ? 2 : 1;
 }
 
 static void encode_hits(const struct gathering *gathering, struct zibs_buffer *names)
@@ -147,16 +194,14 @@ static void encode_hits(const struct gathering *gathering, struct zibs_buffer *n
 	symbolizer->kernel_reach = kernel_reach(gathering);
 	for (uint32_t at = 0; at < symbolizer->summary->binary_count; at++) {
 		GHashTable *offsets = gathering->hits[at].offsets;
-		g_autoptr(GPtrArray) functions = NULL;
 
-		if (!offsets || encoded == NAMES_BINARIES_MAX || !symbolizer_table(symbolizer, at))
+		if (!offsets || encoded + 2 > NAMES_BINARIES_MAX ||
+		    !symbolizer_table(symbolizer, at))
 			continue;
-		functions = functions_hit(symbolizer, at, offsets);
-		names_encode(names, &symbolizer->summary->binaries[at], (void *)functions->pdata,
-			     functions->len);
-		encoded++;
+		encoded += encode_binary(symbolizer, at, offsets, names);
 		/* One table at a time, however many binaries ran. */
 		g_clear_pointer(&symbolizer->binaries[at].found, symtab_destroy);
+		g_clear_pointer(&symbolizer->binaries[at].found_unnamed, symtab_destroy);
 	}
 }
 

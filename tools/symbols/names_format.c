@@ -1,31 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/names_format.h"
 
+/* After a binary's identity. Readers that do not know it take the entry for another binary's. */
+#define UNNAMED_MARK 1
+
 /* Not its index: damage elsewhere in the file would shift that, and give it another's names. */
-static void put_identity(struct zibs_buffer *buffer, const struct zibs_binary *binary)
+static void put_identity(struct zibs_buffer *buffer, const struct zibs_binary *binary, bool unnamed)
 {
 	zibs_put_sized(buffer, binary->name, strlen(binary->name));
 	zibs_put_sized(buffer, binary->build_id, binary->build_id_size);
 	zibs_put_varint(buffer, binary->inode);
 	zibs_put_varint(buffer, binary->file_size);
 	zibs_put_varint(buffer, binary->mtime_ns);
+	if (unnamed)
+		zibs_put_varint(buffer, UNNAMED_MARK);
+}
+
+static GBytes *key_of(const struct zibs_binary *binary, bool unnamed)
+{
+	struct zibs_buffer identity = {};
+
+	put_identity(&identity, binary, unnamed);
+	return g_bytes_new_with_free_func(identity.data, identity.size, free, identity.data);
 }
 
 GBytes *binary_identity(const struct zibs_binary *binary)
 {
-	struct zibs_buffer identity = {};
-
-	put_identity(&identity, binary);
-	return g_bytes_new_with_free_func(identity.data, identity.size, free, identity.data);
+	return key_of(binary, false);
 }
 
-void names_encode(struct zibs_buffer *names, const struct zibs_binary *binary,
-		  const struct function *const *functions, size_t count)
+/* One build has another inode on each machine that ran it. */
+bool binary_same_build(const struct zibs_binary *a, const struct zibs_binary *b)
+{
+	g_autoptr(GBytes) first = NULL, second = NULL;
+
+	if (a->build_id_size)
+		return a->build_id_size == b->build_id_size &&
+		       !memcmp(a->build_id, b->build_id, a->build_id_size);
+	first = binary_identity(a);
+	second = binary_identity(b);
+	return g_bytes_equal(first, second);
+}
+
+static void encode(struct zibs_buffer *names, const struct zibs_binary *binary, bool unnamed,
+		   const struct function *const *functions, size_t count)
 {
 	size_t record = names->size;
 	uint64_t start = 0;
 
-	put_identity(names, binary);
+	put_identity(names, binary, unnamed);
 	zibs_put_size_at(names, record);
 	zibs_put_varint(names, count);
 	for (size_t at = 0; at < count; at++) {
@@ -37,6 +60,18 @@ void names_encode(struct zibs_buffer *names, const struct zibs_binary *binary,
 		start = function->start;
 	}
 	zibs_put_size_at(names, record);
+}
+
+void names_encode(struct zibs_buffer *names, const struct zibs_binary *binary,
+		  const struct function *const *functions, size_t count)
+{
+	encode(names, binary, false, functions, count);
+}
+
+void names_encode_unnamed(struct zibs_buffer *names, const struct zibs_binary *binary,
+			  const struct function *const *functions, size_t count)
+{
+	encode(names, binary, true, functions, count);
 }
 
 static struct symtab *take_functions(struct zibs_bytes *record)
@@ -86,12 +121,22 @@ GHashTable *names_decode(const void *data, size_t size)
 	return g_steal_pointer(&index);
 }
 
-struct symtab *names_take(GHashTable *index, const struct zibs_binary *binary)
+static struct symtab *take_table(GHashTable *index, const struct zibs_binary *binary, bool unnamed)
 {
-	g_autoptr(GBytes) identity = binary_identity(binary);
+	g_autoptr(GBytes) identity = key_of(binary, unnamed);
 	g_autoptr(GBytes) stored = NULL;
 	void *table = NULL;
 
 	g_hash_table_steal_extended(index, identity, (void **)&stored, &table);
 	return table;
+}
+
+struct symtab *names_take(GHashTable *index, const struct zibs_binary *binary)
+{
+	return take_table(index, binary, false);
+}
+
+struct symtab *names_take_unnamed(GHashTable *index, const struct zibs_binary *binary)
+{
+	return take_table(index, binary, true);
 }

@@ -12,14 +12,20 @@
 
 /* What tells one build of a binary from another, as bytes; for g_bytes_unref(). */
 GBytes *binary_identity(const struct zibs_binary *binary);
+/* Also if they lie at different paths, or on different machines. */
+bool binary_same_build(const struct zibs_binary *a, const struct zibs_binary *b);
 
 /* Appends one binary. Its @functions are in order of start, and no two start together. */
 void names_encode(struct zibs_buffer *names, const struct zibs_binary *binary,
 		  const struct function *const *functions, size_t count);
+/* The same for its functions without a symbol, which may overlap the others. */
+void names_encode_unnamed(struct zibs_buffer *names, const struct zibs_binary *binary,
+			  const struct function *const *functions, size_t count);
 
 /* Return: an index for names_take(), or NULL if the bytes are malformed. */
 GHashTable *names_decode(const void *data, size_t size);
 /* Hands over the binary's table, if there is one. */
 struct symtab *names_take(GHashTable *index, const struct zibs_binary *binary);
+struct symtab *names_take_unnamed(GHashTable *index, const struct zibs_binary *binary);
 
 #endif

@@ -7,6 +7,7 @@
 #include "symbols/access.h"
 #include "symbols/kallsyms.h"
 #include "symbols/object_files.h"
+#include "symbols/sections.h"
 
 #define DEBUG_REMEDY "build it with -g, or install its debug package"
 #define VMLINUX_REMEDY "install the kernel's debug package, or give --symfs its vmlinux's directory"
@@ -79,6 +80,8 @@ void object_close(struct object *object)
 	g_clear_pointer(&object->units, g_array_unref);
 	dwarf_end(object->dwarf);
 	dwarf_end(object->shared_dwarf);
+	g_clear_pointer(&object->skeletons, g_hash_table_unref);
+	image_close(&object->package);
 	image_close(&object->shared);
 	image_close(&object->debug);
 	image_close(&object->image);
@@ -115,18 +118,19 @@ Elf *object_debug_elf(struct object *object)
 /* Left to itself, libdw would open whatever the link names, and take it for the right file. */
 static int attach_shared(struct object *object, const struct image *holder)
 {
-	const char *link;
-	const void *id;
-	ssize_t size = dwelf_dwarf_gnu_debugaltlink(object->dwarf, &link, &id);
+	struct supplement link;
+	ssize_t size =
+		dwelf_dwarf_gnu_debugaltlink(object->dwarf, &link.path, &link.checksum.bytes);
 
-	if (size <= 0)
+	link.checksum.size = size;
+	if (size <= 0 && !sections_read_supplement(holder, &link))
 		return 0;
-	if (image_open_shared(&object->shared, &object->search, holder, link,
-			      (struct build_id){ id, size }))
+	if (image_open_shared(&object->shared, &object->search, holder, link.path, link.checksum) &&
+	    !sections_prepare_dwarf(&object->shared, NULL))
 		object->shared_dwarf = dwarf_begin_elf(object->shared.elf, DWARF_C_READ, NULL);
 	if (!object->shared_dwarf)
 		return zibs_fail(&object->no_dwarf, -ENOENT, "install the whole debug package",
-				 "the part of its debug info in %s is missing", link);
+				 "the part of its debug info in %s is missing", link.path);
 	dwarf_setalt(object->dwarf, object->shared_dwarf);
 	return 0;
 }
@@ -137,6 +141,8 @@ static int open_dwarf(struct object *object)
 
 	if (!has_dwarf(holder->elf))
 		return zibs_fail(&object->no_dwarf, -ENODATA, DEBUG_REMEDY, "it has no debug info");
+	if (sections_prepare_dwarf(holder, &object->no_dwarf))
+		return -EBADMSG;
 	object->dwarf = dwarf_begin_elf(holder->elf, DWARF_C_READ, NULL);
 	if (!object->dwarf)
 		return zibs_fail(&object->no_dwarf, -EINVAL, NULL,

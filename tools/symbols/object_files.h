@@ -29,6 +29,8 @@ struct object {
 	struct image shared; /* what dwz moved out */
 	Dwarf *dwarf, *shared_dwarf;
 	struct zibs_error no_dwarf;
+	struct image package;  /* its .dwp */
+	GHashTable *skeletons; /* those that were looked for there; NULL before the first */
 
 	GArray *units;	       /* their ranges, sorted */
 	GHashTable *functions; /* by unit: its functions' ranges, sorted */

@@ -15,6 +15,14 @@
 struct symtab *elf_functions(const struct search *search, const struct zibs_binary *binary,
 			     struct zibs_error *err);
 
+#define UNNAMED_INFIX "+0x"
+
+/* Every function in .eh_frame, named by @short_name and its address; NULL without the binary. */
+struct symtab *elf_unnamed_functions(const struct search *search, const struct zibs_binary *binary,
+				     const char *short_name);
+/* For such a name, the length of "libfoo.so.1" in "libfoo.so.1+0x1a2b0"; for any other, 0. */
+size_t unnamed_function_binary_length(const char *name);
+
 #define JIT_PREFIX "[jit:"
 
 /* Of the code that a process generated, from its perf-PID.map. */

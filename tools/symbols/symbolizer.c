@@ -15,6 +15,14 @@
 
 #define WARNINGS_MAX 10
 
+static void replace_table(struct symtab **old, struct symtab *table)
+{
+	if (!table)
+		return;
+	symtab_destroy(*old);
+	*old = table;
+}
+
 static void take_names(struct symbolizer *symbolizer, const void *data, size_t size)
 {
 	g_autoptr(GHashTable) index = names_decode(data, data ? size : 0);
@@ -24,12 +32,11 @@ static void take_names(struct symbolizer *symbolizer, const void *data, size_t s
 		return;
 	}
 	for (size_t at = 0; at < symbolizer->summary->binary_count; at++) {
-		struct symtab *table = names_take(index, &symbolizer->summary->binaries[at]);
+		const struct zibs_binary *binary = &symbolizer->summary->binaries[at];
+		struct binary_state *state = &symbolizer->binaries[at];
 
-		if (table) {
-			symtab_destroy(symbolizer->binaries[at].recorded);
-			symbolizer->binaries[at].recorded = table;
-		}
+		replace_table(&state->recorded, names_take(index, binary));
+		replace_table(&state->recorded_unnamed, names_take_unnamed(index, binary));
 	}
 }
 
@@ -111,6 +118,8 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 		g_free(symbolizer->binaries[at].short_name);
 		symtab_destroy(symbolizer->binaries[at].recorded);
 		symtab_destroy(symbolizer->binaries[at].found);
+		symtab_destroy(symbolizer->binaries[at].recorded_unnamed);
+		symtab_destroy(symbolizer->binaries[at].found_unnamed);
 		object_close(symbolizer->binaries[at].object);
 		g_free(symbolizer->binaries[at].no_object);
 	}
@@ -155,6 +164,11 @@ static struct symtab *kernel_functions(struct symbolizer *symbolizer, const stru
 	return table;
 }
 
+static bool is_elf(const struct zibs_binary *binary)
+{
+	return !binary->kernel && (binary->name[0] == '/' || !strcmp(binary->name, "[vdso]"));
+}
+
 static struct symtab *find_functions(struct symbolizer *symbolizer, uint32_t index,
 				     struct zibs_error *err)
 {
@@ -163,7 +177,7 @@ static struct symtab *find_functions(struct symbolizer *symbolizer, uint32_t ind
 
 	if (binary->kernel)
 		return kernel_functions(symbolizer, &search, binary, err);
-	if (binary->name[0] == '/' || !strcmp(binary->name, "[vdso]"))
+	if (is_elf(binary))
 		return elf_functions(&search, binary, err);
 	/* What the map said at the end of the run is all that it can truly say. */
 	if (g_str_has_prefix(binary->name, JIT_PREFIX) && !symbolizer->binaries[index].recorded)
@@ -196,6 +210,22 @@ const struct symtab *symbolizer_table(struct symbolizer *symbolizer, uint32_t bi
 		g_once_init_leave(&state->searched, 1);
 	}
 	return state->found;
+}
+
+const struct symtab *symbolizer_unnamed_table(struct symbolizer *symbolizer, uint32_t index)
+{
+	const struct zibs_binary *binary = &symbolizer->summary->binaries[index];
+	struct binary_state *state = &symbolizer->binaries[index];
+
+	if (g_once_init_enter(&state->searched_unnamed)) {
+		struct search search = symbolizer_search(symbolizer, index);
+
+		if (is_elf(binary) && symbolizer_table(symbolizer, index))
+			state->found_unnamed =
+				elf_unnamed_functions(&search, binary, state->short_name);
+		g_once_init_leave(&state->searched_unnamed, 1);
+	}
+	return state->found_unnamed;
 }
 
 struct object *symbolizer_object(struct symbolizer *symbolizer, uint32_t binary,
@@ -235,12 +265,19 @@ void symbolizer_warn_if_no_lines(struct symbolizer *symbolizer, uint32_t binary)
 const struct function *symbolizer_function(struct symbolizer *symbolizer,
 					   const struct zibs_location *location)
 {
-	const struct symtab *recorded = symbolizer->binaries[location->binary].recorded;
+	const struct binary_state *state = &symbolizer->binaries[location->binary];
+	const struct function *function = symtab_find(state->recorded, location->offset);
 
 	/* What had no name at the time may have one now, from a debug file installed since. */
-	return symtab_find(recorded, location->offset) ?:
-		       symtab_find(symbolizer_table(symbolizer, location->binary),
-				   location->offset);
+	if (!function)
+		function = symtab_find(symbolizer_table(symbolizer, location->binary),
+				       location->offset);
+	if (!function)
+		function = symtab_find(state->recorded_unnamed, location->offset);
+	if (!function)
+		function = symtab_find(symbolizer_unnamed_table(symbolizer, location->binary),
+				       location->offset);
+	return function;
 }
 
 const char *symbolizer_function_name(struct symbolizer *symbolizer, const struct function *function)

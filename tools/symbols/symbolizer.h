@@ -13,8 +13,11 @@ struct binary_state {
 	struct symtab *recorded; /* the functions that the recording names, if it was read then */
 	struct symtab *found;	 /* all its functions, if it can be read now */
 	gsize searched;		 /* for g_once_init_enter(); guards found */
-	pid_t pid;		 /* as in struct search */
-	gsize pid_sought;	 /* guards that, unless the search is live */
+	/* The same three for functions without a symbol, which only a lack of one brings in. */
+	struct symtab *recorded_unnamed, *found_unnamed;
+	gsize searched_unnamed;
+	pid_t pid;	  /* as in struct search */
+	gsize pid_sought; /* guards that, unless the search is live */
 	struct object *object;
 	struct zibs_error *no_object;
 	gsize opened; /* guards those two */
@@ -42,5 +45,7 @@ static inline bool symbolizer_was_asked(const struct symbolizer *symbolizer, uin
 
 /* All the functions of a binary, read on first use; NULL if it cannot be used. */
 const struct symtab *symbolizer_table(struct symbolizer *symbolizer, uint32_t binary);
+/* All that its unwind table lists, named by address; or NULL. */
+const struct symtab *symbolizer_unnamed_table(struct symbolizer *symbolizer, uint32_t index);
 
 #endif

@@ -24,7 +24,7 @@ int symbolizer_create(const struct zibs_reader *reader, const char *symfs, struc
 		      struct zibs_error *err);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 
-/* NULL where no symbol covers @location. It bisects: ask once for each distinct location. */
+/* NULL if neither a symbol nor the unwind table covers it. It bisects: ask once for each place. */
 const struct function *symbolizer_function(struct symbolizer *symbolizer,
 					   const struct zibs_location *location);
 /* Demangled on first use; equal linkage names give one pointer. It may hold any byte. */

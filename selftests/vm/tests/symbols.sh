@@ -9,7 +9,14 @@ echo 0 >/proc/sys/kernel/kptr_restrict
 kernel_and_module() {
 	run 0 zibs record -c 12288 --max-overhead 25 -o kernel.bin -- \
 		dd if=/dev/cpu/0/msr of=/dev/null bs=8 count=6000 skip=2
+	for function in vfs_read msr_read; do
+		run 0 zibs annotate -i kernel.bin $function
+		matches "$stdout" 'from /proc/kcore.* (push|mov) .* (call|jmp) '
+		[[ $stdout != *'(bad)'* ]] || fail "$function was read from the wrong place"
+	done
 	rmmod msr
+	run 0 zibs annotate -i kernel.bin msr_read
+	matches "$stdout" 'No instructions for \[msr\]: that build of it does not run here'
 	run 0 zibs report -i kernel.bin --csv
 	matches "$stdout" ',msr_read,\[msr\]'
 	matches "$stdout" ',vfs_read,\[kernel\]'

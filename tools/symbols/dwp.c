@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "symbols/dwp.h"
+#include "symbols/sections.h"
+
+#define COLUMNS_MAX 8
+#define STRING_OFFSETS 6 /* the column's id */
+#define OFFSETS_HEADER_BYTES 8
+#define LINK_BYTES 32
+
+/* Where one unit's part of each section lies. */
+struct row {
+	bool standard; /* DWARF 5's index, and not GNU's earlier one */
+	uint32_t count;
+	uint32_t ids[COLUMNS_MAX], offsets[COLUMNS_MAX], sizes[COLUMNS_MAX];
+};
+
+/* An ELF file in the making. */
+struct dwo {
+	struct zibs_buffer file, names, headers;
+};
+
+static const char *section_name(const struct row *row, uint32_t id)
+{
+	static const char *const names[][2] = {
+		[1] = { ".debug_info.dwo", ".debug_info.dwo" },
+		[3] = { ".debug_abbrev.dwo", ".debug_abbrev.dwo" },
+		[4] = { ".debug_line.dwo", ".debug_line.dwo" },
+		[5] = { ".debug_loc.dwo", ".debug_loclists.dwo" },
+		[STRING_OFFSETS] = { ".debug_str_offsets.dwo", ".debug_str_offsets.dwo" },
+		[8] = { NULL, ".debug_rnglists.dwo" },
+	};
+
+	return id < ARRAY_SIZE(names) ? names[id][row->standard] : NULL;
+}
+
+static bool take_row(struct zibs_bytes table, uint64_t number, uint32_t count, uint32_t *cells)
+{
+	zibs_take(&table, number * count * sizeof(*cells));
+	zibs_take_copy(&table, cells, count * sizeof(*cells));
+	return !table.bad;
+}
+
+/* The index is a hash table of ids, then a table of offsets with a heading, then one of sizes. */
+static bool find_row(struct zibs_bytes index, uint64_t id, struct row *row)
+{
+	uint64_t units, slots, number = 0;
+	struct zibs_bytes ids, numbers;
+
+	row->standard = zibs_take_le(&index, 4) == 5;
+	row->count = zibs_take_le(&index, 4);
+	units = zibs_take_le(&index, 4);
+	slots = zibs_take_le(&index, 4);
+	ids = zibs_take_slice(&index, 8 * slots);
+	numbers = zibs_take_slice(&index, 4 * slots);
+	while (ids.left && !number) {
+		bool found = zibs_take_le(&ids, 8) == id;
+
+		number = zibs_take_le(&numbers, 4) * found;
+	}
+	return number && number <= units && row->count <= COLUMNS_MAX &&
+	       take_row(index, 0, row->count, row->ids) &&
+	       take_row(index, number, row->count, row->offsets) &&
+	       take_row(index, units + number, row->count, row->sizes);
+}
+
+/* Makes a section of what the file has from @start on. */
+static void end_section(struct dwo *dwo, const char *name, GElf_Word type, size_t start)
+{
+	Elf64_Shdr header = { .sh_name = dwo->names.size,
+			      .sh_type = type,
+			      .sh_offset = start,
+			      .sh_size = dwo->file.size - start };
+
+	zibs_put(&dwo->names, name, strlen(name) + 1);
+	zibs_put(&dwo->headers, &header, sizeof(header));
+}
+
+static void add_section(struct dwo *dwo, const char *name, const void *bytes, size_t size)
+{
+	zibs_put(&dwo->file, bytes, size);
+	end_section(dwo, name, SHT_PROGBITS, dwo->file.size - size);
+}
+
+/* All units share the package's strings, which may be many; the unit takes only its own. */
+static bool add_strings(struct dwo *dwo, const struct image *package, struct zibs_bytes offsets,
+			bool has_header)
+{
+	struct zibs_bytes all = {},
+			  header = zibs_take_slice(&offsets, has_header * OFFSETS_HEADER_BYTES);
+	struct zibs_buffer own = {};
+	size_t start = dwo->file.size;
+	bool good = sections_read(package, ".debug_str.dwo", &all);
+
+	zibs_put(&dwo->file, header.at, header.left);
+	while (good && offsets.left) {
+		uint32_t offset = zibs_take_le(&offsets, sizeof(offset));
+
+		/* Strings may share their ends, but not so often. */
+		good = offset < all.left && own.size <= 4 * all.left;
+		zibs_put_le(&dwo->file, own.size, sizeof(offset));
+		if (good)
+			zibs_put(&own, all.at + offset,
+				 strnlen((const char *)all.at + offset, all.left - offset));
+		zibs_put_le(&own, '\0', 1);
+	}
+	end_section(dwo, ".debug_str_offsets.dwo", SHT_PROGBITS, start);
+	add_section(dwo, ".debug_str.dwo", own.data, own.size);
+	good &= !own.failed;
+	zibs_buffer_release(&own);
+	return good;
+}
+
+static bool add_parts(struct dwo *dwo, const struct image *package, const struct row *row)
+{
+	for (size_t at = 0; at < row->count; at++) {
+		const char *name = section_name(row, row->ids[at]);
+		struct zibs_bytes whole, part;
+
+		if (!name || !row->sizes[at])
+			continue;
+		if (!sections_read(package, name, &whole))
+			return false;
+		zibs_take(&whole, row->offsets[at]);
+		part = zibs_take_slice(&whole, row->sizes[at]);
+		if (part.bad)
+			return false;
+		if (row->ids[at] != STRING_OFFSETS)
+			add_section(dwo, name, part.at, part.left);
+		else if (!add_strings(dwo, package, part, row->standard))
+			return false;
+	}
+	return true;
+}
+
+/* Return: as dwp_extract(). */
+static int finish(struct dwo *dwo, Elf64_Ehdr header)
+{
+	size_t start = dwo->file.size;
+	int fd;
+
+	zibs_put(&dwo->file, dwo->names.data, dwo->names.size);
+	zibs_put_le(&dwo->file, '\0', 1);
+	end_section(dwo, "", SHT_STRTAB, start);
+	zibs_put_le(&dwo->file, 0, -dwo->file.size % sizeof(uint64_t));
+	header.e_phoff = header.e_phnum = 0;
+	header.e_shoff = dwo->file.size;
+	header.e_shnum = dwo->headers.size / sizeof(Elf64_Shdr);
+	header.e_shstrndx = header.e_shnum - 1;
+	zibs_put(&dwo->file, dwo->headers.data, dwo->headers.size);
+	if (dwo->file.failed || dwo->names.failed || dwo->headers.failed)
+		return -ENOMEM;
+	memcpy(dwo->file.data, &header, sizeof(header));
+	fd = memfd_create("dwo", MFD_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	if (!zibs_write_all(fd, dwo->file.data, dwo->file.size))
+		return fd;
+	close(fd);
+	return -ENOMEM;
+}
+
+int dwp_extract(const struct image *package, uint64_t id)
+{
+	const Elf64_Ehdr *header = elf64_getehdr(package->elf);
+	struct zibs_bytes index;
+	struct dwo dwo = {};
+	struct row row;
+	int fd;
+
+	if (!header || !sections_read(package, ".debug_cu_index", &index) ||
+	    !find_row(index, id, &row))
+		return -ENOENT;
+	end_section(&dwo, "", SHT_NULL, 0);
+	zibs_put(&dwo.file, header, sizeof(*header));
+	fd = add_parts(&dwo, package, &row) ? finish(&dwo, *header) : -EBADMSG;
+	zibs_buffer_release(&dwo.file);
+	zibs_buffer_release(&dwo.names);
+	zibs_buffer_release(&dwo.headers);
+	return fd;
+}
+
+/*
+ * libdw opens the file that the skeleton names, and cannot be given another. So while it looks, it
+ * is lent a string section in which that name is a link to our descriptor.
+ */
+void dwp_link_unit(const struct image *package, const struct image *holder, Dwarf_Die *skeleton,
+		   const char *dwo_name)
+{
+	struct zibs_bytes strings;
+	Elf_Scn *section = sections_read(holder, ".debug_str", &strings);
+	g_autofree char *lent = NULL;
+	Dwarf_Die split;
+	uint64_t id;
+	size_t offset;
+	int fd;
+
+	if (!section || dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL))
+		return;
+	offset = (uintptr_t)dwo_name - (uintptr_t)strings.at;
+	fd = offset < strings.left ? dwp_extract(package, id) : -ENOENT;
+	if (fd < 0)
+		return;
+	lent = g_malloc0(offset + LINK_BYTES);
+	g_snprintf(lent + offset, LINK_BYTES, "/proc/self/fd/%d", fd);
+	section_set_bytes(section, lent, offset + LINK_BYTES);
+	dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	section_set_bytes(section, (void *)strings.at, strings.left);
+	close(fd);
+}
