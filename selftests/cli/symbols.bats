@@ -161,7 +161,7 @@ stubs() {
 @test "a stripped function does not take its exported neighbour's name" {
 	build one program -rdynamic -s
 	record -- ./program
-	reads "null in program"
+	[[ $(hot) =~ ^program\+0x[0-9a-f]+\ in\ program$ ]]
 }
 
 @test "a debug file is found by its link, also when installed after the run" {
@@ -173,7 +173,7 @@ stubs() {
 		mv program.debug right
 		build one program.debug -Wl,--build-id=$id -DNAME='"wrong"' -O2
 		record -- ./program
-		reads "null in program"
+		[[ $(hot) == program+0x* ]]
 		install -D right .debug/program.debug
 		reads "hot in program"
 	done

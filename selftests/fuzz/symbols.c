@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Any bytes, as a recording's names, a perf map, a binary or Go's table, give a sound table or
+/* Any bytes, as a recording's names, a perf map, a jitdump, a binary or Go's table, give a sound table or
  * none. */
 #include <sys/mman.h>
 #include <unistd.h>
@@ -8,7 +8,9 @@
 #include "symbols/demangle.h"
 #include "symbols/dwp.h"
 #include "symbols/go.h"
+#include "symbols/jitdump.h"
 #include "symbols/names_format.h"
+#include "symbols/perf_map.h"
 #include "symbols/sections.h"
 #include "symbols/sources.h"
 
@@ -76,18 +78,54 @@ static void read_as_go_table(const uint8_t *data, size_t size)
 	}
 }
 
+/* Also takes what it has looked at through the stored form. */
+static void check_history(struct jit_history *history)
+{
+	struct jit_history *again = jit_history_create();
+	struct zibs_buffer stored = {};
+
+	jit_history_index(history);
+	for (size_t at = 0; at < history->codes->len; at++) {
+		const struct jit_code *code = &g_array_index(history->codes, struct jit_code, at);
+		uint64_t address = jit_address(code->function.start);
+		uint64_t offset = jit_history_locate(history, code->pid, address,
+						     code->announced.by_ns, &(struct zibs_range){});
+
+		g_assert(jit_address(offset) == address);
+		g_assert(jit_history_code(history, code->function.start));
+		jit_code_line(code, code->function.start + code->function.size - 1);
+	}
+	jit_history_encode(history, &stored);
+	g_assert(jit_history_decode(again, stored.data, stored.size));
+	jit_history_destroy(again);
+	zibs_buffer_release(&stored);
+}
+
+static void read_as_generated_code(const uint8_t *data, size_t size)
+{
+	g_autoptr(GBytes) part = names_find_history(data, size);
+	struct jit_history *history = jit_history_create();
+
+	jit_history_decode(history, data, size);
+	perf_map_parse(history, 1, (const char *)data, size, (struct window){ 0, JIT_NO_TIME });
+	jitdump_is_whole(data, size);
+	jitdump_parse(history, 2, data, size, (struct zibs_range){ 0, JIT_NO_TIME });
+	check_history(history);
+	jit_history_destroy(history);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(GHashTable) names = names_decode(data, size);
 	FILE *file = fdopen(memfd_create("input", 0), "r");
-	struct symtab *tables[3] = {};
+	struct symtab *tables[2] = {};
 
 	read_as_go_table(data, size);
+	read_as_generated_code(data, size);
 	if (names)
 		g_hash_table_foreach(names, check_table, NULL);
 	g_assert(pwrite(fileno(file), data, size, 0) == (ssize_t)size);
-	tables[0] = jit_parse(file);
-	tables[1] = read_as_binary(fileno(file), &tables[2]);
+	tables[0] = read_as_binary(fileno(file), &tables[1]);
 	for (size_t at = 0; at < ARRAY_SIZE(tables); at++) {
 		check_table(NULL, tables[at], NULL);
 		symtab_destroy(tables[at]);

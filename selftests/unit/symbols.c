@@ -203,23 +203,6 @@ static void kallsyms_read_in_part_or_hidden(void **state)
 	kallsyms_destroy(kallsyms);
 }
 
-static void perf_maps_as_runtimes_write_them(void **state)
-{
-	FILE *file = open_text("1000 100 replaced\n"
-			       "0x0000000000002000 0x0000000000000010 int Cart.add(int, long)\r\n"
-			       "no map at all\n\n3000 0 empty\nffffffffffffffff 2 wraps\n"
-			       "1010 10 newer\n"
-			       "4000 10 half writ");
-	struct symtab *table = jit_parse(file);
-
-	assert_named(table, 0x1000, "?");
-	assert_named(table, 0x101f, "newer");
-	assert_named(table, 0x200f, "int Cart.add(int, long)");
-	assert_null(symtab_at(table, 2));
-	symtab_destroy(table);
-	fclose(file);
-}
-
 /* The example of the manual. These bytes must be read so by every later release. */
 static const uint8_t golden[] = { 0x19, 0x09, 0x02, '/',  'a',	0x02, 0xab, 0xcd, 0x00,
 				  0x00, 0x00, 0x02, 0x80, 0x20, 0x10, 0x01, 'f',  0x20,
@@ -321,7 +304,6 @@ int main(void)
 		cmocka_unit_test(a_name_that_doubles_35_times_is_cut),
 		cmocka_unit_test(kernel_and_modules),
 		cmocka_unit_test(kallsyms_read_in_part_or_hidden),
-		cmocka_unit_test(perf_maps_as_runtimes_write_them),
 		cmocka_unit_test(names_keep_their_format),
 		cmocka_unit_test(threads_get_the_same_functions),
 	};

@@ -7,6 +7,7 @@
 #include "errors.h"
 #include "symbols/access.h"
 #include "symbols/demangle.h"
+#include "symbols/generated.h"
 #include "symbols/instruction.h"
 #include "symbols/kcore.h"
 #include "symbols/plt.h"
@@ -19,7 +20,8 @@ struct listing {
 	uint32_t binary;
 	struct object *object; /* NULL if the code has no file */
 	const struct function *function;
-	uint64_t address; /* of the function, as the listing shows it */
+	const struct jit_code *generated; /* or NULL */
+	uint64_t address;		  /* of the function, as the listing shows it */
 	const struct annotation_query *query;
 	GHashTable *jumped_to; /* addresses */
 	GHashTable *slots;     /* read on first use */
@@ -27,8 +29,11 @@ struct listing {
 
 static bool offset_of(const struct listing *listing, uint64_t address, uint64_t *offset)
 {
-	*offset = address;
-	return !listing->object || object_offset(listing->object, address, offset);
+	if (listing->object)
+		return object_offset(listing->object, address, offset);
+	*offset = listing->function->start + (address - listing->address);
+	/* What other generated code lay at an address depends on the time. */
+	return !listing->generated || address - listing->address < listing->function->size;
 }
 
 static void name_target(struct listing *listing, uint64_t target, GString *text)
@@ -90,7 +95,8 @@ static struct origin origin_at(const struct listing *listing, uint64_t offset)
 				 .outer = frames[count - 1].line };
 
 	if (origin.line.path)
-		origin.file = object_source(listing->object, origin.line.path);
+		origin.file =
+			symbolizer_source(listing->symbolizer, listing->binary, origin.line.path);
 	return origin;
 }
 
@@ -115,12 +121,26 @@ static size_t add_instruction(struct listing *listing, const uint8_t *bytes, siz
 	return instruction.length ?: 1;
 }
 
+static int read_generated(struct listing *listing, uint8_t *code, struct zibs_error *err)
+{
+	if (!listing->generated->bytes)
+		return zibs_fail(
+			err, -ENODATA,
+			"have the runtime write a jitdump: node --perf-prof, python -X perf_jit",
+			"it was made in memory, and a perf map has only names");
+	memcpy(code, listing->generated->bytes, listing->function->size);
+	listing->address = jit_address(listing->function->start);
+	return 0;
+}
+
 /* Without a file, @err comes with the reason for that. */
 static int read_code(struct listing *listing, uint8_t *code, struct zibs_error *err)
 {
 	const struct function *function = listing->function;
 	struct annotation *annotation = listing->annotation;
 
+	if (listing->generated)
+		return read_generated(listing, code, err);
 	listing->address = function->start;
 	if (!listing->object && listing->query->running_kernel && annotation->binary->kernel)
 		return kcore_read(annotation->binary, function->start, code, function->size, err);
@@ -171,13 +191,17 @@ void annotation_read_code(struct annotation *annotation, struct symbolizer *symb
 		.binary = location->binary,
 		.object = symbolizer_object(symbolizer, location->binary, &annotation->no_code),
 		.function = symbolizer_function(symbolizer, location),
+		.generated = symbolizer_generated(symbolizer, location),
 		.query = query,
 		.jumped_to = jumped_to,
 	};
 
 	annotation->object = listing.object;
-	if (!listing.object)
+	if (!listing.generated)
 		annotation->no_lines = annotation->no_code;
+	else if (!listing.generated->line_count)
+		zibs_fail(&annotation->no_lines, -ENODATA, NULL,
+			  "its runtime gave this function no lines");
 	if (list_instructions(&listing, &annotation->no_code)) {
 		annotation->no_lines = (struct zibs_error){};
 		return;
@@ -191,7 +215,9 @@ void annotation_read_code(struct annotation *annotation, struct symbolizer *symb
 
 void annotation_name_data(struct annotation *annotation)
 {
-	for (size_t at = 0; annotation->lines->len && at < annotation->instructions->len; at++) {
+	for (size_t at = 0;
+	     annotation->object && annotation->lines->len && at < annotation->instructions->len;
+	     at++) {
 		struct annotated_instruction *each =
 			&g_array_index(annotation->instructions, typeof(*each), at);
 		g_autofree char *text = NULL;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/finding_parts.h"
+#include "symbols/jit_history.h"
 
 #define LEAST_SEEN 20 /* samples, for a fraction */
 #define SMALL_PAGE 4096
@@ -64,7 +65,7 @@ static bool is_elsewhere(const struct look *look, const struct sight *sight,
 	return sight->function && block->input == &look->selection->inputs[sight->suspect->input] &&
 	       (!zibs_cursor_locate(block->resolver->cursor, sample, sample->ip, &location) ||
 		location.binary != sight->suspect->worst->key[0] ||
-		location.offset - sight->function->start >= sight->function->size);
+		jit_address(location.offset - sight->function->start) >= sight->function->size);
 }
 
 static void see(struct sight *sight, struct resolver *resolver)

@@ -3,6 +3,7 @@
 
 #include "analysis/resolver.h"
 #include "errors.h"
+#include "symbols/generated.h"
 #include "util.h"
 
 #define START_DIGITS 16
@@ -113,12 +114,22 @@ static struct code_names names_of_unmapped(const struct resolver *resolver,
 	return sample->flags & ZIBS_SAMPLE_KERNEL ? resolver->kernel : resolver->unattributed;
 }
 
-static void locate(struct zibs_cursor *cursor, const struct zibs_sample *sample,
-		   struct place *place)
+static void init_locator(void *locator, struct resolver *resolver)
+{
+	locator_init(locator, resolver->symbolizer);
+}
+
+static void release_locator(void *locator)
+{
+	locator_release(locator);
+}
+
+static void locate(struct locator *locator, struct zibs_cursor *cursor,
+		   const struct zibs_sample *sample, struct place *place)
 {
 	struct zibs_location location = { 0 };
 	bool mapped = !(sample->flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_NO_IP)) &&
-		      zibs_cursor_locate(cursor, sample, sample->ip, &location);
+		      locate_code(locator, cursor, sample, sample->ip, &location);
 
 	place->key[0] = mapped ? location.binary : NO_BINARY;
 	place->key[1] = location.offset;
@@ -126,12 +137,15 @@ static void locate(struct zibs_cursor *cursor, const struct zibs_sample *sample,
 
 void resolver_locate_tile(struct resolver *resolver)
 {
+	static const struct state_kind kind = { sizeof(struct locator), init_locator,
+						release_locator };
+	struct locator *locator = resolver_state(resolver, &kind);
 	struct place *places = resolver->tile_places;
 	size_t count = resolver->tile_count;
 	size_t homes[TILE_SAMPLES];
 
 	for (size_t i = 0; i < count; i++) {
-		locate(resolver->cursor, &resolver->tile[i], &places[i]);
+		locate(locator, resolver->cursor, &resolver->tile[i], &places[i]);
 		homes[i] = map_home(&resolver->places, places[i].key, ARRAY_SIZE(places[i].key));
 		map_prefetch_slot(&resolver->places, homes[i]);
 	}

@@ -2,6 +2,7 @@
 #include <sys/param.h>
 
 #include "analysis/sites.h"
+#include "symbols/generated.h"
 #include "symbols/lines.h"
 #include "util.h"
 
@@ -20,6 +21,7 @@ struct sites {
 	struct resolver *resolver;
 	bool inlines;
 	bool surveyed;
+	struct locator locator;
 	struct unwinder *unwinder;
 	struct map sites;	 /* binary, offset -> struct site */
 	struct map calls;	 /* caller, callee, whether it is direct */
@@ -31,6 +33,7 @@ static void init(void *state, struct resolver *resolver)
 	struct sites *sites = state;
 
 	sites->resolver = resolver;
+	locator_init(&sites->locator, resolver->symbolizer);
 	sites->unwinder = unwinder_create(resolver->reader, resolver->symbolizer);
 	sites->unmapped[0].routine =
 		routine_intern((struct routine){ .names = resolver->unattributed });
@@ -49,6 +52,7 @@ static void release(void *state)
 	map_release(&sites->sites);
 	map_release(&sites->calls);
 	unwinder_destroy(sites->unwinder);
+	locator_release(&sites->locator);
 }
 
 struct sites *sites_of(struct resolver *resolver, bool inlines)
@@ -175,9 +179,9 @@ const struct routine *sites_sampled(struct sites *sites, struct link *link,
 	struct site site = {};
 
 	*link = (struct link){ .address = sample->ip };
-	link->mapped =
-		!(sample->flags & ZIBS_SAMPLE_NO_IP) &&
-		zibs_cursor_locate(sites->resolver->cursor, sample, sample->ip, &link->location);
+	link->mapped = !(sample->flags & ZIBS_SAMPLE_NO_IP) &&
+		       locate_code(&sites->locator, sites->resolver->cursor, sample, sample->ip,
+				   &link->location);
 	if (sample->flags & (ZIBS_SAMPLE_NO_IP | ZIBS_SAMPLE_GUEST))
 		site.routine = routine_intern(
 			(struct routine){ .names = resolver_place(sites->resolver)->names });

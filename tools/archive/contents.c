@@ -8,6 +8,7 @@
 #include "errors.h"
 #include "file/loader.h"
 #include "symbols/bundle.h"
+#include "symbols/jit_files.h"
 #include "symbols/lines.h"
 #include "symbols/names.h"
 #include "symbols/names_format.h"
@@ -111,12 +112,10 @@ static void add_names(struct packing *packing, const struct hit_range *hits)
 			     (void *)functions->pdata, functions->len);
 }
 
-static void add_perf_map(struct packing *packing, uint32_t index)
+static void add_perf_map(struct packing *packing, const struct zibs_binary *binary)
 {
-	const struct zibs_binary *binary = &packing->summary->binaries[index];
-	struct search search = symbolizer_search(packing->symbolizer, index);
 	struct stat status;
-	int fd = jit_open_map(&search, binary, &status);
+	int fd = jit_open_map(&packing->symbolizer->search, binary, &status);
 
 	if (fd >= 0)
 		add(packing,
@@ -191,8 +190,8 @@ static void add_binary(struct packing *packing, const struct hit_range *hits)
 		add_names(packing, hits);
 	if (object)
 		add_object(packing, object);
-	else if (g_str_has_prefix(binary->name, JIT_PREFIX))
-		add_perf_map(packing, hits->binary);
+	else if (is_generated(binary))
+		add_perf_map(packing, binary);
 	else if (has_hits && binary->name[0] == '/' && !binary->kernel)
 		warning("%s is left out: %s; %s", binary->name, err.cause, err.remedy);
 	if (object && has_hits)
@@ -211,6 +210,8 @@ static void add_binaries(struct packing *packing, const GArray *hits)
 			range.end++;
 		add_binary(packing, &range);
 	}
+	if (packing->symbolizer->history)
+		names_encode_history(&packing->names, packing->symbolizer->history);
 	if (packing->names.size)
 		add(packing,
 		    (struct item){ "names", .member = g_strdup(MEMBER_NAMES), .mtime = time(NULL),

@@ -118,15 +118,15 @@ static void prune(struct flame *flame, struct json_object *part, size_t budget)
 			count - kept, count, ranked[kept].share);
 }
 
-static char **flame_notes(const struct call_tree *tree)
+static char **flame_notes(const struct call_tree *tree, const struct selection *selection)
 {
 	GPtrArray *notes = g_ptr_array_new();
 
-	flame_notes_add(notes, tree);
+	flame_notes_add(notes, tree, selection);
 	return notes_end(notes);
 }
 
-static void add_flame(const struct page_event *event, const struct call_tree *tree, size_t budget)
+static void add_flame(const struct page_event *event, const struct call_tree *tree, const struct selection *selection, size_t budget)
 {
 	struct json_object *part = page_part(event->json, "flame");
 	struct json_object *list = page_array(part, "frames");
@@ -140,7 +140,7 @@ static void add_flame(const struct page_event *event, const struct call_tree *tr
 		page_note(part, "There are no samples.");
 		return;
 	}
-	page_notes(part, flame_notes(tree));
+	page_notes(part, flame_notes(tree, selection));
 	prune(&flame, part, budget);
 	for (struct flame_walk walk = { .node = tree->nodes }; walk.node;
 	     flame_step(&walk, frame)) {
@@ -156,7 +156,7 @@ int page_add_flames(const struct page_parts *parts, struct zibs_error *err)
 	int status = flame_build(&forest, parts->selection, parts->page->no_inlines, err);
 
 	for (size_t i = 0; i < parts->event_count && !status; i++)
-		add_flame(&parts->events[i], &forest.trees[i], FLAME_BYTES / parts->event_count);
+		add_flame(&parts->events[i], &forest.trees[i], parts->selection, FLAME_BYTES / parts->event_count);
 	call_forest_release(&forest);
 	return status;
 }

@@ -185,7 +185,7 @@ char **report_notes(const struct profile *profile, const struct event_profile *e
 		explain_hardware(notes, event);
 		explain_unnamed(notes, profile, event);
 		if (event->calls)
-			stack_notes_add(notes, event->calls);
+			stack_notes_add(notes, event->calls, profile->selection);
 	} else {
 		explain_emptiness(notes, profile, event);
 	}

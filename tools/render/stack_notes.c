@@ -4,9 +4,12 @@
 #include "render/cell.h"
 #include "render/notes.h"
 #include "render/stack_notes.h"
+#include "symbols/runtime.h"
 
 /* Of the stacks. Every run has a few odd ones, which JSON counts and text spares the reader. */
 #define WORTH_A_NOTE 0.01
+#define JVM_WORDS \
+	"end in code that cannot be unwound; compiled Java is such code unless java runs with -XX:+PreserveFramePointer"
 
 static const struct {
 	const char *key;
@@ -33,7 +36,19 @@ static void add_count(GPtrArray *notes, const struct call_tree *tree, uint64_t c
 		  100.0 * (double)count / (double)all, words);
 }
 
-void stack_notes_add(GPtrArray *notes, const struct call_tree *tree)
+static bool ran_jvm(const struct selection *selection)
+{
+	for (size_t input = 0; input < selection->input_count; input++) {
+		const struct zibs_summary *summary = selection->inputs[input].summary;
+
+		for (size_t at = 0; at < summary->binary_count; at++)
+			if (maps_jvm(&summary->binaries[at]))
+				return true;
+	}
+	return false;
+}
+
+void stack_notes_add(GPtrArray *notes, const struct call_tree *tree, const struct selection *selection)
 {
 	double many = MAX(WORTH_A_NOTE * (double)tree->nodes->total.samples, 1);
 
@@ -44,7 +59,11 @@ void stack_notes_add(GPtrArray *notes, const struct call_tree *tree)
 	for (size_t i = STACK_WHOLE + 1; i < STACK_CUTS; i++)
 		if ((double)tree->cut[i] >=
 		    (i == STACK_CUT_COPY || i == STACK_CUT_DEPTH ? 1 : many))
-			add_count(notes, tree, tree->cut[i], cuts[i].words);
+			add_count(notes, tree, tree->cut[i],
+				  ran_jvm(selection) && (i == STACK_CUT_NO_RULE ||
+					      i == STACK_CUT_NO_FRAME_POINTER) ?
+					  JVM_WORDS :
+					  cuts[i].words);
 	if ((double)tree->skidded >= many)
 		add_count(
 			notes, tree, tree->skidded,

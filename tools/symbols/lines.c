@@ -4,8 +4,11 @@
 
 #include "symbols/demangle.h"
 #include "symbols/die.h"
+#include "symbols/generated.h"
 #include "symbols/lines.h"
 #include "symbols/object_files.h"
+
+#define FILE_SCHEME "file://"
 
 /* libdw has put the build's directory before some names, which shows only if that is absolute. */
 static const char *complete_path(const char *directory, const char *name)
@@ -59,13 +62,28 @@ static struct source_line line_at(struct object *object, uint64_t address)
 	return make_line(object, &unit, dwarf_linesrc(row, NULL, NULL), number);
 }
 
+static struct source_line generated_line(struct symbolizer *symbolizer,
+					 const struct zibs_location *location)
+{
+	const struct jit_code *code = symbolizer_generated(symbolizer, location);
+	const struct jit_line *line = code ? jit_code_line(code, location->offset) : NULL;
+	const char *path = line ? line->path : NULL;
+
+	if (!line)
+		return (struct source_line){};
+	/* JavaScript's modules go by their URLs. */
+	if (g_str_has_prefix(path, FILE_SCHEME))
+		path += strlen(FILE_SCHEME);
+	return (struct source_line){ complete_path(NULL, path), line->number };
+}
+
 bool symbolizer_line(struct symbolizer *symbolizer, const struct zibs_location *location,
 		     struct source_line *line)
 {
 	struct object *object = symbolizer_object(symbolizer, location->binary, NULL);
 	uint64_t address;
 
-	*line = (struct source_line){};
+	*line = generated_line(symbolizer, location);
 	if (object && object_address(object, location->offset, &address))
 		*line = line_at(object, address);
 	return line->path;
@@ -119,7 +137,7 @@ size_t symbolizer_frames(struct symbolizer *symbolizer, const struct zibs_locati
 	struct object *object = symbolizer_object(symbolizer, location->binary, NULL);
 	uint64_t address;
 
-	frames[0] = (struct source_frame){};
+	frames[0] = (struct source_frame){ .line = generated_line(symbolizer, location) };
 	if (!object || !object_address(object, location->offset, &address))
 		return 1;
 	return frames_at(object, address, frames);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "errors.h"
+#include "symbols/generated.h"
 #include "symbols/names.h"
 #include "symbols/names_format.h"
 #include "symbols/symbolizer.h"
@@ -19,6 +20,7 @@ struct hits {
 struct gathering {
 	struct symbolizer *symbolizer;
 	struct zibs_cursor *cursor;
+	struct locator locator;
 	struct unwinder *unwinder;
 	struct hits *hits; /* by binary */
 	/* Most hits are repeats, and spare the hash table. The binary is stored plus one. */
@@ -50,7 +52,7 @@ static void note_sample(struct gathering *gathering, const struct zibs_sample *s
 	struct zibs_location location;
 	const struct chain *chain;
 
-	if (zibs_cursor_locate(gathering->cursor, sample, sample->ip, &location))
+	if (locate_code(&gathering->locator, gathering->cursor, sample, sample->ip, &location))
 		note_hit(gathering, sample, location);
 	if (!sample->stack)
 		return;
@@ -189,8 +191,10 @@ static size_t encode_binary(struct symbolizer *symbolizer, uint32_t index, GHash
 static void encode_hits(const struct gathering *gathering, struct zibs_buffer *names)
 {
 	struct symbolizer *symbolizer = gathering->symbolizer;
-	size_t encoded = 0;
+	size_t encoded = 1;
 
+	if (symbolizer->history)
+		names_encode_history(names, symbolizer->history);
 	symbolizer->kernel_reach = kernel_reach(gathering);
 	for (uint32_t at = 0; at < symbolizer->summary->binary_count; at++) {
 		GHashTable *offsets = gathering->hits[at].offsets;
@@ -218,7 +222,9 @@ static int collect_names(const struct zibs_reader *reader, const struct pins *pi
 		gathering.symbolizer->search.live = true;
 		gathering.symbolizer->search.pins = pins;
 		gathering.unwinder = unwinder_create(reader, gathering.symbolizer);
+		locator_init(&gathering.locator, gathering.symbolizer);
 		ret = gather_hits(&gathering, reader, err);
+		locator_release(&gathering.locator);
 		unwinder_destroy(gathering.unwinder);
 	}
 	if (!ret)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/jit_history.h"
 #include "symbols/names_format.h"
 
 /* After a binary's identity. Readers that do not know it take the entry for another binary's. */
@@ -72,6 +73,28 @@ void names_encode_unnamed(struct zibs_buffer *names, const struct zibs_binary *b
 			  const struct function *const *functions, size_t count)
 {
 	encode(names, binary, true, functions, count);
+}
+
+/* It follows an empty identity and a count of 0, where readers that do not know it skip it. */
+void names_encode_history(struct zibs_buffer *names, const struct jit_history *history)
+{
+	size_t record = names->size;
+
+	zibs_put_varint(names, 0);
+	zibs_put_varint(names, 0);
+	jit_history_encode(history, names);
+	zibs_put_size_at(names, record);
+}
+
+GBytes *names_find_history(const void *data, size_t size)
+{
+	for (struct zibs_bytes names = zibs_bytes_of(data, size); names.left;) {
+		struct zibs_bytes record = zibs_take_sized(&names);
+
+		if (!zibs_take_le(&record, 2) && !record.bad)
+			return g_bytes_new(record.at, record.left);
+	}
+	return NULL;
 }
 
 static struct symtab *take_functions(struct zibs_bytes *record)

@@ -8,6 +8,8 @@
 #include "bytes.h"
 #include "symbols/symtab.h"
 
+struct jit_history;
+
 #define NAMES_BINARIES_MAX 65536
 
 /* What tells one build of a binary from another, as bytes; for g_bytes_unref(). */
@@ -21,6 +23,10 @@ void names_encode(struct zibs_buffer *names, const struct zibs_binary *binary,
 /* The same for its functions without a symbol, which may overlap the others. */
 void names_encode_unnamed(struct zibs_buffer *names, const struct zibs_binary *binary,
 			  const struct function *const *functions, size_t count);
+/* Appends the history of generated code, as far as it was looked at. */
+void names_encode_history(struct zibs_buffer *names, const struct jit_history *history);
+/* Return: a copy of that part, for jit_history_decode(); or NULL. */
+GBytes *names_find_history(const void *data, size_t size);
 
 /* Return: an index for names_take(), or NULL if the bytes are malformed. */
 GHashTable *names_decode(const void *data, size_t size);

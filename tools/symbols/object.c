@@ -40,6 +40,21 @@ static int open_image(struct image *image, const struct search *search,
 	return image_open(image, search, binary, err);
 }
 
+struct object *object_without_file(const struct search *search, const struct zibs_binary *binary)
+{
+	struct object *object = g_new(struct object, 1);
+
+	*object = (struct object){
+		.search = *search,
+		.binary = binary,
+		.functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+		.sources = g_hash_table_new_full(NULL, NULL, NULL, source_file_free),
+		.paths = g_hash_table_new(NULL, NULL),
+	};
+	g_rec_mutex_init(&object->lock);
+	return object;
+}
+
 struct object *object_open(const struct search *search, const struct zibs_binary *binary,
 			   struct zibs_error *err)
 {
@@ -50,19 +65,11 @@ struct object *object_open(const struct search *search, const struct zibs_binary
 
 	if (open_image(&image, search, binary, err))
 		return NULL;
-	object = g_new(struct object, 1);
-	*object = (struct object){
-		.search = *search,
-		.binary = binary,
-		.image = image,
-		.x86_64 = gelf_getehdr(image.elf, &header) && header.e_machine == EM_X86_64,
-		.segments = read_segments(image.elf),
-		.go = go_table_read(image.elf),
-		.functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-		.sources = g_hash_table_new_full(NULL, NULL, NULL, source_file_free),
-		.paths = g_hash_table_new(NULL, NULL),
-	};
-	g_rec_mutex_init(&object->lock);
+	object = object_without_file(search, binary);
+	object->image = image;
+	object->x86_64 = gelf_getehdr(image.elf, &header) && header.e_machine == EM_X86_64;
+	object->segments = read_segments(image.elf);
+	object->go = go_table_read(image.elf);
 	if (binary->kernel && section_named(image.elf, ".text", &text))
 		object->text_address = text.sh_addr;
 	return object;
@@ -85,7 +92,7 @@ void object_close(struct object *object)
 	image_close(&object->shared);
 	image_close(&object->debug);
 	image_close(&object->image);
-	g_array_unref(object->segments);
+	g_clear_pointer(&object->segments, g_array_unref);
 	g_rec_mutex_clear(&object->lock);
 	g_free(object);
 }

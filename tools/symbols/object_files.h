@@ -43,6 +43,8 @@ struct object {
 
 struct object *object_open(const struct search *search, const struct zibs_binary *binary,
 			   struct zibs_error *err);
+/* It serves only to find source files. */
+struct object *object_without_file(const struct search *search, const struct zibs_binary *binary);
 void object_close(struct object *object);
 void source_file_free(void *file);
 

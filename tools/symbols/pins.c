@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <unistd.h>
 
+#include "symbols/jit_watch.h"
 #include "symbols/names_format.h"
 #include "symbols/pins.h"
 #include "symbols/search.h"
@@ -11,6 +12,7 @@
 struct pins {
 	GHashTable *seen; /* by identity: its descriptor plus one, or 0 if it needs none */
 	size_t count;
+	struct jit_watch *runtimes;
 };
 
 static void unpin(void *value)
@@ -55,9 +57,12 @@ static void pin(struct pins *pins, const struct zibs_sideband *sideband)
 	g_hash_table_insert(pins->seen, g_steal_pointer(&identity), GINT_TO_POINTER(fd + 1));
 }
 
-static int watch(const struct zibs_sideband *sideband, void *pins)
+static int watch(const struct zibs_sideband *sideband, void *arg)
 {
+	struct pins *pins = arg;
+
 	pin(pins, sideband);
+	jit_watch_note(pins->runtimes, sideband);
 	return 0;
 }
 
@@ -67,6 +72,7 @@ struct pins *pins_create(struct zibs_writer *writer)
 
 	pins->seen = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 					   (GDestroyNotify)g_bytes_unref, unpin);
+	pins->runtimes = jit_watch_create();
 	zibs_writer_tap(writer, &(struct zibs_sink){ .sideband = watch, .arg = pins });
 	return pins;
 }
@@ -76,6 +82,7 @@ void pins_destroy(struct pins *pins)
 	if (!pins)
 		return;
 	g_hash_table_unref(pins->seen);
+	jit_watch_destroy(pins->runtimes);
 	g_free(pins);
 }
 
@@ -85,4 +92,10 @@ int pins_find(const struct pins *pins, const struct zibs_binary *binary)
 	void *value = pins ? g_hash_table_lookup(pins->seen, identity) : NULL;
 
 	return value ? GPOINTER_TO_INT(value) - 1 : -ENOENT;
+}
+
+void pins_pour_generated(const struct pins *pins, struct jit_history *history)
+{
+	if (pins)
+		jit_watch_finish(pins->runtimes, history);
 }

@@ -22,8 +22,7 @@ char **search_roots(const struct search *search)
 	return g_strv_builder_end(roots);
 }
 
-/* A handle that names the file without opening it. Links below @root stay below it. */
-static int resolve(const char *root, const char *path)
+int open_handle(const char *root, const char *path)
 {
 	int handle;
 
@@ -33,19 +32,24 @@ static int resolve(const char *root, const char *path)
 	return handle < 0 ? -errno : handle;
 }
 
+int reopen_handle(int handle)
+{
+	char link[32];
+	int fd;
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
+	fd = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}
+
 int open_regular(const char *root, const char *path, struct stat *status)
 {
-	int handle = resolve(root, path), fd = -ENOEXEC;
-	char link[32];
+	int handle = open_handle(root, path), fd = -ENOEXEC;
 
 	if (handle < 0)
 		return handle;
-	if (!fstat(handle, status) && S_ISREG(status->st_mode) && status->st_size) {
-		snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
-		fd = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-		if (fd < 0)
-			fd = -errno;
-	}
+	if (!fstat(handle, status) && S_ISREG(status->st_mode) && status->st_size)
+		fd = reopen_handle(handle);
 	close(handle);
 	return fd;
 }

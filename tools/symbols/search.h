@@ -24,6 +24,12 @@ char **search_roots(const struct search *search);
 /* One of the recorded processes that still runs @binary on this machine, or 0. */
 pid_t search_living_process(const struct zibs_reader *reader, const struct zibs_binary *binary);
 
+/* An O_PATH descriptor, which names a file without opening it; or -errno. Links stay below @root.
+ */
+int open_handle(const char *root, const char *path);
+/* Return: a descriptor for reading what @handle names, or -errno. */
+int reopen_handle(int handle);
+
 /*
  * Opens @path for reading as if @root were "/". Anything but a regular file with contents is left
  * unopened, since a FIFO would block and opening a device can act on it.

@@ -131,7 +131,7 @@ static bool is_newer(const struct object *object, const struct stat *source)
 {
 	const struct zibs_reader *reader = object->search.reader;
 	uint64_t offset_ns = zibs_reader_recording(reader)->wall_offset_ns;
-	uint64_t built_ns = mtime_ns(&object->image.status);
+	uint64_t built_ns = object->image.elf ? mtime_ns(&object->image.status) : UINT64_MAX;
 
 	if (offset_ns)
 		built_ns = MIN(built_ns, zibs_reader_summary(reader)->run.end_ns + offset_ns);

@@ -25,6 +25,9 @@ struct source_file {
 
 /* Never NULL. @path is a struct source_line's. It lives as long as the object. */
 const struct source_file *object_source(struct object *object, const char *path);
+/* The same for any binary that has lines, generated code included. */
+const struct source_file *symbolizer_source(struct symbolizer *symbolizer, uint32_t binary,
+					    const char *path);
 
 /* NULL if the file is missing or too short. It may hold any byte. */
 static inline const char *source_file_line(const struct source_file *file, uint32_t number)

@@ -7,7 +7,7 @@
 #ifndef ZIBS_SOURCES_H
 #define ZIBS_SOURCES_H
 
-#include <stdio.h>
+#include <string.h>
 
 #include "symbols/search.h"
 #include "symbols/symtab.h"
@@ -25,13 +25,9 @@ size_t unnamed_function_binary_length(const char *name);
 
 #define JIT_PREFIX "[jit:"
 
-/* Of the code that a process generated, from its perf-PID.map. */
-struct symtab *jit_functions(const struct search *search, const struct zibs_binary *binary,
-			     struct zibs_error *err);
-/* That map. Return: as open_regular(), or -ESTALE. */
-int jit_open_map(const struct search *search, const struct zibs_binary *binary,
-		 struct stat *status);
-/* Lines that make no sense are passed over. */
-struct symtab *jit_parse(FILE *file);
+static inline bool is_generated(const struct zibs_binary *binary)
+{
+	return !strncmp(binary->name, JIT_PREFIX, strlen(JIT_PREFIX));
+}
 
 #endif

@@ -7,9 +7,12 @@
 #include "rlimit.h"
 #include "symbols/bundle.h"
 #include "symbols/demangle.h"
+#include "symbols/generated.h"
+#include "symbols/jit_files.h"
 #include "symbols/lines.h"
 #include "symbols/names_format.h"
 #include "symbols/object_files.h"
+#include "symbols/source_file.h"
 #include "symbols/sources.h"
 #include "symbols/symbolizer.h"
 
@@ -26,10 +29,16 @@ static void replace_table(struct symtab **old, struct symtab *table)
 static void take_names(struct symbolizer *symbolizer, const void *data, size_t size)
 {
 	g_autoptr(GHashTable) index = names_decode(data, data ? size : 0);
+	GBytes *history;
 
 	if (!index) {
 		warning("the recording's function names are malformed; looking for its binaries");
 		return;
+	}
+	history = names_find_history(data, data ? size : 0);
+	if (history) {
+		g_bytes_unref(symbolizer->stored_history);
+		symbolizer->stored_history = history;
 	}
 	for (size_t at = 0; at < symbolizer->summary->binary_count; at++) {
 		const struct zibs_binary *binary = &symbolizer->summary->binaries[at];
@@ -37,6 +46,7 @@ static void take_names(struct symbolizer *symbolizer, const void *data, size_t s
 
 		replace_table(&state->recorded, names_take(index, binary));
 		replace_table(&state->recorded_unnamed, names_take_unnamed(index, binary));
+		symbolizer->dated[at] &= !state->recorded;
 	}
 }
 
@@ -94,6 +104,7 @@ int symbolizer_create(const struct zibs_reader *reader, const char *symfs, struc
 		.search = { .reader = reader, .symfs = g_strdup(symfs) },
 		.summary = summary,
 		.binaries = g_new0(struct binary_state, summary->binary_count),
+		.dated = g_new(bool, summary->binary_count),
 		.kernel_reach = KALLSYMS_ALL,
 		.demangled = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
 	};
@@ -104,6 +115,7 @@ int symbolizer_create(const struct zibs_reader *reader, const char *symfs, struc
 
 		symbolizer->binaries[at].short_name =
 			name[0] == '/' ? g_path_get_basename(name) : g_strdup(name);
+		symbolizer->dated[at] = is_generated(&summary->binaries[at]);
 	}
 	take_recorded_names(symbolizer);
 	*ret = symbolizer;
@@ -120,6 +132,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 		symtab_destroy(symbolizer->binaries[at].found);
 		symtab_destroy(symbolizer->binaries[at].recorded_unnamed);
 		symtab_destroy(symbolizer->binaries[at].found_unnamed);
+		object_close(symbolizer->binaries[at].fileless);
 		object_close(symbolizer->binaries[at].object);
 		g_free(symbolizer->binaries[at].no_object);
 	}
@@ -127,6 +140,9 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	g_mutex_clear(&symbolizer->demangled_lock);
 	g_mutex_clear(&symbolizer->kallsyms_lock);
 	kallsyms_destroy(symbolizer->kallsyms);
+	jit_history_destroy(symbolizer->history);
+	g_bytes_unref(symbolizer->stored_history);
+	g_free(symbolizer->dated);
 	g_free(symbolizer->binaries);
 	g_free(symbolizer->search.symfs);
 	g_free(symbolizer);
@@ -179,9 +195,9 @@ static struct symtab *find_functions(struct symbolizer *symbolizer, uint32_t ind
 		return kernel_functions(symbolizer, &search, binary, err);
 	if (is_elf(binary))
 		return elf_functions(&search, binary, err);
-	/* What the map said at the end of the run is all that it can truly say. */
-	if (g_str_has_prefix(binary->name, JIT_PREFIX) && !symbolizer->binaries[index].recorded)
-		return jit_functions(&search, binary, err);
+	/* Generated code has no table, but the user is to hear why it has no names. */
+	if (symbolizer->dated[index])
+		jit_explain_lack(symbolizer_history(symbolizer), binary, err);
 	return NULL;
 }
 
@@ -249,11 +265,29 @@ struct object *symbolizer_object(struct symbolizer *symbolizer, uint32_t binary,
 	return state->object;
 }
 
+const struct source_file *symbolizer_source(struct symbolizer *symbolizer, uint32_t binary,
+					    const char *path)
+{
+	struct object *object = symbolizer_object(symbolizer, binary, NULL);
+	struct binary_state *state = &symbolizer->binaries[binary];
+
+	if (!object && g_once_init_enter(&state->fileless_made)) {
+		struct search search = symbolizer_search(symbolizer, binary);
+
+		state->fileless =
+			object_without_file(&search, &symbolizer->summary->binaries[binary]);
+		g_once_init_leave(&state->fileless_made, 1);
+	}
+	return object_source(object ?: state->fileless, path);
+}
+
 void symbolizer_warn_if_no_lines(struct symbolizer *symbolizer, uint32_t binary)
 {
 	struct zibs_error err;
 	struct object *object;
 
+	if (symbolizer->dated[binary] && symbolizer_history(symbolizer)->has_lines)
+		return;
 	if (!g_atomic_int_compare_and_exchange(&symbolizer->binaries[binary].asked_why_no_lines, 0,
 					       1))
 		return;
@@ -266,7 +300,9 @@ const struct function *symbolizer_function(struct symbolizer *symbolizer,
 					   const struct zibs_location *location)
 {
 	const struct binary_state *state = &symbolizer->binaries[location->binary];
-	const struct function *function = symtab_find(state->recorded, location->offset);
+	const struct jit_code *code = symbolizer_generated(symbolizer, location);
+	const struct function *function =
+		code ? &code->function : symtab_find(state->recorded, location->offset);
 
 	/* What had no name at the time may have one now, from a debug file installed since. */
 	if (!function)

@@ -22,12 +22,19 @@ struct binary_state {
 	struct zibs_error *no_object;
 	gsize opened; /* guards those two */
 	int asked_why_no_lines;
+	struct object *fileless; /* for the sources of generated code */
+	gsize fileless_made;
 };
 
 struct symbolizer {
 	struct search search;
 	const struct zibs_summary *summary;
 	struct binary_state *binaries;
+	/* By binary: generated code, unless an earlier release recorded its names without times. */
+	bool *dated;
+	GBytes *stored_history; /* or NULL */
+	struct jit_history *history;
+	gsize history_made;
 	uint64_t kernel_reach;
 	int warnings;
 	GMutex kallsyms_lock;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "symbols/cfi.h"
+#include "symbols/generated.h"
 #include "symbols/sources.h"
 #include "symbols/unwind.h"
 
@@ -14,6 +15,7 @@ enum contents {
 
 struct unwinder {
 	struct cfi_cache *rules;
+	struct locator locator;
 	struct chain chain;
 	uint8_t contents[]; /* by binary */
 };
@@ -22,7 +24,7 @@ static enum contents contents_of(const struct zibs_binary *binary)
 {
 	if (binary->kernel || binary->name[0] == '/' || !strcmp(binary->name, "[vdso]"))
 		return CODE;
-	return g_str_has_prefix(binary->name, JIT_PREFIX) ? GENERATED_CODE : DATA;
+	return is_generated(binary) ? GENERATED_CODE : DATA;
 }
 
 struct unwinder *unwinder_create(const struct zibs_reader *reader, struct symbolizer *symbolizer)
@@ -31,6 +33,7 @@ struct unwinder *unwinder_create(const struct zibs_reader *reader, struct symbol
 	struct unwinder *unwinder = g_malloc(sizeof(*unwinder) + summary->binary_count);
 
 	unwinder->rules = cfi_cache_create(symbolizer, summary->binary_count);
+	locator_init(&unwinder->locator, symbolizer);
 	for (size_t i = 0; i < summary->binary_count; i++)
 		unwinder->contents[i] = contents_of(&summary->binaries[i]);
 	return unwinder;
@@ -39,6 +42,7 @@ struct unwinder *unwinder_create(const struct zibs_reader *reader, struct symbol
 void unwinder_destroy(struct unwinder *unwinder)
 {
 	cfi_cache_destroy(unwinder->rules);
+	locator_release(&unwinder->locator);
 	g_free(unwinder);
 }
 
@@ -55,7 +59,8 @@ static struct link *add_link(const struct walk *walk, uint64_t address)
 	struct link *link = &chain->links[chain->count++];
 
 	link->address = address;
-	link->mapped = zibs_cursor_locate(walk->cursor, walk->sample, address, &link->location);
+	link->mapped = locate_code(&walk->unwinder->locator, walk->cursor, walk->sample, address,
+				   &link->location);
 	return link;
 }
 

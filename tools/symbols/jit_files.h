@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds the perf maps and jitdumps of processes that nobody watched, and accepts no other run's. */
+#ifndef ZIBS_JIT_FILES_H
+#define ZIBS_JIT_FILES_H
+
+#include "symbols/jit_history.h"
+#include "symbols/search.h"
+
+/* For each process that ran generated code and has none in @history: its code, or why not. */
+void jit_read_files(struct jit_history *history, const struct search *search);
+
+/* Afterwards: fills in @err if no map was found for the process that made @binary. */
+void jit_explain_lack(const struct jit_history *history, const struct zibs_binary *binary,
+		      struct zibs_error *err);
+
+/* The perf map of the process that made @binary. Return: as open_regular(), or -ESTALE. */
+int jit_open_map(const struct search *search, const struct zibs_binary *binary, struct stat *status);
+
+/* The very file that was mapped as @dump, under @root or our own. Return: it, or -errno. */
+int jit_open_dump(const char *root, const struct zibs_binary *dump);
+/*
+ * Adds a jitdump, whose times are about @plausible. One that lacks its end has not the latest code,
+ * and gives way if the process @has_map. Return: whether it was used. @fd may be negative.
+ */
+bool jit_read_dump(struct jit_history *history, uint32_t pid, int fd, struct zibs_range plausible,
+		   bool has_map);
+
+#endif

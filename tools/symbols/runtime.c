@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "symbols/jit_files.h"
+#include "symbols/jitdump.h"
+#include "symbols/jvm.h"
+#include "symbols/perf_map.h"
+#include "symbols/process.h"
+#include "symbols/runtime.h"
+
+/* For its end, and for a map that is new or was replaced. */
+#define CHECK_INTERVAL_NS (100 * NSEC_PER_MSEC)
+/* A JVM spends about 1% of a CPU on its maps. A young one is asked more often, lest it end first.
+ */
+#define ASK_COST_RATIO 100
+#define ASK_INTERVAL_NS NSEC_PER_SEC
+#define ASK_AGE_RATIO 8
+#define LISTENER_WAIT_NS (2 * NSEC_PER_SEC)
+#define LISTENER_POLL_US 5000
+
+struct runtime {
+	pid_t pid;
+	pid_t own_pid;
+	uint64_t born_ns; /* 0 if it had ended when we learnt of it */
+	bool ended;
+	int proc_fd; /* each is negative if it is not open */
+	int tmp_fd;
+	int map_fd;
+	int dump_fd;
+	uint64_t dump_mapped_ns;
+	uint64_t check_ns; /* when that is next due */
+	struct map_log *log;
+	bool is_jvm;
+	struct jvm jvm;
+	uint64_t ask_ns; /* when that is next due, or UINT64_MAX */
+};
+
+static void replace_fd(int *held, int fd)
+{
+	if (*held >= 0)
+		close(*held);
+	*held = fd;
+}
+
+/* An exec may come with another root. */
+static void find_tmp(struct runtime *runtime)
+{
+	g_autofree char *root = g_strdup_printf("/proc/%d/root", runtime->pid);
+	int fd = open_handle(root, "/tmp");
+
+	runtime->own_pid = process_own_pid(runtime->pid) ?: runtime->own_pid;
+	if (fd >= 0)
+		replace_fd(&runtime->tmp_fd, fd);
+}
+
+struct runtime *runtime_create(pid_t pid, const struct runtime *parent)
+{
+	g_autofree char *directory = g_strdup_printf("/proc/%d", pid);
+	struct runtime *runtime = g_new(struct runtime, 1);
+
+	*runtime = (struct runtime){
+		.pid = pid,
+		.own_pid = pid,
+		.born_ns = process_born_ns(pid),
+		.proc_fd = open(directory, O_PATH | O_CLOEXEC),
+		.tmp_fd = -1,
+		.map_fd = -1,
+		.dump_fd = -1,
+		.log = map_log_create(),
+		.ask_ns = UINT64_MAX,
+	};
+	/* In a container, a child that has ended leaves no trace of its number there. */
+	if (parent && parent->own_pid == parent->pid)
+		runtime->tmp_fd = fcntl(parent->tmp_fd, F_DUPFD_CLOEXEC, 0);
+	find_tmp(runtime);
+	return runtime;
+}
+
+static void let_go(struct runtime *runtime)
+{
+	jvm_release(&runtime->jvm);
+	replace_fd(&runtime->proc_fd, -1);
+	replace_fd(&runtime->tmp_fd, -1);
+	replace_fd(&runtime->map_fd, -1);
+}
+
+void runtime_destroy(struct runtime *runtime)
+{
+	let_go(runtime);
+	replace_fd(&runtime->dump_fd, -1);
+	map_log_destroy(runtime->log);
+	g_free(runtime);
+}
+
+bool maps_jvm(const struct zibs_binary *binary)
+{
+	return g_str_has_suffix(binary->name, "/libjvm.so");
+}
+
+void runtime_note_mapping(struct runtime *runtime, const struct zibs_sideband *map)
+{
+	g_autofree char *root = g_strdup_printf("/proc/%d/root", runtime->pid);
+	int fd;
+
+	if (!runtime->jvm.made_file)
+		find_tmp(runtime);
+	runtime->check_ns = 0;
+	if (maps_jvm(&map->map.binary) && !runtime->is_jvm) {
+		runtime->is_jvm = true;
+		runtime->ask_ns = 0;
+	}
+	if (jitdump_is_announced_by(map) && (fd = jit_open_dump(root, &map->map.binary)) >= 0) {
+		replace_fd(&runtime->dump_fd, fd);
+		runtime->dump_mapped_ns = map->time_ns;
+	}
+}
+
+static void open_map(struct runtime *runtime)
+{
+	g_autofree char *root = g_strdup_printf("/proc/self/fd/%d", runtime->tmp_fd);
+	g_autofree char *name = g_strdup_printf(PERF_MAP_NAME, runtime->own_pid);
+	int fd = open_regular(root, name, &(struct stat){});
+
+	if (fd >= 0)
+		replace_fd(&runtime->map_fd, fd);
+}
+
+/* Return: when the map that it has just written was asked for, or 0. */
+static uint64_t ask_jvm(struct runtime *runtime, bool last)
+{
+	uint64_t start_ns = zibs_now_ns(), deadline_ns = start_ns + LISTENER_WAIT_NS, end_ns;
+	struct jvm *jvm = &runtime->jvm;
+	int ret;
+
+	jvm->pid = runtime->pid;
+	jvm->own_pid = runtime->own_pid;
+	jvm->tmp_fd = runtime->tmp_fd;
+	while ((ret = jvm_ask_for_map(jvm)) == -EAGAIN && last && jvm->made_file &&
+	       start_ns < deadline_ns) {
+		g_usleep(LISTENER_POLL_US);
+		start_ns = zibs_now_ns();
+	}
+	end_ns = zibs_now_ns();
+	if (ret == -EAGAIN)
+		runtime->ask_ns = end_ns + CHECK_INTERVAL_NS;
+	else if (ret)
+		runtime->ask_ns = UINT64_MAX;
+	else
+		runtime->ask_ns =
+			end_ns + MIN(MAX((end_ns - start_ns) * ASK_COST_RATIO, ASK_INTERVAL_NS),
+				     (end_ns - runtime->born_ns) / ASK_AGE_RATIO);
+	return ret ? 0 : start_ns;
+}
+
+void runtime_look(struct runtime *runtime, bool last)
+{
+	uint64_t now_ns = zibs_now_ns(), asked_ns = 0;
+
+	if (runtime->ended)
+		return;
+	if (last || now_ns >= runtime->check_ns) {
+		runtime->check_ns = now_ns + CHECK_INTERVAL_NS;
+		/* Unlike its number, the directory never passes to another process. */
+		runtime->ended = faccessat(runtime->proc_fd, "stat", F_OK, 0);
+		if (!runtime->ended && runtime->ask_ns != UINT64_MAX &&
+		    (last || now_ns >= runtime->ask_ns))
+			asked_ns = ask_jvm(runtime, last);
+		open_map(runtime);
+	}
+	if (runtime->map_fd >= 0 && runtime->is_jvm)
+		map_log_look_at_snapshot(runtime->log, runtime->map_fd, runtime->born_ns, asked_ns);
+	else if (runtime->map_fd >= 0)
+		map_log_look(runtime->log, runtime->map_fd, runtime->born_ns);
+	if (runtime->ended)
+		let_go(runtime);
+}
+
+bool runtime_has_ended(const struct runtime *runtime)
+{
+	return runtime->ended;
+}
+
+bool runtime_has_code(const struct runtime *runtime)
+{
+	return runtime->dump_fd >= 0 || !map_log_is_empty(runtime->log);
+}
+
+void runtime_pour(const struct runtime *runtime, struct jit_history *history)
+{
+	struct jit_task *task = jit_history_task(history, runtime->pid);
+	struct zibs_range plausible = { runtime->dump_mapped_ns, zibs_now_ns() };
+
+	task->born_ns = task->born_ns ?: runtime->born_ns;
+	if (!jit_read_dump(history, runtime->pid, runtime->dump_fd, plausible,
+			   !map_log_is_empty(runtime->log)))
+		map_log_pour(runtime->log, history, runtime->pid);
+}
