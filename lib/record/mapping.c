@@ -11,6 +11,7 @@
 #include "util.h"
 
 #define DELETED " (deleted)"
+#define MEMFD "/memfd:"
 
 static bool starts_with(const char *text, const char *prefix)
 {
@@ -101,7 +102,8 @@ void zibs_mapping_name(struct zibs_sideband *map, char name[PATH_MAX])
 	if (binary->shared && is_anonymous(name)) {
 		/* The inode, which for System V is the segment's id, tells them apart. */
 		binary->name = starts_with(name, "/SYSV") ? "[sysv]" : "[shared]";
-	} else if (map->map.executable && (is_anonymous(name) || starts_with(name, "/memfd:"))) {
+	} else if (map->map.executable &&
+		   (is_anonymous(name) || (starts_with(name, MEMFD) && !binary->build_id_size))) {
 		/* A JIT's map file lists addresses, so they serve as offsets. */
 		snprintf(name, PATH_MAX, "[jit:%u]", map->pid);
 		*binary = (struct zibs_binary){ .name = name };
@@ -123,6 +125,9 @@ int zibs_mapping_pour(struct zibs_binary_cache *cache, struct zibs_sideband *map
 	/* The vsyscall page: its address would be the one kernel address in a user's recording. */
 	if (map->map.start >> 63)
 		return 0;
+	/* A memfd may hold generated code or a program, and only the latter has a build id. */
+	if (map->map.executable && starts_with(given, MEMFD) && !binary->build_id_size)
+		identify(cache, map);
 	zibs_mapping_name(map, name);
 	/* Below 4 GiB it is a 32-bit task's, which is another image than ours. */
 	if (!strcmp(binary->name, "[vdso]") && map->map.start > UINT32_MAX)

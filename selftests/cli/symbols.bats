@@ -226,9 +226,12 @@ stubs() {
 		build one program -Wl,--build-id=$id
 		build one next -Wl,--build-id=$id -DNAME='"new"' -O2
 		run -0 record -- sh -c './program && mv next program && ./program'
-		[[ $output == *"no function names for $PWD/program"* ]]
-		run -0 hot
-		[ "$output" = "new in program, null in program" ]
+		# The old one has its names if zibs got to open it in time.
+		if [[ $output == *"no function names for $PWD/program"* ]]; then
+			[ "$(hot)" = "new in program, null in program" ]
+		else
+			reads "hot in program, new in program"
+		fi
 	done
 }
 

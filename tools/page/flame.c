@@ -126,7 +126,8 @@ static char **flame_notes(const struct call_tree *tree, const struct selection *
 	return notes_end(notes);
 }
 
-static void add_flame(const struct page_event *event, const struct call_tree *tree, const struct selection *selection, size_t budget)
+static void add_flame(const struct page_event *event, const struct call_tree *tree,
+		      const struct selection *selection, size_t budget)
 {
 	struct json_object *part = page_part(event->json, "flame");
 	struct json_object *list = page_array(part, "frames");
@@ -156,7 +157,8 @@ int page_add_flames(const struct page_parts *parts, struct zibs_error *err)
 	int status = flame_build(&forest, parts->selection, parts->page->no_inlines, err);
 
 	for (size_t i = 0; i < parts->event_count && !status; i++)
-		add_flame(&parts->events[i], &forest.trees[i], parts->selection, FLAME_BYTES / parts->event_count);
+		add_flame(&parts->events[i], &forest.trees[i], parts->selection,
+			  FLAME_BYTES / parts->event_count);
 	call_forest_release(&forest);
 	return status;
 }

@@ -93,8 +93,10 @@ static int drain_for(struct recorder *recorder, uint64_t length_ns)
 	} while (run_wait(&recorder->run,
 			  recorder->both_fd >= 0 ? recorder->both_fd :
 						   zibs_sampler_fd(recorder->sampler),
-			  region_tracer_interval_ms(recorder->regions,
-						    zibs_sampler_interval_ms(recorder->sampler)),
+			  region_tracer_interval_ms(
+				  recorder->regions,
+				  pins_interval_ms(recorder->pins,
+						   zibs_sampler_interval_ms(recorder->sampler))),
 			  deadline_ns));
 	return 0;
 }

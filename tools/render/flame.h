@@ -20,7 +20,8 @@ static inline int flame_build(struct call_forest *forest, const struct selection
 }
 
 /* Appends sentences on what its stacks lack, for g_free(). */
-static inline void flame_notes_add(GPtrArray *notes, const struct call_tree *tree, const struct selection *selection)
+static inline void flame_notes_add(GPtrArray *notes, const struct call_tree *tree,
+				   const struct selection *selection)
 {
 	if (event_has_stacks(tree->event))
 		stack_notes_add(notes, tree, selection);

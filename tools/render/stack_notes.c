@@ -48,7 +48,8 @@ static bool ran_jvm(const struct selection *selection)
 	return false;
 }
 
-void stack_notes_add(GPtrArray *notes, const struct call_tree *tree, const struct selection *selection)
+void stack_notes_add(GPtrArray *notes, const struct call_tree *tree,
+		     const struct selection *selection)
 {
 	double many = MAX(WORTH_A_NOTE * (double)tree->nodes->total.samples, 1);
 
@@ -61,7 +62,7 @@ void stack_notes_add(GPtrArray *notes, const struct call_tree *tree, const struc
 		    (i == STACK_CUT_COPY || i == STACK_CUT_DEPTH ? 1 : many))
 			add_count(notes, tree, tree->cut[i],
 				  ran_jvm(selection) && (i == STACK_CUT_NO_RULE ||
-					      i == STACK_CUT_NO_FRAME_POINTER) ?
+							 i == STACK_CUT_NO_FRAME_POINTER) ?
 					  JVM_WORDS :
 					  cuts[i].words);
 	if ((double)tree->skidded >= many)

@@ -6,7 +6,8 @@
 #include "analysis/calltree.h"
 
 /* Appends sentences, for g_free(). */
-void stack_notes_add(GPtrArray *notes, const struct call_tree *tree, const struct selection *selection);
+void stack_notes_add(GPtrArray *notes, const struct call_tree *tree,
+		     const struct selection *selection);
 /* The samples that were cut, by cause, and those with inferred or unknown callers. */
 struct json_object *stack_counts_to_json(const struct call_tree *tree);
 

@@ -14,7 +14,8 @@ void jit_explain_lack(const struct jit_history *history, const struct zibs_binar
 		      struct zibs_error *err);
 
 /* The perf map of the process that made @binary. Return: as open_regular(), or -ESTALE. */
-int jit_open_map(const struct search *search, const struct zibs_binary *binary, struct stat *status);
+int jit_open_map(const struct search *search, const struct zibs_binary *binary,
+		 struct stat *status);
 
 /* The very file that was mapped as @dump, under @root or our own. Return: it, or -errno. */
 int jit_open_dump(const char *root, const struct zibs_binary *dump);

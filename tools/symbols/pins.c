@@ -1,17 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include "record/build_id.h"
+#include "symbols/image.h"
 #include "symbols/jit_watch.h"
 #include "symbols/names_format.h"
 #include "symbols/pins.h"
-#include "symbols/search.h"
+#include "symbols/remaps.h"
+#include "symbols/sources.h"
 
-#define PINS_MAX 256
+#define PINS_MAX 4096
+#define FILES_RATIO 4 /* of the limit on open files, the pins take no more than this part */
 #define SEEN_MAX 65536
+#define MEMFD_PREFIX "/memfd:"
+/* A process must still live when we hear of its mappings, and one new program brings others. */
+#define LIVELY_NS NSEC_PER_SEC
+#define LIVELY_INTERVAL_MS 20
+#define QUIET_INTERVAL_MS 100
 
 struct pins {
-	GHashTable *seen; /* by identity: its descriptor plus one, or 0 if it needs none */
+	GHashTable *seen; /* by identity: its descriptor plus one, or 0 if it is not held */
 	size_t count;
+	size_t limit;
+	uint64_t lively_until_ns;
+	const struct zibs_sink *sink;
+	struct remaps *remaps;
 	struct jit_watch *runtimes;
 };
 
@@ -21,58 +36,132 @@ static void unpin(void *value)
 		close(GPOINTER_TO_INT(value) - 1);
 }
 
-static bool is_ours_too(const char *path, const struct stat *theirs)
+static bool is_ours_too(const char *path, int fd)
 {
-	struct stat ours;
+	struct stat ours, theirs;
 
-	return !stat(path, &ours) && ours.st_dev == theirs->st_dev && ours.st_ino == theirs->st_ino;
+	return !stat(path, &ours) && !fstat(fd, &theirs) && ours.st_dev == theirs.st_dev &&
+	       ours.st_ino == theirs.st_ino;
 }
 
-static void pin(struct pins *pins, const struct zibs_sideband *sideband)
+/* The path may lead to another file by now. */
+static int open_build(const char *root, const char *path, const struct zibs_binary *binary)
 {
-	const struct zibs_binary *binary = &sideband->map.binary;
-	g_autoptr(GBytes) identity = NULL;
-	g_autofree char *root = NULL;
 	struct stat status;
+	int fd = open_regular(root, path, &status);
+	struct zibs_binary found = { .name = binary->name };
+
+	if (fd < 0)
+		return fd;
+	found.inode = status.st_ino;
+	found.file_size = status.st_size;
+	found.mtime_ns = mtime_ns(&status);
+	if (binary->build_id_size)
+		zibs_build_id_from_file(&found, fd);
+	if (binary_same_build(binary, &found))
+		return fd;
+	close(fd);
+	return -ESTALE;
+}
+
+/* Only a privileged user may follow the links of map_files, but a memfd is often still open. */
+static int open_memfd(uint32_t pid, const struct zibs_binary *binary)
+{
+	g_autofree char *directory = g_strdup_printf("/proc/%u/fd", pid);
+	g_autoptr(GDir) descriptors = g_dir_open(directory, 0, NULL);
+	const char *number;
+	int fd = -ENOENT;
+
+	while (fd < 0 && descriptors && (number = g_dir_read_name(descriptors))) {
+		g_autofree char *link = g_build_filename(directory, number, NULL);
+		g_autofree char *target = g_file_read_link(link, NULL);
+
+		if (target && g_str_has_prefix(target, binary->name))
+			fd = open_build("/", link, binary);
+	}
+	return fd;
+}
+
+static int open_mapped(const struct zibs_sideband *map)
+{
+	const struct zibs_binary *binary = &map->map.binary;
+	g_autofree char *root = g_strdup_printf("/proc/%u/root", map->pid);
+	g_autofree char *program = g_strdup_printf("/proc/%u/exe", map->pid);
+	g_autofree char *mapping =
+		g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, map->pid, map->map.start,
+				map->map.start + map->map.size);
+	const char *places[][2] = {
+		{ root, binary->name }, { "/", binary->name }, { "/", mapping }, { "/", program }
+	};
+	int fd = -ENOENT;
+
+	for (size_t at = 0; fd < 0 && at < ARRAY_SIZE(places); at++)
+		fd = open_build(places[at][0], places[at][1], binary);
+	return fd < 0 && g_str_has_prefix(binary->name, MEMFD_PREFIX) ?
+		       open_memfd(map->pid, binary) :
+		       fd;
+}
+
+/* Return: the descriptor that holds its binary, or a negative number. */
+static int pin(struct pins *pins, const struct zibs_sideband *map)
+{
+	const struct zibs_binary *binary = &map->map.binary;
+	g_autoptr(GBytes) identity = binary_identity(binary);
+	void *value;
 	int fd;
 
-	if (sideband->kind != ZIBS_SIDEBAND_MAP || !sideband->map.executable ||
-	    binary->name[0] != '/' || pins->count == PINS_MAX ||
-	    g_hash_table_size(pins->seen) == SEEN_MAX)
-		return;
-	identity = binary_identity(binary);
-	if (g_hash_table_contains(pins->seen, identity))
-		return;
-	root = g_strdup_printf("/proc/%u/root", sideband->pid);
-	fd = open_regular(root, binary->name, &status);
+	if (g_hash_table_lookup_extended(pins->seen, identity, NULL, &value))
+		return GPOINTER_TO_INT(value) - 1;
+	if (pins->count == pins->limit || g_hash_table_size(pins->seen) == SEEN_MAX)
+		return -EMFILE;
+	pins->lively_until_ns = zibs_now_ns() + LIVELY_NS;
+	fd = open_mapped(map);
 	/* The next process to map it may live longer. */
 	if (fd < 0)
-		return;
-	if (is_ours_too(binary->name, &status)) {
+		return fd;
+	/* Half of the pins are kept for files that would surely be lost. */
+	if (pins->count >= pins->limit / 2 && is_ours_too(binary->name, fd)) {
 		close(fd);
 		fd = -1;
 	} else {
 		pins->count++;
 	}
 	g_hash_table_insert(pins->seen, g_steal_pointer(&identity), GINT_TO_POINTER(fd + 1));
+	return fd;
 }
 
-static int watch(const struct zibs_sideband *sideband, void *arg)
+static int watch(const struct zibs_sideband *change, void *arg)
 {
+	const struct zibs_binary *binary = &change->map.binary;
 	struct pins *pins = arg;
+	struct zibs_sideband text;
+	int fd;
 
-	pin(pins, sideband);
-	jit_watch_note(pins->runtimes, sideband);
+	jit_watch_note(pins->runtimes, change);
+	if (change->kind != ZIBS_SIDEBAND_MAP || !change->map.executable)
+		return 0;
+	if (binary->name[0] == '/' && (fd = pin(pins, change)) >= 0)
+		remaps_note_text(pins->remaps, change, fd);
+	if (is_generated(binary) && remaps_recognise(pins->remaps, change, &text))
+		pins->sink->sideband(&text, pins->sink->arg);
 	return 0;
 }
 
 struct pins *pins_create(struct zibs_writer *writer)
 {
-	struct pins *pins = g_new0(struct pins, 1);
+	struct pins *pins = g_new(struct pins, 1);
+	struct rlimit files = {};
 
-	pins->seen = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-					   (GDestroyNotify)g_bytes_unref, unpin);
-	pins->runtimes = jit_watch_create();
+	getrlimit(RLIMIT_NOFILE, &files);
+	*pins = (struct pins){
+		.seen = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+					      (GDestroyNotify)g_bytes_unref, unpin),
+		.limit = MIN(PINS_MAX, files.rlim_cur / FILES_RATIO),
+		.lively_until_ns = zibs_now_ns() + LIVELY_NS,
+		.sink = zibs_writer_sink(writer),
+		.remaps = remaps_create(),
+		.runtimes = jit_watch_create(),
+	};
 	zibs_writer_tap(writer, &(struct zibs_sink){ .sideband = watch, .arg = pins });
 	return pins;
 }
@@ -82,8 +171,15 @@ void pins_destroy(struct pins *pins)
 	if (!pins)
 		return;
 	g_hash_table_unref(pins->seen);
+	remaps_destroy(pins->remaps);
 	jit_watch_destroy(pins->runtimes);
 	g_free(pins);
+}
+
+int pins_interval_ms(const struct pins *pins, int longest_ms)
+{
+	return MIN(longest_ms,
+		   zibs_now_ns() < pins->lively_until_ns ? LIVELY_INTERVAL_MS : QUIET_INTERVAL_MS);
 }
 
 int pins_find(const struct pins *pins, const struct zibs_binary *binary)

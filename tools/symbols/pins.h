@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A container's files are out of reach once its last process ends, often before the recording does.
- * So binaries that our own root lacks are opened as they are mapped, and held until they are read.
+ * A binary may be deleted or replaced before the recording ends, and a container's or a memfd's is
+ * out of reach once its last process has ended. So each is opened as it is mapped, and held.
  * The files in which runtimes list their generated code are followed from here too.
  */
 #ifndef ZIBS_PINS_H
@@ -15,6 +15,9 @@ struct pins;
 /* Watches the mappings that @writer takes from now on. The pins must outlive its draining. */
 struct pins *pins_create(struct zibs_writer *writer);
 void pins_destroy(struct pins *pins);
+
+/* How long the next drain may wait, if mappings are to be heard of in time. */
+int pins_interval_ms(const struct pins *pins, int longest_ms);
 
 /* Return: a descriptor, which stays the pins', or -ENOENT. @pins may be NULL. */
 int pins_find(const struct pins *pins, const struct zibs_binary *binary);

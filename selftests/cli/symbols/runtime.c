@@ -75,7 +75,8 @@ static void begin_record(uint32_t kind, size_t size)
 
 		snprintf(path, sizeof(path), "jit-%d.dump", getpid());
 		dump = fopen(path, "w+");
-		if (mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0) == MAP_FAILED)
+		if (mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0) ==
+		    MAP_FAILED)
 			abort();
 		PUT(uint32_t, 0x4a695444, 1, 40, 62, 0, getpid(), 0, 0, 0, 0);
 	}
