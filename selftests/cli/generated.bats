@@ -28,7 +28,7 @@ pairs() {
 
 # How many samples have no name depends on when zibs got to look. None may have a wrong one.
 named_pairs() {
-	pairs "$@" | xargs -n1 | grep -v ':null$' | xargs
+	pairs | xargs -n1 | grep -v ':null$' | xargs
 }
 
 @test "an address that a perf map lists twice has each name in its time" {

@@ -161,7 +161,7 @@ stubs() {
 @test "a stripped function does not take its exported neighbour's name" {
 	build one program -rdynamic -s
 	record -- ./program
-	[[ $(hot) =~ ^program\+0x[0-9a-f]+\ in\ program$ ]]
+	[[ $(hot out.bin) =~ ^program\+0x[0-9a-f]+\ in\ program$ ]]
 }
 
 @test "a debug file is found by its link, also when installed after the run" {
@@ -173,7 +173,7 @@ stubs() {
 		mv program.debug right
 		build one program.debug -Wl,--build-id=$id -DNAME='"wrong"' -O2
 		record -- ./program
-		[[ $(hot) == program+0x* ]]
+		[[ $(hot out.bin) == program+0x* ]]
 		install -D right .debug/program.debug
 		reads "hot in program"
 	done
@@ -228,7 +228,7 @@ stubs() {
 		run -0 record -- sh -c './program && mv next program && ./program'
 		# The old one has its names if zibs got to open it in time.
 		if [[ $output == *"no function names for $PWD/program"* ]]; then
-			[ "$(hot)" = "new in program, null in program" ]
+			[ "$(hot out.bin)" = "new in program, null in program" ]
 		else
 			reads "hot in program, new in program"
 		fi
