@@ -53,3 +53,7 @@ setup() {
 	diff <(cd "$root"/usr/src/zibs-* && find . -type f -printf '%P\n' | grep -v ^scripts/dkms/ | sort) \
 		<(git ls-files dkms.conf Kbuild kmod | grep -v '/\.' | sort)
 }
+
+@test "it compiles with the headers of Linux 5.10 and glibc 2.31" {
+	selftests/install/old-headers
+}

@@ -3,7 +3,7 @@
 
 SUITE = bookworm trixie
 
-.PHONY: check-fresh check-packages
+.PHONY: check-dist check-fresh check-packages check-rpm
 check-fresh:
 	$(if $(and $(ROOT),$(word 2,$(SUITE))),$(error a ROOT holds one Debian; name it with SUITE=))
 	@scripts/install-packages root
@@ -12,3 +12,12 @@ check-fresh:
 check-packages: deb $(BUILD)/selftests/workloads/split
 	@scripts/install-packages guest root
 	@selftests/install/packages
+
+check-dist: dist
+	@scripts/install-packages build test guest root
+	@$(SUBMAKE) $(BUILD)/selftests/zenctl
+	@selftests/install/dist
+
+check-rpm: rpm
+	@scripts/install-packages root
+	@selftests/install/rpm

@@ -120,7 +120,8 @@ void dkms_advise_installing(const struct machine *machine, struct finding *findi
 	const char *hint = package_manager_find(machine->root)->dkms_hint;
 	g_autofree char *aside = hint ? g_strdup_printf(" (%s)", hint) : g_strdup("");
 	g_autofree char *remedy = g_strdup_printf(
-		"install the package zibs-dkms; or, from the top of zibs's source%s", aside);
+		"install the package zibs-dkms, or run the portable archive's install-module; or, from the top of zibs's source%s",
+		aside);
 
 	if (install)
 		advise(finding, remedy, "%s && sudo make install-module", install);

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash source=selftests/vm/figures.sh
+# Usage, in a guest: bash selftests/install/dist-guest.sh UNPACKED_ARCHIVE MODULE
+#
+# The guest's part of selftests/install/dist: the main job, from the archive alone.
+. selftests/vm/figures.sh
+
+PATH=$1/bin:$PATH module=$2
+read -r release </proc/sys/kernel/osrelease
+echo 2 >/proc/sys/kernel/kptr_restrict
+
+loads() {
+	run 1 modprobe zibs
+	# Or depmod would read thousands of Debian's modules.
+	rm "/lib/modules/$release/kernel"
+	cp "$module" "/lib/modules/$release/updates"
+	depmod
+	modprobe zibs
+}
+
+# A shell starts background jobs deaf to SIGINT, unless with `set -m`.
+records_the_machine() {
+	local recorder
+
+	set -m
+	zenctl reset
+	zibs record --fetch -o out.bin &
+	recorder=$!
+	until [[ -s out.bin ]]; do
+		kill -0 $recorder
+		sleep 0.2
+	done
+	sqlite3 :memory: '.parameter set @rows 20000' ".read $top/scripts/demo.sql"
+	kill -INT $recorder
+	wait $recorder
+}
+
+names_sqlite() {
+	run 0 zibs report --limit 10
+	matches "$stdout" 'Source +module'
+	matches "$stdout" sqlite3VdbeExec
+	count --sort symbol --where 'comm == sqlite3'
+	top_row sqlite3VdbeExec
+}
+
+check "modprobe loads the module that was built from the archive" loads
+check "record --fetch takes the whole machine, until SIGINT" records_the_machine
+check "report names SQLite's hot functions" names_sqlite
+check "every sample is accounted for" balances fetch
+[[ ! -s totals ]] || sed 's/^/# event, CPUs, samples, filtered, lost, ring full, foreign: /' totals
+finish
