@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Any bytes, as a recording's names, a perf map, a jitdump, a binary or Go's table, give a sound
  * table or none. */
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <libelf.h>
