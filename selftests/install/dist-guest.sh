@@ -40,7 +40,8 @@ names_sqlite() {
 	matches "$stdout" 'Source +module'
 	matches "$stdout" sqlite3VdbeExec
 	count --sort symbol --where 'comm == sqlite3'
-	top_row sqlite3VdbeExec
+	matches "$(grep -m 1 -E '^[^,]*,[^,]*,sqlite3' report.csv)" ,sqlite3VdbeExec,
+	matches "${!counts[*]}" sqlite3Btree
 }
 
 check "modprobe loads the module that was built from the archive" loads
