@@ -197,7 +197,7 @@ static void harvest(void *data)
 	bank->visited_ns = now_ns;
 	for (u32 slot = 0; slot < bank->counters && planned_control(bank, slot); slot++)
 		collect(bank, slot, elapsed_ns);
-	if (bank->plan->event_count > bank->counters) {
+	if (zibs_bank_takes_turns(bank)) {
 		bank->first_event += bank->counters;
 		if (bank->first_event >= bank->plan->event_count)
 			bank->first_event = 0;

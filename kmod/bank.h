@@ -62,6 +62,11 @@ static inline bool zibs_bank_reaches(const struct zibs_bank *bank, unsigned int 
 	return zibs_banks_of(cpu)->known && zibs_banks_of(cpu)->domains[bank->kind] == bank->domain;
 }
 
+static inline bool zibs_bank_takes_turns(const struct zibs_bank *bank)
+{
+	return bank->plan->event_count > bank->counters;
+}
+
 /* Claims it from perf if need be, and counts. -ENXIO while none of its CPUs can be used. */
 int zibs_bank_start(struct zibs_bank *bank, bool force, struct netlink_ext_ack *extack);
 /* Brings the values up to date and gives the next group its turn. It may stop counting. */

@@ -76,7 +76,7 @@ static int add_bank(struct zibs_meter *meter, enum zibs_bank_kind kind, unsigned
 	bank->cpu = cpu;
 	list_add_tail(&bank->node, &meter->banks);
 	meter->bank_count++;
-	meter->multiplexed |= plan->event_count > bank->counters;
+	meter->multiplexed |= zibs_bank_takes_turns(bank);
 	return 0;
 }
 
@@ -191,11 +191,14 @@ static void write_readings(struct zibs_meter *meter)
 	wake_up_interruptible_all(meter->ring->readers);
 }
 
-static void visit_banks(struct zibs_meter *meter)
+/* Unless @all, only those whose events take turns: each visit interrupts a CPU, or wakes it. */
+static void visit_banks(struct zibs_meter *meter, bool all)
 {
 	struct zibs_bank *bank;
 
 	list_for_each_entry(bank, &meter->banks, node) {
+		if (!all && !zibs_bank_takes_turns(bank))
+			continue;
 		zibs_bank_harvest(bank);
 		if (!bank->counting)
 			zibs_bank_start(bank, false, NULL);
@@ -221,16 +224,21 @@ static int run_meter(void *data)
 	struct zibs_meter *meter = data;
 	u64 interval_ns = (u64)meter->interval_us * NSEC_PER_USEC;
 	u64 tick_ns = meter->started_ns + interval_ns;
-	u64 last_visit_ns = 0;
+	u64 inspection_ns = meter->started_ns + INSPECTION_NS;
+	u64 last_visit_ns[2] = {}; /* by whether it was to all banks */
 
 	sleep_until(meter, tick_ns, 0);
 	while (!kthread_should_stop()) {
 		u64 now_ns, visit_ns;
+		bool all;
 
 		zibs_machine_lock();
 		now_ns = ktime_get_ns();
+		all = meter->disturbed || now_ns >= min(tick_ns, inspection_ns);
+		if (all)
+			inspection_ns = now_ns + INSPECTION_NS;
 		WRITE_ONCE(meter->disturbed, false);
-		visit_banks(meter);
+		visit_banks(meter, all);
 		if (now_ns >= tick_ns) {
 			write_readings(meter);
 			/* Ticks that were missed are not made up for. */
@@ -239,8 +247,8 @@ static int run_meter(void *data)
 		visit_ns = ktime_get_ns() - now_ns;
 		zibs_machine_unlock();
 		/* One slow visit was probably interrupted, so the quicker of two sets the rest. */
-		sleep_until(meter, tick_ns, REST_PER_VISIT * min(visit_ns, last_visit_ns));
-		last_visit_ns = visit_ns;
+		sleep_until(meter, tick_ns, REST_PER_VISIT * min(visit_ns, last_visit_ns[all]));
+		last_visit_ns[all] = visit_ns;
 	}
 	return 0;
 }
@@ -321,7 +329,7 @@ void zibs_meter_stop(struct zibs_meter *meter)
 	get_task_struct(meter->thread);
 	kthread_stop(meter->thread);
 	zibs_machine_lock();
-	visit_banks(meter);
+	visit_banks(meter, true);
 	write_readings(meter);
 	release_banks(meter);
 	list_del(&meter->node);
