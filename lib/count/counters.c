@@ -9,6 +9,7 @@
 
 /* Events that take turns with another perf user's wait less than this. */
 #define LONGEST_WAIT_NS (80 * NSEC_PER_MSEC)
+#define LONGEST_READ_NS (100 * NSEC_PER_MSEC)
 
 struct zibs_counters {
 	struct zibs_route_context context;
@@ -194,34 +195,45 @@ static void tally_bank(struct zibs_counters *counters, const struct zibs_bank *b
 	}
 }
 
-int zibs_counters_read(struct zibs_counters *counters, zibs_reading_fn fn, void *arg)
+/* Return: whether a tick had come. It is then in the reading. */
+static bool take_tick(struct zibs_counters *counters)
 {
 	struct zibs_reading *reading = &counters->reading;
-	size_t count = counters->layout.slot_count;
+	uint64_t time_ns;
+
+	memcpy(counters->before, counters->totals,
+	       counters->layout.slot_count * sizeof(*counters->totals));
+	time_ns = counters->route->next(counters->state, counters->totals);
+	if (!time_ns)
+		return false;
+	reading->start_ns = reading->end_ns;
+	reading->end_ns = MAX(time_ns, reading->start_ns);
+	for (size_t i = 0; i < counters->context.bank_count; i++)
+		tally_bank(counters, &counters->context.banks[i]);
+	return true;
+}
+
+/* If @fn is slower than the ticks, one always waits, and the caller must still get its turn. */
+int zibs_counters_read(struct zibs_counters *counters, zibs_reading_fn fn, void *arg)
+{
+	uint64_t until_ns = zibs_now_ns() + LONGEST_READ_NS;
 	int ret = 0;
 
-	while (!ret) {
-		uint64_t time_ns;
-
-		memcpy(counters->before, counters->totals, count * sizeof(*counters->totals));
-		time_ns = counters->route->next(counters->state, counters->totals);
-		if (!time_ns)
-			break;
-		reading->start_ns = reading->end_ns;
-		reading->end_ns = MAX(time_ns, reading->start_ns);
-		for (size_t i = 0; i < counters->context.bank_count; i++)
-			tally_bank(counters, &counters->context.banks[i]);
-		ret = fn(reading, arg);
-	}
+	while (!ret && zibs_now_ns() < until_ns && take_tick(counters))
+		ret = fn(&counters->reading, arg);
 	return ret;
 }
 
-/* Reading first makes room in a full ring for the last tick. */
+/* Taking a tick first makes room in a full ring for the last one. */
 int zibs_counters_stop(struct zibs_counters *counters, zibs_reading_fn fn, void *arg,
 		       struct zibs_error *err)
 {
-	int ret = zibs_counters_read(counters, fn, arg);
+	bool taken = take_tick(counters);
+	int ret = counters->route->stop(counters->state, err);
 
-	ret = ret ?: counters->route->stop(counters->state, err);
-	return ret ?: zibs_counters_read(counters, fn, arg);
+	if (!ret && taken)
+		ret = fn(&counters->reading, arg);
+	while (!ret && take_tick(counters))
+		ret = fn(&counters->reading, arg);
+	return ret;
 }

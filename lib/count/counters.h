@@ -26,7 +26,7 @@ int zibs_counters_start(struct zibs_counters *counters, struct zibs_error *err);
 const struct zibs_layout *zibs_counters_layout(const struct zibs_counters *counters);
 /* Polls readable when a reading waits. */
 int zibs_counters_fd(const struct zibs_counters *counters);
-/* Hands over the readings that wait, without blocking. */
+/* Hands over the readings that wait, without blocking, for up to a tenth of a second. */
 int zibs_counters_read(struct zibs_counters *counters, zibs_reading_fn fn, void *arg);
 /* Hands over the rest, the last one ending now. @err is left alone if @fn fails. */
 int zibs_counters_stop(struct zibs_counters *counters, zibs_reading_fn fn, void *arg,
