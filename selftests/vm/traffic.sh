@@ -2,15 +2,15 @@
 # shellcheck shell=bash source=selftests/vm/tap.sh
 # shellcheck disable=SC2016 # awk's fields
 # What the suites of `zibs bandwidth` share.
+. selftests/vm/medians.sh
 . selftests/vm/tap.sh
 
-stream=("$workloads/stream" 4 12)
-
-# tallied COMMAND...: runs the stream under it, and leaves the model's own count of each channel in
-# the files before and after. That count moves only while a counter is enabled.
+# tallied COMMAND...: runs a stream under it. The model's own count of each channel is left in four
+# files: before and after, around COMMAND, and first and last, around the stream. What is counted
+# throughout lies between those two differences, however the host delays either.
 tallied() {
 	zenctl channels >before
-	run 0 "$@" -- "${stream[@]}"
+	run 0 "$@" -- sh -c "zenctl channels >first; $workloads/stream 4 6; zenctl channels >last"
 	zenctl channels >after
 }
 
@@ -24,33 +24,41 @@ fields() {
 		}' "$1"
 }
 
-# agrees_with_tally FILE: reads and writes within 1%, or 5% if multiplexed; and each channel.
-agrees_with_tally() {
-	fields "$1" channel total_bytes read_bytes write_bytes counted | awk '
-		function compare(what, ours, true, limit) {
-			printf "%s: %.0f bytes, the model %.0f (%+.2f%%)\n", what, ours, true, 100 * (ours / true - 1)
-			bad += ours < true * (1 - limit) || ours > true * (1 + limit)
+# within_tally: reads a line for each channel that has memory, or one line for their sum. It holds
+# the bytes in all, those read and those written; - is a figure that the counters do not give.
+within_tally() {
+	awk '
+		function compare(what, ours, least, most) {
+			printf "%s: %s bytes; the model has %.0f to %.0f\n", what, ours, least, most
+			bad += ours != "-" && (ours < least || ours > most)
 		}
-		FILENAME == "before" { reads[FNR] = -64 * $3; writes[FNR] = -64 * $4; next }
-		FILENAME == "after" { reads[FNR] += 64 * $3; writes[FNR] += 64 * $4; channels++; next }
-		$1 != 0 {
-			n++
-			limit = $4 < 99.5 ? 0.05 : 0.01
-			compare("channel " n, $1, reads[n] + writes[n], limit > 0.01 ? 0.3 : 0.015)
-			for (i = 1; i <= 3; i++)
-				sum[i] += $i
-			all_reads += reads[n]
-			all_writes += writes[n]
-			split_up = $2 != "-"
-		}
-		END {
-			compare("total", sum[1], all_reads + all_writes, limit)
-			if (split_up) {
-				compare("reads", sum[2], all_reads, limit)
-				compare("writes", sum[3], all_writes, limit)
+		FILENAME ~ /^(before|after|first|last)$/ {
+			channels = FNR
+			bytes = FILENAME ~ /before|first/ ? -64 : 64
+			span = FILENAME ~ /first|last/ ? "inner" : "outer"
+			for (way = 3; way <= 4; way++) {
+				moved[span, FNR, way] += bytes * $way
+				moved[span, "sum", way] += bytes * $way
 			}
-			exit bad || n != channels
-		}' before after -
+			next
+		}
+		{ lines = FNR; total[FNR] = $1; reads[FNR] = $2; writes[FNR] = $3 }
+		END {
+			for (i = 1; i <= lines; i++) {
+				at = lines == 1 ? "sum" : i
+				compare(at " in all", total[i], moved["inner", at, 3] + moved["inner", at, 4],
+					moved["outer", at, 3] + moved["outer", at, 4])
+				compare(at " read", reads[i], moved["inner", at, 3], moved["outer", at, 3])
+				compare(at " written", writes[i], moved["inner", at, 4], moved["outer", at, 4])
+			}
+			exit bad || (lines != 1 && lines != channels) || total[1] == "-"
+		}' before after first last -
+}
+
+# agrees_with_tally FILE: each channel and the machine, for events that did not take turns.
+agrees_with_tally() {
+	fields "$1" channel total_bytes read_bytes write_bytes | grep -v '^0 ' | within_tally
+	fields "$1" machine total_bytes read_bytes write_bytes | within_tally
 }
 
 has_umc_pmu() {

@@ -11,3 +11,9 @@ vm:
 	@scripts/install-packages build test guest
 	@$(SUBMAKE) test-progs FUZZERS= UNIT_TESTS= >&2
 	@$(VM) $${ZIBS_VM_COMMAND:+-- bash -c "$$ZIBS_VM_COMMAND"}
+
+TEST_PROGS += $(BUILD)/selftests/steady-traffic
+
+$(BUILD)/selftests/steady-traffic: selftests/vm/steady.c selftests/model/control.h $(BUILD)/libzibs.a
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(TOOL_CPPFLAGS) $(WARNINGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter-out %.h,$^) $(LIB_LIBS) -lm

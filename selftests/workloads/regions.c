@@ -172,12 +172,18 @@ static void outside(void)
 	spin(200 * MILLION);
 }
 
-static void sleepy(void)
+/* NUMBER regions, each of a short sleep and a million passes. */
+static void naps(void)
 {
-	zibs_region_begin("sleepy");
-	usleep(100000);
-	spin(number * MILLION);
-	zibs_region_end("sleepy");
+	char name[32];
+
+	for (unsigned long i = 0; i < number; i++) {
+		snprintf(name, sizeof(name), "nap%lu", i);
+		zibs_region_begin(name);
+		usleep(10000);
+		spin(MILLION);
+		zibs_region_end(name);
+	}
 }
 
 /* NUMBER empty regions in one that counts what they cost. */
@@ -200,7 +206,7 @@ int main(int argc, char **argv)
 		{ "nested", nested }, { "threads", threads }, { "churn", churn },
 		{ "family", family }, { "crash", crash },     { "unbalanced", unbalanced },
 		{ "phases", phases }, { "abandon", abandon }, { "outside", outside },
-		{ "sleepy", sleepy }, { "empty", empty },
+		{ "naps", naps },     { "empty", empty },
 	};
 
 	number = argument(argc, argv, 2, 1);

@@ -1,24 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash source=selftests/vm/traffic.sh
+# shellcheck disable=SC2016 # for awk, and for the shells that it starts
 # `zibs bandwidth` beside perf and other tools, and in a recording. It wants UMC PMUs.
 . selftests/vm/traffic.sh
 
 umc_control=0xc0010800
 
-# The two cannot count at once, and two runs differ by about 1%, so each is held to its own tally.
+# The two cannot count at once, so each is held to its own tally.
 perf_stat_agrees() {
-	local moved perfs
-
 	tallied perf stat -a -x, -o stat.csv -e amd_umc/event=0xa/
-	moved=$(awk '{ lines += (FILENAME == "after" ? 1 : -1) * ($3 + $4) } END { print lines }' before after)
-	perfs=$(awk -F, '/amd_umc/ { lines += $1 } END { print lines }' stat.csv)
-	holds "$perfs * 100 > $moved * 99 && $perfs * 100 < $moved * 101"
+	awk -F, '/amd_umc/ { lines += $1 } END { printf "%.0f - -\n", 64 * lines }' stat.csv | within_tally
 }
 
-# spoiled_is_not_zero SOURCE
+# spoiled_is_not_zero SOURCE: the command writes to the register once an interval has been printed.
 spoiled_is_not_zero() {
-	run 0 zibs bandwidth --source "$1" -I 100 --csv -o spoiled.csv -- \
-		sh -c "sleep 0.3; wrmsr -p 0 $umc_control 0x80000005; sleep 0.4"
+	local await='await() { until grep -q $1 spoiled.csv; do sleep 0.1; done; }'
+
+	run 0 sh -c 'exec "$@" >spoiled.csv' - zibs bandwidth --source "$1" -I 100 --csv -- timeout 60 \
+		sh -c "$await; await machine; wrmsr -p 0 $umc_control 0x80000005; await spoiled; sleep 0.2"
 	wrmsr -p 0 $umc_control 0
 	matches "$stderr" 'another tool wrote'
 	matches "$(fields spoiled.csv machine total_bytes reason | xargs)" '^([0-9]+ - )+(- spoiled ?)+$'
@@ -57,6 +56,12 @@ recording_holds_readings() {
 		END { if (NR < 10) exit 1 }' <<<"$stdout"
 }
 
+# An emulated CPU takes longer to print an interval than the next takes to come.
+slow_output_does_not_hold_the_run_open() {
+	run 0 timeout 200 zibs bandwidth -I 10 -d 30ms --csv -o slow.csv
+	[[ $(fields slow.csv machine status) == measured* ]]
+}
+
 unprivileged_is_refused() {
 	run 1 as_tester zibs bandwidth -- true
 	matches "$stderr" 'no permission.*CAP_PERFMON'
@@ -74,6 +79,7 @@ check "and perf's" spoiled_is_not_zero perf
 check "a counter left enabled is refused, until --force" dead_tools_counter
 check "a second run is refused, or not measured, and spoils nothing" second_run_waits
 check "record --bandwidth keeps the readings, on the samples' clock" recording_holds_readings
+check "a run ends though its output is slower than its intervals" slow_output_does_not_hold_the_run_open
 check "an unprivileged user is told what is missing" unprivileged_is_refused
 check "the library's example counts" library_counts
 finish

@@ -6,13 +6,22 @@
 [[ $(</proc/cpuinfo) =~ 'AMD zen'([1-6]) ]] && zen=${BASH_REMATCH[1]}
 sockets=$(sort -u /sys/devices/system/cpu/cpu*/topology/physical_package_id | wc -l)
 
+# Events that take turns give an estimate, which is right only where the traffic is the same in
+# every turn. The stream's is not, least of all on a busy host, so they are judged on steady traffic.
+#
 # counts SOURCE COUNTERS [OPTION...]
 counts() {
 	local latency=l3_miss_latency_ns
 
 	((zen >= 4)) || latency=l3_miss_latency_cycles
 	tallied zibs bandwidth --csv -o "$1-$2.csv" "${@:3}"
-	agrees_with_tally "$1-$2.csv"
+	if [[ $2 == umc ]] || ((zen == 1)); then
+		agrees_with_tally "$1-$2.csv"
+	else
+		matches "$(fields "$1-$2.csv" machine status counted)" '^measured [0-9]{1,2}\.'
+		# perf credits a turn with the time that switching to it takes, which emulation makes long.
+		[[ $1 == perf ]] || medians_agree 1 timeout 200 steady-traffic "$1" df
+	fi
 	matches "$(fields "$1-$2.csv" machine source counters approximate l3_miss_rate $latency)" \
 		"^$1 $2 $((zen < 4)) [1-9][0-9.]+ [1-9][0-9.]+$"
 	holds "$(grep -c ',socket,[0-9]' "$1-$2.csv") == $sockets"
@@ -29,6 +38,12 @@ perf_route() {
 	fi
 }
 
+driver_is_missing() {
+	run 1 unshare -m sh -c 'mount -t tmpfs none /sys/bus/event_source/devices
+		zibs bandwidth --source perf -- true'
+	matches "$stderr" 'amd_uncore is not loaded.*modprobe amd_uncore'
+}
+
 module_route() {
 	modprobe zibs
 	if ((zen >= 4)); then
@@ -43,14 +58,21 @@ module_route_on_the_df() {
 	counts module df --counters df
 }
 
+# The time that the module spends on the registers then makes a tenth of each turn.
+slow_registers_add_no_bias() {
+	((zen >= 2 && zen <= 5)) || skip "no DF events take turns here"
+	trap 'zenctl set bank_access_us=0' EXIT
+	zenctl set bank_access_us=10
+	medians_agree 1 timeout 200 steady-traffic module df
+}
+
 peak_is_known() {
 	local peak source channels
 
 	channels=$(wc -l <after)
 	if ((zen >= 4)); then
-		read -r peak source < <(fields module-umc.csv machine peak_gb_s peak_source)
-		[[ $source == clock ]]
-		holds "(${peak/./} - $channels * 384000) ** 2 < ($channels * 3840) ** 2"
+		[[ $(fields module-umc.csv machine peak_source) == clock ]]
+		medians_agree 0.5 timeout 200 steady-traffic module umc
 	else
 		# The boot's options give SMBIOS this speed, 3200 MT/s.
 		read -r peak source < <(fields module-df.csv machine peak_gb_s peak_source)
@@ -60,7 +82,9 @@ peak_is_known() {
 }
 
 check "perf's PMUs count what the model did" perf_route
+check "without amd_uncore, it says what to load" driver_is_missing
 check "the module counts what the model did" module_route
 check "so does the DF, taking turns" module_route_on_the_df
+check "slow registers do not bias its estimates" slow_registers_add_no_bias
 check "the peak is the fitted channels'" peak_is_known
 finish

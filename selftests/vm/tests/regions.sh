@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck shell=bash source=selftests/vm/tap.sh
+# shellcheck shell=bash source=selftests/vm/figures.sh
 # Regions on the model's core counters, by RDPMC and by read(), and in IBS samples.
-. selftests/vm/tap.sh
+. selftests/vm/medians.sh
+. selftests/vm/figures.sh
 
 rdpmc=/sys/bus/event_source/devices/cpu/rdpmc
 declare -A value counted
@@ -39,29 +40,46 @@ without_rdpmc() {
 	is_exact
 }
 
-# The kernel's instructions count too: two system calls would take over a thousand.
+# Two system calls would take over a thousand of the kernel's instructions in each region. The rest
+# of them are interrupts', whose number depends on the host, so they are counted and allowed for.
 makes_no_system_call() {
-	count instructions,cycles,branches,branch_misses empty 2000
-	holds "${value[all:instructions]} / 2000 < 600"
+	count instructions:u,instructions:k,interrupts,branches empty 2000
+	declare -p value
+	holds "${value[all:instructions:u]} / 2000 < 600"
+	holds "${value[all:instructions:k]} < 2000 * 200 + 50000 * ${value[all:interrupts]}"
 }
 
-multiplexed_counts_are_scaled() {
-	count '{instructions:u,cycles:u,branch_misses:u},{branches:u,cache_misses:u,cache_references:u,stalled_cycles_frontend:u}' sleepy 20
-	holds "${counted[sleepy:branches:u]} > 20 && ${counted[sleepy:branches:u]} < 80"
-	near sleepy:instructions:u 40000000 16000000
-	near sleepy:branches:u 20000000 8000000
+# For medians_agree. A region that one group had no turn in has no estimate of that group.
+estimates() {
+	local key
+
+	value=()
+	count '{instructions:u,cycles:u,branch_misses:u},{branches:u,cache_misses:u,cache_references:u,stalled_cycles_frontend:u}' naps 44 >&2
+	for key in "${!value[@]}"; do
+		((0 < ${counted[$key]} && ${counted[$key]} < 100)) || continue
+		[[ $key != *:instructions:u ]] || echo "instructions ${value[$key]} 2000000"
+		[[ $key != *:branches:u ]] || echo "branches ${value[$key]} 1000000"
+	done
 }
 
 splits_ibs_samples() {
+	local -A samples
+	local number region all=0
+
 	modprobe zibs
 	run 0 zibs record --max-overhead 25 --all-user -c 50000 -- "$workloads/regions" phases 15
 	run 0 zibs report --csv --sort region --where 'symbol == spin'
-	matches "$stdout" $'\n[0-9]+,(3[6-9]|4[0-3])[.0-9]*,a,[^\n]*\n[0-9]+,(2[6-9]|3[0-3])[.0-9]*,a/b,'
+	while IFS=, read -r number _ region _; do
+		samples[$region]=$number all=$((all + number))
+	done < <(tail -n +2 <<<"$stdout")
+	near_share "${samples[a]}" $all 40
+	near_share "${samples[a/b]}" $all 30
+	near_share "${samples[c]}" $all 20
 }
 
 check "RDPMC counts each region's instructions" is_exact
 check "so does read()" without_rdpmc
 check "with RDPMC, a region makes no system call" makes_no_system_call
-check "groups that take turns are scaled, and marked" multiplexed_counts_are_scaled
+check "groups that take turns are scaled, and marked" medians_agree 3 estimates
 check "IBS samples are split by region" splits_ibs_samples
 finish

@@ -13,18 +13,23 @@ row() {
 command_is_placed() {
 	run 0 zibs roofline --json -- "$workloads/intensity" 8
 	echo "$stdout"
-	row target '.bytes_from == "controllers" and .flop_per_byte > 0.7 / 32 and .flop_per_byte < 1 / 32'
+	row target '.bytes_from == "controllers" and .estimated == false and
+		.flop_per_byte > 0.7 / 32 and .flop_per_byte < 1 / 32'
 }
 
 regions_are_placed() {
 	run 0 zibs roofline --json --regions -- "$workloads/intensity" 8
 	echo "$stdout"
-	row lean '.bytes_from == "fills" and (.flop_per_byte * 64 - 1 | fabs) < 0.15'
+	row lean '.bytes_from == "fills" and .estimated == false and (.flop_per_byte * 64 - 1 | fabs) < 0.05'
 	row dense '.bound == "compute" and (.flop_per_byte > 10 or .gb_s == 0)'
 	(($(grep -c '<circle' roofline.svg) == 2))
 }
 
+# The events need all six counters. Taking turns, they would be scaled by the host's clock.
+watchdog=$(</proc/sys/kernel/nmi_watchdog)
+echo 0 >/proc/sys/kernel/nmi_watchdog
 modprobe zibs
 check "a command is placed by its FLOPs and the memory controllers' bytes" command_is_placed
 check "its regions are placed by their own FLOPs and fills" regions_are_placed
+echo "$watchdog" >/proc/sys/kernel/nmi_watchdog
 finish

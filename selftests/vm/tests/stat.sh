@@ -1,23 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash source=selftests/vm/tap.sh
+# shellcheck disable=SC2016 # jq's variables
 # `zibs stat` on the model's core counters, with the NMI watchdog holding one of the six.
 . selftests/vm/tap.sh
 
 declare -A model value counted
 
-# count OPTION... -- COMMAND: sets value[NAME] and counted[NAME], in whole numbers, and $bottleneck.
+# count OPTION... -- COMMAND: sets value[NAME] and counted[NAME], in whole numbers.
 # ${user[@]} may name who runs it.
 count() {
 	local name number share
 
 	"${user[@]}" zibs stat --json "$@" >stat.json
-	jq -r '"bottleneck \(.bottleneck) 0", (.metrics + .events | to_entries[] |
+	jq -r '(.metrics + .events | to_entries[] |
 		select(.value.value) | "\(.key) \(.value.value | round) \(.value.counted | round)")' \
 		stat.json >figures
 	while read -r name number share; do
 		value[$name]=$number counted[$name]=$share
 	done <figures
-	bottleneck=${value[bottleneck]}
 	declare -p value counted
 }
 
@@ -52,20 +52,31 @@ counts_equal_perfs_and_the_models() {
 	[[ $(grep -c '^[0-9]' counts) == 3 ]]
 }
 
-# Six events would open as one group, and never run.
+# Six events would open as one group, and never run. The last is instructions again, under a mask
+# that the model ignores. How near each estimate comes depends on the host, but the two take turns,
+# so what they were scaled up from makes the whole count, and their shares the whole time.
 the_watchdog_leaves_five_counters() {
+	local instructions share
+
 	[[ $(</proc/sys/kernel/nmi_watchdog) == 1 ]] || skip 'the watchdog is off'
 	zenctl reset
-	count -e '{cycles,instructions,branches,loads,stores,ops}:u' -- "$workloads/trouble" guess 1500
+	count -e '{cycles,instructions,branches,loads,stores,r1c0}:u' -- "$workloads/trouble" guess 1500
 	read_model
-	holds "${counted[instructions:u]} < 80 && ${counted[ops:u]} > 20"
-	within "${value[instructions:u]}" "${model[retired]}" 25
-	within "${value[ops:u]}" "${model[ops]}" 25
+	read -r instructions share < <(jq -r '[.events["instructions:u", "r1c0:u"]] |
+		"\(map(.value * .counted / 100) | add | round) \(map(.counted) | add | round)"' stat.json)
+	holds "${counted[instructions:u]} < 100 && ${counted[r1c0:u]} < 100 && $share == 100"
+	within "$instructions" "${model[retired]}" 1
+}
+
+# A busy host can keep a short command waiting for its files most of the time, and zibs then says so.
+bottleneck_is() {
+	jq -en --arg kind "$1" 'input |
+		.bottleneck == if .metrics.cpus_utilized.value < 0.5 then "waiting" else $kind end' stat.json
 }
 
 a_pointer_chase_is_memory_bound() {
 	count -- "$workloads/chase" 16384 1500
-	[[ $bottleneck == memory ]]
+	bottleneck_is memory
 	holds "${value[backend_bound_memory]} > 60 && ${value[ipc]} == 0"
 }
 
@@ -73,7 +84,7 @@ a_user_sees_a_random_branch_in_user_mode() {
 	echo 2 >/proc/sys/kernel/perf_event_paranoid
 	user=(as_tester)
 	count -- "$workloads/trouble" guess 1500
-	[[ $bottleneck == bad-speculation ]]
+	bottleneck_is bad-speculation
 	holds "${value[bad_speculation]} > 40"
 	grep -q '"user_only": true' stat.json
 }

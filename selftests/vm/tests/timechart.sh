@@ -2,11 +2,12 @@
 # shellcheck shell=bash source=selftests/vm/tap.sh
 # shellcheck disable=SC2016 # awk's and jq's variables
 # `zibs timechart` against the model's tally. It needs two cores and `thermometers` for each socket.
+. selftests/vm/medians.sh
 . selftests/vm/tap.sh
 
 # The tallies of the whole machine and of CPU 1, as the command starts and as it ends.
 tallies='zenctl tally; zenctl tally 1'
-spin="$tallies; timeout 0.2 taskset -c 1 $workloads/loop7 100000; $tallies"
+spin="$tallies; taskset -c 1 $workloads/loop7 50; $tallies"
 
 # nth_tally FILE NAME N...: the sum of those lines of that name; -N subtracts.
 nth_tally() {
@@ -31,34 +32,55 @@ without_drivers_it_says_what_to_load() {
 	modprobe -a rapl msr k10temp intel_rapl_msr
 }
 
+# The model's second core runs at 120% of the TSC's rate, and the first at 130%. The second draws
+# 0.5 W, and 9 W more while it is awake. A shell keeps each core awake, so that it has a clock.
+#
+# intervals SOURCE: for medians_agree.
+intervals() {
+	local loop='until [ -e done ]; do :; done'
+
+	rm -f "done"
+	zibs timechart --source "$1" -I 10 --csv -o chart.csv -- \
+		sh -c "taskset -c 0 sh -c '$loop' & taskset -c 1 sh -c '$loop' & sleep 0.5; : >done; wait"
+	awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i; next }
+		$column["core0_mhz"] && $column["core1_mhz"] {
+			print "clocks", $column["core0_mhz"] / $column["core1_mhz"], 130 / 120
+		}
+		"core1_watts" in column && $column["core1_watts"] != "" {
+			print "watts", $column["core1_watts"], 0.5 + 0.09 * $column["core1_busy_percent"]
+		}' chart.csv
+}
+
 agrees_with_the_tally() {
-	local package core frequency
+	local package core
 
 	zenctl reset
 	zibs timechart --source "$1" -I 20 --json -o chart.json -- sh -c "$spin" >inner
 	sh -c "$tallies" >outer
-	read -r package core frequency < <(jq -r '[([.package_power.series[].joules] | add),
-		.core_power.series[1].joules] + [(.frequency.series | map(.mean) | (.[0] // 0) / (.[1] // 1) / 1000)] |
-		map(. // 0 | . * 1e6 | round) | join(" ")' chart.json)
+	read -r package core < <(jq -r '[([.package_power.series[].joules] | add),
+		.core_power.series[1].joules] | map(. // 0 | . * 1e6 | round) | join(" ")' chart.json)
 	bracketed "$package" package_microjoules 1
 	[[ $1 != sysfs ]] || return 0
-	# The model's first two cores run at 130% and 120% of the TSC's rate.
-	holds "1070 < $frequency && $frequency < 1097"
 	[[ $1 == perf && ! -d /sys/bus/event_source/devices/power_core ]] || bracketed "$core" core_microjoules 2
+	medians_agree 1 intervals "$1"
 }
 
-# The model's second core draws 0.5 W, and 9 W more while it is awake.
+# The command sleeps until zibs has printed a row, and then works until a row shows that.
 csv_follows_the_load() {
-	run 0 zibs timechart -I 10 --csv --svg chart.svg -- \
-		sh -c "sleep 0.1; timeout 0.3 taskset -c 1 $workloads/loop7 100000; true"
-	matches "$stdout" '^time_s,interval_s,socket0_watts,.*core1_watts,.*core1_mhz,.*,socket0_tctl_celsius'
+	cat >load <<-'SCRIPT'
+		until [ "$(wc -l <rows.csv)" -gt 1 ]; do sleep 0.05; done
+		taskset -c 1 "$1" 1000000 &
+		until awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i }
+			NR > 1 && $column["core1_busy_percent"] > 90 && $column["core1_watts"] > 8 { loaded = 1 }
+			END { exit !loaded }' rows.csv; do sleep 0.05; done
+		kill $!
+	SCRIPT
+	zibs timechart -I 10 --csv --svg chart.svg -- timeout 60 sh load "$workloads/loop7" >rows.csv
+	matches "$(<rows.csv)" '^time_s,interval_s,socket0_watts,.*core1_watts,.*core1_mhz,.*,socket0_tctl_celsius'
 	awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i; next }
-		{ watts = $column["core1_watts"]; busy = $column["core1_busy_percent"] }
 		{ degrees = $column["socket0_tctl_celsius"]; wrong += degrees < 45 || degrees > 65 }
-		{ seconds += $2; end = $1; joules += watts * $2; expected += (0.5 + 0.09 * busy) * $2 }
-		busy > 90 && watts > 8 { loaded++ }
-		END { print loaded, wrong, seconds, end, joules, expected
-		      exit !loaded || wrong || (seconds - end) ^ 2 > 1e-6 || (joules / expected - 1) ^ 2 > 0.06 }' <<<"$stdout"
+		{ seconds += $2; end = $1 }
+		END { print wrong, seconds, end; exit wrong || (seconds - end) ^ 2 > 1e-6 }' rows.csv
 	matches "$(<chart.svg)" '^<svg.*>socket 0 Tctl<.*</svg>$'
 }
 
