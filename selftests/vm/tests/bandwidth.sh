@@ -31,6 +31,9 @@ perf_route() {
 	if ((zen == 1)) && [[ $(zenctl get) != *'nodes_per_socket 1'* && $(uname -r) == 6.* ]]; then
 		run 1 zibs bandwidth --source perf -- true
 		matches "$stderr" 'of the [24] dies'
+	elif ((zen >= 4)) && [[ $(uname -r) == [45].* ]]; then
+		run 1 zibs bandwidth --source perf -- true
+		matches "$stderr" 'cuts.*DF events.*modprobe zibs'
 	elif has_umc_pmu; then
 		counts perf umc --source perf
 	else
