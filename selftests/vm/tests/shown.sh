@@ -11,19 +11,7 @@ readme() {
 	PATH=$PWD/bin:$PATH shown_run "$top/README.md" guest
 }
 
-# On a busy host the module may throttle, and diff then rightly refuses. Such a recording is made
-# again through perf's driver, which guests never throttle.
 tutorial() {
-	# shellcheck disable=SC2317 # the page's commands call it
-	zibs() {
-		local words=$*
-
-		command zibs "$@" 2>said || { cat said >&2 && return 1; }
-		cat said >&2
-		[[ $1 == record && $(<said) != *' 0 lost, 0 gaps;'* ]] || return 0
-		# shellcheck disable=SC2086 # record's arguments have no blanks
-		command zibs ${words/--max-overhead 25/--source perf}
-	}
 	mkdir -p build/tutorial
 	ln -s "$BUILD"/tutorial/{before,after} build/tutorial
 	shown_run "$top/Documentation/tutorial.md" guest
