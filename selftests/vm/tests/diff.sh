@@ -32,6 +32,7 @@ finds_the_regression() {
 	matches "$stdout" $'\nops,0,steady,rebuilt,[^\n]*,unclear,'
 }
 
+echo 2 >/proc/sys/kernel/randomize_va_space
 modprobe zibs
 check "the function that grew in a rebuild is found, and the other is not" finds_the_regression
 finish

@@ -27,6 +27,7 @@ report_shows_the_heavy_rank() {
 		<<<"$stdout"
 }
 
+echo 2 >/proc/sys/kernel/randomize_va_space
 modprobe zibs
 check "under mpirun every rank gets IBS samples" every_rank_is_sampled
 check "report merges the ranks and finds the one with thrice the work" report_shows_the_heavy_rank

@@ -4,6 +4,7 @@
 . selftests/vm/tap.sh
 
 echo 0 >/proc/sys/kernel/kptr_restrict
+echo 2 >/proc/sys/kernel/randomize_va_space
 
 # Each of the two functions gets some 30 samples. With 14, chance leaves none once in a million.
 kernel_and_module() {
