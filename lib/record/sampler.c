@@ -13,7 +13,7 @@
 #include "util.h"
 
 #define TOTALS_INTERVAL_NS (NSEC_PER_SEC / 2)
-#define DRAIN_INTERVAL_MS 200
+#define DRAIN_INTERVAL_MS 100
 #define POLLED_DRAIN_INTERVAL_MS 10
 /* No release had shorter options. Less is a slip, such as a pointer's size, that would drop some.
  */

@@ -4,7 +4,7 @@
 #include "rings.h"
 #include "util.h"
 
-#define LONGEST_SLEEP_NS (200 * NSEC_PER_MSEC)
+#define LONGEST_SLEEP_NS (100 * NSEC_PER_MSEC) /* as zibs_sampler_interval_ms() says */
 #define TASKS_ON_ITS_CPU 2
 
 struct zibs_limits default_limits(uint32_t cpus)

@@ -42,6 +42,23 @@ settings_are_adjusted_aloud() {
 	matches "$stderr" '1001 is rounded to 1008.*needs the L3-miss filter'
 }
 
+fetch_by_force() {
+	run 0 zibs record --source "$1" --fetch --force -c 16000 -o forced.bin -- "$workloads/split" 5
+	matches "$stderr" 'does not announce IBS Fetch.* [1-9][0-9]* samples'
+	run 0 zibs validate --source "$1" --only driver.fetch
+	matches "$stdout" 'driver.fetch # SKIP'
+	run 0 zibs validate --source "$1" --force --only driver.fetch
+	matches "$stdout" $'\nok 1 driver.fetch\n'
+}
+
+# The limit is that of 384 CPUs, for each of two.
+lock_limit_is_divided() {
+	run 0 prlimit --memlock=$((42 << 10)) setpriv --bounding-set -ipc_lock \
+		zibs record --source perf --op --fetch --call-graph dwarf -o /dev/null -- true
+	matches "$stderr" 'sampling only [0-9]+ times a second, since rings can have no more than 128 KiB'
+	[[ $stderr != *'rings for mappings'* && $stderr != *polled* ]] || fail "mappings lost their rings"
+}
+
 timer_stands_in() {
 	run 0 zibs record -o /dev/null -- true
 	matches "$stderr" 'using the timer, not IBS: .*firmware.*from the timer'
@@ -66,6 +83,7 @@ on_zen5() {
 	check "a period and a filter are adjusted aloud" settings_are_adjusted_aloud
 	check "a CPU is offline" offline_cpus_are_no_obstacle
 	check "rings that are refused shrink" rings_shrink
+	check "a small limit on locked memory is divided among all rings" lock_limit_is_divided
 }
 
 cpu=$(awk '/^cpu family/ { family = $4 } /^model\t/ { print family "/" $3; exit }' /proc/cpuinfo)
@@ -76,6 +94,9 @@ elif [[ $cpu == 25/68 ]]; then
 	modprobe zibs
 	check "this Zen 3 has no Fetch" refused 'Fetch' zibs record --fetch
 	check "nor through perf, which would take it" refused 'Fetch' zibs record --fetch --source perf
+	for source in perf module; do
+		check "by force $source tries Fetch, and validate judges it" fetch_by_force $source
+	done
 	check "a filter of Zen 4" refused 'Zen 4' zibs record --l3-miss
 else
 	on_zen5
