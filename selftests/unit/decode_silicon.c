@@ -23,6 +23,8 @@ static void assert_readings(GPtrArray *samples, const char *const *readings, siz
 	g_ptr_array_unref(samples);
 }
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): readings are joined from the macros above */
+
 static void test_zen5_ops(void **state)
 {
 	static const char *const readings[] = {
@@ -90,6 +92,8 @@ static void test_uprof_ops(void **state)
 
 	assert_readings(published_uprof_ops(), readings, G_N_ELEMENTS(readings));
 }
+
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 static int check_forwarded(const struct zibs_sample *sample, void *count)
 {

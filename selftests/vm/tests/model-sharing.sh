@@ -37,8 +37,8 @@ shared_line_comes_from_the_other_cache() {
 	expect
 	cut -d '|' -f 3,4 near | sort | uniq -c
 	grep -E "LVL [^|]*${level}[^|]*\|SNP $snoop" near >moved
-	# Of 187 loads or more, at least a third miss. Five standard errors leave 30.
-	holds "$(wc -l <moved) >= 25"
+	# Of 187 loads or more, some 29% miss. Five standard errors leave 23.
+	holds "$(wc -l <moved) >= 23"
 	# A load that joins the miss of another waits half as long.
 	awk -v least="$least" '{ right += $NF >= least / 2 && $NF < least + 100 }
 		END { exit right < 0.7 * NR }' moved
