@@ -167,7 +167,7 @@ int dwp_extract(const struct image *package, uint64_t id)
 	const Elf64_Ehdr *header = elf64_getehdr(package->elf);
 	struct zibs_bytes index;
 	struct dwo dwo = {};
-	struct row row;
+	struct row row = {};
 	int fd;
 
 	if (!header || !sections_read(package, ".debug_cu_index", &index) ||

@@ -244,7 +244,7 @@ static struct answer find(const struct jit_history *history, uint32_t pid, uint6
 			      &(struct zibs_range){}, generation + 1);
 	for (int repeats = 0; stays.last != UINT64_MAX && !answer.uncertain; repeats++) {
 		code = latest_at(history, pid, address, stays.last + 1, &stays);
-		if (code->announced.after_ns > life.times.last)
+		if (!code || code->announced.after_ns > life.times.last)
 			break;
 		if ((answer.code || generation) && code->announced.after_ns >= time_ns) {
 			times->last = MIN(times->last, code->announced.after_ns);
