@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include "diag.h"
+#include "file/loader.h"
 #include "input.h"
+#include "record/targets.h"
 #include "rlimit.h"
 #include "symbols/bundle.h"
 #include "util.h"
@@ -60,6 +62,15 @@ static bool has_only_ranks_files(void)
 	return access(INPUT_DEFAULT, F_OK) && !access("out.0.bin", F_OK);
 }
 
+static void hide_arguments(struct input *input)
+{
+	struct zibs_recording *recording = &input->reader->recording;
+	g_autofree char *shown = target_without_arguments(recording->target);
+
+	input->arguments_hidden = strcmp(shown, recording->target) != 0;
+	g_strlcpy(recording->target, shown, sizeof(recording->target));
+}
+
 static int open_one(const struct input_options *options, size_t index, struct input *input)
 {
 	const struct zibs_run_totals *run;
@@ -72,6 +83,8 @@ static int open_one(const struct input_options *options, size_t index, struct in
 	status = open_reader(options->path_count ? options->paths[index] : INPUT_DEFAULT, input);
 	if (status)
 		return status;
+	if (options->hides_arguments)
+		hide_arguments(input);
 	input->recording = zibs_reader_recording(input->reader);
 	input->summary = zibs_reader_summary(input->reader);
 	run = &input->summary->run;

@@ -20,7 +20,8 @@ struct input_options {
 	const char *time_text; /* as typed */
 	const char *symfs;
 	struct lookup lookup;
-	bool no_warning; /* the command itself says what a recording lacks */
+	bool hides_arguments; /* of the recorded command, since the output is made to be sent */
+	bool no_warning;      /* the command itself says what a recording lacks */
 };
 
 struct input {
@@ -28,6 +29,7 @@ struct input {
 	struct zibs_reader *reader;
 	const struct zibs_recording *recording;
 	const struct zibs_summary *summary;
+	bool arguments_hidden; /* its file has them, and @recording does not */
 	struct time_span span; /* of --time */
 	struct lookup lookup;  /* the options', and the archive if it came in one */
 };

@@ -41,7 +41,9 @@ struct zibs_reader {
 	char *name;
 	const struct zibs_format *format;
 	void *format_data;
-	bool untimed; /* its times only give an order */
+	bool untimed;		      /* its times only give an order */
+	uint64_t command_line_offset; /* of that feature of a perf.data */
+	size_t command_line_bytes;    /* 0 if it has none */
 	struct zibs_recording recording;
 	struct zibs_summary summary;
 	struct zibs_sink sink; /* takes everything but samples */

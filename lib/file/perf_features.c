@@ -298,13 +298,18 @@ bool zibs_perf_knows_feature(uint64_t feature)
 	return feature < ARRAY_SIZE(takers) && takers[feature];
 }
 
-int zibs_perf_take_feature(struct zibs_perf_file *file, uint64_t feature, struct zibs_bytes in)
+int zibs_perf_take_feature(struct zibs_perf_file *file, uint64_t feature, struct zibs_bytes in,
+			   uint64_t offset)
 {
 	int ret;
 
 	/* perf leaves a feature empty where it could not find out. */
 	if (!zibs_perf_knows_feature(feature) || (!in.left && feature != PERF_FEATURE_STAT))
 		return 0;
+	if (feature == PERF_FEATURE_CMDLINE) {
+		file->reader->command_line_offset = offset;
+		file->reader->command_line_bytes = in.left;
+	}
 	ret = takers[feature](file, &in);
 	return ret ?: in.bad ? -EBADMSG : 0;
 }

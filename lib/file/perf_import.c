@@ -65,7 +65,7 @@ static int load_feature(struct zibs_perf_file *file, uint32_t feature, uint64_t 
 		ret = -ENODATA;
 	if (!ret && zibs_perf_knows_feature(feature))
 		ret = read_section(file->reader, section, &buffer, &bytes) ?:
-			      zibs_perf_take_feature(file, feature, bytes);
+			      zibs_perf_take_feature(file, feature, bytes, section.offset);
 	zibs_buffer_release(&buffer);
 	if (ret != -ENODATA && ret != -EBADMSG)
 		return ret;

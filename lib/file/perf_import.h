@@ -67,7 +67,9 @@ int zibs_perf_conclude(struct zibs_perf_file *file);
 
 /* perf_features.c */
 bool zibs_perf_knows_feature(uint64_t feature);
-int zibs_perf_take_feature(struct zibs_perf_file *file, uint64_t feature, struct zibs_bytes in);
+/* @in lies at @offset in the file. */
+int zibs_perf_take_feature(struct zibs_perf_file *file, uint64_t feature, struct zibs_bytes in,
+			   uint64_t offset);
 int zibs_perf_take_build_id(struct zibs_perf_file *file, uint16_t misc, struct zibs_bytes in);
 void zibs_perf_find_build_id(const struct zibs_perf_file *file, const char *path,
 			     struct zibs_binary *binary);

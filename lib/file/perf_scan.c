@@ -86,11 +86,12 @@ static int take_update(struct zibs_perf_file *file, struct zibs_bytes body)
 	return 0;
 }
 
-static int take_feature(struct zibs_perf_file *file, struct zibs_bytes body)
+static int take_feature(struct zibs_perf_file *file, struct zibs_bytes body, uint64_t position)
 {
 	uint64_t feature = zibs_take_le(&body, 8);
 
-	return zibs_perf_take_feature(file, feature, body);
+	return zibs_perf_take_feature(
+		file, feature, body, position + sizeof(struct perf_event_header) + sizeof(feature));
 }
 
 /* Any record but those that hold or precede other data. */
@@ -111,7 +112,7 @@ static inline int take_record(struct scan *scan, struct lane *lane,
 	case PERF_TOOL_ATTR:
 		return take_attr(file, body);
 	case PERF_TOOL_FEATURE:
-		return take_feature(file, body);
+		return take_feature(file, body, lane->position);
 	case PERF_TOOL_EVENT_UPDATE:
 		return take_update(file, body);
 	case PERF_TOOL_BUILD_ID:

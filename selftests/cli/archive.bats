@@ -58,7 +58,7 @@ packed() {
 	zibs export --format folded -o - >before
 	grep 'main;relay;enter;hot' before
 	run -0 zibs archive --no-sources
-	[[ $output == *librelay.so*"copies of stacks"* && $output != *one.c* ]]
+	[[ $output == *librelay.so* && $output != *one.c* ]]
 	rm program ./*.so out.bin
 	zibs export --format folded -o - out.zip | diff - before
 }
@@ -122,26 +122,34 @@ packed() {
 }
 
 @test "debug info cannot make it pack a file unseen, nor one that is no source" {
-	echo 'private words' >notes.txt
-	mkfifo pipe
-	head -c 100 /bin/true >binary
-	truncate -s 33M huge
-	for path in notes.txt pipe binary huge /dev/zero /proc/self/environ .; do
+	mkdir include
+	echo 'source words' | tee notes.y >include/vector
+	echo 'private words' | tee private.env .c id_rsa >notes.txt
+	ln -s id_rsa link.c
+	mkfifo pipe.c
+	head -c 100 /bin/true >binary.c
+	truncate -s 33M huge.c
+	for path in notes.y include/vector private.env .c include/../id_rsa link.c notes.txt \
+		pipe.c binary.c huge.c /dev/zero /proc/self/environ .; do
 		printf '#line 1 "%s"\nsink++;\n' $path
 	done | cat <(echo 'volatile int sink; int main(void) {') - <(echo '}') >odd.c
 	gcc -g -o odd odd.c
 	sample_all_of odd
-	[ "$(packed --dry-run 2>errors)" = "recording out.bin, binary odd, source notes.txt, source odd.c" ]
-	grep -F "6 of 8 source files of $PWD/odd are left out" errors
+	[ "$(packed --dry-run 2>errors)" = "recording out.bin, binary odd, source vector, source notes.y, source odd.c" ]
+	grep -F "11 of 14 source files of $PWD/odd are left out" errors
 	[ ! -e out.zip ]
 	zibs archive -o - 2>errors | cat >piped.zip
-	grep -Fx "zibs: packed source: $PWD/notes.txt" errors
-	zibs annotate main piped.zip | grep -F 'private words'
+	grep -Fx "zibs: packed source: $PWD/notes.y" errors
+	zibs annotate main piped.zip | grep -F 'source words'
+	zibs report --html page.html
+	grep -F 'source words' page.html
+	{ unzip -p piped.zip && zibs annotate main; } >shown
+	run ! grep -aF 'private words' shown page.html
 
 	# Nor can someone else's archive read this machine's files.
 	zibs archive --no-sources
 	run -0 zibs annotate main out.zip
-	[[ $output == *"is not in the archive"* && $output != *"private words"* ]]
+	[[ $output == *"is not in the archive"* && $output != *"source words"* ]]
 }
 
 @test "files keep their times to the second, in any time zone, in a file or through a pipe" {

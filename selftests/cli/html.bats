@@ -38,7 +38,7 @@ names='#tables tbody [data-name=symbol]'
 @test "the flame graph is weighed, zoomed and searched with the mouse and with keys" {
 	synthesize_calls
 	open_page
-	shows h1 './calls --fast'
+	shows h1 './calls'
 	shows '.tile b' '100|50.00%|300.0|*'
 	[ "$(frames)" = 'all 100,synth 100,main 100,compute 60,load 30,save 10,chase 30,chase 10' ]
 	click '.flame button' save

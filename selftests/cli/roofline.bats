@@ -13,7 +13,7 @@ load synthetic
 		(.rows[8] | .kind == "target" and .bound == null and (.reason | length > 0))' <<<"$output"
 	[[ $stderr == *'<x>&'*'wrote a b.svg'* ]]
 	xmllint --noout 'a b.svg'
-	grep -F '&lt;x&gt;&amp;' 'a b.svg'
+	run -1 grep -F '&lt;x' 'a b.svg'
 }
 
 @test "roofline: refusals come before the command runs, and leave no file" {

@@ -7,6 +7,7 @@
 #include "diag.h"
 #include "errors.h"
 #include "file/loader.h"
+#include "file/redact.h"
 #include "symbols/bundle.h"
 #include "symbols/jit_files.h"
 #include "symbols/lines.h"
@@ -219,14 +220,36 @@ static void add_binaries(struct packing *packing, const GArray *hits)
 		    "functions of the kernel, and of other code that has no file here");
 }
 
-GArray *contents_gather(const struct selection *selection, bool with_sources,
+/* Return: a descriptor of the recording as it may be sent, or -errno. */
+static int open_recording(const struct input *input, bool keep_copies, struct zibs_error *err)
+{
+	const struct zibs_reader *reader = input->reader;
+	int fd, ret;
+
+	if (!input->arguments_hidden && (keep_copies || !zibs_reader_has_stack_copies(reader))) {
+		fd = fcntl(reader->fd, F_DUPFD_CLOEXEC, 0);
+		return fd < 0 ? zibs_reader_fail(reader, -errno, err) : fd;
+	}
+	fd = zibs_spool_create(err);
+	ret = fd < 0 ? 0 : zibs_reader_redact(reader, keep_copies, fd, err);
+	if (!ret)
+		return fd;
+	close(fd);
+	if (ret == -EOPNOTSUPP)
+		g_strlcat(err->remedy, ", or pack it as it is with --stack-copies",
+			  sizeof(err->remedy));
+	return ret;
+}
+
+GArray *contents_gather(const struct selection *selection, const struct contents_options *options,
 			void (*progress)(uint64_t done, uint64_t total), struct zibs_error *err)
 {
 	const struct input *input = selection->inputs;
 	g_autoptr(GHashTable) members = g_hash_table_new(g_str_hash, g_str_equal);
-	struct packing packing = { selection->symbolizers[0], input->summary, with_sources,
+	struct packing packing = { selection->symbolizers[0], input->summary, !options->no_sources,
 				   .members = members };
 	g_autoptr(GArray) hits = NULL;
+	int fd;
 
 	if (input->reader->directory_fd >= 0) {
 		zibs_fail(err, -EISDIR, "make one file of it with `zibs export --format perf`",
@@ -234,13 +257,13 @@ GArray *contents_gather(const struct selection *selection, bool with_sources,
 		return NULL;
 	}
 	hits = hits_gather(selection, true, progress, err);
-	if (!hits)
+	fd = hits ? open_recording(input, options->stack_copies, err) : -1;
+	if (fd < 0)
 		return NULL;
 	packing.items = g_array_new(FALSE, FALSE, sizeof(struct item));
 	g_array_set_clear_func(packing.items, clear_item);
 	add(&packing,
-	    (struct item){ "recording", .member = g_strdup(MEMBER_RECORDING),
-			   .fd = fcntl(input->reader->fd, F_DUPFD_CLOEXEC, 0),
+	    (struct item){ "recording", .member = g_strdup(MEMBER_RECORDING), .fd = fd,
 			   .dense = input->reader->format == &zibs_native_format },
 	    input->name);
 	add_binaries(&packing, hits);

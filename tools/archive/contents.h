@@ -18,11 +18,16 @@ struct item {
 	bool dense; /* compressed already */
 };
 
+struct contents_options {
+	bool no_sources;
+	bool stack_copies; /* as they are, and not blanked */
+};
+
 /*
  * Of the selection's first input. It warns of what it cannot find. Return: an array of struct item
  * that frees them, or NULL.
  */
-GArray *contents_gather(const struct selection *selection, bool with_sources,
+GArray *contents_gather(const struct selection *selection, const struct contents_options *options,
 			void (*progress)(uint64_t done, uint64_t total), struct zibs_error *err);
 /* As a zip file. @contents is that array. */
 int contents_write(FILE *to, const void *contents, struct zibs_error *err);

@@ -8,17 +8,19 @@
 #include "cmd/opened.h"
 #include "cmd/options.h"
 #include "diag.h"
+#include "file/redact.h"
 #include "outfile.h"
 #include "render/progress.h"
 #include "render/table.h"
 
 #define OPTION_NO_SOURCES 0x100
+#define OPTION_STACK_COPIES 0x101
 
 struct options {
 	struct selection_options selection; /* of every sample */
 	enum format format;
 	const char *output;
-	bool no_sources;
+	struct contents_options contents;
 	bool dry_run;
 };
 
@@ -32,6 +34,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		state->child_inputs[1] = &options->selection.input;
 		state->child_inputs[2] = &options->selection.input.lookup;
 		state->child_inputs[3] = &options->format;
+		state->child_inputs[4] = &options->selection.input;
 		return 0;
 	case 'o':
 		options->output = arg;
@@ -40,7 +43,10 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		options->dry_run = true;
 		return 0;
 	case OPTION_NO_SOURCES:
-		options->no_sources = true;
+		options->contents.no_sources = true;
+		return 0;
+	case OPTION_STACK_COPIES:
+		options->contents.stack_copies = true;
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -52,15 +58,14 @@ static const struct argp_option option_table[] = {
 	  "Write FILE (default: the recording's name, with .zip); - is standard output", 0 },
 	{ "dry-run", 'n', NULL, 0, "List what would be packed, and write nothing", 0 },
 	{ "no-sources", OPTION_NO_SOURCES, NULL, 0, "Leave out source files", 0 },
+	{ "stack-copies", OPTION_STACK_COPIES, NULL, 0,
+	  "Keep the program's data in copies of stacks, which no view needs", 0 },
 	{ 0 },
 };
 
 static const struct argp_child children[] = {
-	{ .argp = &input_argp },
-	{ .argp = &binaries_argp },
-	{ .argp = &sources_argp },
-	{ .argp = &format_argp },
-	{ 0 },
+	{ .argp = &input_argp },  { .argp = &binaries_argp },  { .argp = &sources_argp },
+	{ .argp = &format_argp }, { .argp = &arguments_argp }, { 0 },
 };
 
 static const struct argp argp = {
@@ -110,23 +115,13 @@ static void list_items(const GArray *items, enum format format, bool stdout_is_t
 	fflush(stdout);
 }
 
-static void mention_stack_copies(const struct selection *selection)
-{
-	for (uint32_t at = 0; at < selection->event_count; at++) {
-		if (selection->events[at].flags & ZIBS_SAMPLER_STACK_COPY) {
-			note("the recording holds copies of stacks, which may hold secrets");
-			return;
-		}
-	}
-}
-
 static int pack(const struct selection *selection, const struct options *options)
 {
 	g_autofree char *path =
 		g_strdup(options->output) ?: default_output(&options->selection.input);
 	struct zibs_error err;
 	g_autoptr(GArray) items =
-		contents_gather(selection, !options->no_sources, progress_show, &err);
+		contents_gather(selection, &options->contents, progress_show, &err);
 	struct outfile file = { .path = path,
 				.option = "-o",
 				.binary = true,
@@ -142,7 +137,9 @@ static int pack(const struct selection *selection, const struct options *options
 	if (status)
 		return status;
 	list_items(items, options->format, !options->dry_run && !strcmp(path, "-"));
-	mention_stack_copies(selection);
+	if (options->contents.stack_copies &&
+	    zibs_reader_has_stack_copies(selection->inputs->reader))
+		note("the recording holds copies of stacks, which may hold secrets");
 	return 0;
 }
 

@@ -80,6 +80,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &options->selection;
+		state->child_inputs[1] = &options->selection.input;
 		return 0;
 	case 'f':
 		options->format = find_format(arg);
@@ -131,7 +132,9 @@ static const struct argp argp = {
 	       "  zibs export --format svg --weight latency\n"
 	       "  zibs export --format pprof && pprof -top profile.pb.gz\n"
 	       "  zibs export --format perf && perf mem report",
-	.children = (const struct argp_child[]){ { .argp = &selection_argp }, { 0 } },
+	.children = (const struct argp_child[]){ { .argp = &selection_argp },
+						 { .argp = &arguments_argp },
+						 { 0 } },
 	.help_filter = list_formats,
 };
 

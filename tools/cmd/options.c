@@ -12,6 +12,7 @@ enum {
 	OPTION_CSV = 0x1000,
 	OPTION_JSON,
 	OPTION_TIME,
+	OPTION_ARGUMENTS,
 };
 
 static error_t parse_format(int key, char *arg G_GNUC_UNUSED, struct argp_state *state)
@@ -54,6 +55,24 @@ static const struct argp_option input_options[] = {
 };
 
 const struct argp input_argp = { .options = input_options, .parser = parse_input };
+
+static error_t parse_arguments(int key, char *arg G_GNUC_UNUSED, struct argp_state *state)
+{
+	struct input_options *options = state->input;
+
+	if (key != ARGP_KEY_INIT && key != OPTION_ARGUMENTS)
+		return ARGP_ERR_UNKNOWN;
+	options->hides_arguments = key == ARGP_KEY_INIT;
+	return 0;
+}
+
+static const struct argp_option arguments_options[] = {
+	{ "arguments", OPTION_ARGUMENTS, NULL, 0,
+	  "Include the recorded command's arguments, which can hold passwords", 0 },
+	{ 0 },
+};
+
+const struct argp arguments_argp = { .options = arguments_options, .parser = parse_arguments };
 
 void parse_time_range_or_exit(struct time_range *range, const char *text)
 {

@@ -17,6 +17,8 @@ extern const struct argp format_argp;
 
 /* -i and plain arguments fill in a struct input_options, which starts as zeros. */
 extern const struct argp input_argp;
+/* For what is made to be sent: hides the arguments unless --arguments asks. The same input. */
+extern const struct argp arguments_argp;
 /* As input_argp, with --time and --symfs too, for commands that look at the samples. */
 extern const struct argp samples_argp;
 

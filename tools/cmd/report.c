@@ -50,6 +50,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		state->child_inputs[1] = &options->format;
 		state->child_inputs[2] = &options->calls;
 		state->child_inputs[3] = &options->selection.input.lookup;
+		state->child_inputs[4] = &options->selection.input;
 		return 0;
 	case 's':
 		parse_fields_or_exit(&options->query.keys, "--sort", arg);
@@ -72,6 +73,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case ARGP_KEY_END:
 		if (options->html)
 			check_html(options);
+		else
+			options->selection.input.hides_arguments = false;
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -100,6 +103,7 @@ static const struct argp_child children[] = {
 	{ .argp = &format_argp },
 	{ .argp = &call_argp, .header = "For recordings with call stacks:", .group = 1 },
 	{ .argp = &sources_argp, .header = "For --html:", .group = 2 },
+	{ .argp = &arguments_argp, .group = 2 },
 	{ 0 },
 };
 

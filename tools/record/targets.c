@@ -146,3 +146,17 @@ char *targets_command_line(const struct targets *targets)
 	}
 	return g_string_free(line, FALSE);
 }
+
+char *target_without_arguments(const char *words)
+{
+	/* What zibs_target_describe() writes. A command's parentheses would be in quotes. */
+	static const char no_command[] =
+		"^((process|thread) \\d+ \\(|(cgroup \\S+|all tasks|the whole machine)( on CPU [-,\\d]+)?$)";
+	const char *quote = *words == '\'' ? strchr(words + 1, '\'') : NULL;
+	size_t length = quote ? (size_t)(quote + 1 - words) : strcspn(words, " ");
+
+	if (g_regex_match_simple(no_command, words, G_REGEX_RAW, 0))
+		return g_strdup(words);
+	return g_strndup(words,
+			 length - (length && g_str_has_prefix(words + length - 1, ", on CPU ")));
+}

@@ -29,5 +29,10 @@ void targets_release(struct targets *targets);
 bool targets_is_command(const struct targets *targets);
 /* As a shell would take it; for g_free(). */
 char *targets_command_line(const struct targets *targets);
+/*
+ * Of a target in words, the part that may be shown to others; for g_free(). That of a command line
+ * is its program, since arguments can hold passwords.
+ */
+char *target_without_arguments(const char *words);
 
 #endif

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "record/targets.h"
 #include "render/chart.h"
 #include "render/roofline.h"
 #include "render/terminal.h"
@@ -81,15 +82,22 @@ static char *draw_slope(GString *svg, const struct chart_plot *plot,
 	return label;
 }
 
+/* For g_free(). */
+static char *shown_name(const struct roofline_point *point)
+{
+	return point->is_region ? g_strdup(point->name) : target_without_arguments(point->name);
+}
+
 /* One without traffic stands at the right edge. */
 static void draw_point(GString *svg, const struct chart_plot *plot,
 		       const struct roofline_point *point, size_t number)
 {
 	struct chart_point at =
 		chart_place(plot, fmin(point->flop_per_byte, plot->x.high), point->gflops);
+	g_autofree char *name = shown_name(point);
 	g_autofree char *tip = g_strdup_printf(
-		"%s: %.3g GFLOP/s at %.3g FLOP/byte, %.0f%% of the %s roof", point->name,
-		point->gflops, point->flop_per_byte, 100 * point->gflops / point->ceiling,
+		"%s: %.3g GFLOP/s at %.3g FLOP/byte, %.0f%% of the %s roof", name, point->gflops,
+		point->flop_per_byte, 100 * point->gflops / point->ceiling,
 		point->memory_bound ? "memory" : "compute");
 	char text[24];
 
@@ -101,7 +109,8 @@ static void draw_point(GString *svg, const struct chart_plot *plot,
 static void name_point(GString *svg, struct chart_point at, const struct roofline_point *point,
 		       size_t number)
 {
-	g_autofree char *name = text_cut_safely(point->name, NAME_CELLS);
+	g_autofree char *whole = shown_name(point);
+	g_autofree char *name = text_cut_safely(whole, NAME_CELLS);
 	g_autofree char *text = is_drawn(point) ? g_strdup_printf("%zu  %s", number, name) :
 						  g_strdup_printf("not placed: %s", name);
 

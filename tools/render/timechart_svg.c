@@ -3,6 +3,7 @@
  */
 #include <math.h>
 
+#include "record/targets.h"
 #include "render/chart.h"
 #include "render/terminal.h"
 #include "render/timechart.h"
@@ -158,8 +159,9 @@ static double draw_panel(GString *svg, const struct timechart *chart, enum measu
 
 void timechart_draw(const struct timechart *chart, GString *svg)
 {
+	g_autofree char *program = chart->command ? target_without_arguments(chart->command) : NULL;
 	g_autofree char *title =
-		g_strconcat("zibs timechart", chart->command ? ": " : NULL, chart->command, NULL);
+		g_strconcat("zibs timechart", program ? ": " : NULL, program, NULL);
 	g_autofree char *heading = text_cut_safely(title, TEXT_CELLS - 10);
 	g_autofree char *span = timechart_span_words(chart);
 	g_autofree char *averaged = g_strdup_printf("%s; each step is the mean of %u readings",

@@ -7,9 +7,11 @@
 #include "symbols/fetch.h"
 #include "symbols/object_files.h"
 #include "symbols/source_file.h"
+#include "symbols/source_name.h"
 #include "util.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_SOURCE "is not named like a source file"
 
 struct attempt {
 	struct source_file *file;
@@ -67,11 +69,25 @@ static bool take(struct attempt *attempt, int fd, const char *where)
 	return file->found;
 }
 
+/* A symbolic link may lend any file a source's name. */
+static bool leads_to_source(int fd)
+{
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+	g_autofree char *path = g_file_read_link(link, NULL);
+
+	return path && is_source_name(path);
+}
+
 static bool try_path(struct attempt *attempt, const char *root, const char *path)
 {
 	g_autofree char *where = g_build_filename(strcmp(root, "/") ? root : "", path, NULL);
+	int fd = open_regular(root, path, &attempt->status);
 
-	return take(attempt, open_regular(root, path, &attempt->status), where);
+	if (fd < 0 || leads_to_source(fd))
+		return take(attempt, fd, where);
+	attempt->file->problem = "leads to a file that " NO_SOURCE;
+	close(fd);
+	return false;
 }
 
 static bool try_under(struct attempt *attempt, const char *directory, const char *tail)
@@ -123,7 +139,7 @@ static bool try_server(struct attempt *attempt, const struct object *object)
 	g_autofree char *cached =
 		fetch(&object->search, FETCH_SOURCE, image_build_id(&object->image), absolute);
 
-	return cached && try_path(attempt, "/", cached);
+	return cached && take(attempt, open_regular("/", cached, &attempt->status), cached);
 }
 
 /* A copy of the binary may bear a later time than it was built at, which the recording bounds. */
@@ -171,7 +187,10 @@ const struct source_file *object_source(struct object *object, const char *path)
 	if (!file) {
 		file = g_new(struct source_file, 1);
 		*file = (struct source_file){ .path = path, .problem = "is not there" };
-		find(file, object);
+		if (is_source_name(path))
+			find(file, object);
+		else
+			file->problem = NO_SOURCE;
 		g_hash_table_insert(object->sources, (char *)path, file);
 	}
 	return file;

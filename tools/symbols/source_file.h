@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The text of a source file. Untrusted debug info gives its path, so only a regular file of text
- * is read, up to a limit; and whatever passes the text on must list the files that it came from.
+ * that is named like a source is read, up to a limit; and whatever passes the text on must list the
+ * files that it came from.
  */
 #ifndef ZIBS_SOURCE_FILE_H
 #define ZIBS_SOURCE_FILE_H
