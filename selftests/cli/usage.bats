@@ -41,3 +41,27 @@ load synthetic
 	zibs mem report --symfs . >with
 	zibs mem --symfs . | cmp - with
 }
+
+@test "a number that can be read in two ways is refused, and the message says so" {
+	synthesize_ops
+	for command in 'record -F 1.000' 'record -c 250.000' 'record -d 1,500' 'record -D 1.500' \
+		'record --max-size 1,5G' 'record -e cpu-clock/period=250.000/' 'stat -r 1.000' \
+		'stat -I 1.000' 'diff --fail-above 1,000' 'diff --fail-above 2,5' 'report -l 1.000' \
+		'bandwidth --peak 460,800'; do
+		# shellcheck disable=SC2086
+		refused 2 'may mark thousands or a fraction' $command
+	done
+	refused 2 'takes one number' report -g 0,5
+}
+
+@test "a name in --where that just misses the samples' gets a hint" {
+	synthesize_ops out.bin '' $'comm name=worker-1\nsamples'
+	for pair in 'comm == worker-*:worker-1' 'comm == "worker-*":worker-1' 'dso == jit:[jit]' \
+		'dso != jit:[jit]' 'symbol ~ chas:chase' 'symbol == Chase:chase' \
+		'symbol == "chase()":chase'; do
+		run -0 --separate-stderr zibs report --symfs . --csv --where "${pair%:*}"
+		[[ $stderr == *"--where: no sample's "*", but there is '${pair#*:}'"* ]]
+	done
+	run -0 zibs report --symfs . --where 'symbol ~ c* && symbol != chase && dso != libc.so.6'
+	[[ $output != *warning* ]]
+}

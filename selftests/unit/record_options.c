@@ -20,8 +20,11 @@ static void test_numbers(void **state)
 {
 	static const char *const same[] = { "250000", "250,000", "250_000", "250k",	 "250 K",
 					    "2.5e5",  "0x3D090", ".25M",    " 0250000\n" };
-	static const char *const bad[] = { "",	  "-1",	 "+1",	 "1.5", "1,5", "0,500", "1e99",
-					   "inf", "nan", "12kk", "1 2", "k",   "1,0000" };
+	static const char *const bad[] = { "",	       "-1",	 "+1",	   "1.5",   "1,5",
+					   "0,500",    "1e99",	 "inf",	   "nan",   "12kk",
+					   "1 2",      "k",	 "1,0000", "1.000", "250.000",
+					   "1234,567", "1,500k", "1.5,000" };
+	double percent;
 	uint64_t value;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(same); i++) {
@@ -34,7 +37,18 @@ static void test_numbers(void **state)
 	assert_true(quantity_parse_bytes("1.5MiB", 4096, &value) && value == 3 << 19);
 	assert_true(quantity_parse_time("0.25", 1000000000, &value) && value == 250000000);
 	assert_true(quantity_parse_time("2m", 1, &value) && value == 120000000000);
-	assert_true(quantity_parse_permille("2.5%", &value) && value == 25);
+	assert_true(quantity_parse_percent("0.125%", &percent) && percent == 0.125);
+	assert_true(quantity_parse_percent("1.000", &percent) && percent == 1);
+	assert_false(quantity_parse_percent("1,000", &percent));
+	assert_true(quantity_parse_count("1.500k", &value) && value == 1500);
+	assert_true(quantity_parse_count("1.000e3", &value) && value == 1000);
+	assert_true(quantity_parse_count("1,500,000", &value) && value == 1500000);
+	assert_true(quantity_parse_time("1.500", 1000000000, &value) && value == 1500000000);
+	assert_true(quantity_parse_time("1,500", 1000000, &value) && value == 1500000000);
+	assert_false(quantity_parse_time("1,500", 1000000000, &value));
+	assert_false(quantity_parse_time("1.500", 1000000, &value));
+	assert_false(quantity_parse_bytes("1,500G", 1, &value));
+	assert_false(quantity_parse_bandwidth("460,800", &value));
 }
 
 static void test_cpu_lists(void **state)

@@ -52,6 +52,12 @@ static void conditions_that_hold(void **state)
 		"miss_latency < 0301",
 		"miss_latency in 300..0x12c",
 		"miss_latency != 1..299",
+		"miss_latency in 200-300",
+		"miss_latency in 0-3,8, 300 && load",
+		"miss_latency in (1,300)",
+		"dso == “[kernel]”",
+		"dso ~ ‘[k*’",
+		"dso\u00a0==\u00a0[kernel]\u00a0",
 		"data_addr == 2M",
 		"target == null",
 		"level != null",
@@ -87,6 +93,8 @@ static void conditions_that_fail(void **state)
 		"miss_latency < 300",
 		"miss_latency < 0",
 		"miss_latency > 18446744073709551615",
+		"miss_latency in 0-299,301-400",
+		"dso != “[kernel]”",
 		"level in (l1, l2)",
 		"level == null",
 		"(load || store) && branch",
@@ -133,6 +141,9 @@ static void errors_point_at_their_cause(void **state)
 	assert_refused("ip == 17179869184G", 6, "over 64 bits");
 	assert_refused("cpu in 3..1", 7, "empty");
 	assert_refused("cpu in (1 2)", 10, "a comma");
+	assert_refused("cpu > 1,500", 6, "between its thousands");
+	assert_refused("cpu in (1,000..2,000)", 8, "between its thousands");
+	assert_refused("comm == “a", 8, "never closed");
 	assert_refused("load == 2", 8, "flag");
 	assert_refused("comm == 'a", 8, "never closed");
 }

@@ -27,6 +27,13 @@ struct where {
 	uint64_t low;
 	uint64_t high;
 	char *text;
+	struct where_seen *seen; /* with @text */
+};
+
+/* What the samples' texts came to, for where_hints(). Threads set each member once. */
+struct where_seen {
+	int matched;
+	char *near; /* one that did not match, but may be what was meant */
 };
 
 /* Return: the condition; or NULL, with the byte at which @text goes wrong in @error_at. */
@@ -37,6 +44,8 @@ void where_free(struct where *where);
 struct where *where_both(struct where *first, struct where *second);
 /* Of the resolver's sample. Threads may share @where. */
 bool where_holds(const struct where *where, struct resolver *resolver);
+/* After the samples: a sentence for each text that matched none, but nearly; for g_strfreev(). */
+char **where_hints(const struct where *where);
 /* Adds the fields that @where, which may be NULL, looks at. */
 void where_list_fields(const struct where *where, struct field_list *list);
 

@@ -8,6 +8,7 @@
 #include "util.h"
 
 #define BLANKS " \t\r\n"
+#define NO_BREAK_SPACE "\u00a0" /* as in a condition that was copied from a web page */
 #define WORD_ENDS BLANKS "()&|,<>=!~\"'"
 #define EXAMPLE "write a condition such as 'load && (level == dram || miss_latency > 200)'"
 
@@ -26,6 +27,7 @@ struct parser {
 	const char *at;
 	const char *token; /* where the last one that was looked at starts, for errors */
 	unsigned int depth;
+	bool in_list;
 	struct zibs_error *err;
 };
 
@@ -34,7 +36,19 @@ struct parser {
 static void skip_blanks(struct parser *parser)
 {
 	parser->at += strspn(parser->at, BLANKS);
+	while (g_str_has_prefix(parser->at, NO_BREAK_SPACE)) {
+		parser->at += strlen(NO_BREAK_SPACE);
+		parser->at += strspn(parser->at, BLANKS);
+	}
 	parser->token = parser->at;
+}
+
+static size_t word_length(const char *at)
+{
+	size_t length = strcspn(at, WORD_ENDS);
+	const char *space = memmem(at, length, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE));
+
+	return space ? (size_t)(space - at) : length;
 }
 
 static bool take(struct parser *parser, const char *token)
@@ -43,7 +57,7 @@ static bool take(struct parser *parser, const char *token)
 
 	skip_blanks(parser);
 	if (g_ascii_strncasecmp(parser->at, token, length) ||
-	    (g_ascii_isalpha(*token) && strcspn(parser->at, WORD_ENDS) != length))
+	    (g_ascii_isalpha(*token) && word_length(parser->at) != length))
 		return false;
 	parser->at += length;
 	return true;
@@ -60,7 +74,7 @@ static bool expected(struct parser *parser, const char *what)
 static char *take_word(struct parser *parser, const char *what)
 {
 	skip_blanks(parser);
-	parser->at += strcspn(parser->at, WORD_ENDS);
+	parser->at += word_length(parser->at);
 	if (parser->at == parser->token) {
 		expected(parser, what);
 		return NULL;
@@ -70,18 +84,35 @@ static char *take_word(struct parser *parser, const char *what)
 
 static char *take_value(struct parser *parser)
 {
-	const char *end;
+	/* Word processors and chat programs turn the plain ones into the others. */
+	static const char *const quotes[][2] = {
+		{ "\"", "\"" }, { "'", "'" }, { "“", "”" }, { "”", "”" },
+		{ "„", "“" },	{ "‘", "’" }, { "’", "’" }, { "`", "`" },
+	};
 
-	if (!take(parser, "\"") && !take(parser, "'"))
-		return take_word(parser, "a value");
-	end = strchr(parser->at, *parser->token);
-	if (!end) {
-		zibs_fail(parser->err, -EINVAL, "end the text with the same quote",
-			  "this quote is never closed");
-		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(quotes); i++) {
+		const char *start, *end;
+
+		if (!take(parser, quotes[i][0]))
+			continue;
+		start = parser->at;
+		end = strstr(start, quotes[i][1]);
+		if (!end) {
+			zibs_fail(parser->err, -EINVAL, "end the text with the same kind of quote",
+				  "this quote is never closed");
+			return NULL;
+		}
+		parser->at = end + strlen(quotes[i][1]);
+		return g_strndup(start, end - start);
 	}
-	parser->at = end + 1;
-	return g_strndup(parser->token + 1, end - parser->token - 1);
+	return take_word(parser, "a value");
+}
+
+/* In parentheses, 1,500 is two numbers; but nobody starts one of three digits with a zero. */
+static bool has_thousands(const struct parser *parser)
+{
+	return *parser->at == ',' && strspn(parser->at + 1, G_CSET_DIGITS) == 3 &&
+	       (!parser->in_list || parser->at[1] == '0');
 }
 
 static bool read_number(struct parser *parser, const char *word, uint64_t *number)
@@ -142,13 +173,19 @@ static bool read_range(struct parser *parser, char *word, enum relation relation
 		       struct where *test)
 {
 	const struct zibs_field_info *info = field_info(test->field);
-	char *dots = is_ordered(test->field) && relation <= UNEQUAL ? strstr(word, "..") : NULL;
+	bool may_be_range = is_ordered(test->field) && relation <= UNEQUAL && *word;
+	char *between = may_be_range ? strstr(word, "..") ?: strchr(word + 1, '-') : NULL;
 	uint64_t value;
 
-	if (dots) {
-		*dots = '\0';
+	if (is_ordered(test->field) && has_thousands(parser))
+		return REFUSE(parser, "write a number without commas, and a list as in (1, 500)",
+			      "this number seems to have a comma between its thousands");
+	if (between) {
+		const char *high = between + (*between == '-' ? 1 : 2);
+
+		*between = '\0';
 		return read_number(parser, word, &test->low) &&
-		       read_number(parser, dots + 2, &test->high) &&
+		       read_number(parser, high, &test->high) &&
 		       (test->low <= test->high ||
 			REFUSE(parser, "put the lower end first", "this range is empty"));
 	}
@@ -210,6 +247,7 @@ static struct where *parse_value(struct parser *parser, int field, enum relation
 	}
 	test.kind = relation <= UNEQUAL ? WHERE_TEXT : WHERE_PATTERN;
 	test.text = relation <= UNEQUAL ? g_strdup(word) : pattern_from(word);
+	test.seen = g_new0(struct where_seen, 1);
 	return node(test);
 }
 
@@ -236,16 +274,17 @@ static struct where **append(struct where *list, struct where **tail, struct whe
 
 static struct where *parse_set(struct parser *parser, int field)
 {
-	struct where *set, **tail;
+	struct where *set = node((struct where){ .kind = WHERE_ANY }), **tail = &set->operands;
+	bool enclosed = take(parser, "(");
 
-	if (!take(parser, "("))
-		return parse_value(parser, field, EQUAL);
-	set = node((struct where){ .kind = WHERE_ANY });
-	tail = &set->operands;
+	parser->in_list = enclosed;
 	do
 		tail = append(set, tail, parse_value(parser, field, EQUAL));
 	while (tail && take(parser, ","));
-	return tail ? closed_by(parser, set, ")", "a comma or )") : NULL;
+	parser->in_list = false;
+	if (!tail)
+		return NULL;
+	return enclosed ? closed_by(parser, set, ")", "a comma or )") : set;
 }
 
 static bool relation_suits(struct parser *parser, int field, enum relation relation)
@@ -346,7 +385,9 @@ struct where *where_parse(const char *text, size_t *error_at, struct zibs_error 
 			  "the condition is longer than %d bytes", WHERE_MAX_BYTES);
 	else
 		where = parse_chain(&parser, WHERE_ANY);
-	if (where && parser.at[strspn(parser.at, BLANKS)]) {
+	if (where)
+		skip_blanks(&parser);
+	if (where && *parser.at) {
 		expected(&parser, "&&, || or the end");
 		g_clear_pointer(&where, where_free);
 	}

@@ -252,7 +252,7 @@ static int run(int argc, char **argv)
 	status = opened_init_all(&opened, &options.selection) ?:
 			 annotate_selection(&opened.selection, &options);
 	opened_release(&opened);
-	where_free(options.selection.where);
+	where_finish(options.selection.where);
 	return status;
 }
 

@@ -69,8 +69,11 @@ static double parse_peak(const char *text)
 	uint64_t bytes;
 
 	if (!quantity_parse_bandwidth(text, &bytes) || !bytes || bytes > 100000000000000)
-		exit(fail_usage("give one socket's GB/s, as in 460.8: channels * MT/s * 8 / 1000",
-				"--peak '%s' is not a bandwidth", text));
+		exit(fail_usage(
+			quantity_remedy(
+				text,
+				"give one socket's GB/s, as in 460.8: channels * MT/s * 8 / 1000"),
+			"--peak '%s' is not a bandwidth", text));
 	return (double)bytes / 1e9;
 }
 

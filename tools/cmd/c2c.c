@@ -143,7 +143,7 @@ static int run(int argc, char **argv)
 	status = opened_init(&opened, &options.selection);
 	status = status ?: show_selection(&opened.selection, &options);
 	opened_release(&opened);
-	where_free(options.selection.where);
+	where_finish(options.selection.where);
 	return status;
 }
 

@@ -31,7 +31,7 @@ struct options {
 	bool has_limit;
 	uint64_t limit;
 	bool gate;
-	uint64_t gate_permille;
+	double gate_percent;
 };
 
 static void parse_keys(struct field_list *keys, const char *text)
@@ -93,8 +93,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		return 0;
 	case OPTION_FAIL_ABOVE:
 		options->gate = true;
-		if (!quantity_parse_permille(arg, &options->gate_permille))
-			exit(fail_usage("write it like 5 or 2.5%",
+		if (!quantity_parse_percent(arg, &options->gate_percent))
+			exit(fail_usage(quantity_remedy(arg, "write it like 5 or 2.5%"),
 					"--fail-above '%s' is not a percentage", arg));
 		return 0;
 	case 's':
@@ -193,7 +193,7 @@ static int compare_recordings(const struct options *options)
 	else
 		print_diff(&diff, options);
 	if (!status && options->gate)
-		status = diff_gate(&diff, (double)options->gate_permille / 10);
+		status = diff_gate(&diff, options->gate_percent);
 	diff_release(&diff);
 	return status;
 }
@@ -208,7 +208,7 @@ static int compare_results(struct options *options)
 				  "--sort, --limit, -e, --where and --time are for recordings");
 	options->stat.input = &selection->input;
 	options->stat.format = options->format;
-	options->stat.gate = options->gate ? (double)options->gate_permille / 10 : NAN;
+	options->stat.gate = options->gate ? options->gate_percent : NAN;
 	return diff_stat_run(&options->stat);
 }
 
@@ -225,7 +225,7 @@ static int run(int argc, char **argv)
 		settle_sides(&options);
 		status = compare_recordings(&options);
 	}
-	where_free(options.selection.where);
+	where_finish(options.selection.where);
 	return status;
 }
 

@@ -6,6 +6,7 @@
 #include "cmd/options.h"
 #include "diag.h"
 #include "nearest.h"
+#include "record/quantity.h"
 #include "render/terminal.h"
 
 enum {
@@ -147,6 +148,15 @@ struct where *parse_where_or_exit(const char *text)
 	exit(status);
 }
 
+void where_finish(struct where *where)
+{
+	g_auto(GStrv) hints = where_hints(where);
+
+	for (char **hint = hints; *hint; hint++)
+		warning("--where: %s", *hint);
+	where_free(where);
+}
+
 static const char *join_conditions(const char *first, const char *second)
 {
 	g_autofree char *both = first ? g_strdup_printf("(%s) && (%s)", first, second) : NULL;
@@ -203,8 +213,8 @@ uint64_t parse_limit_or_exit(const char *text)
 {
 	uint64_t limit;
 
-	if (!g_ascii_string_to_unsigned(text, 10, 0, SIZE_MAX, &limit, NULL))
-		exit(fail_usage("give a number of rows, or 0 for all",
+	if (!quantity_parse_count(text, &limit))
+		exit(fail_usage(quantity_remedy(text, "give a number of rows, or 0 for all"),
 				"--limit '%s' is not a whole number", text));
 	return limit;
 }

@@ -25,7 +25,7 @@ extern const struct argp samples_argp;
 struct selection_options {
 	struct input_options input;
 	const char *event;
-	struct where *where;	/* for where_free() */
+	struct where *where;	/* for where_finish() */
 	const char *where_text; /* as typed; several are joined */
 };
 
@@ -35,6 +35,8 @@ extern const struct argp selection_argp;
 /* For an option's parser: leaves after a message if @text is no list of fields. */
 void parse_fields_or_exit(struct field_list *list, const char *option, const char *text);
 struct where *parse_where_or_exit(const char *text);
+/* Warns of each name in it that just missed the samples' own, and frees it. It may be NULL. */
+void where_finish(struct where *where);
 uint64_t parse_limit_or_exit(const char *text);
 void parse_time_range_or_exit(struct time_range *range, const char *text);
 /* Return: the metric of the report to rank by, or NULL for the share. */

@@ -274,7 +274,7 @@ static int run(int argc, char **argv)
 	status = opened_init_all(&opened, &options.selection) ?:
 			 report_selection(&opened.selection, &options);
 	opened_release(&opened);
-	where_free(options.selection.where);
+	where_finish(options.selection.where);
 	return status;
 }
 

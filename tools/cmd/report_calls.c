@@ -34,6 +34,9 @@ static bool parse_graph_word(struct call_options *options, const char *word)
 	} else if (!strcmp(word, "callee")) {
 		options->trees = TREES_OF_CALLERS;
 	} else if (end > word && (!*end || !strcmp(end, "%")) && percent >= 0 && percent <= 100) {
+		if (options->has_threshold)
+			exit(fail_usage("write a fraction as in 0.5; --limit limits the rows",
+					"-g takes one number, the threshold in percent"));
 		options->has_threshold = true;
 		options->threshold_percent = percent;
 	} else {
@@ -47,6 +50,7 @@ static void parse_graph_or_exit(struct call_options *options, const char *text)
 	g_auto(GStrv) words = g_strsplit(text + (text[0] == '='), ",", -1);
 
 	options->trees = TREES_OF_CALLERS;
+	options->has_threshold = false;
 	for (char **word = words; *word; word++)
 		if (!parse_graph_word(options, *word))
 			exit(fail_usage(

@@ -63,7 +63,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPTION_CORES:
 		if (!quantity_parse_count(arg, &options->cores) || !options->cores ||
 		    options->cores > ZIBS_MAX_CPUS)
-			exit(fail_usage("give a whole number from 1",
+			exit(fail_usage(quantity_remedy(arg, "give a whole number from 1"),
 					"--cores '%s' is not a number of cores", arg));
 		return 0;
 	case OPTION_PRECISION:

@@ -137,7 +137,7 @@ static int run(int argc, char **argv)
 		print_field_list(options.format);
 	else
 		status = print_recording(&options);
-	where_free(options.selection.where);
+	where_finish(options.selection.where);
 	return status;
 }
 

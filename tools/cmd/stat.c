@@ -70,8 +70,9 @@ static unsigned int parse_repeats(const char *text)
 	uint64_t count;
 
 	if (!quantity_parse_count(text, &count) || !count || count > MOST_REPEATS)
-		exit(fail_usage("give a number from 1 to " G_STRINGIFY(MOST_REPEATS),
-				"-r '%s' is not a number of runs", text));
+		exit(fail_usage(
+			quantity_remedy(text, "give a number from 1 to " G_STRINGIFY(MOST_REPEATS)),
+			"-r '%s' is not a number of runs", text));
 	return count;
 }
 

@@ -24,8 +24,8 @@ static uint64_t parse_length(const char *option, const char *text)
 	uint64_t ns;
 
 	if (!quantity_parse_time(text, NSEC_PER_SEC, &ns) || ns < SHORTEST_NS || ns > LONGEST_NS)
-		exit(fail_usage("give a time from 100ms to 10m", "%s '%s' is out of range", option,
-				text));
+		exit(fail_usage(quantity_remedy(text, "give a time from 100ms to 10m"),
+				"%s '%s' is out of range", option, text));
 	return ns;
 }
 
@@ -103,7 +103,7 @@ static int run(int argc, char **argv)
 		status = top_run(&options);
 	}
 	targets_release(&options.record.targets);
-	where_free(options.where);
+	where_finish(options.where);
 	return status;
 }
 

@@ -168,8 +168,8 @@ static int parse_term(struct zibs_event_request *request, char *text, struct zib
 		g_autofree char *remedy = g_strdup_printf(
 			"give a whole number from %" PRIu64 " to %" PRIu64, min, term->max);
 
-		return zibs_fail(err, -EINVAL, remedy, "'%s' is not a value of %s", text ?: "",
-				 name);
+		return zibs_fail(err, -EINVAL, quantity_remedy(text ?: "", remedy),
+				 "'%s' is not a value of %s", text ?: "", name);
 	}
 	apply(request, term, value);
 	return 0;

@@ -15,8 +15,10 @@ uint64_t meter_parse_interval_or_exit(const char *text)
 	uint64_t ns;
 
 	if (!quantity_parse_time(text, NSEC_PER_MSEC, &ns) || ns < LEAST_INTERVAL_NS)
-		exit(fail_usage("give 10 milliseconds or more, as in 500, 500ms or 2s",
-				"-I '%s' is not a usable interval", text));
+		exit(fail_usage(
+			quantity_remedy(text,
+					"give 10 milliseconds or more, as in 500, 500ms or 2s"),
+			"-I '%s' is not a usable interval", text));
 	return ns;
 }
 

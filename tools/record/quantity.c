@@ -13,26 +13,45 @@ struct suffix {
 	long double factor;
 };
 
+struct units {
+	const struct suffix *suffixes;
+	long double bare_factor;
+	long double whole_up_to; /* nobody means a fraction of a unit this small */
+};
+
+static bool matches(const char *pattern, const char *text)
+{
+	return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
+/*
+ * 1,500 and 1.500 are each fifteen hundred in some countries, and one and a half in others. So a
+ * comma is taken only for a unit that comes whole, and a point only for one that does not.
+ */
+static bool is_ambiguous(const char *text, bool whole_unit)
+{
+	return matches(whole_unit ? "^[1-9]\\d{0,2}\\.\\d{3}(?![\\deE])" :
+				    "^[1-9]\\d{0,2},\\d{3}(?![,.]\\d)",
+		       text);
+}
+
 /* Only between groups of three digits: 1,5 may be a decimal comma, and is refused. */
 static char *without_separators(const char *text)
 {
-	GString *plain = g_string_new(NULL);
+	GString *plain = g_string_new(text);
 
-	for (const char *at = text; *at; at++) {
-		bool separator = (*at == ',' || *at == '_') && *text != '0' && at > text &&
-				 g_ascii_isdigit(at[-1]) && strspn(at + 1, "0123456789") == 3;
-
-		if (!separator)
-			g_string_append_c(plain, *at);
+	if (matches("^[1-9]\\d{0,2}([,_]\\d{3})+(?!\\d)[^,_]*$", text)) {
+		g_string_replace(plain, ",", "", 0);
+		g_string_replace(plain, "_", "", 0);
 	}
-	return g_strstrip(g_string_free(plain, FALSE));
+	return g_string_free(plain, FALSE);
 }
 
-static bool parse(const char *text, long double bare_factor, const struct suffix *suffixes,
-		  long double *value)
+static bool parse(const char *typed, struct units units, long double *value)
 {
+	g_autofree char *text = g_strstrip(g_strdup(typed));
 	g_autofree char *plain = without_separators(text);
-	long double factor = bare_factor;
+	long double factor = units.bare_factor;
 	char *end;
 
 	if (!g_ascii_isdigit(plain[plain[0] == '.']))
@@ -40,23 +59,30 @@ static bool parse(const char *text, long double bare_factor, const struct suffix
 	*value = strtold(plain, &end);
 	end += strspn(end, " ");
 	if (*end) {
-		while (suffixes->name && g_ascii_strcasecmp(end, suffixes->name))
-			suffixes++;
-		factor = suffixes->factor;
+		while (units.suffixes->name && g_ascii_strcasecmp(end, units.suffixes->name))
+			units.suffixes++;
+		factor = units.suffixes->factor;
 	}
 	*value *= factor;
-	return factor > 0 && *value <= QUANTITY_MAX;
+	return factor > 0 && *value <= QUANTITY_MAX &&
+	       !is_ambiguous(text, factor <= units.whole_up_to);
 }
 
-static bool parse_rounded(const char *text, long double bare_factor, const struct suffix *suffixes,
-			  uint64_t *result)
+static bool parse_rounded(const char *text, struct units units, uint64_t *result)
 {
 	long double value;
 
-	if (!parse(text, bare_factor, suffixes, &value))
+	if (!parse(text, units, &value))
 		return false;
 	*result = (uint64_t)roundl(value);
 	return true;
+}
+
+const char *quantity_remedy(const char *text, const char *usual)
+{
+	if (!matches("\\d,\\d|^\\s*[1-9]\\d{0,2}\\.\\d{3}(?!\\d)", text))
+		return usual;
+	return "a comma or point may mark thousands or a fraction: write 1500 for the one, and 1.5 for the other";
 }
 
 bool quantity_parse_count(const char *text, uint64_t *count)
@@ -64,7 +90,8 @@ bool quantity_parse_count(const char *text, uint64_t *count)
 	static const struct suffix suffixes[] = { { "k", 1e3 }, { "m", 1e6 }, { "g", 1e9 }, { 0 } };
 	long double value;
 
-	if (!parse(text, 1, suffixes, &value) || fabsl(value - roundl(value)) > 1e-6L)
+	if (!parse(text, (struct units){ suffixes, 1, 1 }, &value) ||
+	    fabsl(value - roundl(value)) > 1e-6L)
 		return false;
 	*count = (uint64_t)roundl(value);
 	return true;
@@ -80,17 +107,18 @@ bool quantity_parse_bytes(const char *text, uint64_t bare_bytes, uint64_t *bytes
 		{ "tib", 0x1p40 }, { 0 },
 	};
 
-	return parse_rounded(text, bare_bytes, suffixes, bytes);
+	return parse_rounded(text, (struct units){ suffixes, bare_bytes, MAX(bare_bytes, 1024) },
+			     bytes);
 }
 
 bool quantity_parse_time(const char *text, uint64_t bare_ns, uint64_t *ns)
 {
 	static const struct suffix suffixes[] = {
-		{ "us", 1e3 },	 { "ms", 1e6 },	  { "s", 1e9 }, { "m", 60e9 },
-		{ "min", 60e9 }, { "h", 3600e9 }, { 0 },
+		{ "ns", 1 },	{ "us", 1e3 }, { "µs", 1e3 },	{ "ms", 1e6 },	 { "s", 1e9 },
+		{ "sec", 1e9 }, { "m", 60e9 }, { "min", 60e9 }, { "h", 3600e9 }, { 0 },
 	};
 
-	return parse_rounded(text, bare_ns, suffixes, ns);
+	return parse_rounded(text, (struct units){ suffixes, bare_ns, 1e6 }, ns);
 }
 
 bool quantity_parse_bandwidth(const char *text, uint64_t *bytes_per_second)
@@ -100,12 +128,16 @@ bool quantity_parse_bandwidth(const char *text, uint64_t *bytes_per_second)
 		{ "gib/s", 0x1p30 }, { "tb/s", 1e12 }, { 0 },
 	};
 
-	return parse_rounded(text, 1e9, suffixes, bytes_per_second);
+	return parse_rounded(text, (struct units){ suffixes, 1e9, 1e6 }, bytes_per_second);
 }
 
-bool quantity_parse_permille(const char *text, uint64_t *permille)
+bool quantity_parse_percent(const char *text, double *percent)
 {
-	static const struct suffix suffixes[] = { { "%", 10 }, { 0 } };
+	static const struct suffix suffixes[] = { { "%", 1 }, { 0 } };
+	long double value;
 
-	return parse_rounded(text, 10, suffixes, permille);
+	if (!parse(text, (struct units){ suffixes, 1, 0 }, &value))
+		return false;
+	*percent = (double)value;
+	return true;
 }

@@ -14,7 +14,10 @@ bool quantity_parse_bytes(const char *text, uint64_t bare_bytes, uint64_t *bytes
 bool quantity_parse_time(const char *text, uint64_t bare_ns, uint64_t *ns);
 /* In bytes a second. A bare number counts GB/s; MB/s, GB/s and TB/s are powers of 1000. */
 bool quantity_parse_bandwidth(const char *text, uint64_t *bytes_per_second);
-/* From a percentage, with or without its sign. */
-bool quantity_parse_permille(const char *text, uint64_t *permille);
+/* With or without its sign. */
+bool quantity_parse_percent(const char *text, double *percent);
+
+/* For a @text that was refused: what to do if its comma or point may be why, or else @usual. */
+const char *quantity_remedy(const char *text, const char *usual);
 
 #endif

@@ -64,8 +64,8 @@ static uint64_t parse_count(const char *text, const char *what, uint64_t max)
 	uint64_t count;
 
 	if (!quantity_parse_count(text, &count))
-		exit(fail_usage("give a whole number, such as 4000 or 250k", "'%s' is not a %s",
-				text, what));
+		exit(fail_usage(quantity_remedy(text, "give a whole number, such as 4000 or 250k"),
+				"'%s' is not a %s", text, what));
 	if (!count || count > max)
 		exit(fail_usage("`zibs record --help` shows the usual values",
 				"a %s of %s is out of range", what, text));
@@ -77,18 +77,20 @@ uint64_t parse_size_or_exit(const char *text, uint64_t bare_bytes)
 	uint64_t bytes;
 
 	if (!quantity_parse_bytes(text, bare_bytes, &bytes) || !bytes)
-		exit(fail_usage("write it like 512K, 100M or 2G", "'%s' is not a size", text));
+		exit(fail_usage(quantity_remedy(text, "write it like 512K, 100M or 2G"),
+				"'%s' is not a size", text));
 	return bytes;
 }
 
 static uint32_t parse_overhead(const char *text)
 {
-	uint64_t permille;
+	double percent;
 
-	if (!quantity_parse_permille(text, &permille) || !permille || permille > ZIBS_BUDGET_MAX)
-		exit(fail_usage("choose a percentage from 0.1 to 25",
+	if (!quantity_parse_percent(text, &percent) || percent < 0.1 ||
+	    10 * percent > ZIBS_BUDGET_MAX)
+		exit(fail_usage(quantity_remedy(text, "choose a percentage from 0.1 to 25"),
 				"an overhead of '%s' is out of range", text));
-	return permille;
+	return (uint32_t)(10 * percent + 0.5);
 }
 
 static void parse_count_by(struct record_options *options, const char *text)

@@ -48,8 +48,8 @@ static uint64_t parse_time(const char *text, uint64_t bare_ns, bool may_be_zero)
 	uint64_t ns;
 
 	if (!quantity_parse_time(text, bare_ns, &ns) || (!ns && !may_be_zero))
-		exit(fail_usage("write it like 500ms, 2.5s or 10m", "'%s' is not a length of time",
-				text));
+		exit(fail_usage(quantity_remedy(text, "write it like 500ms, 2.5s or 10m"),
+				"'%s' is not a length of time", text));
 	return ns;
 }
 
