@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "errors.h"
+#include "exhaustion.h"
 
 int zibs_fail(struct zibs_error *err, int code, const char *remedy, const char *cause, ...)
 {
@@ -22,6 +23,5 @@ int zibs_fail(struct zibs_error *err, int code, const char *remedy, const char *
 
 int zibs_fail_memory(struct zibs_error *err)
 {
-	return zibs_fail(err, -ENOMEM, "free some memory, or raise this process's limit",
-			 "out of memory");
+	return zibs_fail(err, -ENOMEM, ZIBS_MEMORY_REMEDY, "out of memory");
 }

@@ -70,10 +70,6 @@ struct zibs_recording {
 /* In a perf.data: its address and its privilege level disagree, so it belongs to no binary. */
 #define ZIBS_SAMPLE_CONTRARY (1U << 6)
 
-/* Among a stack's registers, which are in the order of their DWARF numbers. */
-#define ZIBS_STACK_REG_SP 7
-#define ZIBS_STACK_REG_IP 16
-
 /*
  * The stack when the interrupt landed, which for IBS is some way past the sampled op. In each part
  * of @frames the first is where that mode was interrupted, and the rest are return addresses.

@@ -80,7 +80,8 @@ static int open_one(const struct input_options *options, size_t index, struct in
 	if (!options->path_count && has_only_ranks_files())
 		return fail("name those of a job's ranks, as in `zibs report out.*.bin`",
 			    "there is no " INPUT_DEFAULT " here, but there is out.0.bin");
-	status = open_reader(options->path_count ? options->paths[index] : INPUT_DEFAULT, input);
+	status = open_reader(options->path_count ? options->paths[index] : INPUT_DEFAULT, input) ?:
+			 check_spare_files();
 	if (status)
 		return status;
 	if (options->hides_arguments)

@@ -11,6 +11,7 @@
 #include "cmd/perf_habits.h"
 #include "diag.h"
 #include "nearest.h"
+#include "rlimit.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for the section's ends */
 extern const struct command *const __start_zibs_commands[] __attribute__((weak));
@@ -109,6 +110,7 @@ int main(int argc, char **argv)
 	int status;
 
 	hold_closed_streams();
+	report_exhaustion();
 	argp_err_exit_status = EXIT_USAGE;
 	status = dispatch(argc, argv);
 	if (fflush(stdout) || ferror(stdout))

@@ -18,12 +18,17 @@
 static const char *volatile hidden_files[HIDDEN_FILES_MAX];
 static pid_t hidden_by; /* a command that is forked has the handler until its exec */
 
-static void remove_and_die(int number)
+void replacement_remove_hidden_files(void)
 {
 	for (size_t i = 0; i < HIDDEN_FILES_MAX; i++) {
 		if (hidden_files[i] && getpid() == hidden_by)
 			unlink(hidden_files[i]);
 	}
+}
+
+static void remove_and_die(int number)
+{
+	replacement_remove_hidden_files();
 	signal(number, SIG_DFL);
 	raise(number);
 }

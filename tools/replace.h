@@ -27,5 +27,7 @@ int file_claim(int fd);
 int replacement_commit(struct replacement *replacement, bool keep_old);
 /* Without @keep, it removes the new file, and puts back one that became NAME.old. */
 void replacement_end(struct replacement *replacement, bool keep);
+/* For one who ends zibs at once. It is safe in a signal handler. */
+void replacement_remove_hidden_files(void);
 
 #endif

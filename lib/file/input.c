@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "errors.h"
+#include "exhaustion.h"
 #include "file/format.h"
 #include "file/loader.h"
 
@@ -41,7 +42,7 @@ static const char *spool_directory(void)
 
 static int fail_spool(int code, struct zibs_error *err)
 {
-	return zibs_fail(err, code, SPOOL_REMEDY,
+	return zibs_fail(err, code, zibs_limit_remedy(code, SPOOL_REMEDY),
 			 "cannot keep a temporary copy of the recording in %s: %s",
 			 spool_directory(), strerror(-code));
 }

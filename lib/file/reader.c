@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "errors.h"
+#include "exhaustion.h"
 #include "file/format.h"
 #include "file/loader.h"
 
@@ -22,7 +23,8 @@ int zibs_reader_fail(const struct zibs_reader *reader, int code, struct zibs_err
 	if (code == -EBADMSG || code == -ENODATA)
 		return zibs_fail(err, code, ZIBS_COPY_AGAIN,
 				 "%s is malformed, or changed while it was read", reader->name);
-	return zibs_fail(err, code, "check the disk or the mount that holds it",
+	return zibs_fail(err, code,
+			 zibs_limit_remedy(code, "check the disk or the mount that holds it"),
 			 "cannot read %s: %s", reader->name, strerror(-code));
 }
 

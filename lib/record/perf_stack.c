@@ -4,6 +4,9 @@
 #include "record/perf_stack.h"
 #include "util.h"
 
+#define DWARF_SP 7
+#define DWARF_IP 16
+
 /* perf's x86 number of each of DWARF's registers. */
 static const uint8_t perf_numbers[ZIBS_STACK_USER_REGS] = { 0,	3,  2,	1,  4,	5,  6,	7, 16,
 							    17, 18, 19, 20, 21, 22, 23, 8 };
@@ -75,8 +78,8 @@ void zibs_perf_stack_set_user(struct zibs_perf_stack *to, const struct zibs_perf
 	/* A 32-bit task's frames are laid out differently. */
 	if (user->abi == PERF_SAMPLE_REGS_ABI_32 && !stack->user_count)
 		stack->flags |= ZIBS_STACK_F_USER_CUT;
-	if (user->abi != PERF_SAMPLE_REGS_ABI_64 || !has_reg(user, ZIBS_STACK_REG_SP) ||
-	    !has_reg(user, ZIBS_STACK_REG_IP))
+	if (user->abi != PERF_SAMPLE_REGS_ABI_64 || !has_reg(user, DWARF_SP) ||
+	    !has_reg(user, DWARF_IP))
 		return;
 	for (size_t i = 0; i < ZIBS_STACK_USER_REGS; i++) {
 		uint64_t before = user->reg_mask & ((1ULL << perf_numbers[i]) - 1);
@@ -88,12 +91,12 @@ void zibs_perf_stack_set_user(struct zibs_perf_stack *to, const struct zibs_perf
 	 * Linux's IBS driver pairs the sampled op's rip with the interrupt's other registers, which
 	 * are the kernel's if the interrupt landed there.
 	 */
-	if (to->regs[ZIBS_STACK_REG_SP] >> 63) {
+	if (to->regs[DWARF_SP] >> 63) {
 		stack->flags |= ZIBS_STACK_F_USER_CUT;
 		return;
 	}
 	if (stack->user_count)
-		to->regs[ZIBS_STACK_REG_IP] = to->frames[stack->kernel_count];
+		to->regs[DWARF_IP] = to->frames[stack->kernel_count];
 	stack->user_count = 0;
 	stack->regs = to->regs;
 	stack->copy = user->copy;

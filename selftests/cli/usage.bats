@@ -65,3 +65,19 @@ load synthetic
 	run -0 zibs report --symfs . --where 'symbol ~ c* && symbol != chase && dso != libc.so.6'
 	[[ $output != *warning* ]]
 }
+
+@test "too few descriptors are named as the cause" {
+	needs_timer
+	synthesize_ops
+	for count in {1..40}; do
+		cp out.bin "rank.$count.bin"
+	done
+	for command in 'record --source timer -- touch ran' 'stat -- touch ran' report; do
+		# shellcheck disable=SC2086
+		run -1 prlimit --nofile=12 zibs $command
+		[[ $output == *'oo many open files'*'ulimit -n'* && ! -e ran ]]
+	done
+	run -1 prlimit --nofile=40 zibs report rank.*.bin
+	[[ $output == *'oo many open files'*'ulimit -n'* ]]
+	prlimit --nofile=40:200 zibs report --symfs . rank.*.bin
+}

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "diag.h"
+#include "exhaustion.h"
 #include "file/format.h"
 #include "file/loader.h"
 #include "record/launcher.h"
@@ -56,8 +57,8 @@ int output_fail(const struct output *output)
 					    "choose another place";
 	g_autofree char *remedy = g_strdup_printf("%s with %s", what, output->option);
 
-	return fail(code == EPIPE ? NULL : remedy, "cannot write %s: %s", output->name,
-		    strerror(code));
+	return fail(code == EPIPE ? NULL : zibs_limit_remedy(-code, remedy), "cannot write %s: %s",
+		    output->name, strerror(code));
 }
 
 static int fail_busy(const struct output *output)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <poll.h>
+#include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -34,7 +35,7 @@ static int fork_command(struct run *run)
 					  changed_signals[i] == SIGCHLD ? SIG_DFL : SIG_IGN);
 	getrlimit(RLIMIT_NOFILE, &run->files);
 	allow_many_files();
-	return status;
+	return status ?: check_spare_files();
 }
 
 int run_again(struct run *run)
@@ -99,6 +100,8 @@ int run_launch(struct run *run)
 	take_signals(run);
 	if (run->over)
 		return fail(NULL, "interrupted before anything was measured");
+	if (check_spare_files())
+		return EXIT_FAILURE;
 	run->launched_ns = zibs_now_ns();
 	return run->workload.pid ? workload_launch(&run->workload) : 0;
 }
