@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "errors.h"
+#include "file/churn.h"
 #include "file/columns.h"
 #include "file/format.h"
 #include "file/loader.h"
@@ -22,6 +23,9 @@ struct scan {
 	uint64_t stacks_offset;
 	struct zibs_buffer stored;
 	struct zibs_buffer plain;
+	struct zibs_buffer put_off; /* the offsets of chunks whose mappings are yet to be loaded */
+	size_t batch_start;	    /* among the timeline's changes */
+	size_t known_changes;	    /* before those mappings */
 };
 
 static bool recognises(const void *magic)
@@ -57,16 +61,30 @@ static int decompress(const struct zibs_buffer *stored, struct zibs_buffer *plai
 			       plain);
 }
 
+static int take_all_but_mappings(const struct zibs_sideband *sideband, void *arg)
+{
+	struct zibs_reader *reader = arg;
+
+	return sideband->kind == ZIBS_SIDEBAND_MAP ? 0 :
+						     zibs_timeline_add(&reader->timeline, sideband);
+}
+
 static int load_records(struct scan *scan, enum zibs_chunk_kind kind)
 {
 	int ret = decompress(&scan->stored, &scan->plain);
 	struct zibs_bytes records = zibs_bytes_of(scan->plain.data, scan->plain.size);
+	struct zibs_sink sink = scan->reader->sink;
 
 	if (ret)
 		return ret;
 	if (kind == ZIBS_CHUNK_DESCRIPTION)
 		return zibs_take_description(records, &scan->reader->recording);
-	return zibs_take_records(records, &scan->reader->sink);
+	/* Which of so many mappings matter is known only once the samples have been found. */
+	if (scan->reader->timeline.change_count >= ZIBS_CHURN_BATCH) {
+		zibs_put_le(&scan->put_off, scan->offset, sizeof(scan->offset));
+		sink.sideband = take_all_but_mappings;
+	}
+	return scan->put_off.failed ? -ENOMEM : zibs_take_records(records, &sink);
 }
 
 static int index_samples(struct scan *scan, const struct zibs_chunk *chunk)
@@ -227,6 +245,43 @@ static int check_header(struct zibs_reader *reader, struct zibs_error *err)
 	return 0;
 }
 
+static int end_batch(struct scan *scan)
+{
+	int ret = zibs_churn_drop(scan->reader, scan->batch_start, scan->known_changes);
+
+	scan->batch_start = scan->reader->timeline.change_count;
+	return ret;
+}
+
+static int take_mapping(const struct zibs_sideband *sideband, void *arg)
+{
+	struct scan *scan = arg;
+	struct zibs_timeline *timeline = &scan->reader->timeline;
+	int ret = sideband->kind == ZIBS_SIDEBAND_MAP ? zibs_timeline_add(timeline, sideband) : 0;
+
+	if (!ret && timeline->change_count - scan->batch_start == ZIBS_CHURN_BATCH)
+		return end_batch(scan);
+	return ret;
+}
+
+static int load_put_off_mappings(struct scan *scan)
+{
+	const struct zibs_sink sink = { .sideband = take_mapping, .arg = scan };
+	struct zibs_bytes offsets = zibs_bytes_of(scan->put_off.data, scan->put_off.size);
+	int ret = 0;
+
+	scan->batch_start = scan->known_changes = scan->reader->timeline.change_count;
+	/* The first reading has told of any damage. */
+	while (offsets.left && (!ret || ret == -EBADMSG)) {
+		ret = zibs_native_read_plain(
+			scan->reader, zibs_take_le(&offsets, sizeof(scan->offset)), &scan->plain);
+		if (!ret)
+			ret = zibs_take_records(zibs_bytes_of(scan->plain.data, scan->plain.size),
+						&sink);
+	}
+	return ret && ret != -EBADMSG ? ret : end_batch(scan);
+}
+
 static int load(struct zibs_reader *reader, struct zibs_error *err)
 {
 	struct scan scan = { .reader = reader,
@@ -240,6 +295,9 @@ static int load(struct zibs_reader *reader, struct zibs_error *err)
 	described = !ret && !scan.damaged_bytes && reader->recording.event_count;
 	while (described && !ret && scan.offset < reader->size)
 		ret = scan_chunk(&scan);
+	if (described && (!ret || ret == -ENODATA))
+		ret = load_put_off_mappings(&scan);
+	zibs_buffer_release(&scan.put_off);
 	zibs_buffer_release(&scan.stored);
 	zibs_buffer_release(&scan.plain);
 	if (ret && ret != -ENODATA)

@@ -210,11 +210,14 @@ int zibs_reader_open(const char *path, struct zibs_reader **ret, struct zibs_err
 	int error = fd < 0 ? -errno : 0;
 
 	if (error)
-		return zibs_fail(err, error,
-				 error == -EACCES ?
-					 "read it as the user who recorded it, or ask for a copy" :
-					 "check the name, or make a recording with `zibs record`",
-				 "cannot open %s: %s", path, strerror(-error));
+		return zibs_fail(
+			err, error,
+			error == -EACCES ?
+				"read it as the user who recorded it, or ask for a copy" :
+				zibs_limit_remedy(
+					error,
+					"check the name, or make a recording with `zibs record`"),
+			"cannot open %s: %s", path, strerror(-error));
 	error = zibs_reader_open_fd(fd, path, ret, err);
 	close(fd);
 	return error;

@@ -290,19 +290,19 @@ static int take_record(struct codec *codec, uint64_t type, const struct zibs_sin
 		code_sideband(codec, &sideband, name);
 		return codec->in.bad ? -EBADMSG : sink->sideband(&sideband, sink->arg);
 	}
-	if (type == RECORD_GAP) {
+	if (type == RECORD_GAP && sink->gap) {
 		struct zibs_gap gap = {};
 
 		code_gap(codec, &gap);
 		return codec->in.bad ? -EBADMSG : sink->gap(&gap, sink->arg);
 	}
-	if (type == RECORD_CPU_TOTALS) {
+	if (type == RECORD_CPU_TOTALS && sink->cpu_totals) {
 		struct zibs_cpu_totals totals = {};
 
 		code_cpu_totals(codec, &totals);
 		return codec->in.bad ? -EBADMSG : sink->cpu_totals(&totals, sink->arg);
 	}
-	if (type == RECORD_RUN_TOTALS) {
+	if (type == RECORD_RUN_TOTALS && sink->run_totals) {
 		struct zibs_run_totals totals = {};
 
 		code_run_totals(codec, &totals);

@@ -2,26 +2,13 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "file/change.h"
 #include "file/format.h"
 #include "file/timeline.h"
 #include "util.h"
 
 /* Of forks without an exec, through which a mapping is still looked for. */
 #define MAX_GENERATIONS 1024
-
-struct zibs_change {
-	uint64_t time_ns;
-	uint64_t start;
-	uint64_t end;
-	uint64_t offset;
-	uint32_t order;
-	uint8_t kind;
-	bool executable;
-	uint32_t pid;
-	uint32_t tid;
-	uint32_t subject; /* the binary, the name, or the parent's pid */
-	uint32_t parent_tid;
-};
 
 /* Begins with a fork or an exec. What it has not mapped itself is as its parent had it then. */
 struct zibs_space {

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <cmocka.h>
 
+#include "file/churn.h"
+#include "file/loader.h"
 #include "support/recordings.h"
 
 #define PIDS 5
@@ -123,6 +125,60 @@ static void any_history_in_any_order(void **state)
 	}
 }
 
+static void assert_world(struct zibs_cursor *cursor, const struct zibs_sample *sample,
+			 const struct process *truth)
+{
+	for (int page = 0; page < PAGES; page++) {
+		struct zibs_location location;
+		bool mapped = zibs_cursor_locate(cursor, sample, page * PAGE_BYTES, &location);
+
+		assert_int_equal(mapped ? location.offset : 0, truth->offset[page]);
+	}
+}
+
+/* Each step's mapping is known by its offset. Few steps are forks or execs, or have a sample. */
+static void churn_is_dropped_unless_it_is_seen(void **state)
+{
+	const int steps = 8 * ZIBS_CHURN_BATCH;
+	g_autoptr(GArray) truths = g_array_new(FALSE, FALSE, sizeof(struct process));
+	g_autoptr(GStringChunk) names = g_string_chunk_new(1024);
+	g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+	g_autoptr(GArray) samples = NULL;
+	struct world world = {};
+	struct zibs_reader *reader;
+	struct zibs_cursor *cursor;
+	struct draft draft;
+
+	draft_begin(&draft);
+	for (int step = 1; step < steps; step++) {
+		struct world next = world;
+		struct zibs_sideband change = take_step(&next, step, rand, names);
+		struct zibs_sample sample = draft_likely_sample(&draft, rand, 10ULL * step);
+
+		if (change.kind == ZIBS_SIDEBAND_MAP)
+			change.map.binary.name = "[anon]";
+		else if (g_rand_int_range(rand, 0, 500))
+			continue;
+		world = next;
+		draft_sideband(&draft, &change);
+		/* Right after a fork, the child has only what it has inherited. */
+		if (change.kind != ZIBS_SIDEBAND_FORK && g_rand_int_range(rand, 0, 2000))
+			continue;
+		sample.pid = change.pid;
+		draft_sample(&draft, &sample);
+		g_array_append_val(truths, world.processes[sample.pid]);
+	}
+	cursor = cursor_on(&draft, &reader);
+	samples = all_samples(reader);
+	assert_true(samples->len == truths->len && samples->len > 200);
+	for (guint i = 0; i < samples->len; i++)
+		assert_world(cursor, &g_array_index(samples, struct zibs_sample, i),
+			     &g_array_index(truths, struct process, i));
+	assert_in_range(reader->timeline.change_count, ZIBS_CHURN_BATCH, 2 * ZIBS_CHURN_BATCH);
+	zibs_cursor_destroy(cursor);
+	zibs_reader_close(reader);
+}
+
 static void threads_kernel_guests_and_rebuilt_binaries(void **state)
 {
 	const uint64_t text = 0xffffffff81000000;
@@ -167,6 +223,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_history_in_any_order),
+		cmocka_unit_test(churn_is_dropped_unless_it_is_seen),
 		cmocka_unit_test(threads_kernel_guests_and_rebuilt_binaries),
 	};
 

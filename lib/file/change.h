@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef ZIBS_CHANGE_RECORD_H
+#define ZIBS_CHANGE_RECORD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A side-band record as a timeline keeps it. */
+struct zibs_change {
+	uint64_t time_ns;
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	uint32_t order;
+	uint8_t kind;
+	bool executable;
+	uint32_t pid;
+	uint32_t tid;
+	uint32_t subject; /* the binary, the name, or the parent's pid */
+	uint32_t parent_tid;
+};
+
+#endif
