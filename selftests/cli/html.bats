@@ -112,7 +112,7 @@ names='#tables tbody [data-name=symbol]'
 @test "names full of markup are shown as they are" {
 	synthesize_hostile
 	open_page
-	[ "$(evaluate document.title)" = "</title>$markup - zibs" ]
+	[ "$(evaluate document.title)" = "</title>${markup%% *} - zibs" ]
 	click '.flame button' '</script>'
 	[ "$(texts '.detail code')" = "$markup" ]
 	[[ $(texts "$names") == *"$markup"* && $(texts "$names") == *'bad�\x1b[2J'* ]]

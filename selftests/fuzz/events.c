@@ -68,12 +68,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
 	uint64_t value;
+	double percent;
 
 	fuzz_events(text);
 	fuzz_cpus(text);
 	quantity_parse_count(text, &value);
 	quantity_parse_bytes(text, 4096, &value);
 	quantity_parse_time(text, 1000000000, &value);
-	quantity_parse_permille(text, &value);
+	quantity_parse_percent(text, &percent);
 	return 0;
 }
