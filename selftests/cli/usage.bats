@@ -56,10 +56,10 @@ load synthetic
 
 @test "a name in --where that just misses the samples' gets a hint" {
 	synthesize_ops out.bin '' $'comm name=worker-1\nsamples'
-	for pair in 'comm == worker-*:worker-1' 'comm == "worker-*":worker-1' 'dso == jit:[jit]' \
-		'dso != jit:[jit]' 'symbol ~ chas:chase' 'symbol == Chase:chase' \
+	for pair in 'comm == worker-*:worker-1' 'comm == "worker-*":worker-1' 'dso == jit:[jit:100]' \
+		'dso != jit:[jit:100]' 'symbol ~ chas:chase' 'symbol == Chase:chase' \
 		'symbol == "chase()":chase'; do
-		run -0 --separate-stderr zibs report --symfs . --csv --where "${pair%:*}"
+		run -0 --separate-stderr zibs report --symfs . --csv --where "${pair%%:*}"
 		[[ $stderr == *"--where: no sample's "*", but there is '${pair#*:}'"* ]]
 	done
 	run -0 zibs report --symfs . --where 'symbol ~ c* && symbol != chase && dso != libc.so.6'

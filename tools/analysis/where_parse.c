@@ -108,11 +108,11 @@ static char *take_value(struct parser *parser)
 	return take_word(parser, "a value");
 }
 
-/* In parentheses, 1,500 is two numbers; but nobody starts one of three digits with a zero. */
-static bool has_thousands(const struct parser *parser)
+/* After a range or in parentheses, ",500" goes on with a list; but no number is written 000. */
+static bool has_thousands(const struct parser *parser, const char *word, bool is_range)
 {
 	return *parser->at == ',' && strspn(parser->at + 1, G_CSET_DIGITS) == 3 &&
-	       (!parser->in_list || parser->at[1] == '0');
+	       (parser->at[1] == '0' || !(parser->in_list || is_range || *word == '0'));
 }
 
 static bool read_number(struct parser *parser, const char *word, uint64_t *number)
@@ -177,7 +177,7 @@ static bool read_range(struct parser *parser, char *word, enum relation relation
 	char *between = may_be_range ? strstr(word, "..") ?: strchr(word + 1, '-') : NULL;
 	uint64_t value;
 
-	if (is_ordered(test->field) && has_thousands(parser))
+	if (is_ordered(test->field) && has_thousands(parser, word, between))
 		return REFUSE(parser, "write a number without commas, and a list as in (1, 500)",
 			      "this number seems to have a comma between its thousands");
 	if (between) {
