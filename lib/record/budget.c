@@ -94,7 +94,8 @@ static bool is_prime(uint32_t number)
 /* A prime, so that it does not keep step with the tick or with a program's own timers. */
 static void set_rate(struct zibs_event *event, uint64_t most_hz)
 {
-	for (event->rate_hz = MAX(most_hz, 1); !is_prime(event->rate_hz);)
+	event->rate_hz = MAX(most_hz, 1);
+	while (event->rate_hz > 2 && !is_prime(event->rate_hz))
 		event->rate_hz--;
 	if (event->kind == ZIBS_EVENT_TIMER)
 		event->period = NSEC_PER_SEC / event->rate_hz;
