@@ -104,6 +104,16 @@ static bool is_null(const struct value *value)
 	return value->kind == VALUE_NUMBER && !value->reach.offset && !value->reach.stride;
 }
 
+/* As where a loop that was unrolled by two does one round first if its count is odd. */
+static bool differ_by_index(const struct value *a, const struct value *b)
+{
+	struct spot first, second;
+
+	return type_locate(a->type, a->reach, 1, &first, NULL) &&
+	       type_locate(b->type, b->reach, 1, &second, NULL) && first.leaf &&
+	       first.offset == second.offset && first.within == second.within;
+}
+
 /* Two places in one thing are two rounds of a loop, or two of its elements; else two members. */
 static bool may_merge(const struct value *a, const struct value *b, bool loop)
 {
@@ -112,7 +122,8 @@ static bool may_merge(const struct value *a, const struct value *b, bool loop)
 
 	if (loop || !apart || a->kind == VALUE_NUMBER || (stride && apart % stride == 0))
 		return true;
-	return a->kind == VALUE_POINTER && a->type->size && apart % a->type->size == 0;
+	return a->kind == VALUE_POINTER &&
+	       ((a->type->size && apart % a->type->size == 0) || differ_by_index(a, b));
 }
 
 struct value value_join(struct value a, struct value b, bool loop)

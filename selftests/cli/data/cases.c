@@ -202,6 +202,7 @@ CASE long copied(void)
 }
 
 /* touches: struct customer.address.street +16 in visitor */
+/* may touch: [anon] */
 CASE long thread_local_variable(void)
 {
 	return visitor.address.street;
