@@ -37,7 +37,10 @@ function wanted(name) {
 }
 
 /<abi-corpus / && types == "" { print "soname", attribute("soname") }
-/<elf-symbol / && types == "" { exported[attribute("name") "@@" attribute("version")] }
+# A newer abidw lists the symbols that a library imports, too.
+/<elf-symbol / && attribute("is-defined") == "yes" && types == "" {
+	exported[attribute("name") "@@" attribute("version")]
+}
 
 /<type-decl / { define(attribute("name")) }
 /<pointer-type-def / { define("", attribute("type-id"), " *") }

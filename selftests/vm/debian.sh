@@ -82,8 +82,9 @@ use_libraries_of() {
 
 	[[ ! -d $1/lib/x86_64-linux-gnu ]] || cp -aln "$1/lib/x86_64-linux-gnu/." "$libraries"
 	for program in "${@:2}"; do
-		patchelf --set-interpreter "$libraries/ld-linux-x86-64.so.2" "$program"
+		# In the other order, or at once, patchelf 0.18 leaves gcc's cc1 crashing.
 		patchelf --force-rpath --set-rpath "$libraries" "$program"
+		patchelf --set-interpreter "$libraries/ld-linux-x86-64.so.2" "$program"
 	done
 }
 
