@@ -180,12 +180,21 @@ static void collect(struct zibs_bank *bank, u32 slot, u64 elapsed_ns)
 	set_base(bank, slot, count);
 }
 
+/* When perf reschedules, it writes the placeholder's event to slot 0 again. That is no rival. */
+static bool perf_restarted(const struct zibs_bank *bank)
+{
+	return bank->placeholder && bank->perf_control != bank->read_back[0] &&
+	       read_control(bank, 0) == bank->perf_control;
+}
+
 static void harvest(void *data)
 {
 	struct zibs_bank *bank = data;
+	/* Slot 0's event then gets neither a count nor a running time for this stretch. */
+	u32 first_sound = perf_restarted(bank) ? 1 : 0;
 	u64 now_ns, elapsed_ns;
 
-	for (u32 slot = 0; slot < slots_used(bank); slot++) {
+	for (u32 slot = first_sound; slot < slots_used(bank); slot++) {
 		if (!is_ours(bank, slot)) {
 			spoil(bank);
 			stop(bank);
@@ -195,14 +204,15 @@ static void harvest(void *data)
 	now_ns = ktime_get_mono_fast_ns();
 	elapsed_ns = now_ns - bank->visited_ns;
 	bank->visited_ns = now_ns;
-	for (u32 slot = 0; slot < bank->counters && planned_control(bank, slot); slot++)
+	for (u32 slot = first_sound; slot < bank->counters && planned_control(bank, slot); slot++)
 		collect(bank, slot, elapsed_ns);
 	if (zibs_bank_takes_turns(bank)) {
 		bank->first_event += bank->counters;
 		if (bank->first_event >= bank->plan->event_count)
 			bank->first_event = 0;
-		program(bank);
 	}
+	if (zibs_bank_takes_turns(bank) || first_sound)
+		program(bank);
 }
 
 void zibs_bank_harvest(struct zibs_bank *bank)

@@ -34,6 +34,7 @@ static struct zibs_record_reading newest;
 static uint32_t watched_channel;
 static int64_t first_lines[2];
 static uint32_t interval_us = 50000;
+static bool lone_first_event; /* an L3 event goes first that no later turn begins with */
 
 static uint64_t msr(uint32_t number, const uint64_t *value)
 {
@@ -78,6 +79,8 @@ static void configure(struct session *to, enum zibs_bank_kind kind, int copies)
 	session_request(to, &request, ZIBS_CMD_CONFIGURE_COUNTERS);
 	request_put_u32(&request, ZIBS_A_RING_BYTES, DEFAULT_RING_BYTES);
 	request_put_u32(&request, ZIBS_A_INTERVAL_US, interval_us);
+	if (lone_first_event)
+		put_counter(&request, kind, 4, 0xfe);
 	while (copies--) {
 		put_counter(&request, kind, kind == ZIBS_BANK_L3 ? 4 : UMC_CAS,
 			    kind == ZIBS_BANK_L3 ? 0xff : 1);
@@ -330,12 +333,13 @@ static void killed(void)
 	require(session_start(&session) == 0);
 }
 
-static int open_perf_l3(void)
+static int open_perf_l3(bool pinned)
 {
 	struct perf_event_attr attr = {
 		.type = pmu_type("amd_l3"),
 		.size = sizeof(attr),
 		.config = 0xff04,
+		.pinned = pinned,
 		.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
 	};
 
@@ -352,18 +356,33 @@ static bool perf_has_run(int fd)
 
 static void beside_perf(void)
 {
-	int fd = open_perf_l3();
+	int fd = open_perf_l3(false);
 
 	configure(&session, ZIBS_BANK_L3, 1);
 	require(perf_has_run(fd) && session_start(&session) == -EBUSY);
 	close(fd);
 	require(session_start(&session) == 0);
-	fd = open_perf_l3();
+	fd = open_perf_l3(false);
 	await_counting();
 	require(!perf_has_run(fd) && !watched[0].spoiled);
 	close(fd);
 	stop();
-	require(perf_has_run(open_perf_l3()));
+	require(perf_has_run(open_perf_l3(false)));
+}
+
+/* Each pinned event makes perf restart the placeholder, mostly in a turn of other events. */
+static void perf_reschedules(void)
+{
+	lone_first_event = true;
+	start(ZIBS_BANK_L3, 12);
+	for (int i = 0; i < 20; i++) {
+		close(open_perf_l3(true));
+		usleep(5000);
+	}
+	await_counting();
+	stop();
+	for (uint32_t event = 0; event < newest.value_count; event++)
+		require(!watched[event].spoiled);
 }
 
 static void small_ring(void)
@@ -396,6 +415,7 @@ static const struct {
 	{ "hotplug", hotplug },
 	{ "killed", killed },
 	{ "beside-perf", beside_perf },
+	{ "perf-reschedules", perf_reschedules },
 	{ "small-ring", small_ring },
 };
 
