@@ -92,6 +92,9 @@ int main(int argc, char **argv)
 	if (argc != 3)
 		errx(2, "name a route, and a kind of counters");
 	config.source = strcmp(argv[1], "perf") ? ZIBS_SOURCE_MODULE : ZIBS_SOURCE_PERF;
+	/* The suite makes perf's turns 50 ms long. */
+	if (config.source == ZIBS_SOURCE_PERF)
+		config.interval_ns = 100 * NSEC_PER_MSEC;
 	config.kinds = ZIBS_BANK_BIT(strcmp(argv[2], "umc") ? ZIBS_BANK_DF : ZIBS_BANK_UMC);
 	if (!zen_set(ZEN_SWITCH_device_gb_s, DEVICE_GB_S))
 		errx(1, "this CPU is not the Zen model");

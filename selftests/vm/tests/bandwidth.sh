@@ -11,7 +11,7 @@ sockets=$(sort -u /sys/devices/system/cpu/cpu*/topology/physical_package_id | wc
 #
 # counts SOURCE COUNTERS [OPTION...]
 counts() {
-	local latency=l3_miss_latency_ns
+	local latency=l3_miss_latency_ns percent=1
 
 	((zen >= 4)) || latency=l3_miss_latency_cycles
 	tallied zibs bandwidth --csv -o "$1-$2.csv" "${@:3}"
@@ -20,7 +20,11 @@ counts() {
 	else
 		matches "$(fields "$1-$2.csv" machine status counted)" '^measured [0-9]{1,2}\.'
 		# perf credits a turn with the time that switching to it takes, which emulation makes long.
-		[[ $1 == perf ]] || medians_agree 1 timeout 200 steady-traffic "$1" df
+		if [[ $1 == perf ]]; then
+			echo 50 >/sys/bus/event_source/devices/amd_df/perf_event_mux_interval_ms
+			percent=2
+		fi
+		medians_agree $percent timeout 200 steady-traffic "$1" df
 	fi
 	matches "$(fields "$1-$2.csv" machine source counters approximate l3_miss_rate $latency)" \
 		"^$1 $2 $((zen < 4)) [1-9][0-9.]+ [1-9][0-9.]+$"
@@ -28,9 +32,15 @@ counts() {
 }
 
 perf_route() {
+	local umc_counters
+
+	umc_counters=$(($(zenctl channels | grep -c '^0 ') * $(zenctl get | sed -n 's/umc_counters //p')))
 	if ((zen == 1)) && [[ $(zenctl get) != *'nodes_per_socket 1'* && $(uname -r) == 6.* ]]; then
 		run 1 zibs bandwidth --source perf -- true
 		matches "$stderr" 'of the [24] dies'
+	elif ((zen == 6 && umc_counters >= 64)); then
+		run 1 zibs bandwidth --source perf -- true
+		matches "$stderr" "Linux.*$umc_counters UMC counters.*modprobe zibs"
 	elif ((zen >= 4)) && [[ $(uname -r) == [45].* ]]; then
 		run 1 zibs bandwidth --source perf -- true
 		matches "$stderr" 'cuts.*DF events.*modprobe zibs'
