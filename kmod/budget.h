@@ -14,6 +14,8 @@
 /* No sample takes this long, unless an SMI or a hypervisor holds the CPU up. */
 #define ZIBS_NMI_LONG_NS 1000000ULL
 #define ZIBS_LONG_NMIS_FORGIVEN 2
+/* More sessions than this can make an NMI long themselves, by copying stacks. */
+#define ZIBS_FORGIVEN_SESSIONS_MAX 8
 #define ZIBS_DEBT_LIMIT_NS 40000000ULL
 #define ZIBS_FORGIVEN_DEBT_NS 4000000ULL
 #define ZIBS_THROTTLE_NS 20000000ULL
@@ -35,6 +37,7 @@ struct zibs_nmi {
 	__u64 entered_ns;
 	__u64 spent_ns; /* from the first handler to the last */
 	__u64 ip;	/* where it landed */
+	__u32 sessions; /* on both units */
 	/* It came after so many ops that the interrupted code must have run since the last one. */
 	bool spaced;
 };
@@ -80,7 +83,8 @@ static inline bool zibs_budget_charge(struct zibs_budget *budget, const struct z
 	__u64 now_ns = nmi->entered_ns + nmi->spent_ns, debt_ns;
 
 	budget->long_nmis = nmi->spent_ns > ZIBS_NMI_LONG_NS ? budget->long_nmis + 1 : 0;
-	if (budget->long_nmis && budget->long_nmis <= ZIBS_LONG_NMIS_FORGIVEN) {
+	if (budget->long_nmis && budget->long_nmis <= ZIBS_LONG_NMIS_FORGIVEN &&
+	    nmi->sessions <= ZIBS_FORGIVEN_SESSIONS_MAX) {
 		/* Its own time pays nothing off, since the CPU did no work in it. */
 		debt_ns = nmi->spent_ns + ZIBS_FORGIVEN_DEBT_NS;
 	} else {

@@ -6,6 +6,7 @@
 #include <linux/capability.h>
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
+#include <linux/kdebug.h>
 #include <linux/mm.h>
 #include <linux/overflow.h>
 #include <linux/sched.h>
@@ -113,6 +114,29 @@ static inline void zibs_init_hard_irq_work(struct irq_work *work,
 #ifndef CAP_PERFMON
 #define CAP_PERFMON CAP_SYS_ADMIN
 #define perfmon_capable() capable(CAP_SYS_ADMIN)
+#endif
+
+/*
+ * Until Linux 5.8, a process learns of a new part of the vmalloc area through a page fault, and
+ * RHEL 8 warns of one in an NMI. Registering a die notifier is the exported way to update them all.
+ */
+#ifdef ZIBS_HAVE_LAZY_VMALLOC
+static inline int zibs_ignore_death(struct notifier_block *block, unsigned long event, void *data)
+{
+	return NOTIFY_DONE;
+}
+
+static inline void zibs_sync_vmalloc(void)
+{
+	struct notifier_block block = { .notifier_call = zibs_ignore_death };
+
+	register_die_notifier(&block);
+	unregister_die_notifier(&block);
+}
+#else
+static inline void zibs_sync_vmalloc(void)
+{
+}
 #endif
 
 /* Linux 5.5 */

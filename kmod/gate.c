@@ -11,7 +11,7 @@
 
 struct kick {
 	call_single_data_t call;
-	int pending;
+	u64 since_ns; /* 0 unless one is on its way */
 };
 
 static DEFINE_PER_CPU(struct kick, kicks);
@@ -21,12 +21,13 @@ static unsigned int users;
 /* With interrupts off, and while @prev is still the current task. */
 static void on_switch(void *unused, ZIBS_SWITCH_ARGS)
 {
+	zibs_targets_note_task(next, 0);
 	zibs_cpu_run_task(next);
 }
 
 static void on_kick(void *unused)
 {
-	xchg(&this_cpu_ptr(&kicks)->pending, 0);
+	zibs_targets_note_task(current, xchg(&this_cpu_ptr(&kicks)->since_ns, 0));
 	zibs_cpu_run_task(current);
 }
 
@@ -35,11 +36,11 @@ static void kick_cpu(unsigned int cpu)
 {
 	struct kick *kick = per_cpu_ptr(&kicks, cpu);
 
-	if (!zibs_cpu_claimed(per_cpu_ptr(&zibs_cpus, cpu)) || xchg(&kick->pending, 1))
+	if (READ_ONCE(kick->since_ns) || cmpxchg(&kick->since_ns, 0, ktime_get_mono_fast_ns()))
 		return;
 	kick->call.func = on_kick;
 	if (smp_call_function_single_async(cpu, &kick->call))
-		WRITE_ONCE(kick->pending, 0);
+		WRITE_ONCE(kick->since_ns, 0);
 }
 
 /* A task that changes its cgroup while it runs may not be switched for a long time. */
@@ -48,9 +49,11 @@ static void on_attach(void *unused, struct cgroup *cgroup, const char *path,
 {
 	struct task_struct *thread;
 
+	/* The move before the look at the kicks. Pairs with the exchange in on_kick(). */
+	smp_mb();
 	rcu_read_lock();
 	for_each_thread(task, thread) {
-		if (task_is_running(thread))
+		if (task_is_running(thread) || READ_ONCE(thread->on_cpu))
 			kick_cpu(task_cpu(thread));
 	}
 	rcu_read_unlock();
@@ -96,7 +99,13 @@ void zibs_gate_put(void)
 
 void zibs_gate_exit(void)
 {
+	unsigned int cpu;
+
 	tracepoint_synchronize_unregister();
-	/* Each CPU takes its calls in order, so any kick is over once this returns. */
+	for_each_possible_cpu(cpu) {
+		while (READ_ONCE(per_cpu(kicks, cpu).since_ns))
+			cpu_relax();
+	}
+	/* Every kick has begun, with interrupts off. This waits for their ends. */
 	kick_all_cpus_sync();
 }

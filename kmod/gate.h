@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Tells each CPU's units which task is about to run, so that they count only for targets, and so
- * that no sample is carried over from one task to the next.
+ * that no sample is carried over from one task to the next. It also tells the targets, which may
+ * have come to a CPU that was spared.
  */
 #ifndef ZIBS_GATE_H
 #define ZIBS_GATE_H

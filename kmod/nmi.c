@@ -152,12 +152,13 @@ static void finish_sample(struct zibs_unit *unit, bool doubted, bool go_on, u64 
 	unit->served = false;
 	for_each_link(link, unit)
 		finish_link(link, doubted, spent_ns);
+	zibs_unit_plan_next_lap(unit, now_ns);
 	if (unlikely(!go_on))
 		zibs_unit_pause(unit, ZIBS_GAP_THROTTLE, now_ns);
 	else if (unlikely(doubted))
 		zibs_unit_pause(unit, ZIBS_GAP_STALL, unit->sound_ns);
 	else
-		zibs_unit_rearm(unit, now_ns);
+		zibs_unit_arm(unit, now_ns);
 }
 
 /* Two samples share a ring, so they are doubted together. stall.h has the reasons. */
@@ -192,6 +193,7 @@ static void finish_nmi(struct zibs_cpu *cpu, unsigned long ip)
 		/* Far cheaper than reading the clock again, and on one CPU of a Zen as good. */
 		.spent_ns = (rdtsc() - cpu->entered_tsc) * ns_per_tsc_x64k >> 16,
 		.ip = ip,
+		.sessions = op->link_count + fetch->link_count,
 		.spaced = served && spaced == served,
 	};
 	bool go_on = !cpu->ours || zibs_budget_charge(&cpu->budget, &nmi);
@@ -200,6 +202,8 @@ static void finish_nmi(struct zibs_cpu *cpu, unsigned long ip)
 
 	if (served)
 		cpu->last_activity_ns = now_ns;
+	if (unlikely(this_cpu_read(zibs_nmi_shared)))
+		zibs_cpu_watch_closely(cpu, now_ns);
 	for_each_unit_kind(kind) {
 		struct zibs_unit *unit = &cpu->units[kind];
 

@@ -32,9 +32,23 @@ static unsigned int owned_pages(const struct zibs_ring *ring)
 	return CONTROL_PAGES + data_pages(ring);
 }
 
+static void wake_from_thread(struct work_struct *work)
+{
+	wake_up_interruptible_all(container_of(work, struct zibs_ring, sleeping_wakeup)->readers);
+}
+
+/*
+ * On a real-time kernel a wait queue's lock can sleep. That kernel's own thread for irq_work would
+ * serve, but it may touch the work after irq_work_sync() has returned and the ring is freed.
+ */
 static void wake_readers(struct irq_work *work)
 {
-	wake_up_interruptible_all(container_of(work, struct zibs_ring, wakeup)->readers);
+	struct zibs_ring *ring = container_of(work, struct zibs_ring, wakeup);
+
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		schedule_work(&ring->sleeping_wakeup);
+	else
+		wake_up_interruptible_all(ring->readers);
 }
 
 static int allocate_pages(struct zibs_ring *ring, int node)
@@ -80,7 +94,8 @@ struct zibs_ring *zibs_ring_create(unsigned int cpu, u32 data_bytes, u32 wakeup_
 	ring->wakeup_bytes = wakeup_bytes;
 	ring->woken_tail = U64_MAX;
 	ring->readers = readers;
-	init_irq_work(&ring->wakeup, wake_readers);
+	zibs_init_hard_irq_work(&ring->wakeup, wake_readers);
+	INIT_WORK(&ring->sleeping_wakeup, wake_from_thread);
 	if (atomic_long_add_return(owned_pages(ring), &pages_in_use) <= limit)
 		err = allocate_pages(ring, node);
 	if (err) {
@@ -97,6 +112,7 @@ struct zibs_ring *zibs_ring_create(unsigned int cpu, u32 data_bytes, u32 wakeup_
 void zibs_ring_destroy(struct zibs_ring *ring)
 {
 	irq_work_sync(&ring->wakeup);
+	cancel_work_sync(&ring->sleeping_wakeup);
 	vunmap(ring->tail);
 	for (unsigned int i = 0; ring->pages && i < owned_pages(ring) && ring->pages[i]; i++) {
 		__free_page(ring->pages[i]);

@@ -5,6 +5,7 @@
 
 #include <linux/irq_work.h>
 #include <linux/wait.h>
+#include <linux/workqueue.h>
 #include <linux/zibs.h>
 #include <asm/local64.h>
 
@@ -22,6 +23,7 @@ struct zibs_ring {
 	struct zibs_ring_status *status;
 	struct zibs_ring_tail *tail;
 	struct irq_work wakeup;
+	struct work_struct sleeping_wakeup;
 	wait_queue_head_t *readers;
 	struct page **pages; /* the tail, then the read-only mapping in order */
 };

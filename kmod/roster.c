@@ -188,6 +188,7 @@ static void settle_in_background(struct work_struct *work)
 	list_for_each_entry(member, &members, node) {
 		if (note_arrivals(member))
 			zibs_target_clear_reachable(&member->subscriber.target, member->spared);
+		cond_resched();
 	}
 	for_each_possible_cpu(cpu)
 		zibs_roster_settle(cpu);
@@ -225,37 +226,35 @@ static void on_arrival_irq(struct irq_work *work)
 	request_settling();
 }
 
-static DEFINE_IRQ_WORK(arrival_irq, on_arrival_irq);
+static struct irq_work arrival_irq;
 
-static void on_arrival(struct zibs_target *target, unsigned int cpu)
+static void on_arrival(struct zibs_target *target, unsigned int cpu, u64 since_ns)
 {
 	struct zibs_member *member = container_of(target, struct zibs_member, subscriber.target);
 
 	if (READ_ONCE(member->by_cpu[cpu].arrived_ns))
 		return;
-	WRITE_ONCE(member->by_cpu[cpu].arrived_ns, ktime_get_mono_fast_ns());
+	WRITE_ONCE(member->by_cpu[cpu].arrived_ns, since_ns);
 	/* Nothing can be woken while the run queue is locked. */
 	irq_work_queue(&arrival_irq);
 }
 
-static int choose_spared_cpus(struct zibs_member *member, struct netlink_ext_ack *extack)
+static void choose_spared_cpus(struct zibs_member *member)
 {
 	struct zibs_target *target = &member->subscriber.target;
 	unsigned int cpu;
-	int err;
 
 	for_each_cpu(cpu, member->cpus)
 		WRITE_ONCE(member->by_cpu[cpu].arrived_ns, 0);
 	cpumask_copy(member->spared, member->cpus);
 	zibs_target_clear_reachable(target, member->spared);
 	if (cpumask_empty(member->spared))
-		return 0;
+		return;
 	cpumask_copy(member->watched, member->spared);
-	err = zibs_target_watch(target, member->watched, on_arrival, extack);
+	zibs_target_watch(target, member->watched, on_arrival);
 	/* It may have moved before the watch began. */
 	zibs_target_clear_reachable(target, member->spared);
 	cpumask_and(member->watched, member->watched, member->spared);
-	return err;
 }
 
 static void leave_locked(struct zibs_member *member, bool log_gaps)
@@ -283,11 +282,10 @@ static void leave_locked(struct zibs_member *member, bool log_gaps)
 int zibs_roster_join(struct zibs_member *member, bool force, struct netlink_ext_ack *extack)
 {
 	unsigned int cpu;
-	int err;
+	int err = 0;
 
-	err = choose_spared_cpus(member, extack);
-	if (err)
-		return err;
+	choose_spared_cpus(member);
+	zibs_sync_vmalloc();
 	zibs_machine_lock();
 	list_add_tail(&member->node, &members);
 	member->forbidden = false;
@@ -334,6 +332,7 @@ void zibs_roster_find_holder(enum zibs_unit_kind kind, const struct cpumask *cpu
 
 void __init zibs_roster_init(void)
 {
+	zibs_init_hard_irq_work(&arrival_irq, on_arrival_irq);
 	zibs_units_init(request_settling);
 }
 

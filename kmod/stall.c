@@ -36,7 +36,7 @@ static void queue_watch_work(struct irq_work *work)
 	schedule_work(&watch_work);
 }
 
-static DEFINE_IRQ_WORK(watch_irq, queue_watch_work);
+static struct irq_work watch_irq;
 
 void zibs_stall_note(void)
 {
@@ -49,6 +49,7 @@ void zibs_stall_note(void)
 void __init zibs_stall_init(void *own_handler)
 {
 	our_handler = own_handler;
+	zibs_init_hard_irq_work(&watch_irq, queue_watch_work);
 	zibs_machine_stalls = zibs_ibs.missing_nmis;
 	if (zibs_machine_stalls)
 		watch_other_handlers(NULL);

@@ -3,15 +3,16 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 #include <linux/tracepoint.h>
-#include <trace/events/cgroup.h>
 #include <trace/events/sched.h>
 
-#include "compat.h"
 #include "probe.h"
 #include "refusal.h"
 #include "target.h"
 
 #define PID_BITMAP_LONGS BITS_TO_LONGS(PID_MAX_LIMIT)
+
+static LIST_HEAD(watching);
+static DEFINE_MUTEX(watching_lock);
 
 void zibs_target_init(struct zibs_target *target)
 {
@@ -30,29 +31,15 @@ static void on_fork(void *data, struct task_struct *parent, struct task_struct *
 		set_bit(child->pid, target->processes);
 }
 
-static void on_switch(void *data, ZIBS_SWITCH_ARGS)
+void zibs_targets_note_task(struct task_struct *task, u64 since_ns)
 {
-	struct zibs_target *target = data;
 	unsigned int cpu = smp_processor_id();
-
-	if (cpumask_test_cpu(cpu, target->watched) && zibs_target_matches(target, next))
-		target->arrived(target, cpu);
-}
-
-/* A task that joins the cgroup while it runs may not be switched for a long time. */
-static void on_attach(void *data, struct cgroup *cgroup, const char *path, struct task_struct *task,
-		      bool whole_process)
-{
-	struct zibs_target *target = data;
-	struct task_struct *thread;
+	struct zibs_target *target;
 
 	rcu_read_lock();
-	for_each_thread(task, thread) {
-		unsigned int cpu = task_cpu(thread);
-
-		if (task_is_running(thread) && cpumask_test_cpu(cpu, target->watched) &&
-		    zibs_target_matches(target, thread))
-			target->arrived(target, cpu);
+	list_for_each_entry_rcu(target, &watching, watch_node) {
+		if (cpumask_test_cpu(cpu, target->watched) && zibs_target_matches(target, task))
+			target->arrived(target, cpu, since_ns ?: ktime_get_mono_fast_ns());
 	}
 	rcu_read_unlock();
 }
@@ -149,31 +136,18 @@ int zibs_target_add_cgroup(struct zibs_target *target, u32 fd, struct netlink_ex
 	return 0;
 }
 
-int zibs_target_watch(struct zibs_target *target, const struct cpumask *cpus,
-		      void (*arrived)(struct zibs_target *target, unsigned int cpu),
-		      struct netlink_ext_ack *extack)
+void zibs_target_watch(struct zibs_target *target, const struct cpumask *cpus,
+		       void (*arrived)(struct zibs_target *target, unsigned int cpu, u64 since_ns))
 {
-	int err;
-
-	check_trace_callback_type_sched_switch(on_switch);
-	check_trace_callback_type_cgroup_attach_task(on_attach);
 	if (target->watched)
-		return 0;
+		return;
 	target->arrived = arrived;
 	target->watched = cpus;
-	err = zibs_probe_register(ZIBS_TRACE_SWITCH, on_switch, target);
-	if (!err && target->cgroup) {
-		err = zibs_probe_register(ZIBS_TRACE_CGROUP_ATTACH, on_attach, target);
-		if (err) {
-			zibs_probe_unregister(ZIBS_TRACE_SWITCH, on_switch, target);
-			tracepoint_synchronize_unregister();
-		}
-	}
-	if (err) {
-		target->watched = NULL;
-		return zibs_refuse(extack, err, "the switch tracepoint cannot be used");
-	}
-	return 0;
+	mutex_lock(&watching_lock);
+	list_add_rcu(&target->watch_node, &watching);
+	mutex_unlock(&watching_lock);
+	/* Or a task could move unseen by both the switch and the caller's next look at it. */
+	smp_mb();
 }
 
 void zibs_target_clear_reachable(struct zibs_target *target, struct cpumask *cpus)
@@ -197,14 +171,17 @@ void zibs_target_release(struct zibs_target *target)
 	struct task_struct *thread;
 	unsigned long index;
 
-	if (target->processes)
+	if (target->watched) {
+		mutex_lock(&watching_lock);
+		list_del_rcu(&target->watch_node);
+		mutex_unlock(&watching_lock);
+	}
+	if (target->processes) {
 		zibs_probe_unregister(ZIBS_TRACE_FORK, on_fork, target);
-	if (target->watched)
-		zibs_probe_unregister(ZIBS_TRACE_SWITCH, on_switch, target);
-	if (target->watched && target->cgroup)
-		zibs_probe_unregister(ZIBS_TRACE_CGROUP_ATTACH, on_attach, target);
-	if (target->processes || target->watched)
 		tracepoint_synchronize_unregister();
+	}
+	if (target->watched)
+		synchronize_rcu();
 	kvfree(target->processes);
 	xa_for_each(&target->threads, index, thread)
 	{

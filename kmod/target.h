@@ -15,8 +15,9 @@ struct zibs_target {
 	struct xarray threads;	  /* each with a reference, by zibs_thread_index() */
 	struct cgroup *cgroup;
 	/* Called with interrupts off, when the target comes to a CPU of @watched. */
-	void (*arrived)(struct zibs_target *target, unsigned int cpu);
+	void (*arrived)(struct zibs_target *target, unsigned int cpu, u64 since_ns);
 	const struct cpumask *watched;
+	struct list_head watch_node;
 };
 
 void zibs_target_init(struct zibs_target *target);
@@ -25,10 +26,12 @@ void zibs_target_init(struct zibs_target *target);
 int zibs_target_add_task(struct zibs_target *target, u32 number, bool whole_process,
 			 struct netlink_ext_ack *extack);
 int zibs_target_add_cgroup(struct zibs_target *target, u32 fd, struct netlink_ext_ack *extack);
-int zibs_target_watch(struct zibs_target *target, const struct cpumask *cpus,
-		      void (*arrived)(struct zibs_target *target, unsigned int cpu),
-		      struct netlink_ext_ack *extack);
+void zibs_target_watch(struct zibs_target *target, const struct cpumask *cpus,
+		       void (*arrived)(struct zibs_target *target, unsigned int cpu, u64 since_ns));
 void zibs_target_release(struct zibs_target *target);
+
+/* With interrupts off: @task has had this CPU since @since_ns, or is about to if that is 0. */
+void zibs_targets_note_task(struct task_struct *task, u64 since_ns);
 
 /* Takes out of @cpus those where the target may run. */
 void zibs_target_clear_reachable(struct zibs_target *target, struct cpumask *cpus);

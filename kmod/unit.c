@@ -6,6 +6,8 @@
 #include "unit.h"
 
 #define WATCH_INTERVAL_NS (50 * NSEC_PER_MSEC)
+#define CLOSE_WATCH_INTERVAL_NS (ZIBS_SAMPLE_AGE_MAX_NS / 2)
+#define CLOSE_WATCH_NS (120 * NSEC_PER_MSEC)
 #define TIMER_MODE HRTIMER_MODE_ABS_PINNED_HARD
 /* So many foreign writes in a second come from a tool that uses the MSRs itself. */
 #define OVERWRITES_TO_YIELD 10
@@ -13,7 +15,7 @@
 /* The range from which hardware restarts the Op count after a flushed or filtered op. */
 #define RANDOM_START_RANGE 128
 /* Enough reads of the control register to carry any count that is near its end past it. */
-#define READS_TO_END 128
+#define READS_TO_END 32
 
 DEFINE_PER_CPU(struct zibs_cpu, zibs_cpus);
 
@@ -69,7 +71,7 @@ static void plan_steered_period(struct zibs_unit *unit, u32 length, u64 now_ns)
 }
 
 /* The unit must be stopped: before Zen 3, Fetch loads its count only as the enable bit rises. */
-static void write_control(struct zibs_unit *unit, u64 now_ns)
+void zibs_unit_arm(struct zibs_unit *unit, u64 now_ns)
 {
 	const struct zibs_unit_spec *spec = unit->spec;
 
@@ -82,7 +84,7 @@ static void write_control(struct zibs_unit *unit, u64 now_ns)
 		zibs_msr_write(spec->ctl2_msr, unit->settings.ctl2);
 }
 
-void zibs_unit_rearm(struct zibs_unit *unit, u64 now_ns)
+void zibs_unit_plan_next_lap(struct zibs_unit *unit, u64 now_ns)
 {
 	u32 longer = 0;
 
@@ -96,7 +98,17 @@ void zibs_unit_rearm(struct zibs_unit *unit, u64 now_ns)
 		plan_steered_period(unit, longer, now_ns);
 	else
 		plan_lap(unit);
-	write_control(unit, now_ns);
+}
+
+/*
+ * Another handler has claimed an NMI. AMD's core counter driver then claims every NMI for 100 ms,
+ * which would put all our older samples in doubt. Frequent looks keep them known to be young.
+ */
+void zibs_cpu_watch_closely(struct zibs_cpu *cpu, u64 now_ns)
+{
+	if (now_ns >= cpu->close_watch_until_ns)
+		irq_work_queue(&cpu->paused);
+	WRITE_ONCE(cpu->close_watch_until_ns, now_ns + CLOSE_WATCH_NS);
 }
 
 /* The unit must be stopped. The timer will log the gap and let it run again. */
@@ -113,8 +125,13 @@ void zibs_unit_lose(struct zibs_unit *unit, enum zibs_loss_cause cause)
 {
 	struct zibs_link *link;
 
-	for_each_link(link, unit)
-		zibs_total_add(&link->totals->lost[cause], 1);
+	for_each_link(link, unit) {
+		/* hold() has just seen the unit empty, so this is a sample of hold() itself. */
+		if (cause == ZIBS_LOSS_START_STOP && READ_ONCE(unit->holding))
+			zibs_total_add(&link->totals->filtered, 1);
+		else
+			zibs_total_add(&link->totals->lost[cause], 1);
+	}
 }
 
 /* A sample was taken, or may be erased, ahead of its own NMI, which will then find nothing. */
@@ -132,19 +149,18 @@ void zibs_cpu_expect_nmi(struct zibs_cpu *cpu, u64 now_ns)
  *
  * Return: the count that it had reached, or 0 if its lap was over.
  */
-static u32 disarm(struct zibs_unit *unit, enum zibs_loss_cause cause, u64 now_ns)
+static u32 stop_counter(struct zibs_unit *unit, enum zibs_loss_cause cause)
 {
 	u32 taken;
 	u64 ctl;
 
 	/* From here an NMI takes what it finds, but does not arm. */
 	WRITE_ONCE(unit->running, false);
-	zibs_cpu_expect_nmi(this_cpu_ptr(&zibs_cpus), now_ns);
 	if (zibs_has_cap(ZIBS_CAP_CTL2))
 		zibs_msr_write(unit->spec->ctl2_msr, ZIBS_CTL2_DISABLE);
 	taken = READ_ONCE(unit->taken);
 	ctl = zibs_msr_read(unit->spec->ctl_msr);
-	/* Without CTL2, a sample latched just here is erased unseen. Its NMI is expected. */
+	/* Without CTL2, a sample latched just here is erased unseen, and its NMI finds nothing. */
 	zibs_msr_write(unit->spec->ctl_msr, 0);
 	if (READ_ONCE(unit->taken) != taken)
 		return 0;
@@ -152,6 +168,12 @@ static u32 disarm(struct zibs_unit *unit, enum zibs_loss_cause cause, u64 now_ns
 		return count_of(unit, ctl);
 	zibs_unit_lose(unit, cause);
 	return 0;
+}
+
+static void disarm(struct zibs_unit *unit, enum zibs_loss_cause cause, u64 now_ns)
+{
+	zibs_cpu_expect_nmi(this_cpu_ptr(&zibs_cpus), now_ns);
+	stop_counter(unit, cause);
 }
 
 static void log_pause(const struct zibs_unit *unit, struct zibs_link *link, u64 now_ns)
@@ -178,7 +200,8 @@ static bool is_near_end(const struct zibs_unit *unit, u64 ctl)
  * Lets the NMI take a sample that the unit holds, while `current` still says whose it is. A unit
  * that another driver has written to, or whose NMI went missing, never tells; it is paused here.
  *
- * @stopping also waits for a sample that is all but due, which stopping the unit could erase.
+ * @stopping also waits for a sample that is all but due, which stopping the unit could erase. That
+ * takes it from the first few ops after the unit goes on, which are the module's own as well.
  */
 static void inspect(struct zibs_unit *unit, bool stopping, u64 now_ns)
 {
@@ -215,10 +238,14 @@ static void hold(struct zibs_unit *unit, u64 now_ns)
 {
 	u32 count;
 
+	/* First, to keep the way from the last look at the count to the stop short. */
+	zibs_cpu_expect_nmi(this_cpu_ptr(&zibs_cpus), now_ns);
 	inspect(unit, true, now_ns);
 	if (!READ_ONCE(unit->running))
 		return;
-	count = disarm(unit, ZIBS_LOSS_START_STOP, now_ns);
+	WRITE_ONCE(unit->holding, true);
+	count = stop_counter(unit, ZIBS_LOSS_START_STOP);
+	WRITE_ONCE(unit->holding, false);
 	/* A start beyond the end is undefined. */
 	unit->count = min(count, end_count(unit) - 1);
 	unit->stopped_ns = now_ns;
@@ -229,7 +256,7 @@ static void run_if_wanted(struct zibs_unit *unit, u64 now_ns)
 	if (!unit->wanted || READ_ONCE(unit->running) || READ_ONCE(unit->paused_ns))
 		return;
 	unit->off_ns += now_ns - unit->stopped_ns;
-	write_control(unit, now_ns);
+	zibs_unit_arm(unit, now_ns);
 }
 
 static bool is_wanted(const struct zibs_unit *unit, struct task_struct *task)
@@ -312,22 +339,22 @@ static void resume(struct zibs_unit *unit, u64 now_ns)
 		disarm(unit, ZIBS_LOSS_FOREIGN, now_ns);
 	for_each_link(link, unit)
 		log_pause(unit, link, now_ns);
-	unit->laps_left = unit->period.laps - 1;
-	plan_lap(unit);
+	if (unit->pause_cause != ZIBS_GAP_THROTTLE)
+		plan_lap(unit);
 	WRITE_ONCE(unit->paused_ns, 0);
 }
 
 /* Looks after both units, and sets the timer for the next time. */
 static void watch(struct zibs_cpu *cpu)
 {
-	u64 next_ns = ktime_get_mono_fast_ns() + WATCH_INTERVAL_NS;
+	u64 now_ns = ktime_get_mono_fast_ns(), next_ns = now_ns + WATCH_INTERVAL_NS;
 	int kind;
 
 	if (!zibs_cpu_claimed(cpu))
 		return;
 	for_each_unit_kind(kind) {
 		struct zibs_unit *unit = &cpu->units[kind];
-		u64 now_ns, resume_ns;
+		u64 resume_ns;
 
 		if (!unit->claimed || unit->yielded)
 			continue;
@@ -345,6 +372,9 @@ static void watch(struct zibs_cpu *cpu)
 		}
 		run_if_wanted(unit, ktime_get_mono_fast_ns());
 	}
+	now_ns = ktime_get_mono_fast_ns();
+	if (now_ns < READ_ONCE(cpu->close_watch_until_ns))
+		next_ns = min(next_ns, now_ns + CLOSE_WATCH_INTERVAL_NS);
 	hrtimer_start(&cpu->timer, ns_to_ktime(next_ns), TIMER_MODE);
 }
 

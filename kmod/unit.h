@@ -61,6 +61,7 @@ struct zibs_unit {
 	bool running;  /* and may arm it */
 	bool wanted;   /* a session's target has the CPU */
 	bool served;   /* the NMI under way took a sample, and left the unit stopped */
+	bool holding;  /* it is being stopped, to go on later from the same count */
 	bool yielded;  /* given up to a writer that keeps coming back */
 	u32 taken;     /* moves with each sample, so that interrupted code can tell */
 	u64 armed_ctl; /* the control bits of the present lap */
@@ -100,6 +101,7 @@ struct zibs_cpu {
 	u32 erratum_nmis;
 	u64 erratum_window_ns;
 
+	u64 close_watch_until_ns;
 	struct hrtimer timer;
 	struct irq_work paused;
 };
@@ -131,9 +133,11 @@ void zibs_unit_unlink(struct zibs_unit *unit, struct zibs_link *link);
 void zibs_cpu_run_task(struct task_struct *task);
 
 /* In the NMI, once a sample has been taken. */
-void zibs_unit_rearm(struct zibs_unit *unit, u64 now_ns);
+void zibs_unit_plan_next_lap(struct zibs_unit *unit, u64 now_ns);
 
 /* In the NMI or with interrupts off. */
+void zibs_unit_arm(struct zibs_unit *unit, u64 now_ns);
+void zibs_cpu_watch_closely(struct zibs_cpu *cpu, u64 now_ns);
 void zibs_unit_pause(struct zibs_unit *unit, enum zibs_gap_cause cause, u64 since_ns);
 void zibs_unit_lose(struct zibs_unit *unit, enum zibs_loss_cause cause);
 void zibs_cpu_expect_nmi(struct zibs_cpu *cpu, u64 now_ns);

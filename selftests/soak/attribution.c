@@ -3,13 +3,15 @@
  * A sample has the right task and time, or is not delivered, however late its NMI is. In a guest:
  *
  *	attribution-test task late|missing
- *	attribution-test time
+ *	attribution-test time|claimed
  *
- * Both run two pieces of code in turn, so that a sample's address says where it belongs.
+ * They run two pieces of code in turn, so that a sample's address says where it belongs.
  */
+#include <linux/perf_event.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -117,6 +119,15 @@ static uint64_t run_phase(void (*piece)(void))
 	return now_ns();
 }
 
+/* Where no erratum says so, the module learns from the first stall that there are any. */
+static void begin_and_stall(void)
+{
+	require(zen_set(ZEN_SWITCH_missing, 30));
+	trial_begin(&trial);
+	while (!trial_totals(&trial).lost[ZIBS_LOSS_STALL] || next_sample())
+		run_first();
+}
+
 /* Fetch's rare NMIs find the Op samples that raised none, often in the next phase. */
 static void test_time(void)
 {
@@ -125,11 +136,7 @@ static void test_time(void)
 
 	trial.settings.op.period = 65536;
 	trial.settings.fetch.period = 131072;
-	require(zen_set(ZEN_SWITCH_missing, 30));
-	trial_begin(&trial);
-	/* Where no erratum says so, the module learns from the first stall that there are any. */
-	while (!trial_totals(&trial).lost[ZIBS_LOSS_STALL] || next_sample())
-		run_first();
+	begin_and_stall();
 	while (checked < ENOUGH) {
 		uint64_t first_ended_ns = run_phase(run_first);
 
@@ -140,6 +147,30 @@ static void test_time(void)
 				sample->time_ns <= first_ended_ns + AGE_MAX_NS);
 		}
 	}
+	trial_end(&trial);
+}
+
+/*
+ * While a core counter overflows, its driver claims our NMIs too. The samples are many milliseconds
+ * apart, so without the close watch nearly all would be doubted. With it, only those are that come
+ * just after the host has held this CPU up.
+ */
+static void test_claimed(void)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .sample_period = 2000000 };
+	struct zibs_unit_totals before, after;
+
+	trial.settings.op.period = 1 << 20;
+	begin_and_stall();
+	require(zen_set(ZEN_SWITCH_missing, 0));
+	require(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0) >= 0);
+	before = after = trial_totals(&trial);
+	while (after.delivered - before.delivered < 100) {
+		while (!next_sample())
+			run_first();
+		after = trial_totals(&trial);
+	}
+	require(after.lost[ZIBS_LOSS_STALL] - before.lost[ZIBS_LOSS_STALL] < 50);
 	trial_end(&trial);
 }
 
@@ -154,14 +185,16 @@ int main(int argc, char **argv)
 	cpu_set_t cpus;
 
 	if (argc < 2 || !zen_present())
-		errx(2, "usage, in a guest: attribution-test task late|missing | time");
+		errx(2, "usage, in a guest: attribution-test task late|missing | time | claimed");
 	CPU_ZERO(&cpus);
 	CPU_SET(0, &cpus);
 	require(!sched_setaffinity(0, sizeof(cpus), &cpus) && !atexit(restore_switches));
 	deadline_ns = now_ns() + PATIENCE_NS;
 	if (argc > 2)
 		test_task(argv[2]);
-	else
+	else if (!strcmp(argv[1], "time"))
 		test_time();
+	else
+		test_claimed();
 	return 0;
 }

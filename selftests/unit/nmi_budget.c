@@ -20,6 +20,7 @@ struct cpu {
 	uint64_t now_ns;
 	uint64_t nmi_ns;
 	unsigned int pauses;
+	unsigned int sessions;
 };
 
 static struct cpu cpu_with(unsigned int thousandths)
@@ -33,7 +34,7 @@ static struct cpu cpu_with(unsigned int thousandths)
 /* Every NMI lands on the same instruction, as in the tightest loop. */
 static void interrupt(struct cpu *cpu, uint64_t after_ns, uint64_t spent_ns, bool spaced)
 {
-	struct zibs_nmi nmi = { cpu->now_ns + after_ns, spent_ns, LOOP_IP, spaced };
+	struct zibs_nmi nmi = { cpu->now_ns + after_ns, spent_ns, LOOP_IP, cpu->sessions, spaced };
 
 	cpu->now_ns = nmi.entered_ns + spent_ns;
 	cpu->nmi_ns += spent_ns;
@@ -114,6 +115,16 @@ static void test_forgiven_nmis_leave_the_cpu_time_to_run(void **state)
 	assert_true(cpu.now_ns - SECOND - cpu.nmi_ns > 1000 * 3 * MS);
 }
 
+static void test_nothing_is_forgiven_that_sessions_could_cause(void **state)
+{
+	struct cpu cpu = cpu_with(10);
+
+	cpu.sessions = ZIBS_UNIT_SESSIONS_MAX;
+	for (int i = 0; i < 3000; i++)
+		interrupt(&cpu, US, i % 3 ? 4 * MS : US, true);
+	assert_true(thousandths_in_nmis(&cpu) <= 10);
+}
+
 static void test_starting_again_pays_no_debt(void **state)
 {
 	struct cpu cpu = cpu_with(ZIBS_BUDGET_DEFAULT);
@@ -153,6 +164,7 @@ int main(void)
 		cmocka_unit_test(test_one_long_nmi_is_forgiven),
 		cmocka_unit_test(test_a_run_of_long_nmis_is_not),
 		cmocka_unit_test(test_forgiven_nmis_leave_the_cpu_time_to_run),
+		cmocka_unit_test(test_nothing_is_forgiven_that_sessions_could_cause),
 		cmocka_unit_test(test_starting_again_pays_no_debt),
 		cmocka_unit_test(test_the_interval_that_it_allows_needs_no_pause),
 	};

@@ -11,4 +11,5 @@ done
 check "late NMIs give no sample to the next task" attribution-test task late
 check "nor do missing ones" attribution-test task missing
 check "a sample that another NMI finds does not get its time" attribution-test time
+check "a handler that claims every NMI costs no run of samples" attribution-test claimed
 finish
