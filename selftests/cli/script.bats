@@ -25,6 +25,13 @@ samples() {
 	taskset -c "$(taskset -pc $$ | grep -o '[0-9]*$')" zibs script --csv -F time | tail -n +2 | cmp - expected
 }
 
+# A thread's stack is as large as the limit on stacks, which here exceeds the limit on memory.
+@test "it does without threads that cannot be started" {
+	synthesize out.bin <<<$'event\nsamples count=40000'
+	(ulimit -s 4000000 -v 2000000 && timeout 300 zibs script --csv -F time) | tail -n +2 |
+		cmp - <(seq 1000000000000 1000000 1039999000000)
+}
+
 @test "JSON Lines have typed values, addresses as strings, and null for the invalid" {
 	synthesize_ops
 	[ "$(samples --json | jq -s length)" = 100 ]

@@ -110,6 +110,20 @@ static int take_sample(struct zibs_cursor *cursor G_GNUC_UNUSED, const struct zi
 		       0;
 }
 
+/* GLib returns a pool even if it could start no thread, and work pushed to that is never done. */
+static GThreadPool *start_pool(struct printer *printer)
+{
+	g_autoptr(GError) error = NULL;
+	GThreadPool *pool =
+		g_thread_pool_new(spell_batch, printer, (int)printer->lane_count - 1, TRUE, &error);
+
+	if (!error)
+		return pool;
+	if (pool)
+		g_thread_pool_free(pool, TRUE, FALSE);
+	return NULL;
+}
+
 static int run_lanes(struct printer *printer, struct zibs_error *err)
 {
 	const struct listing *listing = printer->listing;
@@ -121,8 +135,7 @@ static int run_lanes(struct printer *printer, struct zibs_error *err)
 	zibs_cursor_want_regs(cursor, selection_regs(printer->selection, &listing->fields));
 	stream_end(stream_new(listing->format, printer->names, listing->fields.count));
 	if (printer->lane_count > 1)
-		printer->pool = g_thread_pool_new(spell_batch, printer,
-						  (int)printer->lane_count - 1, TRUE, NULL);
+		printer->pool = start_pool(printer);
 	printer->filling = g_async_queue_pop(printer->lanes[0].idle);
 	status = zibs_cursor_read_ordered(cursor, take_sample, printer, err);
 	for (size_t i = 0; i < printer->lane_count; i++)
