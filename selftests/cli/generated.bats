@@ -1,12 +1,13 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck disable=SC2154 # set by bats
+# shellcheck disable=SC2030,SC2031,SC2154 # set by bats
 # Code that is generated at run time. symbols/runtime.c names its thread after what it really runs.
 
 load synthetic
 
 setup_file() {
 	gcc -O1 -static -o "$BATS_FILE_TMPDIR/runtime" "$BATS_TEST_DIRNAME/symbols/runtime.c"
+	gcc -O1 -pthread -o "$BATS_FILE_TMPDIR/java" "$BATS_TEST_DIRNAME/symbols/jvm.c"
 	export runtime=$BATS_FILE_TMPDIR/runtime
 }
 
@@ -113,6 +114,182 @@ named_pairs() {
 	zibs archive
 	rm jit-*.dump
 	[ "$(pairs out.zip)" = 'new:new old:old' ]
+}
+
+# Runs $runtime, which lists no code, until the test ends.
+start_without_map() {
+	"$@" run=unlisted wait=go run=unlisted run=unlisted run=done wait=never 3>&- &
+	background=$!
+	map=/tmp/perf-$background.map
+	echo "$map" >>maps
+	until grep -q ^70000000 "/proc/$background/maps"; do sleep 0.01; done
+}
+
+record_to_its_end() {
+	# shellcheck disable=SC2016 # for the inner shell
+	record -p $background -- sh -c 'touch go; until grep -q done /proc/$0/comm; do sleep 0.02; done' \
+		$background
+}
+
+# Neither a report nor an archive has anything of the map.
+map_is_refused() {
+	run -0 --separate-stderr pairs
+	[[ $output == *:null* && $output != *secret* && $stderr == *'is a link, or is no plain file'* ]]
+	run -0 --separate-stderr zibs archive --json -o "$1.zip"
+	[[ $output == *recording* && $output != *perf-map* ]]
+}
+
+@test "a map that is a link is neither read nor archived" {
+	start_without_map "$runtime"
+	echo "$map.target" >>maps
+	echo '70000000 a secret' >"$map.target"
+	ln -s "$map.target" "$map"
+	record_to_its_end
+	map_is_refused symbolic
+	ln -f "$map.target" "$map"
+	map_is_refused hard
+	rm "$map.target"
+	[[ $(pairs) == *:secret* ]]
+	disown && kill -9 $background
+	while [[ -e /proc/$background ]]; do sleep 0.01; done
+	mv "$map" "$map.target"
+	ln -s "$map.target" "$map"
+	map_is_refused ended
+}
+
+@test "a living process's map is its user's, or root's and no secret" {
+	((EUID == 0)) || skip "only root can give a file away"
+	chmod 755 .
+	cp "$runtime" .
+	start_without_map setpriv --reuid 65534 ./runtime
+	echo '70000000 a secret' >"$map"
+	chown 65533 "$map"
+	record_to_its_end
+	map_is_refused stranger
+	chown 0 "$map"
+	chmod 600 "$map"
+	map_is_refused root
+	chmod 644 "$map"
+	[[ $(pairs) == *:secret* ]]
+	chown 65534 "$map"
+	chmod 600 "$map"
+	[[ $(pairs) == *:secret* ]]
+}
+
+@test "a map that is beyond the budget is left out, with a warning" {
+	start_without_map "$runtime"
+	truncate -s 1025M "$map"
+	record_to_its_end 2>warnings
+	[ "$(grep -c "the perf map of process $background is left out" warnings)" = 1 ]
+	run -0 --separate-stderr pairs
+	[[ $stderr == *'together may take 1 GiB'* ]]
+}
+
+# start_mock PROGRAM [MODE]: symbols/jvm.c, under that name.
+start_mock() {
+	cp "$BATS_FILE_TMPDIR/java" "$1"
+	[[ -e libjvm.so ]] || touch libjvm.so libjli.so
+	rm -f said
+	"./$1" "${@:2}" >said 3>&- &
+	background=$!
+	trigger=/tmp/.attach_pid$background
+	printf '%s\n' "$trigger" "/tmp/.java_pid$background" >>maps
+	until grep -sq ready said && grep -q sleeping "/proc/$background/status"; do sleep 0.01; done
+}
+
+# mock_said WORDS: ends it. Repeats count once.
+mock_said() {
+	kill $background
+	wait $background
+	background=
+	[ "$(uniq said | xargs)" = "$1" ]
+}
+
+# record_until WORD [OPTION...]: until the mock says it.
+record_until() {
+	record "${@:2}" -p $background -- timeout 60 sh -c "until grep -q $1 said; do sleep 0.05; done"
+}
+
+# record_a_look [OPTION...]: until zibs holds the map open, which comes after its asking.
+record_a_look() {
+	echo "/tmp/perf-$background.map" | tee -a maps | xargs touch
+	# shellcheck disable=SC2016 # for the inner shell
+	record "$@" -p $background -- sh -c 'for _ in $(seq 3000); do
+		ls -l /proc/$PPID/fd | grep -q perf-$0.map && exit; sleep 0.02; done; exit 1' $background
+}
+
+is_not_signalled() {
+	record_a_look "$@"
+	[ ! -e "$trigger" ]
+	kill -CONT $background
+	mock_said ready
+}
+
+@test "only a java launcher that has a signal dispatcher is signalled" {
+	start_mock java
+	record_until asked
+	[ ! -e "$trigger" ]
+	mock_said 'ready signalled asked'
+	start_mock postgres
+	is_not_signalled
+	start_mock java xrs
+	is_not_signalled
+	rm libjli.so
+	start_mock java
+	is_not_signalled
+}
+
+@test "a JVM that is stopped or traced is not signalled" {
+	start_mock java
+	kill -STOP $background
+	until grep -q stopped "/proc/$background/status"; do sleep 0.01; done
+	is_not_signalled
+	start_mock java traced
+	! grep -q untraceable said || skip "this user cannot trace"
+	is_not_signalled
+}
+
+@test "a recording of CPUs signals no JVM, but uses a socket that is there" {
+	cpus=$(</sys/devices/system/cpu/online)
+	start_mock java
+	is_not_signalled -C "$cpus"
+	start_mock java listening
+	record_until asked -C "$cpus"
+	mock_said 'ready asked'
+}
+
+@test "a JVM that the command starts is signalled" {
+	cp "$BATS_FILE_TMPDIR/java" .
+	touch libjvm.so libjli.so
+	# shellcheck disable=SC2016 # for the inner shell
+	record -- timeout 60 sh -c 'sleep 0.05; ./java >said & echo /tmp/.java_pid$!
+		until grep -sq asked said; do sleep 0.02; done; kill $!; wait'
+	[ "$(uniq said | xargs)" = 'ready signalled asked' ]
+}
+
+@test "the trigger file outlasts a signal that had no effect yet" {
+	start_mock java deaf
+	record_until signalled
+	[ -f "$trigger" ]
+	mock_said 'ready signalled'
+}
+
+@test "a trigger file that was left over is used, unless it is a link" {
+	start_mock java
+	ln -s "$PWD/said" "$trigger"
+	record_a_look
+	[ "$(<said)" = ready ]
+	rm "$trigger"
+	touch "$trigger"
+	record_until asked
+	[ ! -e "$trigger" ]
+	mock_said 'ready signalled asked'
+}
+
+@test "a JVM that once did not answer is still asked at the end" {
+	start_mock java slow
+	record_until given
+	mock_said 'ready given up on asked'
 }
 
 @test "a JVM is asked for its map, and is told nothing if it forbids that" {

@@ -14,6 +14,8 @@
 
 #define PID 100
 
+static size_t spent;
+
 static void add(struct jit_history *history, uint32_t pid, const char *lines, uint64_t after_ns,
 		uint64_t by_ns)
 {
@@ -130,7 +132,7 @@ static struct jit_history *history_of(struct map_log *log, int fd)
 
 static void lines_that_a_buffer_held_back_are_not_trusted_to_be_new(void **state)
 {
-	struct map_log *log = map_log_create();
+	struct map_log *log = map_log_create(&spent);
 	int fd = memfd_create("map", 0);
 	struct jit_history *history;
 	uint64_t between_ns;
@@ -145,7 +147,7 @@ static void lines_that_a_buffer_held_back_are_not_trusted_to_be_new(void **state
 	assert_string_equal(name_at(history, PID, 0x1000, between_ns), "prompt");
 	jit_history_destroy(history);
 
-	log = map_log_create();
+	log = map_log_create(&spent);
 	map_log_look(log, fd, 0);
 	between_ns = zibs_now_ns();
 	map_log_look(log, fd, 0);
@@ -160,7 +162,7 @@ static void lines_that_a_buffer_held_back_are_not_trusted_to_be_new(void **state
 
 static void what_changed_between_two_snapshots_has_no_name_there(void **state)
 {
-	struct map_log *log = map_log_create();
+	struct map_log *log = map_log_create(&spent);
 	int fd = memfd_create("map", 0);
 	uint64_t first_ns = zibs_now_ns(), between_ns;
 	struct jit_history *history;
@@ -177,6 +179,35 @@ static void what_changed_between_two_snapshots_has_no_name_there(void **state)
 	assert_string_equal(name_at(history, PID, 0x2000, between_ns), "?");
 	assert_string_equal(name_at(history, PID, 0x2000, zibs_now_ns()), "comes");
 	jit_history_destroy(history);
+}
+
+static void maps_share_one_budget(void **state)
+{
+	size_t before = JIT_BUDGET_BYTES - 100000, total = before;
+	struct map_log *first = map_log_create(&total), *second = map_log_create(&total);
+	struct map_log *snapshots = map_log_create(&total), *short_lines = map_log_create(&total);
+	int fd = memfd_create("map", 0);
+
+	assert_int_equal(ftruncate(fd, 60000), 0);
+	map_log_look(first, fd, 0);
+	map_log_look(second, fd, 0);
+	map_log_look_at_snapshot(snapshots, fd, 0, 1);
+	assert_false(map_log_was_dropped(first));
+	assert_true(map_log_was_dropped(second) && map_log_was_dropped(snapshots));
+	assert_int_equal(total, before + 60000);
+	map_log_destroy(first);
+	rewrite(fd, "1 1 a\n");
+	map_log_look(second, fd, 0);
+	assert_true(map_log_is_empty(second));
+	for (int line = 0; line < 2000; line++)
+		append(fd, "1 1 a\n");
+	map_log_look(short_lines, fd, 0);
+	assert_true(map_log_was_dropped(short_lines));
+	assert_int_equal(total, before);
+	map_log_destroy(second);
+	map_log_destroy(snapshots);
+	map_log_destroy(short_lines);
+	close(fd);
 }
 
 #define PUT(dump, type, ...) \
@@ -223,11 +254,43 @@ static void jitdumps_as_runtimes_spoil_them(void **state)
 	zibs_buffer_release(&dump);
 }
 
+/* Reading the path again for each entry would take hours. */
+static void many_lines_may_share_a_long_path(void **state)
+{
+	const uint32_t count = 1 << 18, length = 1 << 22;
+	struct jit_history *history = jit_history_create();
+	g_autofree char *path = g_strnfill(length, 'a');
+	struct zibs_buffer dump = {}, stored = {};
+
+	PUT(&dump, uint32_t, 0x4a695444, 1, 40, 62, 0, PID, 0, 0, 0, 0);
+	PUT(&dump, uint32_t, 2, 32 + count * 18 + length - 1, 1, 0);
+	PUT(&dump, uint64_t, 0x1000, count);
+	for (uint32_t line = 1; line <= count; line++) {
+		PUT(&dump, uint64_t, 0x1000, line);
+		zibs_put(&dump, line == 1 ? path : "\xff", line == 1 ? length + 1 : 2);
+	}
+	PUT(&dump, uint32_t, 0, 56 + 2 + 8, 1, 0, PID, PID);
+	PUT(&dump, uint64_t, 0x1000, 0x1000, 8, 1);
+	zibs_put(&dump, "f", 2);
+	PUT(&dump, uint64_t, 0);
+	jitdump_parse(history, PID, dump.data, dump.size, (struct zibs_range){ 0, 1 });
+	jit_history_index(history);
+	assert_string_equal(name_at(history, PID, 0x1000, 5), "f");
+	assert_int_equal(jit_history_code(history, 0x1000)->line_count, count);
+	jit_history_encode(history, &stored);
+	assert_in_range(stored.size, length, 2 * length);
+	jit_history_destroy(history);
+	zibs_buffer_release(&dump);
+	zibs_buffer_release(&stored);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(perf_maps_as_runtimes_write_them),
 		cmocka_unit_test(jitdumps_as_runtimes_spoil_them),
+		cmocka_unit_test(many_lines_may_share_a_long_path),
+		cmocka_unit_test(maps_share_one_budget),
 		cmocka_unit_test(names_follow_the_time_also_when_stored),
 		cmocka_unit_test(lines_that_a_buffer_held_back_are_not_trusted_to_be_new),
 		cmocka_unit_test(what_changed_between_two_snapshots_has_no_name_there),

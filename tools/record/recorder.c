@@ -57,6 +57,12 @@ static int set_up_counters(struct recorder *recorder)
 	return recorder->options->bandwidth ? meter_open(&config, &recorder->counters) : 0;
 }
 
+static bool names_tasks(const struct targets *targets)
+{
+	return targets_is_command(targets) ||
+	       (!targets->all && !targets->cpus && (targets->pids->len || targets->tids->len));
+}
+
 static int set_up(struct recorder *recorder)
 {
 	struct zibs_error *err = &recorder->err;
@@ -67,7 +73,7 @@ static int set_up(struct recorder *recorder)
 	if (zibs_writer_create(recorder->output.fd, recorder->sampler, &recorder->writer, err))
 		return fail_output(recorder);
 	job_place_write(recorder->writer, launcher_place());
-	recorder->pins = pins_create(recorder->writer);
+	recorder->pins = pins_create(recorder->writer, names_tasks(&recorder->options->targets));
 	region_tracer_tap(recorder->regions, recorder->writer,
 			  !zibs_sampler_polls(recorder->sampler));
 	return 0;

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "diag.h"
 #include "errors.h"
 #include "symbols/bundle.h"
 #include "symbols/jit_files.h"
@@ -13,6 +14,7 @@
 #define JIT_REMEDY                                                            \
 	"have the runtime write it: node --perf-basic-prof, python -X perf, " \
 	"java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
+#define OVER_BUDGET "all perf maps and jitdumps together may take 1 GiB"
 /* Some runtimes log the code that they had before they began the dump. */
 #define DUMP_SLACK_NS NSEC_PER_SEC
 
@@ -24,11 +26,41 @@ struct suspect {
 	bool generates;
 };
 
-static int open_map(const char *root, const char *directory, uint32_t pid, struct stat *status)
+bool jit_is_file_of(uid_t user, const struct stat *status)
+{
+	return user == NO_USER || status->st_uid == user ||
+	       (!status->st_uid && status->st_mode & S_IROTH);
+}
+
+int jit_open_file(const char *root, const char *path, uid_t user, struct stat *status)
+{
+	g_autofree char *directory = g_path_get_dirname(path), *name = g_path_get_basename(path);
+	int parent = open_handle(root, directory), handle, fd = -EPERM;
+
+	if (parent < 0)
+		return parent;
+	handle = openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	handle = handle < 0 ? -errno : handle;
+	close(parent);
+	if (handle < 0)
+		return handle;
+	if (!fstat(handle, status) && S_ISREG(status->st_mode) && status->st_nlink == 1 &&
+	    jit_is_file_of(user, status))
+		fd = reopen_handle(handle);
+	close(handle);
+	return fd;
+}
+
+static int open_map(const char *root, const char *directory, uint32_t pid, uid_t user,
+		    struct stat *status)
 {
 	g_autofree char *path = g_strdup_printf("%s/" PERF_MAP_NAME, directory, (int)pid);
+	int fd = jit_open_file(root, path, user, status);
 
-	return open_regular(root, path, status);
+	if (fd < 0 || status->st_size)
+		return fd;
+	close(fd);
+	return -ENOENT;
 }
 
 /* One that the user vouches for: under --symfs, or in an archive. */
@@ -40,9 +72,9 @@ static int open_given_map(const struct search *search, uint32_t pid, struct stat
 	int fd = bundle_open_member(search->lookup.bundle, member, status);
 
 	if (fd < 0 && search->symfs)
-		fd = open_map(search->symfs, "/tmp", pid, status);
+		fd = open_map(search->symfs, "/tmp", pid, NO_USER, status);
 	if (fd < 0 && search->symfs)
-		fd = open_map(search->symfs, "", pid, status);
+		fd = open_map(search->symfs, "", pid, NO_USER, status);
 	return fd;
 }
 
@@ -74,6 +106,21 @@ static bool was_begun_before_the_end(const struct search *search, int fd)
 	return is_before_the_end(search, begun->tv_sec * NSEC_PER_SEC + begun->tv_nsec);
 }
 
+/* Return: when the recorded process began, if it still runs; or 0. */
+static uint64_t living_since_ns(const struct search *search, uint32_t pid)
+{
+	uint64_t born_ns = was_recorded_here(search) ? process_born_ns((pid_t)pid) : 0;
+
+	return is_before_the_end(search, zibs_clock_ns(CLOCK_REALTIME) - zibs_now_ns() + born_ns) ?
+		       born_ns :
+		       0;
+}
+
+static uid_t living_user(const struct search *search, uint32_t pid)
+{
+	return living_since_ns(search, pid) ? process_user((pid_t)pid) : NO_USER;
+}
+
 /*
  * Process ids come round again. A map is another process's if it was finished before ours began, or
  * begun after the recording; unless ours still runs, as a JVM that is asked for its map afterwards.
@@ -82,13 +129,15 @@ static int open_local_map(const struct search *search, uint32_t pid, uint64_t bo
 			  struct stat *status)
 {
 	g_autofree char *root = g_strdup_printf("/proc/%u/root", pid);
-	uint64_t living_ns = was_recorded_here(search) ? process_born_ns((pid_t)pid) : 0;
-	bool lives = living_ns && is_before_the_end(search, zibs_clock_ns(CLOCK_REALTIME) -
-								    zibs_now_ns() + living_ns);
-	int fd = lives ? open_map(root, "/tmp", process_own_pid((pid_t)pid), status) : -ENOENT;
+	uint64_t living_ns = living_since_ns(search, pid);
+	uid_t user = living_user(search, pid);
+	/* Without a user to check the file against, the process's own root is not to be trusted. */
+	bool lives = living_ns && user != NO_USER;
+	int fd =
+		lives ? open_map(root, "/tmp", process_own_pid((pid_t)pid), user, status) : -ENOENT;
 
-	if (fd < 0)
-		fd = open_map("/", "/tmp", pid, status);
+	if (fd < 0 && fd != -EPERM)
+		fd = open_map("/", "/tmp", pid, user, status);
 	if (fd < 0 ||
 	    (was_recorded_here(search) && (lives || was_begun_before_the_end(search, fd)) &&
 	     written_by_ns(status, wall_offset_ns(search)) >=
@@ -113,28 +162,39 @@ int jit_open_map(const struct search *search, const struct zibs_binary *binary, 
 /* Return: its bytes, for g_free(); or NULL. */
 static void *read_whole(int fd, size_t size)
 {
-	g_autofree void *bytes = size <= JIT_FILE_BYTES_MAX ? g_try_malloc(size) : NULL;
+	g_autofree void *bytes = g_try_malloc(size);
 
 	return bytes && !zibs_read_at(fd, bytes, size, 0) ? g_steal_pointer(&bytes) : NULL;
 }
 
-int jit_open_dump(const char *root, const struct zibs_binary *dump)
+static bool fits_budget(const struct jit_history *history, size_t bytes)
+{
+	return jit_spend(&(size_t){ history->spent }, bytes);
+}
+
+void jit_tell_of_drop(struct jit_history *history, uint32_t pid, const char *file)
+{
+	struct jit_task *task = jit_history_task(history, pid);
+
+	warning("the %s of process %u is left out: " OVER_BUDGET, file, pid);
+	task->failure = task->failure ?: g_new0(struct zibs_error, 1);
+	zibs_fail(task->failure, -EFBIG, NULL, "its %s was left out", file);
+}
+
+int jit_open_dump(const char *root, const struct zibs_binary *dump, uid_t user)
 {
 	const char *roots[] = { root, "/" };
 
-	for (size_t at = 0; at < ARRAY_SIZE(roots); at++) {
-		int handle = open_handle(roots[at], dump->name), fd = -ENOENT;
+	/* If it has gone, its root would be another process's. */
+	for (size_t at = user == NO_USER; at < ARRAY_SIZE(roots); at++) {
 		struct stat status;
+		int fd = jit_open_file(roots[at], dump->name, user, &status);
 
-		if (handle < 0)
+		if (fd < 0)
 			continue;
-		/* It may be empty yet. */
-		if (!fstat(handle, &status) && S_ISREG(status.st_mode) &&
-		    (!dump->inode || status.st_ino == dump->inode))
-			fd = reopen_handle(handle);
-		close(handle);
-		if (fd >= 0)
+		if (!dump->inode || status.st_ino == dump->inode)
 			return fd;
+		close(fd);
 	}
 	return -ENOENT;
 }
@@ -142,13 +202,20 @@ int jit_open_dump(const char *root, const struct zibs_binary *dump)
 bool jit_read_dump(struct jit_history *history, uint32_t pid, int fd, struct zibs_range plausible,
 		   bool has_map)
 {
-	struct stat status;
-	g_autofree void *bytes =
-		fd < 0 || fstat(fd, &status) ? NULL : read_whole(fd, status.st_size);
 	size_t count = history->codes->len;
+	g_autofree void *bytes = NULL;
+	struct stat status;
 
+	if (fd < 0 || fstat(fd, &status))
+		return false;
+	if (!fits_budget(history, status.st_size)) {
+		jit_tell_of_drop(history, pid, "jitdump");
+		return false;
+	}
+	bytes = read_whole(fd, status.st_size);
 	if (!bytes || (has_map && !jitdump_is_whole(bytes, status.st_size)))
 		return false;
+	history->spent += status.st_size;
 	plausible.first -= MIN(plausible.first, DUMP_SLACK_NS);
 	plausible.last += DUMP_SLACK_NS;
 	jitdump_parse(history, pid, bytes, status.st_size, plausible);
@@ -163,13 +230,15 @@ static bool read_dump(struct jit_history *history, const struct search *search, 
 	g_autofree char *name = g_path_get_basename(suspect->dump.name);
 	struct zibs_range plausible = { suspect->dump_mapped_ns, 0 };
 	struct stat status;
-	int fd = search->symfs ? open_regular(search->symfs, suspect->dump.name, &status) : -ENOENT;
+	int fd = search->symfs ?
+			 jit_open_file(search->symfs, suspect->dump.name, NO_USER, &status) :
+			 -ENOENT;
 	bool used;
 
 	if (fd < 0 && search->symfs)
-		fd = open_regular(search->symfs, name, &status);
+		fd = jit_open_file(search->symfs, name, NO_USER, &status);
 	if (fd < 0 && was_recorded_here(search))
-		fd = jit_open_dump(root, &suspect->dump);
+		fd = jit_open_dump(root, &suspect->dump, living_user(search, pid));
 	if (fd < 0)
 		return false;
 	/* perf's samples are on the runtimes' clock only with -k mono, and it then notes the
@@ -190,8 +259,11 @@ static void explain(struct jit_task *task, uint32_t pid, int code)
 			  "/tmp/perf-%u.map is not from this run", pid);
 	else if (code == -ENOENT || code == -ENOEXEC)
 		zibs_fail(err, code, JIT_REMEDY, "it has no /tmp/perf-%u.map", pid);
-	else if (code == -EFBIG)
-		zibs_fail(err, code, NULL, "/tmp/perf-%u.map is larger than 1 GiB", pid);
+	else if (code == -EPERM)
+		zibs_fail(err, code,
+			  "if you trust it, copy it to a directory and give that to --symfs",
+			  "/tmp/perf-%u.map is a link, or is no plain file of the process's user",
+			  pid);
 	else
 		zibs_fail(err, code, NULL, "/tmp/perf-%u.map cannot be read: %s", pid,
 			  g_strerror(-code));
@@ -200,10 +272,15 @@ static void explain(struct jit_task *task, uint32_t pid, int code)
 static int read_map(struct jit_history *history, uint32_t pid, int fd, const struct stat *status,
 		    uint64_t by_ns)
 {
-	g_autofree char *text = read_whole(fd, status->st_size);
+	bool fits = fits_budget(history, status->st_size);
+	g_autofree char *text = fits ? read_whole(fd, status->st_size) : NULL;
 
-	if (!text)
-		return status->st_size > JIT_FILE_BYTES_MAX ? -EFBIG : -EIO;
+	if (fits && !text)
+		return -EIO;
+	if (!fits || !jit_spend(&history->spent, perf_map_cost(text, status->st_size))) {
+		jit_tell_of_drop(history, pid, "perf map");
+		return 0;
+	}
 	perf_map_parse(history, pid, text, status->st_size, (struct window){ 0, by_ns });
 	return 0;
 }
@@ -216,7 +293,7 @@ static void read_process(struct jit_history *history, const struct search *searc
 	struct stat status;
 	int fd, ret = 0;
 
-	if (task->has_code)
+	if (task->has_code || task->failure)
 		return;
 	fd = open_given_map(search, pid, &status);
 	/* A copy's time says nothing of its lines, but the original's does. */
@@ -228,7 +305,7 @@ static void read_process(struct jit_history *history, const struct search *searc
 		ret = fd < 0 ? fd : read_map(history, pid, fd, &status, by_ns);
 	if (fd >= 0)
 		close(fd);
-	if (ret)
+	if (ret && !task->failure)
 		explain(task, pid, ret);
 }
 

@@ -27,7 +27,8 @@ static void put_code(struct zibs_buffer *to, const struct jit_code *code)
 	zibs_put_varint(to, code->line_count);
 	for (const struct jit_line *line = code->lines;
 	     line && line < code->lines + code->line_count; line++) {
-		bool repeats = line > code->lines && !strcmp(line->path, line[-1].path);
+		bool repeats = line > code->lines &&
+			       (line->path == line[-1].path || !strcmp(line->path, line[-1].path));
 
 		zibs_put_varint(to, line->offset);
 		zibs_put_varint(to, line->number);

@@ -60,6 +60,7 @@ struct jit_history {
 	GHashTable *tasks; /* by pid */
 	GStringChunk *texts;
 	GPtrArray *kept; /* whatever else the codes point to, for g_free() */
+	size_t spent;	 /* of JIT_BUDGET_BYTES */
 	bool has_lines;
 	GArray *lives;
 	struct zibs_maps maps;

@@ -17,13 +17,17 @@ struct jit_watch {
 	GThread *thread;
 	GHashTable *living; /* the thread's: runtimes by pid */
 	GPtrArray *ended;
+	size_t spent;	   /* on their maps */
+	uint64_t named_ns; /* when the user's choice of processes was looked up, or 0 if there is
+			      none */
 };
 
-struct jit_watch *jit_watch_create(void)
+struct jit_watch *jit_watch_create(bool named)
 {
 	struct jit_watch *watch = g_new(struct jit_watch, 1);
 
 	*watch = (struct jit_watch){
+		.named_ns = named ? zibs_now_ns() : 0,
 		.told = g_hash_table_new(NULL, NULL),
 		.news = g_async_queue_new_full(g_free),
 		.living = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)runtime_destroy),
@@ -58,11 +62,13 @@ static void take_news(struct jit_watch *watch, const struct zibs_sideband *chang
 		void *parent = GUINT_TO_POINTER(forks ? change->fork.parent_pid : 0);
 
 		runtime = runtime_create((pid_t)change->pid,
-					 g_hash_table_lookup(watch->living, parent));
+					 g_hash_table_lookup(watch->living, parent), &watch->spent);
 		g_hash_table_insert(watch->living, GUINT_TO_POINTER(change->pid), runtime);
 	}
+	/* The mappings that were there before the recording have no time. */
 	if (runtime && !forks)
-		runtime_note_mapping(runtime, change);
+		runtime_note_mapping(runtime, change,
+				     watch->named_ns ? MAX(watch->named_ns, change->time_ns) : 0);
 }
 
 static void *follow(void *arg)
@@ -139,6 +145,7 @@ void jit_watch_finish(struct jit_watch *watch, struct jit_history *history)
 {
 	stop(watch);
 	look_at_all(watch, true);
+	history->spent += watch->spent;
 	for (size_t at = 0; at < watch->ended->len; at++)
 		runtime_pour(watch->ended->pdata[at], history);
 	g_ptr_array_set_size(watch->ended, 0);

@@ -10,7 +10,9 @@
 
 struct jit_watch;
 
-struct jit_watch *jit_watch_create(void);
+/* @named: the user chose the recorded processes one by one, so a JVM among them may be signalled.
+ */
+struct jit_watch *jit_watch_create(bool named);
 void jit_watch_destroy(struct jit_watch *watch);
 
 /* Shows it each side-band record, as it is drained. */

@@ -156,6 +156,7 @@ static bool take_entries(const struct dump *dump, struct zibs_bytes entries,
 			 GArray *lines)
 {
 	struct jit_line line = { .path = path ?: "" };
+	const char *checked = NULL;
 	const void *first = NULL;
 
 	g_array_set_size(lines, 0);
@@ -170,8 +171,9 @@ static bool take_entries(const struct dump *dump, struct zibs_bytes entries,
 			return false;
 		if (!path && strcmp(own, SAME_PATH) != 0)
 			line.path = own;
-		if (!is_text(line.path))
+		if (line.path != checked && !is_text(line.path))
 			return false;
+		checked = line.path;
 		if (offset < line.offset || offset >= MIN(code->function.size, UINT32_MAX))
 			continue;
 		line.offset = offset;

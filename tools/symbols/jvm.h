@@ -7,19 +7,25 @@
 #define ZIBS_JVM_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct jvm {
 	pid_t pid;
 	pid_t own_pid;
-	int tmp_fd; /* its /tmp, which stays the caller's */
-	bool signalled;
-	bool made_file;
+	int proc_fd; /* its directory in /proc, and its /tmp; both stay the caller's */
+	int tmp_fd;
+	bool may_signal;       /* the user named this very process */
+	uint64_t signalled_ns; /* 0 if it was not */
+	bool has_trigger;      /* that file awaits the signal's arrival */
 };
 
-/* Return: 0 once the map is written, -EAGAIN while it does not listen yet, or another -errno. */
+/*
+ * Return: 0 once the map is written, -EAGAIN while it does not listen yet, -EBUSY if it is stopped
+ * or took too long to answer, or another -errno if it is no use to ask again.
+ */
 int jvm_ask_for_map(struct jvm *jvm);
-/* Removes that file. */
+/* Removes that file, unless the signal may still arrive: without it, the JVM prints its threads. */
 void jvm_release(struct jvm *jvm);
 
 #endif

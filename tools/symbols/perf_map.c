@@ -25,7 +25,29 @@ struct map_log {
 	struct window grew;   /* the last time that it did */
 	GHashTable *snapshot; /* the lines of the last one that was asked for */
 	uint64_t snapshot_ns;
+	size_t batches_cost;
+	size_t snapshot_cost;
+	size_t *spent; /* by all logs */
+	size_t share;  /* of that */
+	bool dropped;
 };
+
+bool jit_spend(size_t *spent, size_t bytes)
+{
+	if (bytes > JIT_BUDGET_BYTES - *spent)
+		return false;
+	*spent += bytes;
+	return true;
+}
+
+size_t perf_map_cost(const char *text, size_t size)
+{
+	size_t cost = size;
+
+	for (const char *at = text; (at = memchr(at, '\n', text + size - at)); at++)
+		cost += sizeof(struct jit_code) + sizeof(struct zibs_map);
+	return cost;
+}
 
 static bool parse_hex(char **text, uint64_t *value)
 {
@@ -86,10 +108,11 @@ int64_t written_by_ns(const struct stat *status, uint64_t wall_offset_ns)
 	return (int64_t)(mtime_ns(status) + MTIME_SLACK_NS - wall_offset_ns);
 }
 
-struct map_log *map_log_create(void)
+struct map_log *map_log_create(size_t *spent)
 {
 	struct map_log *log = g_new0(struct map_log, 1);
 
+	log->spent = spent;
 	log->text = g_string_new(NULL);
 	log->batches = g_array_new(FALSE, FALSE, sizeof(struct batch));
 	return log;
@@ -97,10 +120,16 @@ struct map_log *map_log_create(void)
 
 void map_log_destroy(struct map_log *log)
 {
+	*log->spent -= log->share;
 	g_string_free(log->text, TRUE);
 	g_array_unref(log->batches);
 	g_clear_pointer(&log->snapshot, g_hash_table_unref);
 	g_free(log);
+}
+
+bool map_log_was_dropped(const struct map_log *log)
+{
+	return log->dropped;
 }
 
 bool map_log_is_empty(const struct map_log *log)
@@ -123,14 +152,37 @@ static bool has_open_line(const struct map_log *log)
 static void end_batch(struct map_log *log, struct window written)
 {
 	struct batch batch = { whole_lines_size(log->text->str, log->text->len), written };
+	size_t start = batched_size(log);
 
-	if (batch.end > batched_size(log))
-		g_array_append_val(log->batches, batch);
+	if (batch.end <= start)
+		return;
+	log->batches_cost += perf_map_cost(log->text->str + start, batch.end - start);
+	g_array_append_val(log->batches, batch);
+}
+
+/*
+ * Makes the log's share of the budget what it holds, and @more. Failing that it drops the log:
+ * better no names at all than old ones for the code that came after the limit.
+ */
+static bool afford(struct map_log *log, size_t more)
+{
+	*log->spent -= log->share;
+	log->share = log->batches_cost + (log->text->len - batched_size(log)) + log->snapshot_cost +
+		     more;
+	if (!log->dropped && jit_spend(log->spent, log->share))
+		return true;
+	log->dropped = true;
+	log->share = 0;
+	g_string_free(log->text, TRUE);
+	log->text = g_string_new(NULL);
+	g_array_set_size(log->batches, 0);
+	g_clear_pointer(&log->snapshot, g_hash_table_unref);
+	return false;
 }
 
 static bool has_changed(const struct map_log *log, int fd, struct stat *status)
 {
-	return !fstat(fd, status) &&
+	return !log->dropped && !fstat(fd, status) &&
 	       (status->st_ino != log->seen.st_ino || status->st_size != log->seen.st_size ||
 		mtime_ns(status) != mtime_ns(&log->seen));
 }
@@ -170,7 +222,7 @@ static bool was_appended_to(const struct map_log *log, int fd, const struct stat
 	       !memcmp(tail, log->tail, sizeof(tail));
 }
 
-/* Return: false if it was cut meanwhile. */
+/* Return: false if it was cut meanwhile, or is too large. */
 static bool take_growth(struct map_log *log, int fd, const struct stat *status, uint64_t by_ns)
 {
 	bool appended = was_appended_to(log, fd, status);
@@ -182,22 +234,13 @@ static bool take_growth(struct map_log *log, int fd, const struct stat *status, 
 		g_string_truncate(log->text, batched_size(log));
 	if (start == (size_t)status->st_size)
 		return true;
-	if (!append_from(log->text, fd, start, status->st_size))
+	if (!afford(log, status->st_size - start) ||
+	    !append_from(log->text, fd, start, status->st_size))
 		return false;
 	late |= log->text->str[log->text->len - 1] != '\n';
 	end_batch(log, (struct window){ late ? log->grew.after_ns : log->looked_ns, by_ns });
 	log->grew = (struct window){ log->looked_ns, by_ns };
-	return true;
-}
-
-/* Better no names at all than old ones for the code that came after the limit. */
-static bool drop_if_too_large(struct map_log *log, const struct stat *status)
-{
-	if (status->st_size <= JIT_FILE_BYTES_MAX && log->text->len <= JIT_FILE_BYTES_MAX)
-		return false;
-	g_string_truncate(log->text, 0);
-	g_array_set_size(log->batches, 0);
-	return true;
+	return afford(log, 0);
 }
 
 void map_log_look(struct map_log *log, int fd, uint64_t born_ns)
@@ -205,7 +248,7 @@ void map_log_look(struct map_log *log, int fd, uint64_t born_ns)
 	uint64_t start_ns = zibs_now_ns();
 	struct stat status;
 
-	if (has_changed(log, fd, &status) && !drop_if_too_large(log, &status)) {
+	if (has_changed(log, fd, &status)) {
 		int64_t by_ns = written_by_now_ns(&status);
 
 		if (by_ns >= (int64_t)born_ns && !take_growth(log, fd, &status, by_ns))
@@ -236,13 +279,19 @@ void map_log_look_at_snapshot(struct map_log *log, int fd, uint64_t born_ns, uin
 	g_autoptr(GHashTable) lines = NULL;
 	struct stat status;
 	int64_t by_ns;
+	size_t cost;
 
-	if (!has_changed(log, fd, &status) || drop_if_too_large(log, &status))
+	if (!has_changed(log, fd, &status))
 		return;
 	log->seen = status;
 	by_ns = written_by_now_ns(&status);
 	text = g_string_new(NULL);
-	if (by_ns < (int64_t)born_ns || !append_from(text, fd, 0, status.st_size))
+	if (by_ns < (int64_t)born_ns || !afford(log, status.st_size) ||
+	    !append_from(text, fd, 0, status.st_size))
+		return;
+	/* Its lines go into a set, and perhaps all into the log. */
+	cost = perf_map_cost(text->str, text->len);
+	if (!afford(log, 2 * cost))
 		return;
 	g_string_truncate(log->text, batched_size(log));
 	lines = take_snapshot(log, text->str);
@@ -251,7 +300,9 @@ void map_log_look_at_snapshot(struct map_log *log, int fd, uint64_t born_ns, uin
 		g_clear_pointer(&log->snapshot, g_hash_table_unref);
 		log->snapshot = g_steal_pointer(&lines);
 		log->snapshot_ns = asked_ns;
+		log->snapshot_cost = cost;
 	}
+	afford(log, 0);
 }
 
 void map_log_pour(const struct map_log *log, struct jit_history *history, uint32_t pid)

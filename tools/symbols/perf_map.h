@@ -11,7 +11,13 @@
 #include "symbols/jit_history.h"
 
 #define PERF_MAP_NAME "perf-%d.map"
-#define JIT_FILE_BYTES_MAX (1L << 30)
+/* For all maps and dumps together, since any recorded process can make one of any size. */
+#define JIT_BUDGET_BYTES (1UL << 30)
+
+/* Adds @bytes to @spent, if the budget has room for them. */
+bool jit_spend(size_t *spent, size_t bytes);
+/* What a map takes of the budget: its text, and what is kept for each line. */
+size_t perf_map_cost(const char *text, size_t size);
 
 /* Adds all of a map's lines with one window. Those that make no sense are passed over. */
 void perf_map_parse(struct jit_history *history, uint32_t pid, const char *text, size_t size,
@@ -20,7 +26,8 @@ void perf_map_parse(struct jit_history *history, uint32_t pid, const char *text,
 /* All that was seen of one process's map, with times. */
 struct map_log;
 
-struct map_log *map_log_create(void);
+/* @spent is shared by all logs. One for which the budget has no more room is dropped. */
+struct map_log *map_log_create(size_t *spent);
 void map_log_destroy(struct map_log *log);
 /* For a map that grows. What it had before the process was born is another process's. */
 void map_log_look(struct map_log *log, int fd, uint64_t born_ns);
@@ -29,6 +36,7 @@ void map_log_look(struct map_log *log, int fd, uint64_t born_ns);
  * when it was asked for, if that has just been done in full; else 0.
  */
 void map_log_look_at_snapshot(struct map_log *log, int fd, uint64_t born_ns, uint64_t asked_ns);
+bool map_log_was_dropped(const struct map_log *log);
 bool map_log_is_empty(const struct map_log *log);
 void map_log_pour(const struct map_log *log, struct jit_history *history, uint32_t pid);
 

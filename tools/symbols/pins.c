@@ -147,7 +147,7 @@ static int watch(const struct zibs_sideband *change, void *arg)
 	return 0;
 }
 
-struct pins *pins_create(struct zibs_writer *writer)
+struct pins *pins_create(struct zibs_writer *writer, bool named)
 {
 	struct pins *pins = g_new(struct pins, 1);
 	struct rlimit files = {};
@@ -160,7 +160,7 @@ struct pins *pins_create(struct zibs_writer *writer)
 		.lively_until_ns = zibs_now_ns() + LIVELY_NS,
 		.sink = zibs_writer_sink(writer),
 		.remaps = remaps_create(),
-		.runtimes = jit_watch_create(),
+		.runtimes = jit_watch_create(named),
 	};
 	zibs_writer_tap(writer, &(struct zibs_sink){ .sideband = watch, .arg = pins });
 	return pins;

@@ -12,8 +12,11 @@
 struct jit_history;
 struct pins;
 
-/* Watches the mappings that @writer takes from now on. The pins must outlive its draining. */
-struct pins *pins_create(struct zibs_writer *writer);
+/*
+ * Watches the mappings that @writer takes from now on. The pins must outlive its draining.
+ * @named is as for jit_watch_create().
+ */
+struct pins *pins_create(struct zibs_writer *writer, bool named);
 void pins_destroy(struct pins *pins);
 
 /* How long the next drain may wait, if mappings are to be heard of in time. */

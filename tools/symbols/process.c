@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "record/cgroups.h"
 #include "symbols/process.h"
 #include "util.h"
 
@@ -11,10 +12,9 @@
 static char *read_file(pid_t pid, const char *name)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-	char *text = NULL;
+	char *text;
 
-	g_file_get_contents(path, &text, NULL, NULL);
-	return text;
+	return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
 }
 
 uint64_t process_born_ns(pid_t pid)
@@ -46,4 +46,34 @@ pid_t process_own_pid(pid_t pid)
 	g_autofree char *numbers = process_status(pid, "NSpid");
 
 	return (pid_t)g_ascii_strtoll(strrchr(numbers ?: "", '\t') ?: "", NULL, 10);
+}
+
+uid_t process_user(pid_t pid)
+{
+	g_autofree char *users = process_status(pid, "Uid");
+	const char *effective = users ? strchr(g_strchug(users), '\t') : NULL;
+
+	return effective ? (uid_t)g_ascii_strtoull(effective, NULL, 10) : NO_USER;
+}
+
+static bool is_frozen(pid_t pid)
+{
+	g_autofree char *cgroups = read_file(pid, "cgroup"), *path = NULL, *events = NULL;
+	char *line = cgroups ? strstr(cgroups, "0::/") : NULL;
+	struct zibs_error err;
+	int fd = line ? zibs_cgroup_open(g_strchomp(line + strlen("0::")), &err) : -ENOENT;
+
+	if (fd < 0)
+		return false;
+	path = g_strdup_printf("/proc/self/fd/%d/cgroup.events", fd);
+	g_file_get_contents(path, &events, NULL, NULL);
+	close(fd);
+	return events && strstr(events, "frozen 1");
+}
+
+bool process_is_held(pid_t pid)
+{
+	g_autofree char *state = process_status(pid, "State");
+
+	return (state && g_ascii_tolower(*g_strchug(state)) == 't') || is_frozen(pid);
 }

@@ -16,6 +16,8 @@
 #define ASK_COST_RATIO 100
 #define ASK_INTERVAL_NS NSEC_PER_SEC
 #define ASK_AGE_RATIO 8
+/* While one JVM keeps us waiting, no other process is looked at. */
+#define BUSY_PAUSE_RATIO 10
 #define LISTENER_WAIT_NS (2 * NSEC_PER_SEC)
 #define LISTENER_POLL_US 5000
 
@@ -24,9 +26,11 @@ struct runtime {
 	pid_t own_pid;
 	uint64_t born_ns; /* 0 if it had ended when we learnt of it */
 	bool ended;
+	uid_t user;  /* as last seen, or NO_USER */
 	int proc_fd; /* each is negative if it is not open */
 	int tmp_fd;
 	int map_fd;
+	ino_t map_inode;
 	int dump_fd;
 	uint64_t dump_mapped_ns;
 	uint64_t check_ns; /* when that is next due */
@@ -43,6 +47,15 @@ static void replace_fd(int *held, int fd)
 	*held = fd;
 }
 
+static uid_t find_user(struct runtime *runtime)
+{
+	uid_t user = runtime->ended ? NO_USER : process_user(runtime->pid);
+
+	if (user != NO_USER)
+		runtime->user = user;
+	return runtime->user;
+}
+
 /* An exec may come with another root. */
 static void find_tmp(struct runtime *runtime)
 {
@@ -50,11 +63,12 @@ static void find_tmp(struct runtime *runtime)
 	int fd = open_handle(root, "/tmp");
 
 	runtime->own_pid = process_own_pid(runtime->pid) ?: runtime->own_pid;
+	find_user(runtime);
 	if (fd >= 0)
 		replace_fd(&runtime->tmp_fd, fd);
 }
 
-struct runtime *runtime_create(pid_t pid, const struct runtime *parent)
+struct runtime *runtime_create(pid_t pid, const struct runtime *parent, size_t *spent)
 {
 	g_autofree char *directory = g_strdup_printf("/proc/%d", pid);
 	struct runtime *runtime = g_new(struct runtime, 1);
@@ -62,14 +76,16 @@ struct runtime *runtime_create(pid_t pid, const struct runtime *parent)
 	*runtime = (struct runtime){
 		.pid = pid,
 		.own_pid = pid,
-		.born_ns = process_born_ns(pid),
-		.proc_fd = open(directory, O_PATH | O_CLOEXEC),
+		.user = NO_USER,
+		.proc_fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
 		.tmp_fd = -1,
 		.map_fd = -1,
 		.dump_fd = -1,
-		.log = map_log_create(),
+		.log = map_log_create(spent),
 		.ask_ns = UINT64_MAX,
 	};
+	/* Read second, it is never the time of an earlier process than the one that is held. */
+	runtime->born_ns = process_born_ns(pid);
 	/* In a container, a child that has ended leaves no trace of its number there. */
 	if (parent && parent->own_pid == parent->pid)
 		runtime->tmp_fd = fcntl(parent->tmp_fd, F_DUPFD_CLOEXEC, 0);
@@ -98,19 +114,23 @@ bool maps_jvm(const struct zibs_binary *binary)
 	return g_str_has_suffix(binary->name, "/libjvm.so");
 }
 
-void runtime_note_mapping(struct runtime *runtime, const struct zibs_sideband *map)
+void runtime_note_mapping(struct runtime *runtime, const struct zibs_sideband *map,
+			  uint64_t named_ns)
 {
 	g_autofree char *root = g_strdup_printf("/proc/%d/root", runtime->pid);
 	int fd;
 
-	if (!runtime->jvm.made_file)
+	if (!runtime->jvm.has_trigger)
 		find_tmp(runtime);
 	runtime->check_ns = 0;
 	if (maps_jvm(&map->map.binary) && !runtime->is_jvm) {
 		runtime->is_jvm = true;
 		runtime->ask_ns = 0;
 	}
-	if (jitdump_is_announced_by(map) && (fd = jit_open_dump(root, &map->map.binary)) >= 0) {
+	if (maps_jvm(&map->map.binary) && runtime->born_ns && runtime->born_ns <= named_ns)
+		runtime->jvm.may_signal = true;
+	if (jitdump_is_announced_by(map) &&
+	    (fd = jit_open_dump(root, &map->map.binary, find_user(runtime))) >= 0) {
 		replace_fd(&runtime->dump_fd, fd);
 		runtime->dump_mapped_ns = map->time_ns;
 	}
@@ -120,30 +140,43 @@ static void open_map(struct runtime *runtime)
 {
 	g_autofree char *root = g_strdup_printf("/proc/self/fd/%d", runtime->tmp_fd);
 	g_autofree char *name = g_strdup_printf(PERF_MAP_NAME, runtime->own_pid);
-	int fd = open_regular(root, name, &(struct stat){});
+	struct stat status;
+	int fd = jit_open_file(root, name, NO_USER, &status);
 
-	if (fd >= 0)
-		replace_fd(&runtime->map_fd, fd);
+	if (fd < 0)
+		return;
+	/* To find the user costs more than the rest of a look, so it is done only for a new file.
+	 */
+	if (status.st_ino != runtime->map_inode && !jit_is_file_of(find_user(runtime), &status)) {
+		close(fd);
+		return;
+	}
+	replace_fd(&runtime->map_fd, fd);
+	runtime->map_inode = status.st_ino;
 }
 
 /* Return: when the map that it has just written was asked for, or 0. */
 static uint64_t ask_jvm(struct runtime *runtime, bool last)
 {
-	uint64_t start_ns = zibs_now_ns(), deadline_ns = start_ns + LISTENER_WAIT_NS, end_ns;
+	uint64_t start_ns = zibs_now_ns(), end_ns;
 	struct jvm *jvm = &runtime->jvm;
 	int ret;
 
 	jvm->pid = runtime->pid;
 	jvm->own_pid = runtime->own_pid;
+	jvm->proc_fd = runtime->proc_fd;
 	jvm->tmp_fd = runtime->tmp_fd;
-	while ((ret = jvm_ask_for_map(jvm)) == -EAGAIN && last && jvm->made_file &&
-	       start_ns < deadline_ns) {
+	while ((ret = jvm_ask_for_map(jvm)) == -EAGAIN && last && jvm->has_trigger &&
+	       start_ns < jvm->signalled_ns + LISTENER_WAIT_NS) {
 		g_usleep(LISTENER_POLL_US);
 		start_ns = zibs_now_ns();
 	}
 	end_ns = zibs_now_ns();
 	if (ret == -EAGAIN)
 		runtime->ask_ns = end_ns + CHECK_INTERVAL_NS;
+	else if (ret == -EBUSY)
+		runtime->ask_ns =
+			end_ns + MAX((end_ns - start_ns) * BUSY_PAUSE_RATIO, CHECK_INTERVAL_NS);
 	else if (ret)
 		runtime->ask_ns = UINT64_MAX;
 	else
@@ -183,7 +216,8 @@ bool runtime_has_ended(const struct runtime *runtime)
 
 bool runtime_has_code(const struct runtime *runtime)
 {
-	return runtime->dump_fd >= 0 || !map_log_is_empty(runtime->log);
+	return runtime->dump_fd >= 0 || !map_log_is_empty(runtime->log) ||
+	       map_log_was_dropped(runtime->log);
 }
 
 void runtime_pour(const struct runtime *runtime, struct jit_history *history)
@@ -192,7 +226,11 @@ void runtime_pour(const struct runtime *runtime, struct jit_history *history)
 	struct zibs_range plausible = { runtime->dump_mapped_ns, zibs_now_ns() };
 
 	task->born_ns = task->born_ns ?: runtime->born_ns;
-	if (!jit_read_dump(history, runtime->pid, runtime->dump_fd, plausible,
-			   !map_log_is_empty(runtime->log)))
+	if (jit_read_dump(history, runtime->pid, runtime->dump_fd, plausible,
+			  !map_log_is_empty(runtime->log)))
+		return;
+	if (map_log_was_dropped(runtime->log))
+		jit_tell_of_drop(history, runtime->pid, "perf map");
+	else
 		map_log_pour(runtime->log, history, runtime->pid);
 }

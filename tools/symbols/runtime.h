@@ -10,12 +10,16 @@
 
 struct runtime;
 
-/* @parent is the runtime that forked it, or NULL. */
-struct runtime *runtime_create(pid_t pid, const struct runtime *parent);
+/* @parent is the runtime that forked it, or NULL. @spent is as for map_log_create(). */
+struct runtime *runtime_create(pid_t pid, const struct runtime *parent, size_t *spent);
 void runtime_destroy(struct runtime *runtime);
 
-/* Tells of an executable mapping that it made: of anonymous memory, its jitdump, or libjvm.so. */
-void runtime_note_mapping(struct runtime *runtime, const struct zibs_sideband *map);
+/*
+ * Tells of an executable mapping that it made: of anonymous memory, its jitdump, or libjvm.so.
+ * @named_ns is a time by which a process that the user named had this pid, or 0.
+ */
+void runtime_note_mapping(struct runtime *runtime, const struct zibs_sideband *map,
+			  uint64_t named_ns);
 /* Reads what is new, if it is time to. With @last it always is. */
 void runtime_look(struct runtime *runtime, bool last);
 /* Whether it was seen to end, so that nothing more is to come. */
