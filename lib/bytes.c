@@ -10,12 +10,18 @@ uint64_t zibs_take_varint(struct zibs_bytes *bytes)
 {
 	uint64_t value = 0;
 
-	for (unsigned int shift = 0; shift < 64; shift += 7) {
-		uint64_t byte = zibs_take_le(bytes, 1);
+#pragma GCC unroll 10
+	for (size_t size = 0; size < VARINT_MAX; size++) {
+		uint64_t byte;
 
-		value |= (byte & 0x7f) << shift;
-		if (byte < 0x80)
+		if (size == bytes->left)
+			break;
+		byte = bytes->at[size];
+		value |= (byte & 0x7f) << 7 * size;
+		if (byte < 0x80) {
+			zibs_take(bytes, size + 1);
 			return value;
+		}
 	}
 	zibs_take(bytes, UINT64_MAX);
 	return 0;
@@ -34,13 +40,23 @@ void zibs_bytes_to_string(struct zibs_bytes text, char *to, size_t size)
 	to[length] = '\0';
 }
 
+/* Not inlined, so that the usual case, in which there is room, need not save registers. */
+static __attribute__((noinline, cold)) bool enlarge(struct zibs_buffer *buffer, size_t size)
+{
+	if (zibs_array_reserve(&buffer->data, &buffer->capacity, buffer->size + size + 1, 1))
+		buffer->failed = true;
+	return !buffer->failed;
+}
+
+static inline bool make_room(struct zibs_buffer *buffer, size_t size)
+{
+	return !buffer->failed && (buffer->size + size < buffer->capacity || enlarge(buffer, size));
+}
+
 void *zibs_buffer_grow(struct zibs_buffer *buffer, size_t size)
 {
-	if (buffer->failed ||
-	    zibs_array_reserve(&buffer->data, &buffer->capacity, buffer->size + size + 1, 1)) {
-		buffer->failed = true;
+	if (!make_room(buffer, size))
 		return NULL;
-	}
 	buffer->size += size;
 	return buffer->data + buffer->size - size;
 }
@@ -82,9 +98,8 @@ static size_t encode_varint(uint8_t *to, uint64_t value)
 
 void zibs_put_varint(struct zibs_buffer *buffer, uint64_t value)
 {
-	uint8_t encoded[VARINT_MAX];
-
-	zibs_put(buffer, encoded, encode_varint(encoded, value));
+	if (make_room(buffer, VARINT_MAX))
+		buffer->size += encode_varint(buffer->data + buffer->size, value);
 }
 
 void zibs_put_sized(struct zibs_buffer *buffer, const void *data, size_t size)

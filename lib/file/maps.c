@@ -8,6 +8,7 @@
 struct zibs_edge {
 	uint64_t address;
 	uint32_t space;
+	uint32_t number; /* 2n for the start of mapping n, and 2n + 1 for its end */
 };
 
 int zibs_maps_add(struct zibs_maps *maps, const struct zibs_map *map)
@@ -33,20 +34,25 @@ static size_t edges_up_to(const struct zibs_maps *maps, uint32_t space, uint64_t
 	return zibs_count_up_to(&key, maps->edges, maps->edge_count, sizeof(key), compare_edges);
 }
 
-static int collect_edges(struct zibs_maps *maps)
+/* Sorts the edges and drops repeats. @leaves gets the leaf that starts at each, by number. */
+static int collect_edges(struct zibs_maps *maps, uint32_t *leaves)
 {
 	struct zibs_edge *edges = calloc(2 * maps->count + 1, sizeof(*edges));
 
 	if (!edges)
 		return -ENOMEM;
 	for (size_t i = 0; i < maps->count; i++) {
-		edges[2 * i] = (struct zibs_edge){ maps->items[i].start, maps->items[i].space };
-		edges[2 * i + 1] = (struct zibs_edge){ maps->items[i].end, maps->items[i].space };
+		const struct zibs_map *map = &maps->items[i];
+
+		edges[2 * i] = (struct zibs_edge){ map->start, map->space, 2 * i };
+		edges[2 * i + 1] = (struct zibs_edge){ map->end, map->space, 2 * i + 1 };
 	}
 	qsort(edges, 2 * maps->count, sizeof(*edges), compare_edges);
-	for (size_t i = 0; i < 2 * maps->count; i++)
+	for (size_t i = 0; i < 2 * maps->count; i++) {
 		if (!i || compare_edges(&edges[i], &edges[maps->edge_count - 1]))
 			edges[maps->edge_count++] = edges[i];
+		leaves[edges[i].number] = maps->edge_count - 1;
+	}
 	maps->edges = edges;
 	return 0;
 }
@@ -60,12 +66,11 @@ static void enter(struct zibs_maps *maps, size_t node, uint32_t map)
 		maps->list_starts[node]++;
 }
 
-static void enter_all(struct zibs_maps *maps)
+static void enter_all(struct zibs_maps *maps, const uint32_t *leaves)
 {
 	for (size_t i = maps->count; i--;) {
-		const struct zibs_map *map = &maps->items[i];
-		size_t low = maps->edge_count + edges_up_to(maps, map->space, map->start) - 1;
-		size_t high = maps->edge_count + edges_up_to(maps, map->space, map->end) - 1;
+		size_t low = maps->edge_count + leaves[2 * i];
+		size_t high = maps->edge_count + leaves[2 * i + 1];
 
 		for (; low < high; low /= 2, high /= 2) {
 			if (low & 1)
@@ -76,24 +81,31 @@ static void enter_all(struct zibs_maps *maps)
 	}
 }
 
-int zibs_maps_index(struct zibs_maps *maps)
+static int fill_lists(struct zibs_maps *maps, const uint32_t *leaves)
 {
-	size_t nodes;
+	size_t nodes = 2 * maps->edge_count;
 
-	if (collect_edges(maps))
-		return -ENOMEM;
-	nodes = 2 * maps->edge_count;
 	maps->list_starts = calloc(nodes + 1, sizeof(*maps->list_starts));
 	if (!maps->list_starts)
 		return -ENOMEM;
-	enter_all(maps);
+	enter_all(maps, leaves);
 	for (size_t node = 1; node <= nodes; node++)
 		maps->list_starts[node] += maps->list_starts[node - 1];
 	maps->lists = calloc(maps->list_starts[nodes] + 1, sizeof(*maps->lists));
 	if (!maps->lists)
 		return -ENOMEM;
-	enter_all(maps);
+	enter_all(maps, leaves);
 	return 0;
+}
+
+int zibs_maps_index(struct zibs_maps *maps)
+{
+	uint32_t *leaves = calloc(2 * maps->count + 1, sizeof(*leaves));
+	int ret = leaves ? collect_edges(maps, leaves) : -ENOMEM;
+
+	ret = ret ?: fill_lists(maps, leaves);
+	free(leaves);
+	return ret;
 }
 
 void zibs_maps_release(struct zibs_maps *maps)

@@ -38,7 +38,7 @@ struct zibs_writer {
 	uint64_t bytes;
 	uint64_t flushed_ns;
 	struct zibs_packer *packer;
-	ZSTD_CCtx *stack_zstd;
+	ZSTD_CCtx *zstd;		 /* for all but the columns */
 	struct pending_samples *samples; /* by event */
 	struct zibs_buffer held;	 /* sample chunks that wait for their side-band */
 	struct zibs_buffer records;
@@ -100,7 +100,8 @@ static void write_compressed(struct zibs_writer *writer, struct zibs_chunk chunk
 	void *frame = zibs_buffer_renew(&writer->compressed, ZSTD_compressBound(size));
 
 	if (frame)
-		size = ZSTD_compress(frame, writer->compressed.size, data, size, 3);
+		size = ZSTD_compressCCtx(writer->zstd, frame, writer->compressed.size, data, size,
+					 3);
 	if (!frame || ZSTD_isError(size)) {
 		set_error(writer, -ENOMEM);
 		return;
@@ -179,7 +180,7 @@ static void hold_samples(struct zibs_writer *writer, uint32_t event)
 	/* They go first, so that a file that is cut has no samples without them. */
 	if (writer->recording->events[event].flags & ZIBS_SAMPLER_STACKS) {
 		start = begin_held(writer);
-		zibs_stacks_pack(&pending->stacks, writer->stack_zstd, &writer->held);
+		zibs_stacks_pack(&pending->stacks, writer->zstd, &writer->held);
 		end_held(writer, start, chunk, ZIBS_CHUNK_STACKS);
 	}
 	start = begin_held(writer);
@@ -314,10 +315,10 @@ int zibs_writer_create_bare(int fd, const struct zibs_recording *recording,
 		.sink = { take_sample, take_sideband, take_gap, take_cpu_totals, take_run_totals,
 			  writer },
 		.packer = zibs_packer_create(),
-		.stack_zstd = ZSTD_createCCtx(),
+		.zstd = ZSTD_createCCtx(),
 		.samples = calloc(recording->event_count, sizeof(*writer->samples)),
 	};
-	if (writer->packer && writer->stack_zstd && writer->samples)
+	if (writer->packer && writer->zstd && writer->samples)
 		write_head(writer);
 	else
 		writer->error = -ENOMEM;
@@ -339,7 +340,7 @@ void zibs_writer_destroy(struct zibs_writer *writer)
 	}
 	free(writer->samples);
 	zibs_packer_destroy(writer->packer);
-	ZSTD_freeCCtx(writer->stack_zstd);
+	ZSTD_freeCCtx(writer->zstd);
 	zibs_buffer_release(&writer->held);
 	zibs_buffer_release(&writer->records);
 	zibs_buffer_release(&writer->readings);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -69,34 +70,43 @@ static bool identify_at(struct zibs_binary_cache *cache, struct zibs_sideband *m
 	return true;
 }
 
-/* Through the task's own root; for a deleted file, through the mapping; else as we see it. */
-static void identify(struct zibs_binary_cache *cache, struct zibs_sideband *map)
+/* Through the task's own root; for a deleted file, through the mapping. */
+static bool identify_through_proc(struct zibs_binary_cache *cache, struct zibs_sideband *map)
 {
 	char path[PATH_MAX + 64];
 
+	/* Many a process has ended by now. Asking costs far less than two failed look-ups. */
+	if (kill((pid_t)map->pid, 0) && errno == ESRCH)
+		return false;
 	snprintf(path, sizeof(path), "/proc/%u/root%s", map->pid, map->map.binary.name);
 	if (identify_at(cache, map, path))
-		return;
+		return true;
 	snprintf(path, sizeof(path), "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, map->pid,
 		 map->map.start, map->map.start + map->map.size);
-	if (!identify_at(cache, map, path))
+	return identify_at(cache, map, path);
+}
+
+static void identify(struct zibs_binary_cache *cache, struct zibs_sideband *map)
+{
+	if (!identify_through_proc(cache, map))
 		identify_at(cache, map, map->map.binary.name);
 }
 
-static void strip_deleted(char *name)
+static void copy_without_deleted(char name[PATH_MAX], const char *given)
 {
-	size_t length = strlen(name);
+	size_t length = strnlen(given, PATH_MAX - 1);
 
-	if (length > strlen(DELETED) && !strcmp(name + length - strlen(DELETED), DELETED))
-		name[length - strlen(DELETED)] = '\0';
+	if (length > strlen(DELETED) && starts_with(given + length - strlen(DELETED), DELETED))
+		length -= strlen(DELETED);
+	memcpy(name, given, length);
+	name[length] = '\0';
 }
 
 void zibs_mapping_name(struct zibs_sideband *map, char name[PATH_MAX])
 {
 	struct zibs_binary *binary = &map->map.binary;
 
-	snprintf(name, PATH_MAX, "%s", binary->name);
-	strip_deleted(name);
+	copy_without_deleted(name, binary->name);
 	binary->name = name;
 	binary->shared &= !map->map.executable;
 	if (binary->shared && is_anonymous(name)) {

@@ -196,6 +196,26 @@ static void test_a_file_that_is_not_the_mapped_one_lends_no_identity(void **stat
 	assert_true(!poured->map.binary.build_id_size && !poured->map.binary.mtime_ns);
 }
 
+static void test_a_file_is_identified_after_its_process_has_ended(void **state)
+{
+	g_autoptr(GHashTable) maps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	g_autofree struct zibs_binary_cache *cache = g_new0(struct zibs_binary_cache, 1);
+	/* The kernel's pids stay below this one. */
+	struct zibs_sideband map = { .kind = ZIBS_SIDEBAND_MAP, .pid = 1 << 22 };
+	const struct zibs_sideband *poured;
+	struct stat file;
+
+	assert_int_equal(stat("/bin/sh", &file), 0);
+	map.map.binary = (struct zibs_binary){ .name = "/bin/sh", .inode = file.st_ino };
+	assert_int_equal(
+		zibs_mapping_pour(cache, &map,
+				  &(struct zibs_sink){ .sideband = keep_map, .arg = maps }),
+		0);
+	poured = g_hash_table_lookup(maps, "/bin/sh");
+	assert_true(poured->map.binary.build_id_size ||
+		    poured->map.binary.file_size == (uint64_t)file.st_size);
+}
+
 static void test_shared_data_keeps_its_inode_and_offset(void **state)
 {
 	static const struct {
@@ -290,6 +310,7 @@ int main(void)
 		cmocka_unit_test(test_options_from_a_newer_header),
 		cmocka_unit_test(test_proc_gives_mappings_and_then_only_news),
 		cmocka_unit_test(test_a_file_that_is_not_the_mapped_one_lends_no_identity),
+		cmocka_unit_test(test_a_file_is_identified_after_its_process_has_ended),
 		cmocka_unit_test(test_shared_data_keeps_its_inode_and_offset),
 		cmocka_unit_test(test_a_cut_note_gives_no_build_id),
 		cmocka_unit_test(test_perfs_registers_are_scrubbed),
