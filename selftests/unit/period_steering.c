@@ -134,7 +134,7 @@ static void test_neither_fast_nor_slow_code_is_favoured(void **state)
 		}
 		assert_true(5 * error < slow.ops * 0.15);
 		assert_true(fabs(slow.estimate - slow.ops) < 5 * error);
-		/* A burst errs by less than its old period, a thousandth or two of a short phase. */
+		/* A burst errs by under its old period: a thousandth or two of a short phase. */
 		assert_true(fabs(fast.estimate / fast.ops - 1) < 0.002);
 		g_rand_free(unit.random);
 	}
