@@ -21,8 +21,8 @@ static void plan_events(const struct events *events)
 	if (!zibs_plan_init(&plan, &opts, events->requests, events->count, NULL) &&
 	    !zibs_plan_fit_ibs(&plan, NULL) && !zibs_plan_fit_counters(&plan, NULL)) {
 		for (uint32_t i = 0; i < plan.event_count; i++) {
-			g_assert_cmpuint(zibs_event_likely_rate(&plan.events[i]), <=,
-					 ZIBS_RATE_MAX);
+			g_assert_true(plan.events[i].rate_hz || plan.events[i].period);
+			g_assert_cmpuint(plan.events[i].rate_hz, <=, ZIBS_RATE_MAX);
 			g_assert_true(!zibs_event_is_ibs(&plan.events[i]) ||
 				      plan.events[i].period % ZIBS_PERIOD_STEP == 0);
 		}

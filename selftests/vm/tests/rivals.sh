@@ -52,8 +52,10 @@ perf_reschedules() {
 	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
 	mkdir -p $cgroup
 	# Kernels before 6.2 take no IBS event for a cgroup.
-	perf stat -a -e 'ibs_op/config=0x81000/' -G "${cgroup##*/}" -o probe.csv true 2>/dev/null &&
-		! grep -q 'not supported' probe.csv || skip "this kernel has no IBS events for cgroups"
+	if ! perf stat -a -e 'ibs_op/config=0x81000/' -G "${cgroup##*/}" -o probe.csv true ||
+		grep -q 'not supported' probe.csv; then
+		skip "this kernel has no IBS events for cgroups"
+	fi
 	zenctl reset
 	run 0 zibs record --source module --max-overhead 25 -c 262144 -a -o ours.bin -- \
 		perf stat -a -e 'ibs_op/config=0x81000/' -G "${cgroup##*/}" -o waiting.csv -- sh -c "
