@@ -23,6 +23,8 @@ definitions:
   - {name: fetch-latency-max, type: const, value: 1920}
   - {name: budget-default, type: const, value: 100}
   - {name: budget-max, type: const, value: 250}
+  - {name: sessions-max, type: const, value: 1024}
+  - {name: unit-sessions-max, type: const, value: 128}
   - {name: stack-frames-max, type: const, value: 127}
   - {name: stack-bytes-max, type: const, value: 65528}
   - {name: ring-bytes-min, type: const, value: 4096}
