@@ -138,7 +138,8 @@ titles() {
 	[ "$(xmllint --xpath 'count(//*[local-name() = "g"])' flamegraph.svg)" = 6 ]
 	xmllint --xpath 'string(/)' flamegraph.svg | grep -F "$markup in"
 	put pprof >profile.pb.gz
-	[[ $(pprof -traces) == *"$markup"* && $(pprof -top) == *'bad�\x1b[2J'* ]]
+	# Left to itself, pprof takes the angle brackets for C++ and drops what is in them.
+	[[ $(pprof -symbolize=none -traces) == *"10000   $markup"* && $(pprof -top) == *'bad�\x1b[2J'* ]]
 	# Each line is a sample's first, a frame or empty, and one of these as importers match them.
 	put perf-script >out.perf
 	[ "$(grep -cxE '[^ #{]([^ ]| [^0-9 ])* +100/100 +\[000\] +[0-9]+\.[0-9]+: +1000 [^ ]+: ' out.perf)" = 40 ]
