@@ -130,13 +130,12 @@ static void remove_empty(struct zibs_timeline *timeline, size_t first)
 int zibs_churn_drop(struct zibs_reader *reader, size_t first, size_t known_forks)
 {
 	struct zibs_timeline *timeline = &reader->timeline;
-	struct batch batch = { .changes = timeline->changes + first,
-			       .count = timeline->change_count - first,
-			       .times.first = UINT64_MAX };
+	struct batch batch = { .count = timeline->change_count - first, .times.first = UINT64_MAX };
 	int ret;
 
 	if (!batch.count)
 		return 0;
+	batch.changes = timeline->changes + first;
 	batch.entries = calloc(batch.count, sizeof(*batch.entries));
 	if (!batch.entries)
 		return -ENOMEM;
