@@ -67,7 +67,7 @@ static void hide_arguments(struct input *input)
 	struct zibs_recording *recording = &input->reader->recording;
 	g_autofree char *shown = target_without_arguments(recording->target);
 
-	input->arguments_hidden = strcmp(shown, recording->target) != 0;
+	input->arguments_hidden = g_strcmp0(shown, recording->target) != 0;
 	g_strlcpy(recording->target, shown, sizeof(recording->target));
 }
 

@@ -51,15 +51,17 @@ int check_spare_files(void)
 /* It allocates nothing. */
 static void die(const char *message)
 {
+	/* NOLINTBEGIN(bugprone-signal-handler): these call only getpid(), unlink() and write() */
 	replacement_remove_hidden_files();
 	zibs_write_all(STDERR_FILENO, message, strlen(message));
+	/* NOLINTEND(bugprone-signal-handler) */
 	_exit(EXIT_FAILURE);
 }
 
 /* Some libraries abort when an allocation fails, and some use the NULL. */
 static void take_crash(int number)
 {
-	if (errno == ENOMEM)
+	if (errno == ENOMEM) /* NOLINT(bugprone-signal-handler): reading errno is safe */
 		die(NO_MEMORY);
 	signal(number, SIG_DFL);
 	raise(number);
