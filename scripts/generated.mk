@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Sources that the build makes: the code for pprof's format, and the page's script in one piece.
 
-PAGE_SCRIPTS := $(sort $(wildcard tools/page/script/*.js))
+PAGE_SCRIPTS := $(sort $(wildcard tools/views/page/script/*.js))
 
-$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: tools/render/%.proto
+$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: tools/views/export/%.proto
 	@mkdir -p $(@D)
 	$(Q)protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
@@ -18,8 +18,8 @@ $(BUILD)/generated/page.js: $(PAGE_SCRIPTS)
 	$(Q){ echo "'use strict';" && cat $^; } >$@
 
 # What the compiler's own lists of dependencies lack: on a first build, and for the assembler.
-lint-flags $(addprefix $(BUILD)/,$(addsuffix /tools/render/pprof.o,obj fuzz-obj)): \
+lint-flags $(addprefix $(BUILD)/,$(addsuffix /tools/views/export/pprof.o,obj fuzz-obj)): \
 	$(BUILD)/generated/pprof.pb-c.h
-$(addprefix $(BUILD)/,$(addsuffix /tools/page/document.o,obj fuzz-obj)): \
-	$(BUILD)/generated/page.js tools/page/page.css
+$(addprefix $(BUILD)/,$(addsuffix /tools/views/page/document.o,obj fuzz-obj)): \
+	$(BUILD)/generated/page.js tools/views/page/page.css
 $(BUILD)/zibs $(BUILD)/libunit.a: $(BUILD)/obj/generated/pprof.pb-c.o

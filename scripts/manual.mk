@@ -8,7 +8,7 @@ ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 MANUAL := $(BUILD)/manual
 LIBRARY_PAGES := libzibs.3 libzibs-region.3
 COMMAND_PAGES = zibs.1 $(patsubst %,zibs-%.1, \
-	$(shell sed -n 's/^DEFINE_COMMAND."\([a-z][a-z0-9]*\)".*/\1/p' tools/cmd/*.c))
+	$(shell sed -n 's/^DEFINE_COMMAND."\([a-z][a-z0-9]*\)".*/\1/p' $(filter %/cmd.c,$(TOOL_SOURCES))))
 WRITE_PAGES = awk -v directory=$(MANUAL) -v version=$(VERSION) -f scripts/manual/roff.awk
 
 .PHONY: manual install-manual uninstall-manual

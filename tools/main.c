@@ -7,11 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/cmd.h"
-#include "cmd/perf_habits.h"
-#include "diag.h"
-#include "nearest.h"
-#include "rlimit.h"
+#include "base/diag.h"
+#include "base/nearest.h"
+#include "base/rlimit.h"
+#include "cli/command.h"
+#include "cli/perf_habits.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for the section's ends */
 extern const struct command *const __start_zibs_commands[] __attribute__((weak));

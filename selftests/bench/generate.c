@@ -11,9 +11,9 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "base/diag.h"
 #include "decode/decode.h"
 #include "decode/registers.h"
-#include "diag.h"
 #include "symbols/names.h"
 #include "util.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* bench-read FILE unpacks every sample as a report would, and then does nothing with it. */
-#include "analysis/scan.h"
+#include "base/diag.h"
 #include "decode/class.h"
-#include "diag.h"
+#include "query/scan.h"
 
 static void ignore(const struct scan_block *block G_GNUC_UNUSED, size_t thread G_GNUC_UNUSED,
 		   void *arg G_GNUC_UNUSED)

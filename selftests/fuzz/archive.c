@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/function_name.h"
+#include "base/function_name.h"
 #include "symbols/bundle.h"
 #include "symbols/instruction.h"
 

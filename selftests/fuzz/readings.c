@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "count/smbios.h"
+#include "counters/bandwidth/print.h"
 #include "file/readings.h"
-#include "render/bandwidth.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

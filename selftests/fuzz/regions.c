@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Any bytes, as a recording's regions, are refused or can be searched and written again. */
-#include "regions/trace_format.h"
+#include "run/regions/trace_format.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

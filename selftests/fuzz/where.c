@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Any text is a condition or a located error, and a condition's negation is its opposite. */
-#include "analysis/where.h"
+#include "query/where.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <cmocka.h>
 
-#include "analysis/bandwidth.h"
+#include "counters/bandwidth/bandwidth.h"
 #include "support/outside.h"
 
 #define MOST_SLOTS 16

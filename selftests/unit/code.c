@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
-#include "analysis/function_name.h"
-#include "render/name_cut.h"
+#include "base/function_name.h"
+#include "output/name_cut.h"
 #include "symbols/instruction.h"
 #include "util.h"
 

@@ -8,8 +8,8 @@
 #include <cmocka.h>
 #include <glib/gstdio.h>
 
-#include "analysis/diff.h"
 #include "support/synthetic.h"
+#include "views/diff/diff.h"
 
 #define PAIRS 200
 #define FUNCTIONS 30 /* the n-th has 1/n of the first one's ops */

@@ -8,7 +8,7 @@
 #include <cmocka.h>
 #include <glib.h>
 
-#include "analysis/distribution.h"
+#include "base/distribution.h"
 
 static const double chances[] = { 0.4, 0.025, 1e-3, 1e-6, 1e-9, 1e-12 };
 static const double sizes[] = { 1, 1.3, 2, 3.7, 10, 57.5, 1000, 31234.5, 1e6, 1e8, 1e10 };

@@ -7,11 +7,11 @@
 #include <cmocka.h>
 #include <glib/gstdio.h>
 
-#include "analysis/profile.h"
-#include "render/report.h"
+#include "query/profile/profile.h"
 #include "support/ibs.h"
 #include "support/synthetic.h"
 #include "util.h"
+#include "views/report/print.h"
 
 #define HIT "op_data3=0x60001"
 #define L2_HIT "op_data3=0x1400060081"		 /* 20 cycles */

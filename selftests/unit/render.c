@@ -7,8 +7,8 @@
 #include <cmocka.h>
 #include <glib.h>
 
-#include "render/cell.h"
-#include "render/terminal.h"
+#include "output/cell.h"
+#include "output/terminal.h"
 
 static void assert_spelt(struct cell cell, enum format format, const char *expected)
 {

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <cmocka.h>
 
-#include "roofline/roofline.h"
+#include "counters/roofline/roofline.h"
 
 static __attribute__((format(printf, 4, 5))) void put(const char *root, int cpu, const char *name,
 						      const char *text, ...)

@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <cmocka.h>
 
-#include "render/stat.h"
-#include "stat/verdict.h"
+#include "counters/stat/print.h"
+#include "counters/stat/verdict.h"
 #include "support/stat_bench.h"
 
 struct fake {

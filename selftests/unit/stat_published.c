@@ -12,7 +12,7 @@
 #include "count/core_events.h"
 #include "count/events.h"
 #include "count/formula.h"
-#include "stat/verdict.h"
+#include "counters/stat/verdict.h"
 #include "support/outside.h"
 #include "support/perf_tables.h"
 #include "support/stat_bench.h"

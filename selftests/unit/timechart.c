@@ -8,8 +8,8 @@
 #include <unistd.h>
 #include <cmocka.h>
 
-#include "render/chart.h"
-#include "render/timechart.h"
+#include "counters/timechart/print.h"
+#include "output/chart.h"
 
 #define CORES 12
 #define ZONE "sys/class/powercap/intel-rapl:%d/%s"

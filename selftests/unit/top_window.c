@@ -7,10 +7,10 @@
 #include <cmocka.h>
 #include <unistd.h>
 
-#include "analysis/profile.h"
+#include "query/profile/profile.h"
 #include "record/tasks.h"
-#include "top/snapshot.h"
 #include "util.h"
+#include "views/top/snapshot.h"
 
 #define DEAD_PID (ZIBS_PID_LIMIT - 1)
 

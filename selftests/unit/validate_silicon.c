@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <cmocka.h>
 
-#include "analysis/field.h"
+#include "query/field.h"
 #include "support/outside.h"
 #include "support/published.h"
 

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <cmocka.h>
 
-#include "analysis/where.h"
+#include "query/where.h"
 #include "support/ibs.h"
 #include "util.h"
 

@@ -2,12 +2,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "analysis/hits.h"
 #include "archive/contents.h"
-#include "diag.h"
+#include "base/diag.h"
 #include "errors.h"
 #include "file/loader.h"
 #include "file/redact.h"
+#include "query/profile/hits.h"
 #include "symbols/bundle.h"
 #include "symbols/jit_files.h"
 #include "symbols/lines.h"

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "analysis/selection.h"
+#include "query/selection.h"
 
 struct item {
 	const char *kind; /* recording, names, binary, debug, perf-map or source */

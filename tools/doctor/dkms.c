@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
+#include "base/packages.h"
 #include "doctor/dkms.h"
-#include "packages.h"
 
 #define DKMS_TREE "/var/lib/dkms/zibs"
 #define OWN_CERTIFICATE "/var/lib/dkms/mok.pub"

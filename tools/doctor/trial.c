@@ -4,11 +4,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/words.h"
 #include "doctor/checks.h"
 #include "errors.h"
 #include "file/reader.h"
 #include "util.h"
-#include "words.h"
 
 #define SAMPLES_WANTED 20
 #define PATIENCE_NS (2 * NSEC_PER_SEC)

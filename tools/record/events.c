@@ -4,8 +4,8 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
+#include "base/nearest.h"
 #include "errors.h"
-#include "nearest.h"
 #include "record/event_names.h"
 #include "record/events.h"
 #include "record/plan.h"

@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "diag.h"
+#include "base/diag.h"
 #include "bytes.h"
 #include "file/writer.h"
 #include "record/cpuset.h"

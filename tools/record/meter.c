@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "diag.h"
+#include "base/diag.h"
 #include "record/meter.h"
 #include "record/modprobe.h"
 #include "record/netlink.h"

@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "diag.h"
+#include "base/diag.h"
 #include "record/modprobe.h"
 #include "record/netlink.h"
 

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "diag.h"
+#include "base/diag.h"
 #include "exhaustion.h"
 #include "file/format.h"
 #include "file/loader.h"

@@ -7,7 +7,7 @@
 #ifndef ZIBS_OUTPUT_H
 #define ZIBS_OUTPUT_H
 
-#include "replace.h"
+#include "base/replace.h"
 
 enum output_kind {
 	OUTPUT_DOCUMENT,  /* only its owner can read it, and an earlier file becomes NAME.old */

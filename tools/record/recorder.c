@@ -2,7 +2,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "diag.h"
+#include "base/diag.h"
 #include "file/writer.h"
 #include "record/launcher.h"
 #include "record/meter.h"
@@ -12,7 +12,7 @@
 #include "record/sampling.h"
 #include "record/summary.h"
 #include "record/usage.h"
-#include "regions/tracer.h"
+#include "run/regions/tracer.h"
 #include "symbols/names.h"
 #include "util.h"
 

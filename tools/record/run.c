@@ -5,9 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "diag.h"
+#include "base/diag.h"
+#include "base/rlimit.h"
 #include "record/run.h"
-#include "rlimit.h"
 #include "record/tasks.h"
 #include "util.h"
 

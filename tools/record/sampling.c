@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
 
-#include "choice.h"
-#include "diag.h"
+#include "base/choice.h"
+#include "base/diag.h"
+#include "base/words.h"
 #include "record/launcher.h"
 #include "record/modprobe.h"
 #include "record/quantity.h"
 #include "record/sampling.h"
-#include "words.h"
 
 /* An option that only sets a ZIBS_SAMPLER_* flag carries it in its key. */
 #define FLAG_KEY_BASE 0x10000

@@ -2,10 +2,10 @@
 #include <glib.h>
 #include <inttypes.h>
 
-#include "diag.h"
+#include "base/diag.h"
+#include "base/words.h"
 #include "record/summary.h"
 #include "sums.h"
-#include "words.h"
 
 void summary_print_source(const struct zibs_sampler *sampler)
 {

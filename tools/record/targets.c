@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "diag.h"
+#include "base/diag.h"
 #include "record/quantity.h"
 #include "record/targets.h"
 #include "util.h"

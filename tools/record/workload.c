@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "diag.h"
+#include "base/diag.h"
 #include "record/workload.h"
 
 /* As the shell's. */

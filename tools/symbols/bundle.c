@@ -3,7 +3,7 @@
 #include <unistd.h>
 #include <zip.h>
 
-#include "diag.h"
+#include "base/diag.h"
 #include "errors.h"
 #include "file/loader.h"
 #include "symbols/bundle.h"

@@ -4,9 +4,9 @@
 #include <glib.h>
 #include <unistd.h>
 
-#include "diag.h"
+#include "base/diag.h"
+#include "base/packages.h"
 #include "errors.h"
-#include "packages.h"
 #include "symbols/fetch.h"
 
 #define CLIENT_LIBRARY "libdebuginfod.so.1"

@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "diag.h"
+#include "base/diag.h"
 #include "errors.h"
 #include "symbols/bundle.h"
 #include "symbols/jit_files.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "intern.h"
+#include "base/intern.h"
 #include "symbols/members.h"
 
 #define NAMES_SHOWN 3

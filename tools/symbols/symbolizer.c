@@ -2,9 +2,9 @@
 #include <libelf.h>
 #include <unistd.h>
 
-#include "diag.h"
+#include "base/diag.h"
+#include "base/rlimit.h"
 #include "errors.h"
-#include "rlimit.h"
 #include "symbols/bundle.h"
 #include "symbols/demangle.h"
 #include "symbols/generated.h"

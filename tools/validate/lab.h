@@ -8,7 +8,7 @@
 
 #include <sched.h>
 
-#include "diag.h"
+#include "base/diag.h"
 #include "record/cpuset.h"
 #include "validate/trace.h"
 

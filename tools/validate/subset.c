@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
 
-#include "analysis/where.h"
+#include "query/where.h"
 #include "validate/subset.h"
 
 #define ENOUGH 10

@@ -3,7 +3,7 @@
 #ifndef ZIBS_VALIDATE_SUITE_H
 #define ZIBS_VALIDATE_SUITE_H
 
-#include "render/table.h"
+#include "output/table.h"
 #include "validate/check.h"
 
 struct results {

@@ -4,7 +4,7 @@
 #ifndef ZIBS_TEST_STAT_BENCH_H
 #define ZIBS_TEST_STAT_BENCH_H
 
-#include "stat/result.h"
+#include "counters/stat/result.h"
 
 #define ZEN(generation, free) ((struct stat_machine){ .zen = (generation), .counters = (free) })
 

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <glib.h>
+
+#include "base/words.h"
+#include "util.h"
+
+const struct cause loss_causes[ZIBS_CAUSE_SLOTS] = {
+	[ZIBS_LOSS_RING_FULL] = { "ring_full", "ring full" },
+	[ZIBS_LOSS_BAD_TAIL] = { "bad_tail", "bad ring position" },
+	[ZIBS_LOSS_STALL] = { "stall", "no interrupt came" },
+	[ZIBS_LOSS_START_STOP] = { "start_stop", "at start or stop" },
+	[ZIBS_LOSS_FOREIGN] = { "foreign", "another driver" },
+	[ZIBS_LOSS_ERRATUM] = { "erratum", "erratum" },
+	[ZIBS_LOSS_UNEXPLAINED] = { "unexplained", "no cause recorded" },
+};
+
+const struct cause gap_causes[ZIBS_CAUSE_SLOTS] = {
+	[ZIBS_GAP_THROTTLE] = { "throttle", "throttled" },
+	[ZIBS_GAP_STALL] = { "stall", "stalled" },
+	[ZIBS_GAP_OFFLINE] = { "offline", "CPU offline" },
+	[ZIBS_GAP_SUSPEND] = { "suspend", "suspended" },
+	[ZIBS_GAP_FOREIGN] = { "foreign", "held by another driver" },
+	[ZIBS_GAP_FOLLOW] = { "follow", "following the target" },
+	[ZIBS_GAP_LOCKDOWN] = { "lockdown", "the kernel was locked down" },
+};
+
+const char *const source_names[ZIBS_SOURCE_TIMER + 1] = {
+	[ZIBS_SOURCE_AUTO] = "auto",
+	[ZIBS_SOURCE_MODULE] = "module",
+	[ZIBS_SOURCE_PERF] = "perf",
+	[ZIBS_SOURCE_TIMER] = "timer",
+};
+
+const char *source_name(enum zibs_source source)
+{
+	bool own = source == ZIBS_SOURCE_MODULE || source == ZIBS_SOURCE_TIMER;
+
+	return source_names[own ? source : ZIBS_SOURCE_PERF];
+}
+
+const char *period_unit(const struct zibs_event *event)
+{
+	switch (event->kind) {
+	case ZIBS_EVENT_OP:
+		return event->flags & ZIBS_SAMPLER_COUNT_CYCLES ? "cycles" : "ops";
+	case ZIBS_EVENT_FETCH:
+		return "fetches";
+	case ZIBS_EVENT_TIMER:
+		return "ns";
+	default:
+		if (!(event->flags & ZIBS_EVENT_THROUGH_IBS))
+			return "events";
+		if (event->flags & ZIBS_SAMPLER_FETCH)
+			return "fetches";
+		return event->flags & ZIBS_SAMPLER_COUNT_CYCLES ? "cycles" : "ops";
+	}
+}
+
+char *duration_words(uint64_t duration_ns)
+{
+	if (duration_ns >= NSEC_PER_SEC)
+		return g_strdup_printf("%.2f s", (double)duration_ns / NSEC_PER_SEC);
+	if (duration_ns >= NSEC_PER_MSEC)
+		return g_strdup_printf("%.4g ms", (double)duration_ns / NSEC_PER_MSEC);
+	return g_strdup_printf("%.4g us", (double)duration_ns / 1000);
+}
+
+char *filter_words(const struct zibs_event *event)
+{
+	bool fetch = event->kind == ZIBS_EVENT_FETCH;
+	bool streaming = event->flags & ZIBS_SAMPLER_STREAMING_STORES;
+	bool l3_miss = event->flags & ZIBS_SAMPLER_L3_MISS;
+	uint32_t cycles = event->min_latency_cycles;
+	GString *words;
+
+	if (!zibs_event_is_filtered(event))
+		return NULL;
+	if (streaming)
+		words = g_string_new("streaming stores");
+	else if (fetch)
+		words = g_string_new("fetches");
+	else
+		words = g_string_new(cycles ? "loads" : "ops");
+	if (l3_miss)
+		g_string_append(words, " that missed L3");
+	if (cycles)
+		g_string_append_printf(words, " %s took %s %u cycles", l3_miss ? "and" : "that",
+				       fetch ? "at least" : "over", cycles);
+	return g_string_free(words, FALSE);
+}

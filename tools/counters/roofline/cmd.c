@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+#include <sched.h>
+
+#include "base/choice.h"
+#include "base/diag.h"
+#include "cli/command.h"
+#include "cli/options.h"
+#include "counters/roofline/print.h"
+#include "counters/stat/session.h"
+#include "record/output.h"
+#include "record/quantity.h"
+
+/* A target that kept 4.1 CPUs busy had four threads and some help, not five threads. */
+#define SPARE_CPUS 0.2
+
+enum {
+	OPTION_CORES = 0x100,
+	OPTION_PRECISION,
+	OPTION_REGIONS,
+};
+
+struct options {
+	struct targets targets;
+	enum format format;
+	const char *output;
+	uint64_t cores; /* 0 to follow the target */
+	enum roof peak;
+	bool regions;
+};
+
+static const struct argp_option option_table[] = {
+	{ "output", 'o', "FILE", 0, "Where to draw it (default roofline.svg)", 0 },
+	{ "cores", OPTION_CORES, "N", 0,
+	  "Measure the roofs of N cores (default: as many as the target kept busy, or all)", 0 },
+	{ "precision", OPTION_PRECISION, "single|double", 0,
+	  "Which compute roof the code is held against (default double)", 0 },
+	{ "regions", OPTION_REGIONS, NULL, 0,
+	  "Place each of the command's regions instead, per core", 0 },
+	{ 0 },
+};
+
+static enum roof parse_precision(const char *text)
+{
+	const char *const names[] = { [ROOF_SINGLE] = roof_kinds[ROOF_SINGLE].name,
+				      [ROOF_DOUBLE] = roof_kinds[ROOF_DOUBLE].name };
+
+	return parse_choice_or_exit(text, "a precision", names, G_N_ELEMENTS(names));
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->targets;
+		state->child_inputs[1] = &options->format;
+		return 0;
+	case 'o':
+		options->output = arg;
+		return 0;
+	case OPTION_CORES:
+		if (!quantity_parse_count(arg, &options->cores) || !options->cores ||
+		    options->cores > ZIBS_MAX_CPUS)
+			exit(fail_usage(quantity_remedy(arg, "give a whole number from 1"),
+					"--cores '%s' is not a number of cores", arg));
+		return 0;
+	case OPTION_PRECISION:
+		options->peak = parse_precision(arg);
+		return 0;
+	case OPTION_REGIONS:
+		options->regions = true;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp argp = {
+	.options = option_table,
+	.parser = parse_option,
+	.args_doc = "[-- COMMAND [ARG...]]",
+	.doc = "Measure this machine's compute and bandwidth roofs, and place a target under them."
+	       "\vWithout a target it measures the roofs alone.\n\n"
+	       "Examples:\n"
+	       "  zibs roofline -- ./solver\n"
+	       "  zibs roofline --regions --precision single -o solver.svg -- ./solver",
+	.children = (const struct argp_child[]){ { &targets_argp, 0, "Target:", 2 },
+						 { &format_argp, 0, NULL, 0 },
+						 { 0 } },
+};
+
+static bool has_target(const struct targets *targets)
+{
+	return targets->command || targets->all || targets->pids->len || targets->tids->len ||
+	       targets->cgroup || targets->duration_ns;
+}
+
+/* Return: the command's status or, unless it was counted, zibs's own. */
+static int count_target(const struct options *options, struct roofline *roofline)
+{
+	struct stat_session session = {
+		.repeats = 1,
+		.regions = options->regions,
+		.takes_stdout = options->format != FORMAT_TEXT,
+		.show = roofline_take_counts,
+		.arg = roofline,
+	};
+	struct stat_machine machine = { 0 };
+	struct stat_catalog catalog;
+	struct stat_plan plan;
+	int status;
+
+	stat_machine_probe(&machine);
+	stat_session_describe(&session, &options->targets, &machine);
+	stat_catalog_init(&catalog, &machine);
+	stat_plan_init(&plan, &catalog);
+	roofline_plan(roofline, &plan);
+	stat_plan_finish(&plan);
+	session.plan = &plan;
+	status = stat_session_run(&session, &options->targets);
+	stat_plan_release(&plan);
+	stat_catalog_release(&catalog);
+	return status;
+}
+
+static int choose_crew(struct crew *crew, const char *cpus, uint32_t most)
+{
+	struct zibs_cpuset allowed = { 0 }, named;
+
+	sched_getaffinity(0, sizeof(allowed), (cpu_set_t *)&allowed);
+	if (cpus && zibs_cpuset_parse(&named, cpus))
+		return fail_usage("write it like 0-3,8", "'%s' is not a list of CPUs", cpus);
+	if (cpus)
+		zibs_cpuset_intersect(&allowed, &named);
+	if (crew_choose(crew, &allowed, most, "/sys/devices/system/cpu"))
+		return fail("name CPUs that are online and in zibs's affinity",
+			    "there is no CPU to measure on");
+	return 0;
+}
+
+static int check_options(const struct options *options, struct crew *crew)
+{
+	int status = choose_crew(crew, options->targets.cpus, options->cores);
+
+	if (!status && crew->count < options->cores)
+		return fail_usage("ask for fewer", "--cores: zibs may run on %u here", crew->count);
+	if (options->regions &&
+	    (!targets_is_command(&options->targets) || options->targets.delay_ns))
+		return fail_usage("give one after --, with no other target and no delay",
+				  "--regions needs a command");
+	if (!strcmp(options->output, "-"))
+		return fail_usage("name a file",
+				  "-o: standard output has the figures, not the drawing");
+	return status;
+}
+
+static int measure_and_show(const struct options *options, struct roofline *roofline,
+			    struct crew *crew, GString *svg)
+{
+	struct zibs_error err;
+
+	if (!options->cores && !isnan(roofline->cpus_utilized) &&
+	    choose_crew(crew, options->targets.cpus,
+			(uint32_t)fmax(ceil(roofline->cpus_utilized - SPARE_CPUS), 1)))
+		return EXIT_FAILURE;
+	if (roofs_measure(&roofline->roofs, crew, &err))
+		return fail_error(&err);
+	roofline_place(roofline);
+	roofline_print(roofline, options->format);
+	roofline_draw(svg, roofline);
+	return 0;
+}
+
+static int run_roofline(const struct options *options, struct crew *crew, struct output *output)
+{
+	g_autoptr(GString) svg = g_string_new(NULL);
+	struct roofline roofline;
+	int command_status = 0;
+	int status = 0;
+
+	roofline_init(&roofline, options->peak, options->regions);
+	if (has_target(&options->targets)) {
+		command_status = count_target(options, &roofline);
+		status = roofline.counted ? 0 : command_status;
+	}
+	status = status ?: measure_and_show(options, &roofline, crew, svg);
+	roofline_release(&roofline);
+	if (status) {
+		output_close(output, false);
+		return status;
+	}
+	status = output_save(output, svg->str);
+	if (!status)
+		note("wrote %s", output->name);
+	return status ?: command_status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct options options = { .output = "roofline.svg", .peak = ROOF_DOUBLE };
+	g_autofree struct crew *crew = g_new0(struct crew, 1);
+	struct output output;
+	int status;
+
+	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
+	status = check_options(&options, crew) ?:
+			 output_open_as(&output, OUTPUT_DOCUMENT, options.output, "-o");
+	status = status ?: run_roofline(&options, crew, &output);
+	targets_release(&options.targets);
+	return status;
+}
+
+DEFINE_COMMAND("roofline", run, "Measure the machine's roofs, and place a program under them");

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+#include <sys/resource.h>
+
+#include "counters/stat/collector.h"
+#include "util.h"
+
+/* Linux loses count of a busy socket's energy unless it is asked now and then. */
+#define LONGEST_PAUSE_NS (10 * NSEC_PER_SEC)
+#define LEAST_SEARCH_PAUSE_NS (2 * NSEC_PER_MSEC)
+/* Looking for new threads takes at most one part in so many of a CPU. */
+#define SEARCH_SHARE 25
+#define GOOD_COVERAGE 0.99
+/* A command also uses time before its exec, and each process after its counters have ended. */
+#define UNCOUNTED_NS_MAX (10 * NSEC_PER_MSEC)
+#define UNCOUNTED_SHARE_MAX 0.25
+
+#define for_each_energy(energy, collector)                          \
+	for (struct stat_energy * (energy) = (collector)->energies; \
+	     (energy) < (collector)->energies + G_N_ELEMENTS((collector)->energies); (energy)++)
+
+static double in_ns(struct timeval time)
+{
+	return (double)time.tv_sec * 1e9 + (double)time.tv_usec * 1e3;
+}
+
+/* Of the children that have ended: the command, and its earlier runs. */
+static void read_usage(double usage[STAT_CLOCKS])
+{
+	struct rusage children;
+
+	getrusage(RUSAGE_CHILDREN, &children);
+	usage[STAT_CLOCK_USER] = in_ns(children.ru_utime);
+	usage[STAT_CLOCK_SYSTEM] = in_ns(children.ru_stime);
+	usage[STAT_CLOCK_SWITCHES] = (double)(children.ru_nvcsw + children.ru_nivcsw);
+}
+
+int stat_collector_open(struct stat_collector *collector, const struct zibs_sampler_opts *aim,
+			uint64_t interval_ns, struct zibs_error *err)
+{
+	int ret = stat_taps_open(&collector->taps, aim, err);
+
+	if (ret)
+		return ret;
+	stat_traffic_open(&collector->traffic, collector->taps.plan, interval_ns);
+	collector->pause_ns = LONGEST_PAUSE_NS;
+	for_each_energy(energy, collector) {
+		stat_energy_open(energy, collector->taps.plan, energy - collector->energies);
+		if (energy->group)
+			collector->pause_ns = MIN(collector->pause_ns, energy->sensors.period_ns);
+	}
+	return 0;
+}
+
+void stat_collector_release(struct stat_collector *collector)
+{
+	stat_taps_release(&collector->taps);
+	stat_traffic_release(&collector->traffic);
+	for_each_energy(energy, collector)
+		stat_energy_release(energy);
+}
+
+void stat_collector_start(struct stat_collector *collector)
+{
+	read_usage(collector->usage);
+	stat_traffic_start(&collector->traffic);
+	for_each_energy(energy, collector) {
+		zibs_sensors_read(&energy->sensors);
+		stat_energy_mark(energy, STAT_SINCE_START);
+		stat_energy_mark(energy, STAT_SINCE_INTERVAL);
+	}
+	/*
+	 * The clock is read before perf's counters start, and after they are read. However long
+	 * zibs is kept waiting, a thread then cannot seem to have run for longer than the count.
+	 */
+	collector->tend_ns = collector->read_ns = zibs_now_ns();
+	stat_taps_start(&collector->taps);
+	for (int since = 0; since < STAT_SINCES; since++)
+		collector->marks_ns[since] = collector->read_ns;
+}
+
+static void read_counters(struct stat_collector *collector)
+{
+	stat_taps_read(&collector->taps);
+	collector->read_ns = zibs_now_ns();
+	for_each_energy(energy, collector)
+		zibs_sensors_read(&energy->sensors);
+}
+
+int stat_collector_tend(struct stat_collector *collector, struct zibs_error *err)
+{
+	uint64_t now_ns = zibs_now_ns();
+	uint64_t before_ns;
+	int ret;
+
+	stat_traffic_drain(&collector->traffic);
+	if (collector->regions)
+		region_counts_tend(collector->regions);
+	if (now_ns < collector->tend_ns)
+		return 0;
+	if (now_ns - collector->read_ns >= collector->pause_ns)
+		read_counters(collector);
+	collector->tend_ns = collector->read_ns + collector->pause_ns;
+	if (collector->taps.split != STAT_SCOPE_THREAD)
+		return 0;
+	before_ns = zibs_thread_cpu_ns();
+	ret = stat_taps_follow(&collector->taps, err);
+	collector->tend_ns = now_ns + CLAMP(SEARCH_SHARE * (zibs_thread_cpu_ns() - before_ns),
+					    LEAST_SEARCH_PAUSE_NS, NSEC_PER_SEC);
+	return ret;
+}
+
+void stat_collector_read(struct stat_collector *collector, bool last)
+{
+	read_counters(collector);
+	stat_traffic_read(&collector->traffic, last);
+}
+
+static void add_clocks(const struct stat_collector *collector, const double clocks[STAT_CLOCKS],
+		       struct stat_part *part)
+{
+	const struct stat_plan *plan = collector->taps.plan;
+
+	for (guint i = 0; i < plan->groups->len; i++) {
+		const struct stat_group *group = stat_plan_group(plan, i);
+		const struct stat_event *event = group->events[0];
+
+		if (event->source != STAT_SOURCE_CLOCK)
+			continue;
+		if (event->code.config[0] >= STAT_CLOCK_REGION_CALLS)
+			part->counts[group->first_slot].reason = "only a region has it (--regions)";
+		else if (event->code.config[0] == STAT_CLOCK_ELAPSED ||
+			 part->place.scope == STAT_SCOPE_TOTAL)
+			stat_count_add(&part->counts[group->first_slot],
+				       clocks[event->code.config[0]], 1, 1);
+	}
+}
+
+/*
+ * The total comes first. A socket or core has a part even without a tap, for its energy and
+ * traffic. A thread that did not run has none; its clock comes before its groups.
+ */
+static GPtrArray *add_taps(const struct stat_taps *taps, enum stat_since since)
+{
+	GPtrArray *parts = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GHashTable) by_place = g_hash_table_new(NULL, NULL);
+	g_autoptr(GList) places =
+		taps->split == STAT_SCOPE_THREAD ? NULL : g_hash_table_get_values(taps->places);
+
+	g_ptr_array_add(parts, stat_part_new(taps->plan, STAT_PLACE(STAT_SCOPE_TOTAL)));
+	for (const GList *at = places; at; at = at->next) {
+		struct stat_part *part = stat_part_new(taps->plan, *(struct stat_place *)at->data);
+
+		g_hash_table_insert(by_place, at->data, part);
+		g_ptr_array_add(parts, part);
+	}
+	for (guint i = 0; i < taps->all->len; i++) {
+		const struct stat_tap *tap = taps->all->pdata[i];
+		struct stat_part *part = g_hash_table_lookup(by_place, tap->place);
+
+		if (tap->place && !part && stat_tap_running_ns(tap, since)) {
+			part = stat_part_new(taps->plan, *tap->place);
+			g_hash_table_insert(by_place, tap->place, part);
+			g_ptr_array_add(parts, part);
+		}
+		if (tap->group)
+			stat_tap_add(tap, since, parts->pdata[0]);
+		if (tap->group && part)
+			stat_tap_add(tap, since, part);
+	}
+	return parts;
+}
+
+static bool missed_much(const struct stat_taps *taps, const double clocks[STAT_CLOCKS])
+{
+	double used_ns = clocks[STAT_CLOCK_USER] + clocks[STAT_CLOCK_SYSTEM];
+
+	return !taps->plan->catalog->machine->no_usage &&
+	       used_ns - stat_taps_task_ns(taps) >
+		       fmax(UNCOUNTED_NS_MAX, UNCOUNTED_SHARE_MAX * used_ns);
+}
+
+static void remark(const struct stat_collector *collector, const double clocks[STAT_CLOCKS],
+		   struct stat_result *result)
+{
+	const struct stat_taps *taps = &collector->taps;
+	double coverage = stat_taps_coverage(taps);
+	char cpus[200];
+
+	stat_result_remark(result, stat_traffic_remark(&collector->traffic));
+	if (missed_much(taps, clocks))
+		stat_result_remark(
+			result,
+			"The counts miss over a quarter of the command's CPU time. Linux counts no program that is set-ID, has capabilities or is unreadable, nor all of a process's exit.");
+	if (zibs_cpuset_count(&taps->target.isolated))
+		stat_result_remark(
+			result,
+			stat_intern(
+				"The isolated CPUs (%s) were left alone; -C counts them.",
+				zibs_cpuset_format(&taps->target.isolated, cpus, sizeof(cpus))));
+	if (taps->split != STAT_SCOPE_THREAD || result->is_interval || coverage >= GOOD_COVERAGE)
+		return;
+	stat_result_remark(
+		result,
+		isnan(coverage) ?
+			"A new thread counts from when zibs finds it, and a brief one may be missed." :
+			stat_intern(
+				"A new thread counts from when zibs finds it, so these counts cover %.0f%% of the CPU time. Without --per-thread they cover all.",
+				floor(100 * coverage)));
+}
+
+void stat_collector_deliver(struct stat_collector *collector, enum stat_since since,
+			    struct stat_result *result)
+{
+	g_autoptr(GPtrArray) parts = add_taps(&collector->taps, since);
+	double clocks[STAT_CLOCKS] = {
+		[STAT_CLOCK_ELAPSED] = (double)(collector->read_ns - collector->marks_ns[since])
+	};
+
+	read_usage(clocks);
+	for (int clock = STAT_CLOCK_USER; clock < STAT_CLOCKS; clock++)
+		clocks[clock] -= collector->usage[clock];
+	for (guint i = 0; i < parts->len; i++) {
+		add_clocks(collector, clocks, parts->pdata[i]);
+		stat_traffic_add(&collector->traffic, since, parts->pdata[i]);
+		for_each_energy(energy, collector)
+			stat_energy_add(energy, since, parts->pdata[i]);
+	}
+	if (collector->regions)
+		region_counts_deliver(collector->regions, parts, result);
+	stat_result_add(result, parts);
+	result->is_interval = since == STAT_SINCE_INTERVAL;
+	result->end_ns = collector->read_ns;
+	result->elapsed =
+		(double)(collector->read_ns - collector->marks_ns[STAT_SINCE_START]) / 1e9;
+	result->seconds += (clocks[STAT_CLOCK_ELAPSED] / 1e9 - result->seconds) / result->runs;
+	remark(collector, clocks, result);
+	collector->marks_ns[STAT_SINCE_INTERVAL] = collector->read_ns;
+	stat_taps_mark(&collector->taps, STAT_SINCE_INTERVAL);
+	stat_traffic_mark(&collector->traffic);
+	for_each_energy(energy, collector)
+		stat_energy_mark(energy, STAT_SINCE_INTERVAL);
+}

@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/nearest.h"
+#include "count/core_events.h"
+#include "count/events.h"
+#include "count/sensors.h"
+#include "counters/stat/event.h"
+#include "errors.h"
+#include "record/generic_events.h"
+
+#define MODIFIERS "ukGH"
+#define LONGEST_SPELLING 512
+#define ENERGY(name) STAT_SOURCE_ENERGY, ZIBS_SENSOR_##name##_ENERGY
+#define CLOCK(name) STAT_SOURCE_CLOCK, STAT_CLOCK_##name
+
+/* What zibs measures without perf. */
+static const struct gauge {
+	const char *name;
+	enum stat_source source;
+	uint64_t config;
+	const char *unit;
+} gauges[] = {
+	{ "duration_time", CLOCK(ELAPSED), "ns" },
+	{ "user_time", CLOCK(USER), "ns" },
+	{ "system_time", CLOCK(SYSTEM), "ns" },
+	{ "region_calls", CLOCK(REGION_CALLS), "" },
+	{ "region_threads", CLOCK(REGION_THREADS), "" },
+	{ "package_energy", ENERGY(PACKAGE), "J" },
+	{ "core_energy", ENERGY(CORE), "J" },
+};
+
+/* Of the `msr` PMU, counted on CPUs: a task is never idle. */
+static const char *const cpu_clocks[] = { "tsc", "aperf", "mperf" };
+
+static const struct traffic {
+	const char *name;
+	const char *figure;
+	unsigned int first_zen;
+} traffics[] = {
+	{ "dram_bytes", "total_bytes", 1 },
+	{ "dram_read_bytes", "read_bytes", 4 },
+	{ "dram_write_bytes", "write_bytes", 4 },
+};
+
+#define for_each_row(row, table)                                                                 \
+	for (const __typeof__(*(table)) *(row) = (table); (row) < (table) + G_N_ELEMENTS(table); \
+	     (row)++)
+
+char *stat_plain_name(const char *name)
+{
+	return g_strdelimit(g_ascii_strdown(name, -1), "-", '_');
+}
+
+/* Each of these returns 0, -ENOENT if the name is not of its kind, or -EOPNOTSUPP. */
+static int find_core(const struct stat_machine *machine, const char *name, struct stat_event *event)
+{
+	const struct zibs_core_event *core = zibs_core_event_find(name, machine->zen);
+
+	if (!core || !machine->zen)
+		return zibs_core_event_find(name, 0) ? -EOPNOTSUPP : -ENOENT;
+	event->code = (struct zibs_perf_code){ PERF_TYPE_RAW, 0, { zibs_core_event_config(core) } };
+	return 0;
+}
+
+static bool happens_in_the_kernel(const struct zibs_perf_code *code)
+{
+	return code->type == PERF_TYPE_SOFTWARE &&
+	       (code->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		code->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
+static int find_generic(const struct stat_machine *machine, const char *name,
+			struct stat_event *event)
+{
+	const struct generic_event *generic = generic_event_find(name);
+
+	if (!generic)
+		return -ENOENT;
+	if (!find_core(machine, generic->name, event))
+		return 0;
+	event->source = generic->type == PERF_TYPE_SOFTWARE ? STAT_SOURCE_KERNEL : STAT_SOURCE_CORE;
+	event->code = (struct zibs_perf_code){ generic->type, 0, { generic->config } };
+	event->unit = perf_event_is_clock(generic->type, generic->config) ? "ns" : "";
+	event->needs_kernel = happens_in_the_kernel(&event->code);
+	/* Anyone may know how often a child was switched out. */
+	if (machine->user_only && !machine->no_usage &&
+	    !strcmp(generic->name, "context_switches")) {
+		event->source = STAT_SOURCE_CLOCK;
+		event->code.config[0] = STAT_CLOCK_SWITCHES;
+	}
+	return 0;
+}
+
+static int find_gauge(const char *name, struct stat_event *event)
+{
+	for_each_row(gauge, gauges) {
+		if (strcmp(name, gauge->name) != 0)
+			continue;
+		event->source = gauge->source;
+		event->code = (struct zibs_perf_code){ .config = { gauge->config } };
+		event->unit = gauge->unit;
+		return 0;
+	}
+	return -ENOENT;
+}
+
+static int find_cpu_clock(const struct stat_machine *machine, const char *name,
+			  struct stat_event *event)
+{
+	for_each_row(clock, cpu_clocks) {
+		if (strcmp(name, *clock) != 0)
+			continue;
+		if (stat_event_parse_terms(machine, "msr", name, event, NULL))
+			event->absent = stat_intern(
+				"the CPU or its hypervisor does not give msr/%s/", name);
+		event->source = STAT_SOURCE_CPUS;
+		return 0;
+	}
+	return -ENOENT;
+}
+
+static int find_meter(const struct stat_machine *machine, const char *name,
+		      struct stat_event *event)
+{
+	const struct zibs_count_event *bank_event;
+	int ret = -ENOENT;
+
+	for (size_t i = 0; (bank_event = zibs_count_event_at(i)); i++) {
+		if (!strcmp(name, bank_event->name)) {
+			event->figure = bank_event->name;
+			ret = zibs_count_event_find(name, machine->zen) ? 0 : -EOPNOTSUPP;
+		}
+	}
+	for_each_row(row, traffics) {
+		if (!strcmp(name, row->name)) {
+			event->figure = row->figure;
+			event->unit = "B";
+			ret = machine->zen >= row->first_zen ? 0 : -EOPNOTSUPP;
+		}
+	}
+	if (!ret)
+		event->source = STAT_SOURCE_METER;
+	return ret;
+}
+
+static int find_raw(const char *name, struct stat_event *event)
+{
+	uint64_t config;
+
+	if (!raw_event_parse(name, &config))
+		return -ENOENT;
+	event->code = (struct zibs_perf_code){ PERF_TYPE_RAW, 0, { config } };
+	return 0;
+}
+
+static int find(const struct stat_machine *machine, const char *spelling, struct stat_event *event)
+{
+	g_autofree char *name = stat_plain_name(spelling);
+	int ret = find_generic(machine, name, event);
+
+	ret = ret != -ENOENT ? ret : find_core(machine, name, event);
+	ret = ret != -ENOENT ? ret : find_gauge(name, event);
+	ret = ret != -ENOENT ? ret : find_cpu_clock(machine, name, event);
+	ret = ret != -ENOENT ? ret : find_meter(machine, name, event);
+	return ret != -ENOENT ? ret : find_raw(name, event);
+}
+
+static void add_once(GPtrArray *names, const char *name)
+{
+	name = g_intern_string(name);
+	if (!g_ptr_array_find(names, name, NULL))
+		g_ptr_array_add(names, (void *)name);
+}
+
+void stat_event_names(GPtrArray *names, bool with_perfs)
+{
+	const struct zibs_count_event *bank_event;
+	const struct zibs_core_event *core;
+
+	for (size_t i = 0; (core = zibs_core_event_at(i)); i++) {
+		g_auto(GStrv) perfs = g_strsplit(core->perf_names ?: "", " ", -1);
+
+		add_once(names, core->name);
+		for (char **name = perfs; with_perfs && *name; name++)
+			add_once(names, *name);
+	}
+	for (const struct generic_event *generic = generic_events; generic->name; generic++)
+		add_once(names, generic->name);
+	for_each_row(gauge, gauges)
+		add_once(names, gauge->name);
+	for_each_row(clock, cpu_clocks)
+		add_once(names, *clock);
+	for_each_row(row, traffics)
+		add_once(names, row->name);
+	for (size_t i = 0; (bank_event = zibs_count_event_at(i)); i++)
+		add_once(names, bank_event->name);
+}
+
+static int fail_unknown(const char *name, struct zibs_error *err)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autofree char *plain = stat_plain_name(name);
+	g_autofree char *remedy = NULL;
+
+	if (!err)
+		return -ENOENT;
+	stat_event_names(names, true);
+	g_ptr_array_add(names, NULL);
+	remedy = suggest_nearest(
+		plain, (const char *const *)names->pdata,
+		"`zibs stat --list-events` has the names; any other event goes by its code, as in r1c0, r0cb or cpu/event=0xc0,umask=1/");
+	return zibs_fail(err, -ENOENT, remedy, "no event is called '%s'", name);
+}
+
+static int parse_name(const struct stat_machine *machine, const char *name,
+		      struct stat_event *event, struct zibs_error *err)
+{
+	g_autofree char *plain = stat_plain_name(name);
+	const char *flaw = zibs_core_event_flaw(plain, machine->zen);
+	int ret = find(machine, name, event);
+
+	if (ret == -ENOENT)
+		return fail_unknown(name, err);
+	if (flaw)
+		return zibs_fail(err, -EOPNOTSUPP, "its raw code still counts what the CPU gives",
+				 "%s miscounts %s: %s", stat_machine_name(machine), name, flaw);
+	if (ret)
+		return zibs_fail(err, ret, "`zibs stat --list-events` shows those that it has",
+				 "%s has no event %s", stat_machine_name(machine), name);
+	if (event->source == STAT_SOURCE_CLOCK && event->code.config[0] != STAT_CLOCK_ELAPSED &&
+	    event->code.config[0] < STAT_CLOCK_REGION_CALLS && machine->no_usage)
+		return zibs_fail(err, -EOPNOTSUPP, "-M privilege splits the cycles of any target",
+				 "%s is known only for the whole run of a command", name);
+	return 0;
+}
+
+/* perf takes these, and counts nothing or ignores the modifier. */
+static const char *vain_modifier(const struct zibs_perf_code *code)
+{
+	if (code->type != PERF_TYPE_SOFTWARE)
+		return NULL;
+	if (code->exclude & ZIBS_EXCLUDE_HOST)
+		return "a software event cannot tell guests from the host; leave :G out";
+	if (perf_event_is_clock(code->type, code->config[0]) &&
+	    (code->exclude & (ZIBS_EXCLUDE_KERNEL | ZIBS_EXCLUDE_USER)))
+		return "this clock cannot tell user mode from the kernel, as user_time and system_time do";
+	if (happens_in_the_kernel(code) && (code->exclude & ZIBS_EXCLUDE_KERNEL))
+		return "it happens only in the kernel; leave :u out";
+	return NULL;
+}
+
+static int apply_modifiers(const char *modifiers, struct stat_event *event, struct zibs_error *err)
+{
+	static const uint32_t others[] = { ZIBS_EXCLUDE_KERNEL, ZIBS_EXCLUDE_USER,
+					   ZIBS_EXCLUDE_HOST, ZIBS_EXCLUDE_GUEST };
+
+	if (modifiers[strspn(modifiers, MODIFIERS)])
+		return zibs_fail(err, -EINVAL,
+				 "u is user mode, k the kernel, G guests and H the host",
+				 "'%s' is not a modifier for counting", modifiers);
+	if (*modifiers && event->source != STAT_SOURCE_CORE && event->source != STAT_SOURCE_KERNEL)
+		return zibs_fail(err, -EINVAL, "leave the modifier out",
+				 "that event cannot tell user mode from the kernel");
+	/* The letters come in pairs, and both of a pair are as good as neither. */
+	for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
+		if (strchr(modifiers, MODIFIERS[i]) && !strchr(modifiers, MODIFIERS[i ^ 1]))
+			event->code.exclude |= others[i];
+	}
+	event->needs_kernel |= strchr(modifiers, 'k') != NULL;
+	event->absent = event->absent ?: vain_modifier(&event->code);
+	return 0;
+}
+
+static int parse_with_pmu(const struct stat_machine *machine, const char *text,
+			  struct stat_event *event, struct zibs_error *err)
+{
+	g_auto(GStrv) parts = g_strsplit(text, "/", 3);
+
+	if (!parts[2])
+		return zibs_fail(err, -EINVAL, "write it like cpu/event=0xc0,umask=0/",
+				 "'%s' lacks its closing /", text);
+	return stat_event_parse_terms(machine, parts[0], parts[1], event, err) ?:
+		       apply_modifiers(parts[2] + (*parts[2] == ':'), event, err);
+}
+
+int stat_event_parse(const struct stat_machine *machine, const char *text, struct stat_event *event,
+		     struct zibs_error *err)
+{
+	g_auto(GStrv) parts = NULL;
+	int ret;
+
+	*event = (struct stat_event){ .scale = 1, .unit = "" };
+	if (!*text || strlen(text) > LONGEST_SPELLING)
+		return zibs_fail(err, -EINVAL, "write a list like cycles,instructions:u",
+				 "the name of an event is %s", *text ? "too long" : "empty");
+	if (strchr(text, '/'))
+		return parse_with_pmu(machine, text, event, err);
+	parts = g_strsplit(text, ":", 3);
+	ret = parse_name(machine, parts[0], event, err);
+	if (ret == -ENOENT && parts[1] && parts[1][strspn(parts[1], MODIFIERS)]) {
+		if (stat_event_parse_tracepoint(parts[0], parts[1], event))
+			return zibs_fail(
+				err, -ENOENT,
+				"/sys/kernel/tracing/available_events lists the tracepoints",
+				"no event or tracepoint is called '%s'", text);
+		return apply_modifiers(parts[2] ?: "", event, err);
+	}
+	return ret ?: apply_modifiers(parts[1] ? strchr(text, ':') + 1 : "", event, err);
+}
+
+gboolean stat_event_equal(const void *left, const void *right)
+{
+	const struct stat_event *a = left, *b = right;
+
+	return a->source == b->source && !memcmp(&a->code, &b->code, sizeof(a->code)) &&
+	       !g_strcmp0(a->figure, b->figure) && a->absent == b->absent && a->scale == b->scale;
+}
+
+unsigned int stat_event_counters(const struct stat_machine *machine, const struct stat_event *event)
+{
+	bool zens = machine->zen && event->code.type == PERF_TYPE_RAW;
+
+	return zens ? zibs_core_config_counters(event->code.config[0]) : 1;
+}

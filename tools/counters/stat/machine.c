@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <sched.h>
+
+#include "counters/stat/event.h"
+#include "errors.h"
+#include "record/sysfile.h"
+
+#define ZEN_COUNTERS 6
+#define INTEL_COUNTERS 4
+#define NEEDS_KERNEL "it takes the right to count the kernel: root, or perf_event_paranoid=1"
+#define NEEDS_MACHINE "it takes the right to count whole CPUs: root, or perf_event_paranoid=0"
+
+const char *stat_intern(const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	return g_intern_string(text);
+}
+
+const char *stat_error_words(const struct zibs_error *err)
+{
+	return *err->remedy ? stat_intern("%s; %s", err->cause, err->remedy) :
+			      g_intern_string(err->cause);
+}
+
+const char *stat_machine_name(const struct stat_machine *machine)
+{
+	return machine->zen ? stat_intern("Zen %u", machine->zen) : "this CPU";
+}
+
+static int try_open(struct zibs_perf_code code, int pid, int cpu)
+{
+	struct zibs_perf_group group = { .aim = { pid, cpu }, .count = 1, .codes = { code } };
+	int ret = zibs_perf_group_open(&group);
+
+	zibs_perf_group_close(&group);
+	return ret;
+}
+
+static void probe_rights(struct stat_machine *machine)
+{
+	struct zibs_perf_code code = { PERF_TYPE_SOFTWARE, 0, { PERF_COUNT_SW_DUMMY } };
+	int ret = try_open(code, 0, -1);
+	long paranoia;
+
+	if (zibs_is_denial(ret)) {
+		code.exclude = ZIBS_EXCLUDE_KERNEL;
+		ret = try_open(code, 0, -1);
+		machine->user_only = !ret;
+	}
+	if (!ret)
+		return;
+	paranoia = zibs_sysfile_number(2, "/proc/sys/kernel/perf_event_paranoid");
+	if (zibs_is_denial(ret) && paranoia > 2)
+		machine->no_perf = stat_intern(
+			"perf_event_paranoid is %ld, which lets only root count; 2 allows one's own programs",
+			paranoia);
+	else
+		machine->no_perf = stat_intern(
+			"perf_event_open fails (%s); in a container, it takes CAP_PERFMON",
+			g_strerror(-ret));
+}
+
+/*
+ * Whether so many events get counters together. Pinned, they yield only to what never takes turns,
+ * such as the NMI watchdog. Return: 0, -ENODATA if they run but stay at zero, or another -errno.
+ */
+static int try_counters(unsigned int count, uint32_t pmu)
+{
+	struct zibs_perf_group group = { .aim = { 0, -1, .pinned = true }, .count = count };
+	struct zibs_perf_counts counts = { 0 };
+	int ret;
+
+	for (unsigned int i = 0; i < count; i++)
+		group.codes[i] = (struct zibs_perf_code){
+			PERF_TYPE_HARDWARE,
+			ZIBS_EXCLUDE_KERNEL,
+			{ PERF_COUNT_HW_INSTRUCTIONS | (uint64_t)pmu << PERF_PMU_TYPE_SHIFT },
+		};
+	ret = zibs_perf_group_open(&group) ?: zibs_perf_group_enable(&group);
+	if (!ret && (!zibs_perf_group_read(&group, &counts) || !counts.running_ns))
+		ret = -EBUSY;
+	else if (!ret && !counts.values[0])
+		ret = -ENODATA;
+	zibs_perf_group_close(&group);
+	return ret;
+}
+
+static bool watchdog_is_elsewhere(void)
+{
+	struct zibs_cpuset watched;
+	char list[ZIBS_CPU_LIST_BYTES];
+
+	return zibs_sysfile_number(0, "/proc/sys/kernel/nmi_watchdog") &&
+	       zibs_sysfile_read(list, sizeof(list), "/proc/sys/kernel/watchdog_cpumask") > 0 &&
+	       !zibs_cpuset_parse(&watched, list) &&
+	       zibs_cpuset_next(&watched, sched_getcpu()) != (uint32_t)sched_getcpu();
+}
+
+static const char *explain_no_core(const struct stat_machine *machine, int code)
+{
+	if (code == -EBUSY)
+		return "pinned events of other programs hold every core counter";
+	if (code == -ENODATA)
+		return "the core counters stay at zero, as some hypervisors make them";
+	if (machine->id.hypervisor)
+		return "this is a virtual machine, and its hypervisor hides the core counters";
+	return "the kernel has no driver for this CPU's counters (`dmesg | grep -i pmu` says why)";
+}
+
+static void probe_counters(struct stat_machine *machine)
+{
+	int ret = 0;
+
+	for (machine->counters = machine->zen ? ZEN_COUNTERS : ZIBS_GROUP_EVENTS_MAX;
+	     machine->counters; machine->counters--) {
+		ret = try_counters(machine->counters, machine->hybrid_pmus[0]);
+		if (ret == -EBUSY && machine->hybrid_pmus[1])
+			ret = try_counters(machine->counters, machine->hybrid_pmus[1]);
+		if (ret != -EBUSY && ret != -EINVAL)
+			break;
+	}
+	if (ret) {
+		machine->no_core = explain_no_core(machine, ret);
+		return;
+	}
+	/* A fixed counter took one of those, and Intel lets some events use only the first four. */
+	if (!machine->zen && *machine->id.vendor && machine->counters > 2)
+		machine->counters = MIN(machine->counters - 1, INTEL_COUNTERS);
+	if (machine->counters > 1 && watchdog_is_elsewhere())
+		machine->counters--;
+}
+
+void stat_machine_probe(struct stat_machine *machine)
+{
+	struct zibs_cpu cpu;
+
+	zibs_cpu_init_here(&cpu);
+	machine->live = true;
+	machine->id = cpu.id;
+	machine->zen = cpu.zen;
+	/* A guest cannot see whether its CPUs share cores. */
+	machine->no_smt =
+		!cpu.id.hypervisor && !zibs_sysfile_number(1, "/sys/devices/system/cpu/smt/active");
+	machine->hybrid_pmus[0] = zibs_sysfile_number(0, ZIBS_PMU_DEVICES "cpu_core/type");
+	machine->hybrid_pmus[1] = zibs_sysfile_number(0, ZIBS_PMU_DEVICES "cpu_atom/type");
+	probe_rights(machine);
+	if (!machine->no_perf)
+		probe_counters(machine);
+}
+
+/* One event that perf refuses would take its whole group with it. */
+static const char *try_event(const struct stat_event *event)
+{
+	bool on_cpus = event->source == STAT_SOURCE_CPUS;
+	struct zibs_cpuset cpus;
+	int cpu = -1;
+	int ret;
+
+	if (on_cpus)
+		cpu = stat_event_cpus(event, &cpus) ? (int)zibs_cpuset_next(&cpus, 0) :
+						      sched_getcpu();
+	ret = try_open(event->code, on_cpus ? -1 : 0, cpu);
+	if (!ret)
+		return NULL;
+	if (zibs_is_denial(ret))
+		return on_cpus ? NEEDS_MACHINE : NEEDS_KERNEL;
+	if (event->source == STAT_SOURCE_CORE && event->code.type != PERF_TYPE_RAW)
+		return "this CPU has no such generic event";
+	return stat_intern("the kernel refuses the event: %s", g_strerror(-ret));
+}
+
+static const char *why_absent(const struct stat_machine *machine, struct stat_event *event)
+{
+	if (event->source > STAT_SOURCE_CPUS)
+		return NULL;
+	if (machine->no_perf)
+		return machine->no_perf;
+	if (event->source == STAT_SOURCE_CORE && machine->no_core)
+		return machine->no_core;
+	if (event->source == STAT_SOURCE_CORE &&
+	    stat_event_counters(machine, event) > machine->counters)
+		return "it takes two counters, and only one is free";
+	if (machine->user_only && event->source != STAT_SOURCE_CPUS) {
+		if (event->needs_kernel)
+			return NEEDS_KERNEL;
+		event->code.exclude |= ZIBS_EXCLUDE_KERNEL;
+	}
+	if (!machine->live || (machine->zen && event->code.type == PERF_TYPE_RAW))
+		return NULL;
+	return try_event(event);
+}
+
+void stat_machine_admit(const struct stat_machine *machine, struct stat_event *event)
+{
+	event->absent = event->absent ?: why_absent(machine, event);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a command's threads count in their regions, for the events of a plan. */
+#ifndef ZIBS_STAT_REGION_COUNTS_H
+#define ZIBS_STAT_REGION_COUNTS_H
+
+#include "counters/stat/result.h"
+
+#define REGION_TEND_MS 10
+
+struct region_counts;
+
+/*
+ * Before the command is forked. @plan is finished, and must outlive it. With @per_thread, each
+ * thread's regions get tallies of their own too. Return: NULL after a failure.
+ */
+struct region_counts *region_counts_new(const struct stat_plan *plan, bool per_thread,
+					struct zibs_error *err);
+void region_counts_free(struct region_counts *counts);
+/* Every REGION_TEND_MS while the command runs, so that threads can come and go. */
+void region_counts_tend(struct region_counts *counts);
+/*
+ * After a run: appends each region's part to @parts, whose first is the total, and adds
+ * to @result's remarks what went wrong.
+ */
+void region_counts_deliver(struct region_counts *counts, GPtrArray *parts,
+			   struct stat_result *result);
+
+#endif

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
+#include "base/diag.h"
+#include "cli/command.h"
+#include "cli/options.h"
+#include "doctor/print.h"
+
+/* With no parser of its own, argp hands the input to the first child. */
+static const struct argp argp = {
+	.doc = "Check what this machine can record, and say how to fix the rest. It changes nothing."
+	       "\vThe status is 0 if IBS can be recorded now, and 1 if not.\n\n"
+	       "Example: zibs doctor --json > machine.json",
+	.children = (const struct argp_child[]){ { .argp = &format_argp }, { 0 } },
+};
+
+static int run(int argc, char **argv)
+{
+	g_autoptr(Table) table = doctor_table_new();
+	enum format format = FORMAT_TEXT;
+	struct machine machine;
+	bool ready = true;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &format);
+	if (machine_examine(&machine))
+		return fail(NULL, "cannot identify this CPU");
+	for (const struct check *check = checks; check->name; check++) {
+		struct finding finding = {};
+
+		check->run(&machine, &finding);
+		ready = ready && finding.verdict != VERDICT_PROBLEM;
+		doctor_add(table, format, check, &finding);
+	}
+	doctor_print(table, format, ready);
+	return ready ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+DEFINE_COMMAND("doctor", run, "Check what this machine can record, and how to fix the rest");

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/function_name.h"
+#include "output/name_cut.h"
+#include "output/terminal.h"
+
+#define DOTS ".."
+#define BRANCHES " |`-"
+
+/* As in a JIT's "py::parse:/usr/lib/json.py", where the start says the most. */
+static bool has_lone_colon(const char *name)
+{
+	for (const char *at = name; (at = strchr(at, ':')); at += 2) {
+		if (at[1] != ':')
+			return true;
+	}
+	return false;
+}
+
+/* Return: the most parts at the end of @name that fit into @bytes, and at least one. */
+static const char *last_parts(const char *name, size_t bytes)
+{
+	const char *end = name + strlen(name), *next;
+
+	while ((size_t)(end - name) > bytes && (next = function_name_next_part(name)))
+		name = next;
+	return name;
+}
+
+char *name_cut(const char *text, size_t width)
+{
+	size_t margin = strspn(text, BRANCHES);
+	g_autoptr(GString) line = g_string_new(text);
+
+	for (unsigned int step = 0; step < FUNCTION_NAME_STEPS && text_width(line->str) > width;
+	     step++) {
+		g_autofree char *name = function_name_abridge(text + margin, step);
+
+		g_string_append(g_string_truncate(line, margin), name);
+	}
+	if (text_width(line->str) > width && !has_lone_colon(line->str)) {
+		const char *name = line->str + margin;
+		gssize dropped = last_parts(name, width - MIN(width, margin + strlen(DOTS))) - name;
+
+		if (dropped)
+			g_string_insert(g_string_erase(line, (gssize)margin, dropped),
+					(gssize)margin, DOTS);
+	}
+	return text_cut(line->str, width);
+}
+
+static void drop_from_last(GString *text, const char *mark)
+{
+	const char *at = g_strrstr(text->str, mark);
+
+	if (at)
+		g_string_truncate(text, at - text->str);
+}
+
+char *data_cut(const char *text, size_t width)
+{
+	static const char *const keywords[] = { "struct ", "class ", "union " };
+	g_autoptr(GString) kept = g_string_new(text);
+
+	for (size_t at = 0; at < G_N_ELEMENTS(keywords) && text_width(text) > width; at++) {
+		if (g_str_has_prefix(text, keywords[at]))
+			g_string_erase(kept, 0, (gssize)strlen(keywords[at]));
+	}
+	if (text_width(kept->str) > width) {
+		g_autofree char *folded = function_name_abridge(kept->str, FUNCTION_NAME_STEPS - 1);
+
+		g_string_assign(kept, folded);
+	}
+	if (text_width(kept->str) > width)
+		drop_from_last(kept, " in ");
+	if (text_width(kept->str) > width)
+		drop_from_last(kept, " +");
+	return name_cut(kept->str, width);
+}

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
+
+#include "base/intern.h"
+#include "query/data/areas.h"
+#include "query/data/data.h"
+#include "query/resolver.h"
+#include "symbols/access.h"
+#include "symbols/members.h"
+#include "util.h"
+
+/* All that a sample's names depend on. */
+struct clues {
+	const char *mapping;
+	const struct access *access; /* what its instruction tells */
+	const struct function *symbol;
+	uint64_t place; /* in that variable, with every index at 0; or NO_PLACE */
+	uint64_t width;
+};
+
+#define CLUE_WORDS (sizeof(struct clues) / sizeof(uint64_t))
+#define NO_PLACE UINT64_MAX
+
+/* Of one instruction's loads, or its stores. Most touch one thing only, so the last answer stays.
+ */
+struct habit {
+	const struct access *access;
+	const char *mapping;
+	const struct data_names *names; /* in @mapping, outside any variable; or NULL */
+};
+
+struct data_cache {
+	struct areas areas;
+	GPtrArray *owned;
+	struct map instructions; /* binary, offset -> struct habit for stores, then for loads */
+	struct map variables;	 /* symbol -> struct variable */
+	struct map names;	 /* struct clues -> const struct data_names * */
+};
+
+static const struct data_names no_names;
+static const struct accesses no_accesses;
+
+static void init_cache(void *state, struct resolver *resolver)
+{
+	struct data_cache *cache = state;
+
+	areas_init(&cache->areas, resolver->reader, resolver->symbolizer);
+	cache->owned = g_ptr_array_new_with_free_func(g_free);
+	map_init(&cache->instructions, 2, 2 * sizeof(struct habit));
+	map_init(&cache->variables, 1, sizeof(struct variable));
+	map_init(&cache->names, CLUE_WORDS, sizeof(const struct data_names *));
+}
+
+static void release_cache(void *state)
+{
+	struct data_cache *cache = state;
+
+	areas_release(&cache->areas);
+	g_ptr_array_unref(cache->owned);
+	map_release(&cache->instructions);
+	map_release(&cache->variables);
+	map_release(&cache->names);
+}
+
+static const struct state_kind data_cache = { sizeof(struct data_cache), init_cache,
+					      release_cache };
+
+void prefetch_by_place(struct resolver *resolver, const struct map *map)
+{
+	size_t homes[TILE_SAMPLES];
+
+	resolver_place(resolver);
+	for (size_t i = 0; i < resolver->tile_count; i++) {
+		homes[i] = map_home(map, resolver->tile_places[i].key, 2);
+		map_prefetch_slot(map, homes[i]);
+	}
+	for (size_t i = 0; i < resolver->tile_count; i++)
+		map_prefetch_entry(map, homes[i]);
+}
+
+static bool says_something(const struct access *access)
+{
+	return access->type || access->variable || access->stack;
+}
+
+static const struct accesses *read_instruction(struct data_cache *cache, const struct place *place)
+{
+	struct object *object = symbolizer_object(cache->areas.symbolizer, place->key[0], NULL);
+	struct accesses accesses = object ? object_accesses(object, place->key[1]) : no_accesses;
+	struct accesses *kept;
+
+	if (!says_something(&accesses.load) && !says_something(&accesses.store))
+		return &no_accesses;
+	kept = g_memdup2(&accesses, sizeof(accesses));
+	g_ptr_array_add(cache->owned, kept);
+	return kept;
+}
+
+/* NULL if the instruction is not known. */
+static struct habit *habit_of(struct data_cache *cache, struct resolver *resolver, bool load)
+{
+	const struct place *place = resolver_place(resolver);
+	struct habit *habits;
+
+	/* An imprecise sample's ip is not its access's. */
+	if (place->key[0] == NO_BINARY || resolver->sample->event->flags & ZIBS_EVENT_IMPRECISE)
+		return NULL;
+	if (resolver->sample == resolver->tile)
+		prefetch_by_place(resolver, &cache->instructions);
+	habits = map_get(&cache->instructions, place->key, ARRAY_SIZE(place->key));
+	if (!habits->access) {
+		const struct accesses *accesses = read_instruction(cache, place);
+
+		habits[0].access = &accesses->store;
+		habits[1].access = &accesses->load;
+	}
+	return &habits[load];
+}
+
+/* Return: the variable at @address, or NULL. */
+static const struct variable *locate(struct data_cache *cache, const struct zibs_sample *sample,
+				     uint64_t address, struct clues *clues)
+{
+	const struct area *area = areas_find(&cache->areas, sample, address);
+	uint64_t linked = address - area->bias, key;
+	struct variable *variable;
+	struct spot spot;
+
+	clues->mapping = area->name;
+	if (!area->variables || linked < area->variables->start || linked >= area->variables->end)
+		return NULL;
+	clues->mapping = area->binary_name;
+	clues->symbol = symtab_find(area->variables->symbols, linked);
+	if (!clues->symbol)
+		return NULL;
+	key = (uintptr_t)clues->symbol;
+	variable = map_get(&cache->variables, &key, 1);
+	if (!variable->name)
+		*variable = variables_describe(area->variables, clues->symbol);
+	zibs_sample_get(sample, ZIBS_FIELD_WIDTH, &clues->width);
+	if (variable->type &&
+	    type_locate(variable->type,
+			(struct reach){ (int64_t)(linked - clues->symbol->start), 0 }, clues->width,
+			&spot, NULL))
+		clues->place = spot.offset + spot.within;
+	return variable;
+}
+
+/* The address is surer than the instruction, unless the variable is only a pool to carve from. */
+static struct access best_access(const struct clues *clues, const struct variable *variable)
+{
+	g_autoptr(GString) path = g_string_new(NULL);
+	struct spot spot;
+
+	if (!variable)
+		return *clues->access;
+	if (clues->place == NO_PLACE)
+		return variable->type || !clues->access->member ? no_accesses.load : *clues->access;
+	type_locate(variable->type, (struct reach){ (int64_t)clues->place, 0 }, clues->width, &spot,
+		    path);
+	if (clues->access->member &&
+	    (!spot.owner || (spot.leaf && spot.leaf->size == 1 && clues->width > 1)))
+		return *clues->access;
+	return (struct access){ .type = spot.owner ?: spot.leaf,
+				.member = spot.owner ? g_intern_string(path->str) : NULL,
+				.offset = spot.offset };
+}
+
+static const char *describe(const struct data_names *names, const char *origin)
+{
+	g_autofree char *text = NULL;
+	bool nameless = names->member && g_str_has_suffix(names->type, NO_TYPE_NAME);
+
+	if (names->member)
+		text = g_strdup_printf("%s.%s +%" PRIu64,
+				       nameless && names->variable ? names->variable : names->type,
+				       names->member, names->offset);
+	else if (names->variable || !names->type)
+		return names->variable ?: names->mapping;
+	else
+		text = g_strconcat(names->type,
+				   origin && !g_str_has_suffix(names->type, "*") ? " " : "",
+				   origin ?: "", "[]", NULL);
+	return g_intern_string(text);
+}
+
+static const struct data_names *make_names(const struct clues *clues,
+					   const struct variable *variable)
+{
+	struct access access = best_access(clues, variable);
+	struct data_names names = {
+		.mapping = clues->mapping,
+		.variable = variable ? variable->name : access.variable,
+		.type = access.type ? access.type->name : NULL,
+		.member = access.member,
+		.layout = access.member ? type_layout(access.type) : NULL,
+		.offset = access.offset,
+	};
+
+	/* To the kernel, another thread's stack is anonymous memory like any other. */
+	if (access.stack && (!names.mapping || !strcmp(names.mapping, "[anon]")))
+		names.mapping = g_intern_static_string(DATA_STACK);
+	names.data = describe(&names, access.origin);
+	return names.data ? intern_bytes(&names, sizeof(names)) : &no_names;
+}
+
+static const struct data_names *names_for(struct data_cache *cache, const struct clues *clues,
+					  const struct variable *variable)
+{
+	const struct data_names **names;
+	uint64_t key[CLUE_WORDS];
+
+	memcpy(key, clues, sizeof(key));
+	names = map_get(&cache->names, key, CLUE_WORDS);
+	return *names = *names ?: make_names(clues, variable);
+}
+
+const struct data_names *resolver_data(struct resolver *resolver)
+{
+	const struct zibs_sample *sample = resolver->sample;
+	const struct variable *variable = NULL;
+	struct clues clues = { .place = NO_PLACE, .width = 1 };
+	uint64_t load = 0, store = 0, address;
+	bool has_address = zibs_sample_get(sample, ZIBS_FIELD_DATA_ADDR, &address);
+	struct data_cache *cache;
+	struct habit *habit;
+
+	zibs_sample_get(sample, ZIBS_FIELD_LOAD, &load);
+	if (!load)
+		zibs_sample_get(sample, ZIBS_FIELD_STORE, &store);
+	if (!(load || store || has_address) || sample->flags & ZIBS_SAMPLE_GUEST)
+		return &no_names;
+	cache = resolver_state(resolver, &data_cache);
+	habit = load || store ? habit_of(cache, resolver, load) : NULL;
+	clues.access = habit ? habit->access : &no_accesses.load;
+	if (has_address)
+		variable = locate(cache, sample, address, &clues);
+	if (!habit || variable)
+		return names_for(cache, &clues, variable);
+	if (!habit->names || habit->mapping != clues.mapping)
+		*habit = (struct habit){ clues.access, clues.mapping,
+					 names_for(cache, &clues, NULL) };
+	return habit->names;
+}

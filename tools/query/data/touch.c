@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "decode/class.h"
+#include "query/data/touch.h"
+
+/* Intel's HITM is another core's answer to a snoop. AMD's is only the state of the line. */
+static bool hitm_names_other_core(const struct zibs_sample *sample)
+{
+	return !strcmp(sample->event->recording->cpu.id.vendor, "GenuineIntel");
+}
+
+static unsigned int work_out_flags(struct resolver *resolver, const struct where *transfer)
+{
+	const struct zibs_sample *sample = resolver->sample;
+	uint64_t level = sample_value_or(sample, ZIBS_FIELD_LEVEL, 0);
+	unsigned int flags = (sample_value_or(sample, ZIBS_FIELD_LOAD, 0) ? TOUCH_LOAD : 0) |
+			     (sample_value_or(sample, ZIBS_FIELD_STORE, 0) ? TOUCH_STORE : 0);
+
+	if (!flags || sample_value_or(sample, ZIBS_FIELD_PREFETCH, 0))
+		return 0;
+	if (where_holds(transfer, resolver))
+		flags |= TOUCH_TRANSFER;
+	if (sample_value_or(sample, ZIBS_FIELD_HITM, 0))
+		flags |= TOUCH_HITM;
+	if (level == ZIBS_LEVEL_PEER_CACHE || level == ZIBS_LEVEL_REMOTE_CACHE ||
+	    (flags & TOUCH_HITM && hitm_names_other_core(sample)))
+		flags |= TOUCH_OTHER_CORE;
+	if (sample_value_or(sample, ZIBS_FIELD_JOINED_MISS, 0))
+		flags |= TOUCH_JOINED;
+	if (flags & TOUCH_LOAD && sample_value_or(sample, ZIBS_FIELD_L1_MISS, 0))
+		flags |= TOUCH_TIMED;
+	return flags;
+}
+
+unsigned int touch_flags(struct touch_classes *classes, struct resolver *resolver,
+			 const struct where *transfer)
+{
+	const struct zibs_sample *sample = resolver->sample;
+	uint64_t class = zibs_sample_class(sample);
+	struct known_flags *known =
+		&classes->known[hash_words(&class, 1) >> (64 - TOUCH_CLASS_BITS)];
+
+	if (known->event != sample->event || known->class != class)
+		*known = (struct known_flags){ sample->event, class,
+					       work_out_flags(resolver, transfer) };
+	return sample->flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_NO_TASK) ? 0 : known->flags;
+}
+
+static const struct zibs_binary *mapping_at(struct resolver *resolver, uint64_t address,
+					    struct zibs_location *location)
+{
+	if (!zibs_cursor_locate(resolver->cursor, resolver->sample, address, location))
+		return NULL;
+	return &zibs_reader_summary(resolver->reader)->binaries[location->binary];
+}
+
+bool touch_locate(struct resolver *resolver, struct line_id *id)
+{
+	const struct zibs_binary *mapping;
+	struct zibs_location location;
+
+	id->space = SPACE_ALL;
+	id->physical = zibs_sample_get(resolver->sample, ZIBS_FIELD_PHYS_ADDR, &id->address);
+	if (id->physical)
+		return true;
+	if (!zibs_sample_get(resolver->sample, ZIBS_FIELD_DATA_ADDR, &id->address))
+		return false;
+	if (id->address >> 63)
+		return true;
+	mapping = mapping_at(resolver, id->address, &location);
+	if (mapping && mapping->shared)
+		*id = (struct line_id){ SPACE_OF_MAPPING(location.binary), location.offset, false };
+	else
+		id->space = SPACE_OF_PROCESS(resolver->sample->pid);
+	return true;
+}
+
+/* Two processes that write such a page, at one physical address, had it one after the other. */
+static bool is_private(struct resolver *resolver, uint64_t address)
+{
+	static const char *const names[] = { "[anon]", "[heap]", "[stack]", NULL };
+	struct zibs_location location;
+	const struct zibs_binary *mapping = mapping_at(resolver, address, &location);
+
+	return mapping && g_strv_contains(names, mapping->name);
+}
+
+static unsigned int status_reg(const struct zibs_event *event)
+{
+	return event->kind == ZIBS_EVENT_OP ? ZIBS_OP_DATA3 : ZIBS_FOREIGN_DATA_SRC;
+}
+
+void touch_make(struct touch *touch, struct resolver *resolver, unsigned int flags,
+		const struct line_id *id)
+{
+	const struct zibs_sample *sample = resolver->sample;
+	unsigned int offset = id->address % LINE_BYTES;
+	uint64_t latency = 0;
+
+	if (!(flags & TOUCH_TIMED) ||
+	    !(zibs_sample_get(sample, ZIBS_FIELD_MISS_LATENCY, &latency) ||
+	      zibs_sample_get(sample, ZIBS_FIELD_WEIGHT, &latency)))
+		flags &= ~TOUCH_TIMED;
+	*touch = (struct touch){
+		.space = id->space,
+		.line = id->address - offset,
+		.time_ns = sample->time_ns,
+		.ip = sample->ip,
+		.data_addr = sample_value_or(sample, ZIBS_FIELD_DATA_ADDR, 0),
+		.status = sample->regs[status_reg(sample->event)],
+		.pid = sample->pid,
+		.tid = sample->tid,
+		.period = (float)MAX(sample->period, 1),
+		.cpu = sample->cpu,
+		.latency = MIN(latency, UINT16_MAX),
+		.event = sample->event->index,
+		.sample_flags = sample->flags,
+		.flags = flags,
+		.offset = offset,
+		.width = sample_value_or(sample, ZIBS_FIELD_WIDTH, 0),
+	};
+	if (id->physical && touch->data_addr && is_private(resolver, touch->data_addr))
+		touch->space = SPACE_OF_PROCESS(sample->pid);
+}
+
+struct zibs_sample touch_sample(const struct touch *touch, const struct zibs_event *events)
+{
+	const struct zibs_event *event = &events[touch->event];
+	unsigned int address_reg =
+		event->kind == ZIBS_EVENT_OP ? ZIBS_OP_LIN_ADDR : ZIBS_FOREIGN_ADDR;
+	struct zibs_sample sample = {
+		.event = event,
+		.time_ns = touch->time_ns,
+		.ip = touch->ip,
+		.cpu = touch->cpu,
+		.pid = touch->pid,
+		.tid = touch->tid,
+		.flags = touch->sample_flags,
+		.reg_mask = 1U << status_reg(event) | !!touch->data_addr << address_reg,
+	};
+
+	sample.regs[status_reg(event)] = touch->status;
+	sample.regs[address_reg] = touch->data_addr;
+	return sample;
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A sampled load or store, as the cache line that it touched saw it. */
+#ifndef ZIBS_TOUCH_H
+#define ZIBS_TOUCH_H
+
+#include "query/where.h"
+
+#define LINE_BYTES 64
+
+/*
+ * The misses that another core's use of a line causes. A line that was merely evicted misses in the
+ * same ways: it is still modified when its own writer gets it back from L3, the hardware names no
+ * source for a store, and Zen 3 names no state. Other PMUs say of a store only that it missed, and
+ * erratum 1293 says no more of a miss that joined another.
+ */
+#define TRANSFER_CONDITION                                                                      \
+	"!prefetch && (hitm || hitm == null && level in (peer-cache, node-cache, remote-cache)" \
+	" || joined_miss && l2_miss == null"                                                    \
+	" || store && !load && (l2_miss || l1_miss && level == null))"
+
+#define TOUCH_LOAD (1U << 0)
+#define TOUCH_STORE (1U << 1)
+#define TOUCH_TRANSFER (1U << 2)
+#define TOUCH_HITM (1U << 3)
+#define TOUCH_OTHER_CORE (1U << 4) /* the line cannot have come from this core's own L3 */
+#define TOUCH_TIMED (1U << 5)
+#define TOUCH_JOINED (1U << 6) /* its line was already on its way */
+
+/* Whose addresses a line's is: everyone's, a process's, or offsets in a shared mapping. */
+#define SPACE_ALL 0
+#define SPACE_OF_PROCESS(pid) (1ULL << 32 | (pid))
+#define SPACE_OF_MAPPING(binary) (2ULL << 32 | (binary))
+
+struct line_id {
+	uint64_t space;
+	uint64_t address; /* of the byte that was touched */
+	bool physical;
+};
+
+struct touch {
+	uint64_t space;
+	uint64_t line; /* its address in that space */
+	uint64_t time_ns;
+	uint64_t ip;
+	uint64_t data_addr; /* 0 if unknown */
+	uint64_t status;    /* the register that says what the op was */
+	uint32_t pid;
+	uint32_t tid;
+	float period;
+	uint16_t cpu;
+	uint16_t latency;
+	uint16_t event;
+	uint16_t sample_flags;
+	uint8_t flags; /* TOUCH_* */
+	uint8_t offset;
+	uint8_t width; /* 0 if unknown */
+};
+
+#define TOUCH_CLASS_BITS 10
+
+/* One thread's memory of the flags that go with an event and a class. It starts as zeros. */
+struct touch_classes {
+	struct known_flags {
+		const struct zibs_event *event;
+		uint64_t class;
+		unsigned int flags;
+	} known[1 << TOUCH_CLASS_BITS];
+};
+
+/* TOUCH_* of the resolver's sample: 0 unless it is a load or store. @transfer is the condition. */
+unsigned int touch_flags(struct touch_classes *classes, struct resolver *resolver,
+			 const struct where *transfer);
+/* By the physical address if there is one. Return: whether the sample says where it went. */
+bool touch_locate(struct resolver *resolver, struct line_id *id);
+void touch_make(struct touch *touch, struct resolver *resolver, unsigned int flags,
+		const struct line_id *id);
+/* Enough of its sample to name the thread, the code and the data. */
+struct zibs_sample touch_sample(const struct touch *touch, const struct zibs_event *events);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From a field's value to a cell. */
+#ifndef ZIBS_QUERY_FIELD_CELL_H
+#define ZIBS_QUERY_FIELD_CELL_H
+
+#include "output/cell.h"
+#include "query/field.h"
+
+struct field_cell_type {
+	enum cell_kind kind;
+	const char *const *choices;
+};
+
+struct field_cell_type field_cell_type(int field);
+
+static inline struct cell field_cell(struct field_cell_type type, uint64_t value)
+{
+	if (type.kind == CELL_TEXT)
+		return cell_text(type.choices ? type.choices[value] : field_text(value));
+	return (struct cell){ .kind = type.kind, .number = value };
+}
+
+/* Prints each field with its type and meaning. */
+void print_field_list(enum format format);
+
+#endif

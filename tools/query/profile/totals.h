@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Gives a profile's rows their totals: the samples in them or in anything that they called. */
+#ifndef ZIBS_QUERY_PROFILE_TOTALS_H
+#define ZIBS_QUERY_PROFILE_TOTALS_H
+
+#include "query/profile/profile.h"
+
+/*
+ * Return: whether rows by @keys have totals, which those by function or binary do. @groups is set
+ * to what the forest must be grouped by.
+ */
+bool totals_groups(const struct field_list *keys, struct field_list *groups);
+/* With @rank, the rows are ranked by their totals, and those without samples of their own join. */
+void totals_fill(const struct profile *profile, struct event_profile *event, bool rank);
+/* Whether it is ranked by latency, if that event has any, rather than by share. */
+bool ranks_by_latency(const struct query *query, const struct call_tree *tree);
+
+#endif

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a stack counts for: whole numbers that have the report's shares and add up to its totals. */
+#ifndef ZIBS_WEIGHING_H
+#define ZIBS_WEIGHING_H
+
+#include "query/profile/profile.h"
+#include "query/stacks/calltree.h"
+
+enum weight {
+	WEIGHT_SAMPLES,
+	WEIGHT_PERIOD, /* ops, cycles, fetches or time */
+	WEIGHT_LATENCY,
+	WEIGHTS,
+};
+
+struct weighing {
+	enum weight weight;
+	const char *name; /* such as "ops" or "miss_latency" */
+	const char *unit; /* "count", "cycles" or "nanoseconds" */
+	/* Of WEIGHT_PERIOD, where the report estimates no total: it adds up to the samples. */
+	bool relative;
+	double scale;
+	double sum; /* of what was taken so far, before scaling */
+};
+
+/* @event must have report_metrics. Return: false if none of its samples has such a weight. */
+bool weighing_init(struct weighing *weighing, const struct event_profile *event,
+		   enum weight weight);
+/* What rounding takes from one stack is given to the next, so that no total drifts. */
+uint64_t weighing_take(struct weighing *weighing, const struct call_weight *stack);
+
+static inline double weight_in(const struct call_weight *stack, enum weight weight)
+{
+	if (weight == WEIGHT_SAMPLES)
+		return (double)stack->samples;
+	return weight == WEIGHT_PERIOD ? stack->ops : stack->latency;
+}
+
+#endif

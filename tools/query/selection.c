@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <string.h>
+
+#include "decode/class.h"
+#include "errors.h"
+#include "query/selection.h"
+
+/* What decides which samples are taken. Periods may differ, as shares are weighted. */
+static const char *choice_difference(const struct zibs_event *a, const struct zibs_event *b)
+{
+	uint64_t flags = a->flags ^ b->flags;
+
+	if (flags & ZIBS_SAMPLER_COUNT_CYCLES)
+		return "ways of counting (--count-by)";
+	if (flags & ZIBS_SAMPLER_USER_ONLY)
+		return "filters: one has user code only, by --all-user or for want of privilege";
+	if (flags & ZIBS_SAMPLER_KERNEL_ONLY)
+		return "filters: one has kernel code only";
+	if (flags & (ZIBS_SAMPLER_L3_MISS | ZIBS_SAMPLER_STREAMING_STORES) ||
+	    a->min_latency_cycles != b->min_latency_cycles)
+		return "filters in hardware";
+	return NULL;
+}
+
+const char *recordings_difference(const struct zibs_recording *a, const struct zibs_recording *b)
+{
+	const char *difference;
+
+	if (a->event_count != b->event_count)
+		return "events";
+	for (uint32_t i = 0; i < a->event_count; i++) {
+		const struct zibs_event *x = &a->events[i], *y = &b->events[i];
+
+		if (x->kind != y->kind || strcmp(x->name, y->name) != 0)
+			return "events";
+		difference = choice_difference(x, y);
+		if (difference)
+			return difference;
+	}
+	if (a->source != b->source)
+		return "sources";
+	if (a->cpu.zen != b->cpu.zen || a->cpu.ibs_caps != b->cpu.ibs_caps ||
+	    a->cpu.errata != b->cpu.errata)
+		return "kinds of CPU";
+	return NULL;
+}
+
+static int check_alike(const struct input *inputs, size_t count, struct zibs_error *err)
+{
+	for (size_t i = 1; i < count; i++) {
+		const char *what = recordings_difference(inputs[0].recording, inputs[i].recording);
+
+		if (what)
+			return zibs_fail(err, -EINVAL, "report them one at a time",
+					 "%s and %s cannot be added up: they have different %s",
+					 inputs[0].name, inputs[i].name, what);
+	}
+	return 0;
+}
+
+static bool is_called(const struct zibs_event *event, const char *name)
+{
+	static const char *const kinds[][3] = {
+		[ZIBS_EVENT_OP] = { "op", "ibs_op" },
+		[ZIBS_EVENT_FETCH] = { "fetch", "ibs_fetch" },
+		[ZIBS_EVENT_TIMER] = { "timer", "cpu_clock" },
+		[ZIBS_EVENT_OTHER] = { NULL },
+	};
+	g_autofree char *plain = g_strdelimit(g_ascii_strdown(name, -1), "-", '_');
+	size_t stem = strcspn(event->name, ":/");
+
+	return g_strv_contains(kinds[event->kind], plain) ||
+	       (strlen(name) == stem && !g_ascii_strncasecmp(event->name, name, stem));
+}
+
+/* perf adds an event that never fires, to carry the side-band. */
+static bool is_dummy(const struct selection *selection, uint32_t event)
+{
+	return is_called(&selection->events[event], "dummy") &&
+	       !selection->inputs[0].summary->samples[event] && selection->event_count > 1;
+}
+
+static int pick_events(struct selection *selection, const char *name, struct zibs_error *err)
+{
+	g_autoptr(GString) remedy = g_string_new("it has");
+	bool exact = false, any = false;
+
+	for (uint32_t i = 0; i < selection->event_count; i++) {
+		selection->wanted[i] = name ? !g_ascii_strcasecmp(selection->events[i].name, name) :
+					      !is_dummy(selection, i);
+		exact |= selection->wanted[i];
+	}
+	for (uint32_t i = 0; i < selection->event_count && name && !exact; i++) {
+		selection->wanted[i] = is_called(&selection->events[i], name);
+		any |= selection->wanted[i];
+		g_string_append_printf(remedy, "%s %s", i ? "," : "", selection->events[i].name);
+	}
+	if (!name || exact || any)
+		return 0;
+	return zibs_fail(err, -ENOENT, remedy->str, "%s has no event '%s'",
+			 selection->inputs[0].name, name);
+}
+
+int selection_init(struct selection *selection, const struct input *inputs, size_t input_count,
+		   const char *event, const struct where *where, const char *symfs,
+		   struct zibs_error *err)
+{
+	struct field_list tested = { 0 };
+	int status;
+
+	*selection = (struct selection){
+		.inputs = inputs,
+		.input_count = input_count,
+		.symbolizers = g_new0(struct symbolizer *, input_count),
+		.events = inputs[0].recording->events,
+		.event_count = inputs[0].recording->event_count,
+		.wanted = g_new0(bool, inputs[0].recording->event_count),
+		.where = where,
+	};
+	where_list_fields(where, &tested);
+	status = check_alike(inputs, input_count, err);
+	if (!status)
+		status = pick_events(selection, event, err);
+	if (!status)
+		status = selection_check_fields(selection, &tested, err);
+	for (size_t i = 0; i < input_count && !status; i++) {
+		status =
+			symbolizer_create(inputs[i].reader, symfs, &selection->symbolizers[i], err);
+		if (!status)
+			symbolizer_look_in(selection->symbolizers[i], &inputs[i].lookup);
+	}
+	return status;
+}
+
+void selection_release(struct selection *selection)
+{
+	for (size_t i = 0; i < selection->input_count; i++)
+		g_clear_pointer(&selection->symbolizers[i], symbolizer_destroy);
+	g_free(selection->symbolizers);
+	g_free(selection->wanted);
+}
+
+static const char *how_to_get(int field)
+{
+	if (field_applies(field, ZIBS_EVENT_OP))
+		return "IBS Op samples have it: use `zibs record --op` on an AMD Zen";
+	if (field_applies(field, ZIBS_EVENT_FETCH))
+		return "IBS Fetch samples have it: use `zibs record --fetch` on an AMD Zen";
+	return "only other tools' recordings have it";
+}
+
+int selection_check_stacks(const struct selection *selection, struct zibs_error *err)
+{
+	for (size_t i = 0; i < selection->input_count; i++) {
+		const struct input *input = &selection->inputs[i];
+		bool any = false;
+
+		for (uint32_t event = 0; event < selection->event_count; event++)
+			any |= selection->wanted[event] &&
+			       input->recording->events[event].flags & ZIBS_SAMPLER_STACKS;
+		if (!any)
+			return zibs_fail(err, -ENODATA, RECORD_STACKS_REMEDY,
+					 "%s has no call stacks", input->name);
+	}
+	return 0;
+}
+
+int selection_check_fields(const struct selection *selection, const struct field_list *fields,
+			   struct zibs_error *err)
+{
+	for (size_t i = 0; i < fields->count; i++) {
+		const struct zibs_event *lacking = NULL;
+		int field = fields->fields[i];
+		bool found = false;
+
+		for (uint32_t event = 0; event < selection->event_count && !found; event++) {
+			if (!selection->wanted[event])
+				continue;
+			lacking = &selection->events[event];
+			found = field_applies(field, lacking->kind);
+		}
+		if (!found && lacking)
+			return zibs_fail(err, -EINVAL, how_to_get(field),
+					 "samples of %s have no field %s", lacking->name,
+					 field_info(field)->name);
+	}
+	return field_list_has(fields, FIELD_STACK) ? selection_check_stacks(selection, err) : 0;
+}
+
+uint32_t selection_regs(const struct selection *selection, const struct field_list *fields)
+{
+	struct field_list used = *fields;
+	uint32_t regs = 0;
+
+	where_list_fields(selection->where, &used);
+	for (size_t i = 0; i < used.count; i++)
+		if (field_has_flag(used.fields[i], ADDED_OF_DATA) ||
+		    (field_info(used.fields[i])->type == ZIBS_TYPE_ADDRESS &&
+		     used.fields[i] != ZIBS_FIELD_IP && used.fields[i] != FIELD_OFFSET))
+			regs = ZIBS_WANT_ALL_REGS;
+	if (field_list_has(&used, FIELD_STACK))
+		regs |= ZIBS_WANT_STACKS;
+	for (uint32_t i = 0; i < selection->event_count; i++)
+		if (selection->wanted[i])
+			regs |= zibs_status_regs(selection->events[i].kind);
+	return regs;
+}

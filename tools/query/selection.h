@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The samples that a command looks at: of these recordings, this event and this condition. */
+#ifndef ZIBS_SELECTION_H
+#define ZIBS_SELECTION_H
+
+#include "query/input.h"
+#include "query/where.h"
+
+struct selection {
+	const struct input *inputs;
+	size_t input_count;
+	struct symbolizer **symbolizers; /* by input */
+	const struct zibs_event *events; /* the first input's; the others have the like */
+	uint32_t event_count;
+	bool *wanted; /* by event */
+	const struct where *where;
+};
+
+/* Return: what keeps their samples from being added up or compared, or NULL. */
+const char *recordings_difference(const struct zibs_recording *a, const struct zibs_recording *b);
+
+/*
+ * Refuses recordings that are not alike. @inputs and @where must outlive the selection; @where,
+ * @event and @symfs may be NULL. Release it after a failure too.
+ */
+int selection_init(struct selection *selection, const struct input *inputs, size_t input_count,
+		   const char *event, const struct where *where, const char *symfs,
+		   struct zibs_error *err);
+void selection_release(struct selection *selection);
+/* Refuses a field that no wanted event ever has. */
+int selection_check_fields(const struct selection *selection, const struct field_list *fields,
+			   struct zibs_error *err);
+#define RECORD_STACKS_REMEDY \
+	"record with `zibs record -g`, or with `--call-graph dwarf` if the program was built without frame pointers"
+/* Refuses unless every recording has call stacks of some wanted event. @err may be NULL. */
+int selection_check_stacks(const struct selection *selection, struct zibs_error *err);
+/* The registers that the condition, @fields and the metrics need, for zibs_cursor_want_regs(). */
+uint32_t selection_regs(const struct selection *selection, const struct field_list *fields);
+
+/* Whether --where or --time leaves any sample out. */
+static inline bool selection_is_narrowed(const struct selection *selection)
+{
+	return selection->where || !time_span_is_all(&selection->inputs[0].span);
+}
+
+/* Also makes @sample, which must be of the resolver's tile, its current one. */
+static inline bool selection_holds(const struct selection *selection, const struct input *input,
+				   struct resolver *resolver, const struct zibs_sample *sample)
+{
+	resolver->sample = sample;
+	return selection->wanted[sample->event->index] && time_span_holds(&input->span, sample) &&
+	       (!selection->where || where_holds(selection->where, resolver));
+}
+
+#endif

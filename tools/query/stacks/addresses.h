@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A sample's frames turned back into a list of addresses, for those who name them themselves. */
+#ifndef ZIBS_ADDRESSES_H
+#define ZIBS_ADDRESSES_H
+
+#include "query/stacks/frames.h"
+
+struct address_stack {
+	struct zibs_stack stack;
+	uint64_t frames[CHAIN_MAX + 1];
+};
+
+/* Return: @to's stack, which starts at the sampled ip and has no copy. */
+const struct zibs_stack *address_stack_set(struct address_stack *to, const struct frames *frames);
+
+#endif

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
+
+#include "output/cell.h"
+#include "output/notes.h"
+#include "query/stacks/notes.h"
+#include "symbols/runtime.h"
+
+/* Of the stacks. Every run has a few odd ones, which JSON counts and text spares the reader. */
+#define WORTH_A_NOTE 0.01
+#define JVM_WORDS \
+	"end in code that cannot be unwound; compiled Java is such code unless java runs with -XX:+PreserveFramePointer"
+
+static const struct {
+	const char *key;
+	const char *words;
+} cuts[STACK_CUTS] = {
+	[STACK_CUT_DEPTH] = { "depth",
+			      "were deeper than can be captured, so their outermost callers are missing" },
+	[STACK_CUT_COPY] = { "copy",
+			     "were cut where their copy ended, so their outermost callers are missing; record with a larger one, such as `--call-graph dwarf,32768` (the most is 64K)" },
+	[STACK_CUT_NO_RULE] = { "no_rule",
+				"end in code that cannot be unwound; if its binary is missing or has changed, give the one that ran to --symfs; if it switches stacks, as Go's runtime does, record with -g" },
+	[STACK_CUT_MISSING] = { "missing",
+				"are missing: the sample was a guest's, had no address, or its stack could not be read" },
+	[STACK_CUT_NO_FRAME_POINTER] = { "no_frame_pointer",
+					 "end at once, in code without frame pointers; record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer" },
+};
+
+static void add_count(GPtrArray *notes, const struct call_tree *tree, uint64_t count,
+		      const char *words)
+{
+	uint64_t all = tree->nodes->total.samples;
+
+	notes_add(notes, "%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) %s.", count, all,
+		  100.0 * (double)count / (double)all, words);
+}
+
+static bool ran_jvm(const struct selection *selection)
+{
+	for (size_t input = 0; input < selection->input_count; input++) {
+		const struct zibs_summary *summary = selection->inputs[input].summary;
+
+		for (size_t at = 0; at < summary->binary_count; at++)
+			if (maps_jvm(&summary->binaries[at]))
+				return true;
+	}
+	return false;
+}
+
+void stack_notes_add(GPtrArray *notes, const struct call_tree *tree,
+		     const struct selection *selection)
+{
+	double many = MAX(WORTH_A_NOTE * (double)tree->nodes->total.samples, 1);
+
+	if (tree->mixed_registers)
+		notes_add(
+			notes,
+			"With IBS, perf pairs the sampled address with the registers of the later interrupt, so some callers may be wrong; `zibs record --call-graph dwarf` keeps them apart.");
+	for (size_t i = STACK_WHOLE + 1; i < STACK_CUTS; i++)
+		if ((double)tree->cut[i] >=
+		    (i == STACK_CUT_COPY || i == STACK_CUT_DEPTH ? 1 : many))
+			add_count(notes, tree, tree->cut[i],
+				  ran_jvm(selection) && (i == STACK_CUT_NO_RULE ||
+							 i == STACK_CUT_NO_FRAME_POINTER) ?
+					  JVM_WORDS :
+					  cuts[i].words);
+	if ((double)tree->skidded >= many)
+		add_count(
+			notes, tree, tree->skidded,
+			"were taken after the sampled function had returned; its caller is inferred from the calls that other stacks show");
+	if ((double)tree->unknown_callers >= many)
+		add_count(
+			notes, tree, tree->unknown_callers,
+			tree->event->flags & ZIBS_SAMPLER_STACK_COPY ?
+				"have an [unknown caller], where the interrupt came too late to tell" :
+				"have an [unknown caller], above a function that had no frame of its own just then, or where the interrupt came too late to tell; `--call-graph dwarf` shows the former");
+}
+
+struct json_object *stack_counts_to_json(const struct call_tree *tree)
+{
+	struct json_object *object = json_object_new_object(), *cut = json_object_new_object();
+
+	for (size_t i = STACK_WHOLE + 1; i < STACK_CUTS; i++)
+		json_put(cut, cuts[i].key, cell_number(tree->cut[i]));
+	json_put(object, "whole", cell_number(tree->cut[STACK_WHOLE]));
+	json_object_object_add(object, "cut", cut);
+	json_put(object, "inferred_caller", cell_number(tree->skidded));
+	json_put(object, "unknown_caller", cell_number(tree->unknown_callers));
+	return object;
+}

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "query/scan.h"
+#include "query/stacks/traces.h"
+#include "util.h"
+
+#define KEY_WORDS 2
+
+/* Return: the index of the entry, plus 1. */
+static uint64_t id_of(struct map *map, uint64_t first, uint64_t second)
+{
+	const uint64_t key[KEY_WORDS] = { first, second };
+	const uint64_t *value = map_get(map, key, KEY_WORDS);
+
+	return (value - map->entries) / map->entry_words + 1;
+}
+
+static uint64_t place_id(struct traces *traces, const struct frame *frame)
+{
+	const struct code_names *names = &frame->routine->names;
+	bool mapped = frame->binary != NO_BINARY;
+	size_t known = traces->places.count;
+	uint64_t id = id_of(&traces->places, frame->binary,
+			    mapped ? frame->offset : (uintptr_t)frame->routine);
+
+	if (id > known)
+		*(struct trace_place *)map_value(&traces->places, id - 1) =
+			(struct trace_place){ *names, frame->binary, frame->offset,
+					      mapped ? frame->address : 0 };
+	return id;
+}
+
+static void add_sample(const struct scan_block *block, size_t thread G_GNUC_UNUSED, void *arg)
+{
+	struct traces *traces = arg;
+	struct resolver *resolver = block->resolver;
+	const struct frames *frames = framer_frames(traces->framer, resolver);
+	const struct call_weight weight = call_weight_of(resolver->sample);
+	uint64_t step = id_of(&traces->steps, 0, (uintptr_t)resolver_text(resolver, FIELD_COMM));
+
+	for (size_t i = frames->count; i--;)
+		step = id_of(&traces->steps, step, place_id(traces, &frames->items[i]));
+	call_weight_add(map_value(&traces->steps, step - 1), &weight);
+}
+
+int traces_build(struct traces *traces, const struct selection *selection,
+		 void (*progress)(uint64_t done, uint64_t total), struct zibs_error *err)
+{
+	const struct scan scan = {
+		.selection = selection,
+		.regs = selection_regs(selection, &(struct field_list){}) | ZIBS_WANT_STACKS,
+		.thread_count = 1,
+		.visit = add_sample,
+		.by_sample = true,
+		.arg = traces,
+		.progress = progress,
+	};
+
+	*traces = (struct traces){ .framer = framer_create(false) };
+	map_init(&traces->places, KEY_WORDS, sizeof(struct trace_place));
+	map_init(&traces->steps, KEY_WORDS, sizeof(struct call_weight));
+	return scan_run(&scan, err);
+}
+
+void traces_release(struct traces *traces)
+{
+	map_release(&traces->places);
+	map_release(&traces->steps);
+	framer_destroy(traces->framer);
+}
+
+const char *traces_stack(const struct traces *traces, size_t step, GArray *ids)
+{
+	const uint64_t *key = map_key(&traces->steps, step);
+
+	g_array_set_size(ids, 0);
+	for (; key[0]; key = map_key(&traces->steps, key[0] - 1))
+		g_array_append_val(ids, key[1]);
+	return field_text(key[1]);
+}

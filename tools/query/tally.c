@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <string.h>
+
+#include "query/tally.h"
+
+static uint8_t plan_tally(struct tally_plan *plan, struct tally_spec spec)
+{
+	size_t i, error_at;
+
+	for (i = 0; i < plan->count; i++)
+		if (!g_strcmp0(plan->specs[i].where, spec.where) &&
+		    !g_strcmp0(plan->specs[i].sum, spec.sum))
+			return i;
+	g_assert(i < TALLY_MAX);
+	plan->specs[plan->count++] = spec;
+	if (spec.where) {
+		plan->conditions[i] = where_parse(spec.where, &error_at, NULL);
+		g_assert(plan->conditions[i]);
+	}
+	if (spec.sum) {
+		plan->summed[i] = zibs_field_from_name(spec.sum);
+		g_assert(plan->summed[i] >= 0);
+		plan->sums |= 1U << i;
+	}
+	return i;
+}
+
+void tally_plan_init(struct tally_plan *plan, const struct metric *metrics,
+		     enum zibs_event_kind kind)
+{
+	*plan = (struct tally_plan){ 0 };
+	plan_tally(plan, (struct tally_spec){ 0 });
+	for (const struct metric *metric = metrics; metric->name; metric++) {
+		struct planned_metric *planned = &plan->metrics[plan->metric_count];
+
+		if (!(metric->kinds >> kind & 1))
+			continue;
+		g_assert(plan->metric_count < METRIC_MAX);
+		plan->metric_count++;
+		planned->metric = metric;
+		planned->of = plan_tally(plan, metric->of);
+		planned->per = plan_tally(plan, metric->per);
+	}
+}
+
+void tally_plan_release(struct tally_plan *plan)
+{
+	for (size_t i = 0; i < plan->count; i++)
+		where_free(plan->conditions[i]);
+}
+
+const struct planned_metric *tally_plan_find(const struct tally_plan *plan, const char *name)
+{
+	for (size_t i = 0; i < plan->metric_count; i++)
+		if (!strcmp(plan->metrics[i].metric->name, name))
+			return &plan->metrics[i];
+	return NULL;
+}
+
+uint32_t tally_plan_test(const struct tally_plan *plan, struct resolver *resolver)
+{
+	uint32_t tallies = 0;
+
+	for (size_t i = 0; i < plan->count; i++)
+		if (!plan->conditions[i] || where_holds(plan->conditions[i], resolver))
+			tallies |= 1U << i;
+	return tallies;
+}

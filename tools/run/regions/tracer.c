@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
+
+#include "base/diag.h"
+#include "run/regions/trace_format.h"
+#include "run/regions/tracer.h"
+#include "run/regions/watch.h"
+
+#define RING_ENTRIES (1U << 17)
+#define INTERVAL_MS 10
+
+/* What is not settled yet of one tid. */
+struct strand {
+	uint32_t tid;
+	GArray *changes; /* of struct region_change; the first may be settled, and still in force */
+	GArray *samples; /* their times */
+	uint32_t kept;	 /* the region of the last change that was kept */
+	uint64_t ended_ns; /* when its thread was found to have ended, or 0 */
+};
+
+struct region_tracer {
+	struct region_watch *watch;
+	struct zibs_sink tap;
+	GHashTable *strands; /* by tid */
+	GArray *sightings;   /* of struct region_change: the samples since the last drain */
+	GHashTable *numbers; /* by interned path */
+	GArray *kept;	     /* of struct region_change */
+	struct region_trace trace;
+	uint64_t drained_ns[2]; /* the last drain, and the one before */
+};
+
+static void free_strand(void *pointer)
+{
+	struct strand *strand = pointer;
+
+	g_array_unref(strand->changes);
+	g_array_unref(strand->samples);
+	g_free(strand);
+}
+
+static struct strand *find_strand(const struct region_tracer *tracer, uint32_t tid)
+{
+	return g_hash_table_lookup(tracer->strands, GUINT_TO_POINTER(tid));
+}
+
+static struct strand *get_strand(struct region_tracer *tracer, uint32_t tid)
+{
+	struct strand *strand = find_strand(tracer, tid);
+
+	if (strand)
+		return strand;
+	strand = g_new(struct strand, 1);
+	*strand = (struct strand){
+		.tid = tid,
+		.changes = g_array_new(FALSE, FALSE, sizeof(struct region_change)),
+		.samples = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+		.kept = TRACE_OUTSIDE,
+	};
+	g_hash_table_insert(tracer->strands, GUINT_TO_POINTER(tid), strand);
+	return strand;
+}
+
+/* Nearly all come in order. */
+static void add_change(struct strand *strand, uint64_t time_ns, uint32_t region)
+{
+	struct region_change change = { time_ns, strand->tid, region };
+	const struct region_change *changes = (void *)strand->changes->data;
+	guint at = strand->changes->len;
+
+	if (at && changes[at - 1].time_ns > time_ns)
+		at = zibs_count_up_to(&change, changes, at, sizeof(change), region_change_compare);
+	g_array_insert_val(strand->changes, at, change);
+}
+
+static int see_sample(const struct zibs_sample *sample, void *arg)
+{
+	struct region_tracer *tracer = arg;
+	struct region_change sighting = { sample->time_ns, sample->tid, 0 };
+
+	if (region_watch_is_used(tracer->watch))
+		g_array_append_val(tracer->sightings, sighting);
+	return 0;
+}
+
+/* The library cannot see an exec. Its thread's slot stays taken until the process ends. */
+static int see_sideband(const struct zibs_sideband *sideband, void *arg)
+{
+	struct region_tracer *tracer = arg;
+	struct strand *strand;
+
+	if (sideband->kind != ZIBS_SIDEBAND_EXEC || !region_watch_is_used(tracer->watch))
+		return 0;
+	strand = get_strand(tracer, sideband->pid);
+	add_change(strand, sideband->time_ns, TRACE_OUTSIDE);
+	strand->ended_ns = zibs_now_ns();
+	return 0;
+}
+
+struct region_tracer *region_tracer_new(void)
+{
+	struct region_watch *watch = region_watch_new(NULL, 0, RING_ENTRIES, 0, NULL);
+	struct region_tracer *tracer;
+
+	if (!watch)
+		return NULL;
+	tracer = g_new(struct region_tracer, 1);
+	*tracer = (struct region_tracer){
+		.watch = watch,
+		.strands = g_hash_table_new_full(NULL, NULL, NULL, free_strand),
+		.sightings = g_array_new(FALSE, FALSE, sizeof(struct region_change)),
+		.numbers = g_hash_table_new(NULL, NULL),
+		.kept = g_array_new(FALSE, FALSE, sizeof(struct region_change)),
+		.trace.names = g_ptr_array_new(),
+	};
+	return tracer;
+}
+
+void region_tracer_free(struct region_tracer *tracer)
+{
+	if (!tracer)
+		return;
+	region_watch_free(tracer->watch);
+	g_hash_table_unref(tracer->strands);
+	g_array_unref(tracer->sightings);
+	g_hash_table_unref(tracer->numbers);
+	g_array_unref(tracer->kept);
+	g_ptr_array_unref(tracer->trace.names);
+	g_free(tracer);
+}
+
+void region_tracer_tap(struct region_tracer *tracer, struct zibs_writer *writer,
+		       bool execs_are_timed)
+{
+	if (!tracer)
+		return;
+	tracer->tap = (struct zibs_sink){ .sample = see_sample,
+					  .sideband = execs_are_timed ? see_sideband : NULL,
+					  .arg = tracer };
+	zibs_writer_tap(writer, &tracer->tap);
+}
+
+static uint32_t number_of(struct region_tracer *tracer, struct watched_thread *thread,
+			  uint32_t node)
+{
+	const char *path = watched_path(thread, node);
+	GPtrArray *names = tracer->trace.names;
+	uint32_t number;
+
+	if (!path)
+		return node ? TRACE_UNKNOWN : TRACE_OUTSIDE;
+	number = GPOINTER_TO_UINT(g_hash_table_lookup(tracer->numbers, path));
+	if (number)
+		return number;
+	if (names->len == TRACE_MOST_NAMES) {
+		tracer->trace.lost_changes++;
+		return TRACE_UNKNOWN;
+	}
+	number = TRACE_FIRST_NAME + names->len;
+	g_ptr_array_add(names, (char *)path);
+	g_hash_table_insert(tracer->numbers, (char *)path, GUINT_TO_POINTER(number));
+	return number;
+}
+
+static void drain_thread(struct watched_thread *thread, bool ended, void *arg)
+{
+	struct region_tracer *tracer = arg;
+	const struct region_channel *layout = tracer->watch->layout;
+	const uint64_t *ring = (const uint64_t *)((const char *)thread->slot + layout->ring_at);
+	uint64_t head = atomic_load_explicit(&thread->slot->head, memory_order_acquire);
+	uint64_t tail = atomic_load_explicit(&thread->slot->tail, memory_order_relaxed);
+	struct strand *strand = get_strand(tracer, thread->slot->tid);
+
+	for (tail = head - MIN(head - tail, RING_ENTRIES); tail != head; tail++) {
+		uint64_t entry = ring[tail % RING_ENTRIES];
+
+		add_change(strand, layout->epoch_ns + (entry >> REGION_NODE_BITS),
+			   number_of(tracer, thread, entry & REGION_NODE_UNKNOWN));
+	}
+	atomic_store_explicit(&thread->slot->tail, tail, memory_order_release);
+	strand->ended_ns = ended ? zibs_now_ns() : 0;
+	if (ended)
+		add_change(strand, strand->ended_ns, TRACE_OUTSIDE);
+}
+
+/* Past the limit, each thread gets one more change: to the unknown. */
+static void keep(struct region_tracer *tracer, struct strand *strand, struct region_change change)
+{
+	if (change.region == strand->kept)
+		return;
+	if (tracer->kept->len >= TRACE_MOST_CHANGES) {
+		tracer->trace.lost_changes++;
+		change.region = TRACE_UNKNOWN;
+	}
+	if (change.region != strand->kept && tracer->kept->len < TRACE_MOST_CHANGES * 9 / 8)
+		g_array_append_val(tracer->kept, change);
+	strand->kept = change.region;
+}
+
+static int compare_times(const void *first, const void *second)
+{
+	return ZIBS_COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
+}
+
+/* Return: how many of the strand's changes came by @time_ns. */
+static size_t changes_by(const struct strand *strand, uint64_t time_ns)
+{
+	struct region_change key = { time_ns, strand->tid, 0 };
+
+	return zibs_count_up_to(&key, strand->changes->data, strand->changes->len, sizeof(key),
+				region_change_compare);
+}
+
+/* Every sample from before the last drain but one has arrived. Return: whether the strand is over.
+ */
+static gboolean settle(void *tid G_GNUC_UNUSED, void *value, void *arg)
+{
+	struct region_tracer *tracer = arg;
+	struct strand *strand = value;
+	const struct region_change *changes = (void *)strand->changes->data;
+	uint64_t until_ns = tracer->drained_ns[1];
+	const uint64_t *times = (void *)strand->samples->data;
+	size_t done = 0, past;
+
+	g_array_sort(strand->samples, compare_times);
+	for (; done < strand->samples->len && times[done] <= until_ns; done++) {
+		past = changes_by(strand, times[done]);
+		if (past)
+			keep(tracer, strand, changes[past - 1]);
+	}
+	g_array_remove_range(strand->samples, 0, done);
+	past = changes_by(strand, until_ns);
+	if (strand->ended_ns && strand->ended_ns < until_ns && past == strand->changes->len) {
+		keep(tracer, strand, changes[past - 1]);
+		return true;
+	}
+	g_array_remove_range(strand->changes, 0, past ? past - 1 : 0);
+	return false;
+}
+
+static void gather(struct region_tracer *tracer, bool last)
+{
+	region_watch_visit(tracer->watch, last, drain_thread, tracer);
+	for (guint i = 0; i < tracer->sightings->len; i++) {
+		const struct region_change *sighting =
+			&g_array_index(tracer->sightings, struct region_change, i);
+		struct strand *strand = find_strand(tracer, sighting->tid);
+		uint64_t time_ns = sighting->time_ns;
+
+		if (strand)
+			g_array_append_val(strand->samples, time_ns);
+	}
+	g_array_set_size(tracer->sightings, 0);
+	if (last)
+		tracer->drained_ns[1] = UINT64_MAX;
+	g_hash_table_foreach_remove(tracer->strands, settle, tracer);
+	tracer->drained_ns[1] = tracer->drained_ns[0];
+	tracer->drained_ns[0] = zibs_now_ns();
+}
+
+void region_tracer_drain(struct region_tracer *tracer)
+{
+	if (tracer)
+		gather(tracer, false);
+}
+
+int region_tracer_interval_ms(const struct region_tracer *tracer, int interval_ms)
+{
+	return tracer && region_watch_is_used(tracer->watch) ? MIN(interval_ms, INTERVAL_MS) :
+							       interval_ms;
+}
+
+static void warn(struct region_tracer *tracer)
+{
+	g_autoptr(GPtrArray) notes = g_ptr_array_new();
+
+	region_watch_take_notes(tracer->watch, notes);
+	for (guint i = 0; i < notes->len; i++)
+		warning("%s", (const char *)notes->pdata[i]);
+	if (tracer->trace.lost_changes)
+		warning("%" PRIu64
+			" entries and exits of regions were lost, so some samples have no known region; use fewer, longer regions",
+			tracer->trace.lost_changes);
+}
+
+void region_tracer_finish(struct region_tracer *tracer, struct zibs_writer *writer)
+{
+	struct zibs_buffer out = { 0 };
+	struct zibs_error err = { .cause = "out of memory" };
+
+	if (!tracer || !region_watch_is_used(tracer->watch))
+		return;
+	gather(tracer, true);
+	g_array_sort(tracer->kept, region_change_compare);
+	tracer->trace.lost_changes += tracer->watch->channel->troubles[REGION_RING_FULL];
+	tracer->trace.lost_threads = tracer->watch->channel->troubles[REGION_NO_SLOT];
+	tracer->trace.changes = (void *)tracer->kept->data;
+	tracer->trace.change_count = tracer->kept->len;
+	region_trace_encode(&tracer->trace, &out);
+	if (out.failed ||
+	    zibs_writer_attach(writer, ZIBS_ATTACHMENT_REGIONS, out.data, out.size, &err))
+		warning("the regions are not in the recording: %s", err.cause);
+	zibs_buffer_release(&out);
+	warn(tracer);
+}

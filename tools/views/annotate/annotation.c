@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+
+#include "query/scan.h"
+#include "symbols/names_format.h"
+#include "util.h"
+#include "views/annotate/annotation.h"
+
+#define STRAY_SAMPLES 2
+
+enum {
+	KEY_ROW,
+	KEY_INPUT,
+	KEY_BINARY,
+	KEY_OFFSET,
+	KEY_WORDS
+};
+
+struct part {
+	struct map sites; /* the key above -> struct figures */
+	struct class_cache classes;
+};
+
+struct gathering {
+	const struct annotation_query *query;
+	const struct selection *selection;
+	struct map rows; /* symbol, dso -> index */
+	struct part *parts;
+};
+
+struct site {
+	const uint64_t *key;
+	const struct figures *figures;
+};
+
+void figures_add(struct figures *into, const struct figures *from)
+{
+	if (!from)
+		return;
+	tally_merge(into->tallies, from->tallies, TALLY_MAX);
+	for (size_t level = 0; level < KNOWN_LEVELS; level++) {
+		into->levels[level].loads += from->levels[level].loads;
+		into->levels[level].cycles += from->levels[level].cycles;
+	}
+}
+
+int figures_main_level(const struct figures *figures)
+{
+	int best = 0;
+
+	for (int level = 1; level < KNOWN_LEVELS; level++) {
+		int order =
+			ZIBS_COMPARE(figures->levels[level].cycles, figures->levels[best].cycles);
+
+		if ((order ?:
+			     ZIBS_COMPARE(figures->levels[level].loads,
+					  figures->levels[best].loads)) > 0)
+			best = level;
+	}
+	return figures->levels[best].loads > 0 ? best : -1;
+}
+
+static void add_to(struct figures **into, const struct figures *from)
+{
+	if (from && !*into)
+		*into = g_new0(struct figures, 1);
+	figures_add(*into, from);
+}
+
+static void add_load(struct figures *figures, const struct zibs_sample *sample)
+{
+	double weight = sample_weight(sample);
+	uint64_t level, cycles;
+
+	if (!sample_value_or(sample, ZIBS_FIELD_LOAD, 0) ||
+	    sample_value_or(sample, ZIBS_FIELD_PREFETCH, 0) ||
+	    !zibs_sample_get(sample, ZIBS_FIELD_LEVEL, &level) || level >= KNOWN_LEVELS)
+		return;
+	figures->levels[level].loads += weight;
+	if (zibs_sample_get(sample, ZIBS_FIELD_MISS_LATENCY, &cycles) ||
+	    zibs_sample_get(sample, ZIBS_FIELD_WEIGHT, &cycles))
+		figures->levels[level].cycles += weight * (double)cycles;
+}
+
+static void add_sample(const struct scan_block *block, size_t thread, void *arg)
+{
+	const struct gathering *gathering = arg;
+	struct part *part = &gathering->parts[thread];
+	const struct place *place = resolver_place(block->resolver);
+	uint64_t names[] = { (uintptr_t)place->names.symbol, (uintptr_t)place->names.dso };
+	const uint64_t *row = map_find(&gathering->rows, names, ARRAY_SIZE(names));
+	struct figures *figures;
+
+	if (!row || place->key[0] == NO_BINARY ||
+	    block->resolver->sample->event->index != gathering->query->event->event->index)
+		return;
+	figures = map_get(&part->sites,
+			  (uint64_t[]){ *row, block->input - gathering->selection->inputs,
+					place->key[0], place->key[1] },
+			  KEY_WORDS);
+	tally_add(&gathering->query->event->plan, &part->classes, block->resolver,
+		  figures->tallies);
+	add_load(figures, block->resolver->sample);
+}
+
+static int compare_sites(const void *first, const void *second)
+{
+	const struct site *a = first, *b = second;
+	int order = 0;
+
+	for (size_t word = 0; word < KEY_WORDS && !order; word++)
+		order = ZIBS_COMPARE(a->key[word], b->key[word]);
+	return order;
+}
+
+static GArray *sorted_sites(const struct part *parts, size_t count)
+{
+	GArray *sites = g_array_new(FALSE, FALSE, sizeof(struct site));
+
+	for (const struct part *part = parts; part < parts + count; part++) {
+		for (size_t at = 0; at < part->sites.count; at++) {
+			struct site site = { map_key(&part->sites, at),
+					     map_value(&part->sites, at) };
+
+			g_array_append_val(sites, site);
+		}
+	}
+	g_array_sort(sites, compare_sites);
+	return sites;
+}
+
+static void free_annotation(void *data)
+{
+	struct annotation *annotation = data;
+
+	for (size_t at = 0; at < annotation->instructions->len; at++)
+		g_free(g_array_index(annotation->instructions, struct annotated_instruction, at)
+			       .figures);
+	for (size_t at = 0; at < annotation->lines->len; at++)
+		g_free(g_array_index(annotation->lines, struct annotated_line, at).figures);
+	g_array_unref(annotation->instructions);
+	g_array_unref(annotation->lines);
+	g_ptr_array_unref(annotation->files);
+	g_string_chunk_free(annotation->texts);
+	g_free(annotation);
+}
+
+static struct annotation *annotation_for(const struct gathering *gathering, GPtrArray *annotations,
+					 const uint64_t *key)
+{
+	const struct selection *selection = gathering->selection;
+	const struct zibs_binary *binary =
+		&selection->inputs[key[KEY_INPUT]].summary->binaries[key[KEY_BINARY]];
+	const uint64_t *names = gathering->query->rows[key[KEY_ROW]]->key;
+	struct annotation *annotation;
+
+	for (size_t at = annotations->len; at--;) {
+		annotation = annotations->pdata[at];
+		if (annotation->symbol != field_text(names[0]) ||
+		    annotation->dso != field_text(names[1]))
+			break;
+		if (annotation->binary == binary || binary_same_build(annotation->binary, binary))
+			return annotation;
+	}
+	annotation = g_new(struct annotation, 1);
+	*annotation = (struct annotation){
+		.event = gathering->query->event,
+		.symbol = field_text(names[0]),
+		.dso = field_text(names[1]),
+		.binary = binary,
+		.instructions = g_array_new(FALSE, FALSE, sizeof(struct annotated_instruction)),
+		.lines = g_array_new(FALSE, FALSE, sizeof(struct annotated_line)),
+		.files = g_ptr_array_new(),
+		.texts = g_string_chunk_new(4096),
+	};
+	g_ptr_array_add(annotations, annotation);
+	annotation_read_code(annotation, selection->symbolizers[key[KEY_INPUT]],
+			     &(struct zibs_location){ key[KEY_BINARY], key[KEY_OFFSET] },
+			     gathering->query);
+	return annotation;
+}
+
+static int compare_offsets(const void *first, const void *second)
+{
+	return ZIBS_COMPARE(((const struct annotated_instruction *)first)->offset,
+			    ((const struct annotated_instruction *)second)->offset);
+}
+
+/* A fetch may start inside an instruction. */
+static void charge_instruction(struct annotation *annotation, const struct site *site)
+{
+	struct annotated_instruction bare = { .offset = site->key[KEY_OFFSET],
+					      .address = site->key[KEY_OFFSET] };
+	GArray *all = annotation->instructions;
+	size_t count = zibs_count_up_to(&bare, all->data, all->len, sizeof(bare), compare_offsets);
+
+	if (!count || (*annotation->no_code.cause &&
+		       g_array_index(all, typeof(bare), count - 1).offset != bare.offset))
+		g_array_insert_val(all, count++, bare);
+	add_to(&g_array_index(all, typeof(bare), count - 1).figures, site->figures);
+	figures_add(&annotation->total, site->figures);
+}
+
+double figures_prominence(const struct annotation *annotation, const struct figures *figures)
+{
+	/* A metric, and the one that counts the samples behind it. */
+	static const char *const costs[][2] = {
+		{ "latency_share", "load_misses" },
+		{ "latency_share", "fetches" },
+		{ "mispredictions", "mispredictions" },
+	};
+	const struct tally_plan *plan = &annotation->event->plan;
+	const struct tally *all = annotation->total.tallies;
+	double most = figures ? figures->tallies[0].weighted / all[0].weighted : 0;
+
+	for (size_t at = 0; figures && at < ARRAY_SIZE(costs); at++) {
+		const struct planned_metric *part = tally_plan_find(plan, costs[at][0]);
+		const struct planned_metric *count = tally_plan_find(plan, costs[at][1]);
+
+		if (part && count && all[count->of].plain >= ROUGH_BELOW &&
+		    figures->tallies[count->of].plain > STRAY_SAMPLES)
+			most = fmax(most,
+				    figures->tallies[part->of].weighted / all[part->of].weighted);
+	}
+	return most;
+}
+
+/* By line, and within one the most prominent first. */
+static int compare_origins(const void *first, const void *second, void *arg)
+{
+	const struct annotated_instruction *a = first, *b = second;
+	const struct source_line *x = &a->origin.line, *y = &b->origin.line;
+	const char *own = ((const struct annotation *)arg)->start.path;
+	int order = ZIBS_COMPARE(y->path == own, x->path == own) ?: g_strcmp0(x->path, y->path);
+
+	if (order || x->number != y->number)
+		return order ?: ZIBS_COMPARE(x->number, y->number);
+	return ZIBS_COMPARE(figures_prominence(arg, b->figures),
+			    figures_prominence(arg, a->figures));
+}
+
+static void charge_lines(struct annotation *annotation)
+{
+	g_autoptr(GArray) sorted = g_array_copy(annotation->instructions);
+	struct annotated_line *line = NULL;
+
+	g_array_sort_with_data(sorted, compare_origins, annotation);
+	for (size_t at = 0; at < sorted->len; at++) {
+		const struct annotated_instruction *next =
+			&g_array_index(sorted, struct annotated_instruction, at);
+		const struct origin *origin = &next->origin;
+
+		if (!origin->line.path)
+			continue;
+		if (!line || line->origin.line.path != origin->line.path)
+			g_ptr_array_add(annotation->files, (void *)origin->file);
+		if (!line || !source_line_equal(&line->origin.line, &origin->line)) {
+			g_array_append_vals(annotation->lines,
+					    &(struct annotated_line){ .origin = *origin }, 1);
+			line = &g_array_index(annotation->lines, struct annotated_line,
+					      annotation->lines->len - 1);
+		}
+		add_to(&line->figures, next->figures);
+		line->inlined_elsewhere |=
+			next->figures && !source_line_equal(&origin->outer, &line->origin.outer);
+	}
+}
+
+static GPtrArray *annotate_sites(const struct gathering *gathering, size_t part_count)
+{
+	GPtrArray *annotations = g_ptr_array_new_with_free_func(free_annotation);
+	g_autoptr(GArray) sites = sorted_sites(gathering->parts, part_count);
+
+	for (size_t at = 0; at < sites->len; at++) {
+		const struct site *site = &g_array_index(sites, struct site, at);
+
+		charge_instruction(annotation_for(gathering, annotations, site->key), site);
+	}
+	for (size_t at = 0; at < annotations->len; at++) {
+		charge_lines(annotations->pdata[at]);
+		annotation_name_data(annotations->pdata[at]);
+	}
+	return annotations;
+}
+
+GPtrArray *annotations_build(const struct annotation_query *query, struct zibs_error *err)
+{
+	size_t threads = scan_default_threads();
+	g_autofree struct part *parts = g_new0(struct part, threads);
+	struct gathering gathering = { query, query->profile->selection, .parts = parts };
+	struct scan scan = {
+		.selection = gathering.selection,
+		.regs = selection_regs(gathering.selection, &(struct field_list){}),
+		.thread_count = threads,
+		.visit = add_sample,
+		.by_sample = true,
+		.arg = &gathering,
+		.progress = query->profile->query->progress,
+	};
+	GPtrArray *annotations;
+
+	map_init(&gathering.rows, 2, sizeof(uint64_t));
+	for (size_t at = 0; at < query->row_count; at++) {
+		if (query->rows[at]->key[0])
+			*(uint64_t *)map_get(&gathering.rows, query->rows[at]->key, 2) = at;
+	}
+	for (size_t at = 0; at < threads; at++)
+		map_init(&parts[at].sites, KEY_WORDS, sizeof(struct figures));
+	annotations = scan_run(&scan, err) ? NULL : annotate_sites(&gathering, threads);
+	for (size_t at = 0; at < threads; at++)
+		map_release(&parts[at].sites);
+	map_release(&gathering.rows);
+	return annotations;
+}

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/diag.h"
+#include "cli/command.h"
+#include "cli/lookup_options.h"
+#include "cli/opened.h"
+#include "cli/options.h"
+#include "output/progress.h"
+#include "query/profile/function_choice.h"
+#include "views/annotate/print.h"
+#include "views/report/print.h"
+
+#define MATCHES_SHOWN 10
+
+enum {
+	OPTION_WEIGHT = 0x100,
+	OPTION_SOURCE,
+	OPTION_FULL,
+	OPTION_INTEL,
+	OPTION_STDIO,
+};
+
+struct options {
+	struct selection_options selection;
+	enum format format;
+	struct query query;
+	struct annotation_style style;
+	const char *function;
+	bool intel;
+	bool has_limit;
+	uint64_t limit;
+};
+
+/* A program and its hottest function often have one name, so that a file exists says little. */
+static bool names_a_recording(const char *word)
+{
+	struct zibs_reader *reader = NULL;
+	bool is_file = g_file_test(word, G_FILE_TEST_IS_REGULAR);
+
+	if (!strcmp(word, "-") || g_str_has_suffix(word, ".bin") ||
+	    g_str_has_suffix(word, ".zip") ||
+	    (strpbrk(word, "./") && g_file_test(word, G_FILE_TEST_EXISTS)))
+		return true;
+	if (!is_file || zibs_reader_open(word, &reader, NULL))
+		return false;
+	zibs_reader_close(reader);
+	return true;
+}
+
+static void set_function(struct options *options, const char *name)
+{
+	if (options->function)
+		exit(fail_usage("name one, or give a pattern such as 'hash_*'",
+				"'%s' is a second function, or a recording that is not there",
+				name));
+	options->function = name;
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->selection;
+		state->child_inputs[1] = &options->format;
+		state->child_inputs[2] = &options->selection.input.lookup;
+		return 0;
+	case ARGP_KEY_ARG:
+		if (names_a_recording(arg) ||
+		    (options->function && g_file_test(arg, G_FILE_TEST_EXISTS)))
+			return ARGP_ERR_UNKNOWN;
+		set_function(options, arg);
+		return 0;
+	case 's':
+		set_function(options, arg);
+		return 0;
+	case 'l':
+		options->has_limit = true;
+		options->limit = parse_limit_or_exit(arg);
+		return 0;
+	case OPTION_WEIGHT:
+		options->query.rank_by = parse_weight_or_exit(arg);
+		return 0;
+	case OPTION_SOURCE:
+		options->style.source = true;
+		return 0;
+	case OPTION_FULL:
+		options->style.whole = true;
+		return 0;
+	case OPTION_INTEL:
+		options->intel = true;
+		return 0;
+	default:
+		return key == OPTION_STDIO ? 0 : ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option option_table[] = {
+	{ "symbol", 's', "FUNCTION", 0, "The function, where it could be taken for a file", 0 },
+	{ "weight", OPTION_WEIGHT, "FIGURE", 0,
+	  "Rank functions by share (the default), latency, or a figure such as mispredictions", 0 },
+	{ "limit", 'l', "N", 0,
+	  "At most N functions, or 0 for all (default: the hottest, or " G_STRINGIFY(
+		  MATCHES_SHOWN) " that match)",
+	  0 },
+	{ "source", OPTION_SOURCE, NULL, 0, "List source lines in place of instructions", 0 },
+	{ "full", OPTION_FULL, NULL, 0, "Also list long stretches with next to no samples", 0 },
+	{ "intel", OPTION_INTEL, NULL, 0, "Intel's syntax in place of AT&T's", 0 },
+	{ "stdio", OPTION_STDIO, NULL, OPTION_HIDDEN, NULL, 0 },
+	{ 0 },
+};
+
+static const struct argp_child children[] = {
+	{ .argp = &selection_argp },
+	{ .argp = &format_argp },
+	{ .argp = &sources_argp },
+	{ 0 },
+};
+
+static const struct argp argp = {
+	.options = option_table,
+	.parser = parse_option,
+	.children = children,
+	.args_doc = "[FUNCTION] [FILE...]",
+	.doc = "Show a function's source and instructions, each with its share, misses, latency and mispredictions. FUNCTION is a name, or a pattern; without it, the hottest."
+	       "\vExamples:\n"
+	       "  zibs annotate --weight latency\n"
+	       "  zibs annotate 'hash_*' --source --source-dir ~/app\n"
+	       "  zibs annotate cart::add --csv run.zip > add.csv",
+};
+
+static void add_note(char ***notes, char *text)
+{
+	size_t count = g_strv_length(*notes);
+
+	*notes = g_renew(char *, *notes, count + 2);
+	(*notes)[count] = text;
+	(*notes)[count + 1] = NULL;
+}
+
+static void print_annotations(const struct profile *profile, const GPtrArray *annotations,
+			      const struct function_choice *choice, size_t left_out,
+			      const struct options *options)
+{
+	g_auto(GStrv) notes = annotations_notes(profile, annotations, !options->function);
+	struct annotation_style style = options->style;
+
+	if (choice->inlined)
+		add_note(&notes,
+			 g_strdup_printf("%s was inlined; these are the functions that it ran in.",
+					 options->function));
+	if (left_out && options->function)
+		add_note(&notes,
+			 g_strdup_printf("%zu more that match are left out; --limit 0 shows all.",
+					 left_out));
+	if (options->format == FORMAT_CSV) {
+		annotations_print_csv(annotations, notes, style.source);
+	} else if (options->format == FORMAT_JSON) {
+		annotations_print_json(annotations, notes);
+	} else {
+		style.width = terminal_width();
+		pager_start();
+		annotations_print_text(annotations, notes, &style);
+	}
+}
+
+static int annotate_event(const struct profile *profile, const struct event_profile *event,
+			  const struct options *options)
+{
+	size_t limit = options->has_limit ? options->limit : options->function ? MATCHES_SHOWN : 1;
+	struct annotation_query query = {
+		.profile = profile, .event = event, .intel = options->intel, .running_kernel = true
+	};
+	g_autoptr(GPtrArray) annotations = NULL;
+	struct function_choice choice;
+	struct zibs_error err;
+
+	if (!functions_choose(&choice, profile, event, options->function, &err)) {
+		query.rows = (const void *)choice.rows->pdata;
+		query.row_count = MIN(limit ?: SIZE_MAX, choice.rows->len);
+		annotations = annotations_build(&query, &err);
+	}
+	if (annotations)
+		print_annotations(profile, annotations, &choice, choice.rows->len - query.row_count,
+				  options);
+	g_ptr_array_unref(choice.rows);
+	return annotations ? 0 : fail_error(&err);
+}
+
+/* Of the events that have samples and the figure to rank by, IBS Op says the most. */
+static const struct event_profile *pick_event(const struct profile *profile, const char *figure)
+{
+	const struct event_profile *best = NULL;
+
+	for (size_t at = 0; at < profile->event_count; at++) {
+		const struct event_profile *event = &profile->events[at];
+
+		if (event->row_count && (!best || event->event->kind < best->event->kind) &&
+		    !isnan(profile_metric(event, &event->total,
+					  tally_plan_find(&event->plan, figure))))
+			best = event;
+	}
+	return best;
+}
+
+static int annotate_profile(const struct profile *profile, const struct options *options)
+{
+	const struct event_profile *event =
+		pick_event(profile, options->query.rank_by ?: "samples");
+	g_auto(GStrv) notes = NULL;
+
+	if (event)
+		return annotate_event(profile, event, options);
+	if (pick_event(profile, "samples"))
+		return fail(
+			"leave out --weight, or record with IBS and no filter: `zibs record --op`",
+			"--weight: these samples have no %s", options->query.rank_by);
+	notes = profile->event_count ? report_notes(profile, profile->events) : NULL;
+	return fail(notes ? *notes : NULL, "there are no samples to annotate");
+}
+
+static int annotate_selection(const struct selection *selection, const struct options *options)
+{
+	struct profile profile = { 0 };
+	struct zibs_error err;
+	int status;
+
+	if (profile_build(&profile, selection, &options->query, &err))
+		status = fail_error(&err);
+	else
+		status = annotate_profile(&profile, options);
+	profile_release(&profile);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct options options = {
+		.query = {
+			.keys = { { FIELD_SYMBOL, FIELD_DSO }, 2 },
+			.metrics = report_metrics,
+			.progress = progress_show,
+		},
+	};
+	struct opened opened = { 0 };
+	int status;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	status = opened_init_all(&opened, &options.selection) ?:
+			 annotate_selection(&opened.selection, &options);
+	opened_release(&opened);
+	where_finish(options.selection.where);
+	return status;
+}
+
+DEFINE_COMMAND("annotate", run, "Show a function's source and instructions, with their figures");

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
+#include "base/diag.h"
+#include "cli/command.h"
+#include "cli/opened.h"
+#include "cli/options.h"
+#include "output/progress.h"
+#include "output/terminal.h"
+#include "views/c2c/print.h"
+
+#define LINES_AS_TEXT 10
+#define OPTION_STDIO 0x100
+#define HOW_TO_RECORD "record with IBS on an AMD Zen: `zibs record --op`; or use `perf c2c record`"
+
+struct options {
+	struct selection_options selection;
+	enum format format;
+	bool has_limit;
+	uint64_t limit;
+};
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->selection;
+		state->child_inputs[1] = &options->format;
+		return 0;
+	case 'l':
+		options->has_limit = true;
+		options->limit = parse_limit_or_exit(arg);
+		return 0;
+	case OPTION_STDIO:
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option option_table[] = {
+	{ "limit", 'l', "N", 0,
+	  "At most N cache lines, or 0 for all (default: " G_STRINGIFY(
+		  LINES_AS_TEXT) " as text, else all)",
+	  0 },
+	{ "stdio", OPTION_STDIO, NULL, OPTION_HIDDEN, NULL, 0 },
+	{ 0 },
+};
+
+static const struct argp_child children[] = {
+	{ .argp = &selection_argp },
+	{ .argp = &format_argp },
+	{ 0 },
+};
+
+static const struct argp argp = {
+	.options = option_table,
+	.parser = parse_option,
+	.children = children,
+	.args_doc = "[FILE]",
+	.doc = "Show the cache lines that cores contend for: who reads and writes which bytes, and "
+	       "whether the sharing is false or true. It reads any Op recording."
+	       "\vExamples:\n"
+	       "  zibs record -- ./server && zibs c2c\n"
+	       "  zibs record -a --duration 5 && zibs c2c --where '!kernel' --csv\n"
+	       "  zibs c2c perf.data",
+};
+
+/* Return: 0, or the exit status after a message. */
+static int check_events(const struct selection *selection)
+{
+	const char *name = "this recording";
+
+	for (uint32_t i = 0; i < selection->event_count; i++) {
+		if (!selection->wanted[i])
+			continue;
+		if (field_applies(ZIBS_FIELD_DATA_ADDR, selection->events[i].kind))
+			return 0;
+		name = selection->events[i].name;
+	}
+	return fail(HOW_TO_RECORD,
+		    "samples of %s have no data addresses, so they show no contention", name);
+}
+
+/* Another tool's events may or may not have what it takes, and only their samples tell. */
+static bool lacks_addresses(const struct contention *contention)
+{
+	const struct selection *selection = contention->selection;
+
+	if (contention->addressed)
+		return false;
+	for (uint32_t i = 0; i < selection->event_count && !contention->accesses; i++)
+		if (selection->events[i].kind == ZIBS_EVENT_OP || selection->where ||
+		    !time_span_is_all(&selection->inputs[0].span))
+			return false;
+	return true;
+}
+
+static void print_lines(const struct contention *contention, enum format format)
+{
+	if (format == FORMAT_CSV) {
+		c2c_print_csv(contention);
+	} else if (format == FORMAT_JSON) {
+		c2c_print_json(contention);
+	} else {
+		pager_start();
+		c2c_print_text(contention);
+	}
+}
+
+static int show_selection(const struct selection *selection, const struct options *options)
+{
+	struct contention_query query = { .limit = options->limit, .progress = progress_show };
+	struct contention contention;
+	struct zibs_error err;
+	int status = check_events(selection);
+
+	if (status)
+		return status;
+	if (!options->has_limit && options->format == FORMAT_TEXT)
+		query.limit = LINES_AS_TEXT;
+	if (contention_find(&contention, selection, &query, &err) ||
+	    contention_name(&contention, &err))
+		status = fail_error(&err);
+	else if (lacks_addresses(&contention))
+		status = fail(HOW_TO_RECORD, "%s has no load or store with a data address",
+			      selection->inputs[0].name);
+	else
+		print_lines(&contention, options->format);
+	contention_release(&contention);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct options options = { 0 };
+	struct opened opened = { 0 };
+	int status;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	status = opened_init(&opened, &options.selection);
+	status = status ?: show_selection(&opened.selection, &options);
+	opened_release(&opened);
+	where_finish(options.selection.where);
+	return status;
+}
+
+DEFINE_COMMAND("c2c", run, "Show contended cache lines, and tell false sharing from true");

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Contended lines for programs: CSV and JSON, with the same names. */
+#include "base/diag.h"
+#include "output/named_row.h"
+#include "output/notes.h"
+#include "output/stream.h"
+#include "util.h"
+#include "views/c2c/print.h"
+
+struct cell c2c_sharing_cell(enum sharing sharing)
+{
+	static const char *const names[] = {
+		[SHARING_UNCLEAR] = "unclear", [SHARING_FALSE] = "false", [SHARING_TRUE] = "true",
+		[SHARING_BOTH] = "both",       [SHARING_NONE] = NULL,
+	};
+
+	return cell_text(names[sharing]);
+}
+
+static bool is_inferred(const struct contention *contention)
+{
+	return contention->selection->inputs[0].recording->cpu.errata & ZIBS_QUIRK_NO_HITM;
+}
+
+struct cell c2c_hitm_cell(const struct contention *contention, const struct touch_counts *counts)
+{
+	return is_inferred(contention) ? cell_null() : cell_number(counts->hitm);
+}
+
+struct cell c2c_share_cell(const struct contention *contention, const struct touch_counts *counts)
+{
+	return cell_percent(100 * counts->weighted.transfers /
+			    contention->total.weighted.transfers);
+}
+
+struct cell c2c_latency_cell(const struct touch_counts *counts)
+{
+	return cell_real(counts->weighted.latency / counts->weighted.timed);
+}
+
+struct cell c2c_address_cell(const struct line_use *use)
+{
+	return use->first.data_addr ? cell_address(use->first.data_addr - use->first.offset) :
+				      cell_null();
+}
+
+static void put_counts(struct named_row *record, const struct contention *contention,
+		       const struct touch_counts *counts)
+{
+	named_row_put(record, "samples", cell_number(counts->samples));
+	named_row_put(record, "loads", cell_number(counts->loads));
+	named_row_put(record, "stores", cell_number(counts->stores));
+	named_row_put(record, "transfers", cell_number(counts->transfers));
+	named_row_put(record, "share", c2c_share_cell(contention, counts));
+	named_row_put(record, "hitm", c2c_hitm_cell(contention, counts));
+	named_row_put(record, "mean_miss_latency", c2c_latency_cell(counts));
+}
+
+static void put_line(struct named_row *record, const struct contention *contention, size_t rank,
+		     const struct contended_line *line)
+{
+	named_row_put(record, "rank", cell_number(rank));
+	named_row_put(record, "sharing", c2c_sharing_cell(line->sharing));
+	named_row_put(record, "phys_addr",
+		      contention->physical ? cell_address(line->busiest->first.line) : cell_null());
+	named_row_put(record, "threads", cell_number(line->threads));
+	named_row_put(record, "processes", cell_number(line->processes));
+}
+
+static void put_use(struct named_row *record, const struct contention *contention,
+		    const struct line_use *use)
+{
+	const struct touch *touch = &use->first;
+
+	named_row_put(record, "line_offset", cell_number(touch->offset));
+	named_row_put(record, "width", touch->width ? cell_number(touch->width) : cell_null());
+	named_row_put(record, "offset_sharing", c2c_sharing_cell(use->sharing));
+	put_counts(record, contention, &use->counts);
+	named_row_put(record, "pid", cell_number(touch->pid));
+	named_row_put(record, "tid", cell_number(touch->tid));
+	named_row_put(record, "comm", cell_text(use->comm));
+	named_row_put(record, "data_addr",
+		      touch->data_addr ? cell_address(touch->data_addr) : cell_null());
+	named_row_put(record, "data", cell_text(use->data->data));
+	named_row_put(record, "variable", cell_text(use->data->variable));
+	named_row_put(record, "ip",
+		      touch->sample_flags & ZIBS_SAMPLE_NO_IP ? cell_null() :
+								cell_address(touch->ip));
+	named_row_put(record, "symbol", cell_text(use->symbol));
+	named_row_put(record, "dso", cell_text(use->dso));
+	named_row_put(record, "line", cell_text(use->line));
+}
+
+static struct named_row csv_row(const struct contention *contention, size_t rank,
+				const struct contended_line *line, const struct line_use *use)
+{
+	struct named_row record = { 0 };
+
+	put_line(&record, contention, rank, line);
+	put_use(&record, contention, use);
+	return record;
+}
+
+void c2c_print_csv(const struct contention *contention)
+{
+	static const struct data_names no_data;
+	static const struct line_use no_use = { .data = &no_data };
+	static const struct contended_line no_line = { .busiest = &no_use };
+	struct named_row header = csv_row(contention, 0, &no_line, &no_use);
+	g_auto(GStrv) notes = c2c_notes(contention);
+	struct stream *stream;
+
+	notes_to_stderr(notes);
+	stream = stream_new(FORMAT_CSV, header.names, header.count);
+	for (size_t i = 0; i < contention->lines->len; i++) {
+		const struct contended_line *line = contention_line(contention, i);
+
+		for (size_t use = 0; use < line->use_count; use++) {
+			struct named_row row = csv_row(contention, i + 1, line, &line->uses[use]);
+
+			stream_row(stream, row.cells);
+		}
+	}
+	stream_end(stream);
+}
+
+struct line_walk {
+	const struct contention *contention;
+	size_t done;
+};
+
+static struct json_object *next_line(void *arg)
+{
+	struct line_walk *walk = arg;
+	const struct contention *contention = walk->contention;
+	const struct contended_line *line;
+	struct json_object *object, *uses;
+	struct named_row record = { 0 };
+
+	if (walk->done == contention->lines->len)
+		return NULL;
+	line = contention_line(contention, walk->done++);
+	put_line(&record, contention, walk->done, line);
+	named_row_put(&record, "data_addr", c2c_address_cell(line->busiest));
+	put_counts(&record, contention, &line->counts);
+	object = named_row_to_json(&record);
+	uses = json_object_new_array();
+	for (size_t i = 0; i < line->use_count; i++) {
+		record.count = 0;
+		put_use(&record, contention, &line->uses[i]);
+		json_object_array_add(uses, named_row_to_json(&record));
+	}
+	json_object_object_add(object, "accesses", uses);
+	return object;
+}
+
+void c2c_print_json(const struct contention *contention)
+{
+	const struct zibs_cpu *cpu = &contention->selection->inputs[0].recording->cpu;
+	struct json_object *document = json_object_new_object();
+	g_auto(GStrv) notes = c2c_notes(contention);
+	struct line_walk walk = { .contention = contention };
+
+	json_put(document, "generation", cell_text(zibs_cpu_generation(cpu)));
+	json_put(document, "inferred", cell_flag(is_inferred(contention)));
+	json_put(document, "physical", cell_flag(contention->physical));
+	json_put(document, "samples", cell_number(contention->addressed));
+	json_put(document, "contended_lines", cell_number(contention->line_count));
+	json_put(document, "transfers", cell_number(contention->total.transfers));
+	json_object_object_add(document, "notes", notes_to_json(notes));
+	json_print_with_array(document, "cache_lines", next_line, &walk);
+}

@@ -1,0 +1,359 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+
+#include "util.h"
+#include "views/c2c/sharing.h"
+
+#define LEAST_RETURNS 2
+#define LEAST_EVIDENCE 3 /* samples */
+#define MINOR 10	 /* under one part in this many decides nothing */
+#define CHANCE 0.001
+#define WIDEST_SCALAR 8
+
+enum {
+	WRITES,
+	ACCESSES,
+	KINDS,
+};
+
+/* Samples, in all and by the bytes that they cover. */
+struct footprint {
+	uint32_t total[KINDS];
+	uint32_t bytes[KINDS][LINE_BYTES];
+};
+
+struct thread {
+	size_t index; /* in the order of first touches */
+	uint64_t first_ns;
+	uint64_t last_ns;
+	uint64_t core;
+	uint64_t stay;
+};
+
+struct history {
+	struct map threads;
+	size_t returns; /* of a thread to the line, after one on another core had it */
+	size_t repeats; /* modified hits that no first touch, migration or eviction explains */
+	struct footprint *own;
+	struct footprint *rivals; /* of the threads that used the line at the same time */
+};
+
+/* Every CPU's idle task is thread 0. */
+static uint64_t thread_key(const struct touch *touch)
+{
+	return touch->tid ? touch->tid : (1ULL << 32 | touch->cpu);
+}
+
+/* Without a CPU, each thread is taken to have a core. */
+static uint64_t core_of(const struct touch *touch, const struct zibs_topology *topology)
+{
+	if (touch->sample_flags & ZIBS_SAMPLE_NO_CPU)
+		return touch->tid;
+	if (touch->cpu < topology->count && topology->places[touch->cpu].core >= 0)
+		return topology->places[touch->cpu].core;
+	return 1ULL << 32 | touch->cpu;
+}
+
+static struct thread *thread_of(struct history *history, const struct touch *touch)
+{
+	uint64_t key = thread_key(touch);
+
+	return map_get(&history->threads, &key, 1);
+}
+
+static void follow(struct history *history, const struct touch *touches, size_t count,
+		   const struct zibs_topology *topology)
+{
+	uint64_t stay = 1;
+
+	for (const struct touch *at = touches; at < touches + count; at++) {
+		struct thread *thread = thread_of(history, at);
+		uint64_t core = core_of(at, topology);
+
+		if (at > touches && thread_key(at) != thread_key(at - 1) &&
+		    core != core_of(at - 1, topology))
+			stay++;
+		if (!thread->stay) {
+			thread->index = history->threads.count - 1;
+			thread->first_ns = at->time_ns;
+		} else if (at->flags & TOUCH_HITM && at->flags & TOUCH_OTHER_CORE) {
+			history->repeats += core == thread->core;
+		}
+		history->returns += thread->stay && thread->stay != stay;
+		thread->last_ns = at->time_ns;
+		thread->core = core;
+		thread->stay = stay;
+	}
+}
+
+/* What crosses into the next line is that line's. Without a width, only one byte is certain. */
+static unsigned int end_of(const struct touch *touch)
+{
+	return MIN(touch->offset + MAX(touch->width, 1), LINE_BYTES);
+}
+
+/* @times is 1 or -1. A count may wrap around on the way to a sum that is not negative. */
+static void add_footprint(struct footprint *into, const struct footprint *from, uint32_t times)
+{
+	for (int kind = 0; kind < KINDS; kind++) {
+		into->total[kind] += times * from->total[kind];
+		for (int byte = 0; byte < LINE_BYTES; byte++)
+			into->bytes[kind][byte] += times * from->bytes[kind][byte];
+	}
+}
+
+static void find_footprints(struct history *history, const struct touch *touches, size_t count)
+{
+	history->own = g_new0(struct footprint, history->threads.count);
+	for (const struct touch *at = touches; at < touches + count; at++) {
+		struct footprint *own = &history->own[thread_of(history, at)->index];
+
+		for (int kind = at->flags & TOUCH_STORE ? WRITES : ACCESSES; kind < KINDS; kind++) {
+			own->total[kind]++;
+			for (unsigned int byte = at->offset; byte < end_of(at); byte++)
+				own->bytes[kind][byte]++;
+		}
+	}
+}
+
+static int compare_ends(const void *a, const void *b)
+{
+	return ZIBS_COMPARE(((const struct thread *)a)->last_ns,
+			    ((const struct thread *)b)->last_ns);
+}
+
+/*
+ * A thread's rivals are those that began before it ended, less those that ended before it began:
+ * one that takes over the bytes of another does not share them with it.
+ */
+static void find_rivals(struct history *history)
+{
+	size_t count = history->threads.count;
+	g_autofree struct thread *by_start = g_new(struct thread, count);
+	g_autofree struct thread *by_end = g_new(struct thread, count);
+	struct footprint begun = { 0 }, ended = { 0 };
+	size_t starts = 0, ends = 0;
+
+	for (size_t i = 0; i < count; i++)
+		by_start[i] = by_end[i] = *(struct thread *)map_value(&history->threads, i);
+	zibs_sort(by_end, count, sizeof(*by_end), compare_ends);
+	history->rivals = g_new0(struct footprint, count);
+	for (size_t i = 0; i < count; i++) {
+		for (; starts < count && by_start[starts].first_ns <= by_end[i].last_ns; starts++)
+			add_footprint(&begun, &history->own[starts], 1);
+		for (; ends < count && by_end[ends].last_ns < by_start[i].first_ns; ends++)
+			add_footprint(&ended, &history->own[by_end[ends].index], 1);
+		add_footprint(&history->rivals[by_end[i].index], &begun, 1);
+		add_footprint(&history->rivals[i], &ended, -1);
+		add_footprint(&history->rivals[i], &history->own[i], -1);
+	}
+}
+
+static uint32_t most_in(const uint32_t *bytes, unsigned int start, unsigned int end)
+{
+	uint32_t most = 0;
+
+	while (start < end) {
+		most = MAX(most, bytes[start]);
+		start++;
+	}
+	return most;
+}
+
+/*
+ * Fisher's test: if threads chose their bytes alike, how often would all @hits on some bytes be
+ * among one thread's @own samples, and none among the @others?
+ */
+static bool beyond_chance(double hits, double own, double others)
+{
+	return lgamma(own + 1) - lgamma(own - hits + 1) - lgamma(own + others + 1) +
+		       lgamma(own + others - hits + 1) <
+	       log(CHANCE);
+}
+
+/* Any access of another thread is in the way of a store, and only a store in the way of a load. */
+static enum sharing judge_use(const struct touch *use, const struct footprint *own,
+			      const struct footprint *rivals, bool filtered)
+{
+	int kind = use->flags & TOUCH_STORE ? ACCESSES : WRITES;
+	const uint32_t *bytes = rivals->bytes[kind];
+	uint32_t busiest = most_in(bytes, 0, LINE_BYTES);
+	uint32_t here = most_in(bytes, use->offset, end_of(use));
+	unsigned int word = use->offset / WIDEST_SCALAR * WIDEST_SCALAR;
+
+	if (!busiest)
+		return SHARING_NONE;
+	if ((uint64_t)here * MINOR >= busiest)
+		return SHARING_TRUE;
+	if (!use->width && (uint64_t)most_in(bytes, word, word + WIDEST_SCALAR) * MINOR >= busiest)
+		return SHARING_UNCLEAR;
+	if (filtered || rivals->total[kind] < LEAST_EVIDENCE ||
+	    !beyond_chance(own->bytes[ACCESSES][use->offset], own->total[ACCESSES],
+			   rivals->total[kind] - here))
+		return SHARING_UNCLEAR;
+	return SHARING_FALSE;
+}
+
+static int compare_uses(const struct touch *a, const struct touch *b)
+{
+	return ZIBS_COMPARE(a->offset, b->offset)		  ?:
+		       ZIBS_COMPARE(a->width, b->width)		  ?:
+		       ZIBS_COMPARE(thread_key(a), thread_key(b)) ?:
+		       ZIBS_COMPARE(a->ip, b->ip)		  ?:
+		       ZIBS_COMPARE(a->flags & TOUCH_STORE, b->flags & TOUCH_STORE);
+}
+
+static struct touch_counts counts_of(const struct touch *touch)
+{
+	bool transfer = touch->flags & TOUCH_TRANSFER, timed = touch->flags & TOUCH_TIMED;
+	double period = touch->period;
+
+	return (struct touch_counts){
+		.samples = 1,
+		.loads = !!(touch->flags & TOUCH_LOAD),
+		.stores = !!(touch->flags & TOUCH_STORE),
+		.transfers = transfer,
+		.hitm = !!(touch->flags & TOUCH_HITM),
+		.timed = timed,
+		.weighted = { transfer * period, timed * period, touch->latency * period },
+	};
+}
+
+void touch_counts_merge(struct touch_counts *into, const struct touch_counts *from)
+{
+	into->samples += from->samples;
+	into->loads += from->loads;
+	into->stores += from->stores;
+	into->transfers += from->transfers;
+	into->hitm += from->hitm;
+	into->timed += from->timed;
+	into->weighted.transfers += from->weighted.transfers;
+	into->weighted.timed += from->weighted.timed;
+	into->weighted.latency += from->weighted.latency;
+}
+
+static int compare_first_touches(const void *a, const void *b)
+{
+	return compare_uses(&((const struct line_use *)a)->first,
+			    &((const struct line_use *)b)->first);
+}
+
+static void gather_uses(struct contended_line *line, const struct touch *touches, size_t count)
+{
+	struct map uses, processes;
+
+	map_init(&uses, 3, sizeof(struct line_use));
+	map_init(&processes, 1, 0);
+	for (const struct touch *at = touches; at < touches + count; at++) {
+		uint64_t key[] = { thread_key(at), at->ip,
+				   at->offset | at->width << 8 | (at->flags & TOUCH_STORE) << 16 };
+		struct line_use *use = map_get(&uses, key, ARRAY_SIZE(key));
+		struct touch_counts counts = counts_of(at);
+
+		if (!use->counts.samples)
+			map_get(&processes, &(uint64_t){ at->pid }, 1);
+		if (!use->counts.samples || (!use->first.data_addr && at->data_addr))
+			use->first = *at;
+		touch_counts_merge(&use->counts, &counts);
+		touch_counts_merge(&line->counts, &counts);
+	}
+	line->processes = processes.count;
+	line->use_count = uses.count;
+	line->uses = g_new(struct line_use, uses.count);
+	for (size_t i = 0; i < uses.count; i++)
+		line->uses[i] = *(struct line_use *)map_value(&uses, i);
+	zibs_sort(line->uses, line->use_count, sizeof(*line->uses), compare_first_touches);
+	map_release(&uses);
+	map_release(&processes);
+}
+
+static enum sharing weigh(const uint64_t *samples)
+{
+	uint64_t clear = samples[SHARING_FALSE] + samples[SHARING_TRUE];
+	uint64_t least = MAX(LEAST_EVIDENCE, (clear + MINOR - 1) / MINOR);
+
+	if (samples[SHARING_UNCLEAR] > clear)
+		return SHARING_UNCLEAR;
+	return (samples[SHARING_FALSE] >= least ? SHARING_FALSE : 0) |
+	       (samples[SHARING_TRUE] >= least ? SHARING_TRUE : 0);
+}
+
+/* Return: whether any thread was in another's way. */
+static bool judge_uses(struct contended_line *line, struct history *history, bool filtered)
+{
+	uint64_t samples[SHARING_NONE + 1] = { 0 };
+
+	line->busiest = line->uses;
+	for (struct line_use *use = line->uses; use < line->uses + line->use_count; use++) {
+		size_t index = thread_of(history, &use->first)->index;
+
+		use->sharing = judge_use(&use->first, &history->own[index], &history->rivals[index],
+					 filtered);
+		samples[use->sharing] += use->counts.samples;
+		if (use->counts.transfers > line->busiest->counts.transfers)
+			line->busiest = use;
+	}
+	line->sharing = weigh(samples);
+	return samples[SHARING_NONE] < line->counts.samples;
+}
+
+/*
+ * A store takes the line from each other thread at most once. If the loads that the CCX's own
+ * caches served are many times that, the line was evicted rather than taken.
+ */
+static bool is_mostly_evicted(const struct touch *touches, size_t count, size_t threads)
+{
+	const unsigned int other_causes = TOUCH_STORE | TOUCH_OTHER_CORE | TOUCH_JOINED;
+	double stores = 0, reloads = 0;
+
+	for (const struct touch *at = touches; at < touches + count; at++) {
+		if (at->flags & TOUCH_STORE)
+			stores += at->period;
+		if (at->flags & TOUCH_TRANSFER && !(at->flags & other_causes))
+			reloads += at->period;
+	}
+	return reloads > MINOR * stores * (double)(threads - 1);
+}
+
+static bool judge(struct contended_line *line, struct history *history, const struct touch *touches,
+		  size_t count, const struct sharing_context *context)
+{
+	bool taken_away = history->repeats >= SHARING_LEAST_TRANSFERS;
+	/* A filter passes stores and loads unequally. */
+	bool takes_turns =
+		history->returns >= LEAST_RETURNS &&
+		(context->filtered || !is_mostly_evicted(touches, count, history->threads.count));
+
+	if (!takes_turns && !taken_away)
+		return false;
+	*line = (struct contended_line){ .threads = history->threads.count };
+	find_footprints(history, touches, count);
+	find_rivals(history);
+	gather_uses(line, touches, count);
+	/* A writer that is rare, or was not recorded, shows only in what it does to the others. */
+	if (judge_uses(line, history, context->filtered) ||
+	    (taken_away && (line->threads == 1 || !line->counts.stores)))
+		return true;
+	g_free(line->uses);
+	return false;
+}
+
+bool sharing_judge(struct contended_line *line, const struct touch *touches, size_t count,
+		   const struct sharing_context *context)
+{
+	struct history history = { 0 };
+	size_t transfers = 0;
+	bool contended;
+
+	for (size_t i = 0; i < count; i++)
+		transfers += !!(touches[i].flags & TOUCH_TRANSFER);
+	if (transfers < SHARING_LEAST_TRANSFERS)
+		return false;
+	map_init(&history.threads, 1, sizeof(struct thread));
+	follow(&history, touches, count, context->topology);
+	contended = judge(line, &history, touches, count, context);
+	map_release(&history.threads);
+	g_free(history.own);
+	g_free(history.rivals);
+	return contended;
+}

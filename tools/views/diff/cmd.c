@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/diag.h"
+#include "cli/command.h"
+#include "cli/options.h"
+#include "counters/stat/machine.h"
+#include "output/progress.h"
+#include "output/terminal.h"
+#include "record/quantity.h"
+#include "views/diff/diff_stat.h"
+#include "views/diff/print.h"
+
+#define ROWS_ON_A_TERMINAL 10
+#define SIDES_REMEDY "write `zibs diff OLD NEW`, or `zibs diff OLD... --vs NEW...`"
+
+enum {
+	OPTION_VS = 0x100,
+	OPTION_FAIL_ABOVE,
+	OPTION_SVG,
+};
+
+struct options {
+	struct selection_options selection; /* its paths are those before, then those after */
+	size_t before_count;
+	struct diff_stat_options stat;
+	bool has_keys;
+	enum format format;
+	struct field_list keys;
+	bool has_limit;
+	uint64_t limit;
+	bool gate;
+	double gate_percent;
+};
+
+static void parse_keys(struct field_list *keys, const char *text)
+{
+	parse_fields_or_exit(keys, "--sort", text);
+	if (keys->count > DIFF_MAX_KEYS)
+		exit(fail_usage("name fewer", "--sort takes at most %d fields", DIFF_MAX_KEYS));
+	for (size_t i = 0; i < keys->count; i++) {
+		int field = keys->fields[i];
+
+		if (field_info(field)->type == ZIBS_TYPE_ADDRESS || field == ZIBS_FIELD_TIME)
+			exit(fail_usage(
+				"sort by what lasts, such as symbol, dso, comm or level",
+				"--sort: %s differs between builds or runs, so rows would not match",
+				field_info(field)->name));
+	}
+}
+
+static void settle_sides(struct options *options)
+{
+	struct input_options *input = &options->selection.input;
+	const GArray *cuts = options->stat.cuts;
+
+	if (options->stat.names || options->stat.svg)
+		exit(fail_usage("save some with `zibs stat -o NAME.json`",
+				"-M and --svg are for results of `zibs stat`"));
+	if (cuts->len > 1)
+		exit(fail_usage(SIDES_REMEDY, "--vs was given twice"));
+	if (!cuts->len && !input->path_count) {
+		input->paths[input->path_count++] = INPUT_DEFAULT ".old";
+		input->paths[input->path_count++] = INPUT_DEFAULT;
+	}
+	if (!cuts->len && input->path_count > SIDES)
+		exit(fail_usage(SIDES_REMEDY, "of %zu files, which are the old and which the new?",
+				input->path_count));
+	options->before_count = cuts->len ? g_array_index(cuts, size_t, 0) : 1;
+	if (!options->before_count || options->before_count == input->path_count)
+		exit(fail_usage(SIDES_REMEDY, "there is nothing to compare with"));
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->selection;
+		state->child_inputs[1] = &options->format;
+		return 0;
+	case OPTION_VS:
+		g_array_append_val(options->stat.cuts, options->selection.input.path_count);
+		return 0;
+	case OPTION_SVG:
+		options->stat.svg = arg;
+		return 0;
+	case 'M':
+		options->stat.names =
+			options->stat.names ? stat_intern("%s,%s", options->stat.names, arg) : arg;
+		return 0;
+	case OPTION_FAIL_ABOVE:
+		options->gate = true;
+		if (!quantity_parse_percent(arg, &options->gate_percent))
+			exit(fail_usage(quantity_remedy(arg, "write it like 5 or 2.5%"),
+					"--fail-above '%s' is not a percentage", arg));
+		return 0;
+	case 's':
+		options->has_keys = true;
+		parse_keys(&options->keys, arg);
+		return 0;
+	case 'l':
+		options->has_limit = true;
+		options->limit = parse_limit_or_exit(arg);
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option option_table[] = {
+	{ "vs", OPTION_VS, NULL, 0, "Stands between several runs before and several after", 0 },
+	{ "fail-above", OPTION_FAIL_ABOVE, "PCT", 0,
+	  "Exit with 3 if a figure has surely grown by over PCT percent, with 4 if a total may have, and with 1 if a run failed",
+	  0 },
+	{ "sort", 's', "FIELDS", 0, "Match rows by these fields (default symbol,dso)", 0 },
+	{ "limit", 'l', "N", 0,
+	  "At most N rows for each figure, or 0 for all (default: " G_STRINGIFY(
+		  ROWS_ON_A_TERMINAL) " as text on a terminal, else all)",
+	  0 },
+	{ NULL, 0, NULL, 0, "For results of `zibs stat -o NAME.json`:", 1 },
+	{ "metric", 'M', "LIST", 0,
+	  "Only these metrics and events; --fail-above judges them (default: seconds)", 0 },
+	{ "svg", OPTION_SVG, "FILE", 0, "Draw bar charts too", 0 },
+	{ 0 },
+};
+
+static const struct argp argp = {
+	.options = option_table,
+	.parser = parse_option,
+	.children = (const struct argp_child[]){ { .argp = &selection_argp },
+						 { .argp = &format_argp },
+						 { 0 } },
+	.args_doc = "[OLD NEW]\nOLD... --vs NEW...\nSTAT.json...",
+	.doc = "Show what changed, in ops, latency and time. The default is " INPUT_DEFAULT
+	       ".old against " INPUT_DEFAULT "."
+	       "\vExamples:\n"
+	       "  zibs diff before.bin after.bin\n"
+	       "  zibs diff --fail-above 5 old-*.bin --vs new-*.bin\n"
+	       "  zibs diff gcc.json clang.json lto.json --svg builds.svg",
+};
+
+static void print_diff(const struct diff *diff, const struct options *options)
+{
+	bool cut = !options->has_limit && terminal_width();
+
+	if (options->format == FORMAT_CSV) {
+		diff_print_csv(diff, options->limit);
+	} else if (options->format == FORMAT_JSON) {
+		diff_print_json(diff, options->limit);
+	} else {
+		if (!options->gate)
+			pager_start();
+		diff_print_text(diff, cut ? ROWS_ON_A_TERMINAL : options->limit);
+	}
+}
+
+static int open_side(const struct options *options, enum side side, GArray **inputs)
+{
+	const struct input_options *all = &options->selection.input;
+	g_autofree struct input_options *own = g_memdup2(all, sizeof(*all));
+	size_t first = side == BEFORE ? 0 : options->before_count;
+
+	own->path_count = side == BEFORE ? options->before_count : all->path_count - first;
+	memcpy(own->paths, all->paths + first, own->path_count * sizeof(*own->paths));
+	return input_open_all(own, inputs);
+}
+
+static int compare_recordings(const struct options *options)
+{
+	g_autoptr(GArray) before = NULL;
+	g_autoptr(GArray) after = NULL;
+	int status = open_side(options, BEFORE, &before) ?: open_side(options, AFTER, &after);
+	struct diff_query query;
+	struct zibs_error err;
+	struct diff diff;
+
+	if (status)
+		return status;
+	query = (struct diff_query){
+		.inputs = { (struct input *)before->data, (struct input *)after->data },
+		.counts = { before->len, after->len },
+		.keys = options->keys,
+		.event = options->selection.event,
+		.where = options->selection.where,
+		.symfs = options->selection.input.symfs,
+		.progress = progress_show,
+	};
+	if (diff_build(&diff, &query, &err))
+		status = fail_error(&err);
+	else
+		print_diff(&diff, options);
+	if (!status && options->gate)
+		status = diff_gate(&diff, options->gate_percent);
+	diff_release(&diff);
+	return status;
+}
+
+static int compare_results(struct options *options)
+{
+	const struct selection_options *selection = &options->selection;
+
+	if (options->has_keys || options->has_limit || selection->event || selection->where ||
+	    selection->input.time_text)
+		return fail_usage("-M picks metrics and events",
+				  "--sort, --limit, -e, --where and --time are for recordings");
+	options->stat.input = &selection->input;
+	options->stat.format = options->format;
+	options->stat.gate = options->gate ? options->gate_percent : NAN;
+	return diff_stat_run(&options->stat);
+}
+
+static int run(int argc, char **argv)
+{
+	g_autoptr(GArray) cuts = g_array_new(FALSE, FALSE, sizeof(size_t));
+	struct options options = { .keys = { { FIELD_SYMBOL, FIELD_DSO }, 2 }, .stat.cuts = cuts };
+	int status;
+
+	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
+	if (diff_stat_applies(&options.selection.input)) {
+		status = compare_results(&options);
+	} else {
+		settle_sides(&options);
+		status = compare_recordings(&options);
+	}
+	where_finish(options.selection.where);
+	return status;
+}
+
+DEFINE_COMMAND("diff", run, "Show what changed between recordings, or results of stat");

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A comparison of saved `zibs stat` results, in every format. */
+#ifndef ZIBS_DIFF_COMPARISON_PRINT_H
+#define ZIBS_DIFF_COMPARISON_PRINT_H
+
+#include "output/cell.h"
+#include "views/diff/comparison.h"
+
+void comparison_print(const struct comparison *comparison, enum format format);
+/* Bar charts; for g_string_free(). */
+GString *comparison_svg(const struct comparison *comparison);
+/*
+ * Says on standard error what is worse by over @percent. @names is what the comparison was built
+ * with; without it, the seconds are judged. Return: the exit status of a gate.
+ */
+int comparison_gate(const struct comparison *comparison, const char *names, double percent);
+
+/* What the formats share, for g_free(). The title is NULL unless @row starts a place that needs
+ * one. */
+char *comparison_title(const struct comparison *comparison, size_t row);
+char *comparison_value_words(const struct comparison_row *row, size_t scenario);
+char *comparison_change_words(const struct comparison_row *row, size_t scenario);
+/* "better", "worse", "more", "less" or "": never freed. */
+const char *comparison_sure_word(const struct comparison_row *row, size_t scenario);
+
+#endif

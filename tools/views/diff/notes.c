@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a comparison's figures rest on, and why some are missing or weak. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/diag.h"
+#include "output/notes.h"
+#include "record/usage.h"
+#include "views/diff/print.h"
+
+#define ENOUGH_RUNS 5
+#define LARGE_BINARY 0.2 /* of its side's total */
+
+const char *diff_error_covered(const struct diff *diff)
+{
+	return diff_run_count(diff->query) == SIDES ? "sampling error only" :
+						      "sampling error and the spread between runs";
+}
+
+static void explain_runs(GPtrArray *notes, const struct diff *diff)
+{
+	const size_t *counts = diff->query->counts;
+	const char *text = NULL;
+
+	if (diff_run_count(diff->query) == SIDES)
+		text = "With one run a side, the intervals cover sampling error only: a second run of the same build may differ by more. For that, give several: `zibs diff old-*.bin --vs new-*.bin`.";
+	else if (MIN(counts[BEFORE], counts[AFTER]) == 1)
+		text = "The lone run is taken to vary as much as those of the other side.";
+	else if (diff_run_count(diff->query) < (size_t)SIDES * ENOUGH_RUNS)
+		text = "So few runs tell little of their spread, which makes the intervals wide; " G_STRINGIFY(
+			ENOUGH_RUNS) " a side narrow them much.";
+	if (text)
+		notes_add(notes, "%s", text);
+}
+
+static void explain_spoiled(GPtrArray *notes, const struct diff *diff)
+{
+	for (size_t i = 0; i < diff->figures->len; i++) {
+		const struct figure *figure = diff_figure(diff, i);
+
+		if (figure->spoiled)
+			notes_add(notes, "No %s: %s.", diff_figure_words(figure).title,
+				  figure->spoiled);
+		else if (figure->kind == FIGURE_PERIODS && !figure->row_count)
+			notes_add(notes, "No sample of %s was taken, or passes --where and --time.",
+				  figure->event->name);
+	}
+}
+
+static void explain_commands(GPtrArray *notes, const struct diff_query *query)
+{
+	const struct input *failed = NULL;
+	uint64_t failure = 0;
+	bool whole = true;
+
+	for (size_t run = 0; run < diff_run_count(query); run++) {
+		uint64_t status = usage_read(diff_run(query, run)->reader).exit_status;
+
+		whole &= status != ZIBS_UNKNOWN;
+		if (status && status != ZIBS_UNKNOWN && !failed) {
+			failed = diff_run(query, run);
+			failure = status;
+		}
+	}
+	if (failed)
+		notes_add(notes,
+			  "The command of %s ended with status %" PRIu64
+			  ", so it may not have done all its work.",
+			  failed->name, failure);
+	if (!whole)
+		notes_add(
+			notes,
+			"Not every run is known to be one whole command. The figures grow with the work that a recording covers, so that must be the same.");
+}
+
+/* Return: a binary that has much of this side's total and nothing of the other's, or NULL. */
+static const char *lone_binary(const struct figure *figure, size_t key, enum side side)
+{
+	g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
+	const char *largest = NULL;
+	double lone = 0, most = 0;
+
+	for (size_t i = 0; i < figure->row_count; i++)
+		if (figure->rows[i].samples[!side])
+			g_hash_table_add(shared, (char *)field_text(figure->rows[i].key[key]));
+	for (size_t i = 0; i < figure->row_count; i++) {
+		const char *name = field_text(figure->rows[i].key[key]);
+		double value = figure->rows[i].change.mean[side];
+
+		if (g_hash_table_contains(shared, name))
+			continue;
+		lone += value;
+		largest = value > most ? name : largest;
+		most = fmax(most, value);
+	}
+	return lone >= LARGE_BINARY * figure->total.change.mean[side] ? largest : NULL;
+}
+
+static void explain_renaming(GPtrArray *notes, const struct diff *diff, size_t key)
+{
+	for (size_t i = 0; i < diff->figures->len; i++) {
+		const char *before = lone_binary(diff_figure(diff, i), key, BEFORE);
+		const char *after = lone_binary(diff_figure(diff, i), key, AFTER);
+
+		if (!before || !after)
+			continue;
+		notes_add(
+			notes,
+			"%s ran only before, and %s only after. If they are builds of one program, --sort symbol matches their functions.",
+			before, after);
+		return;
+	}
+}
+
+char **diff_notes(const struct diff *diff)
+{
+	const struct field_list *keys = &diff->query->keys;
+	GPtrArray *notes = g_ptr_array_new();
+
+	explain_runs(notes, diff);
+	explain_commands(notes, diff->query);
+	explain_spoiled(notes, diff);
+	for (size_t key = 0; key < keys->count; key++)
+		if (keys->fields[key] == FIELD_DSO)
+			explain_renaming(notes, diff, key);
+	return notes_end(notes);
+}

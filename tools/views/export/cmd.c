@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
+#include "base/diag.h"
+#include "cli/command.h"
+#include "cli/opened.h"
+#include "cli/options.h"
+#include "cli/outfile.h"
+#include "output/notes.h"
+#include "views/export/export.h"
+#include "views/export/flame.h"
+#include "views/report/print.h"
+
+#define OPTION_WEIGHT 0x100
+
+struct options {
+	struct selection_options selection;
+	const struct export_format *format;
+	const char *output;
+	enum weight weight;
+	bool has_weight;
+};
+
+/* Leaves after a message if there is no such format. */
+static const struct export_format *find_format(const char *text)
+{
+	g_autofree char *name = g_strdelimit(g_ascii_strdown(text ?: "", -1), "_ ", '-');
+	g_autoptr(GString) remedy = g_string_new("give --format with one of:");
+	const struct export_format *format;
+
+	for (size_t i = 0; (format = export_format_at(i)); i++) {
+		if (!strcmp(name, format->name) || !g_strcmp0(name, format->alias))
+			return format;
+		g_string_append_printf(remedy, " %s", format->name);
+	}
+	exit(text ? fail_usage(remedy->str, "'%s' is not a format that zibs exports", text) :
+		    fail_usage(remedy->str, "no format was named"));
+}
+
+static enum weight parse_weight(const char *text)
+{
+	const char *metric = parse_weight_or_exit(text);
+
+	if (!metric)
+		return WEIGHT_PERIOD;
+	if (!strcmp(metric, "latency_share"))
+		return WEIGHT_LATENCY;
+	if (!strcmp(metric, "samples"))
+		return WEIGHT_SAMPLES;
+	exit(fail_usage("give ops, latency or samples", "--weight: stacks cannot be weighed by %s",
+			metric));
+}
+
+/* As for x.svg. Both names must agree: out.perf is not of the format perf. */
+static const struct export_format *format_by_ending(const char *path)
+{
+	const char *ending = path ? strrchr(path, '.') : NULL;
+	const struct export_format *format;
+
+	for (size_t i = 0; ending && (format = export_format_at(i)); i++) {
+		if (!g_ascii_strcasecmp(ending + 1, format->name) &&
+		    g_str_has_suffix(format->default_output, format->name))
+			return format;
+	}
+	return NULL;
+}
+
+static void check_options(struct options *options)
+{
+	options->format = options->format ?: format_by_ending(options->output) ?: find_format(NULL);
+	if (options->has_weight && !(options->format->flags & EXPORT_WEIGHED))
+		exit(fail_usage("leave it out; --where selects samples, as in 'miss_latency > 100'",
+				"the format %s takes no --weight", options->format->name));
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->selection;
+		state->child_inputs[1] = &options->selection.input;
+		return 0;
+	case 'f':
+		options->format = find_format(arg);
+		return 0;
+	case 'o':
+		options->output = arg;
+		return 0;
+	case OPTION_WEIGHT:
+		options->has_weight = true;
+		options->weight = parse_weight(arg);
+		return 0;
+	case ARGP_KEY_END:
+		check_options(options);
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static char *list_formats(int key, const char *text, void *input G_GNUC_UNUSED)
+{
+	const struct export_format *format;
+	GString *help;
+
+	if (key != ARGP_KEY_HELP_POST_DOC)
+		return (char *)text;
+	help = g_string_new("Formats, and their default files:\n");
+	for (size_t i = 0; (format = export_format_at(i)); i++)
+		g_string_append_printf(help, "  %-13s%-16s%s\n", format->name,
+				       format->default_output, format->help);
+	g_string_append_printf(help, "\n%s", text);
+	return g_string_free(help, FALSE);
+}
+
+static const struct argp_option option_list[] = {
+	{ "format", 'f', "FORMAT", 0, "One of those below", 0 },
+	{ "output", 'o', "FILE", 0, "Write FILE; - is standard output", 0 },
+	{ "weight", OPTION_WEIGHT, "FIGURE", 0,
+	  "Weigh stacks by ops (the default; also cycles or time), latency or samples", 0 },
+	{ 0 },
+};
+
+static const struct argp argp = {
+	.options = option_list,
+	.parser = parse_option,
+	.args_doc = "--format FORMAT [FILE]",
+	.doc = "Write a recording in another tool's format."
+	       "\vExamples:\n"
+	       "  zibs export --format svg --weight latency\n"
+	       "  zibs export --format pprof && pprof -top profile.pb.gz\n"
+	       "  zibs export --format perf && perf mem report",
+	.children = (const struct argp_child[]){ { .argp = &selection_argp },
+						 { .argp = &arguments_argp },
+						 { 0 } },
+	.help_filter = list_formats,
+};
+
+struct task {
+	const struct export_format *format;
+	const struct export_job *job;
+};
+
+static int write_task(FILE *to, const void *arg, struct zibs_error *err)
+{
+	const struct task *task = arg;
+
+	return task->format->write(task->job, to, err);
+}
+
+static int write_job(const struct export_job *job, const struct options *options)
+{
+	const struct export_format *format = options->format;
+
+	return outfile_write(&(struct outfile){ .path = options->output ?: format->default_output,
+						.option = "-o",
+						.binary = format->flags & EXPORT_BINARY,
+						.is_recording = format->flags & EXPORT_RECORDING,
+						.from = job->selection,
+						.write = write_task,
+						.arg = &(struct task){ format, job } });
+}
+
+/* Events are never added up. Of those that have selected samples, it keeps the first. */
+static struct event_profile *choose_event(struct selection *selection,
+					  const struct profile *profile)
+{
+	struct event_profile *chosen = NULL;
+
+	for (size_t i = 0; i < profile->event_count; i++) {
+		struct event_profile *event = &profile->events[i];
+
+		if (event->row_count && chosen)
+			note("this format holds one event: %s is exported, and -e picks another, such as %s",
+			     chosen->event->name, event->event->name);
+		else if (event->row_count)
+			chosen = event;
+		selection->wanted[event->event->index] = event == chosen;
+	}
+	return chosen;
+}
+
+static int export_stacks(struct export_job job, const struct options *options)
+{
+	struct call_forest forest;
+	struct zibs_error err;
+	int status = flame_build(&forest, job.selection, false, &err) ? fail_error(&err) : 0;
+
+	if (!status) {
+		job.tree = forest.trees;
+		job.notes = export_notes(&job);
+		notes_to_stderr(job.notes);
+		status = write_job(&job, options);
+	}
+	g_strfreev(job.notes);
+	call_forest_release(&forest);
+	return status;
+}
+
+static int export_event(struct selection *selection, struct profile profile,
+			const struct options *options)
+{
+	struct event_profile *event = choose_event(selection, &profile);
+	struct export_job job = { selection, .profile = &profile };
+
+	if (!event) {
+		g_auto(GStrv) notes =
+			profile.event_count ? report_notes(&profile, profile.events) : NULL;
+
+		return fail(notes ? *notes : NULL, "there is nothing to export");
+	}
+	profile.events = event;
+	profile.event_count = 1;
+	if (!weighing_init(&job.weighing, event, options->weight))
+		return fail(
+			"leave out --weight; `zibs record --op` gives the latency of loads that miss",
+			"--weight: these samples of %s have no latency", event->event->name);
+	return export_stacks(job, options);
+}
+
+static int export_selection(struct selection *selection, const struct options *options)
+{
+	const struct query totals = { .metrics = report_metrics, .progress = progress_show };
+	struct profile profile;
+	struct zibs_error err;
+	int status;
+
+	if (!(options->format->flags & EXPORT_ONE_EVENT))
+		return write_job(&(struct export_job){ .selection = selection }, options);
+	status = profile_build(&profile, selection, &totals, &err) ?
+			 fail_error(&err) :
+			 export_event(selection, profile, options);
+	profile_release(&profile);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct options options = { .weight = WEIGHT_PERIOD };
+	struct opened opened = { 0 };
+	int status;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	status = opened_init(&opened, &options.selection) ?:
+			 export_selection(&opened.selection, &options);
+	opened_release(&opened);
+	where_finish(options.selection.where);
+	return status;
+}
+
+DEFINE_COMMAND("export", run, "Write a recording in another tool's format");

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What flame graphs share, as folded text, as SVG or on the page: the tree, and its names. */
+#ifndef ZIBS_FLAME_H
+#define ZIBS_FLAME_H
+
+#include "output/notes.h"
+#include "output/progress.h"
+#include "query/stacks/calltree.h"
+#include "query/stacks/notes.h"
+
+/* Below the root, a node for each name of a thread. */
+static inline int flame_build(struct call_forest *forest, const struct selection *selection,
+			      bool no_inlines, struct zibs_error *err)
+{
+	const struct call_query query = { .groups = { { FIELD_COMM }, 1 },
+					  .no_inlines = no_inlines,
+					  .progress = progress_show };
+
+	return call_forest_build(forest, selection, &query, err);
+}
+
+/* Appends sentences on what its stacks lack, for g_free(). */
+static inline void flame_notes_add(GPtrArray *notes, const struct call_tree *tree,
+				   const struct selection *selection)
+{
+	if (event_has_stacks(tree->event))
+		stack_notes_add(notes, tree, selection);
+	else
+		notes_add(notes, "There are no call stacks: " RECORD_STACKS_REMEDY ".");
+}
+
+/* It may hold any byte. */
+static inline const char *flame_name(const struct call_node *node)
+{
+	if (node->routine)
+		return routine_name(node->routine);
+	if (!node->group)
+		return "all";
+	return node->group[1] ? field_text(node->group[0]) : FIELD_NO_TEXT;
+}
+
+/* Visits callers before their callees. It starts as the root and 0. */
+struct flame_walk {
+	const struct call_node *node; /* NULL after the last */
+	size_t depth;
+};
+
+/* Without @descend it skips the callees. */
+static inline void flame_step(struct flame_walk *walk, bool descend)
+{
+	if (descend && walk->node->child) {
+		walk->node = walk->node->child;
+		walk->depth++;
+		return;
+	}
+	for (; walk->depth && !walk->node->sibling; walk->depth--)
+		walk->node = walk->node->parent;
+	walk->node = walk->node->sibling;
+}
+
+#endif

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* perf.data, which the library writes: this selects the samples and unwinds their stacks. */
+#include "file/perf_export.h"
+#include "output/progress.h"
+#include "query/stacks/addresses.h"
+#include "views/export/export.h"
+
+struct sieve {
+	const struct selection *selection;
+	struct resolver resolver;
+	struct framer *framer;
+	struct address_stack addresses;
+};
+
+static bool is_selected(const struct zibs_sample *sample, void *arg)
+{
+	struct sieve *sieve = arg;
+
+	resolver_set_tile(&sieve->resolver, sample, 1);
+	return selection_holds(sieve->selection, sieve->selection->inputs, &sieve->resolver,
+			       sample);
+}
+
+/* Of the sample that is_selected() has just seen. */
+static const struct zibs_stack *unwind(const struct zibs_sample *sample G_GNUC_UNUSED, void *arg)
+{
+	struct sieve *sieve = arg;
+
+	return address_stack_set(&sieve->addresses, framer_frames(sieve->framer, &sieve->resolver));
+}
+
+static int write_perf_data(const struct export_job *job, FILE *to, struct zibs_error *err)
+{
+	const struct zibs_reader *reader = job->selection->inputs->reader;
+	struct sieve sieve = { .selection = job->selection, .framer = framer_create(false) };
+	struct zibs_perf_export_opts opts = { .last_ns = UINT64_MAX,
+					      .keep = is_selected,
+					      .unwind = unwind,
+					      .arg = &sieve,
+					      .progress = progress_show };
+	int status = resolver_init(&sieve.resolver, reader, job->selection->symbolizers[0], err);
+
+	status = status ?: zibs_perf_export(reader, &opts, fileno(to), err);
+	resolver_release(&sieve.resolver);
+	framer_destroy(sieve.framer);
+	return status;
+}
+
+DEFINE_EXPORT_FORMAT(.name = "perf", .alias = "perf-data", .default_output = "perf.data",
+		     .help = "for perf report, script, mem and c2c",
+		     .flags = EXPORT_BINARY | EXPORT_RECORDING, .write = write_perf_data);

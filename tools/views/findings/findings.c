@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* From what was gathered to the few things worth saying. */
+#include <math.h>
+
+#include "symbols/lines.h"
+#include "util.h"
+#include "views/findings/parts.h"
+
+#define LEAST_SAMPLES 30
+#define STANDARD_ERRORS 3
+#define LEAST_CYCLES 1e7 /* some milliseconds: any program's start has cold misses */
+#define SPREAD_FACTOR 2	 /* on the bar, for what no one function is to blame for */
+#define MOST_OF_A_KIND 2
+
+/* Some sites, added up. */
+struct group {
+	const struct site *worst;
+	struct cost cost;
+};
+
+bool cost_matters(const struct cost *cost, double least, double run)
+{
+	double bound = fmax(cost->cycles - STANDARD_ERRORS * sqrt(cost->variance),
+			    cost->capped_cycles - STANDARD_ERRORS * sqrt(cost->capped_variance));
+
+	return cost->samples >= LEAST_SAMPLES && bound >= LEAST_CYCLES && bound >= least * run;
+}
+
+/* No order may depend on an address or on a thread. */
+static bool is_worse(const struct site *a, const struct site *b)
+{
+	return (ZIBS_COMPARE(a->cost.cycles, b->cost.cycles)	       ?:
+			ZIBS_COMPARE(b->input, a->input)	       ?:
+			ZIBS_COMPARE(b->place.key[0], a->place.key[0]) ?:
+			ZIBS_COMPARE(b->place.key[1], a->place.key[1])) > 0;
+}
+
+static void group_add(struct group *group, const struct site *site)
+{
+	if (!group->worst || is_worse(site, group->worst))
+		group->worst = site;
+	cost_merge(&group->cost, &site->cost);
+}
+
+static double whole_run(const struct gathered *gathered, const struct rule *rule)
+{
+	double run = 0;
+
+	for (size_t i = 0; i < gathered->selection->input_count; i++)
+		run += gathered->run[rule->kind][i];
+	return run;
+}
+
+static struct suspect suspect_of(const struct gathered *gathered, const struct group *group)
+{
+	const struct site *worst = group->worst;
+
+	return (struct suspect){ .rule = worst->rule,
+				 .cost = group->cost,
+				 .run = whole_run(gathered, worst->rule),
+				 .input = worst->input,
+				 .worst = &worst->place,
+				 .code = worst->place.names };
+}
+
+/* Unnamed code may be any number of functions, so one of its instructions must be to blame. */
+static bool function_matters(const struct group *group, double run)
+{
+	const struct site *worst = group->worst;
+
+	if (worst->place.names.symbol)
+		return cost_matters(&group->cost, worst->rule->least, run);
+	return worst->place.key[0] != NO_BINARY &&
+	       cost_matters(&worst->cost, worst->rule->least, run);
+}
+
+/* Each function that has enough of a rule's trouble, or failing that the whole run. */
+static void add_suspects(const struct gathered *gathered, const struct rule *rule,
+			 GHashTable *explained, GArray *suspects)
+{
+	double run = whole_run(gathered, rule);
+	size_t before = suspects->len;
+	struct group all = { 0 };
+	struct suspect suspect;
+	struct map functions;
+
+	if (!cost_matters(&gathered->totals[rule - finding_rules], rule->least, run))
+		return;
+	map_init(&functions, 2, sizeof(struct group));
+	for (size_t i = 0; i < gathered->sites.count; i++) {
+		const struct site *site = map_value(&gathered->sites, i);
+		const struct code_names *code = &site->place.names;
+		uint64_t key[] = { (uintptr_t)code->symbol, (uintptr_t)code->dso };
+
+		if (site->rule != rule ||
+		    (rule->flags & RULE_SYMPTOM && g_hash_table_contains(explained, code->symbol)))
+			continue;
+		group_add(&all, site);
+		group_add(map_get(&functions, key, ARRAY_SIZE(key)), site);
+	}
+	for (size_t i = 0; i < functions.count; i++) {
+		suspect = suspect_of(gathered, map_value(&functions, i));
+		if (function_matters(map_value(&functions, i), run))
+			g_array_append_val(suspects, suspect);
+	}
+	map_release(&functions);
+	if (suspects->len > before || !(rule->flags & RULE_SPREAD) ||
+	    !cost_matters(&all.cost, SPREAD_FACTOR * rule->least, run))
+		return;
+	suspect = suspect_of(gathered, &all);
+	suspect.spread = true;
+	suspect.code = (struct code_names){ 0 };
+	g_array_append_val(suspects, suspect);
+}
+
+static const char *line_of(const struct gathered *gathered, const struct site *site)
+{
+	struct zibs_location location = { site->place.key[0], site->place.key[1] };
+	struct source_line line;
+
+	if (site->place.key[0] == NO_BINARY ||
+	    !symbolizer_line(gathered->selection->symbolizers[site->input], &location, &line))
+		return NULL;
+	return source_line_text(&line);
+}
+
+/* Narrows a function to its worst line, if that has most of the trouble and enough of it. */
+static void narrow_to_line(const struct gathered *gathered, struct suspect *suspect)
+{
+	struct map lines;
+
+	map_init(&lines, 1, sizeof(struct cost));
+	for (size_t i = 0; i < gathered->sites.count; i++) {
+		const struct site *site = map_value(&gathered->sites, i);
+		uint64_t line;
+
+		if (site->rule != suspect->rule ||
+		    site->place.names.symbol != suspect->code.symbol ||
+		    site->place.names.dso != suspect->code.dso)
+			continue;
+		line = (uintptr_t)line_of(gathered, site);
+		if (line)
+			cost_merge(map_get(&lines, &line, 1), &site->cost);
+	}
+	for (size_t i = 0; i < lines.count && !suspect->line; i++) {
+		const struct cost *cost = map_value(&lines, i);
+
+		if (2 * cost->cycles > suspect->cost.cycles &&
+		    cost_matters(cost, suspect->rule->least, suspect->run)) {
+			suspect->line = field_text(*map_key(&lines, i));
+			suspect->cost = *cost;
+		}
+	}
+	map_release(&lines);
+}
+
+static int compare_suspects(const void *first, const void *second)
+{
+	const struct suspect *a = first, *b = second;
+
+	return ZIBS_COMPARE(b->cost.cycles, a->cost.cycles)	 ?:
+		       ZIBS_COMPARE(a->rule, b->rule)		 ?:
+		       g_strcmp0(a->code.symbol, b->code.symbol) ?:
+		       g_strcmp0(a->code.dso, b->code.dso);
+}
+
+/* Return: how many went into @chosen. */
+static size_t choose(const struct gathered *gathered, GArray *suspects, struct suspect *chosen)
+{
+	size_t of_rule[RULES_MAX] = { 0 }, count = 0;
+
+	g_array_sort(suspects, compare_suspects);
+	for (size_t i = 0; i < suspects->len && count < FINDINGS_MAX; i++) {
+		struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
+		const struct rule *rule = suspect->rule;
+		size_t whole =
+			g_strcmp0(rule->cost, finding_rules->cost) ? rule - finding_rules : 0;
+
+		if (of_rule[rule - finding_rules]++ >= MOST_OF_A_KIND)
+			continue;
+		if (suspect->code.symbol && !(rule->flags & RULE_SHARING))
+			narrow_to_line(gathered, suspect);
+		suspect->share = suspect->cost.cycles / gathered->totals[whole].cycles;
+		chosen[count++] = *suspect;
+	}
+	zibs_sort(chosen, count, sizeof(*chosen), compare_suspects);
+	return count;
+}
+
+static const char *why_not(const struct selection *selection)
+{
+	const char *why =
+		"Findings need IBS samples with their registers: use `zibs record` on an AMD Zen.";
+
+	for (uint32_t i = 0; i < selection->event_count; i++) {
+		const struct zibs_event *event = &selection->events[i];
+
+		if (!selection->wanted[i] || !zibs_event_is_ibs(event))
+			continue;
+		if (findings_can_use(event))
+			return NULL;
+		why = zibs_event_is_filtered(event) ?
+			      "Findings weigh a trouble against the whole run, which a filter hides: record without it." :
+			      "Findings need fair rates, which counting cycles does not give: use `zibs record --count-by ops`.";
+	}
+	return why;
+}
+
+int findings_conclude(struct findings *findings, struct findings_watch *watch,
+		      const struct findings_options *options, struct zibs_error *err)
+{
+	const struct gathered *gathered = findings_gathered(watch);
+	g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(struct suspect));
+	g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
+	struct suspect chosen[FINDINGS_MAX];
+	size_t count;
+	int status;
+
+	*findings = (struct findings){ .why_not = why_not(gathered->selection) };
+	status = suspects_of_sharing(gathered, suspects, explained, err);
+	if (status)
+		return status;
+	for (const struct rule *rule = finding_rules; rule->name; rule++)
+		if (rule->statement && !(rule->flags & RULE_SHARING))
+			add_suspects(gathered, rule, explained, suspects);
+	count = choose(gathered, suspects, chosen);
+	status = suspects_look_closer(gathered->whole, chosen, count, err);
+	for (; !status && findings->count < count; findings->count++)
+		suspect_put_into_words(&findings->items[findings->count], &chosen[findings->count],
+				       gathered->selection, options);
+	return status;
+}
+
+void findings_release(struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++) {
+		g_free(findings->items[i].statement);
+		g_free(findings->items[i].evidence);
+		g_free(findings->items[i].command);
+	}
+	findings->count = 0;
+}

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the steps from samples to findings hand to each other. */
+#ifndef ZIBS_FINDINGS_PARTS_H
+#define ZIBS_FINDINGS_PARTS_H
+
+#include "views/findings/findings.h"
+#include "views/findings/rules.h"
+
+#define UNITS 2 /* ZIBS_EVENT_OP and ZIBS_EVENT_FETCH */
+/* Of a larger recording, a closer look reads only about this many samples. */
+#define CLOSER_LOOK_SAMPLES 200000
+
+/* One freak latency adds more to the error than to the sum, and must not hide the others. */
+#define COST_CAP_CYCLES 512
+
+/* Of some samples; but for their number, each by its period. */
+struct cost {
+	uint64_t samples;
+	double events;
+	double cycles;
+	double variance; /* of @cycles */
+	/* The same with no sample above COST_CAP_CYCLES, or zeros. */
+	double capped_cycles;
+	double capped_variance;
+};
+
+/* A rule's samples at one instruction. */
+struct site {
+	const struct rule *rule;
+	size_t input;
+	struct place place;
+	struct cost cost;
+};
+
+/* What the report's pass found. */
+struct gathered {
+	const struct selection *selection; /* of the sites */
+	const struct selection *whole;	   /* of the run and the totals */
+	double *run[UNITS]; /* by input: the ops and the fetches against which costs are measured */
+	struct cost totals[RULES_MAX];
+	struct map sites; /* of struct site */
+};
+
+/* A finding before it is put into words. */
+struct suspect {
+	const struct rule *rule;
+	struct cost cost;
+	double run;   /* ops or fetches */
+	double share; /* of all miss latency, if that is its cost; else of all the rule's */
+	size_t input; /* where it is worst */
+	bool spread;  /* over the whole run, so that it has no code */
+	const struct place *worst; /* in that input; NULL for cache lines */
+	struct code_names code;
+	const char *line;
+	const struct data_names *data;
+	double data_share; /* this and the next two are from a closer look; NAN if it saw too little
+			    */
+	double rate;	   /* among the rule's samples to compare with */
+	double small_pages;
+	size_t cache_lines;
+	size_t threads;
+};
+
+static inline void cost_merge(struct cost *into, const struct cost *from)
+{
+	into->samples += from->samples;
+	into->events += from->events;
+	into->cycles += from->cycles;
+	into->variance += from->variance;
+	into->capped_cycles += from->capped_cycles;
+	into->capped_variance += from->capped_variance;
+}
+
+/* Whether even the lower confidence bound reaches @least cycles for each of @run ops or fetches. */
+bool cost_matters(const struct cost *cost, double least, double run);
+
+/* Once, after the scan. The watch owns the result. */
+const struct gathered *findings_gathered(struct findings_watch *watch);
+/* Whether the event's samples are a fair draw of ops or fetches. */
+bool findings_can_use(const struct zibs_event *event);
+
+/* Appends to @suspects, and adds to @explained the symbols whose troubles contention explains. */
+int suspects_of_sharing(const struct gathered *gathered, GArray *suspects, GHashTable *explained,
+			struct zibs_error *err);
+/* Fills in the data, rates and page sizes. */
+int suspects_look_closer(const struct selection *selection, struct suspect *suspects, size_t count,
+			 struct zibs_error *err);
+void suspect_put_into_words(struct finding *finding, const struct suspect *suspect,
+			    const struct selection *selection,
+			    const struct findings_options *options);
+
+#endif

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A finding's statement, evidence and next command. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/function_name.h"
+#include "views/findings/parts.h"
+
+#define NEARLY_ALL 0.9
+#define PLAIN_IN_A_SHELL G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "%+,-./:@_"
+
+/* Never 0% of something or 100% of less than all. */
+static void add_percent(GString *text, double fraction)
+{
+	if (fraction < 0.005)
+		g_string_append(text, "under 1%");
+	else if (fraction >= 0.995 && fraction < 1)
+		g_string_append(text, "over 99%");
+	else
+		g_string_append_printf(text, "%.0f%%", 100 * fraction);
+}
+
+static void add_code(GString *text, const struct suspect *suspect)
+{
+	const struct code_names *code = &suspect->code;
+	g_autofree char *function = code->symbol ? function_short_name(code->symbol) : NULL;
+
+	if (suspect->spread)
+		g_string_append(text, " throughout the run");
+	if (suspect->line)
+		g_string_append_printf(text, " at %s", suspect->line);
+	if (function)
+		g_string_append_printf(text, " in %s", function);
+	else if (!suspect->spread)
+		g_string_append_printf(text, " in unnamed code%s%s", code->dso ? " of " : "",
+				       code->dso ?: "");
+}
+
+/* Of a contended line, whose members are many, the whole that they belong to. */
+static const char *data_name(const struct suspect *suspect)
+{
+	const struct data_names *data = suspect->data;
+
+	if (!data)
+		return NULL;
+	if (suspect->rule->flags & RULE_SHARING && suspect->rule->sharing != SHARING_TRUE)
+		return data->variable ?: data->member ? data->type : data->data;
+	return data->data;
+}
+
+static void add_data(GString *text, const struct suspect *suspect)
+{
+	const struct data_names *data = suspect->data;
+	const char *name = data_name(suspect);
+
+	if (!name)
+		return;
+	g_string_append_printf(text, "%s %s %s", suspect->data_share < NEARLY_ALL ? " mostly" : "",
+			       name == data->mapping ? "in" : "of", name);
+	if (data->variable && data->member && name != data->variable)
+		g_string_append_printf(text, " (in %s)", data->variable);
+}
+
+static void add_part(GString *text, const struct suspect *suspect, const char *name)
+{
+	if (g_str_has_prefix(name, "{code}"))
+		add_code(text, suspect);
+	else if (g_str_has_prefix(name, "{data}"))
+		add_data(text, suspect);
+	else if (g_str_has_prefix(name, "{share}"))
+		add_percent(text, suspect->share);
+	else if (suspect->cache_lines == 1)
+		g_string_append(text, "one cache line");
+	else
+		g_string_append_printf(text, "%zu cache lines", suspect->cache_lines);
+}
+
+static char *statement_of(const struct suspect *suspect)
+{
+	GString *text = g_string_new(NULL);
+
+	for (const char *at = suspect->rule->statement; *at; at++) {
+		if (*at != '{') {
+			g_string_append_c(text, *at);
+			continue;
+		}
+		add_part(text, suspect, at);
+		at = strchr(at, '}');
+	}
+	if (suspect->small_pages >= NEARLY_ALL)
+		g_string_append(text, " The pages are 4 KiB: try huge ones.");
+	return g_string_free(text, FALSE);
+}
+
+/* Cycles are told only where the hardware measured them. */
+static char *evidence_of(const struct suspect *suspect, const struct zibs_cpu *cpu)
+{
+	const struct rule *rule = suspect->rule;
+	const struct cost *cost = &suspect->cost;
+	double per_thousand = 1000 * cost->events / suspect->run;
+	GString *text = g_string_new(NULL);
+
+	g_string_printf(text, "%" PRIu64 " sampled %s", cost->samples, rule->samples_are);
+	if (!rule->assumed)
+		g_string_append_printf(text, " of %.0f cycles on average",
+				       cost->cycles / cost->events);
+	g_string_append_printf(text, ", or %.*f in every 1,000 %s of the run", per_thousand < 10,
+			       per_thousand, rule->kind == ZIBS_EVENT_OP ? "ops" : "fetches");
+	if (!isnan(suspect->rate)) {
+		g_string_append(text, "; ");
+		add_percent(text, suspect->rate);
+		g_string_append_printf(text, " of the %s%s", rule->among_are,
+				       suspect->spread ? "" : " there");
+	}
+	if (suspect->threads > 1)
+		g_string_append_printf(text, "; %zu threads on the%s line", suspect->threads,
+				       suspect->cache_lines > 1 ? " worst" : "");
+	if (rule->flags & RULE_SHARING && cpu->errata & ZIBS_QUIRK_NO_HITM)
+		g_string_append(text,
+				"; inferred from addresses, as Zen 3 reports no modified lines");
+	return g_string_free(g_string_append_c(text, '.'), FALSE);
+}
+
+/* The bytes of the character at @at, or 0 if a terminal would not be shown it as it is. */
+static size_t printable_bytes(const char *at)
+{
+	gunichar c = g_utf8_get_char_validated(at, -1);
+
+	return g_unichar_validate(c) && g_unichar_isprint(c) ? g_utf8_next_char(at) - at : 0;
+}
+
+static bool is_printable(const char *text, const char *except)
+{
+	for (size_t bytes; *text; text += bytes) {
+		bytes = printable_bytes(text);
+		if (!bytes || strchr(except, *text))
+			return false;
+	}
+	return true;
+}
+
+/* What is printed must be what is meant, so bytes that cannot be printed are spelt as in $'\x1b'.
+ */
+static void add_argument(GString *command, const char *option, const char *word)
+{
+	g_autofree char *quoted = NULL;
+
+	if (!word)
+		return;
+	g_string_append_printf(command, " %s ", option);
+	if (*word && !word[strspn(word, PLAIN_IN_A_SHELL)]) {
+		g_string_append(command, word);
+	} else if (is_printable(word, "")) {
+		quoted = g_shell_quote(word);
+		g_string_append(command, quoted);
+	} else {
+		g_string_append(command, "$'");
+		for (; *word; word++)
+			g_string_append_printf(command,
+					       strchr(PLAIN_IN_A_SHELL, *word) ? "%c" : "\\x%02x",
+					       (unsigned char)*word);
+		g_string_append_c(command, '\'');
+	}
+}
+
+/* A condition's text has no escapes, so a name that needs them becomes a pattern. */
+static char *condition_for(const char *field, const char *name)
+{
+	GString *condition;
+
+	if (is_printable(name, "\""))
+		return g_strdup_printf("%s == \"%s\"", field, name);
+	condition = g_string_new(field);
+	g_string_append(condition, " ~ \"");
+	for (; *name; name++)
+		g_string_append_c(condition,
+				  g_ascii_isprint(*name) && !strchr("\"\\[", *name) ? *name : '*');
+	return g_string_free(g_string_append_c(condition, '"'), FALSE);
+}
+
+static char *command_of(const struct suspect *suspect, const struct input *input,
+			const struct findings_options *options)
+{
+	const struct code_names *code = &suspect->code;
+	GString *command = g_string_new("zibs ");
+	g_autofree char *condition = NULL;
+
+	g_string_append(command, suspect->line && suspect->rule->flags & RULE_ANNOTATE ?
+					 "annotate" :
+					 suspect->rule->command);
+	/* All of a cache line's users are needed to judge it. */
+	if (code->dso && !(suspect->rule->flags & RULE_SHARING))
+		condition = code->symbol ? condition_for("symbol", code->symbol) :
+					   condition_for("dso", code->dso);
+	add_argument(command, "-w", condition);
+	add_argument(command, "-w", options->where);
+	add_argument(command, "--time", options->time);
+	add_argument(command, "--symfs", options->symfs);
+	add_argument(command, "-i", strcmp(input->name, INPUT_PIPED_NAME) ? input->name : "-");
+	return g_string_free(command, FALSE);
+}
+
+void suspect_put_into_words(struct finding *finding, const struct suspect *suspect,
+			    const struct selection *selection,
+			    const struct findings_options *options)
+{
+	const struct input *input = &selection->inputs[suspect->input];
+
+	*finding = (struct finding){
+		.kind = suspect->rule->name,
+		.statement = statement_of(suspect),
+		.evidence = evidence_of(suspect, &input->recording->cpu),
+		.command = command_of(suspect, input, options),
+		.samples = suspect->cost.samples,
+		.symbol = suspect->code.symbol,
+		.dso = suspect->code.dso,
+		.line = suspect->line,
+		.data = data_name(suspect),
+	};
+}

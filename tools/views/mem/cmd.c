@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
+#include "base/diag.h"
+#include "base/nearest.h"
+#include "cli/command.h"
+#include "cli/opened.h"
+#include "cli/options.h"
+#include "output/progress.h"
+#include "output/terminal.h"
+#include "views/mem/print.h"
+
+#define ROWS_AS_TEXT 10
+#define WIDE_CELLS 120
+#define OPTION_SHOW 0x100
+#define OPTION_STRUCT 0x101
+#define TABLE_NAMES "sites, levels, histogram, tlb, nodes, data and layout"
+
+struct options {
+	struct selection_options selection;
+	struct memory_view view;
+	bool has_limit;
+	const char *struct_name;
+};
+
+static unsigned int table_from_name(const char *name)
+{
+	g_autofree char *remedy = NULL;
+
+	for (int which = 0; which < MEMORY_TABLES; which++)
+		if (!g_ascii_strcasecmp(name, memory_table_names[which]))
+			return 1U << which;
+	remedy = suggest_nearest(name, memory_table_names, "the tables are " TABLE_NAMES);
+	exit(fail_usage(remedy, "--show: there is no table '%s'", name));
+}
+
+static unsigned int parse_tables(const char *text)
+{
+	g_auto(GStrv) names = g_strsplit_set(text, ", ", -1);
+	unsigned int tables = 0;
+
+	for (char **name = names; *name; name++)
+		tables |= **name ? table_from_name(*name) : 0;
+	return tables ?: table_from_name(text);
+}
+
+static void fill_in_defaults(struct options *options)
+{
+	struct memory_view *view = &options->view;
+
+	if (!view->tables && options->struct_name)
+		view->tables = 1U << MEMORY_LAYOUT;
+	if (!view->tables)
+		view->tables =
+			view->format == FORMAT_CSV ? 1U << MEMORY_SITES : (1U << MEMORY_TABLES) - 1;
+	if (view->format == FORMAT_CSV && view->tables & (view->tables - 1))
+		exit(fail_usage("give --show one name, or use --json", "CSV holds only one table"));
+	view->narrow =
+		view->format == FORMAT_TEXT && terminal_width() && terminal_width() < WIDE_CELLS;
+	if (!options->has_limit && view->format == FORMAT_TEXT && !options->struct_name)
+		view->limit = ROWS_AS_TEXT;
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->selection;
+		state->child_inputs[1] = &options->view.format;
+		return 0;
+	case OPTION_SHOW:
+		options->view.tables |= parse_tables(arg);
+		return 0;
+	case OPTION_STRUCT:
+		options->struct_name = g_strstrip(arg);
+		return 0;
+	case 'l':
+		options->has_limit = true;
+		options->view.limit = parse_limit_or_exit(arg);
+		return 0;
+	case ARGP_KEY_END:
+		fill_in_defaults(options);
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option option_table[] = {
+	{ "show", OPTION_SHOW, "TABLES", 0,
+	  "Only some of " TABLE_NAMES " (default: all; as CSV, sites)", 0 },
+	{ "struct", OPTION_STRUCT, "NAME", 0,
+	  "The layout of this struct, class or union, in place of the hottest", 0 },
+	{ "limit", 'l', "N", 0,
+	  "At most N sites and N kinds of data, or 0 for all (default: " G_STRINGIFY(
+		  ROWS_AS_TEXT) " as text, else all)",
+	  0 },
+	{ 0 },
+};
+
+static const struct argp_child children[] = {
+	{ .argp = &selection_argp },
+	{ .argp = &format_argp },
+	{ 0 },
+};
+
+static const struct argp argp = {
+	.options = option_table,
+	.parser = parse_option,
+	.children = children,
+	.args_doc = "[FILE...]",
+	.doc = "Show which code, on which data, waits for which level of memory."
+	       "\vExamples:\n"
+	       "  zibs record -- ./program && zibs mem\n"
+	       "  zibs mem --struct order\n"
+	       "  zibs mem --where 'variable == table' --show levels,tlb\n"
+	       "  zibs mem --csv --show data perf.data",
+};
+
+static int show_selection(const struct selection *selection, const struct options *options)
+{
+	struct memory_view view = options->view;
+	struct memory_profile profile;
+	struct zibs_error err;
+	int status = memory_profile_build(&profile, selection, progress_show, &err);
+
+	if (!status) {
+		view.profile = &profile;
+		view.layout = structs_find(&profile, options->struct_name, &err);
+		status = !view.layout &&
+			 (options->struct_name || view.tables == 1U << MEMORY_LAYOUT);
+	}
+	if (!status)
+		memory_print(&view);
+	memory_profile_release(&profile);
+	return status ? fail_error(&err) : 0;
+}
+
+static int run(int argc, char **argv)
+{
+	struct options options = { 0 };
+	struct opened opened = { 0 };
+	int status;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	status = opened_init_all(&opened, &options.selection) ?:
+			 show_selection(&opened.selection, &options);
+	opened_release(&opened);
+	where_finish(options.selection.where);
+	return status;
+}
+
+DEFINE_COMMAND("mem", run, "Show which code, on which data, waits for which level of memory");

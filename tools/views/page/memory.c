@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What `zibs mem` shows: the histogram of latencies, and its tables. */
+#include <errno.h>
+
+#include <math.h>
+
+#include "output/progress.h"
+#include "views/mem/print.h"
+#include "views/page/parts.h"
+
+#define ROWS 100
+
+/* From the first bucket that has loads to the last, with an empty one on either side. */
+static void find_buckets(const struct memory_profile *memory, size_t *first, size_t *end)
+{
+	*first = 0;
+	*end = LATENCY_BUCKETS;
+	while (*first + 1 < *end && !memory->all.buckets[*first] &&
+	       !memory->all.buckets[*first + 1])
+		++*first;
+	while (*end > *first + 1 && !memory->all.buckets[*end - 1] &&
+	       !memory->all.buckets[*end - 2])
+		--*end;
+}
+
+static void add_histogram(struct json_object *part, const struct memory_profile *memory)
+{
+	struct json_object *edges = json_object_object_get(part, "buckets");
+	g_autofree char *title =
+		g_strdup_printf("Sampled loads that %s, by their latency in cycles",
+				memory->event->kind == ZIBS_EVENT_OP ? "missed L1" : "were timed");
+	struct json_object *stack = page_stack(part, "histogram", title, "loads");
+	/* Where periods vary, as many loads as there would be with one period for all. */
+	double scale = (double)memory->all.tally.timed / memory->all.tally.timed_weight;
+	size_t first, end;
+
+	find_buckets(memory, &first, &end);
+	for (size_t at = first; at < end; at++)
+		page_add(edges, NULL, json_object_new_uint64(latency_bucket_start(at)));
+	for (int level = 0; level < LEVEL_COUNT; level++) {
+		struct json_object *values;
+
+		if (!memory->levels[level].tally.timed)
+			continue;
+		values = page_series(stack, memory_level_name(level) ?: FIELD_NO_TEXT);
+		for (size_t at = first; at < end; at++)
+			page_add(values, NULL,
+				 json_object_new_uint64(
+					 llround(scale * memory->levels[level].buckets[at])));
+	}
+}
+
+/* Text has rows that sum others, which CSV lacks. */
+static size_t count_sums(struct memory_view view, enum memory_table which,
+			 const struct table *shown)
+{
+	g_autoptr(Table) plain = NULL;
+
+	view.format = FORMAT_CSV;
+	plain = memory_table(&view, which);
+	return table_rows(shown) - MIN(table_rows(plain), table_rows(shown));
+}
+
+static void add_table(struct json_object *part, const struct memory_view *view,
+		      enum memory_table which, const char *label)
+{
+	g_autoptr(Table) table = memory_table(view, which);
+	g_autofree char *title = memory_title(view, which);
+	struct json_object *json;
+
+	if (!table_rows(table))
+		return;
+	json = page_table(label, table, count_sums(*view, which, table));
+	page_add(json, "caption", page_name(title));
+	page_add(json_object_object_get(part, "tables"), NULL, json);
+}
+
+static void add_views(struct json_object *part, const struct memory_profile *memory)
+{
+	static const char *const labels[MEMORY_TABLES] = {
+		[MEMORY_SITES] = "Lines and data",
+		[MEMORY_LEVELS] = "Levels",
+		[MEMORY_TLB] = "TLB",
+		[MEMORY_NODES] = "Nodes",
+		[MEMORY_DATA] = "Data",
+		[MEMORY_LAYOUT] = "Struct layout",
+	};
+	struct zibs_error no_layout;
+	const struct memory_view view = { memory, FORMAT_TEXT, .limit = ROWS,
+					  .layout = structs_find(memory, NULL, &no_layout) };
+	g_autofree char *denominator = memory_denominator(memory);
+	g_autofree char *knowledge = memory_knowledge(memory);
+
+	if (memory->all.tally.timed)
+		add_histogram(part, memory);
+	for (int which = 0; which < MEMORY_TABLES; which++)
+		if (labels[which])
+			add_table(part, &view, which, labels[which]);
+	page_note(part, "Accesses: %s.", denominator);
+	if (memory->all.tally.samples)
+		page_note(part, "Data: %s.", knowledge);
+	page_notes(part, memory_notes(memory));
+}
+
+static void explain_absence(struct json_object *part, const struct zibs_error *err)
+{
+	g_autofree char *phrase = g_strconcat(err->cause, "; ", err->remedy, NULL);
+
+	page_note_phrase(part, phrase);
+}
+
+int page_add_memory(const struct page_parts *parts, struct zibs_error *err)
+{
+	struct json_object *part = page_part(parts->json, "memory");
+	struct memory_profile memory;
+	int status = memory_profile_build(&memory, parts->selection, progress_show, err);
+
+	page_array(part, "tables");
+	page_array(part, "buckets");
+	if (status == -ENODATA)
+		explain_absence(part, err);
+	else if (!status)
+		add_views(part, &memory);
+	memory_profile_release(&memory);
+	return status == -ENODATA ? 0 : status;
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The summary and the findings, and the order in which the other parts are made. */
+#include "cli/outfile.h"
+#include "output/progress.h"
+#include "util.h"
+#include "views/page/parts.h"
+#include "views/report/print.h"
+
+#define HEADING_BYTES 60 /* a target of this length can be read in the heading */
+
+static void add_fact(const char *label, enum style style, const char *text, void *facts)
+{
+	struct json_object *fact;
+
+	if (!strcmp(label, REPORT_TARGET) && strlen(text) <= HEADING_BYTES)
+		return;
+	fact = page_object(facts, NULL);
+
+	page_add(fact, "label", page_text(label));
+	page_add(fact, "text", page_text(text));
+	json_put(fact, "alarming", cell_flag(style != STYLE_PLAIN));
+}
+
+static void add_head(const struct page_parts *parts)
+{
+	const struct input *input = parts->selection->inputs;
+	const char *target = input->recording->target;
+	uint64_t start_ns = input->summary->run.start_ns + input->recording->wall_offset_ns;
+	g_autoptr(GDateTime) start =
+		g_date_time_new_from_unix_utc((gint64)(start_ns / NSEC_PER_SEC));
+	g_autofree char *date = g_date_time_format(start, "%F %T UTC");
+	g_autofree char *file = g_path_get_basename(input->name);
+	g_autofree char *generator = g_strdup_printf(
+		"Made by zibs %s from %s%s. This page loads nothing and sends nothing.",
+		zibs_version(), file, parts->selection->input_count > 1 ? " and others" : "");
+	struct json_object *facts = page_array(parts->json, "facts");
+
+	page_add(parts->json, "title", page_name(*target ? target : file));
+	page_add(parts->json, "generator", page_text(generator));
+	json_put(parts->json, "weight",
+		 cell_number(!g_strcmp0(parts->page->profile->query->rank_by, "latency_share")));
+	report_facts(parts->functions, add_fact, facts);
+	if (input->recording->wall_offset_ns)
+		add_fact("Recorded", STYLE_PLAIN, date, facts);
+}
+
+static void add_findings(struct json_object *json, const struct findings *findings)
+{
+	struct json_object *part = page_part(json, "findings");
+	struct json_object *items = page_array(part, "items");
+
+	for (size_t i = 0; i < findings->count; i++) {
+		struct json_object *item = page_object(items, NULL);
+
+		page_add(item, "statement", page_text(findings->items[i].statement));
+		page_add(item, "evidence", page_text(findings->items[i].evidence));
+		page_add(item, "command", page_text(findings->items[i].command));
+	}
+	if (!findings->count)
+		page_note(part, "%s", findings->why_not ?: "No findings.");
+}
+
+/* The rates and means of the report's last row. */
+static void add_figures(struct json_object *figures, const struct event_profile *event)
+{
+	for (size_t i = 0; i < event->plan.metric_count; i++) {
+		const struct metric *metric = event->plan.metrics[i].metric;
+		struct cell cell =
+			report_metric_cell(event, &event->total, &event->plan.metrics[i]);
+		g_autofree char *text = cell_to_string(cell, FORMAT_TEXT);
+		g_autofree char *label = g_strdup(metric->title);
+		struct json_object *figure;
+
+		if (!label || cell.kind == CELL_NULL ||
+		    (i && metric->formula != FORMULA_RATE && metric->formula != FORMULA_MEAN))
+			continue;
+		figure = page_object(figures, NULL);
+		page_add(figure, "label", page_text(g_strdelimit(label, "\n", ' ')));
+		page_add(figure, "text", page_text(text));
+		page_add(figure, "legend", page_text(metric->legend));
+	}
+}
+
+static void add_weights(struct page_event *event)
+{
+	const struct zibs_event *settings = event->functions->event;
+	struct json_object *weights = page_array(event->json, "weights");
+	g_autofree char *share_of = report_share_of(event->functions);
+	struct weighing latency;
+
+	page_add(weights, NULL, page_text(zibs_event_is_filtered(settings) ? "samples" : share_of));
+	if (weighing_init(&latency, event->functions, WEIGHT_LATENCY)) {
+		g_autofree char *name = g_strdelimit(g_strdup(latency.name), "_", ' ');
+
+		page_add(weights, NULL, page_text(name));
+	}
+	event->weight_count = json_object_array_length(weights);
+}
+
+static void add_events(const struct page_parts *parts)
+{
+	struct json_object *events = page_array(parts->json, "events");
+
+	for (size_t i = 0; i < parts->event_count; i++) {
+		const struct event_profile *functions = &parts->functions->events[i];
+		g_autofree char *title = report_title(functions);
+		struct event_profile flat = *functions;
+		struct page_event *event = &parts->events[i];
+
+		*event = (struct page_event){ page_part(events, NULL), functions,
+					      .by_turns = page_rows_by_turns(functions),
+					      .listings = g_hash_table_new(NULL, NULL) };
+		page_add(event->json, "name", page_name(functions->event->name));
+		page_add(event->json, "title", page_text(title));
+		flat.calls = NULL; /* what stacks lack is told under the flame graph */
+		page_notes(event->json, report_notes(parts->functions, &flat));
+		add_weights(event);
+		add_figures(page_array(event->json, "figures"), functions);
+	}
+}
+
+static int write_parts(const struct page *page, const struct profile *functions, FILE *to,
+		       struct zibs_error *err)
+{
+	g_autofree struct page_event *events = g_new(struct page_event, functions->event_count);
+	const struct page_parts parts = {
+		page,	functions->selection,	functions,
+		events, functions->event_count, json_object_new_object()
+	};
+	int status;
+
+	add_head(&parts);
+	add_findings(parts.json, page->findings);
+	add_events(&parts);
+	status = page_add_sources(&parts, err);
+	status = status ?: page_add_tables(&parts, err);
+	status = status ?: page_add_flames(&parts, err);
+	status = status ?: page_add_memory(&parts, err);
+	status = status ?: page_add_timelines(&parts, err);
+	if (!status)
+		page_put_document(parts.json, to);
+	for (size_t i = 0; i < parts.event_count; i++) {
+		g_free(events[i].by_turns);
+		g_hash_table_unref(events[i].listings);
+	}
+	json_object_put(parts.json);
+	return status;
+}
+
+static int write_page(FILE *to, const void *arg, struct zibs_error *err)
+{
+	const struct query by_function = { { { FIELD_SYMBOL, FIELD_DSO }, 2 },
+					   report_metrics,
+					   .progress = progress_show };
+	const struct page *page = arg;
+	const struct field_list *keys = &page->profile->query->keys;
+	struct profile functions;
+	int status;
+
+	if (keys->count == 2 && keys->fields[0] == FIELD_SYMBOL && keys->fields[1] == FIELD_DSO)
+		return write_parts(page, page->profile, to, err);
+	status = profile_build(&functions, page->profile->selection, &by_function, err);
+	status = status ?: write_parts(page, &functions, to, err);
+	profile_release(&functions);
+	return status;
+}
+
+int page_write(const struct page *page, const char *path)
+{
+	if (!page->profile->event_count)
+		return fail("`zibs info` says what it holds", "the recording samples no event");
+	return outfile_write(&(struct outfile){ .path = path,
+						.option = "--html",
+						.binary = true,
+						.from = page->profile->selection,
+						.write = write_page,
+						.arg = page });
+}

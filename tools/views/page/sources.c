@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The heaviest functions as `zibs annotate` shows them: their source, or else their assembly. */
+#include "views/annotate/print.h"
+#include "views/page/parts.h"
+
+#define MOST_FUNCTIONS 20
+#define LEAST_SHARE 0.002 /* by either weight */
+
+static bool has_source(const struct annotation *annotation)
+{
+	for (size_t i = 0; i < annotation->files->len; i++)
+		if (((const struct source_file *)annotation->files->pdata[i])->found)
+			return true;
+	return false;
+}
+
+static struct json_object *make_listing(const struct annotation *annotation)
+{
+	const struct annotation_style style = { .source = has_source(annotation) };
+	g_autofree char *title = annotation_title(annotation);
+	g_autoptr(Table) table = annotation_table(annotation, &style);
+	struct json_object *listing = page_table(title, table, 0);
+
+	page_notes(listing, annotation_notes(annotation));
+	return listing;
+}
+
+static void add_files(GPtrArray *paths, const struct annotation *annotation)
+{
+	for (size_t i = 0; i < annotation->files->len; i++) {
+		const struct source_file *file = annotation->files->pdata[i];
+
+		if (file->found &&
+		    !g_ptr_array_find_with_equal_func(paths, file->found, g_str_equal, NULL))
+			g_ptr_array_add(paths, file->found);
+	}
+}
+
+/* Debug info chooses the files, and the page is for passing on: so its maker is told which. */
+static void name_files(struct json_object *part, GPtrArray *paths)
+{
+	g_autofree char *list = NULL;
+
+	if (!paths->len)
+		return;
+	g_ptr_array_add(paths, NULL);
+	list = g_strjoinv(", ", (char **)paths->pdata);
+	page_note(part, "This page holds lines of %s.", list);
+	note("the page holds lines of %s", list);
+}
+
+static void add_listings(const struct page_event *event, const GPtrArray *annotations,
+			 size_t budget)
+{
+	struct json_object *part = page_part(event->json, "sources");
+	struct json_object *listings = page_array(part, "listings");
+	g_autoptr(GPtrArray) paths = g_ptr_array_new();
+	g_autoptr(GHashTable) lacking = g_hash_table_new(NULL, NULL);
+	size_t count = 0;
+
+	for (size_t i = 0; i < annotations->len; i++) {
+		const struct annotation *annotation = annotations->pdata[i];
+		struct json_object *listing;
+		size_t bytes;
+
+		/* Bare offsets tell little; one such listing says what is missing. */
+		if (*annotation->no_code.cause && !has_source(annotation) &&
+		    !g_hash_table_add(lacking, (void *)annotation->dso))
+			continue;
+		listing = make_listing(annotation);
+		bytes = page_bytes(listing);
+
+		if (bytes > budget) {
+			json_object_put(listing);
+			continue;
+		}
+		budget -= bytes;
+		page_add(listings, NULL, listing);
+		add_files(paths, annotation);
+		count++;
+		if (!g_hash_table_contains(event->listings, annotation->symbol))
+			g_hash_table_insert(event->listings, (void *)annotation->symbol,
+					    GSIZE_TO_POINTER(count));
+	}
+	if (!event->functions->row_count)
+		page_note(part, "There are no samples.");
+	else if (!annotations->len)
+		page_note(
+			part,
+			"No sampled function has a name. Install the debug symbols of the binaries, or build with -g.");
+	else if (count < event->functions->row_count)
+		page_note(
+			part,
+			"Shares are of the function's. The page holds %zu of the heaviest; `zibs annotate FUNCTION` shows any, with its assembly.",
+			count);
+	else
+		page_note(part, "Shares are of the function's.");
+	name_files(part, paths);
+}
+
+static bool matters(const struct event_profile *event, const struct row *row)
+{
+	for (enum weight weight = WEIGHT_PERIOD; weight < WEIGHTS; weight++)
+		if (page_row_weight(event, row, weight) >
+		    LEAST_SHARE * page_row_weight(event, &event->total, weight))
+			return true;
+	return false;
+}
+
+static int add_sources(const struct page_parts *parts, const struct page_event *event,
+		       struct zibs_error *err)
+{
+	const struct row *rows = event->by_turns;
+	const struct row *chosen[MOST_FUNCTIONS];
+	struct annotation_query query = { parts->functions, event->functions, .rows = chosen };
+	g_autoptr(GPtrArray) annotations = NULL;
+
+	for (size_t i = 0; i < event->functions->row_count && query.row_count < MOST_FUNCTIONS; i++)
+		if (rows[i].key[0] && (!query.row_count || matters(event->functions, &rows[i])))
+			chosen[query.row_count++] = &rows[i];
+	annotations = annotations_build(&query, err);
+	if (!annotations)
+		return -1;
+	add_listings(event, annotations, SOURCES_BYTES / parts->event_count);
+	return 0;
+}
+
+int page_add_sources(const struct page_parts *parts, struct zibs_error *err)
+{
+	int status = 0;
+
+	for (size_t i = 0; i < parts->event_count && !status; i++)
+		status = add_sources(parts, &parts->events[i], err);
+	return status;
+}

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The report's table, for several groupings. */
+#include "output/progress.h"
+#include "util.h"
+#include "views/page/parts.h"
+#include "views/report/imbalance_print.h"
+#include "views/report/print.h"
+
+#define DEFAULT_ROWS 500
+#define UNEVEN_ROWS 20
+
+static const struct grouping {
+	const char *title;
+	struct field_list keys;
+} groupings[] = {
+	{ "Lines", { { FIELD_LINE, FIELD_SYMBOL }, 2 } },
+	{ "Binaries", { { FIELD_DSO }, 1 } },
+	{ "Threads", { { ZIBS_FIELD_PID, ZIBS_FIELD_TID, FIELD_COMM }, 3 } },
+};
+
+#define MOST_TABLES (G_N_ELEMENTS(groupings) + 2) /* with the functions, and --sort */
+
+double page_row_weight(const struct event_profile *event, const struct row *row, enum weight weight)
+{
+	const struct planned_metric *share =
+		tally_plan_find(&event->plan, weight == WEIGHT_LATENCY ? "latency_share" : "share");
+
+	return share ? row->tallies[share->of].weighted : 0;
+}
+
+static int compare_ranks(const void *first, const void *second, void *arg G_GNUC_UNUSED)
+{
+	const struct row *a = first, *b = second;
+
+	return ZIBS_COMPARE(b->rank, a->rank);
+}
+
+/* GLib's sort is stable, so ties keep the report's order. */
+struct row *page_rows_by_turns(const struct event_profile *event)
+{
+	struct row *rows = g_memdup2(event->rows, event->row_count * sizeof(*rows));
+	g_autoptr(GHashTable) turns = g_hash_table_new(NULL, NULL); /* a row's key -> its first */
+
+	for (enum weight weight = WEIGHT_PERIOD; weight < WEIGHTS; weight++) {
+		for (size_t i = 0; i < event->row_count; i++)
+			rows[i].rank = page_row_weight(event, &rows[i], weight);
+		g_qsort_with_data(rows, (int)event->row_count, sizeof(*rows), compare_ranks, NULL);
+		for (size_t i = 0; i < event->row_count && rows[i].rank > 0; i++) {
+			size_t turn = GPOINTER_TO_SIZE(g_hash_table_lookup(turns, rows[i].key));
+
+			if (!turn || i + 1 < turn)
+				g_hash_table_insert(turns, (void *)rows[i].key,
+						    GSIZE_TO_POINTER(i + 1));
+		}
+	}
+	for (size_t i = 0; i < event->row_count; i++)
+		rows[i].rank =
+			-(double)(GPOINTER_TO_SIZE(g_hash_table_lookup(turns, rows[i].key)) ?:
+					  SIZE_MAX);
+	g_qsort_with_data(rows, (int)event->row_count, sizeof(*rows), compare_ranks, NULL);
+	return rows;
+}
+
+struct json_object *page_listing_of(const struct page_event *event, const char *symbol)
+{
+	size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(event->listings, symbol));
+
+	return number ? json_object_new_uint64(number - 1) : NULL;
+}
+
+static void add_legends(struct json_object *table, const struct event_profile *event)
+{
+	struct json_object *columns = json_object_object_get(table, "columns");
+
+	for (size_t i = 0; i < json_object_array_length(columns); i++) {
+		struct json_object *column = json_object_array_get_idx(columns, i);
+		const char *name = json_object_get_string(json_object_object_get(column, "name"));
+		const struct planned_metric *planned = tally_plan_find(&event->plan, name);
+
+		if (planned)
+			page_add(column, "legend", page_text(planned->metric->legend));
+		else if (!strcmp(name, "total_share"))
+			page_add(column, "legend", page_text("with all that it called"));
+	}
+}
+
+static void add_links(struct json_object *table, const struct page_event *event,
+		      const struct field_list *keys, const struct row *rows, size_t count)
+{
+	struct json_object *listings = json_object_object_get(table, "listings");
+
+	for (size_t key = 0; key < keys->count; key++)
+		for (size_t i = 0; keys->fields[key] == FIELD_SYMBOL && i < count; i++)
+			page_add(listings, NULL,
+				 page_listing_of(event, field_text(rows[i].key[key])));
+}
+
+static struct json_object *first_rows(const char *title, const struct profile *profile,
+				      const struct event_profile *event, size_t count)
+{
+	g_autoptr(Table) table = report_table(profile, event, count);
+
+	return page_table(title, table, table_rows(table) - count);
+}
+
+/* Return: NULL if the rows go by one of the page's weights. */
+static const char *ranking_column(const struct profile *profile, const struct event_profile *event)
+{
+	const char *rank_by = profile->query->rank_by;
+
+	if (event->ranked_by_totals)
+		return rank_by ? "total_latency_share" : "total_share";
+	return g_strcmp0(rank_by, "latency_share") ? rank_by : NULL;
+}
+
+static void add_table(const struct page_parts *parts, size_t index, const char *title,
+		      const struct profile *profile)
+{
+	const struct page_event *to = &parts->events[index];
+	struct event_profile event = profile->events[index];
+	const char *ranked = ranking_column(profile, &event);
+	bool has_turns = profile == parts->functions;
+	g_autofree struct row *turns = ranked || has_turns ? NULL : page_rows_by_turns(&event);
+	size_t count = report_row_count(&event, parts->page->limit ?: DEFAULT_ROWS);
+	size_t budget = TABLES_BYTES / MOST_TABLES / parts->event_count;
+	struct json_object *table;
+
+	if (!ranked)
+		event.rows = has_turns ? to->by_turns : turns;
+	table = first_rows(title, profile, &event, count);
+	while (!parts->page->limit && count > 1 && page_bytes(table) > budget) {
+		json_object_put(table);
+		table = first_rows(title, profile, &event, count /= 2);
+	}
+	page_add(json_object_object_get(to->json, "tables"), NULL, table);
+	page_add(table, "ranked", page_text(ranked));
+	add_legends(table, &event);
+	add_links(table, to, &profile->query->keys, event.rows, count);
+	if (count < event.row_count)
+		page_note(table,
+			  "The page holds the heaviest %zu of %zu rows; --limit sets how many.",
+			  count, event.row_count);
+}
+
+/* Rows that do not know what they are grouped by first say nothing that other tables do not. */
+static bool has_first_key(const struct profile *profile, const struct event_profile *event)
+{
+	uint64_t value;
+
+	for (size_t i = 0; i < event->row_count; i++)
+		if (profile_key(profile, &event->rows[i], 0, &value))
+			return true;
+	return false;
+}
+
+static int add_grouping(const struct page_parts *parts, const struct grouping *grouping,
+			struct zibs_error *err)
+{
+	const struct query query = { grouping->keys, report_metrics, .progress = progress_show };
+	struct profile profile;
+	int status = profile_build(&profile, parts->selection, &query, err);
+
+	for (size_t i = 0; i < parts->event_count && !status; i++)
+		if (has_first_key(&profile, &profile.events[i]))
+			add_table(parts, i, grouping->title, &profile);
+	profile_release(&profile);
+	return status;
+}
+
+static void add_ranks(const struct page_event *to, const struct imbalance *imbalance,
+		      const struct event_imbalance *event)
+{
+	g_autoptr(Table) table = imbalance_table(imbalance, event, UNEVEN_ROWS);
+	g_autofree char *title = imbalance_title(imbalance, event);
+	struct json_object *json;
+
+	page_notes(to->json, imbalance_notes(imbalance, event));
+	if (!table)
+		return;
+	json = page_add(json_object_object_get(to->json, "tables"), NULL,
+			page_table("Ranks", table, 1));
+	page_add(json, "caption", page_name(title));
+	page_note(json, IMBALANCE_LEGEND);
+}
+
+int page_add_tables(const struct page_parts *parts, struct zibs_error *err)
+{
+	const struct imbalance *imbalance = parts->page->imbalance;
+	const struct profile *sorted = parts->page->profile;
+	g_autoptr(GString) title = g_string_new("By");
+	int status = 0;
+
+	for (size_t i = 0; i < sorted->query->keys.count; i++)
+		g_string_append_printf(title, "%s %s", i ? "," : "",
+				       field_info(sorted->query->keys.fields[i])->name);
+	for (size_t i = 0; i < parts->event_count; i++) {
+		page_array(parts->events[i].json, "tables");
+		if (!sorted->events[i].row_count)
+			continue;
+		if (sorted != parts->functions)
+			add_table(parts, i, title->str, sorted);
+		add_table(parts, i, "Functions", parts->functions);
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(groupings) && !status; i++)
+		status = add_grouping(parts, &groupings[i], err);
+	for (size_t i = 0; i < imbalance->by_rank.event_count; i++)
+		add_ranks(&parts->events[i], imbalance, &imbalance->events[i]);
+	return status;
+}

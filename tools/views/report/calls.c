@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
+#include "base/diag.h"
+#include "errors.h"
+#include "query/profile/totals.h"
+#include "views/report/calls.h"
+
+#define THRESHOLD_PERCENT 0.5 /* as in perf */
+#define NAMED_LEAST_PART 0.01 /* of a function that was named, however small it is */
+#define BRIEF_FUNCTIONS 3
+#define BRIEF_DEPTH 5
+#define BRIEF_LEAST_PART 0.1
+
+enum {
+	OPTION_CHILDREN = 0x500,
+	OPTION_NO_CHILDREN,
+	OPTION_CALLERS,
+	OPTION_CALLEES,
+	OPTION_INLINE,
+	OPTION_NO_INLINE,
+};
+
+static bool parse_graph_word(struct call_options *options, const char *word)
+{
+	static const char *const as_it_is[] = { "graph", "function", "percent", NULL };
+	char *end;
+	double percent = g_ascii_strtod(word, &end);
+
+	if (!strcmp(word, "none")) {
+		options->trees = TREES_NONE;
+	} else if (!strcmp(word, "caller")) {
+		options->trees = TREE_OF_CALLEES;
+	} else if (!strcmp(word, "callee")) {
+		options->trees = TREES_OF_CALLERS;
+	} else if (end > word && (!*end || !strcmp(end, "%")) && percent >= 0 && percent <= 100) {
+		if (options->has_threshold)
+			exit(fail_usage("write a fraction as in 0.5; --limit limits the rows",
+					"-g takes one number, the threshold in percent"));
+		options->has_threshold = true;
+		options->threshold_percent = percent;
+	} else {
+		return g_strv_contains(as_it_is, word);
+	}
+	return true;
+}
+
+static void parse_graph_or_exit(struct call_options *options, const char *text)
+{
+	g_auto(GStrv) words = g_strsplit(text + (text[0] == '='), ",", -1);
+
+	options->trees = TREES_OF_CALLERS;
+	options->has_threshold = false;
+	for (char **word = words; *word; word++)
+		if (!parse_graph_word(options, *word))
+			exit(fail_usage(
+				"give none, callee, caller or a least percentage; for one function use --callers or --callees, and for folded stacks `zibs export`",
+				"--call-graph: there is no style '%s'", *word));
+}
+
+/* As in perf, the style may be the next argument. What names a file is a recording. */
+static const char *take_next_if_style(struct argp_state *state)
+{
+	const char *next = state->next < state->argc ? state->argv[state->next] : "-";
+
+	if (next[0] == '-' || strchr(next, '/') || g_str_has_suffix(next, ".bin") ||
+	    g_str_has_suffix(next, ".data") || g_file_test(next, G_FILE_TEST_EXISTS))
+		return "";
+	state->next++;
+	return next;
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct call_options *options = state->input;
+
+	switch (key) {
+	case 'g':
+		parse_graph_or_exit(options, arg ?: take_next_if_style(state));
+		return 0;
+	case OPTION_CHILDREN:
+	case OPTION_NO_CHILDREN:
+		options->totals = key == OPTION_CHILDREN ? TOTALS_RANK : TOTALS_HIDDEN;
+		return 0;
+	case OPTION_CALLERS:
+		options->callers_of = arg;
+		return 0;
+	case OPTION_CALLEES:
+		options->callees_of = arg;
+		return 0;
+	case OPTION_INLINE:
+	case OPTION_NO_INLINE:
+		options->no_inlines = key == OPTION_NO_INLINE;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option option_table[] = {
+	{ "call-graph", 'g', "STYLE", OPTION_ARG_OPTIONAL,
+	  "Show the callers of each function. STYLE, as in perf: caller for one tree from the outermost callers down, none, or the least percentage to show (default " G_STRINGIFY(
+		  THRESHOLD_PERCENT) ")",
+	  0 },
+	{ "callers", OPTION_CALLERS, "FUNCTION", 0,
+	  "Show who called this function, or those that match a pattern with * and ?", 0 },
+	{ "callees", OPTION_CALLEES, "FUNCTION", 0, "Show what it called", 0 },
+	{ "children", OPTION_CHILDREN, NULL, 0,
+	  "Rank functions by their totals, which include all that they called", 0 },
+	{ "no-children", OPTION_NO_CHILDREN, NULL, 0, "Leave the totals out", 0 },
+	{ "inline", OPTION_INLINE, NULL, OPTION_HIDDEN, NULL, 0 },
+	{ "no-inline", OPTION_NO_INLINE, NULL, 0,
+	  "Leave inlined functions out of the trees, which saves reading debug info", 0 },
+	{ 0 },
+};
+
+const struct argp call_argp = { .options = option_table, .parser = parse_option };
+
+static bool names_a_function(const struct call_options *options)
+{
+	return options->callers_of || options->callees_of;
+}
+
+static bool asks_for_trees(const struct call_options *options)
+{
+	return names_a_function(options) || options->trees >= TREES_OF_CALLERS;
+}
+
+int report_calls_check(const struct call_options *options, const struct selection *selection,
+		       const struct query *query, struct zibs_error *err)
+{
+	struct field_list groups;
+
+	if ((asks_for_trees(options) || options->totals == TOTALS_RANK) &&
+	    selection_check_stacks(selection, err))
+		return -ENODATA;
+	if (options->totals != TOTALS_RANK)
+		return 0;
+	if (!totals_groups(&query->keys, &groups))
+		return zibs_fail(err, -EINVAL, "sort by symbol or dso, and not by line or address",
+				 "--children: only functions and binaries have totals");
+	if (query->rank_by && strcmp(query->rank_by, "latency_share") != 0)
+		return zibs_fail(err, -EINVAL, "leave out --weight, or give it latency",
+				 "--children: there is no total of %s", query->rank_by);
+	return 0;
+}
+
+static void add_graph(struct report_calls *calls, const struct call_tree *tree,
+		      struct graph_query query, enum graph_direction direction, const char *pattern)
+{
+	query.direction = direction;
+	query.pattern = pattern;
+	calls->graphs = g_renew(struct call_graph, calls->graphs, calls->graph_count + 1);
+	calls->graphs[calls->graph_count++] =
+		(struct call_graph){ tree, query, call_graph_lines(tree, &query) };
+}
+
+static void add_graphs(struct report_calls *calls, const struct call_tree *tree,
+		       const struct call_options *options, struct graph_query query)
+{
+	if (options->has_threshold)
+		query.least_share = options->threshold_percent / 100;
+	else if (calls->alone)
+		query.least_part = NAMED_LEAST_PART;
+	else
+		query.least_share = THRESHOLD_PERCENT / 100;
+	if (calls->brief)
+		query = (struct graph_query){ .by_latency = query.by_latency,
+					      .function_limit = BRIEF_FUNCTIONS,
+					      .depth_limit = BRIEF_DEPTH,
+					      .least_share = THRESHOLD_PERCENT / 100,
+					      .least_part = BRIEF_LEAST_PART };
+	if (options->callers_of)
+		add_graph(calls, tree, query, GRAPH_CALLERS, options->callers_of);
+	if (options->callees_of)
+		add_graph(calls, tree, query, GRAPH_CALLEES, options->callees_of);
+	if (!calls->alone)
+		add_graph(calls, tree, query,
+			  options->trees == TREE_OF_CALLEES ? GRAPH_CALLEES : GRAPH_CALLERS, NULL);
+}
+
+static int check_found(const struct report_calls *calls, const char *pattern,
+		       struct zibs_error *err)
+{
+	for (size_t i = 0; i < calls->graph_count; i++)
+		if (calls->graphs[i].query.pattern == pattern && calls->graphs[i].lines->len)
+			return 0;
+	if (!pattern)
+		return 0;
+	return zibs_fail(
+		err, -ENOENT,
+		"`zibs report --children` lists the functions; * stands for any part of a name",
+		"no stack has a function '%s'", pattern);
+}
+
+int report_calls_build(struct report_calls *calls, struct profile *profile,
+		       const struct call_options *options, enum format format, size_t limit,
+		       struct zibs_error *err)
+{
+	const struct query *query = profile->query;
+	struct call_query call_query = { .no_inlines = options->no_inlines,
+					 .thread_count = query->thread_count,
+					 .progress = query->progress };
+	bool totals =
+		options->totals != TOTALS_HIDDEN && totals_groups(&query->keys, &call_query.groups);
+	int ret;
+
+	calls->profile = profile;
+	calls->alone = names_a_function(options);
+	calls->brief = !asks_for_trees(options) && options->trees == TREES_BRIEF &&
+		       format == FORMAT_TEXT && field_list_has(&query->keys, FIELD_SYMBOL);
+	if (selection_check_stacks(profile->selection, NULL) ||
+	    !(totals || calls->brief || asks_for_trees(options) ||
+	      field_list_has(&query->keys, FIELD_STACK)))
+		return 0;
+	call_query.no_inlines |= !calls->brief && !asks_for_trees(options);
+	ret = call_forest_build(&calls->forest, profile->selection, &call_query, err);
+	for (size_t i = 0; !ret && i < profile->event_count; i++) {
+		const struct call_tree *tree = &calls->forest.trees[i];
+
+		if (!event_has_stacks(tree->event))
+			continue;
+		profile->events[i].calls = tree;
+		if (totals)
+			totals_fill(profile, &profile->events[i], options->totals == TOTALS_RANK);
+		if (calls->brief || asks_for_trees(options))
+			add_graphs(
+				calls, tree, options,
+				(struct graph_query){ .by_latency = ranks_by_latency(query, tree),
+						      .by_total = options->totals == TOTALS_RANK,
+						      .function_limit = limit });
+	}
+	return ret						    ?:
+		       check_found(calls, options->callers_of, err) ?:
+		       check_found(calls, options->callees_of, err);
+}
+
+void report_calls_release(struct report_calls *calls)
+{
+	for (size_t i = 0; i < calls->graph_count; i++)
+		g_array_unref(calls->graphs[i].lines);
+	g_free(calls->graphs);
+	call_forest_release(&calls->forest);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The part of `zibs report` that is about call stacks: its options, totals and trees. */
+#ifndef ZIBS_REPORT_CALLS_H
+#define ZIBS_REPORT_CALLS_H
+
+#include <argp.h>
+
+#include "views/report/calls_print.h"
+
+struct call_options {
+	enum {
+		TOTALS_SHOWN,
+		TOTALS_RANK,
+		TOTALS_HIDDEN,
+	} totals;
+	enum {
+		TREES_BRIEF,
+		TREES_NONE,
+		TREES_OF_CALLERS,
+		TREE_OF_CALLEES,
+	} trees;
+	bool has_threshold;
+	double threshold_percent;
+	const char *callers_of;
+	const char *callees_of;
+	bool no_inlines;
+};
+
+/* It fills in a struct call_options, which starts as zeros. */
+extern const struct argp call_argp;
+
+/* Refuses options that these recordings or @query cannot answer. */
+int report_calls_check(const struct call_options *options, const struct selection *selection,
+		       const struct query *query, struct zibs_error *err);
+/* Adds to @profile, which it must outlive. @limit is the most functions. Release it in any case. */
+int report_calls_build(struct report_calls *calls, struct profile *profile,
+		       const struct call_options *options, enum format format, size_t limit,
+		       struct zibs_error *err);
+void report_calls_release(struct report_calls *calls);
+
+#endif

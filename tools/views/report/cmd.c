@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
+#include "base/diag.h"
+#include "cli/command.h"
+#include "cli/lookup_options.h"
+#include "cli/opened.h"
+#include "cli/options.h"
+#include "output/progress.h"
+#include "output/terminal.h"
+#include "views/findings/print.h"
+#include "views/page/page.h"
+#include "views/report/calls.h"
+#include "views/report/imbalance_print.h"
+#include "views/report/print.h"
+
+#define ROWS_ON_A_TERMINAL 20
+#define OPTION_WEIGHT 0x100
+#define OPTION_STDIO 0x101
+#define OPTION_HTML 0x110
+
+struct options {
+	struct selection_options selection;
+	enum format format;
+	const char *html;
+	struct query query;
+	struct call_options calls;
+	bool has_limit;
+	uint64_t limit;
+};
+
+/* The page's flame graph stands for the trees. */
+static void check_html(struct options *options)
+{
+	if (options->format != FORMAT_TEXT)
+		exit(fail_usage("give one of them", "--html, --csv and --json exclude each other"));
+	if (options->calls.callers_of || options->calls.callees_of)
+		exit(fail_usage("search the page's flame graph for the function",
+				"--html excludes --callers and --callees"));
+	options->calls.trees = TREES_NONE;
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->selection;
+		state->child_inputs[1] = &options->format;
+		state->child_inputs[2] = &options->calls;
+		state->child_inputs[3] = &options->selection.input.lookup;
+		state->child_inputs[4] = &options->selection.input;
+		return 0;
+	case 's':
+		parse_fields_or_exit(&options->query.keys, "--sort", arg);
+		if (options->query.keys.count > PROFILE_MAX_KEYS)
+			exit(fail_usage("name fewer, or see every sample with `zibs script`",
+					"--sort takes at most %d fields", PROFILE_MAX_KEYS));
+		return 0;
+	case OPTION_WEIGHT:
+		options->query.rank_by = parse_weight_or_exit(arg);
+		return 0;
+	case OPTION_HTML:
+		options->html = arg;
+		return 0;
+	case OPTION_STDIO: /* perf's name for the only way that zibs has */
+		return 0;
+	case 'l':
+		options->has_limit = true;
+		options->limit = parse_limit_or_exit(arg);
+		return 0;
+	case ARGP_KEY_END:
+		if (options->html)
+			check_html(options);
+		else
+			options->selection.input.hides_arguments = false;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option option_table[] = {
+	{ "sort", 's', "FIELDS", 0,
+	  "A row for each value of these fields (default symbol,dso; +FIELD adds one); `zibs script --list-fields` lists them",
+	  0 },
+	{ "weight", OPTION_WEIGHT, "FIGURE", 0,
+	  "Rank rows by share (the default), latency, or any column of --csv", 0 },
+	{ "limit", 'l', "N", 0,
+	  "At most N rows for each event, or 0 for all (default: " G_STRINGIFY(
+		  ROWS_ON_A_TERMINAL) " as text on a terminal, else all)",
+	  0 },
+	{ "html", OPTION_HTML, "FILE", 0,
+	  "Write one page for a browser: findings, flame graph, tables, source, latencies and timeline",
+	  0 },
+	{ "stdio", OPTION_STDIO, NULL, OPTION_HIDDEN, NULL, 0 },
+	{ 0 },
+};
+
+static const struct argp_child children[] = {
+	{ .argp = &selection_argp },
+	{ .argp = &format_argp },
+	{ .argp = &call_argp, .header = "For recordings with call stacks:", .group = 1 },
+	{ .argp = &sources_argp, .header = "For --html:", .group = 2 },
+	{ .argp = &arguments_argp, .group = 2 },
+	{ 0 },
+};
+
+static const struct argp argp = {
+	.options = option_table,
+	.parser = parse_option,
+	.children = children,
+	.args_doc = "[FILE...]",
+	.doc = "Show where the ops, fetches and latency went. Several like recordings are added up."
+	       "\vExamples:\n"
+	       "  zibs report --weight latency\n"
+	       "  zibs report --where 'load && symbol ~ hash_*' --sort level\n"
+	       "  zibs report --callers 'malloc*'\n"
+	       "  zibs report --html profile.html\n"
+	       "  zibs report --csv out.*.bin > profile.csv",
+};
+
+static int check_weight(const struct selection *selection, const char *name)
+{
+	for (uint32_t i = 0; i < selection->event_count; i++) {
+		const struct zibs_event *event = &selection->events[i];
+
+		for (const struct metric *metric = report_metrics; metric->name; metric++) {
+			if (!selection->wanted[i] || strcmp(metric->name, name) != 0 ||
+			    !(metric->kinds >> event->kind & 1))
+				continue;
+			if (!(metric->needs & NEEDS_NO_FILTER && zibs_event_is_filtered(event)))
+				return 0;
+			return fail("rank by share or latency, or record without the filter",
+				    "--weight: the filter of %s spoils %s", event->name, name);
+		}
+	}
+	return fail("leave out --weight, or record with IBS: `zibs record --op` or `--fetch`",
+		    "--weight: these samples have no %s", name);
+}
+
+/* All that a report shows. Each part can be released while it is zeros. */
+struct report {
+	struct profile profile;
+	struct report_calls calls;
+	struct imbalance imbalance;
+	struct findings findings;
+};
+
+static void print_json(const struct report *report, size_t limit)
+{
+	struct json_object *more = json_object_new_object();
+
+	json_object_object_add(more, "imbalance", imbalance_to_json(&report->imbalance, limit));
+	report_calls_put_json(&report->calls, more);
+	json_put_findings(more, &report->findings);
+	report_print_json(&report->profile, limit, more);
+}
+
+static size_t row_limit(const struct options *options)
+{
+	if (options->format == FORMAT_TEXT && !options->has_limit && terminal_width())
+		return ROWS_ON_A_TERMINAL;
+	return options->limit;
+}
+
+static void print_report(const struct report *report, const struct options *options)
+{
+	const struct profile *profile = &report->profile;
+	size_t limit = row_limit(options);
+
+	if (options->format == FORMAT_CSV && report->calls.graph_count) {
+		report_calls_print_csv(&report->calls);
+	} else if (options->format == FORMAT_CSV) {
+		report_print_csv(profile, limit);
+	} else if (options->format == FORMAT_JSON) {
+		print_json(report, limit);
+	} else if (report->calls.alone) {
+		pager_start();
+		report_calls_print_text(&report->calls);
+	} else {
+		pager_start();
+		report_print_text(profile, limit);
+		report_calls_print_text(&report->calls);
+		imbalance_print_text(&report->imbalance, limit);
+		findings_print_text(&report->findings);
+	}
+}
+
+static int build_with_findings(struct report *report, const struct selection *selection,
+			       const struct options *options, struct zibs_error *err)
+{
+	const struct selection_options *chosen = &options->selection;
+	const struct findings_options typed = { chosen->input.time_text, chosen->where_text,
+						chosen->input.symfs };
+	struct findings_watch *watch = findings_watch_new(selection, scan_default_threads());
+	const struct tile_observer observer = { findings_observe, watch };
+	int ret = profile_build_observed(&report->profile, selection, &options->query, &observer,
+					 err);
+
+	if (!ret)
+		ret = findings_conclude(&report->findings, watch, &typed, err);
+	if (!ret && !report->findings.why_not && !profile_has_samples(&report->profile))
+		report->findings.why_not = "Findings need samples, and none is selected.";
+	findings_watch_free(watch);
+	return ret;
+}
+
+static int write_page(const struct report *report, const struct options *options)
+{
+	const struct page page = { .profile = &report->profile,
+				   .findings = &report->findings,
+				   .imbalance = &report->imbalance,
+				   .limit = options->has_limit ? options->limit ?: SIZE_MAX : 0,
+				   .no_inlines = options->calls.no_inlines };
+
+	return page_write(&page, options->html);
+}
+
+static int build_report(struct report *report, const struct selection *selection,
+			const struct options *options, struct zibs_error *err)
+{
+	int ret = options->format == FORMAT_CSV ?
+			  profile_build(&report->profile, selection, &options->query, err) :
+			  build_with_findings(report, selection, options, err);
+
+	ret = ret   ?:
+		      report_calls_build(&report->calls, &report->profile, &options->calls,
+					 options->format, row_limit(options), err);
+	if (ret || options->format == FORMAT_CSV)
+		return ret;
+	return imbalance_build(&report->imbalance, selection, &options->query, err);
+}
+
+static int report_selection(const struct selection *selection, const struct options *options)
+{
+	const struct query *query = &options->query;
+	struct report report = { 0 };
+	struct zibs_error err;
+	int status = 0;
+
+	if (selection_check_fields(selection, &query->keys, &err) ||
+	    report_calls_check(&options->calls, selection, query, &err))
+		return fail_error(&err);
+	if (query->rank_by && check_weight(selection, query->rank_by))
+		return EXIT_FAILURE;
+	if (build_report(&report, selection, options, &err))
+		status = fail_error(&err);
+	else if (options->html)
+		status = write_page(&report, options);
+	else
+		print_report(&report, options);
+	findings_release(&report.findings);
+	imbalance_release(&report.imbalance);
+	profile_release(&report.profile);
+	report_calls_release(&report.calls);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct options options = {
+		.query = {
+			.keys = { { FIELD_SYMBOL, FIELD_DSO }, 2 },
+			.metrics = report_metrics,
+			.progress = progress_show,
+		},
+	};
+	struct opened opened = { 0 };
+	int status;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	status = opened_init_all(&opened, &options.selection) ?:
+			 report_selection(&opened.selection, &options);
+	opened_release(&opened);
+	where_finish(options.selection.where);
+	return status;
+}
+
+DEFINE_COMMAND("report", run, "Show where the ops, fetches and latency went");

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/diag.h"
+#include "cli/command.h"
+#include "cli/opened.h"
+#include "cli/options.h"
+#include "decode/decode.h"
+#include "output/progress.h"
+#include "output/terminal.h"
+#include "query/field_cell.h"
+#include "views/script/samples.h"
+
+#define OPTION_LIST_FIELDS 0x100
+
+#define TEXT_FIELDS                                                                              \
+	"time,event,cpu,comm,pid,tid,ip,symbol,dso,load,store,data_addr,level,miss_latency,tlb," \
+	"branch,taken,mispredicted,fetch_latency,fetch_killed,icache_miss,op_cache_miss,weight"
+
+struct options {
+	struct selection_options selection;
+	enum format format;
+	GPtrArray *field_lists; /* parsed last, as their default depends on the format */
+	bool list_fields;
+};
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->selection;
+		state->child_inputs[1] = &options->format;
+		return 0;
+	case 'F':
+		g_ptr_array_add(options->field_lists, arg);
+		return 0;
+	case OPTION_LIST_FIELDS:
+		options->list_fields = true;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option option_table[] = {
+	{ "fields", 'F', "FIELDS", 0,
+	  "Print these fields; +FIELD adds to the default and -FIELD takes away; all includes the raw registers",
+	  0 },
+	{ "list-fields", OPTION_LIST_FIELDS, NULL, 0, "Describe every field, and exit", 0 },
+	{ 0 },
+};
+
+static const struct argp_child children[] = {
+	{ .argp = &selection_argp },
+	{ .argp = &format_argp },
+	{ 0 },
+};
+
+static const struct argp argp = {
+	.options = option_table,
+	.parser = parse_option,
+	.children = children,
+	.args_doc = "[FILE]",
+	.doc = "Print every sample, in order of time. CSV and JSON (an object on each line) have every decoded field."
+	       "\vExamples:\n"
+	       "  zibs script --where 'miss_latency > 500'\n"
+	       "  zibs script --csv --fields time,symbol,data_addr,level > samples.csv\n"
+	       "  zibs script --json | jq 'select(.mispredicted) | .target'",
+};
+
+/* Through a pipe, the samples may well end up on the terminal that the bar would be drawn on. */
+static bool output_is_a_file(void)
+{
+	struct stat status;
+
+	return !fstat(STDOUT_FILENO, &status) && S_ISREG(status.st_mode);
+}
+
+static void choose_listing(struct listing *listing, const struct options *options)
+{
+	*listing = (struct listing){
+		.format = options->format,
+		.terse = options->format == FORMAT_TEXT && !options->field_lists->len,
+		.progress = output_is_a_file() ? progress_show : NULL,
+	};
+	if (options->format == FORMAT_TEXT)
+		parse_fields_or_exit(&listing->fields, "--fields", TEXT_FIELDS);
+	else
+		field_list_all(&listing->fields, false);
+	for (size_t i = 0; i < options->field_lists->len; i++)
+		parse_fields_or_exit(&listing->fields, "--fields", options->field_lists->pdata[i]);
+}
+
+static int print_selection(const struct selection *selection, struct listing *listing)
+{
+	struct zibs_error err;
+	bool has_stacks = !selection_check_stacks(selection, &err);
+
+	if (has_stacks && listing->terse)
+		field_list_add(&listing->fields, FIELD_STACK);
+	/* Unless it came with all the fields, which include the registers. */
+	if (!has_stacks && field_list_has(&listing->fields, FIELD_STACK) &&
+	    !field_list_has(&listing->fields, ZIBS_FIELD_OP_CTL))
+		return fail_error(&err);
+	if (!zibs_reader_block_count(selection->inputs->reader))
+		note("%s has no samples; `zibs report` says why", selection->inputs->name);
+	if (listing->format == FORMAT_TEXT)
+		pager_start();
+	return samples_print(selection, listing, &err) ? fail_error(&err) : 0;
+}
+
+static int print_recording(const struct options *options)
+{
+	struct opened opened = { 0 };
+	struct listing listing;
+	int status;
+
+	choose_listing(&listing, options);
+	status = opened_init(&opened, &options->selection) ?:
+			 print_selection(&opened.selection, &listing);
+	opened_release(&opened);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	g_autoptr(GPtrArray) field_lists = g_ptr_array_new();
+	struct options options = { .field_lists = field_lists };
+	int status = 0;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	if (options.list_fields)
+		print_field_list(options.format);
+	else
+		status = print_recording(&options);
+	where_finish(options.selection.where);
+	return status;
+}
+
+DEFINE_COMMAND("script", run, "Print every sample, as text, CSV or JSON Lines");
