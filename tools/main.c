@@ -20,15 +20,38 @@ extern const struct command *const __stop_zibs_commands[] __attribute__((weak));
 
 static char help[] = "--help";
 
-static void print_help(FILE *to)
+static int compare_commands(const void *a, const void *b)
 {
-	fputs("Usage: zibs COMMAND [OPTION...]\n"
-	      "Profile AMD Zen with Instruction Based Sampling.\n\n",
-	      to);
+	const struct command *const *first = a, *const *second = b;
+
+	return strcmp((*first)->name, (*second)->name);
+}
+
+/* Return: the commands that are not hidden, sorted by name. */
+static GPtrArray *listed_commands(void)
+{
+	GPtrArray *commands = g_ptr_array_new();
+
 	for (const struct command *const *at = __start_zibs_commands; at < __stop_zibs_commands;
 	     at++) {
 		if ((*at)->summary)
-			fprintf(to, "  %-10s %s\n", (*at)->name, (*at)->summary);
+			g_ptr_array_add(commands, (void *)*at);
+	}
+	g_ptr_array_sort(commands, compare_commands);
+	return commands;
+}
+
+static void print_help(FILE *to)
+{
+	g_autoptr(GPtrArray) commands = listed_commands();
+
+	fputs("Usage: zibs COMMAND [OPTION...]\n"
+	      "Profile AMD Zen with Instruction Based Sampling.\n\n",
+	      to);
+	for (size_t i = 0; i < commands->len; i++) {
+		const struct command *command = commands->pdata[i];
+
+		fprintf(to, "  %-10s %s\n", command->name, command->summary);
 	}
 	fputs("\nExample: zibs record -- xz -k big.tar && zibs report\n"
 	      "`zibs COMMAND --help` lists a command's options.\n",
@@ -37,13 +60,14 @@ static void print_help(FILE *to)
 
 static int fail_unknown(const char *name)
 {
+	g_autoptr(GPtrArray) commands = listed_commands();
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	g_autofree char *remedy = NULL;
 
-	for (const struct command *const *at = __start_zibs_commands; at < __stop_zibs_commands;
-	     at++) {
-		if ((*at)->summary)
-			g_ptr_array_add(names, (void *)(*at)->name);
+	for (size_t i = 0; i < commands->len; i++) {
+		const struct command *command = commands->pdata[i];
+
+		g_ptr_array_add(names, (void *)command->name);
 	}
 	g_ptr_array_add(names, NULL);
 	remedy = suggest_nearest(name, (const char *const *)names->pdata,
