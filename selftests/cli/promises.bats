@@ -145,3 +145,13 @@ breaks() {
 	[[ ${lines[0]} == 'lib/cpu/cpu.c:'*'includes lib/file/, which comes after lib/cpu/'* ]]
 	[[ ${lines[1]} == *'tools/novel/ has no place'* ]]
 }
+
+@test "layers: each sub-folder is a part of its own" {
+	enter_copy
+	mkdir -p tools/query/profile tools/views/novel
+	echo '#include "query/profile/profile.h"' >>tools/query/scan.c
+	echo >tools/views/novel/cmd.c
+	run -1 scripts/check-layers
+	[[ ${lines[0]} == *'includes tools/query/profile/, which comes after tools/query/ '* ]]
+	[[ ${lines[1]} == *'tools/views/novel/ has no place'* ]]
+}

@@ -6,9 +6,8 @@
 #include <glib.h>
 
 #include "output/cell.h"
-#include "query/tally.h"
 
-#define NAMED_ROW_MAX (METRIC_MAX + 20)
+#define NAMED_ROW_MAX 80
 
 struct named_row {
 	const char *names[NAMED_ROW_MAX];

@@ -166,3 +166,16 @@ const char *resolver_text(struct resolver *resolver, int field)
 					     sample->event->name :
 					     zibs_cursor_comm(resolver->cursor, sample));
 }
+
+void resolver_make_key(struct resolver *resolver, const struct field_list *keys, uint64_t *key)
+{
+	uint64_t valid = 0;
+
+	for (size_t i = 0; i < keys->count; i++) {
+		if (resolver_get(resolver, keys->fields[i], &key[i]))
+			valid |= 1U << i;
+		else
+			key[i] = 0;
+	}
+	key[keys->count] = valid;
+}

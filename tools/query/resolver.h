@@ -104,4 +104,10 @@ static inline bool resolver_get(struct resolver *resolver, int field, uint64_t *
 	return (*value = (uintptr_t)(field == FIELD_DSO ? place->names.dso : place->names.symbol));
 }
 
+/*
+ * The key by which the current sample is grouped: the value of each of @keys, and then a word with
+ * a bit for each that has a value.
+ */
+void resolver_make_key(struct resolver *resolver, const struct field_list *keys, uint64_t *key);
+
 #endif

@@ -27,19 +27,6 @@ static void init_groups(struct map *groups, const struct profile *profile,
 	map_init(groups, profile->query->keys.count + 1, event->plan.count * sizeof(struct tally));
 }
 
-void profile_make_key(const struct field_list *keys, struct resolver *resolver, uint64_t *key)
-{
-	uint64_t valid = 0;
-
-	for (size_t i = 0; i < keys->count; i++) {
-		if (resolver_get(resolver, keys->fields[i], &key[i]))
-			valid |= 1U << i;
-		else
-			key[i] = 0;
-	}
-	key[keys->count] = valid;
-}
-
 /* A selected sample on its way to its row. */
 struct arrival {
 	const struct zibs_sample *sample;
@@ -73,7 +60,7 @@ static void add_tile(const struct build *build, size_t thread, const struct scan
 				     end->sample))
 			continue;
 		end->part = part_for(build, thread, end->sample->event->index);
-		profile_make_key(keys, resolver, end->key);
+		resolver_make_key(resolver, keys, end->key);
 		end->home = map_home(&end->part->groups, end->key, keys->count + 1);
 		map_prefetch_slot(&end->part->groups, end->home);
 		end++;

@@ -66,8 +66,6 @@ void profile_release(struct profile *profile);
 /* Again, after their ranks were changed. */
 void profile_sort_rows(const struct profile *profile, struct event_profile *event);
 
-/* The key of the row to which the resolver's sample belongs. */
-void profile_make_key(const struct field_list *keys, struct resolver *resolver, uint64_t *key);
 bool profile_has_samples(const struct profile *profile);
 /* Return: whether the row's samples have a value for key number @index. */
 bool profile_key(const struct profile *profile, const struct row *row, size_t index,

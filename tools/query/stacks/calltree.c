@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "errors.h"
-#include "query/profile/profile.h"
 #include "query/scan.h"
 #include "query/stacks/calltree.h"
 #include "util.h"
@@ -117,7 +116,7 @@ static void add_sample(const struct scan_block *block, size_t thread, void *arg)
 	struct ending *ending;
 
 	if (groups->count) {
-		profile_make_key(groups, resolver, key);
+		resolver_make_key(resolver, groups, key);
 		group = index_of_group(&grower->groups, key) + 1;
 	}
 	digest = framer_digest(grower->framer, resolver, group);
