@@ -157,7 +157,9 @@ static __always_inline void deliver(struct zibs_link *link, const struct zibs_un
 				    u64 now_ns)
 {
 	const struct zibs_subscriber *subscriber = link->subscriber;
-	u32 stack_bytes = stack_regs ? ZIBS_STACK_RECORD_ROOM(subscriber->stack_bytes) : 0;
+	u32 stack_bytes = stack_regs ? ZIBS_STACK_RECORD_ROOM(subscriber->stack_bytes) +
+					       ZIBS_STACK_WALK_ROOM(subscriber->flags) :
+				       0;
 	struct pid_namespace *pid_ns = subscriber->pid_ns;
 	struct zibs_record_sample *record;
 	enum zibs_loss_cause loss;
@@ -181,8 +183,7 @@ static __always_inline void deliver(struct zibs_link *link, const struct zibs_un
 	memcpy(record->regs, capture->regs, sizeof(record->regs));
 	if (stack_regs)
 		stack_bytes = zibs_stack_capture((void *)(record + 1), stack_regs,
-						 !(subscriber->flags & ZIBS_SESSION_USER_ONLY),
-						 subscriber->stack_bytes);
+						 subscriber->flags, subscriber->stack_bytes);
 	zibs_ring_append(link->ring, sizeof(*record) + stack_bytes);
 	link->written = true;
 }

@@ -12,7 +12,7 @@
 
 #define SESSION_FLAGS                                                           \
 	(ZIBS_SESSION_USER_ONLY | ZIBS_SESSION_KERNEL_ONLY | ZIBS_SESSION_RAW | \
-	 ZIBS_SESSION_NO_PHYS | ZIBS_SESSION_STACKS)
+	 ZIBS_SESSION_NO_PHYS | ZIBS_SESSION_STACKS | ZIBS_SESSION_WALK_TOO)
 #define UNIT_FLAGS                                                                \
 	(ZIBS_UNIT_F_COUNT_CYCLES | ZIBS_UNIT_F_NO_RANDOM | ZIBS_UNIT_F_L3_MISS | \
 	 ZIBS_UNIT_F_STREAMING_STORES)

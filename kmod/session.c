@@ -118,6 +118,9 @@ static int check_new(const struct zibs_session *session, u32 ring_bytes,
 
 static int check_stacks(const struct zibs_session_config *config, struct netlink_ext_ack *extack)
 {
+	if (config->flags & ZIBS_SESSION_WALK_TOO && !config->stack_bytes)
+		return zibs_refuse(extack, -EINVAL,
+				   "a walk beside the stack's copy needs the size of that copy");
 	if (!(config->flags & ZIBS_SESSION_STACKS))
 		return config->stack_bytes ?
 			       zibs_refuse(extack, -EINVAL,
@@ -127,8 +130,9 @@ static int check_stacks(const struct zibs_session_config *config, struct netlink
 		return zibs_refuse(extack, -ERANGE, "at most 65528 bytes of stack can be copied");
 	if (config->stack_bytes % sizeof(u64))
 		return zibs_refuse(extack, -EINVAL, "the stack's size must be a multiple of 8");
-	if (config->ring_bytes / 2 <
-	    sizeof(struct zibs_record_sample) + ZIBS_STACK_RECORD_ROOM(config->stack_bytes))
+	if (config->ring_bytes / 2 < sizeof(struct zibs_record_sample) +
+					     ZIBS_STACK_RECORD_ROOM(config->stack_bytes) +
+					     ZIBS_STACK_WALK_ROOM(config->flags))
 		return zibs_refuse(extack, -ERANGE,
 				   "a ring must hold two samples with their stacks");
 	return 0;

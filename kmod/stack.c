@@ -51,29 +51,31 @@ static const struct pt_regs *user_registers(struct pt_regs *regs)
 	return saved->ip ? saved : NULL;
 }
 
-/* Code without frame pointers leaves anything in rbp, so the chain must climb the stack. */
-static void walk_user(struct zibs_record_stack *record, const struct pt_regs *regs, u64 *frames)
+/*
+ * Code without frame pointers leaves anything in rbp, so the chain must climb the stack. Beside a
+ * copy, the reader can check it, so there it may also lead down to another stack, as Go's does.
+ * Return: whether it goes on past the frames that there is room for.
+ */
+static bool walk_user(struct zibs_record_stack *record, const struct pt_regs *regs, bool must_climb)
 {
 	unsigned long floor = regs->sp, at = regs->bp;
+	u64 *frames = record->words + record->kernel_count;
 	struct {
 		unsigned long next;
 		unsigned long return_address;
 	} frame;
-	u16 count = 0;
 
-	frames[count++] = regs->ip;
-	while (at >= floor && IS_ALIGNED(at, sizeof(long)) &&
+	frames[record->user_count++] = regs->ip;
+	while (at && (at >= floor || !must_climb) && IS_ALIGNED(at, sizeof(long)) &&
 	       !copy_from_user_nmi(&frame, (const void __user *)at, sizeof(frame)) &&
 	       frame.return_address && frame.return_address < TASK_SIZE_MAX) {
-		if (count == ZIBS_STACK_FRAMES_MAX) {
-			record->header.flags |= ZIBS_STACK_F_USER_CUT;
-			break;
-		}
-		frames[count++] = frame.return_address;
+		if (record->user_count == ZIBS_STACK_FRAMES_MAX)
+			return true;
+		frames[record->user_count++] = frame.return_address;
 		floor = at + sizeof(frame);
 		at = frame.next;
 	}
-	record->user_count = count;
+	return false;
 }
 
 /* Above the first thread's frames lie its arguments and environment, which stay private. */
@@ -88,9 +90,9 @@ static u32 bytes_to_copy(unsigned long sp, u32 limit)
 }
 
 /* Return: the bytes of stack that were copied. */
-static u32 copy_user(struct zibs_record_stack *record, const struct pt_regs *regs, u64 *words,
-		     u32 limit)
+static u32 copy_user(struct zibs_record_stack *record, const struct pt_regs *regs, u32 limit)
 {
+	u64 *words = record->words + record->kernel_count + record->user_count;
 	const u64 values[ZIBS_STACK_USER_REGS] = {
 		regs->ax,  regs->dx,  regs->cx,	 regs->bx,  regs->si,  regs->di,
 		regs->bp,  regs->sp,  regs->r8,	 regs->r9,  regs->r10, regs->r11,
@@ -107,22 +109,32 @@ static u32 copy_user(struct zibs_record_stack *record, const struct pt_regs *reg
 	return round_down(bytes, sizeof(u64));
 }
 
-u32 zibs_stack_capture(struct zibs_record_stack *record, struct pt_regs *regs, bool with_kernel,
+static void capture_user(struct zibs_record_stack *record, const struct pt_regs *regs, u32 flags,
+			 u32 copy_bytes)
+{
+	if (!copy_bytes) {
+		if (walk_user(record, regs, true))
+			record->header.flags |= ZIBS_STACK_F_USER_CUT;
+		return;
+	}
+	if (flags & ZIBS_SESSION_WALK_TOO)
+		walk_user(record, regs, false);
+	record->copy_bytes = copy_user(record, regs, copy_bytes);
+}
+
+u32 zibs_stack_capture(struct zibs_record_stack *record, struct pt_regs *regs, u32 flags,
 		       u32 copy_bytes)
 {
 	const struct pt_regs *user = user_registers(regs);
 
 	*record = (struct zibs_record_stack){ .header.type = ZIBS_RECORD_STACK };
-	if (with_kernel && !user_mode(regs))
+	if (!(flags & ZIBS_SESSION_USER_ONLY) && !user_mode(regs))
 		walk_kernel(record, regs);
 	/* 32-bit frames are laid out differently, and sigreturn lets a task set any rip. */
 	if (IS_ERR(user) || (user && (user->cs != __USER_CS || user->ip >= TASK_SIZE_MAX)))
 		record->header.flags |= ZIBS_STACK_F_USER_CUT;
-	else if (user && copy_bytes)
-		record->copy_bytes =
-			copy_user(record, user, record->words + record->kernel_count, copy_bytes);
 	else if (user)
-		walk_user(record, user, record->words + record->kernel_count);
+		capture_user(record, user, flags, copy_bytes);
 	record->header.size =
 		sizeof(*record) + record->copy_bytes +
 		sizeof(u64) * (record->kernel_count + record->user_count + record->reg_count);

@@ -8,10 +8,10 @@
 struct pt_regs;
 
 /*
- * NMI context. @record has room for ZIBS_STACK_RECORD_ROOM(@copy_bytes). Without
- * @with_kernel it gets no kernel address. Return: the record's size.
+ * NMI context. @flags and @copy_bytes are the session's, and @record has the room that they need.
+ * Return: the record's size.
  */
-u32 zibs_stack_capture(struct zibs_record_stack *record, struct pt_regs *regs, bool with_kernel,
+u32 zibs_stack_capture(struct zibs_record_stack *record, struct pt_regs *regs, u32 flags,
 		       u32 copy_bytes);
 
 #endif

@@ -62,6 +62,7 @@ definitions:
       - {name: raw, doc: Every register as read whether it is valid or not.}
       - {name: no-phys, doc: No physical address.}
       - {name: stacks, doc: A record of its call stack follows each sample.}
+      - {name: walk-too, doc: With stack-bytes follow the frame pointers as well.}
   -
     name: unit-f
     type: flags

@@ -71,7 +71,7 @@ static const __u64 *user_part(const struct zibs_record_stack *stack)
 static bool is_in_workload(const struct zibs_record_stack *stack)
 {
 	if (stack->reg_count)
-		return in_workload(user_part(stack)[DWARF_IP]);
+		return in_workload(user_part(stack)[stack->user_count + DWARF_IP]);
 	return stack->user_count && in_workload(user_part(stack)[0]);
 }
 
@@ -173,6 +173,28 @@ TEST(a_copy_that_fills_its_limit_says_so)
 			continue;
 		EXPECT_EQ(64, stack->copy_bytes);
 		EXPECT_TRUE(stack->header.flags & ZIBS_STACK_F_USER_CUT);
+		checked++;
+	}
+	EXPECT_GT(checked, 0);
+}
+
+TEST(beside_a_copy_the_walk_follows_frame_pointers_to_another_stack)
+{
+	static __u64 lower[2];
+	int checked = 0;
+
+	lower[1] = (__u64)spin;
+	forced_frame_pointer = (__u64)lower;
+	sample(DEPTH, spin_forced, ZIBS_SESSION_WALK_TOO, 64);
+	forced_frame_pointer = 0;
+	for_each_stack(stack)
+	{
+		if (!is_in_workload(stack))
+			continue;
+		ASSERT_EQ(2, stack->user_count);
+		EXPECT_EQ(user_part(stack)[2 + DWARF_IP], user_part(stack)[0]);
+		EXPECT_EQ(lower[1], user_part(stack)[1]);
+		EXPECT_EQ(64, stack->copy_bytes);
 		checked++;
 	}
 	EXPECT_GT(checked, 0);

@@ -107,7 +107,7 @@ static void choose_settings(struct trial *trial)
 		.settings.ring_bytes = ZIBS_RING_BYTES_MIN << random_below(3),
 		.settings.budget = 10 + random_below(ZIBS_BUDGET_MAX - 9),
 		.stacks = !random_below(4),
-		.stack_bytes = random_below(2) ? 0 : 8 * random_below(256),
+		.stack_bytes = random_below(2) ? 0 : 8 * random_below(192),
 		.own_process = !random_below(8),
 	};
 	if (units & 1)

@@ -40,6 +40,12 @@ static void succeed(const struct session *session, int result, const char *step)
 		errx(EXIT_FAILURE, "%s: %s: %s", step, strerror(-result), session->client.sentence);
 }
 
+/* For half of the sizes of copy. */
+static uint32_t walk_flag(const struct trial *trial)
+{
+	return trial->stack_bytes % 16 ? ZIBS_SESSION_WALK_TOO : 0;
+}
+
 void trial_open_session(const struct trial *trial, struct session *session)
 {
 	struct settings settings = trial->settings;
@@ -47,6 +53,7 @@ void trial_open_session(const struct trial *trial, struct session *session)
 	if (trial->stacks) {
 		settings.flags |= ZIBS_SESSION_STACKS;
 		settings.stack_bytes = trial->stack_bytes;
+		settings.flags |= walk_flag(trial);
 		settings.ring_bytes *= 2;
 	}
 	succeed(session, session_open(session), "open");
@@ -80,7 +87,8 @@ static void consume_stack(const struct trial *trial, struct ring *ring)
 	const struct zibs_record_sample *record = ring_peek(ring);
 
 	require(record && record->header.type == ZIBS_RECORD_STACK);
-	require(record->header.size <= ZIBS_STACK_RECORD_ROOM(trial->stack_bytes));
+	require(record->header.size <= ZIBS_STACK_RECORD_ROOM(trial->stack_bytes) +
+					       ZIBS_STACK_WALK_ROOM(walk_flag(trial)));
 	ring_consume(ring, record);
 }
 

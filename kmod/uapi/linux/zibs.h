@@ -114,9 +114,10 @@ enum zibs_holder {
 
 #define ZIBS_SESSION_USER_ONLY (1U << 0) /* no kernel sample, and no kernel address anywhere */
 #define ZIBS_SESSION_KERNEL_ONLY (1U << 1)
-#define ZIBS_SESSION_RAW (1U << 2)     /* every register as read, valid or not */
-#define ZIBS_SESSION_NO_PHYS (1U << 3) /* no physical address; lockdown adds it and USER_ONLY */
-#define ZIBS_SESSION_STACKS (1U << 4)  /* a ZIBS_RECORD_STACK follows each sample */
+#define ZIBS_SESSION_RAW (1U << 2)	/* every register as read, valid or not */
+#define ZIBS_SESSION_NO_PHYS (1U << 3)	/* no physical address; lockdown adds it and USER_ONLY */
+#define ZIBS_SESSION_STACKS (1U << 4)	/* a ZIBS_RECORD_STACK follows each sample */
+#define ZIBS_SESSION_WALK_TOO (1U << 5) /* with STACK_BYTES: follow frame pointers as well */
 
 #define ZIBS_UNIT_F_COUNT_CYCLES (1U << 0) /* Op */
 #define ZIBS_UNIT_F_NO_RANDOM (1U << 1)
@@ -293,7 +294,7 @@ struct zibs_record_sample {
 struct zibs_record_stack {
 	struct zibs_record_header header; /* flags: ZIBS_STACK_F_* */
 	__u16 kernel_count;
-	__u16 user_count; /* 0 with STACK_BYTES */
+	__u16 user_count; /* 0 with STACK_BYTES, unless WALK_TOO is set */
 	__u16 reg_count;  /* with STACK_BYTES: rax to r15 in DWARF's order, then rip; or 0 */
 	__u16 copy_bytes; /* from the user's stack pointer up */
 	/* Those four, in that order. This record does not grow. */
@@ -305,6 +306,9 @@ struct zibs_record_stack {
 	(sizeof(struct zibs_record_stack) + sizeof(__u64) * ZIBS_STACK_FRAMES_MAX + \
 	 ((stack_bytes) ? sizeof(__u64) * ZIBS_STACK_USER_REGS + (stack_bytes) :    \
 			  sizeof(__u64) * ZIBS_STACK_FRAMES_MAX))
+/* What a session with these flags needs beyond that. */
+#define ZIBS_STACK_WALK_ROOM(flags) \
+	(ZIBS_SESSION_WALK_TOO & (flags) ? sizeof(__u64) * ZIBS_STACK_FRAMES_MAX : 0)
 
 /*
  * Totals since START, so a later reading makes up for one that was lost. Between two readings the

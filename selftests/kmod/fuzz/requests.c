@@ -75,7 +75,7 @@ static void put_unit(struct request *request, enum zibs_unit_kind kind, const st
 static void put_configuration(struct request *request, const struct scene *scene)
 {
 	__u32 ring_bytes = ZIBS_RING_BYTES_MIN << below(3), units = 1 + below(3);
-	bool stacks = one_in(3);
+	bool stacks = one_in(3), copies = stacks && one_in(2);
 
 	for (int kind = 0; kind < ZIBS_UNIT_KINDS; kind++) {
 		if (units >> kind & 1)
@@ -83,8 +83,9 @@ static void put_configuration(struct request *request, const struct scene *scene
 	}
 	put_cpus(request, scene);
 	put(request, ZIBS_A_FLAGS,
-	    (one_in(8) ? below(16) : 1U << below(5) >> 1) | (stacks ? ZIBS_SESSION_STACKS : 0));
-	if (stacks && one_in(2))
+	    (one_in(8) ? below(16) : 1U << below(5) >> 1) | (stacks ? ZIBS_SESSION_STACKS : 0) |
+		    (one_in(copies ? 2 : 32) ? ZIBS_SESSION_WALK_TOO : 0));
+	if (copies)
 		put(request, ZIBS_A_STACK_BYTES, 8 * below(1024));
 	put(request, ZIBS_A_RING_BYTES, ring_bytes);
 	put_sometimes(request, ZIBS_A_WAKEUP_BYTES, below(ring_bytes / 2 + 1));
