@@ -11,7 +11,7 @@
 #include "base/nearest.h"
 #include "base/rlimit.h"
 #include "cli/command.h"
-#include "cli/perf_habits.h"
+#include "cli/perf_hints.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for the section's ends */
 extern const struct command *const __start_zibs_commands[] __attribute__((weak));
@@ -72,7 +72,7 @@ static int fail_unknown(const char *name)
 	g_ptr_array_add(names, NULL);
 	remedy = suggest_nearest(name, (const char *const *)names->pdata,
 				 "`zibs --help` lists the commands");
-	return fail_usage(habit_for_command(name) ?: remedy, "'%s' is not a zibs command", name);
+	return fail_usage(hint_for_command(name) ?: remedy, "'%s' is not a zibs command", name);
 }
 
 static int run_command(int argc, char **argv)
@@ -81,11 +81,11 @@ static int run_command(int argc, char **argv)
 	     at++) {
 		if (!strcmp(argv[0], (*at)->name)) {
 			g_autofree char *title = g_strconcat("zibs ", argv[0], NULL);
-			int status = refuse_habits(argc, argv);
+			int status = refuse_perf_spellings(argc, argv);
 
 			if (status)
 				return status;
-			if (has_idle_verb(argc, argv)) {
+			if (has_redundant_verb(argc, argv)) {
 				argc--;
 				argv++;
 			}

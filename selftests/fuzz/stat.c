@@ -32,13 +32,13 @@ static void count(struct stat_plan *plan)
 
 static void read_names(const char *bytes, size_t size)
 {
-	struct stat_machine machine = { .zen = size % 7, .counters = 1 + size % 6 };
+	struct stat_caps caps = { .zen = size % 7, .counters = 1 + size % 6 };
 	g_autofree char *text = g_strndup(bytes, size);
 	struct stat_catalog catalog;
 	struct stat_plan plan;
 	struct zibs_error err;
 
-	stat_catalog_init(&catalog, &machine);
+	stat_catalog_init(&catalog, &caps);
 	stat_catalog_parse(&catalog, "file", bytes, size, &err);
 	stat_plan_init(&plan, &catalog);
 	for (size_t i = catalog.own_groups; i < catalog.groups->len; i++)

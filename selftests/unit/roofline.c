@@ -57,27 +57,27 @@ static int remove_sysfs(void **state)
 			     NULL, NULL, NULL, NULL, NULL, NULL);
 }
 
-static void the_crew_has_one_cpu_a_core_and_spreads_over_the_l3s(void **state)
+static void the_core_set_has_one_cpu_a_core_and_spreads_over_the_l3s(void **state)
 {
-	static struct crew crew;
+	static struct core_set core_set;
 	struct zibs_cpuset allowed;
 
 	zibs_cpuset_parse(&allowed, "0-7");
-	assert_int_equal(crew_choose(&crew, &allowed, 2, *state), 0);
-	assert_memory_equal(crew.cpus, ((uint32_t[]){ 0, 2, 0 }), 3 * sizeof(uint32_t));
-	assert_memory_equal(crew.cache_bytes, ((size_t[]){ 48 << 10, 0, 32 << 20 }),
-			    sizeof(crew.cache_bytes));
+	assert_int_equal(core_set_choose(&core_set, &allowed, 2, *state), 0);
+	assert_memory_equal(core_set.cpus, ((uint32_t[]){ 0, 2, 0 }), 3 * sizeof(uint32_t));
+	assert_memory_equal(core_set.cache_bytes, ((size_t[]){ 48 << 10, 0, 32 << 20 }),
+			    sizeof(core_set.cache_bytes));
 
-	assert_int_equal(crew_choose(&crew, &allowed, 0, *state), 0);
-	assert_int_equal(crew.count, 4);
-	assert_int_equal(crew.cache_bytes[2], 16 << 20);
+	assert_int_equal(core_set_choose(&core_set, &allowed, 0, *state), 0);
+	assert_int_equal(core_set.count, 4);
+	assert_int_equal(core_set.cache_bytes[2], 16 << 20);
 
 	zibs_cpuset_parse(&allowed, "1,5-6");
-	assert_int_equal(crew_choose(&crew, &allowed, 0, *state), 0);
-	assert_memory_equal(crew.cpus, ((uint32_t[]){ 1, 6, 0 }), 3 * sizeof(uint32_t));
+	assert_int_equal(core_set_choose(&core_set, &allowed, 0, *state), 0);
+	assert_memory_equal(core_set.cpus, ((uint32_t[]){ 1, 6, 0 }), 3 * sizeof(uint32_t));
 
-	assert_int_equal(crew_choose(&crew, &allowed, 0, "/no/sysfs"), 0);
-	assert_int_equal(crew.count, 3);
+	assert_int_equal(core_set_choose(&core_set, &allowed, 0, "/no/sysfs"), 0);
+	assert_int_equal(core_set.count, 3);
 }
 
 static struct roofline_point placed(enum roof peak, bool per_core, struct roofline_point point)
@@ -120,7 +120,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(
-			the_crew_has_one_cpu_a_core_and_spreads_over_the_l3s, make_sysfs,
+			the_core_set_has_one_cpu_a_core_and_spreads_over_the_l3s, make_sysfs,
 			remove_sysfs),
 		cmocka_unit_test(the_ceiling_is_the_lower_of_the_two_roofs),
 	};

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* An option's value that is one of a few words. */
+/* Parses an option's value that must be one of a few words. */
 #ifndef ZIBS_CHOICE_H
 #define ZIBS_CHOICE_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Interning of structs, so that equal values can be compared and hashed by their address. */
 #ifndef ZIBS_INTERN_H
 #define ZIBS_INTERN_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Suggests the names that are closest to one that was misspelt. */
 #ifndef ZIBS_NEAREST_H
 #define ZIBS_NEAREST_H
 

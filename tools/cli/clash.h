@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* An output that would take the place of an input, or of another output. */
+/* Refuses an output file that would overwrite an input, or another output. */
 #ifndef ZIBS_CLASH_H
 #define ZIBS_CLASH_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How a subcommand registers itself with main(). */
 #ifndef ZIBS_CLI_COMMAND_H
 #define ZIBS_CLI_COMMAND_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Groups of options that say where files are. */
+/* The options that say where to find binaries, debug info and sources. */
 #ifndef ZIBS_LOOKUP_OPTIONS_H
 #define ZIBS_LOOKUP_OPTIONS_H
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A file made from recordings. It appears whole or not at all, and never in their place. */
+/*
+ * Writes a file that is made from recordings. It appears whole or not at all, and never overwrites
+ * one of them.
+ */
 #ifndef ZIBS_OUTFILE_H
 #define ZIBS_OUTFILE_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Shortens long names of functions and data to a column's width. */
 #ifndef ZIBS_NAME_CUT_H
 #define ZIBS_NAME_CUT_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A progress bar for long scans. */
 #ifndef ZIBS_PROGRESS_H
 #define ZIBS_PROGRESS_H
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* How much of what happened an event's samples cover, and so which figures they can bear. */
+/*
+ * Tells what share of the events an event's samples represent, and so which metrics are reliable.
+ */
 #ifndef ZIBS_COVERAGE_H
 #define ZIBS_COVERAGE_H
 

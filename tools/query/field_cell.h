@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* From a field's value to a cell. */
+/* Converts the value of a sample's field into a cell for output. */
 #ifndef ZIBS_QUERY_FIELD_CELL_H
 #define ZIBS_QUERY_FIELD_CELL_H
 

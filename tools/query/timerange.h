@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* --time A,B */
+/* Parses the range of `--time A,B`, and turns it into timestamps of a recording. */
 #ifndef ZIBS_TIMERANGE_H
 #define ZIBS_TIMERANGE_H
 

@@ -94,7 +94,7 @@ static struct json_object *trace_json(const struct trace *trace)
 	return object;
 }
 
-static struct json_object *bundle_json(const struct lab *lab, const struct results *results)
+static struct json_object *bundle_json(const struct fixture *fixture, const struct results *results)
 {
 	struct json_object *object = json_object_new_object();
 	struct json_object *ktap = json_object_new_array();
@@ -107,7 +107,7 @@ static struct json_object *bundle_json(const struct lab *lab, const struct resul
 	json_put(object, "zibs_version", cell_text(zibs_version()));
 	json_put(object, "kernel_release", cell_text(names.release));
 	json_put(object, "kernel_version", cell_text(names.version));
-	json_object_object_add(object, "cpu", cpu_json(&lab->cpu));
+	json_object_object_add(object, "cpu", cpu_json(&fixture->cpu));
 	json_object_object_add(object, "settings", settings_json());
 	for (char **line = lines; *line && **line; line++)
 		append_text(ktap, *line);
@@ -118,9 +118,9 @@ static struct json_object *bundle_json(const struct lab *lab, const struct resul
 	return object;
 }
 
-char *bundle_text(const struct lab *lab, const struct results *results)
+char *bundle_text(const struct fixture *fixture, const struct results *results)
 {
-	struct json_object *bundle = bundle_json(lab, results);
+	struct json_object *bundle = bundle_json(fixture, results);
 	int flags = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE;
 	char *text = g_strconcat(json_object_to_json_string_ext(bundle, flags), "\n", NULL);
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How a check of `zibs validate` is declared, and the helpers that groups of checks share. */
 #ifndef ZIBS_VALIDATE_CHECK_H
 #define ZIBS_VALIDATE_CHECK_H
 
@@ -13,7 +14,7 @@
 
 struct check {
 	const char *name;
-	void (*run)(struct lab *lab);
+	void (*run)(struct fixture *fixture);
 	uint32_t caps; /* ZIBS_CAP_* that it needs */
 	/* What makes it architectural. A heuristic check has none, and cannot fail. */
 	const char *basis;
@@ -30,17 +31,17 @@ extern const struct check filter_checks[];
 
 /* Runs that several groups share. */
 #define MIX_PERIODS 3200
-#define MIX_TRACE(lab) TRACE(lab, WORK_MIX, .periods = MIX_PERIODS)
-#define FETCH_TRACE(lab, ...) TRACE(lab, __VA_ARGS__, .flags = ZIBS_SAMPLER_FETCH)
+#define MIX_TRACE(fixture) TRACE(fixture, WORK_MIX, .periods = MIX_PERIODS)
+#define FETCH_TRACE(fixture, ...) TRACE(fixture, __VA_ARGS__, .flags = ZIBS_SAMPLER_FETCH)
 /* A run of one unit whose samples can be counted. */
-const struct trace *counted_trace(struct lab *lab, uint32_t unit);
+const struct trace *counted_trace(struct fixture *fixture, uint32_t unit);
 
 #define FROM_MEMORY "level in (dram, cxl, pmem)"
 
 /* The events that the samples in the workload's code stand for, per instruction that it ran. */
 double events_per_instruction(struct subset samples);
 /* That physical addresses agree with the kernel's page tables, for the pages of @region. */
-void expect_physical(struct lab *lab, struct request request, const struct region *region,
+void expect_physical(struct fixture *fixture, struct request request, const struct region *region,
 		     enum zibs_field virtual);
 
 #endif

@@ -10,33 +10,33 @@
 #define CTL2_FILTERS (ZIBS_CAP_FETCH_LATENCY | ZIBS_CAP_PRIVILEGE | ZIBS_CAP_STREAMING)
 #define SIGMAS 5
 
-static void cpuid_consistent(struct lab *lab)
+static void cpuid_consistent(struct fixture *fixture)
 {
-	uint32_t caps = lab->cpu.id.ibs_leaf;
+	uint32_t caps = fixture->cpu.id.ibs_leaf;
 	bool zen4_in_sysfs =
 		g_file_test(SYSFS_PMUS "ibs_op/caps/zen4_ibs_extensions", G_FILE_TEST_EXISTS);
 
-	expect(lab, (caps & ZIBS_CAP_VALID) && (caps & ZIBS_CAP_OP),
+	expect(fixture, (caps & ZIBS_CAP_VALID) && (caps & ZIBS_CAP_OP),
 	       "capabilities %#x must be marked valid and include Op sampling", caps);
-	expect(lab, !(caps & CTL2_FILTERS) || (caps & ZIBS_CAP_CTL2),
+	expect(fixture, !(caps & CTL2_FILTERS) || (caps & ZIBS_CAP_CTL2),
 	       "capabilities %#x must not have filters without the register that holds them", caps);
 	if (g_file_test(SYSFS_PMUS "ibs_op", G_FILE_TEST_EXISTS))
-		expect(lab, zen4_in_sysfs == !!(caps & ZIBS_CAP_ZEN4),
+		expect(fixture, zen4_in_sysfs == !!(caps & ZIBS_CAP_ZEN4),
 		       "sysfs %s zen4_ibs_extensions, which must follow bit 11 of %#x",
 		       zen4_in_sysfs ? "has" : "lacks", caps);
 }
 
-static void cpuid_usual(struct lab *lab)
+static void cpuid_usual(struct fixture *fixture)
 {
 	struct zibs_cpuid usual;
 
-	if (!lab->cpu.zen)
-		lab_skip(lab, "zibs does not know this generation");
-	zibs_cpuid_typical(&usual, lab->cpu.id.family, lab->cpu.id.model);
-	if (lab->cpu.zen == 3 && !zibs_cpu_has(&lab->cpu, ZIBS_FEATURE_FETCH))
+	if (!fixture->cpu.zen)
+		fixture_skip(fixture, "zibs does not know this generation");
+	zibs_cpuid_typical(&usual, fixture->cpu.id.family, fixture->cpu.id.model);
+	if (fixture->cpu.zen == 3 && !zibs_cpu_has(&fixture->cpu, ZIBS_FEATURE_FETCH))
 		usual.ibs_leaf &= ~ZIBS_CAP_FETCH;
-	expect(lab, (lab->cpu.ibs_caps & usual.ibs_leaf) == usual.ibs_leaf,
-	       "capabilities are %#x; expected all of %#x", lab->cpu.ibs_caps, usual.ibs_leaf);
+	expect(fixture, (fixture->cpu.ibs_caps & usual.ibs_leaf) == usual.ibs_leaf,
+	       "capabilities are %#x; expected all of %#x", fixture->cpu.ibs_caps, usual.ibs_leaf);
 }
 
 static bool op_control_is_sound(const struct zibs_sample *s, const void *arg G_GNUC_UNUSED)
@@ -65,76 +65,77 @@ static void expect_heads(struct subset samples, sample_test control_is_sound)
 		    trace->start_ns, trace->end_ns);
 }
 
-static void driver_op(struct lab *lab)
+static void driver_op(struct fixture *fixture)
 {
-	expect_heads(in_code(lab, MIX_TRACE(lab)), op_control_is_sound);
+	expect_heads(in_code(fixture, MIX_TRACE(fixture)), op_control_is_sound);
 }
 
-static void driver_fetch(struct lab *lab)
+static void driver_fetch(struct fixture *fixture)
 {
-	expect_heads(in_code(lab, FETCH_TRACE(lab, WORK_NEAR_JUMPS)), fetch_control_is_sound);
+	expect_heads(in_code(fixture, FETCH_TRACE(fixture, WORK_NEAR_JUMPS)),
+		     fetch_control_is_sound);
 }
 
 /* Each jump is an op and takes a fetch, so the two NMIs often fall together. */
-static void driver_both_units(struct lab *lab)
+static void driver_both_units(struct fixture *fixture)
 {
-	uint64_t period = 4 * trace_period_for(lab_workload(lab, WORK_NEAR_JUMPS), true);
-	struct subset samples =
-		in_code(lab, TRACE(lab, WORK_NEAR_JUMPS, ZIBS_SAMPLER_OP | ZIBS_SAMPLER_FETCH,
-				   .period = period, .periods = 400));
+	uint64_t period = 4 * trace_period_for(fixture_workload(fixture, WORK_NEAR_JUMPS), true);
+	struct subset samples = in_code(fixture, TRACE(fixture, WORK_NEAR_JUMPS,
+						       ZIBS_SAMPLER_OP | ZIBS_SAMPLER_FETCH,
+						       .period = period, .periods = 400));
 
 	expect_heads(those(samples, "op_ctl != null"), op_control_is_sound);
 	expect_heads(those(samples, "fetch_ctl != null"), fetch_control_is_sound);
 	expect_that(samples, BETWEEN(10, 90), "op_ctl != null");
 }
 
-static void driver_every_cpu(struct lab *lab)
+static void driver_every_cpu(struct fixture *fixture)
 {
-	unsigned int home = lab->bound_to;
+	unsigned int home = fixture->bound_to;
 
-	for_each_cpu(cpu, &lab->allowed) {
+	for_each_cpu(cpu, &fixture->allowed) {
 		struct subset samples;
 
 		if (bind_to_cpu(cpu))
 			continue;
-		lab->bound_to = cpu;
-		samples = in_code(lab, TRACE(lab, WORK_ADDS, .periods = 50));
-		samples.name = lab_text(lab, "CPU %u", cpu);
+		fixture->bound_to = cpu;
+		samples = in_code(fixture, TRACE(fixture, WORK_ADDS, .periods = 50));
+		samples.name = fixture_text(fixture, "CPU %u", cpu);
 		expect_heads(samples, op_control_is_sound);
 	}
-	lab->bound_to = home;
+	fixture->bound_to = home;
 	bind_to_cpu(home);
 }
 
-static const struct trace *interrupt_trace(struct lab *lab)
+static const struct trace *interrupt_trace(struct fixture *fixture)
 {
-	if (lab->source != ZIBS_SOURCE_MODULE)
-		lab_skip(lab, "only the module counts missing and empty interrupts");
-	return MIX_TRACE(lab);
+	if (fixture->source != ZIBS_SOURCE_MODULE)
+		fixture_skip(fixture, "only the module counts missing and empty interrupts");
+	return MIX_TRACE(fixture);
 }
 
-static void driver_interrupts(struct lab *lab)
+static void driver_interrupts(struct fixture *fixture)
 {
-	const struct trace *trace = interrupt_trace(lab);
+	const struct trace *trace = interrupt_trace(fixture);
 
-	if (!expect(lab, !trace->stalls,
+	if (!expect(fixture, !trace->stalls,
 		    "%" PRIu64 " samples were latched without an NMI; expected none",
 		    trace->stalls) &&
-	    zibs_cpu_has_erratum(&lab->cpu, 1285))
-		lab->verdict.erratum = 1285;
+	    zibs_cpu_has_erratum(&fixture->cpu, 1285))
+		fixture->verdict.erratum = 1285;
 }
 
 /* Another NMI may take a sample early, and leave its own NMI empty. */
-static void driver_empty_nmis(struct lab *lab)
+static void driver_empty_nmis(struct fixture *fixture)
 {
-	const struct trace *trace = interrupt_trace(lab);
+	const struct trace *trace = interrupt_trace(fixture);
 
-	if (!expect(lab, trace->empty_nmis <= trace->samples->len / 100,
+	if (!expect(fixture, trace->empty_nmis <= trace->samples->len / 100,
 		    "%" PRIu64
 		    " NMIs came without a sample, beside %u with one; expected at most 1%%",
 		    trace->empty_nmis, trace->samples->len) &&
-	    zibs_cpu_has_erratum(&lab->cpu, 1215))
-		lab->verdict.erratum = 1215;
+	    zibs_cpu_has_erratum(&fixture->cpu, 1215))
+		fixture->verdict.erratum = 1215;
 }
 
 /* Whether two shares of random samples differ by no more than chance, and a little. */
@@ -153,51 +154,52 @@ static void compare_fields(struct subset ours, struct subset perfs, const enum z
 {
 	for (size_t i = 0; i < count; i++) {
 		const char *condition =
-			lab_text(ours.lab, "%s == %" PRIu64, zibs_field_info(fields[i])->name,
-				 median(ours, fields[i]));
+			fixture_text(ours.fixture, "%s == %" PRIu64,
+				     zibs_field_info(fields[i])->name, median(ours, fields[i]));
 		size_t our_count = those(ours, "%s", condition).count;
 		size_t perf_count = those(perfs, "%s", condition).count;
 
 		if (!shares_agree(our_count, ours.count, perf_count, perfs.count))
-			expect(ours.lab, false,
+			expect(ours.fixture, false,
 			       "%s: %s in %zu of the module's %zu samples, but %zu of perf's %zu",
 			       ours.name, condition, our_count, ours.count, perf_count,
 			       perfs.count);
 	}
 }
 
-static const struct trace *through_perf(struct lab *lab, const struct trace *ours)
+static const struct trace *through_perf(struct fixture *fixture, const struct trace *ours)
 {
 	struct request request = ours->request;
 
 	request.source = ZIBS_SOURCE_PERF;
-	return lab_trace(lab, request);
+	return fixture_trace(fixture, request);
 }
 
-static void need_both_drivers(struct lab *lab)
+static void need_both_drivers(struct fixture *fixture)
 {
 	struct zibs_error err;
 
-	if (lab->source != ZIBS_SOURCE_MODULE)
-		lab_skip(lab, "the module is not in use");
-	else if (source_works(ZIBS_SOURCE_PERF, lab->bound_to, &err))
-		lab_skip(lab, "%s", err.cause);
+	if (fixture->source != ZIBS_SOURCE_MODULE)
+		fixture_skip(fixture, "the module is not in use");
+	else if (source_works(ZIBS_SOURCE_PERF, fixture->bound_to, &err))
+		fixture_skip(fixture, "%s", err.cause);
 }
 
-static void compare_counts(struct lab *lab, const struct trace *ours)
+static void compare_counts(struct fixture *fixture, const struct trace *ours)
 {
-	const struct trace *perfs = through_perf(lab, ours);
-	double ratio = events_per_instruction(in_code(lab, ours)) /
-		       events_per_instruction(in_code(lab, perfs));
+	const struct trace *perfs = through_perf(fixture, ours);
+	double ratio = events_per_instruction(in_code(fixture, ours)) /
+		       events_per_instruction(in_code(fixture, perfs));
 	bool close = ratio > 0.85 && ratio < 1.15;
 
 	if (!close)
-		need_whole(lab, ratio < 1 ? ours : perfs);
-	expect(lab, close, "%s: the module counts %.3f times what perf does; expected 0.85 to 1.15",
+		need_whole(fixture, ratio < 1 ? ours : perfs);
+	expect(fixture, close,
+	       "%s: the module counts %.3f times what perf does; expected 0.85 to 1.15",
 	       ours->workload->name, ratio);
 }
 
-static void agree_op(struct lab *lab)
+static void agree_op(struct fixture *fixture)
 {
 	static const enum zibs_field fields[] = {
 		ZIBS_FIELD_LOAD,      ZIBS_FIELD_STORE,	    ZIBS_FIELD_DATA_ADDR, ZIBS_FIELD_WIDTH,
@@ -207,36 +209,36 @@ static void agree_op(struct lab *lab)
 	const struct trace *ours;
 	const struct trace *perfs;
 
-	need_both_drivers(lab);
-	ours = MIX_TRACE(lab);
-	perfs = through_perf(lab, ours);
+	need_both_drivers(fixture);
+	ours = MIX_TRACE(fixture);
+	perfs = through_perf(fixture, ours);
 	for_each_site(site, ours) {
-		struct subset our_samples = at_site(lab, ours, site);
-		struct subset perf_samples = at_site(lab, perfs, site);
+		struct subset our_samples = at_site(fixture, ours, site);
+		struct subset perf_samples = at_site(fixture, perfs, site);
 
-		expect(lab,
-		       shares_agree(our_samples.count, in_code(lab, ours).count, perf_samples.count,
-				    in_code(lab, perfs).count),
+		expect(fixture,
+		       shares_agree(our_samples.count, in_code(fixture, ours).count,
+				    perf_samples.count, in_code(fixture, perfs).count),
 		       "%s: %zu samples from the module and %zu from perf; expected equal shares",
 		       our_samples.name, our_samples.count, perf_samples.count);
 		/* The stack lies elsewhere in each run. */
 		if (!(site->step->traits & STEP_STACK))
 			compare_fields(our_samples, perf_samples, fields, ARRAY_SIZE(fields));
 	}
-	compare_counts(lab, counted_trace(lab, ZIBS_SAMPLER_OP));
+	compare_counts(fixture, counted_trace(fixture, ZIBS_SAMPLER_OP));
 }
 
-static void agree_fetch(struct lab *lab)
+static void agree_fetch(struct fixture *fixture)
 {
 	static const enum zibs_field fields[] = { ZIBS_FIELD_FETCH_COMPLETED, ZIBS_FIELD_PAGE_SIZE,
 						  ZIBS_FIELD_L2_MISS };
 	const struct trace *ours;
 
-	need_both_drivers(lab);
-	ours = counted_trace(lab, ZIBS_SAMPLER_FETCH);
-	compare_fields(in_code(lab, ours), in_code(lab, through_perf(lab, ours)), fields,
-		       ARRAY_SIZE(fields));
-	compare_counts(lab, ours);
+	need_both_drivers(fixture);
+	ours = counted_trace(fixture, ZIBS_SAMPLER_FETCH);
+	compare_fields(in_code(fixture, ours), in_code(fixture, through_perf(fixture, ours)),
+		       fields, ARRAY_SIZE(fields));
+	compare_counts(fixture, ours);
 }
 
 #define HANDLER LINUX_DRIVER("perf_ibs_handle_irq")

@@ -3,9 +3,9 @@
  * strict. */
 #include "validate/check.h"
 
-static struct subset completed(struct lab *lab, enum workload_id id)
+static struct subset completed(struct fixture *fixture, enum workload_id id)
 {
-	return those(in_code(lab, FETCH_TRACE(lab, id)), "fetch_completed");
+	return those(in_code(fixture, FETCH_TRACE(fixture, id)), "fetch_completed");
 }
 
 static bool is_on_a_jump(const struct zibs_sample *sample, const void *arg)
@@ -16,69 +16,70 @@ static bool is_on_a_jump(const struct zibs_sample *sample, const void *arg)
 	       (sample->ip - (uintptr_t)workload->code.start) % workload->stride < LINE_BYTES;
 }
 
-static void fetch_ip(struct lab *lab)
+static void fetch_ip(struct fixture *fixture)
 {
-	const struct trace *trace = FETCH_TRACE(lab, WORK_NEAR_JUMPS);
-	struct subset all = all_of(lab, trace);
+	const struct trace *trace = FETCH_TRACE(fixture, WORK_NEAR_JUMPS);
+	struct subset all = all_of(fixture, trace);
 
 	expect_that(all, OFTEN, "fetch_completed");
 	expect_test(those(all, "fetch_completed && !kernel"), MOSTLY,
 		    "the address is in a line that ran", is_on_a_jump, trace->workload);
 }
 
-static void fetch_phys_addr(struct lab *lab)
+static void fetch_phys_addr(struct fixture *fixture)
 {
 	struct request request = { WORK_NEAR_JUMPS, ZIBS_SAMPLER_FETCH, .periods = 400 };
 
-	expect_physical(lab, request, &lab_workload(lab, WORK_NEAR_JUMPS)->code, ZIBS_FIELD_IP);
+	expect_physical(fixture, request, &fixture_workload(fixture, WORK_NEAR_JUMPS)->code,
+			ZIBS_FIELD_IP);
 }
 
-static void fetch_icache(struct lab *lab)
+static void fetch_icache(struct fixture *fixture)
 {
-	if (zibs_cpu_has_erratum(&lab->cpu, 1238))
-		lab_skip(lab, "erratum 1238: %s", zibs_erratum_effect(1238));
-	expect_that(completed(lab, WORK_NEAR_JUMPS), BETWEEN(0, 40), "icache_miss");
-	expect_that(completed(lab, WORK_FAR_JUMPS), OFTEN, "icache_miss");
+	if (zibs_cpu_has_erratum(&fixture->cpu, 1238))
+		fixture_skip(fixture, "erratum 1238: %s", zibs_erratum_effect(1238));
+	expect_that(completed(fixture, WORK_NEAR_JUMPS), BETWEEN(0, 40), "icache_miss");
+	expect_that(completed(fixture, WORK_FAR_JUMPS), OFTEN, "icache_miss");
 }
 
 /* The mix's call keeps it out of Zen 4's loop buffer, which would fetch nothing. */
-static void fetch_op_cache(struct lab *lab)
+static void fetch_op_cache(struct fixture *fixture)
 {
-	expect_that(completed(lab, WORK_FAR_JUMPS), MOSTLY, "op_cache_miss");
-	expect_that(completed(lab, WORK_MIX), BETWEEN(0, 50), "op_cache_miss");
+	expect_that(completed(fixture, WORK_FAR_JUMPS), MOSTLY, "op_cache_miss");
+	expect_that(completed(fixture, WORK_MIX), BETWEEN(0, 50), "op_cache_miss");
 }
 
-static void fetch_l2(struct lab *lab)
+static void fetch_l2(struct fixture *fixture)
 {
-	expect_that(completed(lab, WORK_NEAR_JUMPS), BETWEEN(0, 10), "l2_miss");
-	expect_that(completed(lab, WORK_FLUSH), AT_TIMES, "l2_miss");
+	expect_that(completed(fixture, WORK_NEAR_JUMPS), BETWEEN(0, 10), "l2_miss");
+	expect_that(completed(fixture, WORK_FLUSH), AT_TIMES, "l2_miss");
 }
 
-static void fetch_l3(struct lab *lab)
+static void fetch_l3(struct fixture *fixture)
 {
-	expect_that(completed(lab, WORK_NEAR_JUMPS), BETWEEN(0, 10), "l3_miss");
-	expect_that(completed(lab, WORK_FLUSH), AT_TIMES, "l3_miss");
+	expect_that(completed(fixture, WORK_NEAR_JUMPS), BETWEEN(0, 10), "l3_miss");
+	expect_that(completed(fixture, WORK_FLUSH), AT_TIMES, "l3_miss");
 }
 
 /* Adjacent frames may share an entry, four at a time. */
-static void fetch_tlb(struct lab *lab)
+static void fetch_tlb(struct fixture *fixture)
 {
-	expect_that(those(completed(lab, WORK_NEAR_JUMPS), "tlb != null"), NEARLY_ALWAYS,
+	expect_that(those(completed(fixture, WORK_NEAR_JUMPS), "tlb != null"), NEARLY_ALWAYS,
 		    "tlb == l1");
-	expect_that(completed(lab, WORK_FAR_JUMPS), OFTEN, "tlb != l1");
+	expect_that(completed(fixture, WORK_FAR_JUMPS), OFTEN, "tlb != l1");
 }
 
-static void fetch_tlb_refill(struct lab *lab)
+static void fetch_tlb_refill(struct fixture *fixture)
 {
-	expect_that(those(completed(lab, WORK_FAR_JUMPS), "tlb != l1"), MOSTLY,
+	expect_that(those(completed(fixture, WORK_FAR_JUMPS), "tlb != l1"), MOSTLY,
 		    "tlb_refill_latency > 0");
 }
 
 /* Nothing is asked of a hit, which on Zen 5 takes 0 cycles. Erratum 1238 hides the cache's flag. */
-static void fetch_latency(struct lab *lab)
+static void fetch_latency(struct fixture *fixture)
 {
-	struct subset near = those(completed(lab, WORK_NEAR_JUMPS), "fetch_latency != null");
-	struct subset far = those(completed(lab, WORK_FAR_JUMPS),
+	struct subset near = those(completed(fixture, WORK_NEAR_JUMPS), "fetch_latency != null");
+	struct subset far = those(completed(fixture, WORK_FAR_JUMPS),
 				  "icache_miss || icache_miss == null && tlb != l1");
 
 	expect_enough(near);
@@ -87,30 +88,31 @@ static void fetch_latency(struct lab *lab)
 }
 
 /* On a Zen 5, a fifth of a compiler's fetches did not complete. */
-static void fetch_shares(struct lab *lab)
+static void fetch_shares(struct fixture *fixture)
 {
-	expect_that(in_code(lab, FETCH_TRACE(lab, WORK_NEAR_JUMPS)), MOSTLY, "fetch_completed");
-	expect_that(completed(lab, WORK_FAR_JUMPS), BETWEEN(25, 100), "tlb == miss");
+	expect_that(in_code(fixture, FETCH_TRACE(fixture, WORK_NEAR_JUMPS)), MOSTLY,
+		    "fetch_completed");
+	expect_that(completed(fixture, WORK_FAR_JUMPS), BETWEEN(25, 100), "tlb == miss");
 }
 
-static struct subset translated(struct lab *lab, enum workload_id id)
+static struct subset translated(struct fixture *fixture, enum workload_id id)
 {
-	struct subset samples = those(completed(lab, id), "page_size != null");
+	struct subset samples = those(completed(fixture, id), "page_size != null");
 
-	if (zibs_cpu_has_erratum(&lab->cpu, 1347))
-		expect(lab, true, "erratum 1347 is allowed for: %s", zibs_erratum_effect(1347));
+	if (zibs_cpu_has_erratum(&fixture->cpu, 1347))
+		expect(fixture, true, "erratum 1347 is allowed for: %s", zibs_erratum_effect(1347));
 	return samples;
 }
 
 /* One page alone, which no TLB can merge with its neighbours. */
-static void fetch_page_4k(struct lab *lab)
+static void fetch_page_4k(struct fixture *fixture)
 {
-	expect_that(translated(lab, WORK_MIX), NEARLY_ALWAYS, "page_size == 4K");
+	expect_that(translated(fixture, WORK_MIX), NEARLY_ALWAYS, "page_size == 4K");
 }
 
-static void fetch_page_2m(struct lab *lab)
+static void fetch_page_2m(struct fixture *fixture)
 {
-	struct subset samples = translated(lab, WORK_2M_JUMPS);
+	struct subset samples = translated(fixture, WORK_2M_JUMPS);
 
 	expect_that(samples, MOSTLY, "page_size == 2M");
 	expect_that(samples, NEVER, "page_size > 2M");

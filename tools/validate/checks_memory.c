@@ -10,51 +10,51 @@
 #define FROM_OWN_L3 "level in (l3, node-cache)"
 #define FROM_A_CACHE "level in (l3, peer-cache, node-cache, remote-cache)"
 
-static struct subset walk(struct lab *lab, enum workload_id id)
+static struct subset walk(struct fixture *fixture, enum workload_id id)
 {
-	return at_walk(lab, TRACE(lab, id));
+	return at_walk(fixture, TRACE(fixture, id));
 }
 
-static void memory_l1(struct lab *lab)
+static void memory_l1(struct fixture *fixture)
 {
-	expect_that(walk(lab, WORK_L1), NEARLY_ALWAYS, "level == l1");
+	expect_that(walk(fixture, WORK_L1), NEARLY_ALWAYS, "level == l1");
 }
 
-static void memory_l2(struct lab *lab)
+static void memory_l2(struct fixture *fixture)
 {
-	struct subset loads = walk(lab, WORK_L2);
+	struct subset loads = walk(fixture, WORK_L2);
 
 	expect_that(loads, BETWEEN(25, 100), "l1_miss");
 	expect_that(those(loads, "l1_miss"), MOSTLY, "level == l2");
 }
 
-static void memory_l3(struct lab *lab)
+static void memory_l3(struct fixture *fixture)
 {
-	struct subset loads = walk(lab, WORK_L3);
+	struct subset loads = walk(fixture, WORK_L3);
 
-	if (cache_bytes(lab->bound_to, 3) < 2 * loads.trace->workload->data.size)
-		lab_skip(lab, "the L3 cache is too small beside L2");
+	if (cache_bytes(fixture->bound_to, 3) < 2 * loads.trace->workload->data.size)
+		fixture_skip(fixture, "the L3 cache is too small beside L2");
 	expect_that(loads, BETWEEN(25, 100), "l2_miss");
 	expect_that(those(loads, "l2_miss"), OFTEN, FROM_OWN_L3);
 	/* No other core has touched this memory. */
 	expect_that(loads, BETWEEN(0, 25), "level in (peer-cache, remote-cache, io, peer-agent)");
 }
 
-static void memory_dram(struct lab *lab)
+static void memory_dram(struct fixture *fixture)
 {
-	struct subset loads = walk(lab, WORK_DRAM);
+	struct subset loads = walk(fixture, WORK_DRAM);
 
 	expect_that(loads, MOSTLY, "l1_miss && l2_miss && !joined_miss");
 	expect_that(loads, MOSTLY, FROM_MEMORY);
 	expect_that(loads, NEVER, "level in (io, uncached)");
 }
 
-static void memory_shares(struct lab *lab)
+static void memory_shares(struct fixture *fixture)
 {
-	expect_that(walk(lab, WORK_L2), BETWEEN(75, 100), "level == l2");
-	expect_that(walk(lab, WORK_L3), BETWEEN(60, 100), FROM_OWN_L3);
-	expect_that(walk(lab, WORK_DRAM), BETWEEN(70, 100), "level == dram");
-	expect_that(those(walk(lab, WORK_DRAM), FROM_MEMORY), MOSTLY, "open_misses in 1..4");
+	expect_that(walk(fixture, WORK_L2), BETWEEN(75, 100), "level == l2");
+	expect_that(walk(fixture, WORK_L3), BETWEEN(60, 100), FROM_OWN_L3);
+	expect_that(walk(fixture, WORK_DRAM), BETWEEN(70, 100), "level == dram");
+	expect_that(those(walk(fixture, WORK_DRAM), FROM_MEMORY), MOSTLY, "open_misses in 1..4");
 }
 
 static bool is_one_node(const struct zibs_topology *topology)
@@ -67,24 +67,24 @@ static bool is_one_node(const struct zibs_topology *topology)
 
 /* The pages were first touched from this CPU, but only a machine of one node must keep them near.
  */
-static void memory_local(struct lab *lab)
+static void memory_local(struct fixture *fixture)
 {
 	struct subset loads;
 
-	if (!is_one_node(&lab->topology) || lab->cpu.zen <= 1)
-		lab_skip(lab, "this machine may have several memory nodes");
-	loads = those(walk(lab, WORK_DRAM), "level == dram");
+	if (!is_one_node(&fixture->topology) || fixture->cpu.zen <= 1)
+		fixture_skip(fixture, "this machine may have several memory nodes");
+	loads = those(walk(fixture, WORK_DRAM), "level == dram");
 	expect_that(loads, BETWEEN(0, 10), "remote || remote_socket");
 }
 
-static void memory_first_touch(struct lab *lab)
+static void memory_first_touch(struct fixture *fixture)
 {
-	expect_that(those(walk(lab, WORK_DRAM), FROM_MEMORY), BETWEEN(0, 10), "remote");
+	expect_that(those(walk(fixture, WORK_DRAM), FROM_MEMORY), BETWEEN(0, 10), "remote");
 }
 
-static void memory_stores(struct lab *lab)
+static void memory_stores(struct fixture *fixture)
 {
-	expect_that(walk(lab, WORK_DRAM_STORES), OFTEN, "store && l1_miss");
+	expect_that(walk(fixture, WORK_DRAM_STORES), OFTEN, "store && l1_miss");
 }
 
 static bool retires_after_miss(const struct zibs_sample *sample, const void *arg G_GNUC_UNUSED)
@@ -102,12 +102,12 @@ static uint64_t latency_of(struct subset loads, const char *source)
 	return median(served, ZIBS_FIELD_MISS_LATENCY);
 }
 
-static void memory_latency(struct lab *lab)
+static void memory_latency(struct fixture *fixture)
 {
-	uint64_t l2 = latency_of(walk(lab, WORK_L2), "level == l2");
-	uint64_t dram = latency_of(walk(lab, WORK_DRAM), FROM_MEMORY);
+	uint64_t l2 = latency_of(walk(fixture, WORK_L2), "level == l2");
+	uint64_t dram = latency_of(walk(fixture, WORK_DRAM), FROM_MEMORY);
 
-	expect(lab, dram > 2 * l2,
+	expect(fixture, dram > 2 * l2,
 	       "median miss latency is %" PRIu64 " cycles from L2 and %" PRIu64
 	       " from memory; expected more than twice as much",
 	       l2, dram);
@@ -117,17 +117,18 @@ static void expect_median(struct subset of, enum zibs_field field, uint64_t leas
 {
 	uint64_t found = median(of, field);
 
-	expect(of.lab, found >= least && found <= most,
+	expect(of.fixture, found >= least && found <= most,
 	       "%s: median %s is %" PRIu64 "; expected %" PRIu64 " to %" PRIu64, of.name,
 	       zibs_field_info(field)->name, found, least, most);
 }
 
 /* A busy Zen 5 had medians of 12, 47 and 711 cycles, and tails of thousands at every level. */
-static void memory_latencies(struct lab *lab)
+static void memory_latencies(struct fixture *fixture)
 {
-	expect_median(those(walk(lab, WORK_L2), "level == l2"), ZIBS_FIELD_MISS_LATENCY, 5, 40);
-	expect_median(those(walk(lab, WORK_L3), FROM_OWN_L3), ZIBS_FIELD_MISS_LATENCY, 25, 120);
-	expect_median(those(walk(lab, WORK_DRAM), FROM_MEMORY), ZIBS_FIELD_MISS_LATENCY, 150, 1200);
+	expect_median(those(walk(fixture, WORK_L2), "level == l2"), ZIBS_FIELD_MISS_LATENCY, 5, 40);
+	expect_median(those(walk(fixture, WORK_L3), FROM_OWN_L3), ZIBS_FIELD_MISS_LATENCY, 25, 120);
+	expect_median(those(walk(fixture, WORK_DRAM), FROM_MEMORY), ZIBS_FIELD_MISS_LATENCY, 150,
+		      1200);
 }
 
 struct rival {
@@ -147,41 +148,41 @@ static void *keep_writing(void *arg)
 	return NULL;
 }
 
-static bool find_other_core(const struct lab *lab, unsigned int *found)
+static bool find_other_core(const struct fixture *fixture, unsigned int *found)
 {
-	const struct zibs_cpu_place *places = lab->topology.places;
+	const struct zibs_cpu_place *places = fixture->topology.places;
 
-	for_each_cpu(cpu, &lab->allowed) {
+	for_each_cpu(cpu, &fixture->allowed) {
 		*found = cpu;
-		if (MAX(cpu, lab->bound_to) < lab->topology.count &&
-		    places[cpu].core != places[lab->bound_to].core)
+		if (MAX(cpu, fixture->bound_to) < fixture->topology.count &&
+		    places[cpu].core != places[fixture->bound_to].core)
 			return true;
 	}
 	return false;
 }
 
-static void memory_sharing(struct lab *lab)
+static void memory_sharing(struct fixture *fixture)
 {
-	struct workload *workload = lab_workload(lab, WORK_ONE_LINE);
+	struct workload *workload = fixture_workload(fixture, WORK_ONE_LINE);
 	struct rival rival = { 0 };
 	struct subset loads;
 	GThread *thread;
 
-	if (!find_other_core(lab, &rival.cpu))
-		lab_skip(lab, "it needs a second core");
-	if (lab_stopped(lab))
+	if (!find_other_core(fixture, &rival.cpu))
+		fixture_skip(fixture, "it needs a second core");
+	if (fixture_stopped(fixture))
 		return;
 	rival.word = (uint64_t *)workload->data.start + 1;
 	thread = g_thread_new("rival", keep_writing, &rival);
 	while (!rival.started)
 		g_thread_yield();
-	loads = walk(lab, WORK_ONE_LINE);
+	loads = walk(fixture, WORK_ONE_LINE);
 	rival.stop = true;
 	g_thread_join(thread);
 
 	expect_that(loads, AT_TIMES, FROM_A_CACHE);
-	if (lab->cpu.errata & ZIBS_QUIRK_NO_HITM)
-		expect(lab, true, "Zen 3 does not say whether a line was modified");
+	if (fixture->cpu.errata & ZIBS_QUIRK_NO_HITM)
+		expect(fixture, true, "Zen 3 does not say whether a line was modified");
 	else
 		expect_that(loads, AT_TIMES, "hitm");
 }
@@ -219,26 +220,26 @@ static uint64_t *read_frames(const struct region *region, size_t pages)
 	return frames;
 }
 
-void expect_physical(struct lab *lab, struct request request, const struct region *region,
+void expect_physical(struct fixture *fixture, struct request request, const struct region *region,
 		     enum zibs_field virtual)
 {
 	size_t pages = (region->size + PAGE_BYTES - 1) / PAGE_BYTES;
 	g_autofree uint64_t *before = read_frames(region, pages);
-	const struct trace *trace = lab_trace(lab, request);
+	const struct trace *trace = fixture_trace(fixture, request);
 	g_autofree uint64_t *after = read_frames(region, pages);
 	struct page_table table = { region, virtual, after };
 	uint64_t start = (uintptr_t)region->start;
 	struct subset samples;
 
-	if (lab_stopped(lab))
+	if (fixture_stopped(fixture))
 		return;
-	samples = those(all_of(lab, trace), "%s in %#" PRIx64 "..%#" PRIx64,
+	samples = those(all_of(fixture, trace), "%s in %#" PRIx64 "..%#" PRIx64,
 			zibs_field_info(virtual)->name, start, start + region->size - 1);
 	samples.name = trace->workload->name;
 	if (memcmp(before, after, pages * sizeof(*after)) != 0)
-		lab_skip(lab, "the kernel moved the pages during the run");
+		fixture_skip(fixture, "the kernel moved the pages during the run");
 	if (!after[0] && !those(samples, "phys_addr != null").count)
-		lab_skip(lab, "physical addresses are withheld from this user");
+		fixture_skip(fixture, "physical addresses are withheld from this user");
 	expect_that(samples, MOSTLY, "phys_addr != null");
 	expect_test(those(samples, "phys_addr != null"), ALWAYS,
 		    after[0] ? "phys_addr is as in /proc/self/pagemap" :
@@ -246,28 +247,29 @@ void expect_physical(struct lab *lab, struct request request, const struct regio
 		    agrees_with_page_table, &table);
 }
 
-static void memory_phys_addr(struct lab *lab)
+static void memory_phys_addr(struct fixture *fixture)
 {
 	struct request request = { WORK_L2, .periods = 400 };
 
-	expect_physical(lab, request, &lab_workload(lab, WORK_L2)->data, ZIBS_FIELD_DATA_ADDR);
+	expect_physical(fixture, request, &fixture_workload(fixture, WORK_L2)->data,
+			ZIBS_FIELD_DATA_ADDR);
 }
 
-static void memory_tlb(struct lab *lab)
+static void memory_tlb(struct fixture *fixture)
 {
-	struct subset near = walk(lab, WORK_L2_TLB);
-	struct subset far = walk(lab, WORK_PAST_TLB);
+	struct subset near = walk(fixture, WORK_L2_TLB);
+	struct subset far = walk(fixture, WORK_PAST_TLB);
 
-	expect_that(walk(lab, WORK_L1), NEARLY_ALWAYS, "tlb == l1");
+	expect_that(walk(fixture, WORK_L1), NEARLY_ALWAYS, "tlb == l1");
 	expect_that(near, MOSTLY, "tlb == l2");
 	expect_that(far, MOSTLY, "tlb == miss");
 }
 
-static void memory_tlb_refill(struct lab *lab)
+static void memory_tlb_refill(struct fixture *fixture)
 {
-	struct subset walked = those(walk(lab, WORK_PAST_TLB), "tlb == miss");
-	uint64_t from_l2 =
-		median(those(walk(lab, WORK_L2_TLB), "tlb == l2"), ZIBS_FIELD_TLB_REFILL_LATENCY);
+	struct subset walked = those(walk(fixture, WORK_PAST_TLB), "tlb == miss");
+	uint64_t from_l2 = median(those(walk(fixture, WORK_L2_TLB), "tlb == l2"),
+				  ZIBS_FIELD_TLB_REFILL_LATENCY);
 
 	expect_that(walked, MOSTLY, "tlb_refill_latency > %" PRIu64, from_l2);
 }
@@ -279,22 +281,22 @@ static void expect_page_size(struct subset loads, uint64_t bytes)
 	expect_that(loads, NEVER, "page_size > %" PRIu64, bytes);
 }
 
-static void memory_page_4k(struct lab *lab)
+static void memory_page_4k(struct fixture *fixture)
 {
-	expect_page_size(walk(lab, WORK_L1), KIB(4));
-	expect_page_size(walk(lab, WORK_L2_TLB), KIB(4));
-	if (lab->cpu.ibs_caps & ZIBS_CAP_PAGE_SIZE)
-		expect_page_size(walk(lab, WORK_PAST_TLB), KIB(4));
+	expect_page_size(walk(fixture, WORK_L1), KIB(4));
+	expect_page_size(walk(fixture, WORK_L2_TLB), KIB(4));
+	if (fixture->cpu.ibs_caps & ZIBS_CAP_PAGE_SIZE)
+		expect_page_size(walk(fixture, WORK_PAST_TLB), KIB(4));
 }
 
-static void memory_page_2m(struct lab *lab)
+static void memory_page_2m(struct fixture *fixture)
 {
-	expect_page_size(at_walk(lab, TRACE(lab, WORK_2M_PAGE, .periods = 400)), MIB(2));
+	expect_page_size(at_walk(fixture, TRACE(fixture, WORK_2M_PAGE, .periods = 400)), MIB(2));
 }
 
-static void memory_page_1g(struct lab *lab)
+static void memory_page_1g(struct fixture *fixture)
 {
-	expect_page_size(at_walk(lab, TRACE(lab, WORK_1G_PAGE, .periods = 400)), GIB(1));
+	expect_page_size(at_walk(fixture, TRACE(fixture, WORK_1G_PAGE, .periods = 400)), GIB(1));
 }
 
 #define MEM_LVL LINUX_DRIVER("perf_ibs_get_mem_lvl")

@@ -16,24 +16,26 @@ static bool may_fuse_onward(const struct site *site)
 }
 
 /* A fused pair is sampled at one of its two addresses. */
-static struct subset branches_at(struct lab *lab, const struct trace *trace,
+static struct subset branches_at(struct fixture *fixture, const struct trace *trace,
 				 const struct site *site)
 {
 	const struct site *first = is(site, STEP_FUSES) ? site - 1 : site;
-	struct subset some = those(all_of(lab, trace), "branch && ip in %#" PRIx64 "..%#" PRIx64,
-				   first->address, site->address);
+	struct subset some =
+		those(all_of(fixture, trace), "branch && ip in %#" PRIx64 "..%#" PRIx64,
+		      first->address, site->address);
 
-	some.name = at_site(lab, trace, site).name;
+	some.name = at_site(fixture, trace, site).name;
 	return some;
 }
 
 /* That the instructions with @trait, and no others, meet @condition. Those of @exempt may. */
-static void expect_trait(struct lab *lab, uint32_t trait, const char *condition, uint32_t exempt)
+static void expect_trait(struct fixture *fixture, uint32_t trait, const char *condition,
+			 uint32_t exempt)
 {
-	const struct trace *trace = MIX_TRACE(lab);
+	const struct trace *trace = MIX_TRACE(fixture);
 
 	for_each_site(site, trace) {
-		struct subset samples = at_site(lab, trace, site);
+		struct subset samples = at_site(fixture, trace, site);
 
 		if (is(site, trait) && expect_enough(samples))
 			expect_that(samples, is(site, STEP_SEVERAL) ? AT_TIMES : ALWAYS, "%s",
@@ -69,51 +71,52 @@ static bool is_in_process(const struct zibs_sample *sample, const void *workload
 	return workload_holds(workload, sample->ip) || dladdr((void *)(uintptr_t)sample->ip, &info);
 }
 
-static void op_ip(struct lab *lab)
+static void op_ip(struct fixture *fixture)
 {
-	const struct trace *trace = MIX_TRACE(lab);
-	struct subset all = all_of(lab, trace);
+	const struct trace *trace = MIX_TRACE(fixture);
+	struct subset all = all_of(fixture, trace);
 	struct subset user = those(all, "kernel == false");
 
 	expect_test(all, MOSTLY, "the address is in the workload", is_in_workload, trace->workload);
 	expect_test(user, ALWAYS, "the address is in this process's code", is_in_process,
 		    trace->workload);
-	expect_test(in_code(lab, trace), ALWAYS, "the address starts an instruction that ran",
+	expect_test(in_code(fixture, trace), ALWAYS, "the address starts an instruction that ran",
 		    is_live_instruction, trace);
 	expect_that(all, NEARLY_ALWAYS, "ip != null");
 }
 
-static void op_invalid_ips(struct lab *lab)
+static void op_invalid_ips(struct fixture *fixture)
 {
-	expect_that(all_of(lab, MIX_TRACE(lab)), BETWEEN(0, 0.5), "ip == null");
+	expect_that(all_of(fixture, MIX_TRACE(fixture)), BETWEEN(0, 0.5), "ip == null");
 }
 
-static void op_loads(struct lab *lab)
+static void op_loads(struct fixture *fixture)
 {
-	expect_trait(lab, STEP_LOAD, "load", STEP_PREFETCH);
+	expect_trait(fixture, STEP_LOAD, "load", STEP_PREFETCH);
 }
 
-static void op_stores(struct lab *lab)
+static void op_stores(struct fixture *fixture)
 {
-	expect_trait(lab, STEP_STORE, "store", 0);
+	expect_trait(fixture, STEP_STORE, "store", 0);
 }
 
 /* Zen 1 splits 32 bytes into two ops, and some later parts split 64. */
-static unsigned int least_width(const struct lab *lab, const struct step *step)
+static unsigned int least_width(const struct fixture *fixture, const struct step *step)
 {
-	return step->width == 64 || (step->width == 32 && lab->cpu.zen <= 1) ? step->width / 2U :
-									       step->width;
+	return step->width == 64 || (step->width == 32 && fixture->cpu.zen <= 1) ?
+		       step->width / 2U :
+		       step->width;
 }
 
-static void op_data_addr(struct lab *lab)
+static void op_data_addr(struct fixture *fixture)
 {
-	const struct trace *trace = MIX_TRACE(lab);
-	struct subset walk = at_walk(lab, TRACE(lab, WORK_L2));
+	const struct trace *trace = MIX_TRACE(fixture);
+	struct subset walk = at_walk(fixture, TRACE(fixture, WORK_L2));
 	uint64_t start = (uintptr_t)walk.trace->workload->data.start;
 
 	for_each_site(site, trace) {
 		uint64_t address = (uintptr_t)trace->workload->data.start + site->step->offset;
-		struct subset accesses = those(at_site(lab, trace, site), "load || store");
+		struct subset accesses = those(at_site(fixture, trace, site), "load || store");
 
 		if (!site->step->width)
 			continue;
@@ -122,7 +125,7 @@ static void op_data_addr(struct lab *lab)
 			expect_that(accesses, MOSTLY, "data_addr != null");
 		expect_that(those(accesses, "data_addr != null"), ALWAYS,
 			    "data_addr in (%#" PRIx64 ", %#" PRIx64 ")", address,
-			    address + site->step->width - least_width(lab, site->step));
+			    address + site->step->width - least_width(fixture, site->step));
 	}
 	expect_that(those(walk, "data_addr != null"), ALWAYS,
 		    "data_addr in %#" PRIx64 "..%#" PRIx64, start,
@@ -131,18 +134,18 @@ static void op_data_addr(struct lab *lab)
 		    start + walk.trace->workload->mask / 2);
 }
 
-static void op_width(struct lab *lab)
+static void op_width(struct fixture *fixture)
 {
-	const struct trace *trace = MIX_TRACE(lab);
+	const struct trace *trace = MIX_TRACE(fixture);
 
 	for_each_site(site, trace) {
-		struct subset samples = at_site(lab, trace, site);
+		struct subset samples = at_site(fixture, trace, site);
 
 		if (!site->step->width || is(site, STEP_MISALIGNED))
 			continue;
 		expect_that(samples, is(site, STEP_SEVERAL) ? AT_TIMES : MOSTLY, "width != null");
 		expect_that(those(samples, "width != null"), ALWAYS, "width in %u..%u",
-			    least_width(lab, site->step), site->step->width);
+			    least_width(fixture, site->step), site->step->width);
 	}
 }
 
@@ -151,34 +154,34 @@ static bool is_prefetch(const struct zibs_sample *sample, const void *arg G_GNUC
 	return bits(sample, OP_SW_PF);
 }
 
-static void op_access_kinds(struct lab *lab)
+static void op_access_kinds(struct fixture *fixture)
 {
-	const struct trace *trace = MIX_TRACE(lab);
+	const struct trace *trace = MIX_TRACE(fixture);
 
-	expect_trait(lab, STEP_LOCKED, "locked", 0);
-	expect_trait(lab, 0, "prefetch", STEP_PREFETCH);
-	expect_trait(lab, 0, "misaligned", STEP_MISALIGNED);
-	expect_trait(lab, 0, "uncached || write_combining", STEP_STREAMING);
+	expect_trait(fixture, STEP_LOCKED, "locked", 0);
+	expect_trait(fixture, 0, "prefetch", STEP_PREFETCH);
+	expect_trait(fixture, 0, "misaligned", STEP_MISALIGNED);
+	expect_trait(fixture, 0, "uncached || write_combining", STEP_STREAMING);
 	for_each_site(site, trace) {
 		if (is(site, STEP_PREFETCH))
-			expect_test(at_site(lab, trace, site), AT_TIMES, "SwPf is set", is_prefetch,
-				    NULL);
+			expect_test(at_site(fixture, trace, site), AT_TIMES, "SwPf is set",
+				    is_prefetch, NULL);
 		if (is(site, STEP_MISALIGNED))
-			expect_that(at_site(lab, trace, site), MOSTLY, "misaligned");
+			expect_that(at_site(fixture, trace, site), MOSTLY, "misaligned");
 	}
 }
 
-static void op_streaming(struct lab *lab)
+static void op_streaming(struct fixture *fixture)
 {
-	expect_trait(lab, STEP_STREAMING, "streaming", 0);
+	expect_trait(fixture, STEP_STREAMING, "streaming", 0);
 }
 
-static void op_branches(struct lab *lab)
+static void op_branches(struct fixture *fixture)
 {
-	const struct trace *trace = MIX_TRACE(lab);
+	const struct trace *trace = MIX_TRACE(fixture);
 
 	for_each_site(site, trace) {
-		struct subset samples = at_site(lab, trace, site);
+		struct subset samples = at_site(fixture, trace, site);
 		struct subset branches;
 
 		if (!is(site, STEP_BRANCH)) {
@@ -186,7 +189,7 @@ static void op_branches(struct lab *lab)
 				    may_fuse_onward(site) ? "branch && !fused" : "branch");
 			continue;
 		}
-		branches = branches_at(lab, trace, site);
+		branches = branches_at(fixture, trace, site);
 		expect_enough(branches);
 		if (!is(site, STEP_SEVERAL))
 			expect_that(samples, ALWAYS, "branch");
@@ -202,27 +205,27 @@ static void op_branches(struct lab *lab)
 	}
 }
 
-static void op_mispredictions(struct lab *lab)
+static void op_mispredictions(struct fixture *fixture)
 {
-	const struct trace *trace = MIX_TRACE(lab);
+	const struct trace *trace = MIX_TRACE(fixture);
 
 	for_each_site(site, trace)
 		if (is(site, STEP_BRANCH))
-			expect_that(branches_at(lab, trace, site),
+			expect_that(branches_at(fixture, trace, site),
 				    is(site, STEP_RANDOM) ? BETWEEN(15, 85) : BETWEEN(0, 20),
 				    "mispredicted");
 }
 
-static void op_targets(struct lab *lab)
+static void op_targets(struct fixture *fixture)
 {
-	const struct trace *trace = MIX_TRACE(lab);
+	const struct trace *trace = MIX_TRACE(fixture);
 
 	for_each_site(site, trace) {
 		struct subset branches;
 
 		if (!is(site, STEP_BRANCH))
 			continue;
-		branches = branches_at(lab, trace, site);
+		branches = branches_at(fixture, trace, site);
 		expect_enough(branches);
 		expect_that(those(branches, "taken"), ALWAYS, "target == %#" PRIx64, site->target);
 		/* Linux allows for a target of 0. */
@@ -232,29 +235,29 @@ static void op_targets(struct lab *lab)
 }
 
 /* Real parts also flag pairs without a branch, and no document lists those. */
-static void op_fusion(struct lab *lab)
+static void op_fusion(struct fixture *fixture)
 {
-	expect_trait(lab, 0, "fused && branch", STEP_FUSES);
+	expect_trait(fixture, 0, "fused && branch", STEP_FUSES);
 }
 
-static void op_fusion_rate(struct lab *lab)
+static void op_fusion_rate(struct fixture *fixture)
 {
-	const struct trace *trace = MIX_TRACE(lab);
+	const struct trace *trace = MIX_TRACE(fixture);
 
 	for_each_site(site, trace)
 		if (is(site, STEP_FUSES) && is(site, STEP_BRANCH) &&
 		    !is(site, STEP_TAKEN | STEP_RANDOM))
-			expect_that(branches_at(lab, trace, site), MOSTLY, "fused");
+			expect_that(branches_at(fixture, trace, site), MOSTLY, "fused");
 }
 
-static void op_microcode(struct lab *lab)
+static void op_microcode(struct fixture *fixture)
 {
-	const struct trace *trace = TRACE(lab, WORK_MICROCODE, .periods = 300);
+	const struct trace *trace = TRACE(fixture, WORK_MICROCODE, .periods = 300);
 
-	expect_trait(lab, 0, "microcode", STEP_SEVERAL);
+	expect_trait(fixture, 0, "microcode", STEP_SEVERAL);
 	for_each_site(site, trace)
 		if (is(site, STEP_MICROCODED))
-			expect_that(at_site(lab, trace, site), MOSTLY, "microcode");
+			expect_that(at_site(fixture, trace, site), MOSTLY, "microcode");
 }
 
 static bool completes_after_tagging(const struct zibs_sample *sample, const void *arg G_GNUC_UNUSED)
@@ -263,9 +266,9 @@ static bool completes_after_tagging(const struct zibs_sample *sample, const void
 }
 
 /* Not always: nothing says whether these 16-bit counts saturate or wrap. */
-static void op_retirement(struct lab *lab)
+static void op_retirement(struct fixture *fixture)
 {
-	struct subset samples = in_code(lab, MIX_TRACE(lab));
+	struct subset samples = in_code(fixture, MIX_TRACE(fixture));
 
 	expect_that(samples, BETWEEN(99, 100), "tag_to_retire > 0");
 	expect_that(samples, AT_TIMES, "completion_to_retire > 0");

@@ -113,14 +113,15 @@ static const struct argp argp = {
 	.children = (const struct argp_child[]){ { .argp = &format_argp }, { 0 } },
 };
 
-static int save_bundle(struct output *output, const struct lab *lab, const struct results *results)
+static int save_bundle(struct output *output, const struct fixture *fixture,
+		       const struct results *results)
 {
-	g_autofree char *text = bundle_text(lab, results);
+	g_autofree char *text = bundle_text(fixture, results);
 
 	return output_save(output, text);
 }
 
-static int validate(struct lab *lab, const struct options *options, const GPtrArray *checks)
+static int validate(struct fixture *fixture, const struct options *options, const GPtrArray *checks)
 {
 	struct results results;
 	struct output bundle;
@@ -130,9 +131,9 @@ static int validate(struct lab *lab, const struct options *options, const GPtrAr
 
 	if (status)
 		return status;
-	lab->force_fetch = options->force && !zibs_cpu_has(&lab->cpu, ZIBS_FEATURE_FETCH);
-	suite_run(lab, checks, options->verbose, &results);
-	status = options->bundle ? save_bundle(&bundle, lab, &results) : 0;
+	fixture->force_fetch = options->force && !zibs_cpu_has(&fixture->cpu, ZIBS_FEATURE_FETCH);
+	suite_run(fixture, checks, options->verbose, &results);
+	status = options->bundle ? save_bundle(&bundle, fixture, &results) : 0;
 	if (results.failed)
 		status = EXIT_FAILURE;
 	results_release(&results);
@@ -145,7 +146,7 @@ static int run(int argc, char **argv)
 	g_autoptr(GPtrArray) checks = NULL;
 	struct options options = { .only = only, .cpu = -1 };
 	struct zibs_error err;
-	struct lab lab;
+	struct fixture fixture;
 	int status;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &options);
@@ -163,11 +164,11 @@ static int run(int argc, char **argv)
 				  "--csv and --json go with --list; results are KTAP");
 	if (!g_strcmp0(options.bundle, "-"))
 		return fail_usage("name a file", "--bundle: standard output has the KTAP");
-	if (lab_open(&lab, options.source, options.cpu, &err))
+	if (fixture_open(&fixture, options.source, options.cpu, &err))
 		status = fail_error(&err);
 	else
-		status = validate(&lab, &options, checks);
-	lab_close(&lab);
+		status = validate(&fixture, &options, checks);
+	fixture_close(&fixture);
 	return status;
 }
 

@@ -7,12 +7,12 @@
 #define ENOUGH 10
 #define OFFENDERS_SHOWN 3
 
-struct subset all_of(struct lab *lab, const struct trace *trace)
+struct subset all_of(struct fixture *fixture, const struct trace *trace)
 {
-	struct subset all = { lab, trace, trace->workload->name, trace->samples->len, NULL };
+	struct subset all = { fixture, trace, trace->workload->name, trace->samples->len, NULL };
 
 	all.samples = g_new(const struct zibs_sample *, all.count);
-	g_ptr_array_add(lab->scratch, all.samples);
+	g_ptr_array_add(fixture->scratch, all.samples);
 	for (size_t i = 0; i < all.count; i++)
 		all.samples[i] = trace_sample(trace, i);
 	return all;
@@ -24,7 +24,7 @@ static struct subset passing(struct subset from, bool outcome, sample_test test,
 
 	some.count = 0;
 	some.samples = g_new(const struct zibs_sample *, from.count);
-	g_ptr_array_add(from.lab->scratch, some.samples);
+	g_ptr_array_add(from.fixture->scratch, some.samples);
 	for (size_t i = 0; i < from.count; i++)
 		if (test(from.samples[i], arg) == outcome)
 			some.samples[some.count++] = from.samples[i];
@@ -36,9 +36,9 @@ static bool is_in_code(const struct zibs_sample *sample, const void *workload)
 	return workload_holds(workload, sample->ip);
 }
 
-struct subset in_code(struct lab *lab, const struct trace *trace)
+struct subset in_code(struct fixture *fixture, const struct trace *trace)
 {
-	return passing(all_of(lab, trace), true, is_in_code, trace->workload);
+	return passing(all_of(fixture, trace), true, is_in_code, trace->workload);
 }
 
 static bool is_at(const struct zibs_sample *sample, const void *site)
@@ -46,20 +46,20 @@ static bool is_at(const struct zibs_sample *sample, const void *site)
 	return sample->ip == ((const struct site *)site)->address;
 }
 
-struct subset at_site(struct lab *lab, const struct trace *trace, const struct site *site)
+struct subset at_site(struct fixture *fixture, const struct trace *trace, const struct site *site)
 {
-	struct subset some = passing(all_of(lab, trace), true, is_at, site);
+	struct subset some = passing(all_of(fixture, trace), true, is_at, site);
 
-	some.name = lab_text(lab, "%s at `%s`", some.name, site->step->text);
+	some.name = fixture_text(fixture, "%s at `%s`", some.name, site->step->text);
 	return some;
 }
 
-struct subset at_walk(struct lab *lab, const struct trace *trace)
+struct subset at_walk(struct fixture *fixture, const struct trace *trace)
 {
 	for_each_site(site, trace)
 		if (site->step->traits & STEP_WALKS)
-			return at_site(lab, trace, site);
-	return all_of(lab, &lab->nothing);
+			return at_site(fixture, trace, site);
+	return all_of(fixture, &fixture->nothing);
 }
 
 static struct where *compile(const char *condition)
@@ -87,7 +87,7 @@ struct subset those(struct subset from, const char *condition, ...)
 	struct subset some = passing(from, true, meets, where);
 
 	where_free(where);
-	some.name = lab_text(from.lab, "%s, with %s", from.name, text);
+	some.name = fixture_text(from.fixture, "%s, with %s", from.name, text);
 	return some;
 }
 
@@ -120,20 +120,20 @@ uint64_t median(struct subset of, enum zibs_field field)
 	return values[count / 2];
 }
 
-static const char *bounds_text(struct lab *lab, struct bounds bounds)
+static const char *bounds_text(struct fixture *fixture, struct bounds bounds)
 {
 	if (bounds.least == bounds.most)
 		return bounds.least ? "all" : "none";
 	if (bounds.most < 100)
-		return lab_text(lab, "%g to %g%%", bounds.least, bounds.most);
-	return bounds.least < 1 ? "some" : lab_text(lab, "at least %g%%", bounds.least);
+		return fixture_text(fixture, "%g to %g%%", bounds.least, bounds.most);
+	return bounds.least < 1 ? "some" : fixture_text(fixture, "at least %g%%", bounds.least);
 }
 
 /* Erratum 1285 can silence a CPU; only the module notices. */
-static void explain_shortage(struct lab *lab, const struct trace *trace)
+static void explain_shortage(struct fixture *fixture, const struct trace *trace)
 {
-	if (trace->request.source == ZIBS_SOURCE_PERF && zibs_cpu_has_erratum(&lab->cpu, 1285))
-		expect(lab, false, DETAIL "if samples are missing, erratum 1285 may be why: %s",
+	if (trace->request.source == ZIBS_SOURCE_PERF && zibs_cpu_has_erratum(&fixture->cpu, 1285))
+		expect(fixture, false, DETAIL "if samples are missing, erratum 1285 may be why: %s",
 		       zibs_erratum_effect(1285));
 }
 
@@ -141,30 +141,30 @@ bool expect_enough(struct subset of)
 {
 	if (of.count >= ENOUGH)
 		return true;
-	expect(of.lab, false, "%s: only %zu samples, of %u in the run", of.name, of.count,
+	expect(of.fixture, false, "%s: only %zu samples, of %u in the run", of.name, of.count,
 	       of.trace->samples->len);
-	explain_shortage(of.lab, of.trace);
+	explain_shortage(of.fixture, of.trace);
 	return false;
 }
 
-void need_whole(struct lab *lab, const struct trace *trace)
+void need_whole(struct fixture *fixture, const struct trace *trace)
 {
 	if (trace->gaps || trace->lost)
-		lab_skip(lab,
-			 "the run had %" PRIu64 " gaps, such as throttles, and lost %" PRIu64
-			 " samples",
-			 trace->gaps, trace->lost);
+		fixture_skip(fixture,
+			     "the run had %" PRIu64 " gaps, such as throttles, and lost %" PRIu64
+			     " samples",
+			     trace->gaps, trace->lost);
 }
 
 static void show_offenders(struct subset offenders)
 {
-	const struct zibs_cpuid *id = &offenders.lab->cpu.id;
+	const struct zibs_cpuid *id = &offenders.fixture->cpu.id;
 
 	for (size_t i = 0; i < MIN(offenders.count, OFFENDERS_SHOWN); i++) {
 		g_autofree char *registers = sample_registers(offenders.samples[i]);
 
-		expect(offenders.lab, false, DETAIL "zibs decode --cpu %Xh/%02Xh %s", id->family,
-		       id->model, registers);
+		expect(offenders.fixture, false, DETAIL "zibs decode --cpu %Xh/%02Xh %s",
+		       id->family, id->model, registers);
 	}
 }
 
@@ -176,9 +176,9 @@ void expect_test(struct subset of, struct bounds bounds, const char *claim, samp
 
 	if (bounds.least == bounds.most ? !of.count : !expect_enough(of))
 		return;
-	if (!expect(of.lab, found >= bounds.least && found <= bounds.most,
+	if (!expect(of.fixture, found >= bounds.least && found <= bounds.most,
 		    "%s: %s in %zu of %zu samples (%.1f%%); expected %s", of.name, claim, count,
-		    of.count, found, bounds_text(of.lab, bounds)))
+		    of.count, found, bounds_text(of.fixture, bounds)))
 		show_offenders(passing(of, found > bounds.most, test, arg));
 }
 

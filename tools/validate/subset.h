@@ -3,11 +3,11 @@
 #ifndef ZIBS_VALIDATE_SUBSET_H
 #define ZIBS_VALIDATE_SUBSET_H
 
-#include "validate/lab.h"
+#include "validate/fixture.h"
 
 /* A subset lasts until its check ends. */
 struct subset {
-	struct lab *lab;
+	struct fixture *fixture;
 	const struct trace *trace;
 	const char *name;
 	size_t count;
@@ -20,11 +20,11 @@ typedef bool (*sample_test)(const struct zibs_sample *sample, const void *arg);
 	for (const struct site *(each) = workload_site((trace)->workload, 0); \
 	     (each) != workload_site((trace)->workload, (trace)->workload->sites->len); (each)++)
 
-struct subset all_of(struct lab *lab, const struct trace *trace);
+struct subset all_of(struct fixture *fixture, const struct trace *trace);
 /* Those in the workload's code; at one instruction; at the access that walks. */
-struct subset in_code(struct lab *lab, const struct trace *trace);
-struct subset at_site(struct lab *lab, const struct trace *trace, const struct site *site);
-struct subset at_walk(struct lab *lab, const struct trace *trace);
+struct subset in_code(struct fixture *fixture, const struct trace *trace);
+struct subset at_site(struct fixture *fixture, const struct trace *trace, const struct site *site);
+struct subset at_walk(struct fixture *fixture, const struct trace *trace);
 __printf(2, 3) struct subset those(struct subset from, const char *condition, ...);
 
 /* In percent; 0 of nothing. */
@@ -55,6 +55,6 @@ void expect_test(struct subset of, struct bounds bounds, const char *claim, samp
 		 const void *arg);
 bool expect_enough(struct subset of);
 /* For a count that may be short: skips the check if @trace is known to lack samples. */
-void need_whole(struct lab *lab, const struct trace *trace);
+void need_whole(struct fixture *fixture, const struct trace *trace);
 
 #endif

@@ -83,9 +83,9 @@ static __printf(3, 4) void say(const struct printer *printer, bool shown, const 
 	}
 }
 
-static void say_header(const struct printer *printer, const struct lab *lab, size_t count)
+static void say_header(const struct printer *printer, const struct fixture *fixture, size_t count)
 {
-	const struct zibs_cpuid *id = &lab->cpu.id;
+	const struct zibs_cpuid *id = &fixture->cpu.id;
 	struct utsname names = { 0 };
 	unsigned int erratum;
 
@@ -93,11 +93,12 @@ static void say_header(const struct printer *printer, const struct lab *lab, siz
 	say(printer, true, "KTAP version 1");
 	say(printer, true, "1..%zu", count);
 	say(printer, true, "# %s: family %Xh model %02Xh stepping %u, IBS capabilities %#x",
-	    id->brand, id->family, id->model, id->stepping, lab->cpu.ibs_caps);
+	    id->brand, id->family, id->model, id->stepping, fixture->cpu.ibs_caps);
 	say(printer, true, "# zibs %s on Linux %s, through %s, on CPU %u", zibs_version(),
-	    names.release, lab->source == ZIBS_SOURCE_PERF ? "perf's driver" : "the zibs module",
-	    lab->bound_to);
-	for (unsigned int i = 0; (erratum = zibs_cpu_erratum(&lab->cpu, i)); i++)
+	    names.release,
+	    fixture->source == ZIBS_SOURCE_PERF ? "perf's driver" : "the zibs module",
+	    fixture->bound_to);
+	for (unsigned int i = 0; (erratum = zibs_cpu_erratum(&fixture->cpu, i)); i++)
 		say(printer, true, "# erratum %u: %s", erratum, zibs_erratum_effect(erratum));
 }
 
@@ -152,33 +153,34 @@ static void say_result(const struct printer *printer, size_t number, const struc
 	}
 }
 
-static void run_check(struct lab *lab, const struct check *check, struct results *results)
+static void run_check(struct fixture *fixture, const struct check *check, struct results *results)
 {
 	uint32_t lacking =
-		check->caps & ~lab->cpu.ibs_caps & ~(lab->force_fetch ? ZIBS_CAP_FETCH : 0);
-	const GPtrArray *traces = lab->verdict.traces;
+		check->caps & ~fixture->cpu.ibs_caps & ~(fixture->force_fetch ? ZIBS_CAP_FETCH : 0);
+	const GPtrArray *traces = fixture->verdict.traces;
 
-	lab_begin_check(lab);
+	fixture_begin_check(fixture);
 	if (lacking)
-		lab_skip(lab, "CPUID does not announce it (IBS capability bit %d)",
-			 __builtin_ctz(lacking));
+		fixture_skip(fixture, "CPUID does not announce it (IBS capability bit %d)",
+			     __builtin_ctz(lacking));
 	else
-		check->run(lab);
-	for (size_t i = 0; i < traces->len && lab->verdict.missed; i++)
+		check->run(fixture);
+	for (size_t i = 0; i < traces->len && fixture->verdict.missed; i++)
 		if (!g_ptr_array_find(results->suspects, traces->pdata[i], NULL))
 			g_ptr_array_add(results->suspects, traces->pdata[i]);
 }
 
-void suite_run(struct lab *lab, const GPtrArray *checks, bool verbose, struct results *results)
+void suite_run(struct fixture *fixture, const GPtrArray *checks, bool verbose,
+	       struct results *results)
 {
 	struct printer printer = { g_string_new(NULL), verbose };
 
 	*results = (struct results){ .ktap = printer.log, .suspects = g_ptr_array_new() };
-	say_header(&printer, lab, checks->len);
+	say_header(&printer, fixture, checks->len);
 	for (size_t i = 0; i < checks->len; i++) {
-		run_check(lab, checks->pdata[i], results);
-		say_measurements(&printer, checks->pdata[i], &lab->verdict);
-		say_result(&printer, i + 1, checks->pdata[i], &lab->verdict, results);
+		run_check(fixture, checks->pdata[i], results);
+		say_measurements(&printer, checks->pdata[i], &fixture->verdict);
+		say_result(&printer, i + 1, checks->pdata[i], &fixture->verdict, results);
 	}
 	say(&printer, true,
 	    "# Totals: pass:%u fail:%u xfail:%u skip:%u outside-heuristic-bounds:%u",

@@ -23,10 +23,11 @@ struct results {
 GPtrArray *suite_select(const GPtrArray *only, struct zibs_error *err);
 struct table *suite_list(const GPtrArray *checks);
 /* Prints as it goes. Unless @verbose, architectural checks show only what missed. */
-void suite_run(struct lab *lab, const GPtrArray *checks, bool verbose, struct results *results);
+void suite_run(struct fixture *fixture, const GPtrArray *checks, bool verbose,
+	       struct results *results);
 void results_release(struct results *results);
 
 /* All that a bug report needs, as JSON; for g_free(). */
-char *bundle_text(const struct lab *lab, const struct results *results);
+char *bundle_text(const struct fixture *fixture, const struct results *results);
 
 #endif

@@ -8,18 +8,18 @@
 
 #define WHOLE_NS 1000000
 
-void bench_begin(struct bench *bench, struct stat_machine machine)
+void bench_begin(struct bench *bench, struct stat_caps caps)
 {
-	bench->machine = machine;
-	stat_catalog_init(&bench->catalog, &bench->machine);
+	bench->caps = caps;
+	stat_catalog_init(&bench->catalog, &bench->caps);
 	stat_plan_init(&bench->plan, &bench->catalog);
 	stat_result_init(&bench->result, &bench->plan);
 	bench->result.target_args = "-- ./a";
 }
 
-void bench_plan(struct bench *bench, struct stat_machine machine, const char *metrics)
+void bench_plan(struct bench *bench, struct stat_caps caps, const char *metrics)
 {
-	bench_begin(bench, machine);
+	bench_begin(bench, caps);
 	if (metrics)
 		assert_int_equal(stat_plan_add_metrics(&bench->plan, metrics, NULL), 0);
 	else

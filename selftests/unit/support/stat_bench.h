@@ -6,10 +6,10 @@
 
 #include "counters/stat/result.h"
 
-#define ZEN(generation, free) ((struct stat_machine){ .zen = (generation), .counters = (free) })
+#define ZEN(generation, free) ((struct stat_caps){ .zen = (generation), .counters = (free) })
 
 struct bench {
-	struct stat_machine machine;
+	struct stat_caps caps;
 	struct stat_catalog catalog;
 	struct stat_plan plan;
 	struct stat_result result;
@@ -20,9 +20,9 @@ typedef double (*bench_count_fn)(const struct stat_plan *plan, const struct stat
 				 const void *arg);
 
 /* Leaves the plan empty, and open. */
-void bench_begin(struct bench *bench, struct stat_machine machine);
+void bench_begin(struct bench *bench, struct stat_caps caps);
 /* Begins, and plans @metrics, or the plain run if that is NULL. */
-void bench_plan(struct bench *bench, struct stat_machine machine, const char *metrics);
+void bench_plan(struct bench *bench, struct stat_caps caps, const char *metrics);
 void bench_end(struct bench *bench);
 /*
  * The core groups share the time evenly. In the n-th one's turn, everything goes 1 + n * @drift

@@ -107,12 +107,12 @@ static int count_target(const struct options *options, struct roofline *roofline
 		.show = roofline_take_counts,
 		.arg = roofline,
 	};
-	struct stat_machine machine = { 0 };
+	struct stat_caps machine = { 0 };
 	struct stat_catalog catalog;
 	struct stat_plan plan;
 	int status;
 
-	stat_machine_probe(&machine);
+	stat_caps_probe(&machine);
 	stat_session_describe(&session, &options->targets, &machine);
 	stat_catalog_init(&catalog, &machine);
 	stat_plan_init(&plan, &catalog);
@@ -125,7 +125,7 @@ static int count_target(const struct options *options, struct roofline *roofline
 	return status;
 }
 
-static int choose_crew(struct crew *crew, const char *cpus, uint32_t most)
+static int choose_core_set(struct core_set *core_set, const char *cpus, uint32_t most)
 {
 	struct zibs_cpuset allowed = { 0 }, named;
 
@@ -134,18 +134,19 @@ static int choose_crew(struct crew *crew, const char *cpus, uint32_t most)
 		return fail_usage("write it like 0-3,8", "'%s' is not a list of CPUs", cpus);
 	if (cpus)
 		zibs_cpuset_intersect(&allowed, &named);
-	if (crew_choose(crew, &allowed, most, "/sys/devices/system/cpu"))
+	if (core_set_choose(core_set, &allowed, most, "/sys/devices/system/cpu"))
 		return fail("name CPUs that are online and in zibs's affinity",
 			    "there is no CPU to measure on");
 	return 0;
 }
 
-static int check_options(const struct options *options, struct crew *crew)
+static int check_options(const struct options *options, struct core_set *core_set)
 {
-	int status = choose_crew(crew, options->targets.cpus, options->cores);
+	int status = choose_core_set(core_set, options->targets.cpus, options->cores);
 
-	if (!status && crew->count < options->cores)
-		return fail_usage("ask for fewer", "--cores: zibs may run on %u here", crew->count);
+	if (!status && core_set->count < options->cores)
+		return fail_usage("ask for fewer", "--cores: zibs may run on %u here",
+				  core_set->count);
 	if (options->regions &&
 	    (!targets_is_command(&options->targets) || options->targets.delay_ns))
 		return fail_usage("give one after --, with no other target and no delay",
@@ -157,15 +158,15 @@ static int check_options(const struct options *options, struct crew *crew)
 }
 
 static int measure_and_show(const struct options *options, struct roofline *roofline,
-			    struct crew *crew, GString *svg)
+			    struct core_set *core_set, GString *svg)
 {
 	struct zibs_error err;
 
 	if (!options->cores && !isnan(roofline->cpus_utilized) &&
-	    choose_crew(crew, options->targets.cpus,
-			(uint32_t)fmax(ceil(roofline->cpus_utilized - SPARE_CPUS), 1)))
+	    choose_core_set(core_set, options->targets.cpus,
+			    (uint32_t)fmax(ceil(roofline->cpus_utilized - SPARE_CPUS), 1)))
 		return EXIT_FAILURE;
-	if (roofs_measure(&roofline->roofs, crew, &err))
+	if (roofs_measure(&roofline->roofs, core_set, &err))
 		return fail_error(&err);
 	roofline_place(roofline);
 	roofline_print(roofline, options->format);
@@ -173,7 +174,8 @@ static int measure_and_show(const struct options *options, struct roofline *roof
 	return 0;
 }
 
-static int run_roofline(const struct options *options, struct crew *crew, struct output *output)
+static int run_roofline(const struct options *options, struct core_set *core_set,
+			struct output *output)
 {
 	g_autoptr(GString) svg = g_string_new(NULL);
 	struct roofline roofline;
@@ -185,7 +187,7 @@ static int run_roofline(const struct options *options, struct crew *crew, struct
 		command_status = count_target(options, &roofline);
 		status = roofline.counted ? 0 : command_status;
 	}
-	status = status ?: measure_and_show(options, &roofline, crew, svg);
+	status = status ?: measure_and_show(options, &roofline, core_set, svg);
 	roofline_release(&roofline);
 	if (status) {
 		output_close(output, false);
@@ -200,14 +202,14 @@ static int run_roofline(const struct options *options, struct crew *crew, struct
 static int run(int argc, char **argv)
 {
 	struct options options = { .output = "roofline.svg", .peak = ROOF_DOUBLE };
-	g_autofree struct crew *crew = g_new0(struct crew, 1);
+	g_autofree struct core_set *core_set = g_new0(struct core_set, 1);
 	struct output output;
 	int status;
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
-	status = check_options(&options, crew) ?:
+	status = check_options(&options, core_set) ?:
 			 output_open_as(&output, OUTPUT_DOCUMENT, options.output, "-o");
-	status = status ?: run_roofline(&options, crew, &output);
+	status = status ?: run_roofline(&options, core_set, &output);
 	targets_release(&options.targets);
 	return status;
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A roofline as text, CSV, JSON and SVG. */
 #ifndef ZIBS_ROOFLINE_PRINT_H
 #define ZIBS_ROOFLINE_PRINT_H
 

@@ -42,22 +42,22 @@ struct job {
 	const struct kernel_set *kernels;
 	const struct roofs *roofs;
 	pthread_barrier_t together;
-	pthread_mutex_t hiring; /* held until every worker exists, or one cannot */
+	pthread_mutex_t spawning; /* held until every worker exists, or one cannot */
 	bool abandoned;
 };
 
 /* A set must lie well inside its cache and well outside the one before. */
-static void choose_sizes(struct roofs *roofs, const struct crew *crew)
+static void choose_sizes(struct roofs *roofs, const struct core_set *core_set)
 {
 	size_t inner = 0;
 
 	for (int level = 0; level < CACHE_LEVELS; level++) {
-		size_t bytes = crew->cache_bytes[level] / 2;
+		size_t bytes = core_set->cache_bytes[level] / 2;
 
 		if (bytes >= 2 * inner)
 			roofs->bytes[ROOF_L1 + level] =
 				bytes / KERNEL_STEP_BYTES * KERNEL_STEP_BYTES;
-		inner = MAX(inner, crew->cache_bytes[level]);
+		inner = MAX(inner, core_set->cache_bytes[level]);
 	}
 	inner = MAX(DRAM_TIMES_CACHE * inner, DRAM_BYTES_LEAST);
 	roofs->bytes[ROOF_DRAM_READ] = inner / KERNEL_STEP_BYTES * KERNEL_STEP_BYTES;
@@ -103,8 +103,8 @@ static void *work(void *arg)
 	struct worker *worker = arg;
 	struct job *job = worker->job;
 
-	pthread_mutex_lock(&job->hiring);
-	pthread_mutex_unlock(&job->hiring);
+	pthread_mutex_lock(&job->spawning);
+	pthread_mutex_unlock(&job->spawning);
 	if (job->abandoned)
 		return NULL;
 	/* Its own first touch puts the pages on this core's node. */
@@ -170,21 +170,21 @@ static void conclude(struct roofs *roofs, enum roof roof, const struct worker *w
 	roofs->disturbed |= !calm;
 }
 
-static int run_workers(struct job *job, struct worker *workers, const struct crew *crew,
+static int run_workers(struct job *job, struct worker *workers, const struct core_set *core_set,
 		       struct zibs_error *err)
 {
 	size_t bytes = job->roofs->bytes[ROOF_DRAM_READ];
 	uint32_t hired = 0;
 	int ret = 0;
 
-	pthread_barrier_init(&job->together, NULL, crew->count);
-	pthread_mutex_lock(&job->hiring);
-	for (; hired < crew->count && !ret; hired += !ret) {
+	pthread_barrier_init(&job->together, NULL, core_set->count);
+	pthread_mutex_lock(&job->spawning);
+	for (; hired < core_set->count && !ret; hired += !ret) {
 		workers[hired].job = job;
-		ret = hire(&workers[hired], crew->cpus[hired], bytes, err);
+		ret = hire(&workers[hired], core_set->cpus[hired], bytes, err);
 	}
 	job->abandoned = ret;
-	pthread_mutex_unlock(&job->hiring);
+	pthread_mutex_unlock(&job->spawning);
 	while (hired--) {
 		pthread_join(workers[hired].thread, NULL);
 		munmap(workers[hired].buffer, bytes);
@@ -193,21 +193,21 @@ static int run_workers(struct job *job, struct worker *workers, const struct cre
 	return ret;
 }
 
-int roofs_measure(struct roofs *roofs, const struct crew *crew, struct zibs_error *err)
+int roofs_measure(struct roofs *roofs, const struct core_set *core_set, struct zibs_error *err)
 {
 	struct job job = { .kernels = kernels_for_this_cpu(),
 			   .roofs = roofs,
-			   .hiring = PTHREAD_MUTEX_INITIALIZER };
-	g_autofree struct worker *workers = g_new0(struct worker, crew->count);
+			   .spawning = PTHREAD_MUTEX_INITIALIZER };
+	g_autofree struct worker *workers = g_new0(struct worker, core_set->count);
 	int ret;
 
 	if (!job.kernels)
 		return zibs_fail(
 			err, -ENODEV, "run it on a Zen, all of which have them",
 			"the roofs are measured with AVX and FMA instructions, which this CPU lacks");
-	*roofs = (struct roofs){ .cores = crew->count, .instructions = job.kernels->name };
-	choose_sizes(roofs, crew);
-	ret = run_workers(&job, workers, crew, err);
+	*roofs = (struct roofs){ .cores = core_set->count, .instructions = job.kernels->name };
+	choose_sizes(roofs, core_set);
+	ret = run_workers(&job, workers, core_set, err);
 	for (enum roof roof = 0; roof < ROOF_COUNT; roof++) {
 		roofs->giga[roof] = NAN;
 		if (!ret && is_measured(roofs, roof))

@@ -3,7 +3,7 @@
 #ifndef ZIBS_ROOFS_H
 #define ZIBS_ROOFS_H
 
-#include "counters/roofline/crew.h"
+#include "counters/roofline/core_set.h"
 #include "counters/roofline/kernels.h"
 
 enum roof {
@@ -40,6 +40,6 @@ struct roofs {
 };
 
 /* Takes about two seconds. */
-int roofs_measure(struct roofs *roofs, const struct crew *crew, struct zibs_error *err);
+int roofs_measure(struct roofs *roofs, const struct core_set *core_set, struct zibs_error *err);
 
 #endif

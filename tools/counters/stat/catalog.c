@@ -15,13 +15,13 @@ static const char *const group_aliases[][2] = {
 	{ "branches", "branch" },     { "fp", "flops" },
 };
 
-void stat_catalog_init(struct stat_catalog *catalog, const struct stat_machine *machine)
+void stat_catalog_init(struct stat_catalog *catalog, const struct stat_caps *caps)
 {
 	const struct zibs_core_metric *metric;
 	const struct zibs_metric_group *group;
 
 	*catalog = (struct stat_catalog){
-		.machine = machine,
+		.caps = caps,
 		.metrics = g_hash_table_new(g_str_hash, g_str_equal),
 		.groups = g_ptr_array_new(),
 		.events = g_hash_table_new(g_str_hash, g_str_equal),
@@ -87,12 +87,12 @@ int stat_catalog_event(const struct stat_catalog *catalog, const char *text,
 	const char *spelling = g_hash_table_lookup(catalog->events, plain);
 	g_autofree char *whole = spelling ? g_strconcat(spelling, text + length, NULL) : NULL;
 
-	return stat_event_parse(catalog->machine, whole ?: text, event, err);
+	return stat_event_parse(catalog->caps, whole ?: text, event, err);
 }
 
 bool stat_catalog_constant(const struct stat_catalog *catalog, const char *name, double *value)
 {
-	unsigned int width = zibs_zen_dispatch_width(catalog->machine->zen);
+	unsigned int width = zibs_zen_dispatch_width(catalog->caps->zen);
 
 	if (g_ascii_strcasecmp(name, "dispatch_width"))
 		return false;
@@ -118,7 +118,7 @@ static bool is_to_be_had(const char *name, double *value, void *arg)
 		return stat_catalog_formula(catalog, metric, &search->why);
 	if (stat_catalog_constant(catalog, name, value)) {
 		search->why = stat_intern("%s does not count dispatch slots",
-					  stat_machine_name(catalog->machine));
+					  stat_caps_name(catalog->caps));
 		return !isnan(*value);
 	}
 	if (!stat_catalog_event(catalog, name, &event, &err))
@@ -138,13 +138,13 @@ static const char *bandwidth_formula(const char *name)
 	return NULL;
 }
 
-static const char *unmet_need(const struct stat_machine *machine, unsigned int needs)
+static const char *unmet_need(const struct stat_caps *caps, unsigned int needs)
 {
-	if ((needs & ZIBS_NEEDS_TASKS) && machine->whole_cpus)
+	if ((needs & ZIBS_NEEDS_TASKS) && caps->whole_cpus)
 		return "it is about tasks, and whole CPUs count their idle time too";
-	if ((needs & ZIBS_NEEDS_KERNEL) && machine->user_only)
+	if ((needs & ZIBS_NEEDS_KERNEL) && caps->user_only)
 		return "it takes the kernel's cycles too, which this user may not count";
-	return (needs & ZIBS_NEEDS_SMT) && machine->no_smt ? "SMT is off" : NULL;
+	return (needs & ZIBS_NEEDS_SMT) && caps->no_smt ? "SMT is off" : NULL;
 }
 
 const char *stat_catalog_formula(const struct stat_catalog *catalog,
@@ -152,8 +152,8 @@ const char *stat_catalog_formula(const struct stat_catalog *catalog,
 {
 	const char *formulas[] = { metric->formulas[0] ?: bandwidth_formula(metric->name),
 				   metric->formulas[1],
-				   catalog->machine->zen ? NULL : metric->generic };
-	const char *unmet = unmet_need(catalog->machine, metric->needs);
+				   catalog->caps->zen ? NULL : metric->generic };
+	const char *unmet = unmet_need(catalog->caps, metric->needs);
 	struct search search = { catalog, unmet };
 	double value;
 
@@ -219,8 +219,8 @@ static int refuse_group(const struct stat_catalog *catalog, const struct zibs_me
 		stat_intern("the nearest that it has is `-M %s` (%s)", other->name, other->title);
 
 	return zibs_fail(
-		err, -EOPNOTSUPP, remedy, "%s cannot give -M %s: %s",
-		stat_machine_name(catalog->machine), group->name,
+		err, -EOPNOTSUPP, remedy, "%s cannot give -M %s: %s", stat_caps_name(catalog->caps),
+		group->name,
 		g_str_has_prefix(group->name, "topdown") ?
 			"top-down takes the counts of dispatch slots that came with Zen 4" :
 			"zibs knows no events for it there");

@@ -7,7 +7,7 @@
 #include "counters/stat/event.h"
 
 struct stat_catalog {
-	const struct stat_machine *machine;
+	const struct stat_caps *caps;
 	GHashTable *metrics; /* name -> struct zibs_core_metric */
 	GPtrArray *groups;   /* of struct zibs_metric_group; the user's come last */
 	size_t own_groups;   /* how many are zibs's */
@@ -16,8 +16,8 @@ struct stat_catalog {
 	GPtrArray *owned;
 };
 
-/* @machine must outlive it. */
-void stat_catalog_init(struct stat_catalog *catalog, const struct stat_machine *machine);
+/* @caps must outlive it. */
+void stat_catalog_init(struct stat_catalog *catalog, const struct stat_caps *caps);
 void stat_catalog_release(struct stat_catalog *catalog);
 
 /* These two take any case, and - for _. NULL if there is none. */

@@ -241,8 +241,7 @@ static int fill_plan(const struct options *options, struct stat_plan *plan)
 	if (options->session.regions)
 		stat_plan_add_events(plan, "region_calls,region_threads", NULL);
 	/* Each of the kernel's events costs a region two system calls. */
-	plan->lean = options->session.regions && !catalog->machine->no_core &&
-		     !catalog->machine->no_perf;
+	plan->lean = options->session.regions && !catalog->caps->no_core && !catalog->caps->no_perf;
 	unasked = plan->items->len;
 	for (size_t i = catalog->own_groups; !has_request(options, 'M') && i < catalog->groups->len;
 	     i++)
@@ -313,32 +312,32 @@ static int list(struct options *options, const struct stat_catalog *catalog)
 	return destination_flush(&options->output.to);
 }
 
-static int describe_cpu(const char *name, struct stat_machine *machine)
+static int describe_cpu(const char *name, struct stat_caps *caps)
 {
 	g_autofree char *plain = g_ascii_strdown(name ?: "", -1);
 	struct zibs_cpu cpu;
 	guint64 zen;
 
 	zibs_cpu_init_here(&cpu);
-	machine->zen = name ? 0 : cpu.zen;
+	caps->zen = name ? 0 : cpu.zen;
 	if (g_str_has_prefix(plain, "zen") &&
 	    g_ascii_string_to_unsigned(plain + strlen("zen"), 10, 1, zibs_zen_newest(), &zen, NULL))
-		machine->zen = zen;
+		caps->zen = zen;
 	else if (name && strcmp(plain, "other") != 0)
 		return fail_usage("choose a Zen such as zen4, or other; -M picks a group",
 				  "'%s' is not a kind of CPU", name);
 	return 0;
 }
 
-static int describe_machine(const struct options *options, struct stat_machine *machine)
+static int describe_machine(const struct options *options, struct stat_caps *caps)
 {
 	if (options->list)
-		return describe_cpu(options->list_cpu, machine);
-	stat_machine_probe(machine);
-	stat_session_describe(&options->session, &options->targets, machine);
-	if (machine->no_perf && !targets_is_command(&options->targets))
+		return describe_cpu(options->list_cpu, caps);
+	stat_caps_probe(caps);
+	stat_session_describe(&options->session, &options->targets, caps);
+	if (caps->no_perf && !targets_is_command(&options->targets))
 		return fail("run as root; `zibs doctor` looks into the rest",
-			    "nothing can be counted: %s", machine->no_perf);
+			    "nothing can be counted: %s", caps->no_perf);
 	return 0;
 }
 
@@ -346,14 +345,14 @@ static int run(int argc, char **argv)
 {
 	g_autoptr(GArray) requests = g_array_new(FALSE, FALSE, sizeof(struct request));
 	struct options options = { .requests = requests, .session.repeats = 1 };
-	struct stat_machine machine = { 0 };
+	struct stat_caps caps = { 0 };
 	struct stat_catalog catalog;
 	int status;
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
-	stat_catalog_init(&catalog, &machine);
+	stat_catalog_init(&catalog, &caps);
 	status = settle_options(&options);
-	status = status ?: describe_machine(&options, &machine);
+	status = status ?: describe_machine(&options, &caps);
 	status = status ?: load_files(&options, &catalog);
 	status = status ?: options.list ? list(&options, &catalog) : count(&options, &catalog);
 	status = destination_close(&options.output.to) ?: status;

@@ -38,14 +38,14 @@ static void read_usage(double usage[STAT_CLOCKS])
 int stat_collector_open(struct stat_collector *collector, const struct zibs_sampler_opts *aim,
 			uint64_t interval_ns, struct zibs_error *err)
 {
-	int ret = stat_taps_open(&collector->taps, aim, err);
+	int ret = stat_instances_open(&collector->instances, aim, err);
 
 	if (ret)
 		return ret;
-	stat_traffic_open(&collector->traffic, collector->taps.plan, interval_ns);
+	stat_traffic_open(&collector->traffic, collector->instances.plan, interval_ns);
 	collector->pause_ns = LONGEST_PAUSE_NS;
 	for_each_energy(energy, collector) {
-		stat_energy_open(energy, collector->taps.plan, energy - collector->energies);
+		stat_energy_open(energy, collector->instances.plan, energy - collector->energies);
 		if (energy->group)
 			collector->pause_ns = MIN(collector->pause_ns, energy->sensors.period_ns);
 	}
@@ -54,7 +54,7 @@ int stat_collector_open(struct stat_collector *collector, const struct zibs_samp
 
 void stat_collector_release(struct stat_collector *collector)
 {
-	stat_taps_release(&collector->taps);
+	stat_instances_release(&collector->instances);
 	stat_traffic_release(&collector->traffic);
 	for_each_energy(energy, collector)
 		stat_energy_release(energy);
@@ -73,21 +73,21 @@ void stat_collector_start(struct stat_collector *collector)
 	 * The clock is read before perf's counters start, and after they are read. However long
 	 * zibs is kept waiting, a thread then cannot seem to have run for longer than the count.
 	 */
-	collector->tend_ns = collector->read_ns = zibs_now_ns();
-	stat_taps_start(&collector->taps);
+	collector->poll_ns = collector->read_ns = zibs_now_ns();
+	stat_instances_start(&collector->instances);
 	for (int since = 0; since < STAT_SINCES; since++)
 		collector->marks_ns[since] = collector->read_ns;
 }
 
 static void read_counters(struct stat_collector *collector)
 {
-	stat_taps_read(&collector->taps);
+	stat_instances_read(&collector->instances);
 	collector->read_ns = zibs_now_ns();
 	for_each_energy(energy, collector)
 		zibs_sensors_read(&energy->sensors);
 }
 
-int stat_collector_tend(struct stat_collector *collector, struct zibs_error *err)
+int stat_collector_poll(struct stat_collector *collector, struct zibs_error *err)
 {
 	uint64_t now_ns = zibs_now_ns();
 	uint64_t before_ns;
@@ -95,17 +95,17 @@ int stat_collector_tend(struct stat_collector *collector, struct zibs_error *err
 
 	stat_traffic_drain(&collector->traffic);
 	if (collector->regions)
-		region_counts_tend(collector->regions);
-	if (now_ns < collector->tend_ns)
+		region_counts_poll(collector->regions);
+	if (now_ns < collector->poll_ns)
 		return 0;
 	if (now_ns - collector->read_ns >= collector->pause_ns)
 		read_counters(collector);
-	collector->tend_ns = collector->read_ns + collector->pause_ns;
-	if (collector->taps.split != STAT_SCOPE_THREAD)
+	collector->poll_ns = collector->read_ns + collector->pause_ns;
+	if (collector->instances.split != STAT_SCOPE_THREAD)
 		return 0;
 	before_ns = zibs_thread_cpu_ns();
-	ret = stat_taps_follow(&collector->taps, err);
-	collector->tend_ns = now_ns + CLAMP(SEARCH_SHARE * (zibs_thread_cpu_ns() - before_ns),
+	ret = stat_instances_follow(&collector->instances, err);
+	collector->poll_ns = now_ns + CLAMP(SEARCH_SHARE * (zibs_thread_cpu_ns() - before_ns),
 					    LEAST_SEARCH_PAUSE_NS, NSEC_PER_SEC);
 	return ret;
 }
@@ -119,7 +119,7 @@ void stat_collector_read(struct stat_collector *collector, bool last)
 static void add_clocks(const struct stat_collector *collector, const double clocks[STAT_CLOCKS],
 		       struct stat_part *part)
 {
-	const struct stat_plan *plan = collector->taps.plan;
+	const struct stat_plan *plan = collector->instances.plan;
 
 	for (guint i = 0; i < plan->groups->len; i++) {
 		const struct stat_group *group = stat_plan_group(plan, i);
@@ -137,68 +137,71 @@ static void add_clocks(const struct stat_collector *collector, const double cloc
 }
 
 /*
- * The total comes first. A socket or core has a part even without a tap, for its energy and
+ * The total comes first. A socket or core has a part even without an instance, for its energy and
  * traffic. A thread that did not run has none; its clock comes before its groups.
  */
-static GPtrArray *add_taps(const struct stat_taps *taps, enum stat_since since)
+static GPtrArray *add_instances(const struct stat_instances *instances, enum stat_since since)
 {
 	GPtrArray *parts = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GHashTable) by_place = g_hash_table_new(NULL, NULL);
-	g_autoptr(GList) places =
-		taps->split == STAT_SCOPE_THREAD ? NULL : g_hash_table_get_values(taps->places);
+	g_autoptr(GList) places = instances->split == STAT_SCOPE_THREAD ?
+					  NULL :
+					  g_hash_table_get_values(instances->places);
 
-	g_ptr_array_add(parts, stat_part_new(taps->plan, STAT_PLACE(STAT_SCOPE_TOTAL)));
+	g_ptr_array_add(parts, stat_part_new(instances->plan, STAT_PLACE(STAT_SCOPE_TOTAL)));
 	for (const GList *at = places; at; at = at->next) {
-		struct stat_part *part = stat_part_new(taps->plan, *(struct stat_place *)at->data);
+		struct stat_part *part =
+			stat_part_new(instances->plan, *(struct stat_place *)at->data);
 
 		g_hash_table_insert(by_place, at->data, part);
 		g_ptr_array_add(parts, part);
 	}
-	for (guint i = 0; i < taps->all->len; i++) {
-		const struct stat_tap *tap = taps->all->pdata[i];
-		struct stat_part *part = g_hash_table_lookup(by_place, tap->place);
+	for (guint i = 0; i < instances->all->len; i++) {
+		const struct stat_instance *instance = instances->all->pdata[i];
+		struct stat_part *part = g_hash_table_lookup(by_place, instance->place);
 
-		if (tap->place && !part && stat_tap_running_ns(tap, since)) {
-			part = stat_part_new(taps->plan, *tap->place);
-			g_hash_table_insert(by_place, tap->place, part);
+		if (instance->place && !part && stat_instance_running_ns(instance, since)) {
+			part = stat_part_new(instances->plan, *instance->place);
+			g_hash_table_insert(by_place, instance->place, part);
 			g_ptr_array_add(parts, part);
 		}
-		if (tap->group)
-			stat_tap_add(tap, since, parts->pdata[0]);
-		if (tap->group && part)
-			stat_tap_add(tap, since, part);
+		if (instance->group)
+			stat_instance_add(instance, since, parts->pdata[0]);
+		if (instance->group && part)
+			stat_instance_add(instance, since, part);
 	}
 	return parts;
 }
 
-static bool missed_much(const struct stat_taps *taps, const double clocks[STAT_CLOCKS])
+static bool missed_much(const struct stat_instances *instances, const double clocks[STAT_CLOCKS])
 {
 	double used_ns = clocks[STAT_CLOCK_USER] + clocks[STAT_CLOCK_SYSTEM];
 
-	return !taps->plan->catalog->machine->no_usage &&
-	       used_ns - stat_taps_task_ns(taps) >
+	return !instances->plan->catalog->caps->no_usage &&
+	       used_ns - stat_instances_task_ns(instances) >
 		       fmax(UNCOUNTED_NS_MAX, UNCOUNTED_SHARE_MAX * used_ns);
 }
 
 static void remark(const struct stat_collector *collector, const double clocks[STAT_CLOCKS],
 		   struct stat_result *result)
 {
-	const struct stat_taps *taps = &collector->taps;
-	double coverage = stat_taps_coverage(taps);
+	const struct stat_instances *instances = &collector->instances;
+	double coverage = stat_instances_coverage(instances);
 	char cpus[200];
 
 	stat_result_remark(result, stat_traffic_remark(&collector->traffic));
-	if (missed_much(taps, clocks))
+	if (missed_much(instances, clocks))
 		stat_result_remark(
 			result,
 			"The counts miss over a quarter of the command's CPU time. Linux counts no program that is set-ID, has capabilities or is unreadable, nor all of a process's exit.");
-	if (zibs_cpuset_count(&taps->target.isolated))
+	if (zibs_cpuset_count(&instances->target.isolated))
 		stat_result_remark(
 			result,
-			stat_intern(
-				"The isolated CPUs (%s) were left alone; -C counts them.",
-				zibs_cpuset_format(&taps->target.isolated, cpus, sizeof(cpus))));
-	if (taps->split != STAT_SCOPE_THREAD || result->is_interval || coverage >= GOOD_COVERAGE)
+			stat_intern("The isolated CPUs (%s) were left alone; -C counts them.",
+				    zibs_cpuset_format(&instances->target.isolated, cpus,
+						       sizeof(cpus))));
+	if (instances->split != STAT_SCOPE_THREAD || result->is_interval ||
+	    coverage >= GOOD_COVERAGE)
 		return;
 	stat_result_remark(
 		result,
@@ -212,7 +215,7 @@ static void remark(const struct stat_collector *collector, const double clocks[S
 void stat_collector_deliver(struct stat_collector *collector, enum stat_since since,
 			    struct stat_result *result)
 {
-	g_autoptr(GPtrArray) parts = add_taps(&collector->taps, since);
+	g_autoptr(GPtrArray) parts = add_instances(&collector->instances, since);
 	double clocks[STAT_CLOCKS] = {
 		[STAT_CLOCK_ELAPSED] = (double)(collector->read_ns - collector->marks_ns[since])
 	};
@@ -236,7 +239,7 @@ void stat_collector_deliver(struct stat_collector *collector, enum stat_since si
 	result->seconds += (clocks[STAT_CLOCK_ELAPSED] / 1e9 - result->seconds) / result->runs;
 	remark(collector, clocks, result);
 	collector->marks_ns[STAT_SINCE_INTERVAL] = collector->read_ns;
-	stat_taps_mark(&collector->taps, STAT_SINCE_INTERVAL);
+	stat_instances_mark(&collector->instances, STAT_SINCE_INTERVAL);
 	stat_traffic_mark(&collector->traffic);
 	for_each_energy(energy, collector)
 		stat_energy_mark(energy, STAT_SINCE_INTERVAL);

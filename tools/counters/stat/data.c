@@ -89,7 +89,7 @@ void stat_print_csv(const struct stat_result *result, bool heading)
 			table_put(table, "name", cell_text(item->term->name));
 			put_figure(table, item, &row->figures[j]);
 			table_put(table, "user_only",
-				  cell_flag(result->plan->catalog->machine->user_only));
+				  cell_flag(result->plan->catalog->caps->user_only));
 			table_print_csv(table, heading && !i && !j);
 		}
 	}
@@ -128,14 +128,14 @@ static struct json_object *row_to_json(const struct stat_plan *plan, const struc
 
 static void put_head(struct table *table, const struct stat_result *result)
 {
-	const struct stat_machine *machine = result->plan->catalog->machine;
+	const struct stat_caps *caps = result->plan->catalog->caps;
 	struct stat_verdict verdict = stat_verdict_of(result);
 
 	table_put(table, "format", cell_text(STAT_JSON_FORMAT));
 	table_put(table, "target", cell_text(result->target));
-	table_put(table, "cpu", cell_text(machine->id.brand));
-	table_put(table, "zen", known_number(machine->zen ? (int)machine->zen : -1));
-	table_put(table, "user_only", cell_flag(machine->user_only));
+	table_put(table, "cpu", cell_text(caps->id.brand));
+	table_put(table, "zen", known_number(caps->zen ? (int)caps->zen : -1));
+	table_put(table, "user_only", cell_flag(caps->user_only));
 	table_put(table, "interval", cell_flag(result->is_interval));
 	table_put(table, "runs", cell_number(result->runs));
 	table_put(table, "exit_status", known_number(result->exit_status));
@@ -241,7 +241,7 @@ char *stat_openmetrics(const struct stat_result *result, double wall_seconds)
 		}
 	}
 	openmetrics_single(&out, "stat_user_only", "1 if the kernel was not counted.",
-			   result->plan->catalog->machine->user_only);
+			   result->plan->catalog->caps->user_only);
 	openmetrics_single(&out, "stat_interval_seconds", "How long these figures were measured.",
 			   result->seconds);
 	openmetrics_single(&out, "stat_timestamp_seconds", "When that ended.", wall_seconds);

@@ -51,11 +51,11 @@ char *stat_plain_name(const char *name)
 }
 
 /* Each of these returns 0, -ENOENT if the name is not of its kind, or -EOPNOTSUPP. */
-static int find_core(const struct stat_machine *machine, const char *name, struct stat_event *event)
+static int find_core(const struct stat_caps *caps, const char *name, struct stat_event *event)
 {
-	const struct zibs_core_event *core = zibs_core_event_find(name, machine->zen);
+	const struct zibs_core_event *core = zibs_core_event_find(name, caps->zen);
 
-	if (!core || !machine->zen)
+	if (!core || !caps->zen)
 		return zibs_core_event_find(name, 0) ? -EOPNOTSUPP : -ENOENT;
 	event->code = (struct zibs_perf_code){ PERF_TYPE_RAW, 0, { zibs_core_event_config(core) } };
 	return 0;
@@ -68,22 +68,20 @@ static bool happens_in_the_kernel(const struct zibs_perf_code *code)
 		code->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS);
 }
 
-static int find_generic(const struct stat_machine *machine, const char *name,
-			struct stat_event *event)
+static int find_generic(const struct stat_caps *caps, const char *name, struct stat_event *event)
 {
 	const struct generic_event *generic = generic_event_find(name);
 
 	if (!generic)
 		return -ENOENT;
-	if (!find_core(machine, generic->name, event))
+	if (!find_core(caps, generic->name, event))
 		return 0;
 	event->source = generic->type == PERF_TYPE_SOFTWARE ? STAT_SOURCE_KERNEL : STAT_SOURCE_CORE;
 	event->code = (struct zibs_perf_code){ generic->type, 0, { generic->config } };
 	event->unit = perf_event_is_clock(generic->type, generic->config) ? "ns" : "";
 	event->needs_kernel = happens_in_the_kernel(&event->code);
 	/* Anyone may know how often a child was switched out. */
-	if (machine->user_only && !machine->no_usage &&
-	    !strcmp(generic->name, "context_switches")) {
+	if (caps->user_only && !caps->no_usage && !strcmp(generic->name, "context_switches")) {
 		event->source = STAT_SOURCE_CLOCK;
 		event->code.config[0] = STAT_CLOCK_SWITCHES;
 	}
@@ -103,13 +101,12 @@ static int find_gauge(const char *name, struct stat_event *event)
 	return -ENOENT;
 }
 
-static int find_cpu_clock(const struct stat_machine *machine, const char *name,
-			  struct stat_event *event)
+static int find_cpu_clock(const struct stat_caps *caps, const char *name, struct stat_event *event)
 {
 	for_each_row(clock, cpu_clocks) {
 		if (strcmp(name, *clock) != 0)
 			continue;
-		if (stat_event_parse_terms(machine, "msr", name, event, NULL))
+		if (stat_event_parse_terms(caps, "msr", name, event, NULL))
 			event->absent = stat_intern(
 				"the CPU or its hypervisor does not give msr/%s/", name);
 		event->source = STAT_SOURCE_CPUS;
@@ -118,8 +115,7 @@ static int find_cpu_clock(const struct stat_machine *machine, const char *name,
 	return -ENOENT;
 }
 
-static int find_meter(const struct stat_machine *machine, const char *name,
-		      struct stat_event *event)
+static int find_meter(const struct stat_caps *caps, const char *name, struct stat_event *event)
 {
 	const struct zibs_count_event *bank_event;
 	int ret = -ENOENT;
@@ -127,14 +123,14 @@ static int find_meter(const struct stat_machine *machine, const char *name,
 	for (size_t i = 0; (bank_event = zibs_count_event_at(i)); i++) {
 		if (!strcmp(name, bank_event->name)) {
 			event->figure = bank_event->name;
-			ret = zibs_count_event_find(name, machine->zen) ? 0 : -EOPNOTSUPP;
+			ret = zibs_count_event_find(name, caps->zen) ? 0 : -EOPNOTSUPP;
 		}
 	}
 	for_each_row(row, traffics) {
 		if (!strcmp(name, row->name)) {
 			event->figure = row->figure;
 			event->unit = "B";
-			ret = machine->zen >= row->first_zen ? 0 : -EOPNOTSUPP;
+			ret = caps->zen >= row->first_zen ? 0 : -EOPNOTSUPP;
 		}
 	}
 	if (!ret)
@@ -152,15 +148,15 @@ static int find_raw(const char *name, struct stat_event *event)
 	return 0;
 }
 
-static int find(const struct stat_machine *machine, const char *spelling, struct stat_event *event)
+static int find(const struct stat_caps *caps, const char *spelling, struct stat_event *event)
 {
 	g_autofree char *name = stat_plain_name(spelling);
-	int ret = find_generic(machine, name, event);
+	int ret = find_generic(caps, name, event);
 
-	ret = ret != -ENOENT ? ret : find_core(machine, name, event);
+	ret = ret != -ENOENT ? ret : find_core(caps, name, event);
 	ret = ret != -ENOENT ? ret : find_gauge(name, event);
-	ret = ret != -ENOENT ? ret : find_cpu_clock(machine, name, event);
-	ret = ret != -ENOENT ? ret : find_meter(machine, name, event);
+	ret = ret != -ENOENT ? ret : find_cpu_clock(caps, name, event);
+	ret = ret != -ENOENT ? ret : find_meter(caps, name, event);
 	return ret != -ENOENT ? ret : find_raw(name, event);
 }
 
@@ -211,23 +207,23 @@ static int fail_unknown(const char *name, struct zibs_error *err)
 	return zibs_fail(err, -ENOENT, remedy, "no event is called '%s'", name);
 }
 
-static int parse_name(const struct stat_machine *machine, const char *name,
-		      struct stat_event *event, struct zibs_error *err)
+static int parse_name(const struct stat_caps *caps, const char *name, struct stat_event *event,
+		      struct zibs_error *err)
 {
 	g_autofree char *plain = stat_plain_name(name);
-	const char *flaw = zibs_core_event_flaw(plain, machine->zen);
-	int ret = find(machine, name, event);
+	const char *flaw = zibs_core_event_flaw(plain, caps->zen);
+	int ret = find(caps, name, event);
 
 	if (ret == -ENOENT)
 		return fail_unknown(name, err);
 	if (flaw)
 		return zibs_fail(err, -EOPNOTSUPP, "its raw code still counts what the CPU gives",
-				 "%s miscounts %s: %s", stat_machine_name(machine), name, flaw);
+				 "%s miscounts %s: %s", stat_caps_name(caps), name, flaw);
 	if (ret)
 		return zibs_fail(err, ret, "`zibs stat --list-events` shows those that it has",
-				 "%s has no event %s", stat_machine_name(machine), name);
+				 "%s has no event %s", stat_caps_name(caps), name);
 	if (event->source == STAT_SOURCE_CLOCK && event->code.config[0] != STAT_CLOCK_ELAPSED &&
-	    event->code.config[0] < STAT_CLOCK_REGION_CALLS && machine->no_usage)
+	    event->code.config[0] < STAT_CLOCK_REGION_CALLS && caps->no_usage)
 		return zibs_fail(err, -EOPNOTSUPP, "-M privilege splits the cycles of any target",
 				 "%s is known only for the whole run of a command", name);
 	return 0;
@@ -270,19 +266,19 @@ static int apply_modifiers(const char *modifiers, struct stat_event *event, stru
 	return 0;
 }
 
-static int parse_with_pmu(const struct stat_machine *machine, const char *text,
-			  struct stat_event *event, struct zibs_error *err)
+static int parse_with_pmu(const struct stat_caps *caps, const char *text, struct stat_event *event,
+			  struct zibs_error *err)
 {
 	g_auto(GStrv) parts = g_strsplit(text, "/", 3);
 
 	if (!parts[2])
 		return zibs_fail(err, -EINVAL, "write it like cpu/event=0xc0,umask=0/",
 				 "'%s' lacks its closing /", text);
-	return stat_event_parse_terms(machine, parts[0], parts[1], event, err) ?:
+	return stat_event_parse_terms(caps, parts[0], parts[1], event, err) ?:
 		       apply_modifiers(parts[2] + (*parts[2] == ':'), event, err);
 }
 
-int stat_event_parse(const struct stat_machine *machine, const char *text, struct stat_event *event,
+int stat_event_parse(const struct stat_caps *caps, const char *text, struct stat_event *event,
 		     struct zibs_error *err)
 {
 	g_auto(GStrv) parts = NULL;
@@ -293,9 +289,9 @@ int stat_event_parse(const struct stat_machine *machine, const char *text, struc
 		return zibs_fail(err, -EINVAL, "write a list like cycles,instructions:u",
 				 "the name of an event is %s", *text ? "too long" : "empty");
 	if (strchr(text, '/'))
-		return parse_with_pmu(machine, text, event, err);
+		return parse_with_pmu(caps, text, event, err);
 	parts = g_strsplit(text, ":", 3);
-	ret = parse_name(machine, parts[0], event, err);
+	ret = parse_name(caps, parts[0], event, err);
 	if (ret == -ENOENT && parts[1] && parts[1][strspn(parts[1], MODIFIERS)]) {
 		if (stat_event_parse_tracepoint(parts[0], parts[1], event))
 			return zibs_fail(
@@ -315,9 +311,9 @@ gboolean stat_event_equal(const void *left, const void *right)
 	       !g_strcmp0(a->figure, b->figure) && a->absent == b->absent && a->scale == b->scale;
 }
 
-unsigned int stat_event_counters(const struct stat_machine *machine, const struct stat_event *event)
+unsigned int stat_event_counters(const struct stat_caps *caps, const struct stat_event *event)
 {
-	bool zens = machine->zen && event->code.type == PERF_TYPE_RAW;
+	bool zens = caps->zen && event->code.type == PERF_TYPE_RAW;
 
 	return zens ? zibs_core_config_counters(event->code.config[0]) : 1;
 }

@@ -6,7 +6,7 @@
 #include <glib.h>
 
 #include "count/pmu.h"
-#include "counters/stat/machine.h"
+#include "counters/stat/caps.h"
 
 #define ZIBS_CPU_LIST_BYTES 4096
 
@@ -46,11 +46,10 @@ struct stat_event {
  * Return: 0; -ENOENT for an unknown name; -EOPNOTSUPP for one that is not for this CPU or target;
  * or -EINVAL.
  */
-int stat_event_parse(const struct stat_machine *machine, const char *text, struct stat_event *event,
+int stat_event_parse(const struct stat_caps *caps, const char *text, struct stat_event *event,
 		     struct zibs_error *err);
 gboolean stat_event_equal(const void *left, const void *right);
-unsigned int stat_event_counters(const struct stat_machine *machine,
-				 const struct stat_event *event);
+unsigned int stat_event_counters(const struct stat_caps *caps, const struct stat_event *event);
 /* Return: whether its PMU names the CPUs to count it on. */
 bool stat_event_cpus(const struct stat_event *event, struct zibs_cpuset *cpus);
 /* Adds every name of zibs's, for any CPU, once; @with_perfs adds perf's too. None is to be freed.
@@ -60,7 +59,7 @@ void stat_event_names(GPtrArray *names, bool with_perfs);
 char *stat_plain_name(const char *name);
 
 /* For stat_event_parse(): PMU/TERMS/ and SYSTEM:TRACEPOINT. */
-int stat_event_parse_terms(const struct stat_machine *machine, const char *pmu, const char *terms,
+int stat_event_parse_terms(const struct stat_caps *caps, const char *pmu, const char *terms,
 			   struct stat_event *event, struct zibs_error *err);
 int stat_event_parse_tracepoint(const char *system, const char *name, struct stat_event *event);
 

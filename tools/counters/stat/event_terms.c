@@ -28,7 +28,7 @@ static const char *const usual_pmus[] = { "cpu",    "msr",    "power", "power_co
 					  "amd_l3", "amd_df", NULL };
 
 struct parser {
-	const struct stat_machine *machine;
+	const struct stat_caps *caps;
 	const char *pmu;
 	bool zen_core;
 	struct stat_event *event;
@@ -124,7 +124,7 @@ static int apply_named(const struct parser *parser, const char *name)
 	struct stat_event named;
 
 	if (parser->zen_core && !strchr(name, ':') &&
-	    !stat_event_parse(parser->machine, name, &named, NULL) &&
+	    !stat_event_parse(parser->caps, name, &named, NULL) &&
 	    named.code.type == PERF_TYPE_RAW) {
 		parser->event->code.config[0] |= named.code.config[0];
 		return 0;
@@ -190,10 +190,10 @@ static int lack_pmu(const char *pmu, struct stat_event *event, struct zibs_error
 	return zibs_fail(err, -EINVAL, remedy, "no PMU is called '%s'", pmu);
 }
 
-int stat_event_parse_terms(const struct stat_machine *machine, const char *pmu, const char *terms,
+int stat_event_parse_terms(const struct stat_caps *caps, const char *pmu, const char *terms,
 			   struct stat_event *event, struct zibs_error *err)
 {
-	struct parser parser = { machine, pmu, machine->zen && !strcmp(pmu, "cpu"), event, err };
+	struct parser parser = { caps, pmu, caps->zen && !strcmp(pmu, "cpu"), event, err };
 	g_autofree char *type = is_name(pmu) ? read_pmu_file(pmu, "", "type", "") : NULL;
 	g_autofree char *own_cpus = NULL;
 	g_autofree char *core_cpus = NULL;

@@ -32,7 +32,7 @@ static void print_metrics_text(const struct stat_catalog *catalog, const GArray 
 
 	stat_catalog_constant(catalog, "dispatch_width", &width);
 	printf("The metrics of %s. -M takes a [group] or a metric; pki is per 1000 instructions.\n",
-	       stat_machine_name(catalog->machine));
+	       stat_caps_name(catalog->caps));
 	if (width > 0)
 		printf("dispatch_width is %.0f.\n", width);
 	for (guint i = 0; i < members->len; i++) {
@@ -110,8 +110,7 @@ void stat_print_event_list(const struct stat_catalog *catalog, enum format forma
 	stat_event_names(names, false);
 	for (guint i = 0; i < names->len; i++) {
 		const char *name = names->pdata[i];
-		const struct zibs_core_event *core =
-			zibs_core_event_find(name, catalog->machine->zen);
+		const struct zibs_core_event *core = zibs_core_event_find(name, catalog->caps->zen);
 		struct stat_event event;
 
 		if (stat_catalog_event(catalog, name, &event, NULL))

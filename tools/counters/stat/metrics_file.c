@@ -136,7 +136,7 @@ static int parse_event(struct reader *reader, const char *name, const char *spel
 
 	if (ret)
 		return ret;
-	ret = stat_event_parse(reader->catalog->machine, spelling, &event, &why);
+	ret = stat_event_parse(reader->catalog->caps, spelling, &event, &why);
 	if (ret && ret != -EOPNOTSUPP)
 		return fail_at(reader, spelling, why.remedy, why.cause);
 	g_hash_table_insert(reader->catalog->events, keep(reader, stat_plain_name(name)),

@@ -63,11 +63,11 @@ static void name_term(struct stat_plan *plan, const char *name, struct stat_term
 static struct stat_term *event_term(struct stat_plan *plan, const char *name,
 				    struct stat_event *event)
 {
-	const struct stat_machine *machine = plan->catalog->machine;
+	const struct stat_caps *caps = plan->catalog->caps;
 	struct stat_term *term = new_term(event->label ?: g_intern_string(name));
 	guint index;
 
-	stat_machine_admit(machine, event);
+	stat_caps_admit(caps, event);
 	if (!g_ptr_array_find_with_equal_func(plan->events, event, stat_event_equal, &index)) {
 		index = plan->events->len;
 		g_ptr_array_add(plan->events, g_memdup2(event, sizeof(*event)));
@@ -76,7 +76,7 @@ static struct stat_term *event_term(struct stat_plan *plan, const char *name,
 	term->absent = event->absent;
 	term->machine_wide =
 		event->source == STAT_SOURCE_METER || event->source == STAT_SOURCE_ENERGY ||
-		(event->source == STAT_SOURCE_CPUS && (event->pmu || !machine->whole_cpus));
+		(event->source == STAT_SOURCE_CPUS && (event->pmu || !caps->whole_cpus));
 	g_ptr_array_add(plan->terms, term);
 	name_term(plan, name, term);
 	return term;
@@ -260,11 +260,11 @@ static void add_to_group(struct stat_plan *plan, const char *list, const char *g
 
 static void add_summary(struct stat_plan *plan, bool splits_backend)
 {
-	const struct stat_machine *machine = plan->catalog->machine;
+	const struct stat_caps *caps = plan->catalog->caps;
 	const struct zibs_core_metric *ipc = stat_catalog_metric(plan->catalog, "ipc");
 
 	stat_plan_add_metrics(plan, plan->lean ? "seconds" : "time", NULL);
-	if (machine->whole_cpus)
+	if (caps->whole_cpus)
 		add_to_group(plan, "idle_share", "time");
 	add_item(plan, (struct stat_item){ metric_term(plan, ipc), NULL, true });
 	stat_plan_add_events(plan, "instructions,cycles", NULL);
@@ -274,7 +274,7 @@ static void add_summary(struct stat_plan *plan, bool splits_backend)
 		add_to_group(plan,
 			     "frontend_bound,backend_bound,backend_bound_memory,backend_bound_core",
 			     "topdown");
-	stat_plan_add_metrics(plan, machine->zen >= 4 ? "topdown" : "pipeline", NULL);
+	stat_plan_add_metrics(plan, caps->zen >= 4 ? "topdown" : "pipeline", NULL);
 }
 
 static size_t summary_groups(const struct stat_catalog *catalog, bool splits_backend)
@@ -293,9 +293,9 @@ static size_t summary_groups(const struct stat_catalog *catalog, bool splits_bac
 /* Whether the back end waits for memory is worth knowing, but not worth another turn. */
 void stat_plan_add_summary(struct stat_plan *plan)
 {
-	const struct stat_machine *machine = plan->catalog->machine;
+	const struct stat_caps *caps = plan->catalog->caps;
 
-	add_summary(plan, machine->zen >= 4 && machine->counters && !machine->no_core &&
+	add_summary(plan, caps->zen >= 4 && caps->counters && !caps->no_core &&
 				  summary_groups(plan->catalog, true) <=
 					  summary_groups(plan->catalog, false));
 }

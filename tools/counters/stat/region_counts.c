@@ -34,23 +34,23 @@ struct region_counts {
 	uint64_t open_count;
 };
 
-struct moment {
+struct timestamp {
 	uint64_t ns;
 	uint64_t ticks;
 };
 
 /* Of several tries, the one that was least interrupted. */
-static struct moment take_moment(void)
+static struct timestamp take_moment(void)
 {
 	uint64_t least = UINT64_MAX;
-	struct moment best = { 0 };
+	struct timestamp best = { 0 };
 
 	for (int i = 0; i < CALIBRATION_TRIES; i++) {
 		uint64_t before = __builtin_ia32_rdtsc(), ns = zibs_now_ns(),
 			 length = __builtin_ia32_rdtsc() - before;
 
 		if (length < least)
-			best = (struct moment){ ns, before + length / 2 };
+			best = (struct timestamp){ ns, before + length / 2 };
 		least = MIN(least, length);
 	}
 	return best;
@@ -62,13 +62,12 @@ static struct moment take_moment(void)
  */
 static uint64_t measure_tick_scale(const struct stat_plan *plan)
 {
-	const struct stat_machine *machine = plan->catalog->machine;
+	const struct stat_caps *caps = plan->catalog->caps;
 	unsigned int eax, ebx, ecx, edx = 0;
-	struct moment first, last;
+	struct timestamp first, last;
 
 	__get_cpuid(CPUID_POWER_LEAF, &eax, &ebx, &ecx, &edx);
-	if (!plan->core_groups || machine->hybrid_pmus[1] ||
-	    !(machine->zen || edx & CPUID_INVARIANT_TSC))
+	if (!plan->core_groups || caps->hybrid_pmus[1] || !(caps->zen || edx & CPUID_INVARIANT_TSC))
 		return 0;
 	first = take_moment();
 	g_usleep(CALIBRATION_US);
@@ -230,7 +229,7 @@ static void add_thread(struct watched_thread *thread, bool ended, void *arg)
 	}
 }
 
-void region_counts_tend(struct region_counts *counts)
+void region_counts_poll(struct region_counts *counts)
 {
 	region_watch_visit(counts->watch, false, add_thread, counts);
 }

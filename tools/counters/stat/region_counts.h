@@ -5,7 +5,7 @@
 
 #include "counters/stat/result.h"
 
-#define REGION_TEND_MS 10
+#define REGION_POLL_MS 10
 
 struct region_counts;
 
@@ -16,8 +16,8 @@ struct region_counts;
 struct region_counts *region_counts_new(const struct stat_plan *plan, bool per_thread,
 					struct zibs_error *err);
 void region_counts_free(struct region_counts *counts);
-/* Every REGION_TEND_MS while the command runs, so that threads can come and go. */
-void region_counts_tend(struct region_counts *counts);
+/* Every REGION_POLL_MS while the command runs, so that threads can come and go. */
+void region_counts_poll(struct region_counts *counts);
 /*
  * After a run: appends each region's part to @parts, whose first is the total, and adds
  * to @result's remarks what went wrong.

@@ -280,7 +280,7 @@ char **stat_result_notes(const struct stat_result *result)
 	const struct stat_plan *plan = result->plan;
 	g_autoptr(GStrvBuilder) notes = g_strv_builder_new();
 
-	if (plan->catalog->machine->user_only)
+	if (plan->catalog->caps->user_only)
 		g_strv_builder_add(
 			notes,
 			"Only user mode was counted; the kernel takes root, or perf_event_paranoid=1.");
@@ -289,8 +289,8 @@ char **stat_result_notes(const struct stat_result *result)
 			notes,
 			stat_intern(
 				"A formula or {group} has more events than the %u free counters, so they were counted at different times.",
-				plan->catalog->machine->counters));
-	if (plan->catalog->machine->id.hypervisor && !result->is_interval)
+				plan->catalog->caps->counters));
+	if (plan->catalog->caps->id.hypervisor && !result->is_interval)
 		note_silent_events(result, notes);
 	for (guint i = 0; i < result->remarks->len; i++)
 		g_strv_builder_add(notes, result->remarks->pdata[i]);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* From counts to figures. It knows nothing of how the counts were got. */
+/* Turns counts into metrics. It does not depend on where the counts came from. */
 #ifndef ZIBS_STAT_RESULT_H
 #define ZIBS_STAT_RESULT_H
 

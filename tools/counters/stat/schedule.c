@@ -6,113 +6,113 @@
 #include "counters/stat/plan.h"
 
 /* Events that belong together, and the term that is to know their group. */
-struct wish {
+struct event_set {
 	struct stat_term *term; /* NULL for braces */
 	GPtrArray *events;
 	unsigned int counters;
 };
 
-static void gather(const struct stat_machine *machine, struct wish *wish,
+static void gather(const struct stat_caps *caps, struct event_set *set,
 		   const struct stat_term *term)
 {
 	if (term->absent)
 		return;
 	if (term->event && term->event->source == STAT_SOURCE_CORE &&
-	    !g_ptr_array_find(wish->events, term->event, NULL)) {
-		g_ptr_array_add(wish->events, (void *)term->event);
-		wish->counters += stat_event_counters(machine, term->event);
+	    !g_ptr_array_find(set->events, term->event, NULL)) {
+		g_ptr_array_add(set->events, (void *)term->event);
+		set->counters += stat_event_counters(caps, term->event);
 	}
 	for (guint i = 0; i < term->inputs->len; i++) {
 		if (!stat_term_stands_alone(term->inputs->pdata[i]))
-			gather(machine, wish, term->inputs->pdata[i]);
+			gather(caps, set, term->inputs->pdata[i]);
 	}
 }
 
-static void clear_wish(void *memory)
+static void clear_set(void *memory)
 {
-	g_ptr_array_unref(((struct wish *)memory)->events);
+	g_ptr_array_unref(((struct event_set *)memory)->events);
 }
 
 /* One that is too large falls apart into its events. */
-static void add_wish(struct stat_plan *plan, GArray *wishes, struct wish wish)
+static void add_set(struct stat_plan *plan, GArray *sets, struct event_set set)
 {
-	const struct stat_machine *machine = plan->catalog->machine;
+	const struct stat_caps *caps = plan->catalog->caps;
 
-	if (wish.counters && wish.counters <= machine->counters) {
-		g_array_append_val(wishes, wish);
+	if (set.counters && set.counters <= caps->counters) {
+		g_array_append_val(sets, set);
 		return;
 	}
-	plan->split |= wish.counters > 0;
-	for (guint i = 0; i < wish.events->len; i++) {
-		struct wish one = { NULL, g_ptr_array_new(),
-				    stat_event_counters(machine, wish.events->pdata[i]) };
+	plan->split |= set.counters > 0;
+	for (guint i = 0; i < set.events->len; i++) {
+		struct event_set one = { NULL, g_ptr_array_new(),
+					 stat_event_counters(caps, set.events->pdata[i]) };
 
-		g_ptr_array_add(one.events, wish.events->pdata[i]);
-		g_array_append_val(wishes, one);
+		g_ptr_array_add(one.events, set.events->pdata[i]);
+		g_array_append_val(sets, one);
 	}
-	clear_wish(&wish);
+	clear_set(&set);
 }
 
-static void wish_for_term(struct stat_plan *plan, GArray *wishes, GHashTable *seen,
-			  struct stat_term *term, bool alone)
+static void set_for_term(struct stat_plan *plan, GArray *sets, GHashTable *seen,
+			 struct stat_term *term, bool alone)
 {
 	if (term->absent)
 		return;
 	if (alone && g_hash_table_add(seen, term)) {
-		struct wish wish = { term->metric ? term : NULL, g_ptr_array_new(), 0 };
+		struct event_set set = { term->metric ? term : NULL, g_ptr_array_new(), 0 };
 
-		gather(plan->catalog->machine, &wish, term);
-		add_wish(plan, wishes, wish);
+		gather(plan->catalog->caps, &set, term);
+		add_set(plan, sets, set);
 	}
 	for (guint i = 0; i < term->inputs->len; i++)
-		wish_for_term(plan, wishes, seen, term->inputs->pdata[i],
-			      stat_term_stands_alone(term->inputs->pdata[i]));
+		set_for_term(plan, sets, seen, term->inputs->pdata[i],
+			     stat_term_stands_alone(term->inputs->pdata[i]));
 }
 
-static GArray *list_wishes(struct stat_plan *plan)
+static GArray *list_sets(struct stat_plan *plan)
 {
-	GArray *wishes = g_array_new(FALSE, FALSE, sizeof(struct wish));
+	GArray *sets = g_array_new(FALSE, FALSE, sizeof(struct event_set));
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
-	g_array_set_clear_func(wishes, clear_wish);
+	g_array_set_clear_func(sets, clear_set);
 	for (guint i = 0; i < plan->braces->len; i++) {
 		const GPtrArray *brace = plan->braces->pdata[i];
-		struct wish wish = { NULL, g_ptr_array_new(), 0 };
+		struct event_set set = { NULL, g_ptr_array_new(), 0 };
 
 		for (guint j = 0; j < brace->len; j++)
-			gather(plan->catalog->machine, &wish, brace->pdata[j]);
-		add_wish(plan, wishes, wish);
+			gather(plan->catalog->caps, &set, brace->pdata[j]);
+		add_set(plan, sets, set);
 	}
 	for (guint i = 0; i < plan->items->len; i++)
-		wish_for_term(plan, wishes, seen, (struct stat_term *)stat_plan_item(plan, i)->term,
-			      true);
-	return wishes;
+		set_for_term(plan, sets, seen, (struct stat_term *)stat_plan_item(plan, i)->term,
+			     true);
+	return sets;
 }
 
-/* Return: how many more counters @group would take with @wish, or UINT_MAX if too many. */
-static unsigned int cost(const struct stat_machine *machine, const struct stat_group *group,
-			 const struct wish *wish)
+/* Return: how many more counters @group would take with @set, or UINT_MAX if too many. */
+static unsigned int cost(const struct stat_caps *caps, const struct stat_group *group,
+			 const struct event_set *set)
 {
 	unsigned int taken = 0;
 	unsigned int more = 0;
 
 	for (size_t i = 0; i < group->count; i++)
-		taken += stat_event_counters(machine, group->events[i]);
-	for (guint i = 0; i < wish->events->len; i++) {
-		if (stat_group_find(group, wish->events->pdata[i]) < 0)
-			more += stat_event_counters(machine, wish->events->pdata[i]);
+		taken += stat_event_counters(caps, group->events[i]);
+	for (guint i = 0; i < set->events->len; i++) {
+		if (stat_group_find(group, set->events->pdata[i]) < 0)
+			more += stat_event_counters(caps, set->events->pdata[i]);
 	}
-	return taken + more <= machine->counters ? more : UINT_MAX;
+	return taken + more <= caps->counters ? more : UINT_MAX;
 }
 
-static void grant(struct stat_plan *plan, const struct wish *wish)
+static void grant(struct stat_plan *plan, const struct event_set *set)
 {
 	unsigned int least = UINT_MAX;
 	guint best = plan->groups->len;
 	struct stat_group *group;
 
 	for (guint i = 0; i < plan->groups->len; i++) {
-		unsigned int more = cost(plan->catalog->machine, stat_plan_group(plan, i), wish);
+		unsigned int more = cost(plan->catalog->caps, stat_plan_group(plan, i), set);
 
 		if (more < least) {
 			least = more;
@@ -121,36 +121,36 @@ static void grant(struct stat_plan *plan, const struct wish *wish)
 	}
 	g_array_set_size(plan->groups, MAX(plan->groups->len, best + 1));
 	group = &g_array_index(plan->groups, struct stat_group, best);
-	for (guint i = 0; i < wish->events->len; i++) {
-		if (stat_group_find(group, wish->events->pdata[i]) < 0)
-			group->events[group->count++] = wish->events->pdata[i];
+	for (guint i = 0; i < set->events->len; i++) {
+		if (stat_group_find(group, set->events->pdata[i]) < 0)
+			group->events[group->count++] = set->events->pdata[i];
 	}
-	if (wish->term)
-		wish->term->group = (int)best;
+	if (set->term)
+		set->term->group = (int)best;
 }
 
-static guint pack(struct stat_plan *plan, const GArray *wishes)
+static guint pack(struct stat_plan *plan, const GArray *sets)
 {
 	g_array_set_size(plan->groups, 0);
-	for (guint i = 0; i < wishes->len; i++)
-		grant(plan, &g_array_index(wishes, struct wish, i));
+	for (guint i = 0; i < sets->len; i++)
+		grant(plan, &g_array_index(sets, struct event_set, i));
 	return plan->groups->len;
 }
 
 static int compare_larger_first(const void *left, const void *right)
 {
-	return (int)((const struct wish *)right)->counters -
-	       (int)((const struct wish *)left)->counters;
+	return (int)((const struct event_set *)right)->counters -
+	       (int)((const struct event_set *)left)->counters;
 }
 
-/* Neighbours share events, and large wishes are hard to place late: either order may win. */
+/* Neighbours share events, and large sets are hard to place late: either order may win. */
 void stat_plan_schedule(struct stat_plan *plan)
 {
-	g_autoptr(GArray) wishes = list_wishes(plan);
-	g_autoptr(GArray) sorted = g_array_copy(wishes);
-	guint in_order = pack(plan, wishes);
+	g_autoptr(GArray) sets = list_sets(plan);
+	g_autoptr(GArray) sorted = g_array_copy(sets);
+	guint in_order = pack(plan, sets);
 
 	g_array_sort(sorted, compare_larger_first);
 	if (pack(plan, sorted) > in_order)
-		pack(plan, wishes);
+		pack(plan, sets);
 }

@@ -50,17 +50,16 @@ static bool sheds_counters(const char *program)
 }
 
 void stat_session_describe(const struct stat_session *session, const struct targets *targets,
-			   struct stat_machine *machine)
+			   struct stat_caps *caps)
 {
 	bool command = targets_is_command(targets);
 
-	machine->whole_cpus = !command && !targets->pids->len && !targets->tids->len &&
-			      !is_some_tasks(targets->cgroup) &&
-			      session->split != STAT_SCOPE_THREAD;
-	machine->no_usage = !command || session->interval_ns || targets->delay_ns ||
-			    targets->duration_ns || session->split != STAT_SCOPE_TOTAL;
-	if (command && !machine->no_perf && sheds_counters(targets->command[0]))
-		machine->no_perf =
+	caps->whole_cpus = !command && !targets->pids->len && !targets->tids->len &&
+			   !is_some_tasks(targets->cgroup) && session->split != STAT_SCOPE_THREAD;
+	caps->no_usage = !command || session->interval_ns || targets->delay_ns ||
+			 targets->duration_ns || session->split != STAT_SCOPE_TOTAL;
+	if (command && !caps->no_perf && sheds_counters(targets->command[0]))
+		caps->no_perf =
 			"Linux counts no program that is set-ID, has capabilities or is unreadable; run zibs as its owner and group, or count a plain copy";
 }
 
@@ -147,8 +146,8 @@ static int watch(const struct stat_session *session, struct run *run,
 		uint64_t now_ns;
 
 		run_wait(run, stat_traffic_fd(&collector->traffic),
-			 session->regions ? REGION_TEND_MS : WAIT_MS,
-			 earliest(earliest(end_ns, interval_end_ns), collector->tend_ns));
+			 session->regions ? REGION_POLL_MS : WAIT_MS,
+			 earliest(earliest(end_ns, interval_end_ns), collector->poll_ns));
 		now_ns = zibs_now_ns();
 		if (run->over || (end_ns && now_ns >= end_ns))
 			break;
@@ -156,7 +155,7 @@ static int watch(const struct stat_session *session, struct run *run,
 			stat_collector_read(collector, false);
 			status = show_interval(session, collector, result);
 		}
-		if (!status && stat_collector_tend(collector, &err))
+		if (!status && stat_collector_poll(collector, &err))
 			status = fail_error(&err);
 	}
 	return status;
@@ -183,11 +182,11 @@ static int count_once(const struct stat_session *session, struct run *run,
 	struct zibs_error err;
 	int status = 0;
 
-	collector->taps.plan = session->plan;
+	collector->instances.plan = session->plan;
 	collector->regions = regions;
-	collector->taps.no_core = session->regions;
-	collector->taps.split = session->split;
-	collector->taps.on_exec = result->is_command && !run->targets->delay_ns;
+	collector->instances.no_core = session->regions;
+	collector->instances.split = session->split;
+	collector->instances.on_exec = result->is_command && !run->targets->delay_ns;
 	run_aim(run, &aim);
 	if (stat_collector_open(collector, &aim, session->interval_ns, &err))
 		status = fail_error(&err);

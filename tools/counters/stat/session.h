@@ -24,9 +24,9 @@ struct stat_session {
 	void *arg;
 };
 
-/* Tells @machine what kind of target it is to count. */
+/* Tells @caps what kind of target it is to count. */
 void stat_session_describe(const struct stat_session *session, const struct targets *targets,
-			   struct stat_machine *machine);
+			   struct stat_caps *caps);
 /* Return: the command's first failing status, or zibs's own after saying why. */
 int stat_session_run(const struct stat_session *session, const struct targets *targets);
 

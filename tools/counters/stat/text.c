@@ -153,16 +153,15 @@ static void print_lines(const struct page *page)
 
 static void print_head(const struct stat_result *result)
 {
-	const struct stat_machine *machine = result->plan->catalog->machine;
+	const struct stat_caps *caps = result->plan->catalog->caps;
 	g_autofree char *counted = NULL;
 
 	print_labelled(result->is_command ? "Command" : "Target", LABEL_WIDTH, STYLE_PLAIN,
 		       result->target);
-	if (*machine->id.brand)
+	if (*caps->id.brand)
 		print_labelled("CPU", LABEL_WIDTH, STYLE_PLAIN,
-			       machine->zen ?
-				       stat_intern("%s (Zen %u)", machine->id.brand, machine->zen) :
-				       machine->id.brand);
+			       caps->zen ? stat_intern("%s (Zen %u)", caps->id.brand, caps->zen) :
+					   caps->id.brand);
 	if (result->runs > 1)
 		counted = g_strdup_printf("%u runs: their mean ± their standard deviation",
 					  result->runs);
@@ -192,8 +191,7 @@ static void print_notes(const struct page *page)
 				plan->core_groups > 1 ?
 					stat_intern(
 						"%zu groups of events took turns on %u free counters",
-						plan->core_groups,
-						plan->catalog->machine->counters) :
+						plan->core_groups, plan->catalog->caps->counters) :
 					"its events took turns with others"));
 	for (char **text = notes; *text; text++)
 		print_labelled("", 0, STYLE_WARM, *text);

@@ -4,7 +4,7 @@
 #define ZIBS_STAT_TRAFFIC_H
 
 #include "count/counters.h"
-#include "counters/stat/tap.h"
+#include "counters/stat/instance.h"
 
 /* What cannot be had becomes a reason in the counts, so nothing here fails. */
 struct stat_traffic {

@@ -42,7 +42,7 @@ static struct stat_verdict verdict(const struct stat_result *result, const char 
 				   const char *words, const char *next)
 {
 	/* Elsewhere a recording has only the timer's samples. */
-	if (!result->plan->catalog->machine->zen && strstr(next, "zibs record"))
+	if (!result->plan->catalog->caps->zen && strstr(next, "zibs record"))
 		next = PROFILE;
 	return (struct stat_verdict){ kind, words, stat_intern(next, result->target_args) };
 }
@@ -151,7 +151,7 @@ struct stat_verdict stat_verdict_of(const struct stat_result *result)
 				"waiting: it was on a CPU %.0f%% of the time, and else slept, or waited for I/O, a lock or a free CPU",
 				100 * cpus),
 			"zibs stat --per-thread -M time,switches %s");
-	if (result->plan->catalog->machine->whole_cpus && idle > IDLE_ABOVE_PERCENT)
+	if (result->plan->catalog->caps->whole_cpus && idle > IDLE_ABOVE_PERCENT)
 		return verdict(result, "waiting",
 			       stat_intern("none: the CPUs were idle %.0f%% of the time", idle),
 			       "zibs stat --per-core -M idle,ipc %s");

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A timechart as text, CSV, JSON and SVG. */
 #ifndef ZIBS_TIMECHART_PRINT_H
 #define ZIBS_TIMECHART_PRINT_H
 

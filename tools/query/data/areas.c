@@ -15,7 +15,7 @@
 
 static const struct zibs_range everything = { 0, UINT64_MAX }, nothing = { 1, 0 };
 
-struct question {
+struct area_query {
 	const struct areas *areas;
 	uint32_t pid;
 	uint64_t time_ns;
@@ -37,41 +37,41 @@ void areas_release(struct areas *areas)
 	map_release(&areas->by_mapping);
 }
 
-static const struct zibs_map *map_at(const struct question *question, uint64_t address,
+static const struct zibs_map *map_at(const struct area_query *query, uint64_t address,
 				     struct zibs_range *piece)
 {
 	*piece = everything;
-	return zibs_timeline_map(question->areas->timeline, question->pid, address,
-				 question->time_ns, piece, question->times);
+	return zibs_timeline_map(query->areas->timeline, query->pid, address, query->time_ns, piece,
+				 query->times);
 }
 
-static const char *path_of(const struct question *question, const struct zibs_map *map)
+static const char *path_of(const struct area_query *query, const struct zibs_map *map)
 {
-	return question->areas->timeline->binaries[map->binary].name;
+	return query->areas->timeline->binaries[map->binary].name;
 }
 
-static bool is_file(const struct question *question, const struct zibs_map *map)
+static bool is_file(const struct area_query *query, const struct zibs_map *map)
 {
-	return map && (*path_of(question, map) == '/' ||
-		       question->areas->timeline->binaries[map->binary].kernel);
+	return map && (*path_of(query, map) == '/' ||
+		       query->areas->timeline->binaries[map->binary].kernel);
 }
 
 /* From @address on, over holes and mappings of one file. */
-static const struct zibs_map *find_code(const struct question *question, uint64_t address, bool up)
+static const struct zibs_map *find_code(const struct area_query *query, uint64_t address, bool up)
 {
 	const char *path = NULL;
 
 	for (int step = 0; step < NEIGHBOURS_MAX; step++) {
 		struct zibs_range piece;
-		const struct zibs_map *map = map_at(question, address, &piece);
+		const struct zibs_map *map = map_at(query, address, &piece);
 
 		if (map) {
-			if (!is_file(question, map) ||
-			    (path && strcmp(path, path_of(question, map)) != 0))
+			if (!is_file(query, map) ||
+			    (path && strcmp(path, path_of(query, map)) != 0))
 				return NULL;
 			if (map->executable)
 				return map;
-			path = path_of(question, map);
+			path = path_of(query, map);
 		}
 		if (up ? piece.last == UINT64_MAX : !piece.first)
 			return NULL;
@@ -97,24 +97,23 @@ static void add_binary(const struct areas *areas, const struct zibs_map *code, s
 	}
 }
 
-static struct area look_up(const struct question *question, const struct zibs_map *map,
+static struct area look_up(const struct area_query *query, const struct zibs_map *map,
 			   uint64_t address)
 {
-	struct area area = { .name = map ? name_of(question->areas, map) : NULL };
-	bool anonymous = map && !is_file(question, map);
-	const struct zibs_map *code =
-		find_code(question, anonymous ? map->start - 1 : address, false);
+	struct area area = { .name = map ? name_of(query->areas, map) : NULL };
+	bool anonymous = map && !is_file(query, map);
+	const struct zibs_map *code = find_code(query, anonymous ? map->start - 1 : address, false);
 
-	if (!code && is_file(question, map))
-		code = find_code(question, address, true);
+	if (!code && is_file(query, map))
+		code = find_code(query, address, true);
 	if (code)
-		add_binary(question->areas, code, &area);
+		add_binary(query->areas, code, &area);
 	/* Unmapping is not recorded: other memory may since have taken an unloaded library's place.
 	 */
 	if (anonymous && area.variables &&
 	    map->start - area.bias != roundup(area.variables->file_end, PAGE_BYTES))
 		area.variables = NULL;
-	if (!area.name && question->pid == ZIBS_KERNEL_PID)
+	if (!area.name && query->pid == ZIBS_KERNEL_PID)
 		area.name = g_intern_static_string("[kernel]");
 	return area;
 }
@@ -122,19 +121,19 @@ static struct area look_up(const struct question *question, const struct zibs_ma
 static __attribute__((noinline)) void fill(struct areas *areas, uint32_t pid, uint64_t address,
 					   uint64_t time_ns, struct cached_area *slot)
 {
-	struct question question = { areas, pid, time_ns, &slot->times };
+	struct area_query query = { areas, pid, time_ns, &slot->times };
 	const struct zibs_map *map;
 	const struct area *known;
 	uint64_t key;
 
 	slot->pid = pid;
 	slot->times = everything;
-	map = map_at(&question, address, &slot->addresses);
+	map = map_at(&query, address, &slot->addresses);
 	key = (uintptr_t)map;
 	known = map_find(&areas->by_mapping, &key, 1);
-	slot->area = known ? *known : look_up(&question, map, address);
+	slot->area = known ? *known : look_up(&query, map, address);
 	/* A file's code may yet be mapped; anonymous memory comes last. */
-	if (!known && map && (slot->area.variables || !is_file(&question, map)))
+	if (!known && map && (slot->area.variables || !is_file(&query, map)))
 		*(struct area *)map_insert(&areas->by_mapping, &key) = slot->area;
 }
 

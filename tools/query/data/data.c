@@ -10,7 +10,7 @@
 #include "util.h"
 
 /* All that a sample's names depend on. */
-struct clues {
+struct access_facts {
 	const char *mapping;
 	const struct access *access; /* what its instruction tells */
 	const struct function *symbol;
@@ -18,12 +18,11 @@ struct clues {
 	uint64_t width;
 };
 
-#define CLUE_WORDS (sizeof(struct clues) / sizeof(uint64_t))
+#define FACTS_WORDS (sizeof(struct access_facts) / sizeof(uint64_t))
 #define NO_PLACE UINT64_MAX
 
-/* Of one instruction's loads, or its stores. Most touch one thing only, so the last answer stays.
- */
-struct habit {
+/* Caches the last data look-up of an instruction's loads, or stores. Most touch one object. */
+struct lookup_cache {
 	const struct access *access;
 	const char *mapping;
 	const struct data_names *names; /* in @mapping, outside any variable; or NULL */
@@ -32,9 +31,10 @@ struct habit {
 struct data_cache {
 	struct areas areas;
 	GPtrArray *owned;
-	struct map instructions; /* binary, offset -> struct habit for stores, then for loads */
-	struct map variables;	 /* symbol -> struct variable */
-	struct map names;	 /* struct clues -> const struct data_names * */
+	struct map
+		instructions; /* binary, offset -> struct lookup_cache for stores, then for loads */
+	struct map variables; /* symbol -> struct variable */
+	struct map names;     /* struct access_facts -> const struct data_names * */
 };
 
 static const struct data_names no_names;
@@ -46,9 +46,9 @@ static void init_cache(void *state, struct resolver *resolver)
 
 	areas_init(&cache->areas, resolver->reader, resolver->symbolizer);
 	cache->owned = g_ptr_array_new_with_free_func(g_free);
-	map_init(&cache->instructions, 2, 2 * sizeof(struct habit));
+	map_init(&cache->instructions, 2, 2 * sizeof(struct lookup_cache));
 	map_init(&cache->variables, 1, sizeof(struct variable));
-	map_init(&cache->names, CLUE_WORDS, sizeof(const struct data_names *));
+	map_init(&cache->names, FACTS_WORDS, sizeof(const struct data_names *));
 }
 
 static void release_cache(void *state)
@@ -97,70 +97,71 @@ static const struct accesses *read_instruction(struct data_cache *cache, const s
 }
 
 /* NULL if the instruction is not known. */
-static struct habit *habit_of(struct data_cache *cache, struct resolver *resolver, bool load)
+static struct lookup_cache *lookup_cache_of(struct data_cache *cache, struct resolver *resolver,
+					    bool load)
 {
 	const struct place *place = resolver_place(resolver);
-	struct habit *habits;
+	struct lookup_cache *cached;
 
 	/* An imprecise sample's ip is not its access's. */
 	if (place->key[0] == NO_BINARY || resolver->sample->event->flags & ZIBS_EVENT_IMPRECISE)
 		return NULL;
 	if (resolver->sample == resolver->tile)
 		prefetch_by_place(resolver, &cache->instructions);
-	habits = map_get(&cache->instructions, place->key, ARRAY_SIZE(place->key));
-	if (!habits->access) {
+	cached = map_get(&cache->instructions, place->key, ARRAY_SIZE(place->key));
+	if (!cached->access) {
 		const struct accesses *accesses = read_instruction(cache, place);
 
-		habits[0].access = &accesses->store;
-		habits[1].access = &accesses->load;
+		cached[0].access = &accesses->store;
+		cached[1].access = &accesses->load;
 	}
-	return &habits[load];
+	return &cached[load];
 }
 
 /* Return: the variable at @address, or NULL. */
 static const struct variable *locate(struct data_cache *cache, const struct zibs_sample *sample,
-				     uint64_t address, struct clues *clues)
+				     uint64_t address, struct access_facts *facts)
 {
 	const struct area *area = areas_find(&cache->areas, sample, address);
 	uint64_t linked = address - area->bias, key;
 	struct variable *variable;
 	struct spot spot;
 
-	clues->mapping = area->name;
+	facts->mapping = area->name;
 	if (!area->variables || linked < area->variables->start || linked >= area->variables->end)
 		return NULL;
-	clues->mapping = area->binary_name;
-	clues->symbol = symtab_find(area->variables->symbols, linked);
-	if (!clues->symbol)
+	facts->mapping = area->binary_name;
+	facts->symbol = symtab_find(area->variables->symbols, linked);
+	if (!facts->symbol)
 		return NULL;
-	key = (uintptr_t)clues->symbol;
+	key = (uintptr_t)facts->symbol;
 	variable = map_get(&cache->variables, &key, 1);
 	if (!variable->name)
-		*variable = variables_describe(area->variables, clues->symbol);
-	zibs_sample_get(sample, ZIBS_FIELD_WIDTH, &clues->width);
+		*variable = variables_describe(area->variables, facts->symbol);
+	zibs_sample_get(sample, ZIBS_FIELD_WIDTH, &facts->width);
 	if (variable->type &&
 	    type_locate(variable->type,
-			(struct reach){ (int64_t)(linked - clues->symbol->start), 0 }, clues->width,
+			(struct reach){ (int64_t)(linked - facts->symbol->start), 0 }, facts->width,
 			&spot, NULL))
-		clues->place = spot.offset + spot.within;
+		facts->place = spot.offset + spot.within;
 	return variable;
 }
 
 /* The address is surer than the instruction, unless the variable is only a pool to carve from. */
-static struct access best_access(const struct clues *clues, const struct variable *variable)
+static struct access best_access(const struct access_facts *facts, const struct variable *variable)
 {
 	g_autoptr(GString) path = g_string_new(NULL);
 	struct spot spot;
 
 	if (!variable)
-		return *clues->access;
-	if (clues->place == NO_PLACE)
-		return variable->type || !clues->access->member ? no_accesses.load : *clues->access;
-	type_locate(variable->type, (struct reach){ (int64_t)clues->place, 0 }, clues->width, &spot,
+		return *facts->access;
+	if (facts->place == NO_PLACE)
+		return variable->type || !facts->access->member ? no_accesses.load : *facts->access;
+	type_locate(variable->type, (struct reach){ (int64_t)facts->place, 0 }, facts->width, &spot,
 		    path);
-	if (clues->access->member &&
-	    (!spot.owner || (spot.leaf && spot.leaf->size == 1 && clues->width > 1)))
-		return *clues->access;
+	if (facts->access->member &&
+	    (!spot.owner || (spot.leaf && spot.leaf->size == 1 && facts->width > 1)))
+		return *facts->access;
 	return (struct access){ .type = spot.owner ?: spot.leaf,
 				.member = spot.owner ? g_intern_string(path->str) : NULL,
 				.offset = spot.offset };
@@ -184,12 +185,12 @@ static const char *describe(const struct data_names *names, const char *origin)
 	return g_intern_string(text);
 }
 
-static const struct data_names *make_names(const struct clues *clues,
+static const struct data_names *make_names(const struct access_facts *facts,
 					   const struct variable *variable)
 {
-	struct access access = best_access(clues, variable);
+	struct access access = best_access(facts, variable);
 	struct data_names names = {
-		.mapping = clues->mapping,
+		.mapping = facts->mapping,
 		.variable = variable ? variable->name : access.variable,
 		.type = access.type ? access.type->name : NULL,
 		.member = access.member,
@@ -204,26 +205,27 @@ static const struct data_names *make_names(const struct clues *clues,
 	return names.data ? intern_bytes(&names, sizeof(names)) : &no_names;
 }
 
-static const struct data_names *names_for(struct data_cache *cache, const struct clues *clues,
+static const struct data_names *names_for(struct data_cache *cache,
+					  const struct access_facts *facts,
 					  const struct variable *variable)
 {
 	const struct data_names **names;
-	uint64_t key[CLUE_WORDS];
+	uint64_t key[FACTS_WORDS];
 
-	memcpy(key, clues, sizeof(key));
-	names = map_get(&cache->names, key, CLUE_WORDS);
-	return *names = *names ?: make_names(clues, variable);
+	memcpy(key, facts, sizeof(key));
+	names = map_get(&cache->names, key, FACTS_WORDS);
+	return *names = *names ?: make_names(facts, variable);
 }
 
 const struct data_names *resolver_data(struct resolver *resolver)
 {
 	const struct zibs_sample *sample = resolver->sample;
 	const struct variable *variable = NULL;
-	struct clues clues = { .place = NO_PLACE, .width = 1 };
+	struct access_facts facts = { .place = NO_PLACE, .width = 1 };
 	uint64_t load = 0, store = 0, address;
 	bool has_address = zibs_sample_get(sample, ZIBS_FIELD_DATA_ADDR, &address);
 	struct data_cache *cache;
-	struct habit *habit;
+	struct lookup_cache *cached;
 
 	zibs_sample_get(sample, ZIBS_FIELD_LOAD, &load);
 	if (!load)
@@ -231,14 +233,14 @@ const struct data_names *resolver_data(struct resolver *resolver)
 	if (!(load || store || has_address) || sample->flags & ZIBS_SAMPLE_GUEST)
 		return &no_names;
 	cache = resolver_state(resolver, &data_cache);
-	habit = load || store ? habit_of(cache, resolver, load) : NULL;
-	clues.access = habit ? habit->access : &no_accesses.load;
+	cached = load || store ? lookup_cache_of(cache, resolver, load) : NULL;
+	facts.access = cached ? cached->access : &no_accesses.load;
 	if (has_address)
-		variable = locate(cache, sample, address, &clues);
-	if (!habit || variable)
-		return names_for(cache, &clues, variable);
-	if (!habit->names || habit->mapping != clues.mapping)
-		*habit = (struct habit){ clues.access, clues.mapping,
-					 names_for(cache, &clues, NULL) };
-	return habit->names;
+		variable = locate(cache, sample, address, &facts);
+	if (!cached || variable)
+		return names_for(cache, &facts, variable);
+	if (!cached->names || cached->mapping != facts.mapping)
+		*cached = (struct lookup_cache){ facts.access, facts.mapping,
+						 names_for(cache, &facts, NULL) };
+	return cached->names;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A sampled load or store, as the cache line that it touched saw it. */
+/* Describes a sampled load or store by the cache line that it touched, and the bytes within it. */
 #ifndef ZIBS_TOUCH_H
 #define ZIBS_TOUCH_H
 

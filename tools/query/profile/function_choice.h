@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Which of a profile's functions the user means. The profile's keys start with symbol and dso. */
+/*
+ * Finds the function of a profile that a name typed by the user means. The profile's keys must
+ * start with symbol and dso.
+ */
 #ifndef ZIBS_FUNCTION_CHOICE_H
 #define ZIBS_FUNCTION_CHOICE_H
 

@@ -11,7 +11,7 @@ struct part {
 	struct framer *framer;
 };
 
-struct gathering {
+struct build {
 	const struct selection *selection;
 	bool everything;
 	struct part *parts;
@@ -48,13 +48,13 @@ static void note_the_rest(struct part *part, size_t input, struct resolver *reso
 
 static void add_sample(const struct scan_block *block, size_t thread, void *arg)
 {
-	const struct gathering *gathering = arg;
-	struct part *part = &gathering->parts[thread];
+	const struct build *build = arg;
+	struct part *part = &build->parts[thread];
 	const struct place *place = resolver_place(block->resolver);
-	size_t input = block->input - gathering->selection->inputs;
+	size_t input = block->input - build->selection->inputs;
 
 	note(&part->hits, input, place->key[0], place->key[1], &place->names);
-	if (gathering->everything)
+	if (build->everything)
 		note_the_rest(part, input, block->resolver);
 }
 
@@ -98,7 +98,7 @@ GArray *hits_gather(const struct selection *selection, bool everything,
 		.thread_count = threads,
 		.visit = add_sample,
 		.by_sample = true,
-		.arg = &(struct gathering){ selection, everything, parts },
+		.arg = &(struct build){ selection, everything, parts },
 		.progress = progress,
 	};
 	GArray *hits;

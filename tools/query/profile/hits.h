@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The distinct places in code that a selection's samples fall on. */
+/* Lists the distinct code addresses that the selected samples fall on. */
 #ifndef ZIBS_HITS_H
 #define ZIBS_HITS_H
 

@@ -28,7 +28,7 @@ static void init_groups(struct map *groups, const struct profile *profile,
 }
 
 /* A selected sample on its way to its row. */
-struct arrival {
+struct pending_sample {
 	const struct zibs_sample *sample;
 	struct part *part;
 	size_t home;
@@ -51,8 +51,8 @@ static void add_tile(const struct build *build, size_t thread, const struct scan
 {
 	const struct field_list *keys = &build->profile->query->keys;
 	struct resolver *resolver = block->resolver;
-	struct arrival arrivals[TILE_SAMPLES];
-	struct arrival *end = arrivals;
+	struct pending_sample pending[TILE_SAMPLES];
+	struct pending_sample *end = pending;
 
 	for (size_t i = 0; i < resolver->tile_count; i++) {
 		end->sample = &resolver->tile[i];
@@ -65,9 +65,9 @@ static void add_tile(const struct build *build, size_t thread, const struct scan
 		map_prefetch_slot(&end->part->groups, end->home);
 		end++;
 	}
-	for (const struct arrival *at = arrivals; at < end; at++)
+	for (const struct pending_sample *at = pending; at < end; at++)
 		map_prefetch_entry(&at->part->groups, at->home);
-	for (const struct arrival *at = arrivals; at < end; at++) {
+	for (const struct pending_sample *at = pending; at < end; at++) {
 		resolver->sample = at->sample;
 		tally_add(at->part->plan, &at->part->classes, resolver,
 			  map_get(&at->part->groups, at->key, keys->count + 1));

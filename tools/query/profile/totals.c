@@ -32,7 +32,7 @@ bool ranks_by_latency(const struct query *query, const struct call_tree *tree)
 	return !g_strcmp0(query->rank_by, "latency_share") && tree->nodes->total.latency > 0;
 }
 
-struct summing {
+struct totals_walk {
 	const struct field_list *keys;
 	size_t group_count;
 	const uint64_t *group;
@@ -40,9 +40,9 @@ struct summing {
 };
 
 /* Inlined code belongs to the row of the function that holds it. */
-static struct total *total_of(struct summing *summing, const struct routine *routine)
+static struct total *total_of(struct totals_walk *walk, const struct routine *routine)
 {
-	const struct field_list *keys = summing->keys;
+	const struct field_list *keys = walk->keys;
 	uint64_t key[PROFILE_MAX_KEYS + 1], valid = 0;
 	size_t grouped = 0;
 
@@ -54,21 +54,21 @@ static struct total *total_of(struct summing *summing, const struct routine *rou
 									    routine->names.symbol);
 			valid |= (uint64_t) !!key[i] << i;
 		} else {
-			valid |= (summing->group[summing->group_count] >> grouped & 1) << i;
-			key[i] = summing->group[grouped++];
+			valid |= (walk->group[walk->group_count] >> grouped & 1) << i;
+			key[i] = walk->group[grouped++];
 		}
 	}
 	key[keys->count] = valid;
-	return map_get(&summing->totals, key, keys->count + 1);
+	return map_get(&walk->totals, key, keys->count + 1);
 }
 
 static void visit(const struct call_node *node, bool entering, void *arg)
 {
-	struct summing *summing = arg;
-	struct total *total = total_of(summing, node->routine);
+	struct totals_walk *walk = arg;
+	struct total *total = total_of(walk, node->routine);
 
 	if (node->group)
-		summing->group = node->group;
+		walk->group = node->group;
 	if (total && entering && !total->on_path++)
 		call_weight_add(&total->weight, &node->total);
 	if (total && !entering)
@@ -95,28 +95,28 @@ static void add_rows_of_callers(struct event_profile *event, const struct map *t
 
 void totals_fill(const struct profile *profile, struct event_profile *event, bool rank)
 {
-	struct summing summing = { .keys = &profile->query->keys };
+	struct totals_walk walk = { .keys = &profile->query->keys };
 	bool by_latency = ranks_by_latency(profile->query, event->calls);
 	struct field_list groups;
 
-	totals_groups(summing.keys, &groups);
-	summing.group_count = groups.count;
-	map_init(&summing.totals, summing.keys->count + 1, sizeof(struct total));
-	call_tree_walk(event->calls, visit, &summing);
+	totals_groups(walk.keys, &groups);
+	walk.group_count = groups.count;
+	map_init(&walk.totals, walk.keys->count + 1, sizeof(struct total));
+	call_tree_walk(event->calls, visit, &walk);
 	event->has_totals = true;
 	event->ranked_by_totals = rank;
 	event->total.with_callees = event->calls->nodes->total;
 	for (struct row *row = event->rows; row < event->rows + event->row_count; row++) {
-		struct total *total = map_get(&summing.totals, row->key, summing.totals.key_words);
+		struct total *total = map_get(&walk.totals, row->key, walk.totals.key_words);
 
 		row->with_callees = total->weight;
 		total->has_row = true;
 	}
 	if (rank) {
-		add_rows_of_callers(event, &summing.totals);
+		add_rows_of_callers(event, &walk.totals);
 		for (struct row *row = event->rows; row < event->rows + event->row_count; row++)
 			row->rank = call_weight_by(&row->with_callees, by_latency);
 		profile_sort_rows(profile, event);
 	}
-	map_release(&summing.totals);
+	map_release(&walk.totals);
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A sample's frames turned back into a list of addresses, for those who name them themselves. */
+/*
+ * Turns a sample's frames back into addresses, for exports whose readers look up the symbols
+ * themselves.
+ */
 #ifndef ZIBS_ADDRESSES_H
 #define ZIBS_ADDRESSES_H
 

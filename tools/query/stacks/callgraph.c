@@ -17,7 +17,7 @@ struct branch {
 	bool wanted;
 };
 
-struct grapher {
+struct graph_builder {
 	const struct call_tree *tree;
 	const struct graph_query *query;
 	GArray *lines;
@@ -81,14 +81,14 @@ static int compare_selves(const void *first, const void *second, void *arg)
 }
 
 /* Takes @branches, and queues those that weigh at least @least. */
-static void queue(struct grapher *grapher, struct map *branches, size_t depth, double least)
+static void queue(struct graph_builder *builder, struct map *branches, size_t depth, double least)
 {
-	GArray *pending = grapher->pending;
+	GArray *pending = builder->pending;
 	size_t start = pending->len;
 
 	for (size_t i = 0; i < branches->count; i++) {
 		struct branch *branch = map_value(branches, i);
-		double weight = call_weight_by(&branch->line.total, grapher->query->by_latency);
+		double weight = call_weight_by(&branch->line.total, builder->query->by_latency);
 
 		branch->line.depth = depth;
 		if (branch->visits && weight > 0 && weight >= least)
@@ -99,10 +99,10 @@ static void queue(struct grapher *grapher, struct map *branches, size_t depth, d
 	map_release(branches);
 	if (pending->len > start)
 		qsort_r(&g_array_index(pending, struct branch, start), pending->len - start,
-			sizeof(struct branch), compare_totals, (void *)grapher->query);
+			sizeof(struct branch), compare_totals, (void *)builder->query);
 }
 
-static void expand(struct grapher *grapher, const struct branch *branch, double least)
+static void expand(struct graph_builder *builder, const struct branch *branch, double least)
 {
 	struct map next;
 
@@ -110,44 +110,44 @@ static void expand(struct grapher *grapher, const struct branch *branch, double 
 	for (size_t i = 0; i < branch->visits->len; i++) {
 		struct visit visit = g_array_index(branch->visits, struct visit, i);
 
-		if (grapher->query->direction == GRAPH_CALLERS)
+		if (builder->query->direction == GRAPH_CALLERS)
 			merge_caller(&next, visit);
 		else
 			merge_callees(&next, visit.node);
 	}
-	queue(grapher, &next, branch->line.depth + 1, least);
+	queue(builder, &next, branch->line.depth + 1, least);
 }
 
-static double least_of_event(const struct grapher *grapher)
+static double least_of_event(const struct graph_builder *builder)
 {
-	return grapher->query->least_share *
-	       call_weight_by(&grapher->tree->nodes->total, grapher->query->by_latency);
+	return builder->query->least_share *
+	       call_weight_by(&builder->tree->nodes->total, builder->query->by_latency);
 }
 
-static void drain(struct grapher *grapher)
+static void drain(struct graph_builder *builder)
 {
-	const struct graph_query *query = grapher->query;
-	GArray *pending = grapher->pending;
+	const struct graph_query *query = builder->query;
+	GArray *pending = builder->pending;
 	double least = 0;
 
 	while (pending->len) {
 		struct branch branch = g_array_index(pending, struct branch, pending->len - 1);
 
 		g_array_set_size(pending, pending->len - 1);
-		g_array_append_val(grapher->lines, branch.line);
+		g_array_append_val(builder->lines, branch.line);
 		if (!branch.line.depth)
-			least = MAX(least_of_event(grapher),
+			least = MAX(least_of_event(builder),
 				    query->least_part *
 					    call_weight_by(&branch.line.total, query->by_latency));
 		if (!query->depth_limit || branch.line.depth < query->depth_limit)
-			expand(grapher, &branch, least);
+			expand(builder, &branch, least);
 		g_array_unref(branch.visits);
 	}
 }
 
-static void queue_outermost(struct grapher *grapher)
+static void queue_outermost(struct graph_builder *builder)
 {
-	const struct call_node *root = grapher->tree->nodes;
+	const struct call_node *root = builder->tree->nodes;
 	struct map branches;
 
 	map_init(&branches, 1, sizeof(struct branch));
@@ -156,7 +156,7 @@ static void queue_outermost(struct grapher *grapher)
 			merge_callees(&branches, group);
 	else
 		merge_callees(&branches, root);
-	queue(grapher, &branches, 0, least_of_event(grapher));
+	queue(builder, &branches, 0, least_of_event(builder));
 }
 
 /* As in the report's table, a function's own samples include those of the code inlined into it. */
@@ -194,33 +194,33 @@ static void find_calls(const struct call_node *node, bool entering, void *functi
 		add_visit(function, (struct visit){ node, node });
 }
 
-static bool is_hot(const struct grapher *grapher, const struct graph_line *line)
+static bool is_hot(const struct graph_builder *builder, const struct graph_line *line)
 {
-	const struct graph_query *query = grapher->query;
+	const struct graph_query *query = builder->query;
 
 	return line->routine->names.symbol && !line->routine->inlined &&
 	       line->routine != routine_unknown_caller() &&
 	       call_weight_by(query->by_total ? &line->total : &line->self, query->by_latency) >=
-		       MAX(least_of_event(grapher), 1);
+		       MAX(least_of_event(builder), 1);
 }
 
-static enum name_match match_of(const struct grapher *grapher, const struct graph_line *line)
+static enum name_match match_of(const struct graph_builder *builder, const struct graph_line *line)
 {
-	if (grapher->query->pattern)
-		return function_name_match(grapher->query->pattern, routine_name(line->routine));
-	return is_hot(grapher, line) ? MATCH_WHOLE : MATCH_NONE;
+	if (builder->query->pattern)
+		return function_name_match(builder->query->pattern, routine_name(line->routine));
+	return is_hot(builder, line) ? MATCH_WHOLE : MATCH_NONE;
 }
 
 /* Return: the lines of those that match most closely, the first last. */
-static GArray *choose_functions(const struct grapher *grapher, const struct map *functions)
+static GArray *choose_functions(const struct graph_builder *builder, const struct map *functions)
 {
-	const struct graph_query *query = grapher->query;
+	const struct graph_query *query = builder->query;
 	GArray *chosen = g_array_new(FALSE, FALSE, sizeof(struct graph_line));
 	enum name_match best = MATCH_PATTERN;
 
 	for (size_t i = 0; i < functions->count; i++) {
 		const struct branch *function = map_value(functions, i);
-		enum name_match match = match_of(grapher, &function->line);
+		enum name_match match = match_of(builder, &function->line);
 
 		if (match < best)
 			g_array_set_size(chosen, 0);
@@ -235,21 +235,21 @@ static GArray *choose_functions(const struct grapher *grapher, const struct map 
 	return chosen;
 }
 
-static void queue_functions(struct grapher *grapher)
+static void queue_functions(struct graph_builder *builder)
 {
 	g_autoptr(GArray) chosen = NULL;
 	struct map functions;
 
 	map_init(&functions, 1, sizeof(struct branch));
-	call_tree_walk(grapher->tree, sum_function, &functions);
-	chosen = choose_functions(grapher, &functions);
+	call_tree_walk(builder->tree, sum_function, &functions);
+	chosen = choose_functions(builder, &functions);
 	for (size_t i = 0; i < chosen->len; i++)
 		branch_for(&functions, g_array_index(chosen, struct graph_line, i).routine)
 			->wanted = true;
-	call_tree_walk(grapher->tree, find_calls, &functions);
+	call_tree_walk(builder->tree, find_calls, &functions);
 	for (size_t i = 0; i < chosen->len; i++)
 		g_array_append_vals(
-			grapher->pending,
+			builder->pending,
 			branch_for(&functions, g_array_index(chosen, struct graph_line, i).routine),
 			1);
 	map_release(&functions);
@@ -258,13 +258,14 @@ static void queue_functions(struct grapher *grapher)
 GArray *call_graph_lines(const struct call_tree *tree, const struct graph_query *query)
 {
 	g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(struct branch));
-	struct grapher grapher = { tree, query,
-				   g_array_new(FALSE, FALSE, sizeof(struct graph_line)), pending };
+	struct graph_builder builder = { tree, query,
+					 g_array_new(FALSE, FALSE, sizeof(struct graph_line)),
+					 pending };
 
 	if (query->direction == GRAPH_CALLEES && !query->pattern)
-		queue_outermost(&grapher);
+		queue_outermost(&builder);
 	else
-		queue_functions(&grapher);
-	drain(&grapher);
-	return grapher.lines;
+		queue_functions(&builder);
+	drain(&builder);
+	return builder.lines;
 }

@@ -7,9 +7,9 @@
 #include "util.h"
 
 /*
- * A growing tree is a map from a parent's number and a label to the weight of the samples that end
- * there. A node's number is its index plus one; the root's is 0. A label is the address of a
- * routine or, for the root's children if there are groups, a group's index.
+ * While it is built, a tree is a map from a parent's number and a label to the weight of the
+ * samples that end there. A node's number is its index plus one; the root's is 0. A label is the
+ * address of a routine or, for the root's children if there are groups, a group's index.
  */
 enum {
 	PARENT,
@@ -18,17 +18,17 @@ enum {
 };
 
 /* What one thread has of one event. */
-struct sapling {
+struct partial_tree {
 	struct map paths;
 	uint64_t cut[STACK_CUTS];
 	uint64_t skidded;
 	uint64_t unknown_callers;
 };
 
-/* Stacks repeat, and so where each of the latest ended in the tree is kept. */
-#define ENDINGS (1U << 18)
+/* Stacks repeat, so a cache maps the digest of each recent one to its leaf in the tree. */
+#define LEAF_CACHE_SIZE (1U << 18)
 
-struct ending {
+struct cached_leaf {
 	struct stack_digest digest;
 	uint32_t node;
 	uint8_t cut;
@@ -36,17 +36,17 @@ struct ending {
 	bool unknown_caller;
 };
 
-struct grower {
-	struct ending *endings;
+struct worker {
+	struct cached_leaf *leaf_cache;
 	struct framer *framer;
 	struct map groups;
-	struct sapling *saplings; /* by event */
+	struct partial_tree *partials; /* by event */
 };
 
-struct growth {
+struct build {
 	const struct selection *selection;
 	const struct call_query *query;
-	struct grower *growers; /* by thread */
+	struct worker *workers; /* by thread */
 };
 
 static inline uint64_t number_in(struct map *map, const uint64_t *key, size_t key_words,
@@ -84,67 +84,68 @@ struct call_weight call_weight_of(const struct zibs_sample *sample)
 }
 
 /* @group is its number, or 0. */
-static struct ending grow_path(struct sapling *sapling, uint64_t group, const struct frames *frames)
+static struct cached_leaf insert_path(struct partial_tree *partial, uint64_t group,
+				      const struct frames *frames)
 {
 	const struct routine *above = NULL, *unknown_caller = routine_unknown_caller();
-	struct ending ending = { .cut = frames->cut, .skidded = frames->skidded };
+	struct cached_leaf leaf = { .cut = frames->cut, .skidded = frames->skidded };
 
 	if (group)
-		ending.node = descend(&sapling->paths, 0, group - 1);
+		leaf.node = descend(&partial->paths, 0, group - 1);
 	for (size_t i = frames->count; i--;) {
 		const struct routine *routine = frames->items[i].routine;
 
 		/* Nameless frames of one binary are no recursion. */
 		if (routine->names.symbol || routine != above)
-			ending.node = descend(&sapling->paths, ending.node, (uintptr_t)routine);
-		ending.unknown_caller |= routine == unknown_caller;
+			leaf.node = descend(&partial->paths, leaf.node, (uintptr_t)routine);
+		leaf.unknown_caller |= routine == unknown_caller;
 		above = routine;
 	}
-	return ending;
+	return leaf;
 }
 
 static void add_sample(const struct scan_block *block, size_t thread, void *arg)
 {
-	const struct growth *growth = arg;
-	const struct field_list *groups = &growth->query->groups;
-	struct grower *grower = &growth->growers[thread];
+	const struct build *build = arg;
+	const struct field_list *groups = &build->query->groups;
+	struct worker *worker = &build->workers[thread];
 	struct resolver *resolver = block->resolver;
-	struct sapling *sapling = &grower->saplings[resolver->sample->event->index];
+	struct partial_tree *partial = &worker->partials[resolver->sample->event->index];
 	uint64_t group = 0, key[CALLTREE_MAX_GROUPS + 1];
 	struct stack_digest digest;
 	struct call_weight weight;
-	struct ending *ending;
+	struct cached_leaf *leaf;
 
 	if (groups->count) {
 		resolver_make_key(resolver, groups, key);
-		group = index_of_group(&grower->groups, key) + 1;
+		group = index_of_group(&worker->groups, key) + 1;
 	}
-	digest = framer_digest(grower->framer, resolver, group);
-	ending = &grower->endings[digest.low % ENDINGS];
+	digest = framer_digest(worker->framer, resolver, group);
+	leaf = &worker->leaf_cache[digest.low % LEAF_CACHE_SIZE];
 	weight = call_weight_of(resolver->sample);
-	if (ending->digest.low != digest.low || ending->digest.high != digest.high) {
-		*ending = grow_path(sapling, group, framer_finish(grower->framer));
-		ending->digest = digest;
+	if (leaf->digest.low != digest.low || leaf->digest.high != digest.high) {
+		*leaf = insert_path(partial, group, framer_finish(worker->framer));
+		leaf->digest = digest;
 	}
-	call_weight_add(map_value(&sapling->paths, ending->node - 1), &weight);
-	sapling->cut[ending->cut]++;
-	sapling->skidded += ending->skidded;
-	sapling->unknown_callers += ending->unknown_caller;
+	call_weight_add(map_value(&partial->paths, leaf->node - 1), &weight);
+	partial->cut[leaf->cut]++;
+	partial->skidded += leaf->skidded;
+	partial->unknown_callers += leaf->unknown_caller;
 }
 
-static void init_grower(struct grower *grower, const struct growth *growth)
+static void init_worker(struct worker *worker, const struct build *build)
 {
-	grower->framer = framer_create(!growth->query->no_inlines);
-	grower->endings = g_new0(struct ending, ENDINGS);
-	grower->saplings = g_new0(struct sapling, growth->selection->event_count);
-	map_init(&grower->groups, growth->query->groups.count + 1, 0);
-	for (uint32_t i = 0; i < growth->selection->event_count; i++)
-		map_init(&grower->saplings[i].paths, PATH_WORDS, sizeof(struct call_weight));
+	worker->framer = framer_create(!build->query->no_inlines);
+	worker->leaf_cache = g_new0(struct cached_leaf, LEAF_CACHE_SIZE);
+	worker->partials = g_new0(struct partial_tree, build->selection->event_count);
+	map_init(&worker->groups, build->query->groups.count + 1, 0);
+	for (uint32_t i = 0; i < build->selection->event_count; i++)
+		map_init(&worker->partials[i].paths, PATH_WORDS, sizeof(struct call_weight));
 }
 
 /* @from_groups and @into_groups are NULL without groups. */
-static void graft(struct sapling *into, struct map *into_groups, const struct sapling *from,
-		  const struct map *from_groups)
+static void merge_partial(struct partial_tree *into, struct map *into_groups,
+			  const struct partial_tree *from, const struct map *from_groups)
 {
 	g_autofree uint32_t *numbers = g_new0(uint32_t, from->paths.count + 1);
 
@@ -165,15 +166,15 @@ static void graft(struct sapling *into, struct map *into_groups, const struct sa
 }
 
 /* Takes @from. */
-static void merge_grower(struct grower *into, struct grower *from, const struct growth *growth)
+static void merge_worker(struct worker *into, struct worker *from, const struct build *build)
 {
-	for (uint32_t i = 0; i < growth->selection->event_count; i++) {
-		graft(&into->saplings[i], &into->groups, &from->saplings[i],
-		      growth->query->groups.count ? &from->groups : NULL);
-		map_release(&from->saplings[i].paths);
+	for (uint32_t i = 0; i < build->selection->event_count; i++) {
+		merge_partial(&into->partials[i], &into->groups, &from->partials[i],
+			      build->query->groups.count ? &from->groups : NULL);
+		map_release(&from->partials[i].paths);
 	}
 	map_release(&from->groups);
-	g_free(from->saplings);
+	g_free(from->partials);
 }
 
 static int compare_groups(const uint64_t *a, const uint64_t *b, const struct field_list *fields)
@@ -233,15 +234,15 @@ static void make_nodes(struct call_tree *tree, const struct map *paths, const st
 	}
 }
 
-static void make_tree(struct call_tree *tree, const struct sapling *sapling,
+static void make_tree(struct call_tree *tree, const struct partial_tree *partial,
 		      const struct map *groups, const struct field_list *fields)
 {
 	g_autoptr(GPtrArray) children = g_ptr_array_new();
 
-	memcpy(tree->cut, sapling->cut, sizeof(tree->cut));
-	tree->skidded = sapling->skidded;
-	tree->unknown_callers = sapling->unknown_callers;
-	make_nodes(tree, &sapling->paths, fields->count ? groups : NULL);
+	memcpy(tree->cut, partial->cut, sizeof(tree->cut));
+	tree->skidded = partial->skidded;
+	tree->unknown_callers = partial->unknown_callers;
+	make_nodes(tree, &partial->paths, fields->count ? groups : NULL);
 	for (struct call_node *node = tree->nodes; node < tree->nodes + tree->node_count; node++)
 		if (node->child && node->child->sibling)
 			sort_children(node, children, fields);
@@ -254,13 +255,13 @@ static bool has_mixed_registers(const struct input *input, const struct zibs_eve
 	       (zibs_event_is_ibs(event) || event->flags & ZIBS_EVENT_THROUGH_IBS);
 }
 
-/* Takes @grower. */
-static void make_forest(struct call_forest *forest, struct grower *grower,
-			const struct growth *growth)
+/* Takes @worker. */
+static void make_forest(struct call_forest *forest, struct worker *worker,
+			const struct build *build)
 {
-	const struct selection *selection = growth->selection;
+	const struct selection *selection = build->selection;
 
-	forest->groups = grower->groups;
+	forest->groups = worker->groups;
 	forest->trees = g_new0(struct call_tree, selection->event_count);
 	for (uint32_t i = 0; i < selection->event_count; i++) {
 		if (selection->wanted[i]) {
@@ -268,27 +269,27 @@ static void make_forest(struct call_forest *forest, struct grower *grower,
 
 			tree->event = &selection->events[i];
 			tree->mixed_registers = has_mixed_registers(selection->inputs, tree->event);
-			make_tree(tree, &grower->saplings[i], &forest->groups,
-				  &growth->query->groups);
+			make_tree(tree, &worker->partials[i], &forest->groups,
+				  &build->query->groups);
 		}
-		map_release(&grower->saplings[i].paths);
+		map_release(&worker->partials[i].paths);
 	}
-	g_free(grower->saplings);
+	g_free(worker->partials);
 }
 
 int call_forest_build(struct call_forest *forest, const struct selection *selection,
 		      const struct call_query *query, struct zibs_error *err)
 {
 	size_t threads = query->thread_count ?: scan_default_threads();
-	g_autofree struct grower *growers = g_new0(struct grower, threads);
-	struct growth growth = { selection, query, growers };
+	g_autofree struct worker *workers = g_new0(struct worker, threads);
+	struct build build = { selection, query, workers };
 	struct scan scan = {
 		.selection = selection,
 		.regs = selection_regs(selection, &query->groups) | ZIBS_WANT_STACKS,
 		.thread_count = threads,
 		.visit = add_sample,
 		.by_sample = true,
-		.arg = &growth,
+		.arg = &build,
 		.progress = query->progress,
 	};
 	int status;
@@ -298,15 +299,15 @@ int call_forest_build(struct call_forest *forest, const struct selection *select
 		return zibs_fail(err, -E2BIG, "name fewer",
 				 "stacks can be grouped by at most %d fields", CALLTREE_MAX_GROUPS);
 	for (size_t i = 0; i < threads; i++)
-		init_grower(&growers[i], &growth);
+		init_worker(&workers[i], &build);
 	status = scan_run(&scan, err);
 	for (size_t i = 0; i < threads; i++) {
-		framer_destroy(growers[i].framer);
-		g_free(growers[i].endings);
+		framer_destroy(workers[i].framer);
+		g_free(workers[i].leaf_cache);
 		if (i)
-			merge_grower(growers, &growers[i], &growth);
+			merge_worker(workers, &workers[i], &build);
 	}
-	make_forest(forest, growers, &growth);
+	make_forest(forest, workers, &build);
 	return status;
 }
 

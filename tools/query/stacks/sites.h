@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What one thread knows of the code in one recording's stacks, for frames.c. */
+/*
+ * A thread's cache of the functions and inlined calls at each address in a recording's stacks. It
+ * is private to frames.c.
+ */
 #ifndef ZIBS_SITES_H
 #define ZIBS_SITES_H
 

@@ -1,42 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "query/stacks/frames.h"
 
-struct speller {
+struct stack_formatter {
 	struct framer *framer;
 	GString *text;
 };
 
-static void init_speller(void *speller, struct resolver *resolver G_GNUC_UNUSED)
+static void init_formatter(void *formatter, struct resolver *resolver G_GNUC_UNUSED)
 {
-	*(struct speller *)speller = (struct speller){ framer_create(true), g_string_new(NULL) };
+	*(struct stack_formatter *)formatter =
+		(struct stack_formatter){ framer_create(true), g_string_new(NULL) };
 }
 
-static void release_speller(void *state)
+static void release_formatter(void *state)
 {
-	struct speller *speller = state;
+	struct stack_formatter *formatter = state;
 
-	framer_destroy(speller->framer);
-	g_string_free(speller->text, TRUE);
+	framer_destroy(formatter->framer);
+	g_string_free(formatter->text, TRUE);
 }
 
 static bool get_stack(struct resolver *resolver, uint64_t *value)
 {
-	static const struct state_kind kind = { sizeof(struct speller), init_speller,
-						release_speller };
+	static const struct state_kind kind = { sizeof(struct stack_formatter), init_formatter,
+						release_formatter };
 	const struct frames *frames;
-	struct speller *speller;
+	struct stack_formatter *formatter;
 
 	if (!resolver->sample->stack)
 		return false;
-	speller = resolver_state(resolver, &kind);
-	frames = framer_frames(speller->framer, resolver);
-	g_string_assign(speller->text, frames->cut == STACK_WHOLE ? "" : "[cut];");
+	formatter = resolver_state(resolver, &kind);
+	frames = framer_frames(formatter->framer, resolver);
+	g_string_assign(formatter->text, frames->cut == STACK_WHOLE ? "" : "[cut];");
 	for (size_t i = frames->count; i--;) {
-		g_string_append(speller->text, routine_name(frames->items[i].routine));
+		g_string_append(formatter->text, routine_name(frames->items[i].routine));
 		if (i)
-			g_string_append_c(speller->text, ';');
+			g_string_append_c(formatter->text, ';');
 	}
-	*value = (uintptr_t)g_intern_string(speller->text->str);
+	*value = (uintptr_t)g_intern_string(formatter->text->str);
 	return true;
 }
 

@@ -10,7 +10,7 @@
 #define INTERVAL_MS 10
 
 /* What is not settled yet of one tid. */
-struct strand {
+struct thread_log {
 	uint32_t tid;
 	GArray *changes; /* of struct region_change; the first may be settled, and still in force */
 	GArray *samples; /* their times */
@@ -21,7 +21,7 @@ struct strand {
 struct region_tracer {
 	struct region_watch *watch;
 	struct zibs_sink tap;
-	GHashTable *strands; /* by tid */
+	GHashTable *logs;    /* by tid */
 	GArray *sightings;   /* of struct region_change: the samples since the last drain */
 	GHashTable *numbers; /* by interned path */
 	GArray *kept;	     /* of struct region_change */
@@ -29,47 +29,47 @@ struct region_tracer {
 	uint64_t drained_ns[2]; /* the last drain, and the one before */
 };
 
-static void free_strand(void *pointer)
+static void free_log(void *pointer)
 {
-	struct strand *strand = pointer;
+	struct thread_log *log = pointer;
 
-	g_array_unref(strand->changes);
-	g_array_unref(strand->samples);
-	g_free(strand);
+	g_array_unref(log->changes);
+	g_array_unref(log->samples);
+	g_free(log);
 }
 
-static struct strand *find_strand(const struct region_tracer *tracer, uint32_t tid)
+static struct thread_log *find_log(const struct region_tracer *tracer, uint32_t tid)
 {
-	return g_hash_table_lookup(tracer->strands, GUINT_TO_POINTER(tid));
+	return g_hash_table_lookup(tracer->logs, GUINT_TO_POINTER(tid));
 }
 
-static struct strand *get_strand(struct region_tracer *tracer, uint32_t tid)
+static struct thread_log *get_log(struct region_tracer *tracer, uint32_t tid)
 {
-	struct strand *strand = find_strand(tracer, tid);
+	struct thread_log *log = find_log(tracer, tid);
 
-	if (strand)
-		return strand;
-	strand = g_new(struct strand, 1);
-	*strand = (struct strand){
+	if (log)
+		return log;
+	log = g_new(struct thread_log, 1);
+	*log = (struct thread_log){
 		.tid = tid,
 		.changes = g_array_new(FALSE, FALSE, sizeof(struct region_change)),
 		.samples = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
 		.kept = TRACE_OUTSIDE,
 	};
-	g_hash_table_insert(tracer->strands, GUINT_TO_POINTER(tid), strand);
-	return strand;
+	g_hash_table_insert(tracer->logs, GUINT_TO_POINTER(tid), log);
+	return log;
 }
 
 /* Nearly all come in order. */
-static void add_change(struct strand *strand, uint64_t time_ns, uint32_t region)
+static void add_change(struct thread_log *log, uint64_t time_ns, uint32_t region)
 {
-	struct region_change change = { time_ns, strand->tid, region };
-	const struct region_change *changes = (void *)strand->changes->data;
-	guint at = strand->changes->len;
+	struct region_change change = { time_ns, log->tid, region };
+	const struct region_change *changes = (void *)log->changes->data;
+	guint at = log->changes->len;
 
 	if (at && changes[at - 1].time_ns > time_ns)
 		at = zibs_count_up_to(&change, changes, at, sizeof(change), region_change_compare);
-	g_array_insert_val(strand->changes, at, change);
+	g_array_insert_val(log->changes, at, change);
 }
 
 static int see_sample(const struct zibs_sample *sample, void *arg)
@@ -86,13 +86,13 @@ static int see_sample(const struct zibs_sample *sample, void *arg)
 static int see_sideband(const struct zibs_sideband *sideband, void *arg)
 {
 	struct region_tracer *tracer = arg;
-	struct strand *strand;
+	struct thread_log *log;
 
 	if (sideband->kind != ZIBS_SIDEBAND_EXEC || !region_watch_is_used(tracer->watch))
 		return 0;
-	strand = get_strand(tracer, sideband->pid);
-	add_change(strand, sideband->time_ns, TRACE_OUTSIDE);
-	strand->ended_ns = zibs_now_ns();
+	log = get_log(tracer, sideband->pid);
+	add_change(log, sideband->time_ns, TRACE_OUTSIDE);
+	log->ended_ns = zibs_now_ns();
 	return 0;
 }
 
@@ -106,7 +106,7 @@ struct region_tracer *region_tracer_new(void)
 	tracer = g_new(struct region_tracer, 1);
 	*tracer = (struct region_tracer){
 		.watch = watch,
-		.strands = g_hash_table_new_full(NULL, NULL, NULL, free_strand),
+		.logs = g_hash_table_new_full(NULL, NULL, NULL, free_log),
 		.sightings = g_array_new(FALSE, FALSE, sizeof(struct region_change)),
 		.numbers = g_hash_table_new(NULL, NULL),
 		.kept = g_array_new(FALSE, FALSE, sizeof(struct region_change)),
@@ -120,7 +120,7 @@ void region_tracer_free(struct region_tracer *tracer)
 	if (!tracer)
 		return;
 	region_watch_free(tracer->watch);
-	g_hash_table_unref(tracer->strands);
+	g_hash_table_unref(tracer->logs);
 	g_array_unref(tracer->sightings);
 	g_hash_table_unref(tracer->numbers);
 	g_array_unref(tracer->kept);
@@ -168,32 +168,32 @@ static void drain_thread(struct watched_thread *thread, bool ended, void *arg)
 	const uint64_t *ring = (const uint64_t *)((const char *)thread->slot + layout->ring_at);
 	uint64_t head = atomic_load_explicit(&thread->slot->head, memory_order_acquire);
 	uint64_t tail = atomic_load_explicit(&thread->slot->tail, memory_order_relaxed);
-	struct strand *strand = get_strand(tracer, thread->slot->tid);
+	struct thread_log *log = get_log(tracer, thread->slot->tid);
 
 	for (tail = head - MIN(head - tail, RING_ENTRIES); tail != head; tail++) {
 		uint64_t entry = ring[tail % RING_ENTRIES];
 
-		add_change(strand, layout->epoch_ns + (entry >> REGION_NODE_BITS),
+		add_change(log, layout->epoch_ns + (entry >> REGION_NODE_BITS),
 			   number_of(tracer, thread, entry & REGION_NODE_UNKNOWN));
 	}
 	atomic_store_explicit(&thread->slot->tail, tail, memory_order_release);
-	strand->ended_ns = ended ? zibs_now_ns() : 0;
+	log->ended_ns = ended ? zibs_now_ns() : 0;
 	if (ended)
-		add_change(strand, strand->ended_ns, TRACE_OUTSIDE);
+		add_change(log, log->ended_ns, TRACE_OUTSIDE);
 }
 
 /* Past the limit, each thread gets one more change: to the unknown. */
-static void keep(struct region_tracer *tracer, struct strand *strand, struct region_change change)
+static void keep(struct region_tracer *tracer, struct thread_log *log, struct region_change change)
 {
-	if (change.region == strand->kept)
+	if (change.region == log->kept)
 		return;
 	if (tracer->kept->len >= TRACE_MOST_CHANGES) {
 		tracer->trace.lost_changes++;
 		change.region = TRACE_UNKNOWN;
 	}
-	if (change.region != strand->kept && tracer->kept->len < TRACE_MOST_CHANGES * 9 / 8)
+	if (change.region != log->kept && tracer->kept->len < TRACE_MOST_CHANGES * 9 / 8)
 		g_array_append_val(tracer->kept, change);
-	strand->kept = change.region;
+	log->kept = change.region;
 }
 
 static int compare_times(const void *first, const void *second)
@@ -201,39 +201,39 @@ static int compare_times(const void *first, const void *second)
 	return ZIBS_COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
 }
 
-/* Return: how many of the strand's changes came by @time_ns. */
-static size_t changes_by(const struct strand *strand, uint64_t time_ns)
+/* Return: how many of the thread's changes came by @time_ns. */
+static size_t changes_by(const struct thread_log *log, uint64_t time_ns)
 {
-	struct region_change key = { time_ns, strand->tid, 0 };
+	struct region_change key = { time_ns, log->tid, 0 };
 
-	return zibs_count_up_to(&key, strand->changes->data, strand->changes->len, sizeof(key),
+	return zibs_count_up_to(&key, log->changes->data, log->changes->len, sizeof(key),
 				region_change_compare);
 }
 
-/* Every sample from before the last drain but one has arrived. Return: whether the strand is over.
+/* Every sample from before the last drain but one has arrived. Return: whether the log is finished.
  */
 static gboolean settle(void *tid G_GNUC_UNUSED, void *value, void *arg)
 {
 	struct region_tracer *tracer = arg;
-	struct strand *strand = value;
-	const struct region_change *changes = (void *)strand->changes->data;
+	struct thread_log *log = value;
+	const struct region_change *changes = (void *)log->changes->data;
 	uint64_t until_ns = tracer->drained_ns[1];
-	const uint64_t *times = (void *)strand->samples->data;
+	const uint64_t *times = (void *)log->samples->data;
 	size_t done = 0, past;
 
-	g_array_sort(strand->samples, compare_times);
-	for (; done < strand->samples->len && times[done] <= until_ns; done++) {
-		past = changes_by(strand, times[done]);
+	g_array_sort(log->samples, compare_times);
+	for (; done < log->samples->len && times[done] <= until_ns; done++) {
+		past = changes_by(log, times[done]);
 		if (past)
-			keep(tracer, strand, changes[past - 1]);
+			keep(tracer, log, changes[past - 1]);
 	}
-	g_array_remove_range(strand->samples, 0, done);
-	past = changes_by(strand, until_ns);
-	if (strand->ended_ns && strand->ended_ns < until_ns && past == strand->changes->len) {
-		keep(tracer, strand, changes[past - 1]);
+	g_array_remove_range(log->samples, 0, done);
+	past = changes_by(log, until_ns);
+	if (log->ended_ns && log->ended_ns < until_ns && past == log->changes->len) {
+		keep(tracer, log, changes[past - 1]);
 		return true;
 	}
-	g_array_remove_range(strand->changes, 0, past ? past - 1 : 0);
+	g_array_remove_range(log->changes, 0, past ? past - 1 : 0);
 	return false;
 }
 
@@ -243,16 +243,16 @@ static void gather(struct region_tracer *tracer, bool last)
 	for (guint i = 0; i < tracer->sightings->len; i++) {
 		const struct region_change *sighting =
 			&g_array_index(tracer->sightings, struct region_change, i);
-		struct strand *strand = find_strand(tracer, sighting->tid);
+		struct thread_log *log = find_log(tracer, sighting->tid);
 		uint64_t time_ns = sighting->time_ns;
 
-		if (strand)
-			g_array_append_val(strand->samples, time_ns);
+		if (log)
+			g_array_append_val(log->samples, time_ns);
 	}
 	g_array_set_size(tracer->sightings, 0);
 	if (last)
 		tracer->drained_ns[1] = UINT64_MAX;
-	g_hash_table_foreach_remove(tracer->strands, settle, tracer);
+	g_hash_table_foreach_remove(tracer->logs, settle, tracer);
 	tracer->drained_ns[1] = tracer->drained_ns[0];
 	tracer->drained_ns[0] = zibs_now_ns();
 }

@@ -21,7 +21,7 @@ struct part {
 	struct class_cache classes;
 };
 
-struct gathering {
+struct build {
 	const struct annotation_query *query;
 	const struct selection *selection;
 	struct map rows; /* symbol, dso -> index */
@@ -84,22 +84,21 @@ static void add_load(struct figures *figures, const struct zibs_sample *sample)
 
 static void add_sample(const struct scan_block *block, size_t thread, void *arg)
 {
-	const struct gathering *gathering = arg;
-	struct part *part = &gathering->parts[thread];
+	const struct build *build = arg;
+	struct part *part = &build->parts[thread];
 	const struct place *place = resolver_place(block->resolver);
 	uint64_t names[] = { (uintptr_t)place->names.symbol, (uintptr_t)place->names.dso };
-	const uint64_t *row = map_find(&gathering->rows, names, ARRAY_SIZE(names));
+	const uint64_t *row = map_find(&build->rows, names, ARRAY_SIZE(names));
 	struct figures *figures;
 
 	if (!row || place->key[0] == NO_BINARY ||
-	    block->resolver->sample->event->index != gathering->query->event->event->index)
+	    block->resolver->sample->event->index != build->query->event->event->index)
 		return;
 	figures = map_get(&part->sites,
-			  (uint64_t[]){ *row, block->input - gathering->selection->inputs,
+			  (uint64_t[]){ *row, block->input - build->selection->inputs,
 					place->key[0], place->key[1] },
 			  KEY_WORDS);
-	tally_add(&gathering->query->event->plan, &part->classes, block->resolver,
-		  figures->tallies);
+	tally_add(&build->query->event->plan, &part->classes, block->resolver, figures->tallies);
 	add_load(figures, block->resolver->sample);
 }
 
@@ -145,13 +144,13 @@ static void free_annotation(void *data)
 	g_free(annotation);
 }
 
-static struct annotation *annotation_for(const struct gathering *gathering, GPtrArray *annotations,
+static struct annotation *annotation_for(const struct build *build, GPtrArray *annotations,
 					 const uint64_t *key)
 {
-	const struct selection *selection = gathering->selection;
+	const struct selection *selection = build->selection;
 	const struct zibs_binary *binary =
 		&selection->inputs[key[KEY_INPUT]].summary->binaries[key[KEY_BINARY]];
-	const uint64_t *names = gathering->query->rows[key[KEY_ROW]]->key;
+	const uint64_t *names = build->query->rows[key[KEY_ROW]]->key;
 	struct annotation *annotation;
 
 	for (size_t at = annotations->len; at--;) {
@@ -164,7 +163,7 @@ static struct annotation *annotation_for(const struct gathering *gathering, GPtr
 	}
 	annotation = g_new(struct annotation, 1);
 	*annotation = (struct annotation){
-		.event = gathering->query->event,
+		.event = build->query->event,
 		.symbol = field_text(names[0]),
 		.dso = field_text(names[1]),
 		.binary = binary,
@@ -176,7 +175,7 @@ static struct annotation *annotation_for(const struct gathering *gathering, GPtr
 	g_ptr_array_add(annotations, annotation);
 	annotation_read_code(annotation, selection->symbolizers[key[KEY_INPUT]],
 			     &(struct zibs_location){ key[KEY_BINARY], key[KEY_OFFSET] },
-			     gathering->query);
+			     build->query);
 	return annotation;
 }
 
@@ -266,15 +265,15 @@ static void charge_lines(struct annotation *annotation)
 	}
 }
 
-static GPtrArray *annotate_sites(const struct gathering *gathering, size_t part_count)
+static GPtrArray *annotate_sites(const struct build *build, size_t part_count)
 {
 	GPtrArray *annotations = g_ptr_array_new_with_free_func(free_annotation);
-	g_autoptr(GArray) sites = sorted_sites(gathering->parts, part_count);
+	g_autoptr(GArray) sites = sorted_sites(build->parts, part_count);
 
 	for (size_t at = 0; at < sites->len; at++) {
 		const struct site *site = &g_array_index(sites, struct site, at);
 
-		charge_instruction(annotation_for(gathering, annotations, site->key), site);
+		charge_instruction(annotation_for(build, annotations, site->key), site);
 	}
 	for (size_t at = 0; at < annotations->len; at++) {
 		charge_lines(annotations->pdata[at]);
@@ -287,28 +286,28 @@ GPtrArray *annotations_build(const struct annotation_query *query, struct zibs_e
 {
 	size_t threads = scan_default_threads();
 	g_autofree struct part *parts = g_new0(struct part, threads);
-	struct gathering gathering = { query, query->profile->selection, .parts = parts };
+	struct build build = { query, query->profile->selection, .parts = parts };
 	struct scan scan = {
-		.selection = gathering.selection,
-		.regs = selection_regs(gathering.selection, &(struct field_list){}),
+		.selection = build.selection,
+		.regs = selection_regs(build.selection, &(struct field_list){}),
 		.thread_count = threads,
 		.visit = add_sample,
 		.by_sample = true,
-		.arg = &gathering,
+		.arg = &build,
 		.progress = query->profile->query->progress,
 	};
 	GPtrArray *annotations;
 
-	map_init(&gathering.rows, 2, sizeof(uint64_t));
+	map_init(&build.rows, 2, sizeof(uint64_t));
 	for (size_t at = 0; at < query->row_count; at++) {
 		if (query->rows[at]->key[0])
-			*(uint64_t *)map_get(&gathering.rows, query->rows[at]->key, 2) = at;
+			*(uint64_t *)map_get(&build.rows, query->rows[at]->key, 2) = at;
 	}
 	for (size_t at = 0; at < threads; at++)
 		map_init(&parts[at].sites, KEY_WORDS, sizeof(struct figures));
-	annotations = scan_run(&scan, err) ? NULL : annotate_sites(&gathering, threads);
+	annotations = scan_run(&scan, err) ? NULL : annotate_sites(&build, threads);
 	for (size_t at = 0; at < threads; at++)
 		map_release(&parts[at].sites);
-	map_release(&gathering.rows);
+	map_release(&build.rows);
 	return annotations;
 }

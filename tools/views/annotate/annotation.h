@@ -82,12 +82,11 @@ double figures_prominence(const struct annotation *annotation, const struct figu
 /* The level that cost its loads the most cycles, or served the most; -1 if it had none. */
 int figures_main_level(const struct figures *figures);
 
-/* For annotation.c: lists the instructions of the function at @location, and gives each its line.
- */
+/* Disassembles the function at @location, and gives each instruction its source line. */
 void annotation_read_code(struct annotation *annotation, struct symbolizer *symbolizer,
 			  const struct zibs_location *location,
 			  const struct annotation_query *query);
-/* And, once they have their samples, gives them their data. */
+/* Names the data that each sampled instruction touched. Call it once they have their samples. */
 void annotation_name_data(struct annotation *annotation);
 
 #endif

@@ -66,16 +66,17 @@ static uint32_t choose_columns(const struct annotation *annotation, size_t room)
 	return shown;
 }
 
-struct sheet sheet_start(const struct annotation *annotation, size_t room)
+struct table_builder builder_start(const struct annotation *annotation, size_t room)
 {
-	struct sheet sheet = { annotation, table_new(), choose_columns(annotation, room) };
+	struct table_builder builder = { annotation, table_new(),
+					 choose_columns(annotation, room) };
 
 	for (size_t at = 0; at < ARRAY_SIZE(columns); at++) {
-		if (sheet.shown >> at & 1)
-			table_add_column(sheet.table, columns[at].name, columns[at].title,
+		if (builder.shown >> at & 1)
+			table_add_column(builder.table, columns[at].name, columns[at].title,
 					 columns[at].spare ? COLUMN_RIGHT : COLUMN_HEAT);
 	}
-	return sheet;
+	return builder;
 }
 
 /* Most instructions neither load nor branch; blanks let the rest stand out. */
@@ -87,24 +88,24 @@ static struct cell blank_if_nothing(struct cell cell, const struct figure_column
 	return nothing ? cell_text("") : cell;
 }
 
-void sheet_add_figures(const struct sheet *sheet, const struct figures *figures)
+void builder_add_figures(const struct table_builder *builder, const struct figures *figures)
 {
-	g_autofree char *level = level_text(sheet->annotation, figures);
+	g_autofree char *level = level_text(builder->annotation, figures);
 
 	for (size_t at = 0; at < ARRAY_SIZE(columns); at++) {
 		const char *name = columns[at].name;
 		struct cell cell;
 
-		if (!(sheet->shown >> at & 1))
+		if (!(builder->shown >> at & 1))
 			continue;
 		cell = strcmp(name, LEVEL) ?
-			       annotation_figure(sheet->annotation, figures, name, true) :
+			       annotation_figure(builder->annotation, figures, name, true) :
 			       cell_text(level);
-		table_add(sheet->table, blank_if_nothing(cell, &columns[at]));
+		table_add(builder->table, blank_if_nothing(cell, &columns[at]));
 	}
 }
 
-void sheet_print_legend(const GPtrArray *annotations)
+void builder_print_legend(const GPtrArray *annotations)
 {
 	uint32_t shown = 0;
 

@@ -78,7 +78,8 @@ static int compare_prominence(const void *first, const void *second, void *annot
 static struct table *annotation_hot_table(const struct annotation *annotation, size_t limit,
 					  size_t width)
 {
-	struct sheet sheet = sheet_start(annotation, room_beside(width, SINGLE_TEXT - 10));
+	struct table_builder builder =
+		builder_start(annotation, room_beside(width, SINGLE_TEXT - 10));
 	g_autoptr(GArray) sorted = g_array_copy(annotation->lines);
 	const struct annotated_line *lines;
 	bool inlined = false;
@@ -88,22 +89,22 @@ static struct table *annotation_hot_table(const struct annotation *annotation, s
 	lines = (const void *)sorted->data;
 	for (; count < MIN(limit, sorted->len) && lines[count].figures; count++)
 		inlined |= !!lines[count].origin.inlined;
-	table_add_column(sheet.table, "line", "Line", COLUMN_SHRINKS);
+	table_add_column(builder.table, "line", "Line", COLUMN_SHRINKS);
 	if (inlined)
-		table_add_column(sheet.table, "inlined", "Inlined from",
+		table_add_column(builder.table, "inlined", "Inlined from",
 				 COLUMN_SHRINKS | COLUMN_SPARE(1));
-	table_add_column(sheet.table, "source", "Source", COLUMN_SHRINKS);
+	table_add_column(builder.table, "source", "Source", COLUMN_SHRINKS);
 	for (size_t at = 0; at < count; at++) {
 		const struct origin *origin = &lines[at].origin;
 
-		sheet_add_figures(&sheet, lines[at].figures);
-		table_add(sheet.table, cell_text(source_line_text(&origin->line)));
+		builder_add_figures(&builder, lines[at].figures);
+		table_add(builder.table, cell_text(source_line_text(&origin->line)));
 		if (inlined)
-			table_take_text(sheet.table, inlining_label(&lines[at]));
-		table_take_text(sheet.table,
+			table_take_text(builder.table, inlining_label(&lines[at]));
+		table_take_text(builder.table,
 				source_text(origin->file, origin->line.number, false, SOURCE_MAX));
 	}
-	return sheet.table;
+	return builder.table;
 }
 
 /* A row for all that is folded away, so that the shares still add up. */
@@ -119,15 +120,16 @@ static void fold_in(struct fold *fold, const struct figures *figures)
 }
 
 /* The row has @texts cells after its figures. */
-static void end_fold(const struct sheet *sheet, struct fold *fold, size_t texts, const char *what)
+static void end_fold(const struct table_builder *builder, struct fold *fold, size_t texts,
+		     const char *what)
 {
 	if (!fold->count)
 		return;
-	sheet_add_figures(sheet, &fold->figures);
+	builder_add_figures(builder, &fold->figures);
 	while (--texts)
-		table_add(sheet->table, cell_text(""));
-	table_take_text(sheet->table, g_strdup_printf("(%zu more %s%s)", fold->count, what,
-						      fold->count == 1 ? "" : "s"));
+		table_add(builder->table, cell_text(""));
+	table_take_text(builder->table, g_strdup_printf("(%zu more %s%s)", fold->count, what,
+							fold->count == 1 ? "" : "s"));
 	*fold = (struct fold){};
 }
 
@@ -161,30 +163,30 @@ static enum source_place place_source(const struct annotation *annotation, size_
 	return width && width < SIDE_BY_SIDE_WIDTH ? SOURCE_ABOVE : SOURCE_BESIDE;
 }
 
-static void add_instruction(const struct sheet *sheet,
+static void add_instruction(const struct table_builder *builder,
 			    const struct annotated_instruction *instruction,
 			    enum source_place place, bool new_line)
 {
 	const struct origin *origin = &instruction->origin;
-	g_autofree char *label = line_label(sheet->annotation, &origin->line);
+	g_autofree char *label = line_label(builder->annotation, &origin->line);
 	g_autofree char *text =
 		source_text(origin->file, origin->line.number, false,
 			    place == SOURCE_BESIDE ? SOURCE_BESIDE_CODE : SOURCE_MAX);
 
 	if (place == SOURCE_ABOVE && new_line) {
-		sheet_add_figures(sheet, NULL);
-		table_add(sheet->table, cell_text(""));
-		table_take_text(sheet->table, g_strchomp(g_strdup_printf("%s: %s", label, text)));
+		builder_add_figures(builder, NULL);
+		table_add(builder->table, cell_text(""));
+		table_take_text(builder->table, g_strchomp(g_strdup_printf("%s: %s", label, text)));
 	}
-	sheet_add_figures(sheet, instruction->figures);
+	builder_add_figures(builder, instruction->figures);
 	if (place == SOURCE_BESIDE) {
-		table_add(sheet->table, cell_text(new_line ? label : ""));
-		table_add(sheet->table, cell_text(new_line ? text : ""));
+		table_add(builder->table, cell_text(new_line ? label : ""));
+		table_add(builder->table, cell_text(new_line ? text : ""));
 	}
-	table_take_text(sheet->table,
+	table_take_text(builder->table,
 			g_strdup_printf("%s%" PRIx64, instruction->jumped_to ? ">" : "",
 					instruction->address));
-	table_take_text(sheet->table,
+	table_take_text(builder->table,
 			g_strconcat(place == SOURCE_ABOVE ? "  " : "", instruction->text,
 				    instruction->data ? "  # " : NULL, instruction->data, NULL));
 }
@@ -194,7 +196,7 @@ static struct table *code_table(const struct annotation *annotation,
 {
 	enum source_place place = place_source(annotation, style->width);
 	bool beside = place == SOURCE_BESIDE;
-	struct sheet sheet = sheet_start(
+	struct table_builder builder = builder_start(
 		annotation, room_beside(style->width, beside ? SIDE_BY_SIDE_TEXTS : SINGLE_TEXT));
 	const struct annotated_instruction *all = (const void *)annotation->instructions->data;
 	g_autofree bool *shown = instructions_shown(annotation, style->whole);
@@ -202,76 +204,79 @@ static struct table *code_table(const struct annotation *annotation,
 	struct fold fold = {};
 
 	if (beside) {
-		table_add_column(sheet.table, "line", "Line", COLUMN_RIGHT | COLUMN_DIM);
-		table_add_column(sheet.table, "source", "Source", COLUMN_SHRINKS);
+		table_add_column(builder.table, "line", "Line", COLUMN_RIGHT | COLUMN_DIM);
+		table_add_column(builder.table, "source", "Source", COLUMN_SHRINKS);
 	}
-	table_add_column(sheet.table, "address", *annotation->no_code.cause ? "Offset" : "Address",
+	table_add_column(builder.table, "address",
+			 *annotation->no_code.cause ? "Offset" : "Address",
 			 COLUMN_RIGHT | COLUMN_DIM);
-	table_add_column(sheet.table, "instruction", "Instruction", COLUMN_SHRINKS);
+	table_add_column(builder.table, "instruction", "Instruction", COLUMN_SHRINKS);
 	for (size_t at = 0; at < annotation->instructions->len; at++) {
 		if (!shown[at]) {
 			fold_in(&fold, all[at].figures);
 			continue;
 		}
-		end_fold(&sheet, &fold, texts, "instruction");
+		end_fold(&builder, &fold, texts, "instruction");
 		add_instruction(
-			&sheet, &all[at], place,
+			&builder, &all[at], place,
 			!at || !shown[at - 1] ||
 				!source_line_equal(&all[at].origin.line, &all[at - 1].origin.line));
 	}
-	end_fold(&sheet, &fold, texts, "instruction");
-	return sheet.table;
+	end_fold(&builder, &fold, texts, "instruction");
+	return builder.table;
 }
 
 /* The lines of one file that have code, and how far its listing has come. */
-struct passage {
+struct file_listing {
 	const struct annotated_line *next, *end;
 	uint32_t number; /* of the last line listed, or 0 */
 	struct fold fold;
 };
 
-static void add_source_line(const struct sheet *sheet, struct passage *passage,
+static void add_source_line(const struct table_builder *builder, struct file_listing *file_listing,
 			    const struct source_file *file, uint32_t number)
 {
 	bool has_code;
 
-	for (; passage->next < passage->end && passage->next->origin.line.number < number;
-	     passage->next++)
-		figures_add(&passage->fold.figures, passage->next->figures);
-	if (passage->number || passage->fold.figures.tallies[0].plain)
-		passage->fold.count = number - passage->number - 1;
-	end_fold(sheet, &passage->fold, 2, "line");
-	has_code = passage->next < passage->end && passage->next->origin.line.number == number;
-	sheet_add_figures(sheet, has_code ? passage->next++->figures : NULL);
-	table_take_text(sheet->table, g_strdup_printf("%u", number));
-	table_take_text(sheet->table, source_text(file, number, true, SOURCE_MAX));
-	passage->number = number;
+	for (; file_listing->next < file_listing->end &&
+	       file_listing->next->origin.line.number < number;
+	     file_listing->next++)
+		figures_add(&file_listing->fold.figures, file_listing->next->figures);
+	if (file_listing->number || file_listing->fold.figures.tallies[0].plain)
+		file_listing->fold.count = number - file_listing->number - 1;
+	end_fold(builder, &file_listing->fold, 2, "line");
+	has_code = file_listing->next < file_listing->end &&
+		   file_listing->next->origin.line.number == number;
+	builder_add_figures(builder, has_code ? file_listing->next++->figures : NULL);
+	table_take_text(builder->table, g_strdup_printf("%u", number));
+	table_take_text(builder->table, source_text(file, number, true, SOURCE_MAX));
+	file_listing->number = number;
 }
 
-static void add_file(const struct sheet *sheet, const struct annotated_line *first,
+static void add_file(const struct table_builder *builder, const struct annotated_line *first,
 		     const struct annotated_line *end, double least)
 {
 	const struct source_file *file = first->origin.file;
-	struct passage passage = { .next = first, .end = end };
+	struct file_listing file_listing = { .next = first, .end = end };
 	uint32_t reach = file->found ? CONTEXT_ROWS : 0;
 
-	sheet_add_figures(sheet, NULL);
-	table_add(sheet->table, cell_text(""));
-	table_take_text(sheet->table, g_strdup_printf("--- %s", file->found ?: file->path));
+	builder_add_figures(builder, NULL);
+	table_add(builder->table, cell_text(""));
+	table_take_text(builder->table, g_strdup_printf("--- %s", file->found ?: file->path));
 	for (const struct annotated_line *line = first; line < end; line++) {
 		uint64_t middle = line->origin.line.number;
 
-		if (figures_prominence(sheet->annotation, line->figures) < least)
+		if (figures_prominence(builder->annotation, line->figures) < least)
 			continue;
-		for (uint64_t number = MAX(passage.number + 1ULL, middle - MIN(middle, reach));
+		for (uint64_t number = MAX(file_listing.number + 1ULL, middle - MIN(middle, reach));
 		     number <= middle + reach &&
 		     (number <= middle || source_file_line(file, number));
 		     number++)
-			add_source_line(sheet, &passage, file, number);
+			add_source_line(builder, &file_listing, file, number);
 	}
-	for (; passage.next < end; passage.next++)
-		fold_in(&passage.fold, passage.next->figures);
-	end_fold(sheet, &passage.fold, 2, "line");
+	for (; file_listing.next < end; file_listing.next++)
+		fold_in(&file_listing.fold, file_listing.next->figures);
+	end_fold(builder, &file_listing.fold, 2, "line");
 }
 
 static bool any_as_prominent(const struct annotation *annotation, const struct annotated_line *line,
@@ -285,14 +290,15 @@ static bool any_as_prominent(const struct annotation *annotation, const struct a
 static struct table *source_table(const struct annotation *annotation,
 				  const struct annotation_style *style)
 {
-	struct sheet sheet = sheet_start(annotation, room_beside(style->width, SINGLE_TEXT));
+	struct table_builder builder =
+		builder_start(annotation, room_beside(style->width, SINGLE_TEXT));
 	const struct annotated_line *first = (const void *)annotation->lines->data;
 	const struct annotated_line *last = first + annotation->lines->len, *end;
 	bool is_short = annotation->lines->len <= SHORT_LISTING;
 	struct fold others = {};
 
-	table_add_column(sheet.table, "line", "Line", COLUMN_RIGHT | COLUMN_DIM);
-	table_add_column(sheet.table, "source", "Source", COLUMN_SHRINKS);
+	table_add_column(builder.table, "line", "Line", COLUMN_RIGHT | COLUMN_DIM);
+	table_add_column(builder.table, "source", "Source", COLUMN_SHRINKS);
 	for (; first < last; first = end) {
 		bool own = first->origin.line.path == annotation->start.path;
 		double least = style->whole || (own && is_short) ? 0 : PROMINENT;
@@ -300,12 +306,12 @@ static struct table *source_table(const struct annotation *annotation,
 		for (end = first; end < last && end->origin.file == first->origin.file;)
 			end++;
 		if (any_as_prominent(annotation, first, end, least))
-			add_file(&sheet, first, end, least);
+			add_file(&builder, first, end, least);
 		else
 			while (first < end)
 				fold_in(&others, first++->figures);
 	}
-	end_fold(&sheet, &others, 2, "inlined line");
+	end_fold(&builder, &others, 2, "inlined line");
 	for (size_t at = 0; at < annotation->instructions->len; at++) {
 		const struct annotated_instruction *each =
 			&g_array_index(annotation->instructions, typeof(*each), at);
@@ -313,8 +319,8 @@ static struct table *source_table(const struct annotation *annotation,
 		if (!each->origin.line.path && each->figures)
 			fold_in(&others, each->figures);
 	}
-	end_fold(&sheet, &others, 2, "lineless instruction");
-	return sheet.table;
+	end_fold(&builder, &others, 2, "lineless instruction");
+	return builder.table;
 }
 
 struct table *annotation_table(const struct annotation *annotation,
@@ -351,7 +357,7 @@ void annotations_print_text(const GPtrArray *annotations, char **notes,
 		putchar('\n');
 	for (size_t at = 0; at < annotations->len; at++)
 		print_annotation(annotations->pdata[at], style);
-	sheet_print_legend(annotations);
+	builder_print_legend(annotations);
 	if (!style->whole)
 		print_wrapped(
 			STYLE_DIM,

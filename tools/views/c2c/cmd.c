@@ -85,35 +85,35 @@ static int check_events(const struct selection *selection)
 }
 
 /* Another tool's events may or may not have what it takes, and only their samples tell. */
-static bool lacks_addresses(const struct contention *contention)
+static bool lacks_addresses(const struct c2c_profile *c2c)
 {
-	const struct selection *selection = contention->selection;
+	const struct selection *selection = c2c->selection;
 
-	if (contention->addressed)
+	if (c2c->addressed)
 		return false;
-	for (uint32_t i = 0; i < selection->event_count && !contention->accesses; i++)
+	for (uint32_t i = 0; i < selection->event_count && !c2c->accesses; i++)
 		if (selection->events[i].kind == ZIBS_EVENT_OP || selection->where ||
 		    !time_span_is_all(&selection->inputs[0].span))
 			return false;
 	return true;
 }
 
-static void print_lines(const struct contention *contention, enum format format)
+static void print_lines(const struct c2c_profile *c2c, enum format format)
 {
 	if (format == FORMAT_CSV) {
-		c2c_print_csv(contention);
+		c2c_print_csv(c2c);
 	} else if (format == FORMAT_JSON) {
-		c2c_print_json(contention);
+		c2c_print_json(c2c);
 	} else {
 		pager_start();
-		c2c_print_text(contention);
+		c2c_print_text(c2c);
 	}
 }
 
 static int show_selection(const struct selection *selection, const struct options *options)
 {
-	struct contention_query query = { .limit = options->limit, .progress = progress_show };
-	struct contention contention;
+	struct c2c_query query = { .limit = options->limit, .progress = progress_show };
+	struct c2c_profile c2c;
 	struct zibs_error err;
 	int status = check_events(selection);
 
@@ -121,15 +121,14 @@ static int show_selection(const struct selection *selection, const struct option
 		return status;
 	if (!options->has_limit && options->format == FORMAT_TEXT)
 		query.limit = LINES_AS_TEXT;
-	if (contention_find(&contention, selection, &query, &err) ||
-	    contention_name(&contention, &err))
+	if (c2c_find(&c2c, selection, &query, &err) || c2c_name(&c2c, &err))
 		status = fail_error(&err);
-	else if (lacks_addresses(&contention))
+	else if (lacks_addresses(&c2c))
 		status = fail(HOW_TO_RECORD, "%s has no load or store with a data address",
 			      selection->inputs[0].name);
 	else
-		print_lines(&contention, options->format);
-	contention_release(&contention);
+		print_lines(&c2c, options->format);
+	c2c_profile_release(&c2c);
 	return status;
 }
 

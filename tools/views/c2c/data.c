@@ -17,20 +17,19 @@ struct cell c2c_sharing_cell(enum sharing sharing)
 	return cell_text(names[sharing]);
 }
 
-static bool is_inferred(const struct contention *contention)
+static bool is_inferred(const struct c2c_profile *c2c)
 {
-	return contention->selection->inputs[0].recording->cpu.errata & ZIBS_QUIRK_NO_HITM;
+	return c2c->selection->inputs[0].recording->cpu.errata & ZIBS_QUIRK_NO_HITM;
 }
 
-struct cell c2c_hitm_cell(const struct contention *contention, const struct touch_counts *counts)
+struct cell c2c_hitm_cell(const struct c2c_profile *c2c, const struct touch_counts *counts)
 {
-	return is_inferred(contention) ? cell_null() : cell_number(counts->hitm);
+	return is_inferred(c2c) ? cell_null() : cell_number(counts->hitm);
 }
 
-struct cell c2c_share_cell(const struct contention *contention, const struct touch_counts *counts)
+struct cell c2c_share_cell(const struct c2c_profile *c2c, const struct touch_counts *counts)
 {
-	return cell_percent(100 * counts->weighted.transfers /
-			    contention->total.weighted.transfers);
+	return cell_percent(100 * counts->weighted.transfers / c2c->total.weighted.transfers);
 }
 
 struct cell c2c_latency_cell(const struct touch_counts *counts)
@@ -44,30 +43,30 @@ struct cell c2c_address_cell(const struct line_use *use)
 				      cell_null();
 }
 
-static void put_counts(struct named_row *record, const struct contention *contention,
+static void put_counts(struct named_row *record, const struct c2c_profile *c2c,
 		       const struct touch_counts *counts)
 {
 	named_row_put(record, "samples", cell_number(counts->samples));
 	named_row_put(record, "loads", cell_number(counts->loads));
 	named_row_put(record, "stores", cell_number(counts->stores));
 	named_row_put(record, "transfers", cell_number(counts->transfers));
-	named_row_put(record, "share", c2c_share_cell(contention, counts));
-	named_row_put(record, "hitm", c2c_hitm_cell(contention, counts));
+	named_row_put(record, "share", c2c_share_cell(c2c, counts));
+	named_row_put(record, "hitm", c2c_hitm_cell(c2c, counts));
 	named_row_put(record, "mean_miss_latency", c2c_latency_cell(counts));
 }
 
-static void put_line(struct named_row *record, const struct contention *contention, size_t rank,
+static void put_line(struct named_row *record, const struct c2c_profile *c2c, size_t rank,
 		     const struct contended_line *line)
 {
 	named_row_put(record, "rank", cell_number(rank));
 	named_row_put(record, "sharing", c2c_sharing_cell(line->sharing));
 	named_row_put(record, "phys_addr",
-		      contention->physical ? cell_address(line->busiest->first.line) : cell_null());
+		      c2c->physical ? cell_address(line->busiest->first.line) : cell_null());
 	named_row_put(record, "threads", cell_number(line->threads));
 	named_row_put(record, "processes", cell_number(line->processes));
 }
 
-static void put_use(struct named_row *record, const struct contention *contention,
+static void put_use(struct named_row *record, const struct c2c_profile *c2c,
 		    const struct line_use *use)
 {
 	const struct touch *touch = &use->first;
@@ -75,7 +74,7 @@ static void put_use(struct named_row *record, const struct contention *contentio
 	named_row_put(record, "line_offset", cell_number(touch->offset));
 	named_row_put(record, "width", touch->width ? cell_number(touch->width) : cell_null());
 	named_row_put(record, "offset_sharing", c2c_sharing_cell(use->sharing));
-	put_counts(record, contention, &use->counts);
+	put_counts(record, c2c, &use->counts);
 	named_row_put(record, "pid", cell_number(touch->pid));
 	named_row_put(record, "tid", cell_number(touch->tid));
 	named_row_put(record, "comm", cell_text(use->comm));
@@ -91,32 +90,32 @@ static void put_use(struct named_row *record, const struct contention *contentio
 	named_row_put(record, "line", cell_text(use->line));
 }
 
-static struct named_row csv_row(const struct contention *contention, size_t rank,
+static struct named_row csv_row(const struct c2c_profile *c2c, size_t rank,
 				const struct contended_line *line, const struct line_use *use)
 {
 	struct named_row record = { 0 };
 
-	put_line(&record, contention, rank, line);
-	put_use(&record, contention, use);
+	put_line(&record, c2c, rank, line);
+	put_use(&record, c2c, use);
 	return record;
 }
 
-void c2c_print_csv(const struct contention *contention)
+void c2c_print_csv(const struct c2c_profile *c2c)
 {
 	static const struct data_names no_data;
 	static const struct line_use no_use = { .data = &no_data };
 	static const struct contended_line no_line = { .busiest = &no_use };
-	struct named_row header = csv_row(contention, 0, &no_line, &no_use);
-	g_auto(GStrv) notes = c2c_notes(contention);
+	struct named_row header = csv_row(c2c, 0, &no_line, &no_use);
+	g_auto(GStrv) notes = c2c_notes(c2c);
 	struct stream *stream;
 
 	notes_to_stderr(notes);
 	stream = stream_new(FORMAT_CSV, header.names, header.count);
-	for (size_t i = 0; i < contention->lines->len; i++) {
-		const struct contended_line *line = contention_line(contention, i);
+	for (size_t i = 0; i < c2c->lines->len; i++) {
+		const struct contended_line *line = c2c_line(c2c, i);
 
 		for (size_t use = 0; use < line->use_count; use++) {
-			struct named_row row = csv_row(contention, i + 1, line, &line->uses[use]);
+			struct named_row row = csv_row(c2c, i + 1, line, &line->uses[use]);
 
 			stream_row(stream, row.cells);
 		}
@@ -125,48 +124,48 @@ void c2c_print_csv(const struct contention *contention)
 }
 
 struct line_walk {
-	const struct contention *contention;
+	const struct c2c_profile *c2c;
 	size_t done;
 };
 
 static struct json_object *next_line(void *arg)
 {
 	struct line_walk *walk = arg;
-	const struct contention *contention = walk->contention;
+	const struct c2c_profile *c2c = walk->c2c;
 	const struct contended_line *line;
 	struct json_object *object, *uses;
 	struct named_row record = { 0 };
 
-	if (walk->done == contention->lines->len)
+	if (walk->done == c2c->lines->len)
 		return NULL;
-	line = contention_line(contention, walk->done++);
-	put_line(&record, contention, walk->done, line);
+	line = c2c_line(c2c, walk->done++);
+	put_line(&record, c2c, walk->done, line);
 	named_row_put(&record, "data_addr", c2c_address_cell(line->busiest));
-	put_counts(&record, contention, &line->counts);
+	put_counts(&record, c2c, &line->counts);
 	object = named_row_to_json(&record);
 	uses = json_object_new_array();
 	for (size_t i = 0; i < line->use_count; i++) {
 		record.count = 0;
-		put_use(&record, contention, &line->uses[i]);
+		put_use(&record, c2c, &line->uses[i]);
 		json_object_array_add(uses, named_row_to_json(&record));
 	}
 	json_object_object_add(object, "accesses", uses);
 	return object;
 }
 
-void c2c_print_json(const struct contention *contention)
+void c2c_print_json(const struct c2c_profile *c2c)
 {
-	const struct zibs_cpu *cpu = &contention->selection->inputs[0].recording->cpu;
+	const struct zibs_cpu *cpu = &c2c->selection->inputs[0].recording->cpu;
 	struct json_object *document = json_object_new_object();
-	g_auto(GStrv) notes = c2c_notes(contention);
-	struct line_walk walk = { .contention = contention };
+	g_auto(GStrv) notes = c2c_notes(c2c);
+	struct line_walk walk = { .c2c = c2c };
 
 	json_put(document, "generation", cell_text(zibs_cpu_generation(cpu)));
-	json_put(document, "inferred", cell_flag(is_inferred(contention)));
-	json_put(document, "physical", cell_flag(contention->physical));
-	json_put(document, "samples", cell_number(contention->addressed));
-	json_put(document, "contended_lines", cell_number(contention->line_count));
-	json_put(document, "transfers", cell_number(contention->total.transfers));
+	json_put(document, "inferred", cell_flag(is_inferred(c2c)));
+	json_put(document, "physical", cell_flag(c2c->physical));
+	json_put(document, "samples", cell_number(c2c->addressed));
+	json_put(document, "contended_lines", cell_number(c2c->line_count));
+	json_put(document, "transfers", cell_number(c2c->total.transfers));
 	json_object_object_add(document, "notes", notes_to_json(notes));
 	json_print_with_array(document, "cache_lines", next_line, &walk);
 }

@@ -27,7 +27,7 @@ static struct cell name_cell(const char *name)
 	return cell_text(name ? name : FIELD_NO_TEXT);
 }
 
-static struct table *c2c_lines_table(const struct contention *contention)
+static struct table *c2c_lines_table(const struct c2c_profile *c2c)
 {
 	struct table *table = table_new();
 
@@ -43,14 +43,14 @@ static struct table *c2c_lines_table(const struct contention *contention)
 	table_add_column(table, "data_addr", "Address", COLUMN_SPARE(6));
 	table_add_column(table, "data", NULL, COLUMN_SHRINKS);
 	table_add_column(table, "symbol", NULL, COLUMN_SHRINKS);
-	for (size_t i = 0; i < contention->lines->len; i++) {
-		const struct contended_line *line = contention_line(contention, i);
+	for (size_t i = 0; i < c2c->lines->len; i++) {
+		const struct contended_line *line = c2c_line(c2c, i);
 
 		table_add(table, cell_number(i + 1));
 		table_add(table, c2c_sharing_cell(line->sharing));
-		table_add(table, c2c_share_cell(contention, &line->counts));
+		table_add(table, c2c_share_cell(c2c, &line->counts));
 		table_add(table, cell_number(line->counts.transfers));
-		table_add(table, c2c_hitm_cell(contention, &line->counts));
+		table_add(table, c2c_hitm_cell(c2c, &line->counts));
 		table_add(table, c2c_latency_cell(&line->counts));
 		table_add(table, cell_number(line->counts.loads));
 		table_add(table, cell_number(line->counts.stores));
@@ -214,9 +214,9 @@ static const char *verdict_words(const struct contended_line *line, bool filtere
 	return "Unclear: too few samples to tell false sharing from true. Record for longer, or with a shorter period (-c).";
 }
 
-static void print_line(const struct contention *contention, size_t index)
+static void print_line(const struct c2c_profile *c2c, size_t index)
 {
-	const struct contended_line *line = contention_line(contention, index);
+	const struct contended_line *line = c2c_line(c2c, index);
 	const struct touch *busiest = &line->busiest->first;
 	g_autoptr(Table) table = c2c_offsets_table(line);
 	g_autoptr(GString) title = g_string_new(NULL);
@@ -225,7 +225,7 @@ static void print_line(const struct contention *contention, size_t index)
 	if (busiest->data_addr)
 		g_string_append_printf(title, " at %#" PRIx64 " in process %u",
 				       busiest->data_addr - busiest->offset, busiest->pid);
-	if (contention->physical)
+	if (c2c->physical)
 		g_string_append_printf(title, ", physical %#" PRIx64, busiest->line);
 	g_string_append_printf(title, ": %zu thread%s", line->threads,
 			       line->threads > 1 ? "s" : "");
@@ -233,27 +233,26 @@ static void print_line(const struct contention *contention, size_t index)
 		g_string_append_printf(title, " in %zu processes", line->processes);
 	putchar('\n');
 	print_labelled("", 0, STYLE_BOLD, title->str);
-	print_labelled("", 0, STYLE_PLAIN, verdict_words(line, contention->filtered));
+	print_labelled("", 0, STYLE_PLAIN, verdict_words(line, c2c->filtered));
 	putchar('\n');
 	table_print_text(table, terminal_width());
 }
 
-static void print_title(const struct contention *contention)
+static void print_title(const struct c2c_profile *c2c)
 {
-	uint64_t count = contention->line_count;
+	uint64_t count = c2c->line_count;
 	g_autoptr(GString) title = g_string_new("No");
 
 	if (count)
 		g_string_printf(title, "%" PRIu64, count);
 	g_string_append_printf(title,
 			       " contended cache line%s in %" PRIu64 " sampled loads and stores",
-			       count == 1 ? "" : "s", contention->addressed);
+			       count == 1 ? "" : "s", c2c->addressed);
 	if (count)
-		g_string_append_printf(title, ", with %" PRIu64 " transfers",
-				       contention->total.transfers);
-	if (count > contention->lines->len)
+		g_string_append_printf(title, ", with %" PRIu64 " transfers", c2c->total.transfers);
+	if (count > c2c->lines->len)
 		g_string_append_printf(title, "; --limit shows more than these %u",
-				       contention->lines->len);
+				       c2c->lines->len);
 	print_labelled("", 0, STYLE_BOLD, title->str);
 }
 
@@ -273,18 +272,18 @@ static void print_legend(void)
 		print_labelled(terms[i][0], LEGEND_MARGIN, STYLE_DIM, terms[i][1]);
 }
 
-void c2c_print_text(const struct contention *contention)
+void c2c_print_text(const struct c2c_profile *c2c)
 {
-	g_autoptr(Table) table = c2c_lines_table(contention);
-	g_auto(GStrv) notes = c2c_notes(contention);
+	g_autoptr(Table) table = c2c_lines_table(c2c);
+	g_auto(GStrv) notes = c2c_notes(c2c);
 
-	print_title(contention);
+	print_title(c2c);
 	notes_print(notes);
-	if (!contention->lines->len)
+	if (!c2c->lines->len)
 		return;
 	putchar('\n');
 	table_print_text(table, terminal_width());
-	for (size_t i = 0; i < contention->lines->len; i++)
-		print_line(contention, i);
+	for (size_t i = 0; i < c2c->lines->len; i++)
+		print_line(c2c, i);
 	print_legend();
 }

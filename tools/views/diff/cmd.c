@@ -5,7 +5,7 @@
 #include "base/diag.h"
 #include "cli/command.h"
 #include "cli/options.h"
-#include "counters/stat/machine.h"
+#include "counters/stat/caps.h"
 #include "output/progress.h"
 #include "output/terminal.h"
 #include "record/quantity.h"

@@ -5,7 +5,7 @@
 #include "record/usage.h"
 #include "util.h"
 #include "views/diff/diff.h"
-#include "views/diff/lasting_name.h"
+#include "views/diff/stable_name.h"
 
 #define NO_LATENCY (-1)
 #define GATED_PART 0.01 /* of the total after: smaller rows fail no gate */
@@ -114,7 +114,7 @@ static void add_figures(struct diff *diff, const struct selection *first)
 }
 
 static void make_key(const struct field_list *keys, const struct profile *profile,
-		     const struct row *row, struct lasting_names *names, uint64_t *key)
+		     const struct row *row, struct stable_names *names, uint64_t *key)
 {
 	key[keys->count] = 0;
 	for (size_t i = 0; i < keys->count; i++) {
@@ -122,8 +122,7 @@ static void make_key(const struct field_list *keys, const struct profile *profil
 			continue;
 		key[keys->count] |= 1U << i;
 		if (field_is_text(keys->fields[i]))
-			key[i] =
-				(uintptr_t)lasting_name(names, keys->fields[i], field_text(key[i]));
+			key[i] = (uintptr_t)stable_name(names, keys->fields[i], field_text(key[i]));
 	}
 }
 
@@ -166,7 +165,7 @@ static void note_coverage(struct figure *figure, size_t run, const struct profil
 
 static void add_run(const struct diff_query *query, struct figure *figure, size_t run,
 		    const struct profile *profile, const struct event_profile *event,
-		    struct lasting_names *names)
+		    struct stable_names *names)
 {
 	uint64_t key[DIFF_MAX_KEYS + 1], amount;
 
@@ -190,10 +189,10 @@ static void add_run(const struct diff_query *query, struct figure *figure, size_
 
 static void add_profile(struct diff *diff, size_t run, const struct profile *profile)
 {
-	struct lasting_names *names = lasting_names_new();
+	struct stable_names *names = stable_names_new();
 
 	for (size_t i = 0; i < diff_run_count(diff->query); i++)
-		lasting_names_add_run(names, diff_run(diff->query, i)->summary);
+		stable_names_add_run(names, diff_run(diff->query, i)->summary);
 	for (size_t i = 0; i < diff->figures->len; i++) {
 		struct figure *figure = diff_figure(diff, i);
 
@@ -202,7 +201,7 @@ static void add_profile(struct diff *diff, size_t run, const struct profile *pro
 				add_run(diff->query, figure, run, profile, &profile->events[event],
 					names);
 	}
-	lasting_names_free(names);
+	stable_names_free(names);
 }
 
 /* With the latency as a key, the engine's rows give the sum of its squares too. */

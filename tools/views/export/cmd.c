@@ -213,7 +213,7 @@ static int export_event(struct selection *selection, struct profile profile,
 	}
 	profile.events = event;
 	profile.event_count = 1;
-	if (!weighing_init(&job.weighing, event, options->weight))
+	if (!weighting_init(&job.weighting, event, options->weight))
 		return fail(
 			"leave out --weight; `zibs record --op` gives the latency of loads that miss",
 			"--weight: these samples of %s have no latency", event->event->name);

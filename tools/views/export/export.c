@@ -37,7 +37,7 @@ char **export_notes(const struct export_job *job)
 		notes_add(notes, "The filter kept only %s.", filter);
 	if (event->coverage.holes)
 		notes_add(notes, "Some of what ran is missing: %s.", event->coverage.holes);
-	if (job->weighing.relative)
+	if (job->weighting.relative)
 		notes_add(notes, "No total is estimated: the figures are samples.");
 	if (event->totals[0].plain != event->coverage.samples)
 		notes_add(notes, "%" PRIu64 " of %" PRIu64 " samples were selected.",

@@ -8,14 +8,14 @@
 
 #include <stdio.h>
 
-#include "query/profile/weighing.h"
+#include "query/profile/weighting.h"
 
 struct export_job {
 	const struct selection *selection;
 	/* The rest is for formats that hold one event, which is then the only wanted one. */
 	const struct profile *profile; /* without keys */
 	const struct call_tree *tree;  /* from flame_build() */
-	struct weighing weighing;
+	struct weighting weighting;
 	char **notes; /* what the reader must know, as sentences */
 };
 

@@ -36,7 +36,7 @@ struct picture {
 
 static void lay_out(struct picture *picture, const struct call_tree *tree)
 {
-	enum weight weight = picture->job->weighing.weight;
+	enum weight weight = picture->job->weighting.weight;
 	double scale = (WIDTH - 2 * MARGIN) / weight_in(&tree->nodes->total, weight);
 	g_autoptr(GArray) edges = g_array_new(FALSE, TRUE, sizeof(double)); /* by depth */
 	bool shown;
@@ -131,12 +131,12 @@ static void add_caption(const char *label, enum style style, const char *text, v
 
 static void put_heading(const struct picture *picture)
 {
-	const struct weighing *weighing = &picture->job->weighing;
+	const struct weighting *weighting = &picture->job->weighting;
 	const struct event_profile *event = picture->job->profile->events;
 	g_autofree char *title =
-		weighing->weight == WEIGHT_PERIOD ?
+		weighting->weight == WEIGHT_PERIOD ?
 			report_title(event) :
-			g_strdup_printf("%s: share of %s", event->event->name, weighing->name);
+			g_strdup_printf("%s: share of %s", event->event->name, weighting->name);
 	FILE *to = picture->to;
 
 	fprintf(to, "<text x=\"%d\" y=\"24\" font-size=\"16\" font-weight=\"bold\">", MARGIN);

@@ -33,10 +33,10 @@ static int write_folded(const struct export_job *job, FILE *to,
 	g_autoptr(GArray) ends = g_array_new(FALSE, TRUE, sizeof(size_t)); /* by depth */
 	g_autoptr(GString) line = g_string_new(NULL);
 	struct flame_walk walk = { .node = job->tree->nodes };
-	struct weighing weighing = job->weighing;
+	struct weighting weighting = job->weighting;
 
 	for (flame_step(&walk, true); walk.node && !ferror(to); flame_step(&walk, true)) {
-		uint64_t count = weighing_take(&weighing, &walk.node->self);
+		uint64_t count = weighting_take(&weighting, &walk.node->self);
 
 		g_array_set_size(ends, walk.depth + 1);
 		g_string_truncate(line, g_array_index(ends, size_t, walk.depth - 1));

@@ -5,7 +5,7 @@
 #include "query/stacks/addresses.h"
 #include "views/export/export.h"
 
-struct sieve {
+struct sample_filter {
 	const struct selection *selection;
 	struct resolver resolver;
 	struct framer *framer;
@@ -14,35 +14,37 @@ struct sieve {
 
 static bool is_selected(const struct zibs_sample *sample, void *arg)
 {
-	struct sieve *sieve = arg;
+	struct sample_filter *filter = arg;
 
-	resolver_set_tile(&sieve->resolver, sample, 1);
-	return selection_holds(sieve->selection, sieve->selection->inputs, &sieve->resolver,
+	resolver_set_tile(&filter->resolver, sample, 1);
+	return selection_holds(filter->selection, filter->selection->inputs, &filter->resolver,
 			       sample);
 }
 
 /* Of the sample that is_selected() has just seen. */
 static const struct zibs_stack *unwind(const struct zibs_sample *sample G_GNUC_UNUSED, void *arg)
 {
-	struct sieve *sieve = arg;
+	struct sample_filter *filter = arg;
 
-	return address_stack_set(&sieve->addresses, framer_frames(sieve->framer, &sieve->resolver));
+	return address_stack_set(&filter->addresses,
+				 framer_frames(filter->framer, &filter->resolver));
 }
 
 static int write_perf_data(const struct export_job *job, FILE *to, struct zibs_error *err)
 {
 	const struct zibs_reader *reader = job->selection->inputs->reader;
-	struct sieve sieve = { .selection = job->selection, .framer = framer_create(false) };
+	struct sample_filter filter = { .selection = job->selection,
+					.framer = framer_create(false) };
 	struct zibs_perf_export_opts opts = { .last_ns = UINT64_MAX,
 					      .keep = is_selected,
 					      .unwind = unwind,
-					      .arg = &sieve,
+					      .arg = &filter,
 					      .progress = progress_show };
-	int status = resolver_init(&sieve.resolver, reader, job->selection->symbolizers[0], err);
+	int status = resolver_init(&filter.resolver, reader, job->selection->symbolizers[0], err);
 
 	status = status ?: zibs_perf_export(reader, &opts, fileno(to), err);
-	resolver_release(&sieve.resolver);
-	framer_destroy(sieve.framer);
+	resolver_release(&filter.resolver);
+	framer_destroy(filter.framer);
 	return status;
 }
 

@@ -27,8 +27,8 @@ struct writer {
 	GHashTable *texts;	 /* -> its index plus 1 */
 	struct map functions;	 /* name, path -> its id */
 	Pprof__Binary *binaries; /* by the summary's; the id is 0 while it is unused */
-	struct weighing weighings[WEIGHTS];
-	size_t weighing_count;
+	struct weighting weighings[WEIGHTS];
+	size_t weighting_count;
 };
 
 static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *data)
@@ -71,15 +71,15 @@ static void put_fact(const char *label, enum style style, const char *text, void
 		put_comment(writer, comment);
 }
 
-static void put_quantity(struct writer *writer, const struct weighing *weighing)
+static void put_quantity(struct writer *writer, const struct weighting *weighting)
 {
 	const struct coverage *coverage = &writer->job->profile->events->coverage;
 	Pprof__Quantity quantity = PPROF__QUANTITY__INIT;
 
-	quantity.name_text = text_index(writer, weighing->name);
-	quantity.unit_text = text_index(writer, weighing->unit);
+	quantity.name_text = text_index(writer, weighting->name);
+	quantity.unit_text = text_index(writer, weighting->unit);
 	PUT(writer, .n_quantities = 1, .quantities = &(Pprof__Quantity *){ &quantity });
-	if (weighing->weight == WEIGHT_PERIOD)
+	if (weighting->weight == WEIGHT_PERIOD)
 		PUT(writer, .period_quantity = &quantity, .period = (int64_t)coverage->period);
 }
 
@@ -93,17 +93,18 @@ static void put_head(struct writer *writer)
 
 	text_index(writer, "");
 	for (enum weight weight = 0; weight < WEIGHTS; weight++) {
-		struct weighing *weighing = &writer->weighings[writer->weighing_count];
+		struct weighting *weighting = &writer->weighings[writer->weighting_count];
 
-		if (weighing_init(weighing, job->profile->events, weight) && !weighing->relative) {
-			writer->weighing_count++;
-			put_quantity(writer, weighing);
+		if (weighting_init(weighting, job->profile->events, weight) &&
+		    !weighting->relative) {
+			writer->weighting_count++;
+			put_quantity(writer, weighting);
 		}
 	}
 	PUT(writer, .start_wall_ns = wall_offset_ns ? (int64_t)(start_ns + wall_offset_ns) : 0,
 	    .duration_ns = end_ns > start_ns ? (int64_t)(end_ns - start_ns) : 0,
 	    .default_quantity_text =
-		    text_index(writer, job->weighing.relative ? "samples" : job->weighing.name));
+		    text_index(writer, job->weighting.relative ? "samples" : job->weighting.name));
 	report_facts(job->profile, put_fact, writer);
 	for (char **text = job->notes; *text; text++)
 		put_comment(writer, *text);
@@ -217,13 +218,13 @@ static void put_stack(struct writer *writer, const struct call_weight *weight, c
 	Pprof__Tag *tags[] = { &tag };
 	int64_t values[WEIGHTS];
 
-	for (size_t i = 0; i < writer->weighing_count; i++)
-		values[i] = (int64_t)weighing_take(&writer->weighings[i], weight);
+	for (size_t i = 0; i < writer->weighting_count; i++)
+		values[i] = (int64_t)weighting_take(&writer->weighings[i], weight);
 	tag.key_text = text_index(writer, "comm");
 	tag.value_text = text_index(writer, comm);
 	stack.n_place_ids = ids->len;
 	stack.place_ids = &g_array_index(ids, uint64_t, 0);
-	stack.n_values = writer->weighing_count;
+	stack.n_values = writer->weighting_count;
 	stack.values = values;
 	stack.n_tags = tag.value_text != 0;
 	stack.tags = tags;

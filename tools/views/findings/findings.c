@@ -42,25 +42,25 @@ static void group_add(struct group *group, const struct site *site)
 	cost_merge(&group->cost, &site->cost);
 }
 
-static double whole_run(const struct gathered *gathered, const struct rule *rule)
+static double whole_run(const struct rule_costs *rule_costs, const struct rule *rule)
 {
 	double run = 0;
 
-	for (size_t i = 0; i < gathered->selection->input_count; i++)
-		run += gathered->run[rule->kind][i];
+	for (size_t i = 0; i < rule_costs->selection->input_count; i++)
+		run += rule_costs->run[rule->kind][i];
 	return run;
 }
 
-static struct suspect suspect_of(const struct gathered *gathered, const struct group *group)
+static struct candidate candidate_of(const struct rule_costs *rule_costs, const struct group *group)
 {
 	const struct site *worst = group->worst;
 
-	return (struct suspect){ .rule = worst->rule,
-				 .cost = group->cost,
-				 .run = whole_run(gathered, worst->rule),
-				 .input = worst->input,
-				 .worst = &worst->place,
-				 .code = worst->place.names };
+	return (struct candidate){ .rule = worst->rule,
+				   .cost = group->cost,
+				   .run = whole_run(rule_costs, worst->rule),
+				   .input = worst->input,
+				   .worst = &worst->place,
+				   .code = worst->place.names };
 }
 
 /* Unnamed code may be any number of functions, so one of its instructions must be to blame. */
@@ -75,20 +75,20 @@ static bool function_matters(const struct group *group, double run)
 }
 
 /* Each function that has enough of a rule's trouble, or failing that the whole run. */
-static void add_suspects(const struct gathered *gathered, const struct rule *rule,
-			 GHashTable *explained, GArray *suspects)
+static void add_candidates(const struct rule_costs *rule_costs, const struct rule *rule,
+			   GHashTable *explained, GArray *candidates)
 {
-	double run = whole_run(gathered, rule);
-	size_t before = suspects->len;
+	double run = whole_run(rule_costs, rule);
+	size_t before = candidates->len;
 	struct group all = { 0 };
-	struct suspect suspect;
+	struct candidate candidate;
 	struct map functions;
 
-	if (!cost_matters(&gathered->totals[rule - finding_rules], rule->least, run))
+	if (!cost_matters(&rule_costs->totals[rule - finding_rules], rule->least, run))
 		return;
 	map_init(&functions, 2, sizeof(struct group));
-	for (size_t i = 0; i < gathered->sites.count; i++) {
-		const struct site *site = map_value(&gathered->sites, i);
+	for (size_t i = 0; i < rule_costs->sites.count; i++) {
+		const struct site *site = map_value(&rule_costs->sites, i);
 		const struct code_names *code = &site->place.names;
 		uint64_t key[] = { (uintptr_t)code->symbol, (uintptr_t)code->dso };
 
@@ -99,64 +99,64 @@ static void add_suspects(const struct gathered *gathered, const struct rule *rul
 		group_add(map_get(&functions, key, ARRAY_SIZE(key)), site);
 	}
 	for (size_t i = 0; i < functions.count; i++) {
-		suspect = suspect_of(gathered, map_value(&functions, i));
+		candidate = candidate_of(rule_costs, map_value(&functions, i));
 		if (function_matters(map_value(&functions, i), run))
-			g_array_append_val(suspects, suspect);
+			g_array_append_val(candidates, candidate);
 	}
 	map_release(&functions);
-	if (suspects->len > before || !(rule->flags & RULE_SPREAD) ||
+	if (candidates->len > before || !(rule->flags & RULE_SPREAD) ||
 	    !cost_matters(&all.cost, SPREAD_FACTOR * rule->least, run))
 		return;
-	suspect = suspect_of(gathered, &all);
-	suspect.spread = true;
-	suspect.code = (struct code_names){ 0 };
-	g_array_append_val(suspects, suspect);
+	candidate = candidate_of(rule_costs, &all);
+	candidate.spread = true;
+	candidate.code = (struct code_names){ 0 };
+	g_array_append_val(candidates, candidate);
 }
 
-static const char *line_of(const struct gathered *gathered, const struct site *site)
+static const char *line_of(const struct rule_costs *rule_costs, const struct site *site)
 {
 	struct zibs_location location = { site->place.key[0], site->place.key[1] };
 	struct source_line line;
 
 	if (site->place.key[0] == NO_BINARY ||
-	    !symbolizer_line(gathered->selection->symbolizers[site->input], &location, &line))
+	    !symbolizer_line(rule_costs->selection->symbolizers[site->input], &location, &line))
 		return NULL;
 	return source_line_text(&line);
 }
 
 /* Narrows a function to its worst line, if that has most of the trouble and enough of it. */
-static void narrow_to_line(const struct gathered *gathered, struct suspect *suspect)
+static void narrow_to_line(const struct rule_costs *rule_costs, struct candidate *candidate)
 {
 	struct map lines;
 
 	map_init(&lines, 1, sizeof(struct cost));
-	for (size_t i = 0; i < gathered->sites.count; i++) {
-		const struct site *site = map_value(&gathered->sites, i);
+	for (size_t i = 0; i < rule_costs->sites.count; i++) {
+		const struct site *site = map_value(&rule_costs->sites, i);
 		uint64_t line;
 
-		if (site->rule != suspect->rule ||
-		    site->place.names.symbol != suspect->code.symbol ||
-		    site->place.names.dso != suspect->code.dso)
+		if (site->rule != candidate->rule ||
+		    site->place.names.symbol != candidate->code.symbol ||
+		    site->place.names.dso != candidate->code.dso)
 			continue;
-		line = (uintptr_t)line_of(gathered, site);
+		line = (uintptr_t)line_of(rule_costs, site);
 		if (line)
 			cost_merge(map_get(&lines, &line, 1), &site->cost);
 	}
-	for (size_t i = 0; i < lines.count && !suspect->line; i++) {
+	for (size_t i = 0; i < lines.count && !candidate->line; i++) {
 		const struct cost *cost = map_value(&lines, i);
 
-		if (2 * cost->cycles > suspect->cost.cycles &&
-		    cost_matters(cost, suspect->rule->least, suspect->run)) {
-			suspect->line = field_text(*map_key(&lines, i));
-			suspect->cost = *cost;
+		if (2 * cost->cycles > candidate->cost.cycles &&
+		    cost_matters(cost, candidate->rule->least, candidate->run)) {
+			candidate->line = field_text(*map_key(&lines, i));
+			candidate->cost = *cost;
 		}
 	}
 	map_release(&lines);
 }
 
-static int compare_suspects(const void *first, const void *second)
+static int compare_candidates(const void *first, const void *second)
 {
-	const struct suspect *a = first, *b = second;
+	const struct candidate *a = first, *b = second;
 
 	return ZIBS_COMPARE(b->cost.cycles, a->cost.cycles)	 ?:
 		       ZIBS_COMPARE(a->rule, b->rule)		 ?:
@@ -165,25 +165,26 @@ static int compare_suspects(const void *first, const void *second)
 }
 
 /* Return: how many went into @chosen. */
-static size_t choose(const struct gathered *gathered, GArray *suspects, struct suspect *chosen)
+static size_t choose(const struct rule_costs *rule_costs, GArray *candidates,
+		     struct candidate *chosen)
 {
 	size_t of_rule[RULES_MAX] = { 0 }, count = 0;
 
-	g_array_sort(suspects, compare_suspects);
-	for (size_t i = 0; i < suspects->len && count < FINDINGS_MAX; i++) {
-		struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
-		const struct rule *rule = suspect->rule;
+	g_array_sort(candidates, compare_candidates);
+	for (size_t i = 0; i < candidates->len && count < FINDINGS_MAX; i++) {
+		struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
+		const struct rule *rule = candidate->rule;
 		size_t whole =
 			g_strcmp0(rule->cost, finding_rules->cost) ? rule - finding_rules : 0;
 
 		if (of_rule[rule - finding_rules]++ >= MOST_OF_A_KIND)
 			continue;
-		if (suspect->code.symbol && !(rule->flags & RULE_SHARING))
-			narrow_to_line(gathered, suspect);
-		suspect->share = suspect->cost.cycles / gathered->totals[whole].cycles;
-		chosen[count++] = *suspect;
+		if (candidate->code.symbol && !(rule->flags & RULE_SHARING))
+			narrow_to_line(rule_costs, candidate);
+		candidate->share = candidate->cost.cycles / rule_costs->totals[whole].cycles;
+		chosen[count++] = *candidate;
 	}
-	zibs_sort(chosen, count, sizeof(*chosen), compare_suspects);
+	zibs_sort(chosen, count, sizeof(*chosen), compare_candidates);
 	return count;
 }
 
@@ -209,25 +210,25 @@ static const char *why_not(const struct selection *selection)
 int findings_conclude(struct findings *findings, struct findings_watch *watch,
 		      const struct findings_options *options, struct zibs_error *err)
 {
-	const struct gathered *gathered = findings_gathered(watch);
-	g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(struct suspect));
+	const struct rule_costs *rule_costs = findings_costs(watch);
+	g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
 	g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
-	struct suspect chosen[FINDINGS_MAX];
+	struct candidate chosen[FINDINGS_MAX];
 	size_t count;
 	int status;
 
-	*findings = (struct findings){ .why_not = why_not(gathered->selection) };
-	status = suspects_of_sharing(gathered, suspects, explained, err);
+	*findings = (struct findings){ .why_not = why_not(rule_costs->selection) };
+	status = candidates_of_sharing(rule_costs, candidates, explained, err);
 	if (status)
 		return status;
 	for (const struct rule *rule = finding_rules; rule->name; rule++)
 		if (rule->statement && !(rule->flags & RULE_SHARING))
-			add_suspects(gathered, rule, explained, suspects);
-	count = choose(gathered, suspects, chosen);
-	status = suspects_look_closer(gathered->whole, chosen, count, err);
+			add_candidates(rule_costs, rule, explained, candidates);
+	count = choose(rule_costs, candidates, chosen);
+	status = candidates_add_details(rule_costs->whole, chosen, count, err);
 	for (; !status && findings->count < count; findings->count++)
-		suspect_put_into_words(&findings->items[findings->count], &chosen[findings->count],
-				       gathered->selection, options);
+		candidate_put_into_words(&findings->items[findings->count],
+					 &chosen[findings->count], rule_costs->selection, options);
 	return status;
 }
 

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the steps from samples to findings hand to each other. */
+/*
+ * Private to findings, which are made in four steps: watch.c adds up each rule's cost during the
+ * report's scan; findings.c and sharing.c choose the candidates; details.c reads their samples
+ * again for data and rates; and words.c writes the sentences.
+ */
 #ifndef ZIBS_FINDINGS_PARTS_H
 #define ZIBS_FINDINGS_PARTS_H
 
@@ -7,8 +11,8 @@
 #include "views/findings/rules.h"
 
 #define UNITS 2 /* ZIBS_EVENT_OP and ZIBS_EVENT_FETCH */
-/* Of a larger recording, a closer look reads only about this many samples. */
-#define CLOSER_LOOK_SAMPLES 200000
+/* Of a larger recording, the pass for details reads only about this many samples. */
+#define DETAIL_SAMPLES 200000
 
 /* One freak latency adds more to the error than to the sum, and must not hide the others. */
 #define COST_CAP_CYCLES 512
@@ -33,7 +37,7 @@ struct site {
 };
 
 /* What the report's pass found. */
-struct gathered {
+struct rule_costs {
 	const struct selection *selection; /* of the sites */
 	const struct selection *whole;	   /* of the run and the totals */
 	double *run[UNITS]; /* by input: the ops and the fetches against which costs are measured */
@@ -42,7 +46,7 @@ struct gathered {
 };
 
 /* A finding before it is put into words. */
-struct suspect {
+struct candidate {
 	const struct rule *rule;
 	struct cost cost;
 	double run;   /* ops or fetches */
@@ -53,9 +57,9 @@ struct suspect {
 	struct code_names code;
 	const char *line;
 	const struct data_names *data;
-	double data_share; /* this and the next two are from a closer look; NAN if it saw too little
-			    */
-	double rate;	   /* among the rule's samples to compare with */
+	/* These three are from the pass for details, and NAN if it saw too few samples. */
+	double data_share;
+	double rate; /* among the rule's samples to compare with */
 	double small_pages;
 	size_t cache_lines;
 	size_t threads;
@@ -75,18 +79,18 @@ static inline void cost_merge(struct cost *into, const struct cost *from)
 bool cost_matters(const struct cost *cost, double least, double run);
 
 /* Once, after the scan. The watch owns the result. */
-const struct gathered *findings_gathered(struct findings_watch *watch);
+const struct rule_costs *findings_costs(struct findings_watch *watch);
 /* Whether the event's samples are a fair draw of ops or fetches. */
 bool findings_can_use(const struct zibs_event *event);
 
-/* Appends to @suspects, and adds to @explained the symbols whose troubles contention explains. */
-int suspects_of_sharing(const struct gathered *gathered, GArray *suspects, GHashTable *explained,
-			struct zibs_error *err);
+/* Appends to @candidates, and adds to @explained the symbols whose troubles contention explains. */
+int candidates_of_sharing(const struct rule_costs *rule_costs, GArray *candidates,
+			  GHashTable *explained, struct zibs_error *err);
 /* Fills in the data, rates and page sizes. */
-int suspects_look_closer(const struct selection *selection, struct suspect *suspects, size_t count,
-			 struct zibs_error *err);
-void suspect_put_into_words(struct finding *finding, const struct suspect *suspect,
-			    const struct selection *selection,
-			    const struct findings_options *options);
+int candidates_add_details(const struct selection *selection, struct candidate *candidates,
+			   size_t count, struct zibs_error *err);
+void candidate_put_into_words(struct finding *finding, const struct candidate *candidate,
+			      const struct selection *selection,
+			      const struct findings_options *options);
 
 #endif

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Findings as text and JSON. */
 #ifndef ZIBS_FINDINGS_PRINT_H
 #define ZIBS_FINDINGS_PRINT_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The troubles that findings name. A new one is a row in rules.c. */
+/* The performance problems that findings look for. A new one is a row in rules.c. */
 #ifndef ZIBS_FINDINGS_RULES_H
 #define ZIBS_FINDINGS_RULES_H
 

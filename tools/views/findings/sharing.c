@@ -2,7 +2,7 @@
 /* Findings about contended cache lines, which are looked for only if transfers cost enough. */
 #include <math.h>
 
-#include "views/c2c/contention.h"
+#include "views/c2c/c2c.h"
 #include "views/findings/parts.h"
 
 #define MOST_LINES 64
@@ -18,14 +18,14 @@ static const struct rule *rule_for(enum sharing sharing, bool any)
 }
 
 /* Addresses mean nothing from one recording to the next, so only the worst one is searched. */
-static size_t worst_input(const struct gathered *gathered, const struct rule *rule,
+static size_t worst_input(const struct rule_costs *rule_costs, const struct rule *rule,
 			  struct cost *cost)
 {
-	size_t count = gathered->selection->input_count, worst = 0;
+	size_t count = rule_costs->selection->input_count, worst = 0;
 	g_autofree struct cost *costs = g_new0(struct cost, count);
 
-	for (size_t i = 0; i < gathered->sites.count; i++) {
-		const struct site *site = map_value(&gathered->sites, i);
+	for (size_t i = 0; i < rule_costs->sites.count; i++) {
+		const struct site *site = map_value(&rule_costs->sites, i);
 
 		if (site->rule == rule)
 			cost_merge(&costs[site->input], &site->cost);
@@ -50,36 +50,36 @@ static struct cost cost_of(const struct touch_counts *counts, const struct rule 
 }
 
 /* Lines that one function shares in one way are one finding, which names the worst of them. */
-static void add_line(GArray *groups, const struct contended_line *line, struct suspect suspect,
+static void add_line(GArray *groups, const struct contended_line *line, struct candidate candidate,
 		     double scale)
 {
 	const struct line_use *use = line->busiest;
 
-	suspect.rule = rule_for(line->sharing, false);
-	suspect.cost = cost_of(&line->counts, suspect.rule, scale);
-	suspect.code = (struct code_names){ use->symbol, use->dso };
-	suspect.line = use->line;
-	suspect.data = use->data;
-	suspect.cache_lines = 1;
-	suspect.threads = line->threads;
+	candidate.rule = rule_for(line->sharing, false);
+	candidate.cost = cost_of(&line->counts, candidate.rule, scale);
+	candidate.code = (struct code_names){ use->symbol, use->dso };
+	candidate.line = use->line;
+	candidate.data = use->data;
+	candidate.cache_lines = 1;
+	candidate.threads = line->threads;
 	for (size_t i = 0; i < groups->len; i++) {
-		struct suspect *group = &g_array_index(groups, struct suspect, i);
+		struct candidate *group = &g_array_index(groups, struct candidate, i);
 
-		if (group->rule == suspect.rule && group->code.symbol == use->symbol &&
+		if (group->rule == candidate.rule && group->code.symbol == use->symbol &&
 		    group->code.dso == use->dso) {
-			cost_merge(&group->cost, &suspect.cost);
+			cost_merge(&group->cost, &candidate.cost);
 			group->cache_lines++;
 			return;
 		}
 	}
-	g_array_append_val(groups, suspect);
+	g_array_append_val(groups, candidate);
 }
 
-static void explain_users(const struct contention *contention, const struct suspect *group,
+static void explain_users(const struct c2c_profile *c2c, const struct candidate *group,
 			  GHashTable *explained)
 {
-	for (size_t i = 0; i < contention->lines->len; i++) {
-		const struct contended_line *line = contention_line(contention, i);
+	for (size_t i = 0; i < c2c->lines->len; i++) {
+		const struct contended_line *line = c2c_line(c2c, i);
 
 		if (line->busiest->symbol != group->code.symbol)
 			continue;
@@ -89,51 +89,50 @@ static void explain_users(const struct contention *contention, const struct susp
 	}
 }
 
-static void add_groups(const struct contention *contention, const struct suspect *blank,
-		       double scale, GArray *suspects, GHashTable *explained)
+static void add_groups(const struct c2c_profile *c2c, const struct candidate *blank, double scale,
+		       GArray *candidates, GHashTable *explained)
 {
-	g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(struct suspect));
+	g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(struct candidate));
 
-	for (size_t i = 0; i < contention->lines->len; i++)
-		add_line(groups, contention_line(contention, i), *blank, scale);
+	for (size_t i = 0; i < c2c->lines->len; i++)
+		add_line(groups, c2c_line(c2c, i), *blank, scale);
 	for (size_t i = 0; i < groups->len; i++) {
-		const struct suspect *group = &g_array_index(groups, struct suspect, i);
+		const struct candidate *group = &g_array_index(groups, struct candidate, i);
 
 		if (!cost_matters(&group->cost, group->rule->least, group->run))
 			continue;
-		g_array_append_vals(suspects, group, 1);
-		explain_users(contention, group, explained);
+		g_array_append_vals(candidates, group, 1);
+		explain_users(c2c, group, explained);
 	}
 }
 
-int suspects_of_sharing(const struct gathered *gathered, GArray *suspects, GHashTable *explained,
-			struct zibs_error *err)
+int candidates_of_sharing(const struct rule_costs *rule_costs, GArray *candidates,
+			  GHashTable *explained, struct zibs_error *err)
 {
-	const struct contention_query query = { .limit = MOST_LINES,
-						.most_samples = CLOSER_LOOK_SAMPLES };
+	const struct c2c_query query = { .limit = MOST_LINES, .most_samples = DETAIL_SAMPLES };
 	const struct rule *rule = rule_for(SHARING_UNCLEAR, true);
-	struct selection one = *gathered->selection;
-	struct suspect blank = { .data_share = 1 };
-	struct contention contention;
+	struct selection one = *rule_costs->selection;
+	struct candidate blank = { .data_share = 1 };
+	struct c2c_profile c2c;
 	struct cost all, contended;
 	double scale;
 	int status;
 
-	blank.input = worst_input(gathered, rule, &all);
-	blank.run = gathered->run[ZIBS_EVENT_OP][blank.input];
+	blank.input = worst_input(rule_costs, rule, &all);
+	blank.run = rule_costs->run[ZIBS_EVENT_OP][blank.input];
 	if (!cost_matters(&all, rule->least, blank.run))
 		return 0;
 	one.inputs += blank.input;
 	one.symbolizers += blank.input;
 	one.input_count = 1;
-	status = contention_find(&contention, &one, &query, err);
-	scale = (double)all.samples / (double)MAX(contention.transfers, 1);
-	contended = cost_of(&contention.total, rule, scale);
+	status = c2c_find(&c2c, &one, &query, err);
+	scale = (double)all.samples / (double)MAX(c2c.transfers, 1);
+	contended = cost_of(&c2c.total, rule, scale);
 	if (!status && cost_matters(&contended, rule->least, blank.run)) {
-		status = contention_name(&contention, err);
+		status = c2c_name(&c2c, err);
 		if (!status)
-			add_groups(&contention, &blank, scale, suspects, explained);
+			add_groups(&c2c, &blank, scale, candidates, explained);
 	}
-	contention_release(&contention);
+	c2c_profile_release(&c2c);
 	return status;
 }

@@ -15,7 +15,7 @@ struct unit {
 
 /* One thread's. */
 struct part {
-	struct gathered gathered;
+	struct rule_costs rule_costs;
 	struct class_cache classes[UNITS];
 	/* They wait here so that the cache misses of their look-ups overlap. */
 	struct charge {
@@ -97,11 +97,11 @@ struct findings_watch *findings_watch_new(const struct selection *selection, siz
 	watch->part_count = thread_count;
 	watch->parts = g_new0(struct part, thread_count);
 	for (struct part *part = watch->parts; part < watch->parts + thread_count; part++) {
-		part->gathered.selection = selection;
-		part->gathered.whole = &watch->run;
+		part->rule_costs.selection = selection;
+		part->rule_costs.whole = &watch->run;
 		for (size_t unit = 0; unit < UNITS; unit++)
-			part->gathered.run[unit] = g_new0(double, selection->input_count);
-		map_init(&part->gathered.sites, SITE_KEY_WORDS, sizeof(struct site));
+			part->rule_costs.run[unit] = g_new0(double, selection->input_count);
+		map_init(&part->rule_costs.sites, SITE_KEY_WORDS, sizeof(struct site));
 	}
 	return watch;
 }
@@ -110,8 +110,8 @@ void findings_watch_free(struct findings_watch *watch)
 {
 	for (struct part *part = watch->parts; part < watch->parts + watch->part_count; part++) {
 		for (size_t unit = 0; unit < UNITS; unit++)
-			g_free(part->gathered.run[unit]);
-		map_release(&part->gathered.sites);
+			g_free(part->rule_costs.run[unit]);
+		map_release(&part->rule_costs.sites);
 	}
 	for (size_t unit = 0; unit < UNITS; unit++)
 		tally_plan_release(&watch->units[unit].plan);
@@ -131,7 +131,7 @@ static void add_site(struct map *sites, const uint64_t *key, const struct site *
 
 static void settle(struct part *part)
 {
-	struct map *sites = &part->gathered.sites;
+	struct map *sites = &part->rule_costs.sites;
 	const struct charge *end = part->charges + part->charge_count;
 
 	for (const struct charge *at = part->charges; at < end; at++)
@@ -144,7 +144,7 @@ static void settle(struct part *part)
 static void charge(struct part *part, const struct site *site)
 {
 	struct charge *charge = &part->charges[part->charge_count];
-	struct map *sites = &part->gathered.sites;
+	struct map *sites = &part->rule_costs.sites;
 	const struct place *place = &site->place;
 	uint64_t rule = site->rule - finding_rules;
 
@@ -196,7 +196,7 @@ static void observe_unit(const struct findings_watch *watch, struct part *part,
 		end += tallies > 1;
 		run += sample->period;
 	}
-	part->gathered.run[kind][input] += (double)run;
+	part->rule_costs.run[kind][input] += (double)run;
 	for (const struct offender *at = offenders; at < end; at++) {
 		bool selected =
 			selection_holds(watch->selection, block->input, resolver, at->sample);
@@ -205,7 +205,7 @@ static void observe_unit(const struct findings_watch *watch, struct part *part,
 			size_t rule = unit->rule_of[__builtin_ctz(left)];
 			struct cost cost = cost_of(watch, at->sample, rule);
 
-			cost_merge(&part->gathered.totals[rule], &cost);
+			cost_merge(&part->rule_costs.totals[rule], &cost);
 			if (selected && finding_rules[rule].statement)
 				charge(part, &(struct site){ &finding_rules[rule], input,
 							     *resolver_place(resolver), cost });
@@ -222,7 +222,7 @@ void findings_observe(const struct scan_block *block, size_t thread, void *arg)
 			observe_unit(watch, &watch->parts[thread], block, kind);
 }
 
-static void merge(struct gathered *into, const struct gathered *from)
+static void merge(struct rule_costs *into, const struct rule_costs *from)
 {
 	for (size_t unit = 0; unit < UNITS; unit++)
 		for (size_t input = 0; input < into->selection->input_count; input++)
@@ -233,11 +233,11 @@ static void merge(struct gathered *into, const struct gathered *from)
 		add_site(&into->sites, map_key(&from->sites, i), map_value(&from->sites, i));
 }
 
-const struct gathered *findings_gathered(struct findings_watch *watch)
+const struct rule_costs *findings_costs(struct findings_watch *watch)
 {
 	for (size_t i = 0; i < watch->part_count; i++)
 		settle(&watch->parts[i]);
 	for (size_t i = 1; i < watch->part_count; i++)
-		merge(&watch->parts->gathered, &watch->parts[i].gathered);
-	return &watch->parts->gathered;
+		merge(&watch->parts->rule_costs, &watch->parts[i].rule_costs);
+	return &watch->parts->rule_costs;
 }

@@ -20,84 +20,85 @@ static void add_percent(GString *text, double fraction)
 		g_string_append_printf(text, "%.0f%%", 100 * fraction);
 }
 
-static void add_code(GString *text, const struct suspect *suspect)
+static void add_code(GString *text, const struct candidate *candidate)
 {
-	const struct code_names *code = &suspect->code;
+	const struct code_names *code = &candidate->code;
 	g_autofree char *function = code->symbol ? function_short_name(code->symbol) : NULL;
 
-	if (suspect->spread)
+	if (candidate->spread)
 		g_string_append(text, " throughout the run");
-	if (suspect->line)
-		g_string_append_printf(text, " at %s", suspect->line);
+	if (candidate->line)
+		g_string_append_printf(text, " at %s", candidate->line);
 	if (function)
 		g_string_append_printf(text, " in %s", function);
-	else if (!suspect->spread)
+	else if (!candidate->spread)
 		g_string_append_printf(text, " in unnamed code%s%s", code->dso ? " of " : "",
 				       code->dso ?: "");
 }
 
 /* Of a contended line, whose members are many, the whole that they belong to. */
-static const char *data_name(const struct suspect *suspect)
+static const char *data_name(const struct candidate *candidate)
 {
-	const struct data_names *data = suspect->data;
+	const struct data_names *data = candidate->data;
 
 	if (!data)
 		return NULL;
-	if (suspect->rule->flags & RULE_SHARING && suspect->rule->sharing != SHARING_TRUE)
+	if (candidate->rule->flags & RULE_SHARING && candidate->rule->sharing != SHARING_TRUE)
 		return data->variable ?: data->member ? data->type : data->data;
 	return data->data;
 }
 
-static void add_data(GString *text, const struct suspect *suspect)
+static void add_data(GString *text, const struct candidate *candidate)
 {
-	const struct data_names *data = suspect->data;
-	const char *name = data_name(suspect);
+	const struct data_names *data = candidate->data;
+	const char *name = data_name(candidate);
 
 	if (!name)
 		return;
-	g_string_append_printf(text, "%s %s %s", suspect->data_share < NEARLY_ALL ? " mostly" : "",
+	g_string_append_printf(text, "%s %s %s",
+			       candidate->data_share < NEARLY_ALL ? " mostly" : "",
 			       name == data->mapping ? "in" : "of", name);
 	if (data->variable && data->member && name != data->variable)
 		g_string_append_printf(text, " (in %s)", data->variable);
 }
 
-static void add_part(GString *text, const struct suspect *suspect, const char *name)
+static void add_part(GString *text, const struct candidate *candidate, const char *name)
 {
 	if (g_str_has_prefix(name, "{code}"))
-		add_code(text, suspect);
+		add_code(text, candidate);
 	else if (g_str_has_prefix(name, "{data}"))
-		add_data(text, suspect);
+		add_data(text, candidate);
 	else if (g_str_has_prefix(name, "{share}"))
-		add_percent(text, suspect->share);
-	else if (suspect->cache_lines == 1)
+		add_percent(text, candidate->share);
+	else if (candidate->cache_lines == 1)
 		g_string_append(text, "one cache line");
 	else
-		g_string_append_printf(text, "%zu cache lines", suspect->cache_lines);
+		g_string_append_printf(text, "%zu cache lines", candidate->cache_lines);
 }
 
-static char *statement_of(const struct suspect *suspect)
+static char *statement_of(const struct candidate *candidate)
 {
 	GString *text = g_string_new(NULL);
 
-	for (const char *at = suspect->rule->statement; *at; at++) {
+	for (const char *at = candidate->rule->statement; *at; at++) {
 		if (*at != '{') {
 			g_string_append_c(text, *at);
 			continue;
 		}
-		add_part(text, suspect, at);
+		add_part(text, candidate, at);
 		at = strchr(at, '}');
 	}
-	if (suspect->small_pages >= NEARLY_ALL)
+	if (candidate->small_pages >= NEARLY_ALL)
 		g_string_append(text, " The pages are 4 KiB: try huge ones.");
 	return g_string_free(text, FALSE);
 }
 
 /* Cycles are told only where the hardware measured them. */
-static char *evidence_of(const struct suspect *suspect, const struct zibs_cpu *cpu)
+static char *evidence_of(const struct candidate *candidate, const struct zibs_cpu *cpu)
 {
-	const struct rule *rule = suspect->rule;
-	const struct cost *cost = &suspect->cost;
-	double per_thousand = 1000 * cost->events / suspect->run;
+	const struct rule *rule = candidate->rule;
+	const struct cost *cost = &candidate->cost;
+	double per_thousand = 1000 * cost->events / candidate->run;
 	GString *text = g_string_new(NULL);
 
 	g_string_printf(text, "%" PRIu64 " sampled %s", cost->samples, rule->samples_are);
@@ -106,15 +107,15 @@ static char *evidence_of(const struct suspect *suspect, const struct zibs_cpu *c
 				       cost->cycles / cost->events);
 	g_string_append_printf(text, ", or %.*f in every 1,000 %s of the run", per_thousand < 10,
 			       per_thousand, rule->kind == ZIBS_EVENT_OP ? "ops" : "fetches");
-	if (!isnan(suspect->rate)) {
+	if (!isnan(candidate->rate)) {
 		g_string_append(text, "; ");
-		add_percent(text, suspect->rate);
+		add_percent(text, candidate->rate);
 		g_string_append_printf(text, " of the %s%s", rule->among_are,
-				       suspect->spread ? "" : " there");
+				       candidate->spread ? "" : " there");
 	}
-	if (suspect->threads > 1)
-		g_string_append_printf(text, "; %zu threads on the%s line", suspect->threads,
-				       suspect->cache_lines > 1 ? " worst" : "");
+	if (candidate->threads > 1)
+		g_string_append_printf(text, "; %zu threads on the%s line", candidate->threads,
+				       candidate->cache_lines > 1 ? " worst" : "");
 	if (rule->flags & RULE_SHARING && cpu->errata & ZIBS_QUIRK_NO_HITM)
 		g_string_append(text,
 				"; inferred from addresses, as Zen 3 reports no modified lines");
@@ -178,18 +179,18 @@ static char *condition_for(const char *field, const char *name)
 	return g_string_free(g_string_append_c(condition, '"'), FALSE);
 }
 
-static char *command_of(const struct suspect *suspect, const struct input *input,
+static char *command_of(const struct candidate *candidate, const struct input *input,
 			const struct findings_options *options)
 {
-	const struct code_names *code = &suspect->code;
+	const struct code_names *code = &candidate->code;
 	GString *command = g_string_new("zibs ");
 	g_autofree char *condition = NULL;
 
-	g_string_append(command, suspect->line && suspect->rule->flags & RULE_ANNOTATE ?
+	g_string_append(command, candidate->line && candidate->rule->flags & RULE_ANNOTATE ?
 					 "annotate" :
-					 suspect->rule->command);
+					 candidate->rule->command);
 	/* All of a cache line's users are needed to judge it. */
-	if (code->dso && !(suspect->rule->flags & RULE_SHARING))
+	if (code->dso && !(candidate->rule->flags & RULE_SHARING))
 		condition = code->symbol ? condition_for("symbol", code->symbol) :
 					   condition_for("dso", code->dso);
 	add_argument(command, "-w", condition);
@@ -200,21 +201,21 @@ static char *command_of(const struct suspect *suspect, const struct input *input
 	return g_string_free(command, FALSE);
 }
 
-void suspect_put_into_words(struct finding *finding, const struct suspect *suspect,
-			    const struct selection *selection,
-			    const struct findings_options *options)
+void candidate_put_into_words(struct finding *finding, const struct candidate *candidate,
+			      const struct selection *selection,
+			      const struct findings_options *options)
 {
-	const struct input *input = &selection->inputs[suspect->input];
+	const struct input *input = &selection->inputs[candidate->input];
 
 	*finding = (struct finding){
-		.kind = suspect->rule->name,
-		.statement = statement_of(suspect),
-		.evidence = evidence_of(suspect, &input->recording->cpu),
-		.command = command_of(suspect, input, options),
-		.samples = suspect->cost.samples,
-		.symbol = suspect->code.symbol,
-		.dso = suspect->code.dso,
-		.line = suspect->line,
-		.data = data_name(suspect),
+		.kind = candidate->rule->name,
+		.statement = statement_of(candidate),
+		.evidence = evidence_of(candidate, &input->recording->cpu),
+		.command = command_of(candidate, input, options),
+		.samples = candidate->cost.samples,
+		.symbol = candidate->code.symbol,
+		.dso = candidate->code.dso,
+		.line = candidate->line,
+		.data = data_name(candidate),
 	};
 }

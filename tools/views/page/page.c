@@ -86,10 +86,10 @@ static void add_weights(struct page_event *event)
 	const struct zibs_event *settings = event->functions->event;
 	struct json_object *weights = page_array(event->json, "weights");
 	g_autofree char *share_of = report_share_of(event->functions);
-	struct weighing latency;
+	struct weighting latency;
 
 	page_add(weights, NULL, page_text(zibs_event_is_filtered(settings) ? "samples" : share_of));
-	if (weighing_init(&latency, event->functions, WEIGHT_LATENCY)) {
+	if (weighting_init(&latency, event->functions, WEIGHT_LATENCY)) {
 		g_autofree char *name = g_strdelimit(g_strdup(latency.name), "_", ' ');
 
 		page_add(weights, NULL, page_text(name));

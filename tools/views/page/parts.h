@@ -7,7 +7,7 @@
 
 #include "base/diag.h"
 #include "output/table.h"
-#include "query/profile/weighing.h"
+#include "query/profile/weighting.h"
 #include "views/page/page.h"
 
 /* Bytes of JSON, shared among the events. With the rest they keep a page under 5 MB. */

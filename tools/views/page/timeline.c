@@ -31,23 +31,23 @@ static struct json_object *start_chart(const struct timeline *timeline, struct j
 {
 	const struct event_profile *event = timeline->event->functions;
 	g_autofree char *title = NULL, *unit = NULL;
-	struct weighing weighing;
+	struct weighting weighting;
 
-	weighing_init(&weighing, event, weight);
-	*scale = weighing.scale * NSEC_PER_SEC / timeline->grid->step_ns;
+	weighting_init(&weighting, event, weight);
+	*scale = weighting.scale * NSEC_PER_SEC / timeline->grid->step_ns;
 	if (weight == WEIGHT_LATENCY) {
 		*scale = 100 / page_row_weight(event, &event->total, weight);
-		title = g_strdup_printf("Percent of all %s, in each slice", weighing.name);
+		title = g_strdup_printf("Percent of all %s, in each slice", weighting.name);
 		return page_stack(charts, NULL, g_strdelimit(title, "_", ' '), "%");
 	}
-	if (weighing.relative)
+	if (weighting.relative)
 		return page_stack(charts, NULL, "Samples a second", "samples/s");
 	if (event->event->kind == ZIBS_EVENT_TIMER) {
 		*scale /= NSEC_PER_SEC;
 		return page_stack(charts, NULL, "Busy CPUs", "CPUs");
 	}
-	title = g_strdup_printf("Estimated %s a second", weighing.name);
-	unit = g_strdup_printf("%s/s", weighing.name);
+	title = g_strdup_printf("Estimated %s a second", weighting.name);
+	unit = g_strdup_printf("%s/s", weighting.name);
 	return page_stack(charts, NULL, title, unit);
 }
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Spelling a sample costs three times as much as reading it. So the calling thread deals batches
- * to a few lanes in turn, a pool spells them, and a lane's text is written when its turn comes
- * again.
+ * Formatting a sample costs three times as much as reading it. So the calling thread fills a ring
+ * of batches, a thread pool formats them, and a batch's text is written before it is filled again.
  */
 #include "errors.h"
 #include "file/stacks.h"
@@ -13,13 +12,13 @@
 
 #define BATCH_SAMPLES 4096
 #define BATCH_STACK_BYTES (4U << 20)
-#define MOST_LANES 4
+#define MOST_BATCHES 4
 #define OUTPUT_FAILED 1
 
-struct lane {
+struct batch {
 	struct resolver resolver;
 	struct stream *stream;
-	GAsyncQueue *idle; /* holds the lane unless the pool or the dealer has it */
+	GAsyncQueue *idle; /* holds the batch unless the pool or the reader has it */
 	size_t count;
 	size_t stack_bytes; /* the samples own their stacks */
 	struct zibs_sample samples[BATCH_SAMPLES];
@@ -30,16 +29,16 @@ struct printer {
 	const struct listing *listing;
 	const char *names[FIELD_LIST_MAX];
 	struct field_cell_type types[FIELD_LIST_MAX];
-	GThreadPool *pool; /* NULL if the dealer must do the spelling too */
-	struct lane *lanes;
-	size_t lane_count;
-	struct lane *filling;
+	GThreadPool *pool; /* NULL if the reading thread must do the formatting too */
+	struct batch *batches;
+	size_t batch_count;
+	struct batch *filling;
 	uint64_t done;
 	uint64_t total;
 	struct zibs_error *err;
 };
 
-static void spell_sample(const struct printer *printer, struct lane *lane)
+static void format_sample(const struct printer *printer, struct batch *batch)
 {
 	const struct listing *listing = printer->listing;
 	struct cell cells[FIELD_LIST_MAX];
@@ -47,46 +46,46 @@ static void spell_sample(const struct printer *printer, struct lane *lane)
 	for (size_t i = 0; i < listing->fields.count; i++) {
 		uint64_t value;
 
-		if (!resolver_get(&lane->resolver, listing->fields.fields[i], &value) ||
+		if (!resolver_get(&batch->resolver, listing->fields.fields[i], &value) ||
 		    (listing->terse && printer->types[i].kind == CELL_FLAG && !value))
 			cells[i] = cell_null();
 		else
 			cells[i] = field_cell(printer->types[i], value);
 	}
-	stream_row(lane->stream, cells);
+	stream_row(batch->stream, cells);
 }
 
-static void spell_batch(void *batch, void *arg)
+static void format_batch(void *item, void *arg)
 {
 	const struct printer *printer = arg;
 	const struct selection *selection = printer->selection;
-	struct lane *lane = batch;
+	struct batch *batch = item;
 
-	for (size_t i = 0; i < lane->count; i++) {
+	for (size_t i = 0; i < batch->count; i++) {
 		if (i % TILE_SAMPLES == 0)
-			resolver_set_tile(&lane->resolver, &lane->samples[i],
-					  MIN(TILE_SAMPLES, lane->count - i));
-		if (selection_holds(selection, selection->inputs, &lane->resolver,
-				    &lane->samples[i]))
-			spell_sample(printer, lane);
+			resolver_set_tile(&batch->resolver, &batch->samples[i],
+					  MIN(TILE_SAMPLES, batch->count - i));
+		if (selection_holds(selection, selection->inputs, &batch->resolver,
+				    &batch->samples[i]))
+			format_sample(printer, batch);
 	}
-	while (lane->count)
-		free((void *)lane->samples[--lane->count].stack);
-	lane->stack_bytes = 0;
-	g_async_queue_push(lane->idle, lane);
+	while (batch->count)
+		free((void *)batch->samples[--batch->count].stack);
+	batch->stack_bytes = 0;
+	g_async_queue_push(batch->idle, batch);
 }
 
-/* Sends off the lane that was being filled, and empties the next. */
+/* Sends off the batch that was being filled, and empties the next. */
 static int deal(struct printer *printer)
 {
-	size_t next = (printer->filling - printer->lanes + 1) % printer->lane_count;
+	size_t next = (printer->filling - printer->batches + 1) % printer->batch_count;
 
 	printer->done += printer->filling->count;
 	if (printer->pool)
 		g_thread_pool_push(printer->pool, printer->filling, NULL);
 	else
-		spell_batch(printer->filling, printer);
-	printer->filling = g_async_queue_pop(printer->lanes[next].idle);
+		format_batch(printer->filling, printer);
+	printer->filling = g_async_queue_pop(printer->batches[next].idle);
 	if (printer->listing->progress)
 		printer->listing->progress(printer->done, printer->total);
 	return stream_flush(printer->filling->stream) ? 0 : OUTPUT_FAILED;
@@ -96,16 +95,16 @@ static int take_sample(struct zibs_cursor *cursor G_GNUC_UNUSED, const struct zi
 		       void *arg)
 {
 	struct printer *printer = arg;
-	struct lane *lane = printer->filling;
+	struct batch *batch = printer->filling;
 
-	lane->samples[lane->count] = *sample;
+	batch->samples[batch->count] = *sample;
 	if (sample->stack) {
-		lane->samples[lane->count].stack = zibs_stack_duplicate(sample->stack);
-		if (!lane->samples[lane->count].stack)
+		batch->samples[batch->count].stack = zibs_stack_duplicate(sample->stack);
+		if (!batch->samples[batch->count].stack)
 			return zibs_fail_memory(printer->err);
-		lane->stack_bytes += zibs_stack_size(sample->stack);
+		batch->stack_bytes += zibs_stack_size(sample->stack);
 	}
-	return ++lane->count == BATCH_SAMPLES || lane->stack_bytes > BATCH_STACK_BYTES ?
+	return ++batch->count == BATCH_SAMPLES || batch->stack_bytes > BATCH_STACK_BYTES ?
 		       deal(printer) :
 		       0;
 }
@@ -114,8 +113,8 @@ static int take_sample(struct zibs_cursor *cursor G_GNUC_UNUSED, const struct zi
 static GThreadPool *start_pool(struct printer *printer)
 {
 	g_autoptr(GError) error = NULL;
-	GThreadPool *pool =
-		g_thread_pool_new(spell_batch, printer, (int)printer->lane_count - 1, TRUE, &error);
+	GThreadPool *pool = g_thread_pool_new(format_batch, printer, (int)printer->batch_count - 1,
+					      TRUE, &error);
 
 	if (!error)
 		return pool;
@@ -124,7 +123,7 @@ static GThreadPool *start_pool(struct printer *printer)
 	return NULL;
 }
 
-static int run_lanes(struct printer *printer, struct zibs_error *err)
+static int run_batches(struct printer *printer, struct zibs_error *err)
 {
 	const struct listing *listing = printer->listing;
 	struct zibs_cursor *cursor;
@@ -134,11 +133,11 @@ static int run_lanes(struct printer *printer, struct zibs_error *err)
 		return zibs_fail_memory(err);
 	zibs_cursor_want_regs(cursor, selection_regs(printer->selection, &listing->fields));
 	stream_end(stream_new(listing->format, printer->names, listing->fields.count));
-	if (printer->lane_count > 1)
+	if (printer->batch_count > 1)
 		printer->pool = start_pool(printer);
-	printer->filling = g_async_queue_pop(printer->lanes[0].idle);
+	printer->filling = g_async_queue_pop(printer->batches[0].idle);
 	status = zibs_cursor_read_ordered(cursor, take_sample, printer, err);
-	for (size_t i = 0; i < printer->lane_count; i++)
+	for (size_t i = 0; i < printer->batch_count; i++)
 		deal(printer);
 	if (printer->pool)
 		g_thread_pool_free(printer->pool, FALSE, TRUE);
@@ -148,32 +147,32 @@ static int run_lanes(struct printer *printer, struct zibs_error *err)
 	return MIN(status, 0);
 }
 
-static int lane_init(struct lane *lane, const struct printer *printer, struct zibs_error *err)
+static int batch_init(struct batch *batch, const struct printer *printer, struct zibs_error *err)
 {
 	const struct listing *listing = printer->listing;
 
-	lane->stream = stream_new_part(listing->format, printer->names, listing->fields.count);
-	lane->idle = g_async_queue_new();
-	g_async_queue_push(lane->idle, lane);
-	return resolver_init(&lane->resolver, printer->selection->inputs->reader,
+	batch->stream = stream_new_part(listing->format, printer->names, listing->fields.count);
+	batch->idle = g_async_queue_new();
+	g_async_queue_push(batch->idle, batch);
+	return resolver_init(&batch->resolver, printer->selection->inputs->reader,
 			     printer->selection->symbolizers[0], err);
 }
 
-static void lane_release(struct lane *lane)
+static void batch_release(struct batch *batch)
 {
-	resolver_release(&lane->resolver);
-	g_async_queue_unref(lane->idle);
-	stream_end(lane->stream);
+	resolver_release(&batch->resolver);
+	g_async_queue_unref(batch->idle);
+	stream_end(batch->stream);
 }
 
 int samples_print(const struct selection *selection, const struct listing *listing,
 		  struct zibs_error *err)
 {
 	size_t threads = scan_default_threads();
-	size_t lane_count = threads > 1 ? MIN(threads + 1, MOST_LANES) : 1;
-	g_autofree struct lane *lanes = g_new0(struct lane, lane_count);
+	size_t batch_count = threads > 1 ? MIN(threads + 1, MOST_BATCHES) : 1;
+	g_autofree struct batch *batches = g_new0(struct batch, batch_count);
 	struct printer printer = {
-		.selection = selection, .listing = listing, .lanes = lanes, .err = err
+		.selection = selection, .listing = listing, .batches = batches, .err = err
 	};
 	int status = 0;
 
@@ -182,11 +181,11 @@ int samples_print(const struct selection *selection, const struct listing *listi
 		printer.types[i] = field_cell_type(listing->fields.fields[i]);
 	}
 	zibs_reader_total(selection->inputs->reader, ZIBS_TOTAL_SAMPLES, &printer.total);
-	while (printer.lane_count < lane_count && !status)
-		status = lane_init(&lanes[printer.lane_count++], &printer, err);
+	while (printer.batch_count < batch_count && !status)
+		status = batch_init(&batches[printer.batch_count++], &printer, err);
 	if (!status)
-		status = run_lanes(&printer, err);
-	for (size_t i = 0; i < printer.lane_count; i++)
-		lane_release(&lanes[i]);
+		status = run_batches(&printer, err);
+	for (size_t i = 0; i < printer.batch_count; i++)
+		batch_release(&batches[i]);
 	return status;
 }

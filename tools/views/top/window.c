@@ -2,7 +2,7 @@
 #include "file/writer.h"
 #include "record/tasks.h"
 #include "util.h"
-#include "views/top/census.h"
+#include "views/top/task_table.h"
 #include "views/top/window.h"
 
 #define PRUNE_INTERVAL_NS (2 * NSEC_PER_SEC)
@@ -22,7 +22,7 @@ struct window {
 	GQueue slices; /* the oldest first */
 	size_t records;
 	struct window_totals before; /* at the start of the oldest */
-	struct census *census;
+	struct task_table *live_tasks;
 	uint64_t pruned_ns;
 };
 
@@ -70,7 +70,7 @@ struct window *window_new(const struct zibs_recording *recording, uint64_t start
 		.sink = { .sample = take_sample, .sideband = take_sideband, .arg = window },
 		.filling = new_slice(),
 		.before.time_ns = start_ns,
-		.census = census_new(),
+		.live_tasks = task_table_new(),
 	};
 	return window;
 }
@@ -81,7 +81,7 @@ void window_free(struct window *window)
 		return;
 	g_queue_clear_full(&window->slices, free_slice);
 	free_slice(window->filling);
-	census_free(window->census);
+	task_table_free(window->live_tasks);
 	g_free(window);
 }
 
@@ -103,7 +103,7 @@ static void retire_oldest(struct window *window)
 
 	g_ptr_array_sort(slice->sideband, compare_times);
 	for (guint i = 0; i < slice->sideband->len; i++)
-		census_add(window->census, slice->sideband->pdata[i]);
+		task_table_add(window->live_tasks, slice->sideband->pdata[i]);
 	window->records -= slice->samples->len + slice->sideband->len;
 	window->before = slice->totals;
 	free_slice(slice);
@@ -129,8 +129,9 @@ void window_slide(struct window *window, const struct window_totals *totals)
 		retire_oldest(window);
 	if (totals->time_ns - window->pruned_ns >= PRUNE_INTERVAL_NS) {
 		/* The last samples of a task may come a drain after its end. */
-		census_prune(window->census,
-			     MAX(window->before.time_ns, PRUNE_INTERVAL_NS) - PRUNE_INTERVAL_NS);
+		task_table_prune(window->live_tasks,
+				 MAX(window->before.time_ns, PRUNE_INTERVAL_NS) -
+					 PRUNE_INTERVAL_NS);
 		window->pruned_ns = totals->time_ns;
 	}
 }
@@ -142,33 +143,33 @@ void window_restart(struct window *window, uint64_t start_ns)
 	window->before.time_ns = start_ns;
 }
 
-struct pouring {
-	const struct census *census;
+struct replay {
+	const struct task_table *live_tasks;
 	const struct zibs_sink *sink;
 	struct zibs_tasks told;
 };
 
-static void introduce(struct pouring *pouring, uint32_t id)
+static void introduce(struct replay *replay, uint32_t id)
 {
-	if (id >= ZIBS_PID_LIMIT || zibs_tasks_has(&pouring->told, (pid_t)id))
+	if (id >= ZIBS_PID_LIMIT || zibs_tasks_has(&replay->told, (pid_t)id))
 		return;
-	zibs_tasks_add(&pouring->told, (pid_t)id);
-	census_pour(pouring->census, id, pouring->sink);
+	zibs_tasks_add(&replay->told, (pid_t)id);
+	task_table_write(replay->live_tasks, id, replay->sink);
 }
 
-/* Of the census, only the tasks that the window speaks of. The writer keeps any failure. */
-static void pour_slice(void *item, void *arg)
+/* Writes only those of the live tasks that the window mentions. The writer keeps any failure. */
+static void write_slice(void *item, void *arg)
 {
 	const struct slice *slice = item;
-	struct pouring *pouring = arg;
-	const struct zibs_sink *sink = pouring->sink;
+	struct replay *replay = arg;
+	const struct zibs_sink *sink = replay->sink;
 
 	for (guint i = 0; i < slice->sideband->len; i++) {
 		const struct zibs_sideband *record = slice->sideband->pdata[i];
 
 		if (record->kind == ZIBS_SIDEBAND_FORK) {
-			introduce(pouring, record->fork.parent_pid);
-			introduce(pouring, record->fork.parent_tid);
+			introduce(replay, record->fork.parent_pid);
+			introduce(replay, record->fork.parent_tid);
 		}
 		sink->sideband(record, sink->arg);
 	}
@@ -176,13 +177,13 @@ static void pour_slice(void *item, void *arg)
 		const struct zibs_sample *sample =
 			&g_array_index(slice->samples, struct zibs_sample, i);
 
-		introduce(pouring, sample->pid);
-		introduce(pouring, sample->tid);
+		introduce(replay, sample->pid);
+		introduce(replay, sample->tid);
 		sink->sample(sample, sink->arg);
 	}
 }
 
-static void pour_totals(const struct window *window, const struct zibs_sink *sink)
+static void write_totals(const struct window *window, const struct zibs_sink *sink)
 {
 	const struct window_totals *from = &window->before;
 	const struct window_totals *to =
@@ -204,18 +205,18 @@ static void pour_totals(const struct window *window, const struct zibs_sink *sin
 
 int window_write(const struct window *window, int fd, struct zibs_error *err)
 {
-	struct pouring pouring = { .census = window->census };
+	struct replay replay = { .live_tasks = window->live_tasks };
 	struct zibs_writer *writer;
 	int status = zibs_writer_create_bare(fd, window->recording, &writer, err);
 
 	if (status)
 		return status;
-	pouring.sink = zibs_writer_sink(writer);
-	census_pour(window->census, ZIBS_KERNEL_PID, pouring.sink);
-	g_list_foreach(window->slices.head, pour_slice, &pouring);
-	pour_totals(window, pouring.sink);
+	replay.sink = zibs_writer_sink(writer);
+	task_table_write(window->live_tasks, ZIBS_KERNEL_PID, replay.sink);
+	g_list_foreach(window->slices.head, write_slice, &replay);
+	write_totals(window, replay.sink);
 	status = zibs_writer_finish(writer, err);
 	zibs_writer_destroy(writer);
-	zibs_tasks_release(&pouring.told);
+	zibs_tasks_release(&replay.told);
 	return status;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The latest stretch of what a sampler pours, which can be written out as a recording. */
+/* A sliding window of the latest samples, which can be written out as a recording. */
 #ifndef ZIBS_WINDOW_H
 #define ZIBS_WINDOW_H
 

@@ -8,7 +8,7 @@
 
 #include "errors.h"
 #include "util.h"
-#include "views/c2c/contention.h"
+#include "views/c2c/c2c.h"
 
 #define SAMPLES_PER_WORD 4 /* of the sketch */
 #define MOST_WORDS (8U << 20)
@@ -30,8 +30,8 @@ struct part {
 };
 
 struct search {
-	struct contention *contention;
-	const struct contention_query *query;
+	struct c2c_profile *c2c;
+	const struct c2c_query *query;
 	struct where *transfer;
 	_Atomic uint64_t *sketch; /* two-bit cells; a line has two in one word */
 	uint64_t words;
@@ -42,7 +42,7 @@ struct search {
 };
 
 /* A load or store on its way to the sketch. */
-struct arrival {
+struct pending_sample {
 	const struct zibs_sample *sample;
 	struct line_id id;
 	unsigned int flags;
@@ -51,14 +51,14 @@ struct arrival {
 };
 
 /* Return: whether its line belongs to this round. */
-static bool aim(const struct search *search, struct arrival *arrival)
+static bool aim(const struct search *search, struct pending_sample *pending)
 {
-	uint64_t key[] = { arrival->id.space, arrival->id.address / LINE_BYTES, 0 };
+	uint64_t key[] = { pending->id.space, pending->id.address / LINE_BYTES, 0 };
 	uint64_t hash = hash_words(key, ARRAY_SIZE(key));
 
-	arrival->word = &search->sketch[(hash >> 32) * search->words >> 32];
-	arrival->ones = 1ULL << 2 * (hash >> 28 & 15) | 1ULL << (32 + 2 * (hash >> 24 & 15));
-	__builtin_prefetch((const void *)arrival->word);
+	pending->word = &search->sketch[(hash >> 32) * search->words >> 32];
+	pending->ones = 1ULL << 2 * (hash >> 28 & 15) | 1ULL << (32 + 2 * (hash >> 24 & 15));
+	__builtin_prefetch((const void *)pending->word);
 	return search->rounds < 2 || (hash >> 8 & 0xffff) % search->rounds == search->round;
 }
 
@@ -67,62 +67,62 @@ static uint64_t cells_with_room(uint64_t word, uint64_t ones)
 	return ones & ~(word & word >> 1);
 }
 
-static void count_transfer(struct part *part, const struct arrival *arrival)
+static void count_transfer(struct part *part, const struct pending_sample *pending)
 {
-	uint64_t word = atomic_load_explicit(arrival->word, memory_order_relaxed);
+	uint64_t word = atomic_load_explicit(pending->word, memory_order_relaxed);
 	uint64_t room;
 
 	do
-		room = cells_with_room(word, arrival->ones);
-	while (room && !atomic_compare_exchange_weak(arrival->word, &word, word + room));
-	part->suspect_transfers += !cells_with_room(word + room, arrival->ones);
+		room = cells_with_room(word, pending->ones);
+	while (room && !atomic_compare_exchange_weak(pending->word, &word, word + room));
+	part->suspect_transfers += !cells_with_room(word + room, pending->ones);
 }
 
 static void keep_if_suspect(struct part *part, struct resolver *resolver,
-			    const struct arrival *arrival)
+			    const struct pending_sample *pending)
 {
 	struct touch touch;
 
-	if (cells_with_room(atomic_load_explicit(arrival->word, memory_order_relaxed),
-			    arrival->ones))
+	if (cells_with_room(atomic_load_explicit(pending->word, memory_order_relaxed),
+			    pending->ones))
 		return;
-	resolver->sample = arrival->sample;
-	touch_make(&touch, resolver, arrival->flags, &arrival->id);
+	resolver->sample = pending->sample;
+	touch_make(&touch, resolver, pending->flags, &pending->id);
 	g_array_append_val(part->touches, touch);
 }
 
 /* Return: whether this pass wants the resolver's sample. */
 static bool arrive(const struct search *search, struct part *part, struct resolver *resolver,
-		   struct arrival *arrival)
+		   struct pending_sample *pending)
 {
 	bool located;
 
-	arrival->sample = resolver->sample;
-	arrival->flags = touch_flags(&part->classes, resolver, search->transfer);
-	if (!arrival->flags)
+	pending->sample = resolver->sample;
+	pending->flags = touch_flags(&part->classes, resolver, search->transfer);
+	if (!pending->flags)
 		return false;
-	located = touch_locate(resolver, &arrival->id);
+	located = touch_locate(resolver, &pending->id);
 	if (search->rounds)
-		return located && arrival->id.physical == search->contention->physical &&
-		       aim(search, arrival);
+		return located && pending->id.physical == search->c2c->physical &&
+		       aim(search, pending);
 	part->accesses++;
-	part->by_address[arrival->id.physical] += located;
-	part->transfers += !!(arrival->flags & TOUCH_TRANSFER);
-	return located && arrival->flags & TOUCH_TRANSFER && aim(search, arrival);
+	part->by_address[pending->id.physical] += located;
+	part->transfers += !!(pending->flags & TOUCH_TRANSFER);
+	return located && pending->flags & TOUCH_TRANSFER && aim(search, pending);
 }
 
 static void visit_tile(const struct search *search, struct part *part,
 		       const struct scan_block *block)
 {
-	const struct selection *selection = search->contention->selection;
+	const struct selection *selection = search->c2c->selection;
 	struct resolver *resolver = block->resolver;
-	struct arrival arrivals[TILE_SAMPLES];
-	struct arrival *end = arrivals;
+	struct pending_sample pending[TILE_SAMPLES];
+	struct pending_sample *end = pending;
 
 	for (size_t i = 0; i < resolver->tile_count; i++)
 		if (selection_holds(selection, block->input, resolver, &resolver->tile[i]))
 			end += arrive(search, part, resolver, end);
-	for (const struct arrival *at = arrivals; at < end; at++) {
+	for (const struct pending_sample *at = pending; at < end; at++) {
 		if (search->rounds)
 			keep_if_suspect(part, resolver, at);
 		else
@@ -143,7 +143,7 @@ static void visit(const struct scan_block *block, size_t thread, void *arg)
 
 static int pass(struct search *search, struct zibs_error *err)
 {
-	const struct selection *selection = search->contention->selection;
+	const struct selection *selection = search->c2c->selection;
 	struct field_list fields = { { ZIBS_FIELD_DATA_ADDR }, 1 };
 	struct scan scan = {
 		.selection = selection,
@@ -163,19 +163,19 @@ static int pass(struct search *search, struct zibs_error *err)
 /* A line must have one name, so samples with only the rarer kind of address are left out. */
 static void add_up_first_pass(struct search *search)
 {
-	struct contention *contention = search->contention;
+	struct c2c_profile *c2c = search->c2c;
 	uint64_t by_address[2] = { 0 }, suspect = 0;
 
 	for (const struct part *part = search->parts; part < search->parts + search->part_count;
 	     part++) {
-		contention->accesses += part->accesses;
-		contention->transfers += part->transfers;
+		c2c->accesses += part->accesses;
+		c2c->transfers += part->transfers;
 		by_address[false] += part->by_address[false];
 		by_address[true] += part->by_address[true];
 		suspect += part->suspect_transfers;
 	}
-	contention->physical = by_address[true] > by_address[false];
-	contention->addressed = by_address[contention->physical];
+	c2c->physical = by_address[true] > by_address[false];
+	c2c->addressed = by_address[c2c->physical];
 	search->rounds =
 		MIN((suspect + TRANSFERS_PER_ROUND - 1) / TRANSFERS_PER_ROUND, MOST_ROUNDS);
 }
@@ -223,10 +223,10 @@ static bool any_filtered(const struct selection *selection)
 static void judge_lines(const struct search *search, const struct touch *at,
 			const struct touch *end)
 {
-	struct contention *contention = search->contention;
+	struct c2c_profile *c2c = search->c2c;
 	const struct sharing_context context = {
-		.topology = &contention->selection->inputs[0].recording->topology,
-		.filtered = contention->filtered,
+		.topology = &c2c->selection->inputs[0].recording->topology,
+		.filtered = c2c->filtered,
 	};
 	size_t limit = search->query->limit;
 	struct contended_line line;
@@ -236,11 +236,11 @@ static void judge_lines(const struct search *search, const struct touch *at,
 			next++;
 		if (!sharing_judge(&line, at, next - at, &context))
 			continue;
-		contention->line_count++;
-		touch_counts_merge(&contention->total, &line.counts);
-		g_array_append_val(contention->lines, line);
-		if (limit && contention->lines->len / 2 > limit)
-			keep_the_top(contention->lines, limit);
+		c2c->line_count++;
+		touch_counts_merge(&c2c->total, &line.counts);
+		g_array_append_val(c2c->lines, line);
+		if (limit && c2c->lines->len / 2 > limit)
+			keep_the_top(c2c->lines, limit);
 	}
 }
 
@@ -271,20 +271,20 @@ static void clear_line(void *line)
 	g_free(((struct contended_line *)line)->uses);
 }
 
-int contention_find(struct contention *contention, const struct selection *selection,
-		    const struct contention_query *query, struct zibs_error *err)
+int c2c_find(struct c2c_profile *c2c, const struct selection *selection,
+	     const struct c2c_query *query, struct zibs_error *err)
 {
-	struct search search = { contention, query, .part_count = scan_default_threads() };
+	struct search search = { c2c, query, .part_count = scan_default_threads() };
 	uint64_t samples = scan_samples(selection);
 	size_t error_at;
 	int status;
 
-	*contention = (struct contention){
+	*c2c = (struct c2c_profile){
 		.selection = selection,
 		.filtered = any_filtered(selection),
 		.lines = g_array_new(FALSE, FALSE, sizeof(struct contended_line)),
 	};
-	g_array_set_clear_func(contention->lines, clear_line);
+	g_array_set_clear_func(c2c->lines, clear_line);
 	search.transfer = where_parse(TRANSFER_CONDITION, &error_at, NULL);
 	search.words = MIN(samples / SAMPLES_PER_WORD + 1, MOST_WORDS);
 	search.sketch = g_malloc0_n(search.words, sizeof(*search.sketch));
@@ -293,16 +293,16 @@ int contention_find(struct contention *contention, const struct selection *selec
 	add_up_first_pass(&search);
 	for (; !status && search.round < search.rounds; search.round++)
 		status = run_round(&search, err);
-	keep_the_top(contention->lines, query->limit);
+	keep_the_top(c2c->lines, query->limit);
 	where_free(search.transfer);
 	g_free((void *)search.sketch);
 	g_free(search.parts);
 	return status;
 }
 
-void contention_release(struct contention *contention)
+void c2c_profile_release(struct c2c_profile *c2c)
 {
-	g_clear_pointer(&contention->lines, g_array_unref);
+	g_clear_pointer(&c2c->lines, g_array_unref);
 }
 
 static const char *text_of(struct resolver *resolver, int field)
@@ -326,15 +326,15 @@ static void name_use(struct line_use *use, struct resolver *resolver,
 	resolver_set_tile(resolver, NULL, 0);
 }
 
-int contention_name(const struct contention *contention, struct zibs_error *err)
+int c2c_name(const struct c2c_profile *c2c, struct zibs_error *err)
 {
-	const struct selection *selection = contention->selection;
+	const struct selection *selection = c2c->selection;
 	struct resolver resolver;
 	int status = resolver_init(&resolver, selection->inputs[0].reader,
 				   selection->symbolizers[0], err);
 
-	for (size_t i = 0; !status && i < contention->lines->len; i++) {
-		struct contended_line *line = contention_line(contention, i);
+	for (size_t i = 0; !status && i < c2c->lines->len; i++) {
+		struct contended_line *line = c2c_line(c2c, i);
 
 		for (size_t use = 0; use < line->use_count; use++)
 			name_use(&line->uses[use], &resolver, selection->events);

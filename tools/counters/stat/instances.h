@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Every tap of a run: where the groups are opened for a target, and which place each counts for. */
-#ifndef ZIBS_STAT_TAPS_H
-#define ZIBS_STAT_TAPS_H
+/*
+ * Opens the instances of a plan's event groups that a target needs, and assigns each to the socket,
+ * core or thread that it counts for.
+ */
+#ifndef ZIBS_STAT_INSTANCES_H
+#define ZIBS_STAT_INSTANCES_H
 
-#include "counters/stat/tap.h"
+#include "counters/stat/instance.h"
 #include "record/target.h"
 
-struct stat_taps {
+struct stat_instances {
 	/* For the caller to set. */
 	const struct stat_plan *plan;
 	enum stat_scope split;
@@ -24,18 +27,18 @@ struct stat_taps {
 };
 
 /* Release it after a failure too. */
-int stat_taps_open(struct stat_taps *taps, const struct zibs_sampler_opts *aim,
-		   struct zibs_error *err);
-void stat_taps_release(struct stat_taps *taps);
-void stat_taps_start(struct stat_taps *taps);
-void stat_taps_read(struct stat_taps *taps);
-void stat_taps_mark(struct stat_taps *taps, enum stat_since since);
+int stat_instances_open(struct stat_instances *instances, const struct zibs_sampler_opts *aim,
+			struct zibs_error *err);
+void stat_instances_release(struct stat_instances *instances);
+void stat_instances_start(struct stat_instances *instances);
+void stat_instances_read(struct stat_instances *instances);
+void stat_instances_mark(struct stat_instances *instances, enum stat_since since);
 /* Split by thread: takes up the new threads, and lets go of those that ended. */
-int stat_taps_follow(struct stat_taps *taps, struct zibs_error *err);
+int stat_instances_follow(struct stat_instances *instances, struct zibs_error *err);
 /* The share of the target's CPU time that the threads which were found account for; NAN if unknown.
  */
-double stat_taps_coverage(const struct stat_taps *taps);
+double stat_instances_coverage(const struct stat_instances *instances);
 /* Unless they are split or bound to CPUs: the CPU time that they have seen; NAN if unknown. */
-double stat_taps_task_ns(const struct stat_taps *taps);
+double stat_instances_task_ns(const struct stat_instances *instances);
 
 #endif

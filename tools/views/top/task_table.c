@@ -2,7 +2,7 @@
 #include <signal.h>
 
 #include "util.h"
-#include "views/top/census.h"
+#include "views/top/task_table.h"
 
 /* Nothing reports an munmap(), so a process that keeps mapping would grow for ever. */
 #define MOST_MAPPINGS 65536
@@ -15,7 +15,7 @@ struct task {
 	uint64_t ended_ns; /* when it was first missed; 0 while it lives */
 };
 
-struct census {
+struct task_table {
 	GHashTable *tasks; /* by tid */
 };
 
@@ -56,32 +56,32 @@ static void free_task(void *pointer)
 	g_free(task);
 }
 
-struct census *census_new(void)
+struct task_table *task_table_new(void)
 {
-	struct census *census = g_new(struct census, 1);
+	struct task_table *live_tasks = g_new(struct task_table, 1);
 
-	census->tasks = g_hash_table_new_full(NULL, NULL, NULL, free_task);
-	return census;
+	live_tasks->tasks = g_hash_table_new_full(NULL, NULL, NULL, free_task);
+	return live_tasks;
 }
 
-void census_free(struct census *census)
+void task_table_free(struct task_table *live_tasks)
 {
-	g_hash_table_unref(census->tasks);
-	g_free(census);
+	g_hash_table_unref(live_tasks->tasks);
+	g_free(live_tasks);
 }
 
-static struct task *find_task(const struct census *census, uint32_t id)
+static struct task *find_task(const struct task_table *live_tasks, uint32_t id)
 {
-	return g_hash_table_lookup(census->tasks, GUINT_TO_POINTER(id));
+	return g_hash_table_lookup(live_tasks->tasks, GUINT_TO_POINTER(id));
 }
 
-static struct task *get_task(struct census *census, uint32_t id)
+static struct task *get_task(struct task_table *live_tasks, uint32_t id)
 {
-	struct task *task = find_task(census, id);
+	struct task *task = find_task(live_tasks, id);
 
 	if (!task) {
 		task = g_new0(struct task, 1);
-		g_hash_table_insert(census->tasks, GUINT_TO_POINTER(id), task);
+		g_hash_table_insert(live_tasks->tasks, GUINT_TO_POINTER(id), task);
 	}
 	task->ended_ns = 0;
 	return task;
@@ -137,31 +137,31 @@ static void name_task(struct task *task, const char *comm, uint64_t time_ns)
 	task->named_ns = time_ns;
 }
 
-static void add_fork(struct census *census, const struct zibs_sideband *fork)
+static void add_fork(struct task_table *live_tasks, const struct zibs_sideband *fork)
 {
 	static const struct task nobody;
-	const struct task *process = find_task(census, fork->fork.parent_pid) ?: &nobody;
-	const struct task *thread = find_task(census, fork->fork.parent_tid) ?: process;
-	struct task *child = get_task(census, fork->tid);
+	const struct task *process = find_task(live_tasks, fork->fork.parent_pid) ?: &nobody;
+	const struct task *thread = find_task(live_tasks, fork->fork.parent_tid) ?: process;
+	struct task *child = get_task(live_tasks, fork->tid);
 
 	name_task(child, thread->comm, fork->time_ns);
 	if (begin_anew(child, fork->time_ns) && fork->pid != fork->fork.parent_pid && process->maps)
 		g_hash_table_foreach(process->maps, inherit_map, child);
 }
 
-void census_add(struct census *census, struct zibs_sideband *kept)
+void task_table_add(struct task_table *live_tasks, struct zibs_sideband *kept)
 {
-	struct task *process = get_task(census, kept->pid);
+	struct task *process = get_task(live_tasks, kept->pid);
 
 	if (kept->kind == ZIBS_SIDEBAND_MAP) {
 		if (!kept->time_ns || kept->time_ns >= process->began_ns)
 			add_map(process, kept);
 	} else if (kept->kind == ZIBS_SIDEBAND_FORK) {
-		add_fork(census, kept);
+		add_fork(live_tasks, kept);
 	} else {
 		if (kept->kind == ZIBS_SIDEBAND_EXEC)
 			begin_anew(process, kept->time_ns);
-		name_task(get_task(census, kept->tid), kept->comm, kept->time_ns);
+		name_task(get_task(live_tasks, kept->tid), kept->comm, kept->time_ns);
 	}
 }
 
@@ -177,15 +177,16 @@ static gboolean is_past(void *key, void *value, void *oldest_ns)
 	return task->ended_ns && task->ended_ns < *(const uint64_t *)oldest_ns;
 }
 
-void census_prune(struct census *census, uint64_t oldest_ns)
+void task_table_prune(struct task_table *live_tasks, uint64_t oldest_ns)
 {
-	g_hash_table_foreach_remove(census->tasks, is_past, &oldest_ns);
+	g_hash_table_foreach_remove(live_tasks->tasks, is_past, &oldest_ns);
 }
 
-void census_pour(const struct census *census, uint32_t id, const struct zibs_sink *sink)
+void task_table_write(const struct task_table *live_tasks, uint32_t id,
+		      const struct zibs_sink *sink)
 {
 	struct zibs_sideband record = { .kind = ZIBS_SIDEBAND_COMM, .pid = id, .tid = id };
-	const struct task *task = find_task(census, id);
+	const struct task *task = find_task(live_tasks, id);
 	GHashTableIter iterator;
 	void *kept;
 

@@ -3,15 +3,15 @@
 #include <string.h>
 
 #include "base/diag.h"
-#include "cli/perf_habits.h"
+#include "cli/perf_hints.h"
 #include "util.h"
 
-struct habit {
+struct hint {
 	const char *words; /* with blanks between them */
 	const char *advice;
 };
 
-static const struct habit commands[] = {
+static const struct hint commands[] = {
 	{ "list",
 	  "`zibs stat --list-events` lists the events, and `zibs stat --list` the metrics" },
 	{ "evlist buildid-list", "`zibs info` says what a recording holds" },
@@ -20,7 +20,7 @@ static const struct habit commands[] = {
 	{ "collect profile", "use `zibs record`, and then `zibs report`" },
 };
 
-static const struct habit meanings_of_d[] = {
+static const struct hint meanings_of_d[] = {
 	{ "record", "for perf's -d, leave it out: data addresses are always recorded" },
 	{ "stat", "for perf's -d, give -M cache,tlb,branch or -M all" },
 };
@@ -28,7 +28,7 @@ static const struct habit meanings_of_d[] = {
 /* None of these commands runs another, so every argument is its own. */
 #define READERS "report script annotate mem c2c export"
 
-static const struct habit reader_options[] = {
+static const struct hint reader_options[] = {
 	{ "--dsos --dso -d", "select with --where 'dso == NAME'" },
 	{ "--comms --comm", "select with --where 'comm == NAME'" },
 	{ "--symbols", "select with --where 'symbol == NAME'" },
@@ -49,16 +49,16 @@ static bool is_one_of(const char *word, const char *words)
 	return g_strv_contains((const char *const *)each, word);
 }
 
-static const char *advice_for(const char *word, const struct habit *habits, size_t count)
+static const char *advice_for(const char *word, const struct hint *hints, size_t count)
 {
 	for (size_t at = 0; at < count; at++) {
-		if (is_one_of(word, habits[at].words))
-			return habits[at].advice;
+		if (is_one_of(word, hints[at].words))
+			return hints[at].advice;
 	}
 	return NULL;
 }
 
-const char *habit_for_command(const char *name)
+const char *hint_for_command(const char *name)
 {
 	return advice_for(name, commands, ARRAY_SIZE(commands));
 }
@@ -69,7 +69,7 @@ static bool has_verb(int argc, char **argv, const char *verb)
 	       !g_file_test(verb, G_FILE_TEST_EXISTS);
 }
 
-bool has_idle_verb(int argc, char **argv)
+bool has_redundant_verb(int argc, char **argv)
 {
 	return has_verb(argc, argv, "report");
 }
@@ -98,7 +98,7 @@ static int refuse_reader_options(int argc, char **argv)
 	return 0;
 }
 
-int refuse_habits(int argc, char **argv)
+int refuse_perf_spellings(int argc, char **argv)
 {
 	const char *bare_d = advice_for(argv[0], meanings_of_d, ARRAY_SIZE(meanings_of_d));
 

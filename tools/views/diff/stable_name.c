@@ -2,7 +2,7 @@
 #include "query/field.h"
 #include "symbols/names_format.h"
 #include "symbols/sources.h"
-#include "views/diff/lasting_name.h"
+#include "views/diff/stable_name.h"
 
 /* What gcc and clang append to the copies and parts of a function, plain and demangled. */
 #define CLONE_KINDS "isra|constprop|part|cold|lto_priv|localalias|llvm|__uniq|specialized"
@@ -17,20 +17,20 @@ struct builds {
 	size_t runs; /* the number of leading runs that all have one */
 };
 
-struct lasting_names {
+struct stable_names {
 	GHashTable *builds; /* by file name */
 	size_t runs;
 	GRegex *clone_suffixes;
 	GRegex *jit_pid;
-	GHashTable *symbols; /* these two go from a text's address to its lasting name */
+	GHashTable *symbols; /* these two go from a text's address to its stable name */
 	GHashTable *binaries;
 };
 
-struct lasting_names *lasting_names_new(void)
+struct stable_names *stable_names_new(void)
 {
-	struct lasting_names *names = g_new(struct lasting_names, 1);
+	struct stable_names *names = g_new(struct stable_names, 1);
 
-	*names = (struct lasting_names){
+	*names = (struct stable_names){
 		.builds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 		.clone_suffixes = g_regex_new(CLONE_SUFFIXES, G_REGEX_RAW, 0, NULL),
 		.jit_pid = g_regex_new(JIT_PID, G_REGEX_RAW, 0, NULL),
@@ -40,7 +40,7 @@ struct lasting_names *lasting_names_new(void)
 	return names;
 }
 
-void lasting_names_free(struct lasting_names *names)
+void stable_names_free(struct stable_names *names)
 {
 	g_hash_table_unref(names->builds);
 	g_regex_unref(names->clone_suffixes);
@@ -50,7 +50,7 @@ void lasting_names_free(struct lasting_names *names)
 	g_free(names);
 }
 
-void lasting_names_add_run(struct lasting_names *names, const struct zibs_summary *summary)
+void stable_names_add_run(struct stable_names *names, const struct zibs_summary *summary)
 {
 	for (size_t at = 0; at < summary->binary_count; at++) {
 		const struct zibs_binary *binary = &summary->binaries[at];
@@ -67,7 +67,7 @@ void lasting_names_add_run(struct lasting_names *names, const struct zibs_summar
 	names->runs++;
 }
 
-static const char *without_address(const struct lasting_names *names, const char *text,
+static const char *without_address(const struct stable_names *names, const char *text,
 				   size_t binary_length)
 {
 	g_autofree char *binary = g_strndup(text, binary_length);
@@ -91,7 +91,7 @@ static const char *without(const GRegex *pattern, const char *text, GHashTable *
 	return name;
 }
 
-const char *lasting_name(struct lasting_names *names, int field, const char *text)
+const char *stable_name(struct stable_names *names, int field, const char *text)
 {
 	size_t binary_length = field == FIELD_SYMBOL ? unnamed_function_binary_length(text) : 0;
 

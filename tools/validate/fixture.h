@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What a check works with. Once a check is skipped or a run has failed, traces are empty and
- * expectations do nothing, so checks need not test for errors.
+ * The fixture that checks run in: the CPU, the workloads, their traces and the verdict so far. Once
+ * a check is skipped or a run has failed, traces are empty and expectations do nothing, so checks
+ * need not test for errors.
  */
-#ifndef ZIBS_VALIDATE_LAB_H
-#define ZIBS_VALIDATE_LAB_H
+#ifndef ZIBS_VALIDATE_FIXTURE_H
+#define ZIBS_VALIDATE_FIXTURE_H
 
 #include <sched.h>
 
@@ -25,7 +26,7 @@ struct verdict {
 #define MISSED "! "
 #define DETAIL "  " /* starts a line about the miss before it */
 
-struct lab {
+struct fixture {
 	struct zibs_cpu cpu;
 	struct zibs_topology topology;
 	struct zibs_cpuset allowed;
@@ -39,29 +40,29 @@ struct lab {
 	struct verdict verdict;
 };
 
-/* An empty lab that knows nothing of the machine. */
-void lab_init(struct lab *lab, enum zibs_source source, unsigned int cpu);
+/* An empty fixture that knows nothing of the machine. */
+void fixture_init(struct fixture *fixture, enum zibs_source source, unsigned int cpu);
 /* @cpu is -1 for the one that this runs on. ZIBS_SOURCE_AUTO is the module, or else perf. */
-int lab_open(struct lab *lab, enum zibs_source source, int cpu, struct zibs_error *err);
-void lab_close(struct lab *lab);
-void lab_begin_check(struct lab *lab);
+int fixture_open(struct fixture *fixture, enum zibs_source source, int cpu, struct zibs_error *err);
+void fixture_close(struct fixture *fixture);
+void fixture_begin_check(struct fixture *fixture);
 
 /* Binds the calling thread. Return: 0 or -errno. */
 int bind_to_cpu(unsigned int cpu);
 /* Return: 0 if samples can be had from @source. */
 int source_works(enum zibs_source source, unsigned int cpu, struct zibs_error *err);
 
-static inline bool lab_stopped(const struct lab *lab)
+static inline bool fixture_stopped(const struct fixture *fixture)
 {
-	return lab->verdict.skipped || lab->verdict.broken;
+	return fixture->verdict.skipped || fixture->verdict.broken;
 }
 
-struct workload *lab_workload(struct lab *lab, enum workload_id id);
+struct workload *fixture_workload(struct fixture *fixture, enum workload_id id);
 /* @request with its defaults spelt out. */
-struct request lab_fill_in(struct lab *lab, struct request request);
+struct request fixture_fill_in(struct fixture *fixture, struct request request);
 /* Equal requests on one CPU share one run. */
-const struct trace *lab_trace(struct lab *lab, struct request request);
-#define TRACE(lab, ...) lab_trace(lab, (struct request){ .workload = __VA_ARGS__ })
+const struct trace *fixture_trace(struct fixture *fixture, struct request request);
+#define TRACE(fixture, ...) fixture_trace(fixture, (struct request){ .workload = __VA_ARGS__ })
 
 /* In a variadic function: its format filled in, for g_free(). */
 #define FORMATTED(format)                               \
@@ -75,9 +76,9 @@ const struct trace *lab_trace(struct lab *lab, struct request request);
 	})
 
 /* A text that lasts until the check ends. */
-__printf(2, 3) const char *lab_text(struct lab *lab, const char *format, ...);
-__printf(2, 3) void lab_skip(struct lab *lab, const char *reason, ...);
+__printf(2, 3) const char *fixture_text(struct fixture *fixture, const char *format, ...);
+__printf(2, 3) void fixture_skip(struct fixture *fixture, const char *reason, ...);
 /* Records a measurement. Return: @within its bounds. */
-__printf(3, 4) bool expect(struct lab *lab, bool within, const char *measurement, ...);
+__printf(3, 4) bool expect(struct fixture *fixture, bool within, const char *measurement, ...);
 
 #endif

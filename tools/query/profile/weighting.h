@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a stack counts for: whole numbers that have the report's shares and add up to its totals. */
-#ifndef ZIBS_WEIGHING_H
-#define ZIBS_WEIGHING_H
+/*
+ * Gives each stack an integer weight for export, such that the weights have the report's shares and
+ * add up to its totals.
+ */
+#ifndef ZIBS_QUERY_PROFILE_WEIGHTING_H
+#define ZIBS_QUERY_PROFILE_WEIGHTING_H
 
 #include "query/profile/profile.h"
 #include "query/stacks/calltree.h"
@@ -13,7 +16,7 @@ enum weight {
 	WEIGHTS,
 };
 
-struct weighing {
+struct weighting {
 	enum weight weight;
 	const char *name; /* such as "ops" or "miss_latency" */
 	const char *unit; /* "count", "cycles" or "nanoseconds" */
@@ -24,10 +27,10 @@ struct weighing {
 };
 
 /* @event must have report_metrics. Return: false if none of its samples has such a weight. */
-bool weighing_init(struct weighing *weighing, const struct event_profile *event,
-		   enum weight weight);
+bool weighting_init(struct weighting *weighting, const struct event_profile *event,
+		    enum weight weight);
 /* What rounding takes from one stack is given to the next, so that no total drifts. */
-uint64_t weighing_take(struct weighing *weighing, const struct call_weight *stack);
+uint64_t weighting_take(struct weighting *weighting, const struct call_weight *stack);
 
 static inline double weight_in(const struct call_weight *stack, enum weight weight)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One group of a plan, counting through perf on one task or CPU. */
-#ifndef ZIBS_STAT_TAP_H
-#define ZIBS_STAT_TAP_H
+/* An instance of an event group: the group opened through perf for one task or one CPU. */
+#ifndef ZIBS_STAT_INSTANCE_H
+#define ZIBS_STAT_INSTANCE_H
 
 #include "counters/stat/result.h"
 
@@ -12,12 +12,12 @@ enum stat_since {
 	STAT_SINCES,
 };
 
-struct stat_tap {
+struct stat_instance {
 	const struct stat_group *group; /* NULL for a clock, which counts only time */
 	struct zibs_perf_group perf[2]; /* a hybrid CPU has a PMU for each kind of core */
 	/* On one CPU, perf takes a task's time elsewhere for turns that it missed. This knows
 	 * better. */
-	const struct stat_tap *clock;
+	const struct stat_instance *clock;
 	struct stat_place *place; /* NULL if it belongs to the total alone */
 	struct zibs_perf_counts now;
 	struct zibs_perf_counts marks[STAT_SINCES];
@@ -26,15 +26,16 @@ struct stat_tap {
 };
 
 /* Opens it, disabled. Return: 0 or -errno. */
-int stat_tap_open(const struct stat_machine *machine, const struct stat_group *group,
-		  struct zibs_perf_aim aim, struct stat_tap **tap);
+int stat_instance_open(const struct stat_caps *caps, const struct stat_group *group,
+		       struct zibs_perf_aim aim, struct stat_instance **instance);
 /* What it has counted stays. */
-void stat_tap_close(struct stat_tap *tap);
-void stat_tap_free(void *tap);
-void stat_tap_enable(struct stat_tap *tap);
-void stat_tap_read(struct stat_tap *tap);
+void stat_instance_close(struct stat_instance *instance);
+void stat_instance_free(void *instance);
+void stat_instance_enable(struct stat_instance *instance);
+void stat_instance_read(struct stat_instance *instance);
 /* These two go up to the last read. */
-uint64_t stat_tap_running_ns(const struct stat_tap *tap, enum stat_since since);
-void stat_tap_add(const struct stat_tap *tap, enum stat_since since, struct stat_part *part);
+uint64_t stat_instance_running_ns(const struct stat_instance *instance, enum stat_since since);
+void stat_instance_add(const struct stat_instance *instance, enum stat_since since,
+		       struct stat_part *part);
 
 #endif

@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What `zibs stat` can count here, for this user and this kind of target. */
-#ifndef ZIBS_STAT_MACHINE_H
-#define ZIBS_STAT_MACHINE_H
+/*
+ * The capabilities of the PMU: what `zibs stat` can count on this machine, for this user and this
+ * kind of target.
+ */
+#ifndef ZIBS_STAT_CAPS_H
+#define ZIBS_STAT_CAPS_H
 
 #include "count/perf_group.h"
 #include "cpu/cpu.h"
 
 struct stat_event;
 
-/* A description needs only `zen` and `counters`; stat_machine_probe() fills one in from life. */
-struct stat_machine {
+/* A description needs only `zen` and `counters`; stat_caps_probe() fills one in from life. */
+struct stat_caps {
 	unsigned int zen;      /* 0 for any other CPU */
 	unsigned int counters; /* of the core, that a group may take */
 	bool no_smt;
@@ -25,11 +28,11 @@ struct stat_machine {
 	bool no_usage;	 /* it is not one command from its start to its end */
 };
 
-void stat_machine_probe(struct stat_machine *machine);
+void stat_caps_probe(struct stat_caps *caps);
 /* Fits @event to what is allowed, and sets event->absent if it cannot be counted. */
-void stat_machine_admit(const struct stat_machine *machine, struct stat_event *event);
+void stat_caps_admit(const struct stat_caps *caps, struct stat_event *event);
 /* "Zen 4" or "this CPU". */
-const char *stat_machine_name(const struct stat_machine *machine);
+const char *stat_caps_name(const struct stat_caps *caps);
 
 /* As printf, into a string that is never freed. Equal texts get one address. */
 __attribute__((format(printf, 1, 2))) const char *stat_intern(const char *format, ...);

@@ -27,9 +27,9 @@ const char *stat_error_words(const struct zibs_error *err)
 			      g_intern_string(err->cause);
 }
 
-const char *stat_machine_name(const struct stat_machine *machine)
+const char *stat_caps_name(const struct stat_caps *caps)
 {
-	return machine->zen ? stat_intern("Zen %u", machine->zen) : "this CPU";
+	return caps->zen ? stat_intern("Zen %u", caps->zen) : "this CPU";
 }
 
 static int try_open(struct zibs_perf_code code, int pid, int cpu)
@@ -41,7 +41,7 @@ static int try_open(struct zibs_perf_code code, int pid, int cpu)
 	return ret;
 }
 
-static void probe_rights(struct stat_machine *machine)
+static void probe_rights(struct stat_caps *caps)
 {
 	struct zibs_perf_code code = { PERF_TYPE_SOFTWARE, 0, { PERF_COUNT_SW_DUMMY } };
 	int ret = try_open(code, 0, -1);
@@ -50,17 +50,17 @@ static void probe_rights(struct stat_machine *machine)
 	if (zibs_is_denial(ret)) {
 		code.exclude = ZIBS_EXCLUDE_KERNEL;
 		ret = try_open(code, 0, -1);
-		machine->user_only = !ret;
+		caps->user_only = !ret;
 	}
 	if (!ret)
 		return;
 	paranoia = zibs_sysfile_number(2, "/proc/sys/kernel/perf_event_paranoid");
 	if (zibs_is_denial(ret) && paranoia > 2)
-		machine->no_perf = stat_intern(
+		caps->no_perf = stat_intern(
 			"perf_event_paranoid is %ld, which lets only root count; 2 allows one's own programs",
 			paranoia);
 	else
-		machine->no_perf = stat_intern(
+		caps->no_perf = stat_intern(
 			"perf_event_open fails (%s); in a container, it takes CAP_PERFMON",
 			g_strerror(-ret));
 }
@@ -101,56 +101,56 @@ static bool watchdog_is_elsewhere(void)
 	       zibs_cpuset_next(&watched, sched_getcpu()) != (uint32_t)sched_getcpu();
 }
 
-static const char *explain_no_core(const struct stat_machine *machine, int code)
+static const char *explain_no_core(const struct stat_caps *caps, int code)
 {
 	if (code == -EBUSY)
 		return "pinned events of other programs hold every core counter";
 	if (code == -ENODATA)
 		return "the core counters stay at zero, as some hypervisors make them";
-	if (machine->id.hypervisor)
+	if (caps->id.hypervisor)
 		return "this is a virtual machine, and its hypervisor hides the core counters";
 	return "the kernel has no driver for this CPU's counters (`dmesg | grep -i pmu` says why)";
 }
 
-static void probe_counters(struct stat_machine *machine)
+static void probe_counters(struct stat_caps *caps)
 {
 	int ret = 0;
 
-	for (machine->counters = machine->zen ? ZEN_COUNTERS : ZIBS_GROUP_EVENTS_MAX;
-	     machine->counters; machine->counters--) {
-		ret = try_counters(machine->counters, machine->hybrid_pmus[0]);
-		if (ret == -EBUSY && machine->hybrid_pmus[1])
-			ret = try_counters(machine->counters, machine->hybrid_pmus[1]);
+	for (caps->counters = caps->zen ? ZEN_COUNTERS : ZIBS_GROUP_EVENTS_MAX; caps->counters;
+	     caps->counters--) {
+		ret = try_counters(caps->counters, caps->hybrid_pmus[0]);
+		if (ret == -EBUSY && caps->hybrid_pmus[1])
+			ret = try_counters(caps->counters, caps->hybrid_pmus[1]);
 		if (ret != -EBUSY && ret != -EINVAL)
 			break;
 	}
 	if (ret) {
-		machine->no_core = explain_no_core(machine, ret);
+		caps->no_core = explain_no_core(caps, ret);
 		return;
 	}
 	/* A fixed counter took one of those, and Intel lets some events use only the first four. */
-	if (!machine->zen && *machine->id.vendor && machine->counters > 2)
-		machine->counters = MIN(machine->counters - 1, INTEL_COUNTERS);
-	if (machine->counters > 1 && watchdog_is_elsewhere())
-		machine->counters--;
+	if (!caps->zen && *caps->id.vendor && caps->counters > 2)
+		caps->counters = MIN(caps->counters - 1, INTEL_COUNTERS);
+	if (caps->counters > 1 && watchdog_is_elsewhere())
+		caps->counters--;
 }
 
-void stat_machine_probe(struct stat_machine *machine)
+void stat_caps_probe(struct stat_caps *caps)
 {
 	struct zibs_cpu cpu;
 
 	zibs_cpu_init_here(&cpu);
-	machine->live = true;
-	machine->id = cpu.id;
-	machine->zen = cpu.zen;
+	caps->live = true;
+	caps->id = cpu.id;
+	caps->zen = cpu.zen;
 	/* A guest cannot see whether its CPUs share cores. */
-	machine->no_smt =
+	caps->no_smt =
 		!cpu.id.hypervisor && !zibs_sysfile_number(1, "/sys/devices/system/cpu/smt/active");
-	machine->hybrid_pmus[0] = zibs_sysfile_number(0, ZIBS_PMU_DEVICES "cpu_core/type");
-	machine->hybrid_pmus[1] = zibs_sysfile_number(0, ZIBS_PMU_DEVICES "cpu_atom/type");
-	probe_rights(machine);
-	if (!machine->no_perf)
-		probe_counters(machine);
+	caps->hybrid_pmus[0] = zibs_sysfile_number(0, ZIBS_PMU_DEVICES "cpu_core/type");
+	caps->hybrid_pmus[1] = zibs_sysfile_number(0, ZIBS_PMU_DEVICES "cpu_atom/type");
+	probe_rights(caps);
+	if (!caps->no_perf)
+		probe_counters(caps);
 }
 
 /* One event that perf refuses would take its whole group with it. */
@@ -174,28 +174,27 @@ static const char *try_event(const struct stat_event *event)
 	return stat_intern("the kernel refuses the event: %s", g_strerror(-ret));
 }
 
-static const char *why_absent(const struct stat_machine *machine, struct stat_event *event)
+static const char *why_absent(const struct stat_caps *caps, struct stat_event *event)
 {
 	if (event->source > STAT_SOURCE_CPUS)
 		return NULL;
-	if (machine->no_perf)
-		return machine->no_perf;
-	if (event->source == STAT_SOURCE_CORE && machine->no_core)
-		return machine->no_core;
-	if (event->source == STAT_SOURCE_CORE &&
-	    stat_event_counters(machine, event) > machine->counters)
+	if (caps->no_perf)
+		return caps->no_perf;
+	if (event->source == STAT_SOURCE_CORE && caps->no_core)
+		return caps->no_core;
+	if (event->source == STAT_SOURCE_CORE && stat_event_counters(caps, event) > caps->counters)
 		return "it takes two counters, and only one is free";
-	if (machine->user_only && event->source != STAT_SOURCE_CPUS) {
+	if (caps->user_only && event->source != STAT_SOURCE_CPUS) {
 		if (event->needs_kernel)
 			return NEEDS_KERNEL;
 		event->code.exclude |= ZIBS_EXCLUDE_KERNEL;
 	}
-	if (!machine->live || (machine->zen && event->code.type == PERF_TYPE_RAW))
+	if (!caps->live || (caps->zen && event->code.type == PERF_TYPE_RAW))
 		return NULL;
 	return try_event(event);
 }
 
-void stat_machine_admit(const struct stat_machine *machine, struct stat_event *event)
+void stat_caps_admit(const struct stat_caps *caps, struct stat_event *event)
 {
-	event->absent = event->absent ?: why_absent(machine, event);
+	event->absent = event->absent ?: why_absent(caps, event);
 }

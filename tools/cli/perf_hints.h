@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What people type from habit, and zibs spells otherwise. */
-#ifndef ZIBS_PERF_HABITS_H
-#define ZIBS_PERF_HABITS_H
+/* Recognises perf's commands and options that zibs lacks, and says what to type in their place. */
+#ifndef ZIBS_CLI_PERF_HINTS_H
+#define ZIBS_CLI_PERF_HINTS_H
 
 #include <stdbool.h>
 
 /* Return: what to type in place of a command that zibs lacks, or NULL. */
-const char *habit_for_command(const char *name);
+const char *hint_for_command(const char *name);
 /* argv[0] is the command's name. Return: 0, or the exit status after a message. */
-int refuse_habits(int argc, char **argv);
+int refuse_perf_spellings(int argc, char **argv);
 /* Whether argv[1] is the "report" of `perf mem report`, which means nothing here. */
-bool has_idle_verb(int argc, char **argv);
+bool has_redundant_verb(int argc, char **argv);
 
 #endif

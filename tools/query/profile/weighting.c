@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+
+#include "base/words.h"
+#include "query/profile/weighting.h"
+
+#define LARGEST 0x1p62 /* pprof's values are signed, and a file may claim any period */
+
+/* The weighted sum keeps the report's shares; scaling it to the plain one keeps its total. */
+static bool scale_to_plain(struct weighting *weighting, const struct tally *total)
+{
+	weighting->scale = (double)total->plain / total->weighted;
+	return total->plain;
+}
+
+static bool init_period(struct weighting *weighting, const struct event_profile *event)
+{
+	const struct planned_metric *estimate = tally_plan_find(&event->plan, "estimate");
+	bool timer = event->event->kind == ZIBS_EVENT_TIMER;
+
+	weighting->name = timer ? "cpu" : period_unit(event->event);
+	weighting->relative = isnan(profile_metric(event, &event->total, estimate));
+	if (weighting->relative)
+		return scale_to_plain(weighting, &event->totals[0]);
+	if (timer)
+		weighting->unit = "nanoseconds";
+	return true;
+}
+
+static bool init_latency(struct weighting *weighting, const struct event_profile *event)
+{
+	const struct planned_metric *share = tally_plan_find(&event->plan, "latency_share");
+
+	if (!share)
+		return false;
+	weighting->name = share->metric->of.sum;
+	if (zibs_event_is_ibs(event->event))
+		weighting->unit = "cycles";
+	return scale_to_plain(weighting, &event->totals[share->of]);
+}
+
+bool weighting_init(struct weighting *weighting, const struct event_profile *event,
+		    enum weight weight)
+{
+	*weighting = (struct weighting){ weight, "samples", "count", .scale = 1 };
+	if (weight == WEIGHT_PERIOD)
+		return init_period(weighting, event);
+	return weight == WEIGHT_SAMPLES || init_latency(weighting, event);
+}
+
+static uint64_t rounded_sum(const struct weighting *weighting)
+{
+	return (uint64_t)fmin(round(weighting->sum * weighting->scale), LARGEST);
+}
+
+uint64_t weighting_take(struct weighting *weighting, const struct call_weight *stack)
+{
+	uint64_t before = rounded_sum(weighting);
+
+	weighting->sum += weight_in(stack, weighting->weight);
+	return rounded_sum(weighting) - before;
+}
