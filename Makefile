@@ -33,7 +33,7 @@ LIB_LIBS = $(shell pkg-config --libs $(LIB_PACKAGES)) -pthread
 TOOL_LIBS = $(shell pkg-config --libs $(TOOL_PACKAGES)) -lZydis -liberty -lm $(LIB_LIBS)
 
 LIB_SOURCES := $(filter-out lib/region/%,$(sort $(wildcard lib/*.c lib/*/*.c)))
-TOOL_SOURCES := $(sort $(wildcard tools/*.c tools/*/*.c tools/*/*/*.c))
+TOOL_SOURCES := $(filter-out tools/manual/%,$(sort $(wildcard tools/*.c tools/*/*.c tools/*/*/*.c)))
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/obj/%.o)
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))

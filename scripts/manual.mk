@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Man pages and shell completion, made from the command's --help and the libraries' headers.
+# Man pages and shell completion, made from the commands' option tables and the libraries' headers.
 
 MANDIR ?= $(PREFIX)/share/man
 BASHDIR ?= $(PREFIX)/share/bash-completion/completions
@@ -7,32 +7,40 @@ ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 
 MANUAL := $(BUILD)/manual
 LIBRARY_PAGES := libzibs.3 libzibs-region.3
-COMMAND_PAGES = zibs.1 $(patsubst %,zibs-%.1, \
-	$(shell sed -n 's/^DEFINE_COMMAND."\([a-z][a-z0-9]*\)".*/\1/p' $(filter %/cmd.c,$(TOOL_SOURCES))))
-WRITE_PAGES = awk -v directory=$(MANUAL) -v version=$(VERSION) -f scripts/manual/roff.awk
+# A command is named as its folder is.
+COMMANDS := $(notdir $(patsubst %/cmd.c,%,$(filter %/cmd.c,$(TOOL_SOURCES))))
+COMMAND_PAGES := zibs.1 $(COMMANDS:%=zibs-%.1)
+MAKE_MANUAL := $(BUILD)/make-manual
+MANUAL_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tools/manual/*.c))
 
 .PHONY: manual install-manual uninstall-manual
 all: manual
 install: install-manual
 uninstall: uninstall-manual
-manual: $(addprefix $(MANUAL)/,zibs.1 $(LIBRARY_PAGES) zibs.bash zibs.zsh)
+manual: $(addprefix $(MANUAL)/,$(COMMAND_PAGES) $(LIBRARY_PAGES) zibs.bash zibs.zsh)
 
-$(MANUAL)/description: $(BUILD)/zibs scripts/manual/describe scripts/manual/help.awk
-	@mkdir -p $(@D)
-	$(Q)scripts/manual/describe $< >$@
+$(BUILD)/obj/tools/manual/roff.o: dkms.conf
 
-# It is written last, after the page of each command.
-$(MANUAL)/zibs.1: $(MANUAL)/description $(addprefix scripts/manual/,commands.awk roff.awk zibs.1.in)
-	$(Q)$(WRITE_PAGES) -v template=scripts/manual/zibs.1.in -f scripts/manual/commands.awk $<
+# Without debug info, which is most of the time that linking takes.
+$(MAKE_MANUAL): $(MANUAL_OBJECTS) $(filter-out %/main.o,$(TOOL_OBJECTS)) \
+		$(BUILD)/obj/generated/pprof.pb-c.o $(BUILD)/libzibs.a
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections,--strip-debug -o $@ $^ $(TOOL_LIBS)
 
-$(MANUAL)/lib%.3: lib/include/%.h scripts/manual/header.awk scripts/manual/roff.awk dkms.conf
-	@mkdir -p $(@D)
-	$(Q)$(WRITE_PAGES) -f scripts/manual/header.awk $<
+$(MANUAL):
+	@mkdir -p $@
 
-$(MANUAL)/zibs.bash $(MANUAL)/zibs.zsh: $(MANUAL)/zibs.%: scripts/manual/complete.% \
-		$(MANUAL)/description scripts/manual/completion.awk
-	$(Q){ $(if $(filter zsh,$*),echo '#compdef zibs' &&) \
-		awk -v shell=$* -f scripts/manual/completion.awk $(MANUAL)/description && cat $<; } >$@
+$(MANUAL)/zibs.1: tools/manual/zibs.1.in $(MAKE_MANUAL) | $(MANUAL)
+	$(Q)$(MAKE_MANUAL) overview $< >$@
+
+$(MANUAL)/zibs-%.1: $(MAKE_MANUAL) | $(MANUAL)
+	$(Q)$(MAKE_MANUAL) command $* >$@
+
+$(MANUAL)/lib%.3: lib/include/%.h $(MAKE_MANUAL) | $(MANUAL)
+	$(Q)$(MAKE_MANUAL) library $< >$@
+
+$(MANUAL)/zibs.bash $(MANUAL)/zibs.zsh: $(MANUAL)/zibs.%: tools/manual/complete.% $(MAKE_MANUAL) \
+		| $(MANUAL)
+	$(Q){ $(MAKE_MANUAL) $* && cat $<; } >$@
 
 install-manual: manual
 	$(call put,$(MANDIR)/man1,$(addprefix $(MANUAL)/,$(COMMAND_PAGES)))
@@ -45,3 +53,5 @@ uninstall-manual:
 	$(call take,$(MANDIR)/man3,$(LIBRARY_PAGES))
 	$(call take,$(BASHDIR),zibs)
 	$(call take,$(ZSHDIR),_zibs)
+
+-include $(MANUAL_OBJECTS:.o=.d)

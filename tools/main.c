@@ -13,54 +13,26 @@
 #include "cli/command.h"
 #include "cli/perf_hints.h"
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for the section's ends */
-extern const struct command *const __start_zibs_commands[] __attribute__((weak));
-extern const struct command *const __stop_zibs_commands[] __attribute__((weak));
-/* NOLINTEND(bugprone-reserved-identifier) */
-
 static char help[] = "--help";
-
-static int compare_commands(const void *a, const void *b)
-{
-	const struct command *const *first = a, *const *second = b;
-
-	return strcmp((*first)->name, (*second)->name);
-}
-
-/* Return: the commands that are not hidden, sorted by name. */
-static GPtrArray *listed_commands(void)
-{
-	GPtrArray *commands = g_ptr_array_new();
-
-	for (const struct command *const *at = __start_zibs_commands; at < __stop_zibs_commands;
-	     at++) {
-		if ((*at)->summary)
-			g_ptr_array_add(commands, (void *)*at);
-	}
-	g_ptr_array_sort(commands, compare_commands);
-	return commands;
-}
 
 static void print_help(FILE *to)
 {
-	g_autoptr(GPtrArray) commands = listed_commands();
+	g_autoptr(GPtrArray) commands = commands_sorted();
 
-	fputs("Usage: zibs COMMAND [OPTION...]\n"
-	      "Profile AMD Zen with Instruction Based Sampling.\n\n",
-	      to);
+	fputs("Usage: zibs COMMAND [OPTION...]\n" ZIBS_SUMMARY ".\n\n", to);
 	for (size_t i = 0; i < commands->len; i++) {
 		const struct command *command = commands->pdata[i];
 
 		fprintf(to, "  %-10s %s\n", command->name, command->summary);
 	}
-	fputs("\nExample: zibs record -- xz -k big.tar && zibs report\n"
+	fputs("\nExample: " ZIBS_EXAMPLE "\n"
 	      "`zibs COMMAND --help` lists a command's options.\n",
 	      to);
 }
 
 static int fail_unknown(const char *name)
 {
-	g_autoptr(GPtrArray) commands = listed_commands();
+	g_autoptr(GPtrArray) commands = commands_sorted();
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	g_autofree char *remedy = NULL;
 
@@ -77,25 +49,23 @@ static int fail_unknown(const char *name)
 
 static int run_command(int argc, char **argv)
 {
-	for (const struct command *const *at = __start_zibs_commands; at < __stop_zibs_commands;
-	     at++) {
-		if (!strcmp(argv[0], (*at)->name)) {
-			g_autofree char *title = g_strconcat("zibs ", argv[0], NULL);
-			int status = refuse_perf_spellings(argc, argv);
+	const struct command *command = command_find(argv[0]);
+	g_autofree char *title = g_strconcat("zibs ", argv[0], NULL);
+	int status;
 
-			if (status)
-				return status;
-			if (has_redundant_verb(argc, argv)) {
-				argc--;
-				argv++;
-			}
-			argv[0] = title;
-			if (argc > 1 && !strcmp(argv[1], "-h"))
-				argv[1] = help;
-			return (*at)->run(argc, argv);
-		}
+	if (!command)
+		return fail_unknown(argv[0]);
+	status = refuse_perf_spellings(argc, argv);
+	if (status)
+		return status;
+	if (has_redundant_verb(argc, argv)) {
+		argc--;
+		argv++;
 	}
-	return fail_unknown(argv[0]);
+	argv[0] = title;
+	if (argc > 1 && !strcmp(argv[1], "-h"))
+		argv[1] = help;
+	return command->run(argc, argv);
 }
 
 static int dispatch(int argc, char **argv)

@@ -2,5 +2,5 @@
 
 .PHONY: abi-check abi-record
 abi-check abi-record: $(BUILD)/zibs $(BUILD)/libzibs.so $(BUILD)/libzibs-region.so \
-		$(BUILD)/selftests/synthesize
+		$(BUILD)/make-manual $(BUILD)/selftests/synthesize
 	@BUILD=$(BUILD) selftests/abi/check $(if $(filter abi-record,$@),--record)

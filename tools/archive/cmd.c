@@ -155,5 +155,5 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("archive", run,
+DEFINE_COMMAND("archive", run, &argp,
 	       "Pack a recording with its binaries and sources, for another machine");

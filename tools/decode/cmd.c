@@ -125,4 +125,4 @@ static int run(int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
-DEFINE_COMMAND("decode", run, "Decode IBS registers that were read elsewhere");
+DEFINE_COMMAND("decode", run, &argp, "Decode IBS registers that were read elsewhere");

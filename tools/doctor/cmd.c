@@ -35,4 +35,4 @@ static int run(int argc, char **argv)
 	return ready ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-DEFINE_COMMAND("doctor", run, "Check what this machine can record, and how to fix the rest");
+DEFINE_COMMAND("doctor", run, &argp, "Check what this machine can record, and how to fix the rest");

@@ -36,6 +36,13 @@ static char *describe_type(int field)
 	return g_strdup(info->type == ZIBS_TYPE_FLAG ? "flag" : "address");
 }
 
+char *field_description(int field)
+{
+	g_autofree char *type = describe_type(field);
+
+	return g_strdup_printf("%s (%s)", field_info(field)->help, g_strdelimit(type, "|", ' '));
+}
+
 void print_field_list(enum format format)
 {
 	g_autoptr(Table) table = table_new();
@@ -48,8 +55,7 @@ void print_field_list(enum format format)
 	for (size_t i = 0; i < all.count; i++) {
 		const struct zibs_field_info *info = field_info(all.fields[i]);
 		g_autofree char *type = describe_type(all.fields[i]);
-		g_autofree char *words = g_strdelimit(g_strdup(type), "|", ' ');
-		g_autofree char *line = g_strdup_printf("%s (%s)", info->help, words);
+		g_autofree char *line = field_description(all.fields[i]);
 
 		table_add(table, cell_text(info->name));
 		table_add(table, cell_text(type));

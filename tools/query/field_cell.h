@@ -22,5 +22,7 @@ static inline struct cell field_cell(struct field_cell_type type, uint64_t value
 
 /* Prints each field with its type and meaning. */
 void print_field_list(enum format format);
+/* Its help, and its type or choices in brackets; for g_free(). */
+char *field_description(int field);
 
 #endif

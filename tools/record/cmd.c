@@ -114,4 +114,5 @@ static int record(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("record", record, "Sample a command, running tasks or the whole machine");
+DEFINE_COMMAND("record", record, &record_argp,
+	       "Sample a command, running tasks or the whole machine");

@@ -60,7 +60,7 @@ static void add_cpus(struct targets *targets, const char *list)
 	targets->cpus = before ? g_strjoin(",", before, list, NULL) : g_strdup(list);
 }
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
+error_t targets_parse_option(int key, char *arg, struct argp_state *state)
 {
 	struct targets *targets = state->input;
 
@@ -119,7 +119,7 @@ static const struct argp_option options[] = {
 	{ 0 },
 };
 
-const struct argp targets_argp = { .options = options, .parser = parse_option };
+const struct argp targets_argp = { .options = options, .parser = targets_parse_option };
 
 void targets_release(struct targets *targets)
 {

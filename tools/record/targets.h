@@ -23,6 +23,8 @@ struct targets {
  * which leaves the command's own options alone.
  */
 extern const struct argp targets_argp;
+/* Its parser, for a command that offers only some of these options or words them otherwise. */
+error_t targets_parse_option(int key, char *arg, struct argp_state *state);
 
 void targets_release(struct targets *targets);
 /* Otherwise a command only says how long to measure. */

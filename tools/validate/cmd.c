@@ -172,4 +172,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("validate", run, "Check this machine's IBS against known answers");
+DEFINE_COMMAND("validate", run, &argp, "Check this machine's IBS against known answers");

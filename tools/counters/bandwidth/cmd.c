@@ -235,25 +235,27 @@ static int replay(struct options *options)
 	return status;
 }
 
+static const struct argp length_argp = { .options = length_options,
+					 .parser = targets_parse_option };
+
+static const struct argp argp = {
+	.options = option_table,
+	.parser = parse_option,
+	.args_doc = "[-- COMMAND [ARG...]]",
+	.doc = "Measure the whole machine's memory traffic, by socket and channel."
+	       "\vA command only sets how long: these counters cannot tell tasks apart.\n\n"
+	       "Examples:\n"
+	       "  zibs bandwidth -- ./solver\n"
+	       "  zibs bandwidth -I 1000\n"
+	       "  zibs bandwidth -I 15s --openmetrics textfiles/zibs.prom",
+	.children = (const struct argp_child[]){ { &length_argp, 0, "How long:", 2 },
+						 { &format_argp, 0, NULL, 0 },
+						 { 0 } },
+};
+
 static int run(int argc, char **argv)
 {
 	struct options options = { .config.kinds = ZIBS_ALL_BANKS };
-	const struct argp length_argp = { .options = length_options,
-					  .parser = targets_argp.parser };
-	const struct argp argp = {
-		.options = option_table,
-		.parser = parse_option,
-		.args_doc = "[-- COMMAND [ARG...]]",
-		.doc = "Measure the whole machine's memory traffic, by socket and channel."
-		       "\vA command only sets how long: these counters cannot tell tasks apart.\n\n"
-		       "Examples:\n"
-		       "  zibs bandwidth -- ./solver\n"
-		       "  zibs bandwidth -I 1000\n"
-		       "  zibs bandwidth -I 15s --openmetrics textfiles/zibs.prom",
-		.children = (const struct argp_child[]){ { &length_argp, 0, "How long:", 2 },
-							 { &format_argp, 0, NULL, 0 },
-							 { 0 } },
-	};
 	int status;
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
@@ -267,4 +269,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("bandwidth", run, "Measure memory traffic by socket and channel");
+DEFINE_COMMAND("bandwidth", run, &argp, "Measure memory traffic by socket and channel");

@@ -214,4 +214,5 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("roofline", run, "Measure the machine's roofs, and place a program under them");
+DEFINE_COMMAND("roofline", run, &argp,
+	       "Measure the machine's roofs, and place a program under them");

@@ -361,4 +361,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("stat", run, "Count events: IPC, top-down, caches, FLOPs and power");
+DEFINE_COMMAND("stat", run, &argp, "Count events: IPC, top-down, caches, FLOPs and power");

@@ -200,24 +200,25 @@ static int measure(struct options *options)
 	return status ?: command_status;
 }
 
+static const struct argp scope_argp = { .options = scope_options, .parser = targets_parse_option };
+
+static const struct argp argp = {
+	.options = option_table,
+	.parser = parse_option,
+	.args_doc = "[-- COMMAND [ARG...]]",
+	.doc = "Follow the power, frequency and temperature of each socket and core."
+	       "\vA command only sets how long: the sensors see the whole machine.\n\n"
+	       "Examples:\n"
+	       "  zibs timechart --svg power.svg -- ./solver\n"
+	       "  zibs timechart -I 10 -d 5 --csv -o power.csv",
+	.children = (const struct argp_child[]){ { &scope_argp, 0, "How long, and where:", 2 },
+						 { &format_argp, 0, NULL, 0 },
+						 { 0 } },
+};
+
 static int run(int argc, char **argv)
 {
 	struct options options = { .chart.interval_ns = DEFAULT_INTERVAL_NS };
-	const struct argp scope_argp = { .options = scope_options, .parser = targets_argp.parser };
-	const struct argp argp = {
-		.options = option_table,
-		.parser = parse_option,
-		.args_doc = "[-- COMMAND [ARG...]]",
-		.doc = "Follow the power, frequency and temperature of each socket and core."
-		       "\vA command only sets how long: the sensors see the whole machine.\n\n"
-		       "Examples:\n"
-		       "  zibs timechart --svg power.svg -- ./solver\n"
-		       "  zibs timechart -I 10 -d 5 --csv -o power.csv",
-		.children =
-			(const struct argp_child[]){ { &scope_argp, 0, "How long, and where:", 2 },
-						     { &format_argp, 0, NULL, 0 },
-						     { 0 } },
-	};
 	g_autofree char *command_line = NULL;
 	int status;
 
@@ -232,4 +233,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("timechart", run, "Follow power, frequency and temperature over time");
+DEFINE_COMMAND("timechart", run, &argp, "Follow power, frequency and temperature over time");

@@ -256,4 +256,5 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("annotate", run, "Show a function's source and instructions, with their figures");
+DEFINE_COMMAND("annotate", run, &argp,
+	       "Show a function's source and instructions, with their figures");

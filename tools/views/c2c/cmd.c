@@ -146,4 +146,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("c2c", run, "Show contended cache lines, and tell false sharing from true");
+DEFINE_COMMAND("c2c", run, &argp, "Show contended cache lines, and tell false sharing from true");

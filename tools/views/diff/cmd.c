@@ -229,4 +229,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("diff", run, "Show what changed between recordings, or results of stat");
+DEFINE_COMMAND("diff", run, &argp, "Show what changed between recordings, or results of stat");

@@ -250,4 +250,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("export", run, "Write a recording in another tool's format");
+DEFINE_COMMAND("export", run, &argp, "Write a recording in another tool's format");

@@ -54,4 +54,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("info", run, "Say what a recording holds, and what it lost");
+DEFINE_COMMAND("info", run, &argp, "Say what a recording holds, and what it lost");

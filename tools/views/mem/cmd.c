@@ -152,4 +152,5 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("mem", run, "Show which code, on which data, waits for which level of memory");
+DEFINE_COMMAND("mem", run, &argp,
+	       "Show which code, on which data, waits for which level of memory");

@@ -278,4 +278,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("report", run, "Show where the ops, fetches and latency went");
+DEFINE_COMMAND("report", run, &argp, "Show where the ops, fetches and latency went");

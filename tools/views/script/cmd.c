@@ -141,4 +141,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("script", run, "Print every sample, as text, CSV or JSON Lines");
+DEFINE_COMMAND("script", run, &argp, "Print every sample, as text, CSV or JSON Lines");

@@ -107,4 +107,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("top", run, "Show the report's table, live");
+DEFINE_COMMAND("top", run, &argp, "Show the report's table, live");

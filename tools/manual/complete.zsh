@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Completion for zibs. The build puts completion.awk's tables first.
+# Completion for zibs. The build puts completion.c's tables first.
 
 _zibs_value() {
 	local -a expl

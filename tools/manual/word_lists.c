@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Hidden: the build makes shell completion from it. Each line is a list's name and its words. */
-#include <stdio.h>
-
-#include "cli/command.h"
 #include "count/core_metrics.h"
 #include "counters/stat/event.h"
 #include "cpu/cpu.h"
+#include "manual/word_lists.h"
 #include "query/field.h"
 #include "query/metric.h"
 #include "record/event_names.h"
+#include "validate/suite.h"
 #include "views/export/export.h"
 
 static void add_fields(GPtrArray *words)
@@ -54,28 +52,23 @@ static void add_generations(GPtrArray *words)
 	}
 }
 
-static const struct {
-	const char *name;
-	void (*add)(GPtrArray *words);
-} lists[] = {
-	{ "fields", add_fields },	    { "figures", add_figures },
-	{ "metrics", add_metrics },	    { "counted", add_counted_events },
-	{ "sampled", event_names_add_all }, { "generations", add_generations },
-	{ "formats", add_formats },
-};
-
-static int run(int argc G_GNUC_UNUSED, char **argv G_GNUC_UNUSED)
+static void add_checks(GPtrArray *words)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-		g_autoptr(GPtrArray) words = g_ptr_array_new();
-		g_autofree char *line = NULL;
+	g_autoptr(GPtrArray) no_names = g_ptr_array_new();
+	g_autoptr(GPtrArray) checks = suite_select(no_names, NULL);
 
-		lists[i].add(words);
-		g_ptr_array_add(words, NULL);
-		line = g_strjoinv(" ", (char **)words->pdata);
-		printf("list\t%s\t%s\n", lists[i].name, line);
-	}
-	return 0;
+	for (size_t i = 0; i < checks->len; i++)
+		g_ptr_array_add(words, (void *)((const struct check *)checks->pdata[i])->name);
 }
 
-DEFINE_COMMAND("_values", run, NULL);
+const struct word_list word_lists[] = {
+	{ "fields", add_fields },
+	{ "figures", add_figures },
+	{ "metrics", add_metrics },
+	{ "counted", add_counted_events },
+	{ "sampled", event_names_add_all },
+	{ "generations", add_generations },
+	{ "formats", add_formats },
+	{ "checks", add_checks },
+	{ 0 },
+};

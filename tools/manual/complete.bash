@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck shell=bash disable=SC2154 # the build puts completion.awk's tables first
+# shellcheck shell=bash disable=SC2154 # the build puts completion.c's tables first
 # Completion for zibs, on top of bash-completion.
 
 _zibs_offer() {
@@ -69,7 +69,7 @@ _zibs() {
 	if [[ $argument == required* || $split == true ]]; then
 		_zibs_value "${argument#* }" "$typed"
 	elif [[ $cur == -* ]]; then
-		_zibs_offer "${_zibs_options[$command]/ -\?/}" "$cur"
+		_zibs_offer "${_zibs_options[$command]}" "$cur"
 	else
 		_zibs_value "${_zibs_operands[$command]}" "$typed"
 	fi
