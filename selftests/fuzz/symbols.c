@@ -10,6 +10,7 @@
 #include "symbols/dwp.h"
 #include "symbols/go.h"
 #include "symbols/jitdump.h"
+#include "symbols/loaded.h"
 #include "symbols/names_format.h"
 #include "symbols/perf_map.h"
 #include "symbols/sections.h"
@@ -59,6 +60,33 @@ static struct symtab *read_as_binary(int fd, struct symtab **unnamed)
 	unpack_sections(&binary);
 	*unnamed = elf_unnamed_functions(&(struct search){}, &binary, "input");
 	return elf_functions(&(struct search){}, &binary, NULL);
+}
+
+static void check_binary(int fd)
+{
+	struct symtab *tables[2] = {};
+
+	tables[0] = read_as_binary(fd, &tables[1]);
+	for (size_t at = 0; at < ARRAY_SIZE(tables); at++) {
+		check_table(NULL, tables[at], NULL);
+		symtab_destroy(tables[at]);
+	}
+}
+
+/* As the memory of a process that has loaded a binary. */
+static void read_as_memory(int memory)
+{
+	struct loaded loaded;
+	int fd;
+
+	if (!loaded_read(&loaded, memory, 0))
+		return;
+	loaded_is_complete(&loaded);
+	fd = loaded_rebuild(&loaded, 1 << 20);
+	if (fd < 0)
+		return;
+	check_binary(fd);
+	close(fd);
 }
 
 /* With any header, also one that go_table_read() would refuse. */
@@ -119,18 +147,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(GHashTable) names = names_decode(data, size);
 	FILE *file = fdopen(memfd_create("input", 0), "r");
-	struct symtab *tables[2] = {};
 
 	read_as_go_table(data, size);
 	read_as_generated_code(data, size);
 	if (names)
 		g_hash_table_foreach(names, check_table, NULL);
 	g_assert(pwrite(fileno(file), data, size, 0) == (ssize_t)size);
-	tables[0] = read_as_binary(fileno(file), &tables[1]);
-	for (size_t at = 0; at < ARRAY_SIZE(tables); at++) {
-		check_table(NULL, tables[at], NULL);
-		symtab_destroy(tables[at]);
-	}
+	check_binary(fileno(file));
+	read_as_memory(fileno(file));
 	fclose(file);
 	return 0;
 }

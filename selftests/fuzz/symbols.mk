@@ -7,6 +7,14 @@ $(BUILD)/selftests/fuzz/corpus/symbols/library: selftests/cli/symbols/one.c
 	@mkdir -p $(@D)
 	$(Q)$(CC) -O1 -shared -fPIC -Wl,-z,noseparate-code,-z,norelro -o $@ $<
 
+# The same as it lies in memory, where a file's offsets are its addresses.
+TEST_PROGS += $(BUILD)/selftests/fuzz/corpus/symbols/loaded
+
+$(BUILD)/selftests/fuzz/corpus/symbols/loaded: selftests/cli/symbols/one.c
+	@mkdir -p $(@D)
+	$(Q)$(CC) -O1 -shared -fPIC -nostartfiles -s \
+		-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=16,-z,common-page-size=16 -o $@ $<
+
 # And one that is stripped and packed in each way that zibs unpacks, and a .dwp package.
 TEST_PROGS += $(addprefix $(BUILD)/selftests/fuzz/corpus/symbols/,packed package)
 

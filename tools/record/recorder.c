@@ -91,6 +91,7 @@ static int drain_for(struct recorder *recorder, uint64_t length_ns)
 					   recorder->writer);
 		if (zibs_writer_drain(recorder->writer, &recorder->err))
 			return fail_output(recorder);
+		pins_step(recorder->pins);
 		region_tracer_drain(recorder->regions);
 		if (max_bytes && zibs_writer_bytes(recorder->writer) >= max_bytes) {
 			warning("stopping early: %s has reached --max-size", recorder->output.name);
@@ -171,7 +172,8 @@ static int finish(struct recorder *recorder)
 	    zibs_counters_stop(recorder->counters, zibs_writer_take_reading, recorder->writer,
 			       &recorder->err))
 		warning("the last bandwidth reading is missing: %s", recorder->err.cause);
-	if (zibs_writer_drain(recorder->writer, &recorder->err))
+	if (zibs_writer_drain(recorder->writer, &recorder->err) ||
+	    pins_finish(recorder->pins, &recorder->err))
 		return fail_output(recorder);
 	region_tracer_finish(recorder->regions, recorder->writer);
 	usage_attach(recorder->writer, &recorder->run, &recorder->started);

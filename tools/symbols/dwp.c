@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "symbols/dwp.h"
+#include "symbols/elf_maker.h"
 #include "symbols/sections.h"
 
 #define COLUMNS_MAX 8
@@ -15,11 +15,6 @@ struct row {
 	bool standard; /* DWARF 5's index, and not GNU's earlier one */
 	uint32_t count;
 	uint32_t ids[COLUMNS_MAX], offsets[COLUMNS_MAX], sizes[COLUMNS_MAX];
-};
-
-/* An ELF file in the making. */
-struct dwo {
-	struct zibs_buffer file, names, headers;
 };
 
 static const char *section_name(const struct row *row, uint32_t id)
@@ -67,25 +62,22 @@ static bool find_row(struct zibs_bytes index, uint64_t id, struct row *row)
 }
 
 /* Makes a section of what the file has from @start on. */
-static void end_section(struct dwo *dwo, const char *name, GElf_Word type, size_t start)
+static void end_section(struct elf_maker *dwo, const char *name, size_t start)
 {
-	Elf64_Shdr header = { .sh_name = dwo->names.size,
-			      .sh_type = type,
-			      .sh_offset = start,
-			      .sh_size = dwo->file.size - start };
-
-	zibs_put(&dwo->names, name, strlen(name) + 1);
-	zibs_put(&dwo->headers, &header, sizeof(header));
+	elf_maker_add(dwo, name,
+		      (Elf64_Shdr){ .sh_type = SHT_PROGBITS,
+				    .sh_offset = start,
+				    .sh_size = dwo->file.size - start });
 }
 
-static void add_section(struct dwo *dwo, const char *name, const void *bytes, size_t size)
+static void add_section(struct elf_maker *dwo, const char *name, const void *bytes, size_t size)
 {
 	zibs_put(&dwo->file, bytes, size);
-	end_section(dwo, name, SHT_PROGBITS, dwo->file.size - size);
+	end_section(dwo, name, dwo->file.size - size);
 }
 
 /* All units share the package's strings, which may be many; the unit takes only its own. */
-static bool add_strings(struct dwo *dwo, const struct image *package, struct zibs_bytes offsets,
+static bool add_strings(struct elf_maker *dwo, const struct image *package, struct zibs_bytes offsets,
 			bool has_header)
 {
 	struct zibs_bytes all = {},
@@ -106,14 +98,14 @@ static bool add_strings(struct dwo *dwo, const struct image *package, struct zib
 				 strnlen((const char *)all.at + offset, all.left - offset));
 		zibs_put_le(&own, '\0', 1);
 	}
-	end_section(dwo, ".debug_str_offsets.dwo", SHT_PROGBITS, start);
+	end_section(dwo, ".debug_str_offsets.dwo", start);
 	add_section(dwo, ".debug_str.dwo", own.data, own.size);
 	good &= !own.failed;
 	zibs_buffer_release(&own);
 	return good;
 }
 
-static bool add_parts(struct dwo *dwo, const struct image *package, const struct row *row)
+static bool add_parts(struct elf_maker *dwo, const struct image *package, const struct row *row)
 {
 	for (size_t at = 0; at < row->count; at++) {
 		const char *name = section_name(row, row->ids[at]);
@@ -135,50 +127,23 @@ static bool add_parts(struct dwo *dwo, const struct image *package, const struct
 	return true;
 }
 
-/* Return: as dwp_extract(). */
-static int finish(struct dwo *dwo, Elf64_Ehdr header)
-{
-	size_t start = dwo->file.size;
-	int fd;
-
-	zibs_put(&dwo->file, dwo->names.data, dwo->names.size);
-	zibs_put_le(&dwo->file, '\0', 1);
-	end_section(dwo, "", SHT_STRTAB, start);
-	zibs_put_le(&dwo->file, 0, -dwo->file.size % sizeof(uint64_t));
-	header.e_phoff = header.e_phnum = 0;
-	header.e_shoff = dwo->file.size;
-	header.e_shnum = dwo->headers.size / sizeof(Elf64_Shdr);
-	header.e_shstrndx = header.e_shnum - 1;
-	zibs_put(&dwo->file, dwo->headers.data, dwo->headers.size);
-	if (dwo->file.failed || dwo->names.failed || dwo->headers.failed)
-		return -ENOMEM;
-	memcpy(dwo->file.data, &header, sizeof(header));
-	fd = memfd_create("dwo", MFD_CLOEXEC);
-	if (fd < 0)
-		return -errno;
-	if (!zibs_write_all(fd, dwo->file.data, dwo->file.size))
-		return fd;
-	close(fd);
-	return -ENOMEM;
-}
-
 int dwp_extract(const struct image *package, uint64_t id)
 {
 	const Elf64_Ehdr *header = elf64_getehdr(package->elf);
 	struct zibs_bytes index;
-	struct dwo dwo = {};
+	struct elf_maker dwo = {};
 	struct row row = {};
+	Elf64_Ehdr own;
 	int fd;
 
 	if (!header || !sections_read(package, ".debug_cu_index", &index) ||
 	    !find_row(index, id, &row))
 		return -ENOENT;
-	end_section(&dwo, "", SHT_NULL, 0);
-	zibs_put(&dwo.file, header, sizeof(*header));
-	fd = add_parts(&dwo, package, &row) ? finish(&dwo, *header) : -EBADMSG;
-	zibs_buffer_release(&dwo.file);
-	zibs_buffer_release(&dwo.names);
-	zibs_buffer_release(&dwo.headers);
+	own = *header;
+	own.e_phoff = own.e_phnum = 0;
+	zibs_put(&dwo.file, &own, sizeof(own));
+	fd = add_parts(&dwo, package, &row) ? elf_maker_finish(&dwo, own) : -EBADMSG;
+	elf_maker_release(&dwo);
 	return fd;
 }
 

@@ -71,6 +71,26 @@ static bool is_sound(const struct go_header *header, size_t size)
 	       header->function_count < (size - header->functions) / sizeof(struct index_entry);
 }
 
+const void *go_table_find(const void *bytes, size_t size)
+{
+	/* Both magic numbers end so. Then come the padding and x86-64's two sizes. */
+	static const uint8_t tail[] = { 0xff, 0xff, 0xff, 0, 0, 1, sizeof(uint64_t) };
+	const uint8_t *at = bytes, *end = at + size;
+	struct go_header header;
+
+	for (; end - at > (ptrdiff_t)sizeof(header); at++) {
+		const uint8_t *found = memmem(at + 1, end - at - 1, tail, sizeof(tail));
+
+		if (!found || end - found < (ptrdiff_t)sizeof(header))
+			return NULL;
+		at = found - 1;
+		memcpy(&header, at, sizeof(header));
+		if (is_sound(&header, end - at))
+			return at;
+	}
+	return NULL;
+}
+
 struct go_table go_table_read(Elf *elf)
 {
 	GElf_Shdr section;

@@ -40,6 +40,8 @@ struct go_frame {
 	bool switches_stacks;
 };
 
+/* Where there are no sections to go by. Return: the start of a table among @bytes, or NULL. */
+const void *go_table_find(const void *bytes, size_t size);
 struct go_table go_table_read(Elf *elf);
 /* @index is below the header's function_count. */
 struct go_function go_function_at(const struct go_table *table, size_t index);

@@ -148,6 +148,12 @@ static bool try_server(struct image *image, const struct search *search, enum fe
 	return keep_if(image, path && !open_file(image, "/", path) && has_build_id(image, id));
 }
 
+/* A packer's file has no sections. The recording identifies what it unpacked. */
+static bool is_packed(const struct image *image)
+{
+	return !elf_nextscn(image->elf, NULL);
+}
+
 /* @failure keeps the most telling -errno: any other says more than that a file is absent. */
 static bool try_binary(struct image *image, const char *root, const char *path,
 		       const struct zibs_binary *binary, int *failure)
@@ -156,8 +162,10 @@ static bool try_binary(struct image *image, const char *root, const char *path,
 
 	if (!ret && is_recorded_build(image, binary))
 		return true;
+	if (!ret && is_packed(image))
+		ret = -ENOPKG;
 	image_close(image);
-	if (ret != -ENOENT && *failure != -ESTALE)
+	if (ret != -ENOENT && *failure != -ESTALE && *failure != -ENOPKG)
 		*failure = ret ?: -ESTALE;
 	return false;
 }
@@ -196,6 +204,11 @@ static int explain(int failure, const struct zibs_binary *binary, struct zibs_er
 	if (failure == -ESTALE)
 		return zibs_fail(err, failure, SYMFS_REMEDY,
 				 "it has changed since it ran (its build id differs)");
+	if (failure == -ENOPKG)
+		return zibs_fail(err, failure,
+				 binary->build_id_size ? "unpack it in place, as with `upx -d`" :
+							 "unpack it, as with `upx -d`, and record again",
+				 "it is packed");
 	if (failure == -ENOEXEC)
 		return zibs_fail(err, failure, SYMFS_REMEDY, "what is there is not an ELF file");
 	if (failure == -ENOENT)

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "record/build_id.h"
+#include "symbols/copies.h"
 #include "symbols/image.h"
 #include "symbols/jit_watch.h"
 #include "symbols/names_format.h"
@@ -25,8 +27,10 @@ struct pins {
 	size_t count;
 	size_t limit;
 	uint64_t lively_until_ns;
-	const struct zibs_sink *sink;
+	struct zibs_writer *writer;
+	bool telling; /* the writer's side-band is our own just now */
 	struct remaps *remaps;
+	struct copies *copies;
 	struct jit_watch *runtimes;
 };
 
@@ -42,6 +46,20 @@ static bool is_ours_too(const char *path, int fd)
 
 	return !stat(path, &ours) && !fstat(fd, &theirs) && ours.st_dev == theirs.st_dev &&
 	       ours.st_ino == theirs.st_ino;
+}
+
+struct zibs_binary binary_of_file(int fd, const char *name)
+{
+	struct zibs_binary binary = { .name = name };
+	struct stat status;
+
+	zibs_build_id_from_file(&binary, fd);
+	if (!binary.build_id_size && !fstat(fd, &status)) {
+		binary.inode = status.st_ino;
+		binary.file_size = status.st_size;
+		binary.mtime_ns = mtime_ns(&status);
+	}
+	return binary;
 }
 
 /* The path may lead to another file by now. */
@@ -102,8 +120,11 @@ static int open_mapped(const struct zibs_sideband *map)
 		       fd;
 }
 
-/* Return: the descriptor that holds its binary, or a negative number. */
-static int pin(struct pins *pins, const struct zibs_sideband *map)
+/*
+ * @given is a descriptor of the binary, which stays the caller's; or negative, to look for it.
+ * Return: the descriptor that holds the binary, or a negative number.
+ */
+static int pin(struct pins *pins, const struct zibs_sideband *map, int given)
 {
 	const struct zibs_binary *binary = &map->map.binary;
 	g_autoptr(GBytes) identity = binary_identity(binary);
@@ -115,7 +136,7 @@ static int pin(struct pins *pins, const struct zibs_sideband *map)
 	if (pins->count == pins->limit || g_hash_table_size(pins->seen) == SEEN_MAX)
 		return -EMFILE;
 	pins->lively_until_ns = zibs_now_ns() + LIVELY_NS;
-	fd = open_mapped(map);
+	fd = given < 0 ? open_mapped(map) : fcntl(given, F_DUPFD_CLOEXEC, 0);
 	/* The next process to map it may live longer. */
 	if (fd < 0)
 		return fd;
@@ -130,6 +151,22 @@ static int pin(struct pins *pins, const struct zibs_sideband *map)
 	return fd;
 }
 
+static void tell_writer(struct pins *pins, const struct zibs_sideband *map)
+{
+	const struct zibs_sink *sink = zibs_writer_sink(pins->writer);
+
+	pins->telling = true;
+	sink->sideband(map, sink->arg);
+	pins->telling = false;
+}
+
+static void take_copy(const struct zibs_sideband *map, int fd, void *pins)
+{
+	if (fd >= 0)
+		pin(pins, map, fd);
+	tell_writer(pins, map);
+}
+
 static int watch(const struct zibs_sideband *change, void *arg)
 {
 	const struct zibs_binary *binary = &change->map.binary;
@@ -137,13 +174,19 @@ static int watch(const struct zibs_sideband *change, void *arg)
 	struct zibs_sideband text;
 	int fd;
 
+	if (pins->telling)
+		return 0;
 	jit_watch_note(pins->runtimes, change);
 	if (change->kind != ZIBS_SIDEBAND_MAP || !change->map.executable)
 		return 0;
-	if (binary->name[0] == '/' && (fd = pin(pins, change)) >= 0)
+	if (binary->name[0] == '/' && (fd = pin(pins, change, -1)) >= 0)
 		remaps_note_text(pins->remaps, change, fd);
-	if (is_generated(binary) && remaps_recognise(pins->remaps, change, &text))
-		pins->sink->sideband(&text, pins->sink->arg);
+	if (!is_generated(binary))
+		return 0;
+	if (remaps_recognise(pins->remaps, change, &text))
+		tell_writer(pins, &text);
+	else
+		copies_note(pins->copies, change);
 	return 0;
 }
 
@@ -158,8 +201,9 @@ struct pins *pins_create(struct zibs_writer *writer, bool named)
 					      (GDestroyNotify)g_bytes_unref, unpin),
 		.limit = MIN(PINS_MAX, files.rlim_cur / FILES_RATIO),
 		.lively_until_ns = zibs_now_ns() + LIVELY_NS,
-		.sink = zibs_writer_sink(writer),
+		.writer = writer,
 		.remaps = remaps_create(),
+		.copies = copies_create(take_copy, pins),
 		.runtimes = jit_watch_create(named),
 	};
 	zibs_writer_tap(writer, &(struct zibs_sink){ .sideband = watch, .arg = pins });
@@ -171,9 +215,25 @@ void pins_destroy(struct pins *pins)
 	if (!pins)
 		return;
 	g_hash_table_unref(pins->seen);
+	copies_destroy(pins->copies);
 	remaps_destroy(pins->remaps);
 	jit_watch_destroy(pins->runtimes);
 	g_free(pins);
+}
+
+void pins_step(struct pins *pins)
+{
+	copies_step(pins->copies);
+}
+
+int pins_finish(struct pins *pins, struct zibs_error *err)
+{
+	int ret;
+
+	copies_stop(pins->copies);
+	ret = zibs_writer_drain(pins->writer, err);
+	copies_step(pins->copies);
+	return ret;
 }
 
 int pins_interval_ms(const struct pins *pins, int longest_ms)

@@ -19,8 +19,16 @@ struct pins;
 struct pins *pins_create(struct zibs_writer *writer, bool named);
 void pins_destroy(struct pins *pins);
 
+/* After each drain: tells the writer of code that was found to be a copy of a binary's. */
+void pins_step(struct pins *pins);
+/* The same after the last, for which it waits and drains once more. Return: as the drain. */
+int pins_finish(struct pins *pins, struct zibs_error *err);
+
 /* How long the next drain may wait, if mappings are to be heard of in time. */
 int pins_interval_ms(const struct pins *pins, int longest_ms);
+
+/* As a mapping of the open file would identify it. */
+struct zibs_binary binary_of_file(int fd, const char *name);
 
 /* Return: a descriptor, which stays the pins', or -ENOENT. @pins may be NULL. */
 int pins_find(const struct pins *pins, const struct zibs_binary *binary);
