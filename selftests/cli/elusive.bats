@@ -45,3 +45,18 @@ hottest() {
 	record './program overwrite' /program
 	[[ $(hottest) == 'null in [jit:'* ]]
 }
+
+@test "a container's binary that has ended before zibs hears of it is found through its parent" {
+	needs_timer
+	unshare -m true 2>/dev/null || skip "it takes root to make a mount namespace"
+	gcc -O1 -static -o program "$BATS_TEST_DIRNAME/symbols/elusive.c"
+	mkdir inside
+	touch go
+	# shellcheck disable=SC2016 # for the inner shell
+	zibs record --source timer --all-user -q -- timeout 60 unshare -m sh -c '
+		read -r _ _ _ zibs _ </proc/$PPID/stat
+		mount -t tmpfs none inside && mv program inside
+		kill -STOP $zibs; inside/program; kill -CONT $zibs
+		until ls -l /proc/$zibs/fd | grep -q inside/program; do sleep 0.02; done'
+	[ "$(hottest)" = 'hot in program' ]
+}

@@ -97,14 +97,13 @@ static int drain_for(struct recorder *recorder, uint64_t length_ns)
 			warning("stopping early: %s has reached --max-size", recorder->output.name);
 			break;
 		}
-	} while (run_wait(&recorder->run,
-			  recorder->both_fd >= 0 ? recorder->both_fd :
-						   zibs_sampler_fd(recorder->sampler),
-			  region_tracer_interval_ms(
-				  recorder->regions,
-				  pins_interval_ms(recorder->pins,
-						   zibs_sampler_interval_ms(recorder->sampler))),
-			  deadline_ns));
+	} while (run_wait(
+		&recorder->run,
+		recorder->both_fd >= 0 ? recorder->both_fd : zibs_sampler_fd(recorder->sampler),
+		region_tracer_interval_ms(
+			recorder->regions,
+			MIN(PINS_INTERVAL_MS, zibs_sampler_interval_ms(recorder->sampler))),
+		deadline_ns));
 	return 0;
 }
 

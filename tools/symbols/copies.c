@@ -51,7 +51,7 @@ struct copies {
 	void *arg;
 	GHashTable *histories; /* by pid */
 	uint64_t swept_ns;
-	GArray *fresh; /* suspects that the thread has yet to get */
+	GArray *fresh;	    /* suspects that the thread has yet to get */
 	GPtrArray *waiting; /* results, until the mappings up to their looks have been drained */
 	GThread *thread;
 	bool stopped;
@@ -143,7 +143,8 @@ static void watch(struct copies *copies, struct suspect *suspect)
 	struct original anonymous = { suspect->map, -1 };
 
 	suspect->due_ns = now_ns + watch_interval_ns(copies);
-	if (copies->credit_ns > 0 && digest_of(suspect->map.pid, &suspect->code) == suspect->digest) {
+	if (copies->credit_ns > 0 &&
+	    digest_of(suspect->map.pid, &suspect->code) == suspect->digest) {
 		suspect->seen_ns = now_ns;
 		return;
 	}
@@ -255,14 +256,15 @@ static void *follow(void *arg)
 
 void copies_note(struct copies *copies, const struct zibs_sideband *map)
 {
-	struct history *history = g_hash_table_lookup(copies->histories, GUINT_TO_POINTER(map->pid));
+	struct history *history =
+		g_hash_table_lookup(copies->histories, GUINT_TO_POINTER(map->pid));
 	struct extent extent = { map->map.start, map->map.start + map->map.size, map->time_ns };
 	struct suspect suspect;
 
 	if (!history) {
 		history = g_new(struct history, 1);
 		*history = (struct history){ g_array_new(FALSE, FALSE, sizeof(extent)),
- .full_ns = UINT64_MAX };
+					     .full_ns = UINT64_MAX };
 		g_hash_table_insert(copies->histories, GUINT_TO_POINTER(map->pid), history);
 	}
 	history->latest_ns = MAX(history->latest_ns, map->time_ns ?: zibs_now_ns());

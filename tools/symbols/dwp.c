@@ -77,8 +77,8 @@ static void add_section(struct elf_maker *dwo, const char *name, const void *byt
 }
 
 /* All units share the package's strings, which may be many; the unit takes only its own. */
-static bool add_strings(struct elf_maker *dwo, const struct image *package, struct zibs_bytes offsets,
-			bool has_header)
+static bool add_strings(struct elf_maker *dwo, const struct image *package,
+			struct zibs_bytes offsets, bool has_header)
 {
 	struct zibs_bytes all = {},
 			  header = zibs_take_slice(&offsets, has_header * OFFSETS_HEADER_BYTES);

@@ -206,8 +206,9 @@ static int explain(int failure, const struct zibs_binary *binary, struct zibs_er
 				 "it has changed since it ran (its build id differs)");
 	if (failure == -ENOPKG)
 		return zibs_fail(err, failure,
-				 binary->build_id_size ? "unpack it in place, as with `upx -d`" :
-							 "unpack it, as with `upx -d`, and record again",
+				 binary->build_id_size ?
+					 "unpack it in place, as with `upx -d`" :
+					 "unpack it, as with `upx -d`, and record again",
 				 "it is packed");
 	if (failure == -ENOEXEC)
 		return zibs_fail(err, failure, SYMFS_REMEDY, "what is there is not an ELF file");

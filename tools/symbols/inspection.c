@@ -156,7 +156,8 @@ static void add_arguments(struct inspection *process, const char *root)
 		return;
 	for (char *word = text; word < text + size && count++ < NAMES_MAX;
 	     word += strlen(word) + 1) {
-		g_autofree char *path = g_build_filename(*word == '/' ? "/" : directory, word, NULL);
+		g_autofree char *path =
+			g_build_filename(*word == '/' ? "/" : directory, word, NULL);
 
 		add_binary(process->binaries, root, path, false);
 	}

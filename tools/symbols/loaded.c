@@ -120,8 +120,8 @@ static void add_open_ended(struct rebuilding *elf, const char *name, uint64_t ad
 static uint64_t dynamic_value(const struct rebuilding *elf, int64_t tag)
 {
 	const Elf64_Phdr *segment = first_of_type(elf->loaded, PT_DYNAMIC);
-	struct zibs_bytes entries = segment ? bytes_at(elf, segment->p_vaddr) :
-					      (struct zibs_bytes){};
+	struct zibs_bytes entries =
+		segment ? bytes_at(elf, segment->p_vaddr) : (struct zibs_bytes){};
 	Elf64_Dyn entry;
 
 	do {

@@ -2,7 +2,8 @@
 /*
  * A 64-bit ELF binary as it lies in a process's memory. A packer leaves the only copy of it there.
  * It has no section headers, but its program headers lead to all that the program itself needs at
- * run time: its dynamic symbols, unwind table and build id, and Go's table. The bytes are untrusted.
+ * run time: its dynamic symbols, unwind table and build id, and Go's table. The bytes are
+ * untrusted.
  */
 #ifndef ZIBS_LOADED_H
 #define ZIBS_LOADED_H

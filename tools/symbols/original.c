@@ -175,7 +175,8 @@ static uint64_t hash_text(const struct loaded *loaded, const Elf64_Phdr *text, c
 	g_autofree char *block = g_malloc(BLOCK_BYTES);
 	uint64_t hash = XXH3_64bits(name, strlen(name));
 
-	for (uint64_t into = 0; into < MIN(text->p_filesz, REBUILT_BYTES_MAX); into += BLOCK_BYTES) {
+	for (uint64_t into = 0; into < MIN(text->p_filesz, REBUILT_BYTES_MAX);
+	     into += BLOCK_BYTES) {
 		size_t size = MIN(text->p_filesz - into, BLOCK_BYTES);
 
 		if (zibs_read_at(loaded->memory, block, size, loaded->bias + text->p_vaddr + into))
@@ -254,9 +255,9 @@ static void search_segment(struct text_search *search, const struct held_binary 
 
 		if (zibs_read_at(binary->fd, block, size, offset))
 			return;
-		for (char *at = block; search->matches < MATCHES_MAX &&
-				       (at = memmem(at, block + size - at, search->needle,
-						    NEEDLE_BYTES));
+		for (char *at = block;
+		     search->matches < MATCHES_MAX &&
+		     (at = memmem(at, block + size - at, search->needle, NEEDLE_BYTES));
 		     at++)
 			weigh_match(search, binary, offset + (at - block), end);
 	}

@@ -17,16 +17,15 @@
 #define FILES_RATIO 4 /* of the limit on open files, the pins take no more than this part */
 #define SEEN_MAX 65536
 #define MEMFD_PREFIX "/memfd:"
-/* A process must still live when we hear of its mappings, and one new program brings others. */
-#define LIVELY_NS NSEC_PER_SEC
-#define LIVELY_INTERVAL_MS 20
-#define QUIET_INTERVAL_MS 100
+#define PARENTS 4096
+#define ANCESTORS_MAX 4
 
 struct pins {
 	GHashTable *seen; /* by identity: its descriptor plus one, or 0 if it is not held */
 	size_t count;
 	size_t limit;
-	uint64_t lively_until_ns;
+	/* Of recent children, by pid modulo the size. A stale one only leads to no file. */
+	uint32_t parents[PARENTS];
 	struct zibs_writer *writer;
 	bool telling; /* the writer's side-band is our own just now */
 	struct remaps *remaps;
@@ -100,7 +99,22 @@ static int open_memfd(uint32_t pid, const struct zibs_binary *binary)
 	return fd;
 }
 
-static int open_mapped(const struct zibs_sideband *map)
+/* A process may have ended already, while the shell that started it lives in the same container. */
+static int open_through_ancestors(const struct pins *pins, const struct zibs_sideband *map)
+{
+	uint32_t pid = map->pid;
+	int fd = -ENOENT;
+
+	for (int at = 0; fd < 0 && at < ANCESTORS_MAX && (pid = pins->parents[pid % PARENTS]);
+	     at++) {
+		g_autofree char *root = g_strdup_printf("/proc/%u/root", pid);
+
+		fd = open_build(root, map->map.binary.name, &map->map.binary);
+	}
+	return fd;
+}
+
+static int open_mapped(const struct pins *pins, const struct zibs_sideband *map)
 {
 	const struct zibs_binary *binary = &map->map.binary;
 	g_autofree char *root = g_strdup_printf("/proc/%u/root", map->pid);
@@ -115,9 +129,10 @@ static int open_mapped(const struct zibs_sideband *map)
 
 	for (size_t at = 0; fd < 0 && at < ARRAY_SIZE(places); at++)
 		fd = open_build(places[at][0], places[at][1], binary);
-	return fd < 0 && g_str_has_prefix(binary->name, MEMFD_PREFIX) ?
-		       open_memfd(map->pid, binary) :
-		       fd;
+	if (fd >= 0)
+		return fd;
+	return g_str_has_prefix(binary->name, MEMFD_PREFIX) ? open_memfd(map->pid, binary) :
+							      open_through_ancestors(pins, map);
 }
 
 /*
@@ -135,8 +150,7 @@ static int pin(struct pins *pins, const struct zibs_sideband *map, int given)
 		return GPOINTER_TO_INT(value) - 1;
 	if (pins->count == pins->limit || g_hash_table_size(pins->seen) == SEEN_MAX)
 		return -EMFILE;
-	pins->lively_until_ns = zibs_now_ns() + LIVELY_NS;
-	fd = given < 0 ? open_mapped(map) : fcntl(given, F_DUPFD_CLOEXEC, 0);
+	fd = given < 0 ? open_mapped(pins, map) : fcntl(given, F_DUPFD_CLOEXEC, 0);
 	/* The next process to map it may live longer. */
 	if (fd < 0)
 		return fd;
@@ -177,6 +191,8 @@ static int watch(const struct zibs_sideband *change, void *arg)
 	if (pins->telling)
 		return 0;
 	jit_watch_note(pins->runtimes, change);
+	if (change->kind == ZIBS_SIDEBAND_FORK && change->pid != change->fork.parent_pid)
+		pins->parents[change->pid % PARENTS] = change->fork.parent_pid;
 	if (change->kind != ZIBS_SIDEBAND_MAP || !change->map.executable)
 		return 0;
 	if (binary->name[0] == '/' && (fd = pin(pins, change, -1)) >= 0)
@@ -200,7 +216,6 @@ struct pins *pins_create(struct zibs_writer *writer, bool named)
 		.seen = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 					      (GDestroyNotify)g_bytes_unref, unpin),
 		.limit = MIN(PINS_MAX, files.rlim_cur / FILES_RATIO),
-		.lively_until_ns = zibs_now_ns() + LIVELY_NS,
 		.writer = writer,
 		.remaps = remaps_create(),
 		.copies = copies_create(take_copy, pins),
@@ -234,12 +249,6 @@ int pins_finish(struct pins *pins, struct zibs_error *err)
 	ret = zibs_writer_drain(pins->writer, err);
 	copies_step(pins->copies);
 	return ret;
-}
-
-int pins_interval_ms(const struct pins *pins, int longest_ms)
-{
-	return MIN(longest_ms,
-		   zibs_now_ns() < pins->lively_until_ns ? LIVELY_INTERVAL_MS : QUIET_INTERVAL_MS);
 }
 
 int pins_find(const struct pins *pins, const struct zibs_binary *binary)

@@ -9,6 +9,9 @@
 
 #include "file/writer.h"
 
+/* The longest wait between drains: a process must still live when we hear of its mappings. */
+#define PINS_INTERVAL_MS 20
+
 struct jit_history;
 struct pins;
 
@@ -23,9 +26,6 @@ void pins_destroy(struct pins *pins);
 void pins_step(struct pins *pins);
 /* The same after the last, for which it waits and drains once more. Return: as the drain. */
 int pins_finish(struct pins *pins, struct zibs_error *err);
-
-/* How long the next drain may wait, if mappings are to be heard of in time. */
-int pins_interval_ms(const struct pins *pins, int longest_ms);
 
 /* As a mapping of the open file would identify it. */
 struct zibs_binary binary_of_file(int fd, const char *name);

@@ -19,9 +19,9 @@
 void first(void), second(void);
 
 /* Their loops lie at different offsets, and each is filled up with bytes of its own. */
-#define FUNCTION(name, skip, filler)                                              \
-	".balign 64\n.globl " #name "\n.type " #name ", @function\n" #name ":\n"  \
-	"mov $20000000, %ecx\n.fill " #skip ", 1, 0x90\n"                         \
+#define FUNCTION(name, skip, filler)                                             \
+	".balign 64\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" \
+	"mov $20000000, %ecx\n.fill " #skip ", 1, 0x90\n"                        \
 	"1: dec %ecx\n jnz 1b\n ret\n.balign 64, " #filler "\n.size " #name ", 64\n"
 
 __asm__(".text\n" FUNCTION(first, 3, 0xa1) FUNCTION(second, 35, 0xa2));
