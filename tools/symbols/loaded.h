@@ -21,9 +21,9 @@ struct loaded {
 	Elf64_Phdr segments[LOADED_SEGMENTS_MAX];
 };
 
-#define for_each_segment(segment, loaded)                    \
-	for (const Elf64_Phdr *segment = (loaded)->segments; \
-	     segment < (loaded)->segments + (loaded)->header.e_phnum; segment++)
+#define for_each_segment(segment, loaded)                      \
+	for (const Elf64_Phdr *(segment) = (loaded)->segments; \
+	     (segment) < (loaded)->segments + (loaded)->header.e_phnum; (segment)++)
 
 static inline bool segment_is_text(const Elf64_Phdr *segment)
 {
