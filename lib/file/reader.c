@@ -296,6 +296,10 @@ uint64_t zibs_reader_event_total(const struct zibs_reader *reader, uint32_t even
 		return zibs_totals_all_causes(reader->totals[event].lost);
 	case ZIBS_TOTAL_FILTERED:
 		return reader->totals[event].filtered;
+	case ZIBS_TOTAL_GAPS:
+		return zibs_totals_all_causes(reader->totals[event].gaps);
+	case ZIBS_TOTAL_GAP_NS:
+		return zibs_totals_all_causes(reader->totals[event].gap_ns);
 	}
 	return ZIBS_UNKNOWN;
 }

@@ -258,6 +258,8 @@ enum zibs_total {
 	ZIBS_TOTAL_SAMPLES,
 	ZIBS_TOTAL_LOST,
 	ZIBS_TOTAL_FILTERED, /* other tasks' samples, and unwanted ones */
+	ZIBS_TOTAL_GAPS,     /* stretches in which a CPU did not sample */
+	ZIBS_TOTAL_GAP_NS,   /* their lengths, summed over CPUs and events */
 };
 
 /* @sample lives until the function returns. A non-zero return ends the read and is passed on. */
@@ -284,7 +286,7 @@ ZIBS_API bool zibs_sampler_total(const struct zibs_sampler *sampler, enum zibs_t
 
 struct zibs_bandwidth;
 
-#define ZIBS_ALL (-1) /* in place of a socket or a channel */
+#define ZIBS_ALL (-1) /* in place of a socket, a channel or a CPU */
 
 /* Starts counting the whole machine's memory and L3 traffic. The timer is no source for this. */
 ZIBS_API int zibs_bandwidth_start(enum zibs_source source, struct zibs_bandwidth **ret,
@@ -324,6 +326,69 @@ ZIBS_API bool zibs_reader_total(const struct zibs_reader *reader, enum zibs_tota
 				uint64_t *value);
 /* False if the file was cut short or is damaged; what is sound can still be read. */
 ZIBS_API bool zibs_reader_complete(const struct zibs_reader *reader);
+
+/* A stretch in which an event took no samples. Its strings live as long as the reader. */
+struct zibs_gap_info {
+	size_t size;	   /* for the caller to set; members that this library lacks become zero */
+	const char *event; /* as from zibs_sample_event() */
+	const char *cause; /* such as "throttle"; NULL for one that this library does not know */
+	uint64_t start_ns; /* on the clock of ZIBS_FIELD_TIME */
+	uint64_t end_ns;
+	int64_t cpu; /* ZIBS_ALL if the source does not tell */
+};
+
+/*
+ * The gaps, in order of start. If there were very many the list lacks some, which
+ * ZIBS_TOTAL_GAPS and ZIBS_TOTAL_GAP_NS still count. Return: false past the last.
+ */
+ZIBS_API bool zibs_reader_gap(const struct zibs_reader *reader, size_t index,
+			      struct zibs_gap_info *gap);
+
+/* ---- Binaries, functions and tasks ---- */
+
+struct zibs_binary;
+struct zibs_resolver;
+
+/* Each distinct thing that was mapped. It lives as long as @reader. Return: NULL past the last. */
+ZIBS_API const struct zibs_binary *zibs_reader_binary(const struct zibs_reader *reader,
+						      size_t index);
+/* A path as the process saw it, or a name in brackets such as "[kernel]", "[ext4]" or "[anon]". */
+ZIBS_API const char *zibs_binary_name(const struct zibs_binary *binary);
+/* Return: how many bytes @id points to; 0 if the recording has no build id for it. */
+ZIBS_API size_t zibs_binary_build_id(const struct zibs_binary *binary, const uint8_t **id);
+/* Whether it is the kernel or one of its modules. */
+ZIBS_API bool zibs_binary_is_kernel(const struct zibs_binary *binary);
+
+/*
+ * A resolver answers for the samples of @reader, which must outlive it. It uses only the recording,
+ * and opens no binary. Its strings live as long as it does.
+ */
+ZIBS_API int zibs_resolver_create(const struct zibs_reader *reader, struct zibs_resolver **ret,
+				  struct zibs_error *err);
+ZIBS_API void zibs_resolver_destroy(struct zibs_resolver *resolver);
+/*
+ * What the sample's task had mapped at @address when the sample was taken. @address may be the
+ * sample's ip or one of its frames; of a return address, subtract 1 to land in the call.
+ * @offset, which may be NULL, receives the offset in the binary's file; for the kernel and its
+ * modules, the distance from their start.
+ *
+ * Return: NULL if the recording does not tell.
+ */
+ZIBS_API const struct zibs_binary *zibs_resolver_binary(struct zibs_resolver *resolver,
+							const struct zibs_sample *sample,
+							uint64_t address, uint64_t *offset);
+/*
+ * The function at @address, by the name that `zibs record` stored, which is not demangled.
+ * @offset, which may be NULL, receives the distance from the function's start.
+ *
+ * Return: NULL if no name is stored, as in a perf.data and for code from a JIT compiler.
+ */
+ZIBS_API const char *zibs_resolver_symbol(struct zibs_resolver *resolver,
+					  const struct zibs_sample *sample, uint64_t address,
+					  uint64_t *offset);
+/* The name of the sample's thread at that time, or NULL. */
+ZIBS_API const char *zibs_resolver_comm(struct zibs_resolver *resolver,
+					const struct zibs_sample *sample);
 
 #undef ZIBS_API
 

@@ -356,6 +356,10 @@ bool zibs_sampler_total(const struct zibs_sampler *sampler, enum zibs_total tota
 		found = zibs_totals_all_causes(sum.lost);
 	else if (total == ZIBS_TOTAL_FILTERED)
 		found = sum.filtered;
+	else if (total == ZIBS_TOTAL_GAPS)
+		found = zibs_totals_all_causes(sum.gaps);
+	else if (total == ZIBS_TOTAL_GAP_NS)
+		found = zibs_totals_all_causes(sum.gap_ns);
 	if (found != ZIBS_UNKNOWN)
 		*value = found;
 	return found != ZIBS_UNKNOWN;

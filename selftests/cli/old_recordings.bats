@@ -32,6 +32,19 @@ version_1=$BATS_TEST_DIRNAME/recordings/version-1.bin
 		jq -en 'input | .rows[1] | [.samples, .dso, .symbol] == [22, "[kernel]", "clear_page_rep"]'
 }
 
+@test "version 1: the library's example finds the functions that the report finds" {
+	"$(dirname "$(command -v zibs)")/examples/hot_functions" "$version_1" >table 2>caveats
+	grep -qx 'samples lost: 1' caveats
+	[ "$(wc -l <table)" = 21 ]
+	zibs report --json --symfs . "$version_1" -e ibs_op >op.json
+	zibs report --json --symfs . "$version_1" -e ibs_fetch >fetch.json
+	while read -r samples event symbol binary; do
+		jq -en --argjson samples "$samples" --arg symbol "$symbol" --arg dso "${binary##*/}" \
+			'any(input.rows[]; [.samples, .symbol // "[unknown]", .dso // "[unknown]"] == [$samples, $symbol, $dso])' \
+			"${event#ibs_}.json"
+	done < <(tail -n +2 table)
+}
+
 # Made to order: lists of frames in one event, and in the other, copies with frame pointers.
 @test "version 1: call stacks" {
 	printf '%s 100 %s\n' 1000 compute 3000 load 5000 main >perf-100.map

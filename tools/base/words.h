@@ -3,17 +3,7 @@
 #ifndef ZIBS_WORDS_H
 #define ZIBS_WORDS_H
 
-#include "recording.h"
-
-struct cause {
-	const char *key; /* in JSON */
-	const char *words;
-};
-
-/* By enum zibs_loss_cause and enum zibs_gap_cause; a slot that this zibs does not know has NULLs.
- */
-extern const struct cause loss_causes[ZIBS_CAUSE_SLOTS];
-extern const struct cause gap_causes[ZIBS_CAUSE_SLOTS];
+#include "causes.h"
 
 /* By enum zibs_source, as --source takes them. */
 extern const char *const source_names[ZIBS_SOURCE_TIMER + 1];

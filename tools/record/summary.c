@@ -69,8 +69,8 @@ static void warn_of_gaps(const struct zibs_unit_totals *totals, enum zibs_gap_ca
 	g_autofree char *length = duration_words(totals->gap_ns[cause]);
 
 	if (totals->gaps[cause])
-		warning("not sampling for %s of CPU time (%s); %s", length, gap_causes[cause].words,
-			remedy);
+		warning("not sampling for %s of CPU time (%s); %s", length,
+			zibs_gap_causes[cause].words, remedy);
 }
 
 void summary_print_warnings(const struct zibs_sampler *sampler)

@@ -199,7 +199,7 @@ static void encode_hits(const struct gathering *gathering, struct zibs_buffer *n
 	for (uint32_t at = 0; at < symbolizer->summary->binary_count; at++) {
 		GHashTable *offsets = gathering->hits[at].offsets;
 
-		if (!offsets || encoded + 2 > NAMES_BINARIES_MAX ||
+		if (!offsets || encoded + 2 > ZIBS_NAMES_MAX_ENTRIES ||
 		    !symbolizer_table(symbolizer, at))
 			continue;
 		encoded += encode_binary(symbolizer, at, offsets, names);

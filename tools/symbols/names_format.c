@@ -2,26 +2,11 @@
 #include "symbols/jit_history.h"
 #include "symbols/names_format.h"
 
-/* After a binary's identity. Readers that do not know it take the entry for another binary's. */
-#define UNNAMED_MARK 1
-
-/* Not its index: damage elsewhere in the file would shift that, and give it another's names. */
-static void put_identity(struct zibs_buffer *buffer, const struct zibs_binary *binary, bool unnamed)
-{
-	zibs_put_sized(buffer, binary->name, strlen(binary->name));
-	zibs_put_sized(buffer, binary->build_id, binary->build_id_size);
-	zibs_put_varint(buffer, binary->inode);
-	zibs_put_varint(buffer, binary->file_size);
-	zibs_put_varint(buffer, binary->mtime_ns);
-	if (unnamed)
-		zibs_put_varint(buffer, UNNAMED_MARK);
-}
-
 static GBytes *key_of(const struct zibs_binary *binary, bool unnamed)
 {
 	struct zibs_buffer identity = {};
 
-	put_identity(&identity, binary, unnamed);
+	zibs_names_put_identity(&identity, binary, unnamed);
 	return g_bytes_new_with_free_func(identity.data, identity.size, free, identity.data);
 }
 
@@ -49,7 +34,7 @@ static void encode(struct zibs_buffer *names, const struct zibs_binary *binary, 
 	size_t record = names->size;
 	uint64_t start = 0;
 
-	put_identity(names, binary, unnamed);
+	zibs_names_put_identity(names, binary, unnamed);
 	zibs_put_size_at(names, record);
 	zibs_put_varint(names, count);
 	for (size_t at = 0; at < count; at++) {
@@ -97,26 +82,14 @@ GBytes *names_find_history(const void *data, size_t size)
 	return NULL;
 }
 
-static struct symtab *take_functions(struct zibs_bytes *record)
+static struct symtab *take_functions(struct zibs_names_entry *entry)
 {
-	uint64_t count = zibs_take_varint(record);
 	struct symtab *table = symtab_create();
-	struct symbol symbol = {};
 
-	for (uint64_t at = 0; at < count && !record->bad; at++) {
-		uint64_t step = zibs_take_varint(record);
-		struct zibs_bytes name;
+	while (zibs_names_next_function(entry)) {
+		struct symbol symbol = { .start = entry->start, .size = entry->size };
 
-		symbol.size = zibs_take_varint(record);
-		name = zibs_take_sized(record);
-		symbol.start += step;
-		if ((at && !step) || symbol.start < step ||
-		    symbol.start + symbol.size <= symbol.start || !name.left ||
-		    memchr(name.at, '\0', name.left)) {
-			record->bad = true;
-			break;
-		}
-		symbol.name = symtab_keep(table, (const char *)name.at, name.left);
+		symbol.name = symtab_keep(table, (const char *)entry->name.at, entry->name.left);
 		symtab_add(table, &symbol);
 	}
 	symtab_sort(table);
@@ -131,14 +104,13 @@ GHashTable *names_decode(const void *data, size_t size)
 	struct zibs_bytes names = zibs_bytes_of(data, size);
 
 	while (names.left) {
-		struct zibs_bytes record = zibs_take_sized(&names);
-		struct zibs_bytes identity = zibs_take_sized(&record);
+		struct zibs_names_entry entry = zibs_names_take_entry(&names);
 
-		if (g_hash_table_size(index) == NAMES_BINARIES_MAX)
+		if (g_hash_table_size(index) == ZIBS_NAMES_MAX_ENTRIES)
 			return NULL;
-		g_hash_table_replace(index, g_bytes_new(identity.at, identity.left),
-				     take_functions(&record));
-		if (record.bad)
+		g_hash_table_replace(index, g_bytes_new(entry.identity.at, entry.identity.left),
+				     take_functions(&entry));
+		if (entry.rest.bad)
 			return NULL;
 	}
 	return g_steal_pointer(&index);

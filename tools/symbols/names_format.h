@@ -5,12 +5,10 @@
 
 #include <glib.h>
 
-#include "bytes.h"
+#include "file/names.h"
 #include "symbols/symtab.h"
 
 struct jit_history;
-
-#define NAMES_BINARIES_MAX 65536
 
 /* What tells one build of a binary from another, as bytes; for g_bytes_unref(). */
 GBytes *binary_identity(const struct zibs_binary *binary);

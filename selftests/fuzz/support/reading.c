@@ -13,6 +13,7 @@
 
 struct tally {
 	const struct zibs_summary *summary;
+	struct zibs_resolver *resolver; /* NULL if the names are malformed */
 	uint64_t count;
 	uint64_t time_ns;
 };
@@ -28,6 +29,12 @@ static int look_at(struct zibs_cursor *cursor, const struct zibs_sample *sample,
 	g_assert(!comm || strlen(comm) < 16);
 	if (zibs_cursor_locate(cursor, sample, sample->ip, &location))
 		g_assert(location.binary < tally->summary->binary_count);
+	if (tally->resolver) {
+		const char *symbol =
+			zibs_resolver_symbol(tally->resolver, sample, sample->ip, NULL);
+
+		g_assert(!symbol || *symbol);
+	}
 	for (enum zibs_field field = 0; tally->count < 8 && zibs_field_info(field); field++)
 		zibs_sample_get(sample, field, &value);
 	tally->time_ns = sample->time_ns;
@@ -38,12 +45,16 @@ static void read_samples(struct zibs_reader *reader)
 {
 	struct zibs_perf_export_opts opts = { .last_ns = UINT64_MAX };
 	struct tally tally = { .summary = zibs_reader_summary(reader) };
+	struct zibs_gap_info gap = { .size = sizeof(gap) };
 	struct zibs_cursor *cursor;
 	uint64_t total = 0;
 	int sink;
 
 	g_assert(tally.summary->complete == !*tally.summary->damage.cause);
 	g_assert(!zibs_cursor_create(reader, &cursor));
+	zibs_resolver_create(reader, &tally.resolver, NULL);
+	for (size_t i = 0; zibs_reader_gap(reader, i, &gap); i++)
+		g_assert(gap.event);
 	zibs_reader_total(reader, ZIBS_TOTAL_SAMPLES, &total);
 	if (!zibs_cursor_read_ordered(cursor, look_at, &tally, NULL)) {
 		g_assert(tally.count == total);
@@ -51,6 +62,7 @@ static void read_samples(struct zibs_reader *reader)
 		g_assert(!zibs_perf_export(reader, &opts, sink, NULL));
 		close(sink);
 	}
+	zibs_resolver_destroy(tally.resolver);
 	zibs_cursor_destroy(cursor);
 }
 

@@ -6,7 +6,7 @@
 #include "util.h"
 #include "views/info/print.h"
 
-void json_put_causes(struct json_object *object, const char *key, const struct cause *causes,
+void json_put_causes(struct json_object *object, const char *key, const struct zibs_cause *causes,
 		     const uint64_t *totals)
 {
 	struct json_object *by_cause = json_object_new_object();
@@ -112,9 +112,9 @@ static struct json_object *with_causes(struct table *row, const struct zibs_unit
 {
 	struct json_object *object = table_row_to_json(row, 0);
 
-	json_put_causes(object, "lost_by", loss_causes, (const uint64_t *)totals->lost);
-	json_put_causes(object, "gaps", gap_causes, (const uint64_t *)totals->gaps);
-	json_put_causes(object, "gap_ns", gap_causes, (const uint64_t *)totals->gap_ns);
+	json_put_causes(object, "lost_by", zibs_loss_causes, (const uint64_t *)totals->lost);
+	json_put_causes(object, "gaps", zibs_gap_causes, (const uint64_t *)totals->gaps);
+	json_put_causes(object, "gap_ns", zibs_gap_causes, (const uint64_t *)totals->gap_ns);
 	table_free(row);
 	return object;
 }
@@ -160,7 +160,7 @@ static void add_gaps(struct json_object *array, const struct input *input)
 		json_put(item, "event", cell_text(input->recording->events[gap->event].name));
 		json_put(item, "cpu",
 			 gap->cpu == ZIBS_ANY_CPU ? cell_null() : cell_number(gap->cpu));
-		json_put(item, "cause", cell_text(gap_causes[gap->cause].key));
+		json_put(item, "cause", cell_text(zibs_gap_causes[gap->cause].key));
 		json_put(item, "start_ns", cell_number(gap->start_ns));
 		json_put(item, "end_ns", cell_number(gap->end_ns));
 		json_object_array_add(array, item);
@@ -201,9 +201,9 @@ static void print_json(const struct input *input)
 static void put_losses(struct table *row, const struct zibs_unit_totals *totals)
 {
 	for (size_t i = 0; i < ZIBS_CAUSE_SLOTS; i++) {
-		g_autofree char *name = g_strconcat("lost_", loss_causes[i].key, NULL);
+		g_autofree char *name = g_strconcat("lost_", zibs_loss_causes[i].key, NULL);
 
-		if (loss_causes[i].key)
+		if (zibs_loss_causes[i].key)
 			table_put(row, name, cell_total(totals->lost[i]));
 	}
 }

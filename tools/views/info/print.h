@@ -12,7 +12,7 @@ void info_print(const struct input *input, enum format format, bool verbose);
 void info_print_text(const struct input *input, bool verbose);
 
 /* Adds an object with a member for each cause, as every JSON has its losses and gaps. */
-void json_put_causes(struct json_object *object, const char *key, const struct cause *causes,
+void json_put_causes(struct json_object *object, const char *key, const struct zibs_cause *causes,
 		     const uint64_t *totals);
 
 /* These return text for g_free(), or NULL where the recording does not tell. */

@@ -112,7 +112,7 @@ static void print_total(const char *label, uint64_t total, enum style style_if_s
 		print_line(label, total ? style_if_some : STYLE_PLAIN, "%" PRIu64, total);
 }
 
-static const char *cause_words(const struct cause *cause)
+static const char *cause_words(const struct zibs_cause *cause)
 {
 	return cause->words ?: "a cause that a newer zibs knows";
 }
@@ -125,14 +125,14 @@ static void print_totals(uint64_t samples, const struct zibs_unit_totals *totals
 	for (size_t i = 0; i < ZIBS_CAUSE_SLOTS; i++)
 		if (some(totals->lost[i]))
 			print_line("", STYLE_PLAIN, "%llu: %s", totals->lost[i],
-				   cause_words(&loss_causes[i]));
+				   cause_words(&zibs_loss_causes[i]));
 	print_total("  gaps", zibs_totals_all_causes(totals->gaps), STYLE_WARM);
 	for (size_t i = 0; i < ZIBS_CAUSE_SLOTS; i++) {
 		g_autofree char *length = duration_words(totals->gap_ns[i]);
 
 		if (some(totals->gaps[i]))
 			print_line("", STYLE_PLAIN, "%llu: %s, for %s", totals->gaps[i],
-				   cause_words(&gap_causes[i]),
+				   cause_words(&zibs_gap_causes[i]),
 				   some(totals->gap_ns[i]) ? length : "an unknown time");
 	}
 	if (some(totals->nmi_ns)) {
@@ -211,7 +211,7 @@ static void print_gaps(const struct input *input, bool verbose)
 		g_autofree char *length = duration_words(gap->end_ns - gap->start_ns);
 
 		add_place(table, input, gap->event, gap->cpu);
-		table_add(table, cell_text(cause_words(&gap_causes[gap->cause])));
+		table_add(table, cell_text(cause_words(&zibs_gap_causes[gap->cause])));
 		table_add(table,
 			  cell_time(gap->start_ns - MIN(gap->start_ns, summary->run.start_ns)));
 		table_add(table, cell_text(length));

@@ -91,7 +91,7 @@ static struct json_object *gap_words(uint32_t causes)
 	for (size_t cause = 0; cause < ZIBS_CAUSE_SLOTS; cause++)
 		if (causes >> cause & 1)
 			g_string_append_printf(words, "%s%s", words->len ? ", " : "",
-					       gap_causes[cause].words ?: "other");
+					       zibs_gap_causes[cause].words ?: "other");
 	return page_text(causes ? words->str : NULL);
 }
 

@@ -169,9 +169,9 @@ static struct json_object *event_to_json(const struct profile *profile,
 	json_put(object, "samples", cell_number(coverage->samples));
 	json_put(object, "lost", cell_total(coverage->lost));
 	json_put(object, "filtered", cell_total(coverage->filtered));
-	json_put_causes(object, "lost_by", loss_causes, coverage->lost_by);
-	json_put_causes(object, "gaps", gap_causes, coverage->gaps);
-	json_put_causes(object, "gap_ns", gap_causes, coverage->gap_ns);
+	json_put_causes(object, "lost_by", zibs_loss_causes, coverage->lost_by);
+	json_put_causes(object, "gaps", zibs_gap_causes, coverage->gaps);
+	json_put_causes(object, "gap_ns", zibs_gap_causes, coverage->gap_ns);
 	json_object_object_add(object, "notes", notes_to_json(notes));
 	return object;
 }

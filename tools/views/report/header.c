@@ -101,7 +101,7 @@ static enum style describe_samples(GString *line, const struct event_profile *ev
 	else
 		g_string_append_printf(line, "%" PRIu64 " lost", coverage->lost);
 	for (size_t cause = 0; cause < ZIBS_CAUSE_SLOTS; cause++) {
-		const char *words = loss_causes[cause].words;
+		const char *words = zibs_loss_causes[cause].words;
 
 		if (!is_some(coverage->lost_by[cause]))
 			continue;
@@ -122,7 +122,7 @@ static enum style describe_gaps(GString *line, const struct event_profile *event
 
 	for (size_t cause = 0; cause < ZIBS_CAUSE_SLOTS; cause++) {
 		g_autofree char *length = duration_words(coverage->gap_ns[cause]);
-		const char *words = gap_causes[cause].words;
+		const char *words = zibs_gap_causes[cause].words;
 		uint64_t count = coverage->gaps[cause];
 
 		if (!is_some(count))
