@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "count/sensor_route.h"
@@ -10,6 +11,8 @@
 /* Linux itself misses a wrap of an energy counter that is left alone for some minutes. */
 #define LONGEST_PERIOD_NS (10 * NSEC_PER_SEC)
 #define MOST_WATTS 2000
+/* Behind perf's 64 bits is a Zen's counter of 32, which at that power wraps in 33 s. */
+#define PERF_WRAP_NS (32 * NSEC_PER_SEC)
 /* A reading that took longer was interrupted, and its time is in doubt. */
 #define PROMPT_NS (NSEC_PER_MSEC / 2)
 #define READ_TRIES 3
@@ -74,6 +77,14 @@ static bool was_reset(const struct zibs_sensors *sensors, const struct zibs_sens
 	return false;
 }
 
+/* As when zibs was stopped. */
+static bool may_have_wrapped(const struct zibs_sensors *sensors, const struct zibs_sensor *sensor,
+			     uint64_t now_ns)
+{
+	return sensors->kind <= ZIBS_SENSOR_CORE_ENERGY && sensor->time_ns &&
+	       now_ns - sensor->time_ns >= sensors->wrap_ns;
+}
+
 static void take_reading(const struct zibs_sensors *sensors, struct zibs_sensor *sensor)
 {
 	uint64_t raw[ZIBS_SENSOR_VALUES] = { 0 };
@@ -87,10 +98,11 @@ static void take_reading(const struct zibs_sensors *sensors, struct zibs_sensor 
 	} while (!sensors->gauge && after_ns - before_ns > PROMPT_NS && ++tries < READ_TRIES);
 	if (!sensor->valid)
 		return;
-	if (was_reset(sensors, sensor, raw, after_ns)) {
+	if (was_reset(sensors, sensor, raw, after_ns) ||
+	    may_have_wrapped(sensors, sensor, after_ns)) {
 		memcpy(sensor->raw, raw, sizeof(raw));
-		sensor->valid = false;
-		return;
+		sensor->first_ns += before_ns - sensor->time_ns;
+		sensor->breaks++;
 	}
 	for (int i = 0; i < ZIBS_SENSOR_VALUES; i++) {
 		uint64_t step =
@@ -139,6 +151,7 @@ static int try_route(struct zibs_sensors *sensors, const struct zibs_sensor_rout
 	if (ret || !sensors->count)
 		return ret ?: -ENOENT;
 	half_wrap_ns = (double)sensors->range * sensors->scale / 2 / MOST_WATTS * NSEC_PER_SEC;
+	sensors->wrap_ns = sensors->range ? (uint64_t)MIN(2 * half_wrap_ns, 1e18) : PERF_WRAP_NS;
 	if (sensors->range && half_wrap_ns < LONGEST_PERIOD_NS)
 		sensors->period_ns = (uint64_t)half_wrap_ns;
 	zibs_sensors_read(sensors);

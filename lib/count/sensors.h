@@ -36,9 +36,12 @@ struct zibs_sensor {
 	/* Of the last reading; the rest is left as it was if that failed. */
 	bool valid;
 	uint64_t time_ns;
-	uint64_t first_ns; /* of the first good one */
+	uint64_t first_ns; /* of the first good one, plus the stretches that were skipped */
 	/* Counted since the opening, wraps included; or a gauge's present value. */
 	int64_t values[ZIBS_SENSOR_VALUES];
+	/* How often the count had to skip a stretch, in which the counter was reset or may have
+	 * wrapped. */
+	uint32_t breaks;
 
 	uint64_t raw[ZIBS_SENSOR_VALUES];
 	int fds[ZIBS_SENSOR_VALUES];
@@ -59,6 +62,7 @@ struct zibs_sensors {
 	double scale;	    /* from a value to joules, MHz or degrees Celsius */
 	uint64_t range;	    /* at which a counter wraps; 0 for 2^64 */
 	uint64_t period_ns; /* read them at least this often, or a wrap may be missed */
+	uint64_t wrap_ns;   /* a pause in which an energy counter may go all the way round */
 	struct zibs_sensor *items;
 	size_t count, capacity;
 };
@@ -68,11 +72,5 @@ int zibs_sensors_open(struct zibs_sensors *sensors, enum zibs_sensor_kind kind,
 		      const struct zibs_sensors_config *config, struct zibs_error *err);
 void zibs_sensors_read(struct zibs_sensors *sensors);
 void zibs_sensors_close(struct zibs_sensors *sensors);
-
-/* Joules from the opening to the last reading, or what a gauge then showed. */
-static inline double zibs_sensor_value(const struct zibs_sensors *sensors, size_t index)
-{
-	return (double)sensors->items[index].values[0] * sensors->scale;
-}
 
 #endif

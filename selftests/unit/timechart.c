@@ -141,6 +141,41 @@ static void a_counter_that_restarts_has_not_wrapped(void **state)
 	put(ZONE, 2, "energy_uj", "3000000");
 	step();
 	assert_float_equal(series_at(MEASURE_PACKAGE_POWER, 0)->sum, 2, 1e-6);
+	assert_true(isnan(series_joules(series_at(MEASURE_PACKAGE_POWER, 0))));
+}
+
+static void a_restart_between_two_polls_spoils_the_interval(void **state)
+{
+	put_zones();
+	put(ZONE, 2, "energy_uj", "9000000");
+	start();
+	put(ZONE, 2, "energy_uj", "1000000");
+	timechart_poll(&chart);
+	put(ZONE, 2, "energy_uj", "3000000");
+	step();
+	assert_true(isnan(series_at(MEASURE_PACKAGE_POWER, 0)->value));
+}
+
+static void a_pause_that_can_hide_a_wrap_is_not_measured(void **state)
+{
+	struct zibs_sensors *sensors = &chart.sensors[ZIBS_SENSOR_PACKAGE_ENERGY];
+	const struct series *series;
+
+	put_zones();
+	start();
+	series = series_at(MEASURE_PACKAGE_POWER, 0);
+	/* 65 kJ at two kilowatts. */
+	assert_int_equal(sensors->wrap_ns / NSEC_PER_SEC, 32);
+	sensors->wrap_ns = 1;
+	put(ZONE, 2, "energy_uj", "2000000");
+	step();
+	assert_true(isnan(series->value));
+	sensors->wrap_ns = UINT64_MAX;
+	put(ZONE, 2, "energy_uj", "7000000");
+	step();
+	assert_float_equal(series->sum, 5, 1e-6);
+	assert_float_equal(series_mean(series), series->value, 1e-6);
+	assert_true(isnan(series_joules(series)));
 }
 
 static void msr_unit_is_read_and_polls_catch_every_wrap(void **state)
@@ -150,6 +185,7 @@ static void msr_unit_is_read_and_polls_catch_every_wrap(void **state)
 	start();
 	/* 4,096 J to a wrap, and half of that at two kilowatts. */
 	assert_int_equal(timechart_poll_ns(&chart) / NSEC_PER_MSEC, 1024);
+	chart.sensors[ZIBS_SENSOR_PACKAGE_ENERGY].wrap_ns = UINT64_MAX;
 	for (uint32_t i = 1; i <= 5; i++) {
 		put_msrs(0, 20, 0xf0000000 + i * 0x70000000);
 		timechart_poll(&chart);
@@ -268,6 +304,8 @@ int main(void)
 		TEST(says_why_each_is_missing),
 		TEST(powercap_wraps_at_its_range),
 		TEST(a_counter_that_restarts_has_not_wrapped),
+		TEST(a_restart_between_two_polls_spoils_the_interval),
+		TEST(a_pause_that_can_hide_a_wrap_is_not_measured),
 		TEST(msr_unit_is_read_and_polls_catch_every_wrap),
 		TEST(a_counter_that_stands_still_is_not_zero_watts),
 		TEST(a_failed_reading_leaves_a_gap_and_loses_no_energy),

@@ -22,7 +22,7 @@ void stat_energy_open(struct stat_energy *energy, const struct stat_plan *plan,
 		energy->lack = stat_error_words(&err);
 	zibs_topology_release(&topology);
 	for (int since = 0; since < STAT_SINCES; since++)
-		energy->marks[since] = g_new0(double, energy->sensors.count);
+		energy->marks[since] = g_new0(struct zibs_sensor, energy->sensors.count);
 }
 
 void stat_energy_release(struct stat_energy *energy)
@@ -35,7 +35,7 @@ void stat_energy_release(struct stat_energy *energy)
 void stat_energy_mark(struct stat_energy *energy, enum stat_since since)
 {
 	for (size_t i = 0; i < energy->sensors.count; i++)
-		energy->marks[since][i] = zibs_sensor_value(&energy->sensors, i);
+		energy->marks[since][i] = energy->sensors.items[i];
 }
 
 /* A socket's counter is read on one of its cores, and is not that core's. */
@@ -60,16 +60,23 @@ void stat_energy_add(const struct stat_energy *energy, enum stat_since since,
 	count = &part->counts[energy->group->first_slot];
 	count->reason = energy->lack;
 	for (size_t i = 0; i < energy->sensors.count; i++) {
+		const struct zibs_sensor *now = &energy->sensors.items[i];
+		const struct zibs_sensor *mark = &energy->marks[since][i];
+
 		if (!belongs(&energy->sensors, i, &part->place))
 			continue;
 		stat_count_add(count,
-			       zibs_sensor_value(&energy->sensors, i) - energy->marks[since][i], 1,
-			       1);
-		if (!energy->sensors.items[i].valid)
+			       (double)(now->values[0] - mark->values[0]) * energy->sensors.scale,
+			       1, 1);
+		if (now->breaks != mark->breaks)
+			count->reason =
+				"an energy counter was reset, as by a suspend, or may have wrapped while zibs was stopped";
+		if (!now->valid)
 			count->reason =
 				"an energy counter could not be read; its CPU may have gone offline";
 	}
-	if (count->present && !count->value && part->place.scope == STAT_SCOPE_TOTAL)
+	if (count->present && !count->reason && !count->value &&
+	    part->place.scope == STAT_SCOPE_TOTAL)
 		count->reason =
 			"the energy counters did not move: the time was too short, or a hypervisor fakes them";
 }

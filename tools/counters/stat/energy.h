@@ -11,7 +11,7 @@ struct stat_energy {
 	const struct stat_group *group; /* NULL if the plan does not need it */
 	const char *lack;
 	struct zibs_sensors sensors;
-	double *marks[STAT_SINCES]; /* joules, by sensor */
+	struct zibs_sensor *marks[STAT_SINCES]; /* the sensors, as they were then */
 };
 
 void stat_energy_open(struct stat_energy *energy, const struct stat_plan *plan,

@@ -46,8 +46,7 @@ static struct json_object *series_to_json(enum measure measure, const struct ser
 	json_put(object, "min", cell_real(series->least));
 	json_put(object, "max", cell_real(series->most));
 	if (measure <= MEASURE_CORE_POWER)
-		json_put(object, "joules",
-			 series->weight > 0 ? cell_real(series->sum) : cell_null());
+		json_put(object, "joules", cell_real(series_joules(series)));
 	return object;
 }
 

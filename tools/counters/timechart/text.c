@@ -69,7 +69,7 @@ static void add_figures(struct table *table, enum measure measure, const struct 
 	table_add(table, figure(measure, series->least));
 	table_add(table, figure(measure, series->most));
 	if (is_power(measure))
-		table_add(table, series->weight > 0 ? cell_real(series->sum) : cell_null());
+		table_add(table, cell_real(series_joules(series)));
 }
 
 /* The measures from @first to @last have series for the same things, if they have any. */

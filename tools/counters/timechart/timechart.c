@@ -152,7 +152,7 @@ static struct share share_of(enum measure measure, const struct zibs_sensors *se
 	double seconds = (double)(now->time_ns - before->time_ns) / NSEC_PER_SEC;
 	double steps[ZIBS_SENSOR_VALUES], tsc_mhz;
 
-	if (!now->valid || !before->time_ns)
+	if (!now->valid || !before->time_ns || now->breaks != before->breaks)
 		return (struct share){ 0 };
 	if (sensors->gauge)
 		return (struct share){ (double)now->values[0] * sensors->scale * seconds, seconds };
@@ -183,6 +183,8 @@ static void advance(const struct timechart *chart, enum measure measure, struct 
 		struct share share = share_of(measure, sensors, &sensors->items[index],
 					      &chart->before[kinds[measure]][index]);
 
+		series->broken |=
+			sensors->items[index].breaks != chart->before[kinds[measure]][index].breaks;
 		total.sum += share.sum;
 		total.weight += share.weight;
 	}

@@ -4,6 +4,7 @@
 #define ZIBS_TIMECHART_H
 
 #include <glib.h>
+#include <math.h>
 
 #include "count/sensors.h"
 #include "util.h"
@@ -37,6 +38,7 @@ struct series {
 	double value; /* in the last interval */
 	double least, most;
 	double sum, weight; /* for power, joules and seconds */
+	bool broken;	    /* a stretch is missing from those */
 	GArray *history;    /* of float, a value for each interval */
 };
 
@@ -81,6 +83,12 @@ void timechart_finish(struct timechart *chart);
 static inline double series_mean(const struct series *series)
 {
 	return series->sum / series->weight;
+}
+
+/* Of a series of power; NaN unless it covers the whole run. */
+static inline double series_joules(const struct series *series)
+{
+	return series->weight > 0 && !series->broken ? series->sum : NAN;
 }
 
 /* The cause and the remedy of a group without series, for g_free(). */
