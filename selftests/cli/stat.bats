@@ -91,6 +91,13 @@ needs_root() {
 	json_holds '(.events.page_faults.reason | test("set-ID")) and .metrics.seconds.value > 0' -- ./id
 	install -o 65534 -m 4755 "$(command -v dd)" dd
 	json_holds '.notes | any(test("set-ID"))' -- sh -c './dd if=/dev/zero of=/dev/null bs=1 count=300k; :'
+	# Also where it does a fifth of the work, and in each way of splitting the counts.
+	for split in -r2 --per-core --per-thread '-I 1h'; do
+		# shellcheck disable=SC2086 # an option and its value
+		json_holds '[.. | strings | select(test("counts miss"))] | length == 1' $split -- sh -c '
+			./dd if=/dev/zero of=/dev/null bs=1M count=1k
+			dd if=/dev/zero of=/dev/null bs=1M count=4k'
+	done
 	chmod u-s dd
 	json_holds '.notes | any(test("set-ID")) | not' -- sh -c './dd if=/dev/zero of=/dev/null bs=1 count=300k; :'
 }

@@ -13,7 +13,7 @@
 #define GOOD_COVERAGE 0.99
 /* A command also uses time before its exec, and each process after its counters have ended. */
 #define UNCOUNTED_NS_MAX (10 * NSEC_PER_MSEC)
-#define UNCOUNTED_SHARE_MAX 0.25
+#define SHORTFALL "The counts miss "
 
 #define for_each_energy(energy, collector)                          \
 	for (struct stat_energy * (energy) = (collector)->energies; \
@@ -173,13 +173,29 @@ static GPtrArray *add_instances(const struct stat_instances *instances, enum sta
 	return parts;
 }
 
-static bool missed_much(const struct stat_instances *instances, const double clocks[STAT_CLOCKS])
+static gboolean has_prefix(const void *text, const void *prefix)
+{
+	return g_str_has_prefix(text, prefix);
+}
+
+/* The kernel's own account of the command's CPU time shows what its counters were not there for. */
+static void remark_on_shortfall(const struct stat_instances *instances,
+				const double clocks[STAT_CLOCKS], struct stat_result *result)
 {
 	double used_ns = clocks[STAT_CLOCK_USER] + clocks[STAT_CLOCK_SYSTEM];
+	double missed_ns = used_ns - stat_instances_task_ns(instances);
 
-	return !instances->plan->catalog->caps->no_usage &&
-	       used_ns - stat_instances_task_ns(instances) >
-		       fmax(UNCOUNTED_NS_MAX, UNCOUNTED_SHARE_MAX * used_ns);
+	/* Of several runs, the first speaks for all. */
+	if (!instances->on_exec ||
+	    !(missed_ns > fmax(UNCOUNTED_NS_MAX, (1 - GOOD_COVERAGE) * used_ns)) ||
+	    g_ptr_array_find_with_equal_func(result->remarks, SHORTFALL, has_prefix, NULL))
+		return;
+	stat_result_remark(
+		result,
+		stat_intern(
+			SHORTFALL
+			"%.0f%% of the command's CPU time (%.0f ms). Linux counts no program that is set-ID, has capabilities or is unreadable, nor all of a process's exit.",
+			100 * missed_ns / used_ns, missed_ns / NSEC_PER_MSEC));
 }
 
 static void remark(const struct stat_collector *collector, const double clocks[STAT_CLOCKS],
@@ -190,10 +206,7 @@ static void remark(const struct stat_collector *collector, const double clocks[S
 	char cpus[200];
 
 	stat_result_remark(result, stat_traffic_remark(&collector->traffic));
-	if (missed_much(instances, clocks))
-		stat_result_remark(
-			result,
-			"The counts miss over a quarter of the command's CPU time. Linux counts no program that is set-ID, has capabilities or is unreadable, nor all of a process's exit.");
+	remark_on_shortfall(instances, clocks, result);
 	if (zibs_cpuset_count(&instances->target.isolated))
 		stat_result_remark(
 			result,
