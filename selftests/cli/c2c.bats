@@ -45,6 +45,14 @@ neighbours() {
 	turns "${1:-20}" "$(access add 0 0)" "$(access add 1 8)"
 }
 
+@test "data for each CPU is shared falsely, though every thread uses all of it" {
+	turns 10 "$(access add 0 0)" "$(access add 1 8)" \
+		"$(access add 0 0 8 tid=101)" "$(access add 1 8 8 tid=100)" | verdict_is false
+	zibs c2c --symfs . | grep -F 'each CPU uses bytes of its own'
+	turns 10 "$(access add 0 0)" "$(access add 1 0)" \
+		"$(access add 0 0 8 tid=101)" "$(access add 1 0 8 tid=100)" | verdict_is true
+}
+
 @test "false sharing is shown with its offsets, threads and code" {
 	{ neighbours && turns 5 "$(access hit 1 8)"; } | verdict_is false
 	json_is '[.inferred, .physical, .samples, .contended_lines, .transfers]' '[false,true,45,1,40]'

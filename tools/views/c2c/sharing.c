@@ -31,6 +31,7 @@ struct thread {
 };
 
 struct history {
+	bool by_cpu; /* each CPU stands in for a thread */
 	struct map threads;
 	size_t returns; /* of a thread to the line, after one on another core had it */
 	size_t repeats; /* modified hits that no first touch, migration or eviction explains */
@@ -56,7 +57,7 @@ static uint64_t core_of(const struct touch *touch, const struct zibs_topology *t
 
 static struct thread *thread_of(struct history *history, const struct touch *touch)
 {
-	uint64_t key = thread_key(touch);
+	uint64_t key = history->by_cpu ? touch->cpu : thread_key(touch);
 
 	return map_get(&history->threads, &key, 1);
 }
@@ -278,8 +279,26 @@ static enum sharing weigh(const uint64_t *samples)
 	       (samples[SHARING_TRUE] >= least ? SHARING_TRUE : 0);
 }
 
+/*
+ * Data for each CPU is used by whichever threads run there, so by threads it looks shared. Bytes
+ * that nearly only one CPU touches are therefore judged against the other CPUs' accesses.
+ */
+static enum sharing judge_shared_use(const struct touch *use, struct history *cpus, bool filtered)
+{
+	size_t index = thread_of(cpus, use)->index;
+	const struct footprint *own = &cpus->own[index], *rivals = &cpus->rivals[index];
+	enum sharing sharing = judge_use(use, own, rivals, filtered);
+
+	if (use->sample_flags & ZIBS_SAMPLE_NO_CPU || sharing == SHARING_NONE ||
+	    (uint64_t)rivals->bytes[ACCESSES][use->offset] * MINOR >=
+		    own->bytes[ACCESSES][use->offset])
+		return SHARING_TRUE;
+	return sharing;
+}
+
 /* Return: whether any thread was in another's way. */
-static bool judge_uses(struct contended_line *line, struct history *history, bool filtered)
+static bool judge_uses(struct contended_line *line, struct history *history, struct history *cpus,
+		       bool filtered)
 {
 	uint64_t samples[SHARING_NONE + 1] = { 0 };
 
@@ -289,6 +308,10 @@ static bool judge_uses(struct contended_line *line, struct history *history, boo
 
 		use->sharing = judge_use(&use->first, &history->own[index], &history->rivals[index],
 					 filtered);
+		if (use->sharing == SHARING_TRUE) {
+			use->sharing = judge_shared_use(&use->first, cpus, filtered);
+			line->per_cpu |= use->sharing == SHARING_FALSE;
+		}
 		samples[use->sharing] += use->counts.samples;
 		if (use->counts.transfers > line->busiest->counts.transfers)
 			line->busiest = use;
@@ -315,6 +338,13 @@ static bool is_mostly_evicted(const struct touch *touches, size_t count, size_t 
 	return reloads > MINOR * stores * (double)(threads - 1);
 }
 
+static void release_history(struct history *history)
+{
+	map_release(&history->threads);
+	g_free(history->own);
+	g_free(history->rivals);
+}
+
 static bool judge(struct contended_line *line, struct history *history, const struct touch *touches,
 		  size_t count, const struct sharing_context *context)
 {
@@ -323,16 +353,23 @@ static bool judge(struct contended_line *line, struct history *history, const st
 	bool takes_turns =
 		history->returns >= LEAST_RETURNS &&
 		(context->filtered || !is_mostly_evicted(touches, count, history->threads.count));
+	struct history cpus = { .by_cpu = true };
+	bool in_the_way;
 
 	if (!takes_turns && !taken_away)
 		return false;
 	*line = (struct contended_line){ .threads = history->threads.count };
 	find_footprints(history, touches, count);
 	find_rivals(history);
+	map_init(&cpus.threads, 1, sizeof(struct thread));
+	follow(&cpus, touches, count, context->topology);
+	find_footprints(&cpus, touches, count);
+	find_rivals(&cpus);
 	gather_uses(line, touches, count);
+	in_the_way = judge_uses(line, history, &cpus, context->filtered);
+	release_history(&cpus);
 	/* A writer that is rare, or was not recorded, shows only in what it does to the others. */
-	if (judge_uses(line, history, context->filtered) ||
-	    (taken_away && (line->threads == 1 || !line->counts.stores)))
+	if (in_the_way || (taken_away && (line->threads == 1 || !line->counts.stores)))
 		return true;
 	g_free(line->uses);
 	return false;
@@ -352,8 +389,6 @@ bool sharing_judge(struct contended_line *line, const struct touch *touches, siz
 	map_init(&history.threads, 1, sizeof(struct thread));
 	follow(&history, touches, count, context->topology);
 	contended = judge(line, &history, touches, count, context);
-	map_release(&history.threads);
-	g_free(history.own);
-	g_free(history.rivals);
+	release_history(&history);
 	return contended;
 }

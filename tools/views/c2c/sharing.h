@@ -46,6 +46,7 @@ struct line_use {
 
 struct contended_line {
 	enum sharing sharing;
+	bool per_cpu; /* the bytes that are shared falsely belong to CPUs, and not to threads */
 	struct touch_counts counts;
 	size_t threads;
 	size_t processes;

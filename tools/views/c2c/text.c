@@ -197,6 +197,8 @@ static const char *verdict_words(const struct contended_line *line, bool filtere
 {
 	switch (line->sharing) {
 	case SHARING_FALSE:
+		if (line->per_cpu)
+			return "False sharing: each CPU uses bytes of its own, whichever thread runs there. Move them a cache line apart.";
 		return "False sharing: the threads use different bytes. Move them a cache line apart.";
 	case SHARING_TRUE:
 		return "True sharing: the threads use the same bytes, so padding will not help. Write them less often, or give each thread its own.";
