@@ -53,6 +53,15 @@ named_pairs() {
 		'[["last",7],[null,5],["old",3]]' ]
 }
 
+@test "PostgreSQL's compiled queries get the name of its own setting as advice" {
+	synthesize out.bin <<-END
+		event
+		map at=0x100000 size=0x1000 name=/usr/lib/postgresql/15/lib/llvmjit.so
+		samples count=3 ip=0x1000
+	END
+	zibs report --symfs . 2>&1 | grep -F 'no function names for [jit:100]' | grep -F jit_profiling_support=on
+}
+
 @test "a child has its parent's code until it makes its own, and an exec ends it" {
 	record -- "$runtime" map=parent pause fork run=parent exit fork map=child pause run=child exit \
 		run=parent pause exec run=unlisted

@@ -14,6 +14,8 @@
 #define JIT_REMEDY                                                            \
 	"have the runtime write it: node --perf-basic-prof, python -X perf, " \
 	"java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
+#define POSTGRESQL_REMEDY \
+	"PostgreSQL lists its compiled queries if it runs with jit_profiling_support=on, in postgresql.conf or `-c`"
 #define OVER_BUDGET "all perf maps and jitdumps together may take 1 GiB"
 /* Some runtimes log the code that they had before they began the dump. */
 #define DUMP_SLACK_NS NSEC_PER_SEC
@@ -24,6 +26,7 @@ struct suspect {
 	struct zibs_binary dump; /* without a name if it mapped none */
 	uint64_t dump_mapped_ns;
 	bool generates;
+	bool is_postgresql; /* which writes no map, but a jitdump */
 };
 
 bool jit_is_file_of(uid_t user, const struct stat *status)
@@ -250,13 +253,15 @@ static bool read_dump(struct jit_history *history, const struct search *search, 
 	return used;
 }
 
-static void explain(struct jit_task *task, uint32_t pid, int code)
+static void explain(struct jit_task *task, uint32_t pid, const struct suspect *suspect, int code)
 {
 	struct zibs_error *err = task->failure = g_new0(struct zibs_error, 1);
 
 	if (code == -ESTALE)
 		zibs_fail(err, code, "put the right one in a directory, and give that to --symfs",
 			  "/tmp/perf-%u.map is not from this run", pid);
+	else if (code == -ENOENT && suspect->is_postgresql)
+		zibs_fail(err, code, POSTGRESQL_REMEDY, "it wrote no jitdump that can be read");
 	else if (code == -ENOENT || code == -ENOEXEC)
 		zibs_fail(err, code, JIT_REMEDY, "it has no /tmp/perf-%u.map", pid);
 	else if (code == -EPERM)
@@ -306,7 +311,7 @@ static void read_process(struct jit_history *history, const struct search *searc
 	if (fd >= 0)
 		close(fd);
 	if (ret && !task->failure)
-		explain(task, pid, ret);
+		explain(task, pid, suspect, ret);
 }
 
 static struct suspect *suspect_of(GHashTable *suspects, uint32_t pid, uint64_t began_ns)
@@ -325,14 +330,19 @@ static void note_change(GHashTable *suspects, const struct zibs_sideband *change
 	if (change->kind == ZIBS_SIDEBAND_EXEC) {
 		suspect_of(suspects, change->pid, change->time_ns);
 	} else if (change->kind == ZIBS_SIDEBAND_FORK) {
-		bool inherits = suspect_of(suspects, change->fork.parent_pid, 0)->generates;
+		const struct suspect *parent = suspect_of(suspects, change->fork.parent_pid, 0);
+		struct suspect *child = suspect_of(suspects, change->pid, change->time_ns);
 
-		suspect_of(suspects, change->pid, change->time_ns)->generates |= inherits;
+		child->generates |= parent->generates;
+		child->is_postgresql |= parent->is_postgresql;
 	} else if (jitdump_is_announced_by(change)) {
 		suspect_of(suspects, change->pid, 0)->dump = change->map.binary;
 		suspect_of(suspects, change->pid, 0)->dump_mapped_ns = change->time_ns;
 	} else if (change->kind == ZIBS_SIDEBAND_MAP && is_generated(&change->map.binary)) {
 		suspect_of(suspects, change->pid, 0)->generates = true;
+	} else if (change->kind == ZIBS_SIDEBAND_MAP &&
+		   g_str_has_suffix(change->map.binary.name, "/llvmjit.so")) {
+		suspect_of(suspects, change->pid, 0)->is_postgresql = true;
 	}
 }
 

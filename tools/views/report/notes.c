@@ -140,7 +140,7 @@ static char *naming_advice(const char *dso)
 		return g_strdup(
 			"record as root with kernel.kptr_restrict below 2, or install the kernel's debug package");
 	if (g_str_has_prefix(dso, JIT_PREFIX))
-		return g_strdup("have its runtime write a perf map");
+		return g_strdup("have its runtime write a perf map or a jitdump");
 	if (*dso == '[')
 		return NULL;
 	return g_strconcat(package_manager_find("")->get_debug_info, " or report with --debuginfod",
