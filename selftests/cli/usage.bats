@@ -82,3 +82,17 @@ load synthetic
 	[[ $output == *'oo many open files'*'ulimit -n'* ]]
 	prlimit --nofile=40:200 zibs report --symfs . rank.*.bin
 }
+
+@test "too little memory is named as the cause" {
+	local named=0
+
+	synthesize_ops out.bin '' 'samples count=200000 ip=0x1000'
+	# From where the libraries cannot even be loaded, on through several places that run short.
+	for ((mib = 16; named < 6; mib += 3)); do
+		run --separate-stderr prlimit --as=$((mib << 20)) zibs report --symfs . --sort time
+		[[ $status == 127 && $stderr == *'error while loading'* ]] && continue
+		echo "$mib MiB: $status, $stderr"
+		[[ $status == 1 && $stderr == *'ut of memory'*'ulimit -v'* ]]
+		named=$((named + 1))
+	done
+}
