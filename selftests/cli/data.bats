@@ -41,6 +41,13 @@ data_of() {
 	all_cases_hold cases.c clang -O2 -gdwarf-5 -Wl,-z,noseparate-code
 }
 
+@test "split DWARF, also from an archive" {
+	all_cases_hold cases.c clang -O2 -g -gsplit-dwarf
+	zibs archive
+	rm program ./*.dwo
+	zibs mem --json --show sites out.zip | jq .sites | diff - <(jq .sites sites.json)
+}
+
 @test "C++ by gcc and clang" {
 	all_cases_hold classes.cc g++ -O0 -gdwarf-5
 	all_cases_hold classes.cc g++ -O2 -gdwarf-4 -fdebug-types-section

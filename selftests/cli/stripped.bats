@@ -17,7 +17,7 @@ address_in() {
 
 # Each instruction's line, inlined function and place of inlining.
 origins() {
-	zibs annotate walk --json | jq -c '.functions[0].instructions[] | [.line, .inlined, .inlined_at]'
+	zibs annotate walk --json "$@" | jq -c '.functions[0].instructions[] | [.line, .inlined, .inlined_at]'
 }
 
 @test "without symbols each function has the samples that it has with them" {
@@ -112,21 +112,26 @@ origins() {
 	zibs annotate walk out.zip | grep -F price.h
 }
 
-@test "a .dwp package stands in for the .dwo files" {
+@test "a .dwp package stands in for the .dwo files, and an archive for either" {
 	mkdir src
 	cp "$BATS_TEST_DIRNAME"/annotate/{shop.c,price.h} src
 	echo 'int early(int number) { return number * 3; }' >early.c
 	for tools in 'gcc 4 dwp' 'clang 4 llvm-dwp' 'clang 5 llvm-dwp'; do
 		read -r compiler version packer <<<"$tools"
-		rm -f shop.dwp
 		"$compiler" -O2 -g -gdwarf-"$version" -gsplit-dwarf -fPIE -c early.c src/shop.c
 		"$compiler" -pie -Wl,--build-id -o shop early.o shop.o
 		sample_all_of shop
 		origins >expected
 		grep -E '^\["price.h:[0-9]+","[a-z_]+","shop.c:[0-9]+"\]' expected
+		zibs archive -o dwo.zip
 		"$packer" -o shop.dwp early.dwo shop.dwo
 		rm ./*.dwo
 		origins | diff - expected
+		zibs archive -o dwp.zip
+		rm shop.dwp
+		origins dwo.zip | diff - expected
+		origins dwp.zip | diff - expected
+		zibs archive --dry-run 2>&1 | grep '2 .dwo files of .*shop are left out'
 	done
 }
 

@@ -16,6 +16,7 @@
 #include "symbols/object_files.h"
 #include "symbols/source_file.h"
 #include "symbols/sources.h"
+#include "symbols/split.h"
 #include "symbols/symbolizer.h"
 
 #define FUNCTION_BYTES_MAX (4U << 20)
@@ -76,6 +77,40 @@ static void add_image(struct packing *packing, const char *kind, const struct im
 	add(packing, item, image->path ?: binary->name);
 }
 
+/* One binary's units of split DWARF. */
+struct split_units {
+	struct packing *packing;
+	const struct zibs_binary *binary;
+	const char *missing;
+	size_t missing_count;
+};
+
+static void add_split_unit(uint64_t id, const char *name, GBytes *dwo, void *arg)
+{
+	struct split_units *units = arg;
+
+	if (dwo) {
+		add(units->packing,
+		    (struct item){ "debug", .member = member_of_split_unit(units->binary, id),
+				   .bytes = dwo, .mtime = time(NULL) },
+		    name);
+		return;
+	}
+	units->missing = units->missing ?: name;
+	units->missing_count++;
+}
+
+static void add_split_units(struct packing *packing, struct object *object)
+{
+	g_autoptr(GRecMutexLocker) lock = object_lock(object);
+	struct split_units units = { packing, object->binary };
+
+	object_for_each_split_unit(object, add_split_unit, &units);
+	if (units.missing)
+		warning("%zu .dwo files of %s are left out, such as %s; put them back where they were built, or a .dwp package beside it",
+			units.missing_count, object->binary->name, units.missing);
+}
+
 static void add_object(struct packing *packing, struct object *object)
 {
 	const struct zibs_binary *binary = object->binary;
@@ -90,6 +125,7 @@ static void add_object(struct packing *packing, struct object *object)
 		add_image(packing, "debug", &object->shared, binary,
 			  member_of_shared(id.bytes, id.size));
 	}
+	add_split_units(packing, object);
 }
 
 static GPtrArray *functions_of(struct packing *packing, const struct hit_range *hits,

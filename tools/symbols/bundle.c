@@ -253,6 +253,13 @@ char *member_of_source(const struct zibs_binary *binary, const char *path)
 	return member_of_binary(binary, part);
 }
 
+char *member_of_split_unit(const struct zibs_binary *binary, uint64_t id)
+{
+	g_autofree char *part = g_strdup_printf("dwo/%016" G_GINT64_MODIFIER "x", id);
+
+	return member_of_binary(binary, part);
+}
+
 char *member_of_shared(const void *build_id, size_t size)
 {
 	g_autofree char *digits = build_id_text((struct build_id){ build_id, size });

@@ -45,6 +45,7 @@ int bundle_open_member(struct bundle *bundle, const char *member, struct stat *s
 /* These are for g_free(). */
 char *member_of_binary(const struct zibs_binary *binary, const char *part);
 char *member_of_source(const struct zibs_binary *binary, const char *path);
+char *member_of_split_unit(const struct zibs_binary *binary, uint64_t id);
 char *member_of_shared(const void *build_id, size_t size);
 
 #endif

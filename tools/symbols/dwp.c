@@ -8,7 +8,6 @@
 #define COLUMNS_MAX 8
 #define STRING_OFFSETS 6 /* the column's id */
 #define OFFSETS_HEADER_BYTES 8
-#define LINK_BYTES 32
 
 /* Where one unit's part of each section lies. */
 struct row {
@@ -145,33 +144,4 @@ int dwp_extract(const struct image *package, uint64_t id)
 	fd = add_parts(&dwo, package, &row) ? elf_maker_finish(&dwo, own) : -EBADMSG;
 	elf_maker_release(&dwo);
 	return fd;
-}
-
-/*
- * libdw opens the file that the skeleton names, and cannot be given another. So while it looks, it
- * is lent a string section in which that name is a link to our descriptor.
- */
-void dwp_link_unit(const struct image *package, const struct image *holder, Dwarf_Die *skeleton,
-		   const char *dwo_name)
-{
-	struct zibs_bytes strings;
-	Elf_Scn *section = sections_read(holder, ".debug_str", &strings);
-	g_autofree char *lent = NULL;
-	Dwarf_Die split;
-	uint64_t id;
-	size_t offset;
-	int fd;
-
-	if (!section || dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL))
-		return;
-	offset = (uintptr_t)dwo_name - (uintptr_t)strings.at;
-	fd = offset < strings.left ? dwp_extract(package, id) : -ENOENT;
-	if (fd < 0)
-		return;
-	lent = g_malloc0(offset + LINK_BYTES);
-	g_snprintf(lent + offset, LINK_BYTES, "/proc/self/fd/%d", fd);
-	section_set_bytes(section, lent, offset + LINK_BYTES);
-	dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	section_set_bytes(section, (void *)strings.at, strings.left);
-	close(fd);
 }

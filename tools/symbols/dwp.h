@@ -7,15 +7,9 @@
 #ifndef ZIBS_DWP_H
 #define ZIBS_DWP_H
 
-#include <elfutils/libdw.h>
-
 #include "symbols/image.h"
 
 /* Return: a descriptor of a nameless .dwo file with the unit that has this @id, or -errno. */
 int dwp_extract(const struct image *package, uint64_t id);
-
-/* Has libdw take the split unit of @skeleton, which is one of @holder's, from @package. */
-void dwp_link_unit(const struct image *package, const struct image *holder, Dwarf_Die *skeleton,
-		   const char *dwo_name);
 
 #endif

@@ -30,7 +30,7 @@ struct object {
 	Dwarf *dwarf, *shared_dwarf;
 	struct zibs_error no_dwarf;
 	struct image package;  /* its .dwp */
-	GHashTable *skeletons; /* those that were looked for there; NULL before the first */
+	GHashTable *skeletons; /* those whose rest was looked for; NULL before the first */
 
 	GArray *units;	       /* their ranges, sorted */
 	GHashTable *functions; /* by unit: its functions' ranges, sorted */

@@ -3,8 +3,8 @@
 #include <dwarf.h>
 
 #include "symbols/die.h"
-#include "symbols/dwp.h"
 #include "symbols/object_files.h"
+#include "symbols/split.h"
 #include "util.h"
 
 /* Linkers move the ranges of code that they dropped to 0 or 1. */
@@ -125,62 +125,6 @@ static bool find_inner(Dwarf_Die *outer, uint64_t address, Dwarf_Die *inner)
 	return false;
 }
 
-static bool is_absent_or_regular(const char *directory, const char *subdirectory, const char *name)
-{
-	const char *base = subdirectory[0] == '/' ? "/" : directory;
-	g_autofree char *path =
-		name[0] == '/' ? g_strdup(name) : g_build_filename(base, subdirectory, name, NULL);
-	struct stat status;
-
-	return stat(path, &status) || S_ISREG(status.st_mode);
-}
-
-/*
- * libdw looks for a .dwp or a .dwo file beside the debug info, then where it was built. A FIFO
- * there would block it.
- */
-static bool may_open_split(const struct image *holder, Dwarf_Die *unit, const char *name)
-{
-	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", holder->fd);
-	g_autofree char *file = g_file_read_link(link, NULL);
-	g_autofree char *directory = g_path_get_dirname(file ?: "/");
-	g_autofree char *package = g_strconcat(file ?: "/", ".dwp", NULL);
-
-	return is_absent_or_regular("/", "", package) &&
-	       is_absent_or_regular(directory, "", name) &&
-	       is_absent_or_regular(directory, die_text(unit, DW_AT_comp_dir) ?: "", name);
-}
-
-static void try_package(struct object *object, const struct image *holder, Dwarf_Die *unit,
-			const char *name)
-{
-	if (!object->skeletons) {
-		object->skeletons = g_hash_table_new(NULL, NULL);
-		image_open_package(&object->package, &object->search, object->binary, holder);
-	}
-	if (object->package.elf && g_hash_table_add(object->skeletons, unit->cu))
-		dwp_link_unit(&object->package, holder, unit, name);
-}
-
-/* With -gsplit-dwarf the binary has a unit's lines, and a .dwo or .dwp file the rest. */
-static void follow_skeleton(struct object *object, Dwarf_Die *unit)
-{
-	const struct image *holder = object->debug.elf ? &object->debug : &object->image;
-	const char *name;
-	Dwarf_Die split;
-	uint8_t type;
-
-	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) ||
-	    type != DW_UT_skeleton)
-		return;
-	name = die_text(unit, DW_AT_dwo_name) ?: die_text(unit, DW_AT_GNU_dwo_name);
-	if (!name || !may_open_split(holder, unit, name))
-		return;
-	try_package(object, holder, unit, name);
-	if (!dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) && split.addr)
-		*unit = split;
-}
-
 size_t object_scopes(struct object *object, uint64_t address, Dwarf_Die scopes[SCOPES_MAX])
 {
 	g_autoptr(GRecMutexLocker) lock = object_lock(object);
@@ -188,7 +132,7 @@ size_t object_scopes(struct object *object, uint64_t address, Dwarf_Die scopes[S
 
 	if (!object_unit(object, address, &scopes[0]))
 		return 0;
-	follow_skeleton(object, &scopes[0]);
+	object_follow_skeleton(object, &scopes[0]);
 	if (!find_function(object, &scopes[0], address, &scopes[1]))
 		return 1;
 	while (count < SCOPES_MAX && find_inner(&scopes[count - 1], address, &scopes[count]))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
 
+#include "symbols/split.h"
 #include "symbols/type_names.h"
 
 void type_names_init(struct type_names *names)
@@ -74,8 +75,9 @@ static const char *prefix_of(struct type_names *names, Dwarf_Die *type)
 	return g_hash_table_lookup(names->prefixes, declaration.addr) ?: "";
 }
 
-bool type_find_definition(struct type_names *names, Dwarf *dwarf, Dwarf_Die *type)
+bool type_find_definition(struct type_names *names, struct object *object, Dwarf_Die *type)
 {
+	Dwarf *dwarf = object_dwarf(object, NULL);
 	g_autofree char *name = NULL;
 	const Dwarf_Die *definition;
 	Dwarf_CU *next = NULL;
@@ -85,7 +87,10 @@ bool type_find_definition(struct type_names *names, Dwarf *dwarf, Dwarf_Die *typ
 		return false;
 	name = g_strconcat(prefix_of(names, type), dwarf_diename(type), NULL);
 	while (!names->all_read && !dwarf_get_units(dwarf, next, &next, NULL, NULL, &unit, NULL)) {
-		if (unit.addr && !is_c(&unit))
+		if (!unit.addr)
+			continue;
+		object_follow_skeleton(object, &unit);
+		if (!is_c(&unit))
 			read_scope(names, &unit, "", 0, true);
 	}
 	names->all_read = true;

@@ -6,6 +6,7 @@
 #include <glib.h>
 
 #include "symbols/die.h"
+#include "symbols/object.h"
 
 #define NO_TYPE_NAME "{...}"
 
@@ -26,7 +27,7 @@ const char *type_spell(struct type_names *names, Dwarf_Die *type, bool as_declar
  * Replaces a C++ class's declaration by its definition, which compilers put in one unit only.
  * In C, structs of one name may differ. Return: whether it did.
  */
-bool type_find_definition(struct type_names *names, Dwarf *dwarf, Dwarf_Die *type);
+bool type_find_definition(struct type_names *names, struct object *object, Dwarf_Die *type);
 /* Skips typedefs and qualifiers, and enters a type unit. Return: false for void. */
 bool type_peel(Dwarf_Die *type, Dwarf_Die *peeled);
 

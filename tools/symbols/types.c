@@ -185,7 +185,7 @@ static const struct type *read_peeled(struct types *types, Dwarf_Die *declared, 
 		return read_array(types, entry, depth);
 	if (tag_is_record(tag)) {
 		if (dwarf_bytesize(entry) < 0 &&
-		    !type_find_definition(&types->names, object_dwarf(types->object, NULL), entry))
+		    !type_find_definition(&types->names, types->object, entry))
 			return NULL;
 		if (dwarf_bytesize(entry) < 0)
 			return NULL;

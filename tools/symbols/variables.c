@@ -4,6 +4,7 @@
 
 #include "symbols/demangle.h"
 #include "symbols/object_files.h"
+#include "symbols/split.h"
 #include "symbols/variables.h"
 
 static void read_segments(struct variables *variables, Elf *elf)
@@ -126,8 +127,14 @@ static bool fixed_address(Dwarf_Die *entry, uint64_t *address)
 	*address = ops->number;
 	if (count == 2 &&
 	    (ops[1].atom == DW_OP_form_tls_address || ops[1].atom == DW_OP_GNU_push_tls_address)) {
+		/* Split DWARF has the offset in a table of the binary's. */
+		bool known = ops->atom == DW_OP_constx || ops->atom == DW_OP_GNU_const_index ?
+				     !dwarf_getlocation_attr(&location, ops, &indexed) &&
+					     !dwarf_formudata(&indexed, address) :
+				     ops->atom == DW_OP_const8u || ops->atom == DW_OP_const4u;
+
 		*address += TLS_ADDRESS;
-		return ops->atom == DW_OP_const8u || ops->atom == DW_OP_const4u;
+		return known;
 	}
 	if (count == 1 && (ops->atom == DW_OP_addrx || ops->atom == DW_OP_GNU_addr_index))
 		return !dwarf_getlocation_attr(&location, ops, &indexed) &&
@@ -177,8 +184,10 @@ static void index_entries(struct variables *variables)
 	variables->by_address = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	variables->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	while (dwarf && !dwarf_get_units(dwarf, next, &next, NULL, NULL, &unit, NULL)) {
-		if (unit.addr)
-			index_scope(variables, &unit, 0);
+		if (!unit.addr)
+			continue;
+		object_follow_skeleton(variables->object, &unit);
+		index_scope(variables, &unit, 0);
 	}
 }
 
