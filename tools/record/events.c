@@ -10,6 +10,7 @@
 #include "record/events.h"
 #include "record/plan.h"
 #include "record/quantity.h"
+#include "run/event_syntax.h"
 #include "util.h"
 
 #define TEXT_MAX 4096
@@ -148,9 +149,9 @@ static int parse_call_graph_term(struct zibs_event *event, const char *mode, str
 }
 
 /* NAME=VALUE, or a switch's NAME alone. */
-static int parse_term(struct zibs_event_request *request, char *text, struct zibs_error *err)
+static int parse_term(struct zibs_event_request *request, const char *name, const char *text,
+		      struct zibs_error *err)
 {
-	const char *name = strsep(&text, "=");
 	const struct term *term = NULL;
 	uint64_t value = 1;
 	uint64_t min;
@@ -177,11 +178,12 @@ static int parse_term(struct zibs_event_request *request, char *text, struct zib
 
 static int parse_terms(struct zibs_event_request *request, char *list, struct zibs_error *err)
 {
-	char *term;
+	struct event_term term;
 	int ret = 0;
 
-	while (!ret && (term = strsep(&list, ",")))
-		ret = *term ? parse_term(request, term, err) : 0;
+	while (!ret && event_term_next(&list, &term))
+		ret = *term.name || term.value ? parse_term(request, term.name, term.value, err) :
+						 0;
 	return ret;
 }
 
@@ -238,22 +240,20 @@ static int parse_uprof(char *text, struct zibs_event_request *request, struct zi
 	return find(name, request, err) ?: parse_terms(request, text, err);
 }
 
-/* NAME[:MODIFIERS] or NAME/[TERM,...]/[MODIFIERS] */
 static int parse_perf(char *text, struct zibs_event_request *request, struct zibs_error *err)
 {
-	bool has_terms = text[strcspn(text, ":/")] == '/';
-	const char *name = strsep(&text, ":/");
-	char *list = has_terms ? strsep(&text, "/") : NULL;
-	int ret = find(name, request, err);
+	struct event_spec spec;
+	bool closed = event_spec_split(text, &spec);
+	int ret = find(spec.name, request, err);
 
-	if (!ret && has_terms && !text)
+	if (!ret && !closed)
 		return zibs_fail(err, -EINVAL, EXAMPLES, "the settings of %s lack their closing /",
-				 name);
-	ret = ret ?: parse_terms(request, list, err);
-	if (!ret && !strcmp(name, "cpu") && !request->perf_config)
+				 spec.name);
+	ret = ret ?: parse_terms(request, spec.terms, err);
+	if (!ret && !strcmp(spec.name, "cpu") && !request->perf_config)
 		return zibs_fail(err, -EINVAL, "write it like cpu/event=0xc0,umask=0/",
 				 "cpu needs an event's number");
-	return ret || !text ? ret : parse_modifiers(request, text + (*text == ':'), err);
+	return ret ?: parse_modifiers(request, spec.modifiers, err);
 }
 
 static int add(struct events *events, char *text, struct zibs_error *err)
@@ -273,15 +273,12 @@ static int add(struct events *events, char *text, struct zibs_error *err)
 	return ret;
 }
 
-/* Cuts at the first comma that lies outside slashes. Return: the rest, or NULL. */
+/* Cuts after the first event; one of uProf's takes all the text. Return: the rest, or NULL. */
 static char *cut_event(char *text)
 {
-	bool inside = false;
-
 	if (g_str_has_prefix(text, UPROF_PREFIX))
 		return NULL;
-	for (; *text && (inside || *text != ','); text++)
-		inside ^= *text == '/';
+	text += event_list_first_length(text);
 	if (!*text)
 		return NULL;
 	*text = '\0';

@@ -6,6 +6,7 @@
 #include "counters/stat/event.h"
 #include "errors.h"
 #include "record/generic_events.h"
+#include "run/event_syntax.h"
 
 #define MODIFIERS "ukGH"
 #define LONGEST_SPELLING 512
@@ -266,41 +267,41 @@ static int apply_modifiers(const char *modifiers, struct stat_event *event, stru
 	return 0;
 }
 
-static int parse_with_pmu(const struct stat_caps *caps, const char *text, struct stat_event *event,
-			  struct zibs_error *err)
+/* SYSTEM:TRACEPOINT[:MODIFIERS], where @spec has all after the system as its modifiers. */
+static int parse_tracepoint(const char *text, struct event_spec spec, struct stat_event *event,
+			    struct zibs_error *err)
 {
-	g_auto(GStrv) parts = g_strsplit(text, "/", 3);
+	const char *tracepoint = strsep(&spec.modifiers, ":");
 
-	if (!parts[2])
-		return zibs_fail(err, -EINVAL, "write it like cpu/event=0xc0,umask=0/",
-				 "'%s' lacks its closing /", text);
-	return stat_event_parse_terms(caps, parts[0], parts[1], event, err) ?:
-		       apply_modifiers(parts[2] + (*parts[2] == ':'), event, err);
+	if (stat_event_parse_tracepoint(spec.name, tracepoint, event))
+		return zibs_fail(err, -ENOENT,
+				 "/sys/kernel/tracing/available_events lists the tracepoints",
+				 "no event or tracepoint is called '%s'", text);
+	return apply_modifiers(spec.modifiers ?: "", event, err);
 }
 
 int stat_event_parse(const struct stat_caps *caps, const char *text, struct stat_event *event,
 		     struct zibs_error *err)
 {
-	g_auto(GStrv) parts = NULL;
+	g_autofree char *copy = NULL;
+	struct event_spec spec;
 	int ret;
 
 	*event = (struct stat_event){ .scale = 1, .unit = "" };
 	if (!*text || strlen(text) > LONGEST_SPELLING)
 		return zibs_fail(err, -EINVAL, "write a list like cycles,instructions:u",
 				 "the name of an event is %s", *text ? "too long" : "empty");
-	if (strchr(text, '/'))
-		return parse_with_pmu(caps, text, event, err);
-	parts = g_strsplit(text, ":", 3);
-	ret = parse_name(caps, parts[0], event, err);
-	if (ret == -ENOENT && parts[1] && parts[1][strspn(parts[1], MODIFIERS)]) {
-		if (stat_event_parse_tracepoint(parts[0], parts[1], event))
-			return zibs_fail(
-				err, -ENOENT,
-				"/sys/kernel/tracing/available_events lists the tracepoints",
-				"no event or tracepoint is called '%s'", text);
-		return apply_modifiers(parts[2] ?: "", event, err);
-	}
-	return ret ?: apply_modifiers(parts[1] ? strchr(text, ':') + 1 : "", event, err);
+	copy = g_strdup(text);
+	if (!event_spec_split(copy, &spec))
+		return zibs_fail(err, -EINVAL, "write it like cpu/event=0xc0,umask=0/",
+				 "'%s' lacks its closing /", text);
+	if (spec.terms)
+		return stat_event_parse_terms(caps, spec.name, spec.terms, event, err) ?:
+			       apply_modifiers(spec.modifiers, event, err);
+	ret = parse_name(caps, spec.name, event, err);
+	if (ret == -ENOENT && strspn(spec.modifiers, MODIFIERS) < strcspn(spec.modifiers, ":"))
+		return parse_tracepoint(text, spec, event, err);
+	return ret ?: apply_modifiers(spec.modifiers, event, err);
 }
 
 gboolean stat_event_equal(const void *left, const void *right)

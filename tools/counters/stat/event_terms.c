@@ -7,6 +7,7 @@
 #include "counters/stat/event.h"
 #include "errors.h"
 #include "record/sysfile.h"
+#include "run/event_syntax.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-"
 #define TERMS_EXAMPLE "write it like cpu/event=0xc0,umask=0/"
@@ -162,19 +163,15 @@ static int apply_term(const struct parser *parser, const char *term, const char 
 
 static int apply_terms(const struct parser *parser, const char *list, bool typed)
 {
-	g_auto(GStrv) terms = g_strsplit(list, ",", -1);
-	int ret = *terms ? 0 :
-			   zibs_fail(parser->err, -EINVAL, TERMS_EXAMPLE, "%s// names no event",
-				     parser->pmu);
+	g_autofree char *copy = g_strdup(list);
+	struct event_term term;
+	int ret = 0;
 
-	for (char **term = terms; !ret && *term; term++) {
-		char *value = strchr(*term, '=');
-
-		if (value)
-			*value++ = '\0';
-		ret = apply_term(parser, g_strstrip(*term), value ? g_strstrip(value) : NULL,
-				 typed);
-	}
+	if (!*list)
+		return zibs_fail(parser->err, -EINVAL, TERMS_EXAMPLE, "%s// names no event",
+				 parser->pmu);
+	for (char *terms = copy; !ret && event_term_next(&terms, &term);)
+		ret = apply_term(parser, term.name, term.value, typed);
 	return ret;
 }
 

@@ -2,6 +2,7 @@
 #include "count/formula.h"
 #include "counters/stat/plan.h"
 #include "errors.h"
+#include "run/event_syntax.h"
 
 static void free_term(void *memory)
 {
@@ -195,20 +196,6 @@ static int add_event(struct stat_plan *plan, const char *text, GPtrArray *brace,
 	return 0;
 }
 
-/* Up to the first comma that is not between a PMU's slashes or in braces. */
-static size_t first_event_length(const char *list)
-{
-	bool in_terms = false;
-	bool in_braces = false;
-	size_t length;
-
-	for (length = 0; list[length] && (list[length] != ',' || in_terms || in_braces); length++) {
-		in_terms ^= list[length] == '/';
-		in_braces = list[length] == '{' || (in_braces && list[length] != '}');
-	}
-	return length;
-}
-
 static int add_list(struct stat_plan *plan, const char *list, const char *modifiers,
 		    GPtrArray *brace, struct zibs_error *err);
 
@@ -232,7 +219,7 @@ static int add_list(struct stat_plan *plan, const char *list, const char *modifi
 	int ret;
 
 	do {
-		size_t length = first_event_length(list);
+		size_t length = event_list_first_length(list);
 		g_autofree char *word = g_strstrip(g_strndup(list, length));
 		g_autofree char *text = g_strconcat(word, modifiers, NULL);
 
