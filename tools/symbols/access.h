@@ -27,8 +27,4 @@ struct accesses {
 /* Of the instruction at a location's @offset. It takes the object's lock: ask once for each. */
 struct accesses object_accesses(struct object *object, uint64_t offset);
 
-/* What the above keeps with the object. */
-struct access_cache;
-void access_cache_free(struct access_cache *cache);
-
 #endif

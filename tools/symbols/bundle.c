@@ -7,8 +7,8 @@
 #include "errors.h"
 #include "file/loader.h"
 #include "symbols/bundle.h"
+#include "symbols/identity.h"
 #include "symbols/image.h"
-#include "symbols/names_format.h"
 
 #define ZIP_MAGIC "PK\3\4"
 #define BLOCK_BYTES 65536

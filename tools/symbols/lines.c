@@ -7,6 +7,7 @@
 #include "symbols/generated.h"
 #include "symbols/lines.h"
 #include "symbols/object_files.h"
+#include "symbols/symbolizer.h"
 
 #define FILE_SCHEME "file://"
 
@@ -152,4 +153,19 @@ const char *source_line_text(const struct source_line *line)
 		return NULL;
 	whole = g_strdup_printf("/%s:%u", line->path, line->number);
 	return strrchr(g_intern_string(whole), '/') + 1;
+}
+
+void symbolizer_warn_if_no_lines(struct symbolizer *symbolizer, uint32_t binary)
+{
+	struct zibs_error err;
+	struct object *object;
+
+	if (symbolizer->dated[binary] && symbolizer_history(symbolizer)->has_lines)
+		return;
+	if (!g_atomic_int_compare_and_exchange(&symbolizer->binaries[binary].asked_why_no_lines, 0,
+					       1))
+		return;
+	object = symbolizer_object(symbolizer, binary, &err);
+	if (!object || !object_has_lines(object, &err))
+		symbolizer_tell_user(symbolizer, binary, "source lines", &err);
 }

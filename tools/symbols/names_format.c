@@ -2,32 +2,6 @@
 #include "symbols/jit_history.h"
 #include "symbols/names_format.h"
 
-static GBytes *key_of(const struct zibs_binary *binary, bool unnamed)
-{
-	struct zibs_buffer identity = {};
-
-	zibs_names_put_identity(&identity, binary, unnamed);
-	return g_bytes_new_with_free_func(identity.data, identity.size, free, identity.data);
-}
-
-GBytes *binary_identity(const struct zibs_binary *binary)
-{
-	return key_of(binary, false);
-}
-
-/* One build has another inode on each machine that ran it. */
-bool binary_same_build(const struct zibs_binary *a, const struct zibs_binary *b)
-{
-	g_autoptr(GBytes) first = NULL, second = NULL;
-
-	if (a->build_id_size)
-		return a->build_id_size == b->build_id_size &&
-		       !memcmp(a->build_id, b->build_id, a->build_id_size);
-	first = binary_identity(a);
-	second = binary_identity(b);
-	return g_bytes_equal(first, second);
-}
-
 static void encode(struct zibs_buffer *names, const struct zibs_binary *binary, bool unnamed,
 		   const struct function *const *functions, size_t count)
 {
@@ -118,7 +92,7 @@ GHashTable *names_decode(const void *data, size_t size)
 
 static struct symtab *take_table(GHashTable *index, const struct zibs_binary *binary, bool unnamed)
 {
-	g_autoptr(GBytes) identity = key_of(binary, unnamed);
+	g_autoptr(GBytes) identity = binary_names_key(binary, unnamed);
 	g_autoptr(GBytes) stored = NULL;
 	void *table = NULL;
 

@@ -6,14 +6,10 @@
 #include <glib.h>
 
 #include "file/names.h"
+#include "symbols/identity.h"
 #include "symbols/symtab.h"
 
 struct jit_history;
-
-/* What tells one build of a binary from another, as bytes; for g_bytes_unref(). */
-GBytes *binary_identity(const struct zibs_binary *binary);
-/* Also if they lie at different paths, or on different machines. */
-bool binary_same_build(const struct zibs_binary *a, const struct zibs_binary *b);
 
 /* Appends one binary. Its @functions are in order of start, and no two start together. */
 void names_encode(struct zibs_buffer *names, const struct zibs_binary *binary,

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "errors.h"
-#include "symbols/access.h"
 #include "symbols/kallsyms.h"
 #include "symbols/object_files.h"
 #include "symbols/sections.h"

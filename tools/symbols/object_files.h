@@ -46,6 +46,10 @@ struct object *object_open(const struct search *search, const struct zibs_binary
 /* It serves only to find source files. */
 struct object *object_without_file(const struct search *search, const struct zibs_binary *binary);
 void object_close(struct object *object);
+
+/* For object_close(). Each is defined by the file that attaches such a thing to an object. */
 void source_file_free(void *file);
+void variables_free(struct variables *variables);
+void access_cache_free(struct access_cache *cache);
 
 #endif

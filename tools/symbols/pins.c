@@ -6,9 +6,9 @@
 
 #include "record/build_id.h"
 #include "symbols/copies.h"
+#include "symbols/identity.h"
 #include "symbols/image.h"
 #include "symbols/jit_watch.h"
-#include "symbols/names_format.h"
 #include "symbols/pins.h"
 #include "symbols/remaps.h"
 #include "symbols/sources.h"

@@ -8,6 +8,7 @@
 #include "symbols/object_files.h"
 #include "symbols/source_file.h"
 #include "symbols/source_name.h"
+#include "symbols/symbolizer.h"
 #include "util.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -194,4 +195,20 @@ const struct source_file *object_source(struct object *object, const char *path)
 		g_hash_table_insert(object->sources, (char *)path, file);
 	}
 	return file;
+}
+
+const struct source_file *symbolizer_source(struct symbolizer *symbolizer, uint32_t binary,
+					    const char *path)
+{
+	struct object *object = symbolizer_object(symbolizer, binary, NULL);
+	struct binary_state *state = &symbolizer->binaries[binary];
+
+	if (!object && g_once_init_enter(&state->fileless_made)) {
+		struct search search = symbolizer_search(symbolizer, binary);
+
+		state->fileless =
+			object_without_file(&search, &symbolizer->summary->binaries[binary]);
+		g_once_init_leave(&state->fileless_made, 1);
+	}
+	return object_source(object ?: state->fileless, path);
 }

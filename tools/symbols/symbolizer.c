@@ -9,10 +9,8 @@
 #include "symbols/demangle.h"
 #include "symbols/generated.h"
 #include "symbols/jit_files.h"
-#include "symbols/lines.h"
 #include "symbols/names_format.h"
 #include "symbols/object_files.h"
-#include "symbols/source_file.h"
 #include "symbols/sources.h"
 #include "symbols/symbolizer.h"
 
@@ -201,8 +199,8 @@ static struct symtab *find_functions(struct symbolizer *symbolizer, uint32_t ind
 	return NULL;
 }
 
-static void tell_user(struct symbolizer *symbolizer, uint32_t index, const char *lack,
-		      const struct zibs_error *err)
+void symbolizer_tell_user(struct symbolizer *symbolizer, uint32_t index, const char *lack,
+			  const struct zibs_error *err)
 {
 	int earlier = g_atomic_int_add(&symbolizer->warnings, 1);
 
@@ -222,7 +220,7 @@ const struct symtab *symbolizer_table(struct symbolizer *symbolizer, uint32_t bi
 
 		state->found = find_functions(symbolizer, binary, &err);
 		if (!state->found && !state->recorded && *err.cause)
-			tell_user(symbolizer, binary, "function names", &err);
+			symbolizer_tell_user(symbolizer, binary, "function names", &err);
 		g_once_init_leave(&state->searched, 1);
 	}
 	return state->found;
@@ -263,37 +261,6 @@ struct object *symbolizer_object(struct symbolizer *symbolizer, uint32_t binary,
 	if (!state->object && err)
 		*err = *state->no_object;
 	return state->object;
-}
-
-const struct source_file *symbolizer_source(struct symbolizer *symbolizer, uint32_t binary,
-					    const char *path)
-{
-	struct object *object = symbolizer_object(symbolizer, binary, NULL);
-	struct binary_state *state = &symbolizer->binaries[binary];
-
-	if (!object && g_once_init_enter(&state->fileless_made)) {
-		struct search search = symbolizer_search(symbolizer, binary);
-
-		state->fileless =
-			object_without_file(&search, &symbolizer->summary->binaries[binary]);
-		g_once_init_leave(&state->fileless_made, 1);
-	}
-	return object_source(object ?: state->fileless, path);
-}
-
-void symbolizer_warn_if_no_lines(struct symbolizer *symbolizer, uint32_t binary)
-{
-	struct zibs_error err;
-	struct object *object;
-
-	if (symbolizer->dated[binary] && symbolizer_history(symbolizer)->has_lines)
-		return;
-	if (!g_atomic_int_compare_and_exchange(&symbolizer->binaries[binary].asked_why_no_lines, 0,
-					       1))
-		return;
-	object = symbolizer_object(symbolizer, binary, &err);
-	if (!object || !object_has_lines(object, &err))
-		tell_user(symbolizer, binary, "source lines", &err);
 }
 
 const struct function *symbolizer_function(struct symbolizer *symbolizer,

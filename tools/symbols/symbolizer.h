@@ -55,4 +55,8 @@ const struct symtab *symbolizer_table(struct symbolizer *symbolizer, uint32_t bi
 /* All that its unwind table lists, named by address; or NULL. */
 const struct symtab *symbolizer_unnamed_table(struct symbolizer *symbolizer, uint32_t index);
 
+/* Warns of what @binary lacks. After a few such warnings it stays silent. */
+void symbolizer_tell_user(struct symbolizer *symbolizer, uint32_t index, const char *lack,
+			  const struct zibs_error *err);
+
 #endif

@@ -33,7 +33,6 @@ struct variable {
 
 /* Read on first use. */
 struct variables *object_variables(struct object *object);
-void variables_free(struct variables *variables);
 
 /* From a mapping of its code: what to take from an address to get the linked one. */
 bool variables_bias(const struct variables *variables, uint64_t start, uint64_t end,
