@@ -3,6 +3,7 @@
 #include <asm/apic.h>
 
 #include "claim.h"
+#include "link.h"
 #include "placeholder.h"
 #include "refusal.h"
 

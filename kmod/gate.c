@@ -101,6 +101,7 @@ void zibs_gate_exit(void)
 {
 	unsigned int cpu;
 
+	/* Also for the probe on forks, which target.c has removed by now. */
 	tracepoint_synchronize_unregister();
 	for_each_possible_cpu(cpu) {
 		while (READ_ONCE(per_cpu(kicks, cpu).since_ns))

@@ -129,11 +129,8 @@ static int build_op(const struct zibs_unit_request *request, u32 privilege,
 		    struct zibs_settings *settings, struct netlink_ext_ack *extack)
 {
 	settings->random_start = !(request->flags & ZIBS_UNIT_F_NO_RANDOM);
-	settings->spaced_period = SPACED_CYCLES;
-	if (!(request->flags & ZIBS_UNIT_F_COUNT_CYCLES)) {
+	if (!(request->flags & ZIBS_UNIT_F_COUNT_CYCLES))
 		settings->ctl |= ZIBS_OP_CTL_COUNT_OPS;
-		settings->spaced_period = SPACED_OPS;
-	}
 	if (request->flags & ZIBS_UNIT_F_L3_MISS)
 		settings->ctl |= ZIBS_OP_CTL_L3_MISS;
 	if (request->min_latency) {
@@ -168,7 +165,6 @@ static int build_fetch(const struct zibs_unit_request *request, u32 privilege,
 	if (request->flags & (ZIBS_UNIT_F_COUNT_CYCLES | ZIBS_UNIT_F_STREAMING_STORES))
 		return zibs_refuse(extack, -EINVAL,
 				   "only Op can count cycles or filter streaming stores");
-	settings->spaced_period = SPACED_FETCHES;
 	if (!(request->flags & ZIBS_UNIT_F_NO_RANDOM))
 		settings->ctl |= ZIBS_FETCH_CTL_RANDOM;
 	if (request->flags & ZIBS_UNIT_F_L3_MISS)
@@ -209,6 +205,13 @@ int zibs_settings_build(enum zibs_unit_kind kind, const struct zibs_unit_request
 	if (kind == ZIBS_UNIT_OP)
 		return build_op(request, privilege, settings, extack);
 	return build_fetch(request, privilege, settings, extack);
+}
+
+u32 zibs_settings_spaced_period(enum zibs_unit_kind kind, const struct zibs_settings *settings)
+{
+	if (kind == ZIBS_UNIT_FETCH)
+		return SPACED_FETCHES;
+	return settings->ctl & ZIBS_OP_CTL_COUNT_OPS ? SPACED_OPS : SPACED_CYCLES;
 }
 
 bool zibs_settings_equal(const struct zibs_settings *a, const struct zibs_settings *b)

@@ -127,7 +127,6 @@ struct zibs_settings {
 	u64 ctl; /* without the period */
 	u64 ctl2;
 	u32 period;
-	u32 spaced_period; /* from this length, a period far outlasts an NMI's exit and entry */
 	u32 interval_ns;   /* to steer the period towards; 0 keeps it fixed */
 	bool random_start; /* Op only: Fetch randomises in hardware */
 };
@@ -137,6 +136,8 @@ int zibs_ibs_check_present(struct netlink_ext_ack *extack);
 int zibs_settings_build(enum zibs_unit_kind kind, const struct zibs_unit_request *request,
 			u32 session_flags, struct zibs_settings *settings,
 			struct netlink_ext_ack *extack);
+/* From this length on, a period far outlasts an NMI's exit and entry. */
+u32 zibs_settings_spaced_period(enum zibs_unit_kind kind, const struct zibs_settings *settings);
 bool zibs_settings_equal(const struct zibs_settings *a, const struct zibs_settings *b);
 
 static inline bool zibs_has_cap(u32 cap)

@@ -9,9 +9,10 @@
 #include <asm/tsc.h>
 
 #include "capture.h"
+#include "lap.h"
 #include "nmi.h"
 #include "stall.h"
-#include "unit.h"
+#include "watch.h"
 
 #define ERRATUM_NMIS_PER_WINDOW 64
 #define ERRATUM_WINDOW_NS (10 * NSEC_PER_MSEC)
@@ -152,7 +153,7 @@ static void finish_sample(struct zibs_unit *unit, bool doubted, bool go_on, u64 
 	unit->served = false;
 	for_each_link(link, unit)
 		finish_link(link, doubted, spent_ns);
-	zibs_unit_plan_next_lap(unit, now_ns);
+	zibs_lap_plan_next(unit, now_ns);
 	if (unlikely(!go_on))
 		zibs_unit_pause(unit, ZIBS_GAP_THROTTLE, now_ns);
 	else if (unlikely(doubted))
@@ -180,7 +181,7 @@ static bool may_be_stale(const struct zibs_cpu *cpu, unsigned int served)
 
 static bool is_spaced(const struct zibs_unit *unit)
 {
-	return unit->served && unit->period.lap >= unit->settings.spaced_period;
+	return unit->served && unit->period.lap >= unit->period.least;
 }
 
 static void finish_nmi(struct zibs_cpu *cpu, unsigned long ip)

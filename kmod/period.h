@@ -27,7 +27,7 @@ struct zibs_period {
 	/* A period that the hardware's counter cannot hold is run as several equal laps. */
 	__u32 lap;
 	__u32 laps;
-	__u32 least;
+	__u32 least; /* that steering may choose */
 	__u32 longest_lap;
 	__u64 interval_ns; /* the goal; 0 keeps the period fixed */
 

@@ -5,6 +5,7 @@
 #include "lockdown.h"
 #include "machine.h"
 #include "roster.h"
+#include "watch.h"
 
 #define RETRY_JIFFIES HZ
 #define LOCKDOWN_POLL_JIFFIES (HZ / 10)

@@ -11,24 +11,41 @@
 
 #define PID_BITMAP_LONGS BITS_TO_LONGS(PID_MAX_LIMIT)
 
+/* The targets that the probes look at, under RCU. */
 static LIST_HEAD(watching);
-static DEFINE_MUTEX(watching_lock);
+static LIST_HEAD(forking);
+static DEFINE_MUTEX(lists_lock);
 
 void zibs_target_init(struct zibs_target *target)
 {
 	xa_init(&target->threads);
 }
 
-/* Before the child first runs. Deciding afresh for every new task also settles reused numbers. */
-static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
+/* Deciding afresh for every new task also settles reused numbers. */
+static void note_fork(struct zibs_target *target, struct task_struct *parent,
+		      struct task_struct *child)
 {
-	struct zibs_target *target = data;
-
 	clear_bit(child->pid, target->processes);
 	/* Clear before test: mark_descendants() sets a parent before its child. */
 	smp_mb__after_atomic();
 	if (thread_group_leader(child) && test_bit(parent->tgid, target->processes))
 		set_bit(child->pid, target->processes);
+}
+
+/*
+ * Before the child first runs. One probe serves all targets, so that none of them has to wait for
+ * its removal.
+ */
+static void on_fork(void *unused, struct task_struct *parent, struct task_struct *child)
+{
+	struct zibs_target *target;
+
+	/* The child's place in the task list before this look. Pairs with track_forks(). */
+	smp_mb();
+	rcu_read_lock();
+	list_for_each_entry_rcu(target, &forking, fork_node)
+		note_fork(target, parent, child);
+	rcu_read_unlock();
 }
 
 void zibs_targets_note_task(struct task_struct *task, u64 since_ns)
@@ -46,24 +63,31 @@ void zibs_targets_note_task(struct task_struct *task, u64 since_ns)
 
 static int track_forks(struct zibs_target *target, struct netlink_ext_ack *extack)
 {
-	int err;
+	int err = 0;
 
 	check_trace_callback_type_sched_process_fork(on_fork);
 	target->processes = kvcalloc(PID_BITMAP_LONGS, sizeof(long), GFP_KERNEL_ACCOUNT);
 	if (!target->processes)
 		return zibs_refuse(extack, -ENOMEM, "no memory for the set of tasks");
-	err = zibs_probe_register(ZIBS_TRACE_FORK, on_fork, target);
+	mutex_lock(&lists_lock);
+	if (list_empty(&forking))
+		err = zibs_probe_register(ZIBS_TRACE_FORK, on_fork, NULL);
+	if (!err)
+		list_add_rcu(&target->fork_node, &forking);
+	mutex_unlock(&lists_lock);
 	if (err) {
 		kvfree(target->processes);
 		target->processes = NULL;
 		return zibs_refuse(extack, err, "the fork tracepoint cannot be used");
 	}
+	/* Or a child could be missed by both on_fork() and the caller's walk of the task list. */
+	smp_mb();
 	return 0;
 }
 
 /*
  * The task list is in order of birth. So a parent is marked before its children are looked at, and
- * a child that on_fork() misses is still ahead of us.
+ * a child that note_fork() misses is still ahead of us.
  */
 static void mark_descendants(struct zibs_target *target, struct task_struct *ancestor)
 {
@@ -74,7 +98,7 @@ static void mark_descendants(struct zibs_target *target, struct task_struct *anc
 		if (same_thread_group(process, ancestor) ||
 		    test_bit(rcu_dereference(process->real_parent)->tgid, target->processes)) {
 			set_bit(process->tgid, target->processes);
-			/* Pairs with the barrier in on_fork(). */
+			/* Pairs with the barrier in note_fork(). */
 			smp_mb__after_atomic();
 		}
 	}
@@ -143,9 +167,9 @@ void zibs_target_watch(struct zibs_target *target, const struct cpumask *cpus,
 		return;
 	target->arrived = arrived;
 	target->watched = cpus;
-	mutex_lock(&watching_lock);
+	mutex_lock(&lists_lock);
 	list_add_rcu(&target->watch_node, &watching);
-	mutex_unlock(&watching_lock);
+	mutex_unlock(&lists_lock);
 	/* Or a task could move unseen by both the switch and the caller's next look at it. */
 	smp_mb();
 }
@@ -171,20 +195,19 @@ void zibs_target_release(struct zibs_target *target)
 	struct task_struct *thread;
 	unsigned long index;
 
-	if (target->watched) {
-		mutex_lock(&watching_lock);
-		list_del_rcu(&target->watch_node);
-		mutex_unlock(&watching_lock);
-	}
-	if (target->processes) {
-		zibs_probe_unregister(ZIBS_TRACE_FORK, on_fork, target);
-		tracepoint_synchronize_unregister();
-	}
+	mutex_lock(&lists_lock);
 	if (target->watched)
+		list_del_rcu(&target->watch_node);
+	if (target->processes) {
+		list_del_rcu(&target->fork_node);
+		if (list_empty(&forking))
+			zibs_probe_unregister(ZIBS_TRACE_FORK, on_fork, NULL);
+	}
+	mutex_unlock(&lists_lock);
+	if (target->watched || target->processes)
 		synchronize_rcu();
 	kvfree(target->processes);
-	xa_for_each(&target->threads, index, thread)
-	{
+	xa_for_each(&target->threads, index, thread) {
 		put_task_struct(thread);
 		cond_resched();
 	}

@@ -18,6 +18,7 @@ struct zibs_target {
 	void (*arrived)(struct zibs_target *target, unsigned int cpu, u64 since_ns);
 	const struct cpumask *watched;
 	struct list_head watch_node;
+	struct list_head fork_node;
 };
 
 void zibs_target_init(struct zibs_target *target);

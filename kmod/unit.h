@@ -103,7 +103,7 @@ struct zibs_cpu {
 
 	u64 close_watch_until_ns;
 	struct hrtimer timer;
-	struct irq_work paused;
+	struct irq_work watch_now; /* does what the timer does, for an NMI, which cannot set it */
 };
 
 DECLARE_PER_CPU(struct zibs_cpu, zibs_cpus);
@@ -121,23 +121,20 @@ static inline bool zibs_cpu_claimed(const struct zibs_cpu *cpu)
 	       READ_ONCE(cpu->units[ZIBS_UNIT_FETCH].claimed);
 }
 
-/* @on_yield is called in interrupt context. */
-void zibs_units_init(void (*on_yield)(void));
-void zibs_units_exit(void);
-
 /* All below run on the unit's CPU, with interrupts off. */
 bool zibs_unit_in_use(const struct zibs_unit *unit);
-void zibs_unit_link(struct zibs_unit *unit, struct zibs_link *link);
-void zibs_unit_unlink(struct zibs_unit *unit, struct zibs_link *link);
 /* @task is the current one, or the one that the scheduler is switching to. */
 void zibs_cpu_run_task(struct task_struct *task);
-
-/* In the NMI, once a sample has been taken. */
-void zibs_unit_plan_next_lap(struct zibs_unit *unit, u64 now_ns);
+void zibs_unit_run_task(struct zibs_unit *unit, struct task_struct *task);
+void zibs_unit_run_if_wanted(struct zibs_unit *unit, u64 now_ns);
+bool zibs_unit_hold(struct zibs_unit *unit, u64 now_ns);
+void zibs_unit_stop(struct zibs_unit *unit, u64 now_ns);
+/* Stops the unit at once, whoever armed it. A sample that it holds is lost to @cause. */
+void zibs_unit_disarm(struct zibs_unit *unit, enum zibs_loss_cause cause, u64 now_ns);
+void zibs_unit_log_pause(const struct zibs_unit *unit, struct zibs_link *link, u64 now_ns);
 
 /* In the NMI or with interrupts off. */
 void zibs_unit_arm(struct zibs_unit *unit, u64 now_ns);
-void zibs_cpu_watch_closely(struct zibs_cpu *cpu, u64 now_ns);
 void zibs_unit_pause(struct zibs_unit *unit, enum zibs_gap_cause cause, u64 since_ns);
 void zibs_unit_lose(struct zibs_unit *unit, enum zibs_loss_cause cause);
 void zibs_cpu_expect_nmi(struct zibs_cpu *cpu, u64 now_ns);
