@@ -79,7 +79,8 @@
 	X(bank_access_us, 0, 1000)		\
 	X(energy_unit, 16, 28)			\
 	X(energy_to_wrap, 0, 1000000)		\
-	X(thermometers, 0, 8)
+	X(thermometers, 0, 8)			\
+	X(slow_clocks, 1, 100)
 
 #define ZEN_TALLY_ID(name) ZEN_TALLY_##name,
 enum zen_tally { ZEN_TALLIES(ZEN_TALLY_ID) ZEN_TALLY_COUNT };

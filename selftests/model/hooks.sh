@@ -51,6 +51,17 @@ insert $file 'void i386_tr_tb_start(' '}' 'zen_translate_start(db, cpu);'
 insert $file 'disas_insn(dc, cpu)' pc_next 'zen_translate_insn(dc, cpu);'
 insert $file 'void i386_tr_tb_stop(' switch 'zen_translate_stop(dcbase);'
 
+# These files are built for no target in particular, and so cannot include hooks.h.
+divisor='int zen_clock_divisor(void);'
+file=softmmu/cpu-timers.c
+insert $file '' '#include "timers-state.h"' "$divisor"
+insert $file 'int64_t cpu_get_ticks(void)' return 'ticks /= zen_clock_divisor();'
+insert $file 'int64_t cpu_get_clock(void)' return 'ti /= zen_clock_divisor();'
+file=util/qemu-timer.c
+insert $file '' '#include "qemu/timer.h"' "$divisor"
+insert $file 'int64_t timerlist_deadline_ns(' 'return delta' \
+	'if (timer_list->clock->type == QEMU_CLOCK_VIRTUAL) delta *= zen_clock_divisor();'
+
 # See qemu/patching.c.
 insert accel/tcg/cputlb.c 'store_memop(haddr, val, op ^' 'return;' \
 	'if (tlb_addr & TLB_NOTDIRTY) {

@@ -13,6 +13,9 @@ static const struct {
 	uint32_t maximum;
 } switch_table[] = { ZEN_SWITCHES(SWITCH_ROW) };
 
+/* The switch as it was at boot, since clocks must not jump. */
+static int clock_divisor = 1;
+
 static bool set_switch(uint32_t which, uint32_t value)
 {
 	if (which >= ZEN_SWITCH_COUNT || value > switch_table[which].maximum)
@@ -28,6 +31,7 @@ static void set_switch_property(Object *object, Visitor *visitor, const char *na
 
 	if (visit_type_uint32(visitor, name, &value, error) && !set_switch((uintptr_t)which, value))
 		error_setg(error, "the maximum is %u", switch_table[(uintptr_t)which].maximum);
+	clock_divisor = MAX(zen_switch(slow_clocks), 1);
 }
 
 void zen_control_add_properties(ObjectClass *class)
@@ -39,6 +43,11 @@ void zen_control_add_properties(ObjectClass *class)
 		object_class_property_add(class, g_strdelimit(name, "_", '-'), "uint32", NULL,
 					  set_switch_property, NULL, (void *)i);
 	}
+}
+
+int zen_clock_divisor(void)
+{
+	return clock_divisor;
 }
 
 static void reseed(CPUState *state, run_on_cpu_data unused)

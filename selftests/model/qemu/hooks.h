@@ -26,6 +26,9 @@ void zen_rdpmc(CPUX86State *env, uintptr_t return_address);
 /* Bits to add to the APIC's version register. */
 uint32_t zen_apic_version(X86CPU *x86);
 
+/* How many times more slowly than the host's clocks the guest's run. */
+int zen_clock_divisor(void);
+
 /* Before a block is translated from the bytes at @code, and after it is published. */
 void zen_remember_code(target_ulong pc, const void *code);
 void zen_recheck_code(TranslationBlock *tb, target_ulong pc, const void *code);
