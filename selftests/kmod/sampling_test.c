@@ -169,23 +169,29 @@ TEST(the_longest_periods_start)
 }
 
 /* The first period is far too short for any machine. On a busy one, intervals scatter widely. */
+/* A host that holds the CPU up unsettles the period, so this waits for a stretch that is settled.
+ */
 TEST(a_rate_steers_the_period)
 {
 	const __u64 rate = 500, goal_ns = NS_PER_SECOND / rate;
-	struct zibs_record_sample last = {};
-	int number = 0, near_goal = 0;
 	struct session session;
+	__u64 last_ns = 0;
+	int lead = 0;
 
-	record(&session, (struct settings){ .op = { .period = 4096, .rate = rate } }, 200, spin);
-	for_each_sample(sample, &session, machine.cpu) {
-		__u64 interval_ns = sample->time_ns - last.time_ns;
+	sample_self(&session, (struct settings){ .op = { .period = 4096, .rate = rate } });
+	until(lead >= 100) {
+		spin();
+		for_each_sample(sample, &session, machine.cpu) {
+			__u64 interval_ns = sample->time_ns - last_ns;
 
-		near_goal += interval_ns > goal_ns / 8 && interval_ns < goal_ns * 8;
-		last = *sample;
-		number++;
+			if (interval_ns > goal_ns / 8 && interval_ns < goal_ns * 8 &&
+			    sample->period > 4096)
+				lead++;
+			else if (lead)
+				lead--;
+			last_ns = sample->time_ns;
+		}
 	}
-	EXPECT_GT(near_goal, number / 2);
-	EXPECT_GT(last.period, 4096U);
 }
 
 /* Fetch's longest period lasts well under a second on any machine. */

@@ -13,7 +13,7 @@
 #include "harness.h"
 
 #define ONE_CPU "needs two CPUs"
-#define NO_NAMESPACE "a pid namespace needs CAP_SYS_ADMIN"
+#define NO_NAMESPACE "a pid namespace needs CONFIG_PID_NS and CAP_SYS_ADMIN"
 #define NO_CGROUP "no cgroup v2 can be made"
 #define ENOUGH 4
 #define SPIN_ARGUMENT "spin"
@@ -363,7 +363,7 @@ TEST(inside_a_pid_namespace_outsiders_have_no_number)
 {
 	pid_t outsider;
 
-	REQUIRE(has_capability(CAP_SYS_ADMIN), NO_NAMESPACE);
+	REQUIRE(has_capability(CAP_SYS_ADMIN) && !access("/proc/self/ns/pid", F_OK), NO_NAMESPACE);
 	move_to(machine.cpu);
 	outsider = spawn(spin_forever, NULL);
 	EXPECT_EQ(0, unshare(CLONE_NEWPID));
