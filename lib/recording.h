@@ -24,6 +24,8 @@ enum zibs_event_kind {
 #define ZIBS_EVENT_IMPRECISE (1U << 31)
 /* Of a ZIBS_EVENT_OTHER: IBS took its samples, but perf was not asked to keep the registers. */
 #define ZIBS_EVENT_THROUGH_IBS (1U << 30)
+/* With ZIBS_SAMPLER_STACKS: the source copies the user's stack, and the recorder unwinds it. */
+#define ZIBS_EVENT_UNWOUND (1U << 29)
 
 struct zibs_event {
 	const struct zibs_recording *recording;
@@ -69,6 +71,10 @@ struct zibs_recording {
 #define ZIBS_SAMPLE_NO_TASK (1U << 5)
 /* In a perf.data: its address and its privilege level disagree, so it belongs to no binary. */
 #define ZIBS_SAMPLE_CONTRARY (1U << 6)
+
+/* Beside ZIBS_STACK_F_*: the recorder has unwound it, and the bits above say why it is cut. */
+#define ZIBS_STACK_UNWOUND (1U << 2)
+#define ZIBS_STACK_CAUSE_SHIFT 3
 
 /*
  * The stack when the interrupt landed, which for IBS is some way past the sampled op. In each part

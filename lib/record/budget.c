@@ -7,6 +7,8 @@
 /* 1% of a CPU, at 3 microseconds a sample. The timer and counters keep perf's usual rate. */
 #define IBS_RATE_HZ 3333
 #define COUNTER_RATE_HZ 4001
+/* The same share, at 10 microseconds for a sample with a deep stack to copy. */
+#define UNWOUND_RATE_HZ 1000
 
 /* On a busy machine the recorder gets half a CPU. It plans on a third, to have a reserve. */
 #define DRAIN_NS_A_SECOND (NSEC_PER_SEC / 3)
@@ -14,6 +16,7 @@
 #define SAMPLE_DRAIN_NS 250
 #define FRAMES_DRAIN_NS 750
 #define COPY_DRAIN_NS_PER_KIB 2500
+#define UNWOUND_DRAIN_NS 3333 /* in all */
 
 /* Where an event must have a fixed period: the usual one, and how fast a busy CPU counts. */
 static const struct {
@@ -35,20 +38,24 @@ static const struct {
 #define RING_BYTES_LEAST (128UL << 10)
 #define RING_BYTES_MOST (4UL << 20)
 #define RING_STACK_COPIES_LEAST 16
+/* Copies that are unwound need far more room. All such rings together take what the module's may.
+ */
+#define UNWOUND_RING_BYTES_MOST (64UL << 20)
+#define UNWOUND_LOCK_BYTES (512ULL << 20)
+/* Where rings are small, those copies are halved rather than let the rate fall below this. */
+#define UNWOUND_RATE_HZ_LEAST 250
+#define UNWOUND_BYTES_LEAST (31U << 10)
 #define FOLLOWER_RING_BYTES (128UL << 10)
 #define SIDEBAND_RING_BYTES_LEAST (32UL << 10) /* the mappings of a large program's start */
 /* For perf's rings of all the ranks on a host, even where nothing limits locked memory. */
 #define JOB_LOCK_BYTES (1ULL << 30)
 
-static uint32_t copy_bytes(const struct zibs_plan *plan, uint32_t flags)
-{
-	return flags & ZIBS_SAMPLER_STACK_COPY ? plan->stack_copy_bytes : 0;
-}
-
 uint64_t zibs_budget_drain_ns(const struct zibs_plan *plan, uint32_t flags)
 {
+	if (flags & ZIBS_EVENT_UNWOUND)
+		return UNWOUND_DRAIN_NS;
 	return SAMPLE_DRAIN_NS + (flags & ZIBS_SAMPLER_STACKS ? FRAMES_DRAIN_NS : 0) +
-	       (uint64_t)copy_bytes(plan, flags) * COPY_DRAIN_NS_PER_KIB / 1024;
+	       (uint64_t)zibs_plan_copy_bytes(plan, flags) * COPY_DRAIN_NS_PER_KIB / 1024;
 }
 
 size_t zibs_budget_sample_bytes(const struct zibs_plan *plan, const struct zibs_event *event,
@@ -58,7 +65,7 @@ size_t zibs_budget_sample_bytes(const struct zibs_plan *plan, const struct zibs_
 
 	return (module ? sizeof(struct zibs_record_sample) : bytes) +
 	       (event->flags & ZIBS_SAMPLER_STACKS ? LIKELY_FRAMES_BYTES : 0) +
-	       copy_bytes(plan, event->flags);
+	       zibs_plan_copy_bytes(plan, event->flags);
 }
 
 size_t zibs_budget_least_ring_bytes(const struct zibs_plan *plan, uint32_t flags)
@@ -66,7 +73,8 @@ size_t zibs_budget_least_ring_bytes(const struct zibs_plan *plan, uint32_t flags
 	if (!(flags & ZIBS_SAMPLER_STACKS))
 		return ZIBS_RING_BYTES_MIN;
 	return 2 * (sizeof(struct zibs_record_sample) +
-		    ZIBS_STACK_RECORD_ROOM(copy_bytes(plan, flags)));
+		    ZIBS_STACK_RECORD_ROOM(zibs_plan_copy_bytes(plan, flags)) +
+		    ZIBS_STACK_WALK_ROOM(flags & ZIBS_EVENT_UNWOUND ? ZIBS_SESSION_WALK_TOO : 0));
 }
 
 static size_t power_of_two_from(uint64_t bytes)
@@ -120,8 +128,9 @@ static uint64_t drainable_hz(const struct zibs_plan *plan)
 void zibs_budget_set_pace(struct zibs_plan *plan, struct zibs_event *event)
 {
 	bool ibs = zibs_event_is_ibs(event);
-	uint64_t affordable_hz =
-		(ibs ? IBS_RATE_HZ : COUNTER_RATE_HZ) / __builtin_popcount(plan->default_pace);
+	uint64_t usual_hz = ibs ? IBS_RATE_HZ : COUNTER_RATE_HZ;
+	uint64_t affordable_hz = (event->flags & ZIBS_EVENT_UNWOUND ? UNWOUND_RATE_HZ : usual_hz) /
+				 __builtin_popcount(plan->default_pace);
 	uint64_t most_hz = drainable_hz(plan);
 
 	if (ibs && (zibs_event_is_filtered(event) || event->flags & ZIBS_SAMPLER_NO_RANDOM)) {
@@ -167,11 +176,14 @@ static struct claim claim_for_samples(const struct zibs_plan *plan, uint32_t eve
 				      size_t *bytes)
 {
 	uint32_t flags = plan->events[__builtin_ctz(events)].flags;
-	uint64_t wanted = bytes_a_second(plan, events, module) * RING_MS / 1000 +
-			  (uint64_t)RING_STACK_COPIES_LEAST * copy_bytes(plan, flags);
+	bool unwound = flags & ZIBS_EVENT_UNWOUND;
+	uint64_t most = unwound ? UNWOUND_RING_BYTES_MOST : RING_BYTES_MOST;
+	uint64_t wanted =
+		bytes_a_second(plan, events, module) * (unwound ? RING_MS_LEAST : RING_MS) / 1000 +
+		(uint64_t)RING_STACK_COPIES_LEAST * zibs_plan_copy_bytes(plan, flags);
 
 	*bytes = zibs_budget_chosen_ring_bytes(plan) ?:
-			 power_of_two_from(MIN(MAX(wanted, RING_BYTES_LEAST), RING_BYTES_MOST));
+			 power_of_two_from(MIN(MAX(wanted, RING_BYTES_LEAST), most));
 	return (struct claim){ bytes, *bytes, zibs_budget_least_ring_bytes(plan, flags),
 			       plan->limits.cpus, events };
 }
@@ -200,14 +212,38 @@ static bool follows_default_rate(const struct zibs_plan *plan, const struct zibs
 	return has_default_pace(plan, event->index) && event->rate_hz;
 }
 
+static uint64_t needed_bytes(const struct zibs_plan *plan, const struct claim *claim, bool module)
+{
+	return bytes_a_second(plan, claim->events, module) * RING_MS_LEAST / 1000;
+}
+
+static void shorten_copies(struct zibs_plan *plan, const struct claim *claim, bool module,
+			   const char *limit)
+{
+	const struct zibs_event *event = &plan->events[__builtin_ctz(claim->events)];
+
+	if (!(event->flags & ZIBS_EVENT_UNWOUND) || plan->ring_bytes ||
+	    plan->unwound_bytes <= UNWOUND_BYTES_LEAST ||
+	    likely_hz(event) * *claim->bytes >=
+		    needed_bytes(plan, claim, module) *
+			    MIN(likely_hz(event), UNWOUND_RATE_HZ_LEAST))
+		return;
+	plan->unwound_bytes = UNWOUND_BYTES_LEAST;
+	zibs_note(&plan->notes,
+		  "stacks are cut after %u KiB, since rings can have no more than %zu KiB (see %s)",
+		  plan->unwound_bytes >> 10, *claim->bytes >> 10, limit);
+}
+
 /* A default rate gives way to rings that came out too small for it. Others only get a note. */
 static void make_do(struct zibs_plan *plan, const struct claim *claim, bool module,
 		    const char *limit)
 {
-	uint64_t needed = bytes_a_second(plan, claim->events, module) * RING_MS_LEAST / 1000;
+	uint64_t needed;
 
 	if (*claim->bytes == claim->wanted_bytes)
 		return;
+	shorten_copies(plan, claim, module, limit);
+	needed = needed_bytes(plan, claim, module);
 	for (uint32_t i = 0; i < plan->event_count; i++) {
 		struct zibs_event *event = &plan->events[i];
 
@@ -263,6 +299,9 @@ static uint64_t lockable_bytes(const struct zibs_plan *plan)
 		bytes += limits->user_lock_bytes / limits->recorders;
 	if (limits->recorders > 1 && !plan->ring_bytes)
 		bytes = MIN(bytes, JOB_LOCK_BYTES / limits->recorders);
+	for (uint32_t i = 0; i < plan->event_count && !plan->ring_bytes; i++)
+		if (plan->events[i].flags & ZIBS_EVENT_UNWOUND)
+			bytes = MIN(bytes, UNWOUND_LOCK_BYTES);
 	return bytes;
 }
 

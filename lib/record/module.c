@@ -81,9 +81,10 @@ static int try_configure(struct module *module, struct zibs_error *err)
 		flag_if(module->flags, ZIBS_SAMPLER_USER_ONLY, ZIBS_SESSION_USER_ONLY) |
 			flag_if(module->flags, ZIBS_SAMPLER_KERNEL_ONLY, ZIBS_SESSION_KERNEL_ONLY) |
 			flag_if(module->flags, ZIBS_SAMPLER_RAW, ZIBS_SESSION_RAW) |
-			flag_if(module->flags, ZIBS_SAMPLER_STACKS, ZIBS_SESSION_STACKS));
-	if (module->flags & ZIBS_SAMPLER_STACK_COPY)
-		nla_put_u32(request, ZIBS_A_STACK_BYTES, plan->stack_copy_bytes);
+			flag_if(module->flags, ZIBS_SAMPLER_STACKS, ZIBS_SESSION_STACKS) |
+			flag_if(module->flags, ZIBS_EVENT_UNWOUND, ZIBS_SESSION_WALK_TOO));
+	if (zibs_plan_copy_bytes(plan, module->flags))
+		nla_put_u32(request, ZIBS_A_STACK_BYTES, zibs_plan_copy_bytes(plan, module->flags));
 	if (module->flags & ZIBS_SAMPLER_FORCE)
 		nla_put_flag(request, ZIBS_A_FORCE);
 	if (plan->budget_permille)
@@ -121,6 +122,11 @@ static int configure(struct module *module, struct zibs_error *err)
 		    module->ring_bytes / 2 < zibs_budget_least_ring_bytes(plan, module->flags))
 			break;
 	}
+	if (ret == -EINVAL && module->flags & ZIBS_EVENT_UNWOUND &&
+	    strstr(err->cause, "reserved bit"))
+		return zibs_fail(err, -EOPNOTSUPP,
+				 "load the new one: `sudo modprobe -r zibs && sudo modprobe zibs`",
+				 "the module that is loaded is too old for -g");
 	if (ret)
 		return ret;
 	zibs_plan_note_ring(plan, "rings", wanted, module->ring_bytes, ZIBS_MODULE_RING_LIMIT);

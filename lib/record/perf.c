@@ -242,7 +242,9 @@ static void unpack_user(struct stream *stream, const uint64_t *words)
 {
 	struct zibs_perf_user user = { .abi = words[0],
 				       .reg_mask = stream->opened.perf.attr.sample_regs_user,
-				       .regs = words + 1 };
+				       .regs = words + 1,
+				       .keep_chain =
+					       stream->opened.event->flags & ZIBS_EVENT_UNWOUND };
 
 	if (user.abi == PERF_SAMPLE_REGS_ABI_NONE)
 		return;
@@ -261,7 +263,7 @@ static const uint32_t *unpack_stack(struct stream *stream, const uint64_t *chain
 	size_t raw_bytes = zibs_event_is_ibs(sample->event) ? sizeof(*raw) + *raw : 0;
 
 	zibs_perf_stack_set_chain(&stream->stack, chain + 1, chain[0], stream->max_frames);
-	if (sample->event->flags & ZIBS_SAMPLER_STACK_COPY)
+	if (stream->opened.perf.attr.sample_type & PERF_SAMPLE_STACK_USER)
 		unpack_user(stream, (const void *)((const char *)raw + raw_bytes));
 	sample->stack = &stream->stack.stack;
 	return raw;

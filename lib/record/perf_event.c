@@ -44,7 +44,7 @@ static int describe(struct zibs_plan *plan, struct zibs_event *event, struct per
 		attr->exclude_kernel = !!(event->flags & ZIBS_SAMPLER_USER_ONLY);
 		attr->exclude_user = !!(event->flags & ZIBS_SAMPLER_KERNEL_ONLY);
 	}
-	zibs_perf_stack_configure(attr, event, plan->stack_copy_bytes);
+	zibs_perf_stack_configure(attr, event, zibs_plan_copy_bytes(plan, event->flags));
 	return zibs_event_is_ibs(event) ? zibs_perf_ibs_configure(plan, event, attr, err) : 0;
 }
 
@@ -90,6 +90,7 @@ static int attach_cpus_and_follow(struct zibs_perf_event *opened,
 	zibs_budget_perf_rings(context->plan, true, true);
 	if (attr.freq)
 		attr.sample_freq = opened->event->rate_hz;
+	attr.sample_stack_user = zibs_plan_copy_bytes(context->plan, opened->event->flags);
 	if (target->cgroup_fd >= 0)
 		attr.sample_type |= PERF_SAMPLE_CGROUP;
 	zibs_note(
@@ -242,7 +243,7 @@ int zibs_perf_event_open(struct zibs_perf_event *opened, const struct zibs_sourc
 	    !(event->flags & (ZIBS_PRIVILEGE_FLAGS | ZIBS_SAMPLER_RAW))) {
 		event->flags |= ZIBS_SAMPLER_USER_ONLY;
 		attr.exclude_kernel = 1;
-		zibs_perf_stack_configure(&attr, event, plan->stack_copy_bytes);
+		zibs_perf_stack_configure(&attr, event, zibs_plan_copy_bytes(plan, event->flags));
 		zibs_note(
 			&plan->notes,
 			"sampling user code only: the kernel needs root, or perf_event_paranoid of 1 or less");

@@ -18,12 +18,13 @@ void zibs_perf_stack_configure(struct perf_event_attr *attr, const struct zibs_e
 		return;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->exclude_callchain_kernel = !!(event->flags & ZIBS_SAMPLER_USER_ONLY);
-	if (!(event->flags & ZIBS_SAMPLER_STACK_COPY))
+	if (!copy_bytes)
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->sample_stack_user = copy_bytes;
 	/* With IBS, only the chain tells where the interrupt landed. */
-	attr->exclude_callchain_user = !zibs_event_is_ibs(event);
+	attr->exclude_callchain_user =
+		!zibs_event_is_ibs(event) && !(event->flags & ZIBS_EVENT_UNWOUND);
 	for (size_t i = 0; i < ARRAY_SIZE(perf_numbers); i++)
 		attr->sample_regs_user |= 1ULL << perf_numbers[i];
 }
@@ -97,7 +98,8 @@ void zibs_perf_stack_set_user(struct zibs_perf_stack *to, const struct zibs_perf
 	}
 	if (stack->user_count)
 		to->regs[DWARF_IP] = to->frames[stack->kernel_count];
-	stack->user_count = 0;
+	if (!user->keep_chain)
+		stack->user_count = 0;
 	stack->regs = to->regs;
 	stack->copy = user->copy;
 	stack->copy_bytes = user->copy_bytes;

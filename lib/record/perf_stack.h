@@ -34,6 +34,7 @@ struct zibs_perf_user {
 	const void *copy;  /* must outlive the stack */
 	size_t copy_bytes; /* those that were filled */
 	size_t room_bytes;
+	bool keep_chain; /* the user's frames stay beside the copy */
 };
 
 /* After the chain: puts the copy in the place of the user's frames, if it can be unwound. */

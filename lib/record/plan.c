@@ -11,7 +11,7 @@
 
 #define UNIT_FLAGS (ZIBS_SAMPLER_OP | ZIBS_SAMPLER_FETCH)
 #define OP_FLAGS (ZIBS_SAMPLER_COUNT_CYCLES | ZIBS_SAMPLER_STREAMING_STORES)
-#define KNOWN_FLAGS (2 * ZIBS_SAMPLER_STACK_COPY - 1)
+#define KNOWN_FLAGS ((2 * ZIBS_SAMPLER_STACK_COPY - 1) | ZIBS_EVENT_UNWOUND)
 
 #define TIMER_PERIOD_MIN_NS 10000 /* the kernel's floor */
 #define FIRST_PERIOD_MAX 1000000  /* or slow code would wait long for its first sample */
@@ -104,11 +104,13 @@ static void inherit_options(struct zibs_event *event, const struct zibs_sampler_
 		event->rate_hz = opts->rate_hz;
 	}
 	event->flags |= opts->flags & ZIBS_COMMON_FLAGS;
-	if (event->flags & ZIBS_SAMPLER_STACK_COPY)
+	if (event->flags & ZIBS_STACK_FLAGS)
 		event->flags |= ZIBS_SAMPLER_STACKS;
+	if (event->flags & ZIBS_SAMPLER_STACK_COPY)
+		event->flags &= ~ZIBS_EVENT_UNWOUND;
 	if (!zibs_event_is_ibs(event))
 		return;
-	event->flags |= opts->flags & ~UNIT_FLAGS & ~(fetch ? OP_FLAGS : 0);
+	event->flags |= opts->flags & ~UNIT_FLAGS & ~ZIBS_STACK_FLAGS & ~(fetch ? OP_FLAGS : 0);
 	event->flags |= fetch ? ZIBS_SAMPLER_FETCH : ZIBS_SAMPLER_OP;
 	if (!event->min_latency_cycles)
 		event->min_latency_cycles =
@@ -152,11 +154,16 @@ static int add_unit(struct zibs_plan *plan, enum zibs_event_kind kind,
 	return add_event(plan, &(struct zibs_event_request){ .event.kind = kind }, opts, err);
 }
 
+int zibs_plan_fail_unknown(struct zibs_error *err)
+{
+	return zibs_fail(err, -EINVAL, "use a newer libzibs",
+			 "the options name a flag or source that this library lacks");
+}
+
 static int check_options(const struct zibs_sampler_opts *opts, struct zibs_error *err)
 {
 	if (opts->flags & ~KNOWN_FLAGS || opts->source > ZIBS_SOURCE_TIMER)
-		return zibs_fail(err, -EINVAL, "use a newer libzibs",
-				 "the options name a flag or source that this library lacks");
+		return zibs_plan_fail_unknown(err);
 	return check_range("a", "budget in thousandths", opts->budget_permille, 1, ZIBS_BUDGET_MAX, err) ?:
 		       check_range("a", "ring size in bytes", opts->ring_bytes, ZIBS_RING_BYTES_MIN,
 				   ZIBS_RING_BYTES_MAX, err);
@@ -200,6 +207,7 @@ static int settle_stacks(struct zibs_plan *plan, size_t copy_bytes, struct zibs_
 	if (flags & ZIBS_SAMPLER_STACK_COPY)
 		plan->stack_copy_bytes =
 			(copy_bytes ?: STACK_COPY_BYTES_DEFAULT) & ~(sizeof(uint64_t) - 1);
+	plan->unwound_bytes = ZIBS_STACK_BYTES_MAX;
 	least_ring = zibs_budget_least_ring_bytes(plan, flags);
 	if (plan->ring_bytes && zibs_budget_chosen_ring_bytes(plan) < least_ring)
 		return zibs_fail(

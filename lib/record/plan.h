@@ -7,7 +7,7 @@
 #include "record/sampler.h"
 
 #define ZIBS_PRIVILEGE_FLAGS (ZIBS_SAMPLER_USER_ONLY | ZIBS_SAMPLER_KERNEL_ONLY)
-#define ZIBS_STACK_FLAGS (ZIBS_SAMPLER_STACKS | ZIBS_SAMPLER_STACK_COPY)
+#define ZIBS_STACK_FLAGS (ZIBS_SAMPLER_STACKS | ZIBS_SAMPLER_STACK_COPY | ZIBS_EVENT_UNWOUND)
 /* Those that every source can heed. */
 #define ZIBS_COMMON_FLAGS (ZIBS_PRIVILEGE_FLAGS | ZIBS_STACK_FLAGS)
 
@@ -41,7 +41,8 @@ struct zibs_plan {
 	bool timer_will_do;	   /* nothing was asked that only IBS has */
 	uint32_t budget_permille;  /* 0 for the default */
 	size_t ring_bytes;	   /* 0 to follow the rate */
-	uint32_t stack_copy_bytes; /* for the events that copy */
+	uint32_t stack_copy_bytes; /* for the events whose copies are stored */
+	uint32_t unwound_bytes;	   /* for those whose copies are unwound */
 	struct zibs_perf_ring_sizes rings;
 	struct zibs_notes notes;
 	uint64_t forks_lost; /* where the target is told from other tasks by its forks */
@@ -52,9 +53,19 @@ static inline enum zibs_unit_kind zibs_event_unit(const struct zibs_event *event
 	return event->kind == ZIBS_EVENT_OP ? ZIBS_UNIT_OP : ZIBS_UNIT_FETCH;
 }
 
+/* The most of the user's stack that a sample of an event with @flags holds. */
+static inline uint32_t zibs_plan_copy_bytes(const struct zibs_plan *plan, uint32_t flags)
+{
+	if (flags & ZIBS_EVENT_UNWOUND)
+		return plan->unwound_bytes;
+	return flags & ZIBS_SAMPLER_STACK_COPY ? plan->stack_copy_bytes : 0;
+}
+
 /* Fills all but @plan's cpu, target and limits. It refuses what no machine could do. */
 int zibs_plan_init(struct zibs_plan *plan, const struct zibs_sampler_opts *opts,
 		   const struct zibs_event_request *requests, size_t count, struct zibs_error *err);
+/* Refuses options that name what this library does not know. */
+int zibs_plan_fail_unknown(struct zibs_error *err);
 /* NULL if there is no event of that kind. */
 struct zibs_event *zibs_plan_event(struct zibs_plan *plan, enum zibs_event_kind kind);
 

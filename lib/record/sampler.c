@@ -30,6 +30,8 @@ struct zibs_sampler {
 	struct zibs_unit_totals *poured_totals; /* laid out like context.totals */
 	uint64_t poured_ns;
 	const struct zibs_sink *sink; /* during a drain */
+	zibs_sample_fn unwind;
+	void *unwind_arg;
 	uint64_t cpu_returned_ns;
 	struct zibs_unit_totals elsewhere; /* of a bound target, on the CPUs that have no totals */
 };
@@ -154,6 +156,9 @@ int zibs_sampler_create_extra(const struct zibs_sampler_opts *opts,
 int zibs_sampler_create(const struct zibs_sampler_opts *opts, struct zibs_sampler **ret,
 			struct zibs_error *err)
 {
+	/* The library cannot unwind, so that flag is the command's alone. */
+	if (opts && opts->size >= FIRST_OPTS_BYTES && opts->flags & ZIBS_EVENT_UNWOUND)
+		return zibs_plan_fail_unknown(err);
 	return zibs_sampler_create_extra(opts, &(struct zibs_sampler_extras){ 0 }, ret, err);
 }
 
@@ -179,6 +184,12 @@ int zibs_sampler_want_sideband(struct zibs_sampler *sampler, struct zibs_error *
 			       &sampler->sideband))
 		return zibs_fail_memory(err);
 	return 0;
+}
+
+void zibs_sampler_set_unwinder(struct zibs_sampler *sampler, zibs_sample_fn unwind, void *arg)
+{
+	sampler->unwind = unwind;
+	sampler->unwind_arg = arg;
 }
 
 int zibs_sampler_start(struct zibs_sampler *sampler, struct zibs_error *err)
@@ -216,6 +227,8 @@ static int pass_sample(const struct zibs_sample *sample, void *arg)
 
 	if (sink->sideband && sampler->sideband)
 		ret = zibs_sideband_cover(sampler->sideband, sample->pid, sink);
+	if (!ret && sample->event->flags & ZIBS_EVENT_UNWOUND && sampler->unwind)
+		return sampler->unwind(sample, sampler->unwind_arg);
 	return ret || !sink->sample ? ret : sink->sample(sample, sink->arg);
 }
 

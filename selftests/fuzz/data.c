@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "symbols/access.h"
-#include "symbols/cfi.h"
+#include "symbols/rules.h"
 #include "symbols/members.h"
 #include "symbols/object_files.h"
 #include "symbols/symbolizer.h"
@@ -64,27 +64,20 @@ static void check_rule(const struct cfi_rule *rule)
 		state.regs[i] = STACK_START;
 	cfi_rule_uses_frame_pointer(rule);
 	if (cfi_step(rule, &state) == CFI_STEPPED)
-		g_assert(state.regs[CFI_SP] >= STACK_START && state.regs[CFI_IP]);
+		g_assert((state.regs[CFI_SP] >= STACK_START || rule->flags & CFI_SIGNAL) &&
+			 state.regs[CFI_IP]);
 }
 
 static void check_unwinding(struct object *object, const char *section)
 {
-	struct binary_state state = { .object = object, .opened = true };
-	struct symbolizer symbolizer = { .binaries = &state };
-	struct cfi_cache *rules;
+	struct rules rules = {};
 	GElf_Shdr code;
 
 	if (!section_named(object_elf(object), section, &code))
 		return;
-	rules = cfi_cache_create(&symbolizer, 1);
-	for (uint64_t at = 0; at < MIN(code.sh_size, UNWOUND_BYTES); at++) {
-		const struct cfi_rule *rule =
-			cfi_rule_at(rules, &(struct zibs_location){ 0, code.sh_offset + at });
-
-		if (rule)
-			check_rule(rule);
-	}
-	cfi_cache_destroy(rules);
+	for (uint64_t at = 0; at < MIN(code.sh_size, UNWOUND_BYTES); at++)
+		check_rule(rules_find(&rules, object, code.sh_offset + at, RULES_INTERRUPTED));
+	rules_release(&rules);
 }
 
 static void check_variables(struct variables *variables)

@@ -16,9 +16,9 @@ enum {
 
 static const struct argp_option option_table[] = {
 	{ NULL, 0, NULL, 0, "What else to record:", 4 },
-	{ NULL, 'g', NULL, 0, "Call stacks too, through frame pointers", 0 },
+	{ NULL, 'g', NULL, 0, "Call stacks too, of any binary", 0 },
 	{ "call-graph", OPTION_CALL_GRAPH, "fp|dwarf[,SIZE]", 0,
-	  "Call stacks too; dwarf needs no frame pointers, but copies up to SIZE (default 8K) of stack with each sample",
+	  "Take them as perf does: by frame pointers alone, or by storing up to SIZE (default 8K) of the stack",
 	  0 },
 	{ "bandwidth", OPTION_BANDWIDTH, NULL, 0,
 	  "Also the machine's memory traffic, for `zibs bandwidth -i`", 0 },
@@ -61,7 +61,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		state->child_inputs[1] = &options->targets;
 		return 0;
 	case 'g':
-		options->sampler.flags |= ZIBS_SAMPLER_STACKS;
+		if (!(options->sampler.flags & ZIBS_STACK_FLAGS))
+			options->sampler.flags |= ZIBS_SAMPLER_STACKS | ZIBS_EVENT_UNWOUND;
 		return 0;
 	case OPTION_CALL_GRAPH:
 		parse_call_graph(&options->sampler, arg);
@@ -91,7 +92,7 @@ static const struct argp record_argp = {
 	       "\vBeside another target, a command only sets how long to record.\n\n"
 	       "Examples:\n"
 	       "  zibs record -- xz -k big.tar\n"
-	       "  zibs record --call-graph dwarf -- python3 job.py\n"
+	       "  zibs record -g -- python3 job.py\n"
 	       "  zibs record --op --fetch -p 1234 -d 10\n"
 	       "  zibs record --ldlat 256 -C 0-7 -- sleep 5",
 	.children = (const struct argp_child[]){ { .argp = &sampling_argp },

@@ -131,18 +131,18 @@ int events_parse_call_graph(const char *mode, uint32_t *flags, struct zibs_error
 	if (!g_ascii_strcasecmp(mode, "fp"))
 		*flags = ZIBS_SAMPLER_STACKS;
 	else if (!g_ascii_strcasecmp(mode, "dwarf"))
-		*flags = ZIBS_STACK_FLAGS;
+		*flags = ZIBS_SAMPLER_STACKS | ZIBS_SAMPLER_STACK_COPY;
 	else
 		return zibs_fail(err, -EINVAL,
-				 "choose fp, or dwarf for code without frame pointers",
+				 "use -g, which suits any code, or choose fp or dwarf",
 				 "'%.100s' is not a way to take call stacks that zibs has", mode);
 	return 0;
 }
 
 static int parse_call_graph_term(struct zibs_event *event, const char *mode, struct zibs_error *err)
 {
-	uint32_t flags = 0;
-	int ret = events_parse_call_graph(mode ?: "fp", &flags, err);
+	uint32_t flags = ZIBS_SAMPLER_STACKS | ZIBS_EVENT_UNWOUND;
+	int ret = mode ? events_parse_call_graph(mode, &flags, err) : 0;
 
 	event->flags |= flags;
 	return ret;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 #include "record/usage.h"
 #include "run/regions/tracer.h"
 #include "symbols/names.h"
+#include "symbols/unwind_live.h"
 #include "util.h"
 
 struct recorder {
@@ -23,6 +25,7 @@ struct recorder {
 	struct zibs_sampler *sampler;
 	struct zibs_writer *writer;
 	struct pins *pins;
+	struct live_unwinder *unwinder; /* with -g */
 	struct region_tracer *regions;	/* with a command */
 	struct zibs_counters *counters; /* with --bandwidth */
 	int both_fd; /* once they have started: readable when they or the sampler are */
@@ -63,6 +66,20 @@ static bool names_tasks(const struct targets *targets)
 	       (!targets->all && !targets->cpus && (targets->pids->len || targets->tids->len));
 }
 
+static void set_up_unwinder(struct recorder *recorder)
+{
+	const struct zibs_recording *recording = zibs_sampler_recording(recorder->sampler);
+	uint32_t flags = 0;
+
+	for (uint32_t event = 0; event < recording->event_count; event++)
+		flags |= recording->events[event].flags;
+	if (!(flags & ZIBS_EVENT_UNWOUND))
+		return;
+	recorder->unwinder =
+		live_unwinder_create(recorder->writer, recorder->pins, LIVE_UNWINDER_WAITING_BYTES);
+	zibs_sampler_set_unwinder(recorder->sampler, live_unwinder_take, recorder->unwinder);
+}
+
 static int set_up(struct recorder *recorder)
 {
 	struct zibs_error *err = &recorder->err;
@@ -74,6 +91,7 @@ static int set_up(struct recorder *recorder)
 		return fail_output(recorder);
 	job_place_write(recorder->writer, launcher_place());
 	recorder->pins = pins_create(recorder->writer, names_tasks(&recorder->options->targets));
+	set_up_unwinder(recorder);
 	region_tracer_tap(recorder->regions, recorder->writer,
 			  !zibs_sampler_polls(recorder->sampler));
 	return 0;
@@ -92,6 +110,7 @@ static int drain_for(struct recorder *recorder, uint64_t length_ns)
 		if (zibs_writer_drain(recorder->writer, &recorder->err))
 			return fail_output(recorder);
 		pins_step(recorder->pins);
+		live_unwinder_catch_up(recorder->unwinder);
 		region_tracer_drain(recorder->regions);
 		if (max_bytes && zibs_writer_bytes(recorder->writer) >= max_bytes) {
 			warning("stopping early: %s has reached --max-size", recorder->output.name);
@@ -165,7 +184,7 @@ static int finish(struct recorder *recorder)
 {
 	struct zibs_error stop_err;
 	int stopped = zibs_sampler_stop(recorder->sampler, &stop_err);
-	uint64_t samples = 0;
+	uint64_t samples = 0, late;
 
 	if (recorder->both_fd >= 0 &&
 	    zibs_counters_stop(recorder->counters, zibs_writer_take_reading, recorder->writer,
@@ -174,6 +193,7 @@ static int finish(struct recorder *recorder)
 	if (zibs_writer_drain(recorder->writer, &recorder->err) ||
 	    pins_finish(recorder->pins, &recorder->err))
 		return fail_output(recorder);
+	late = live_unwinder_finish(recorder->unwinder);
 	region_tracer_finish(recorder->regions, recorder->writer);
 	usage_attach(recorder->writer, &recorder->run, &recorder->started);
 	if (zibs_writer_finish(recorder->writer, &recorder->err))
@@ -191,6 +211,10 @@ static int finish(struct recorder *recorder)
 		summary_print_result(recorder->sampler, recorder->output.name,
 				     zibs_writer_bytes(recorder->writer));
 	summary_print_warnings(recorder->sampler);
+	if (late)
+		warning("%" PRIu64
+			" stacks are cut, since their binaries could not be read in time; record again, or sample less often",
+			late);
 	return 0;
 }
 
@@ -223,6 +247,7 @@ int recorder_run(const struct record_options *options)
 	zibs_counters_destroy(recorder.counters);
 	zibs_writer_destroy(recorder.writer);
 	region_tracer_free(recorder.regions);
+	live_unwinder_destroy(recorder.unwinder);
 	pins_destroy(recorder.pins);
 	zibs_sampler_destroy(recorder.sampler);
 	close_status = output_close(&recorder.output, recorder.worth_keeping);

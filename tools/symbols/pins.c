@@ -33,6 +33,9 @@ struct pins {
 	struct jit_watch *runtimes;
 };
 
+/* The recorder changes what was seen while the threads that read binaries look into it. */
+G_LOCK_DEFINE_STATIC(seen);
+
 static void unpin(void *value)
 {
 	if (value)
@@ -161,7 +164,9 @@ static int pin(struct pins *pins, const struct zibs_sideband *map, int given)
 	} else {
 		pins->count++;
 	}
+	G_LOCK(seen);
 	g_hash_table_insert(pins->seen, g_steal_pointer(&identity), GINT_TO_POINTER(fd + 1));
+	G_UNLOCK(seen);
 	return fd;
 }
 
@@ -254,8 +259,11 @@ int pins_finish(struct pins *pins, struct zibs_error *err)
 int pins_find(const struct pins *pins, const struct zibs_binary *binary)
 {
 	g_autoptr(GBytes) identity = binary_identity(binary);
-	void *value = pins ? g_hash_table_lookup(pins->seen, identity) : NULL;
+	void *value;
 
+	G_LOCK(seen);
+	value = pins ? g_hash_table_lookup(pins->seen, identity) : NULL;
+	G_UNLOCK(seen);
 	return value ? GPOINTER_TO_INT(value) - 1 : -ENOENT;
 }
 

@@ -1,47 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <glib.h>
-#include <string.h>
 
-#include "symbols/cfi.h"
 #include "symbols/generated.h"
-#include "symbols/sources.h"
+#include "symbols/rules.h"
 #include "symbols/unwind.h"
 
-enum contents {
-	CODE,
-	GENERATED_CODE,
-	DATA,
+struct binary_code {
+	enum code_kind kind;
+	struct rules rules;
 };
 
 struct unwinder {
-	struct cfi_cache *rules;
 	struct locator locator;
 	struct chain chain;
-	uint8_t contents[]; /* by binary */
+	uint64_t frames[CHAIN_MAX]; /* of a copy */
+	size_t binary_count;
+	struct binary_code binaries[];
 };
-
-static enum contents contents_of(const struct zibs_binary *binary)
-{
-	if (binary->kernel || binary->name[0] == '/' || !strcmp(binary->name, "[vdso]"))
-		return CODE;
-	return is_generated(binary) ? GENERATED_CODE : DATA;
-}
 
 struct unwinder *unwinder_create(const struct zibs_reader *reader, struct symbolizer *symbolizer)
 {
 	const struct zibs_summary *summary = zibs_reader_summary(reader);
-	struct unwinder *unwinder = g_malloc(sizeof(*unwinder) + summary->binary_count);
+	struct unwinder *unwinder =
+		g_malloc(sizeof(*unwinder) + summary->binary_count * sizeof(*unwinder->binaries));
 
-	unwinder->rules = cfi_cache_create(symbolizer, summary->binary_count);
 	locator_init(&unwinder->locator, symbolizer);
+	unwinder->binary_count = summary->binary_count;
 	for (size_t i = 0; i < summary->binary_count; i++)
-		unwinder->contents[i] = contents_of(&summary->binaries[i]);
+		unwinder->binaries[i] =
+			(struct binary_code){ .kind = code_kind_of(&summary->binaries[i]) };
 	return unwinder;
 }
 
 void unwinder_destroy(struct unwinder *unwinder)
 {
-	cfi_cache_destroy(unwinder->rules);
+	for (size_t i = 0; i < unwinder->binary_count; i++)
+		rules_release(&unwinder->binaries[i].rules);
 	locator_release(&unwinder->locator);
 	g_free(unwinder);
 }
@@ -64,78 +58,90 @@ static struct link *add_link(const struct walk *walk, uint64_t address)
 	return link;
 }
 
-/* Return: NULL, adding nothing, if no call can have been made from there. */
-static struct link *add_user_caller(const struct walk *walk, uint64_t address)
+/* Return: false, adding nothing, if no call can have been made from there. */
+static bool add_user_caller(const struct walk *walk, uint64_t address)
 {
 	struct link *link = add_link(walk, address);
 
 	if (link->mapped && !(address >> 63) &&
-	    walk->unwinder->contents[link->location.binary] != DATA)
-		return link;
+	    walk->unwinder->binaries[link->location.binary].kind != CODE_NONE)
+		return true;
 	walk->unwinder->chain.count--;
-	return NULL;
+	return false;
 }
 
-/* Code without a frame pointer leaves anything in rbp, so what follows a bad address is no use. */
-static enum stack_cut walk_addresses(const struct walk *walk)
+/* What follows a bad address is no use. Return: how many of @frames it added. */
+static size_t add_user_frames(const struct walk *walk, const uint64_t *frames, size_t count)
+{
+	size_t added = 1;
+
+	if (!count)
+		return 0;
+	add_link(walk, frames[0]);
+	while (added < count && walk->unwinder->chain.count < walk->limit &&
+	       add_user_caller(walk, frames[added] - 1))
+		added++;
+	return added;
+}
+
+/* Code without a frame pointer leaves anything in rbp, so a bad address is the usual end. */
+static enum stack_cut walk_frame_pointers(const struct walk *walk)
 {
 	const struct zibs_stack *stack = walk->sample->stack;
-	const uint64_t *frames = stack->frames + stack->kernel_count;
-	size_t count = 1;
+	size_t count =
+		add_user_frames(walk, stack->frames + stack->kernel_count, stack->user_count);
 
-	add_link(walk, frames[0]);
-	for (; count < stack->user_count; count++) {
-		if (walk->unwinder->chain.count == walk->limit)
-			return STACK_CUT_DEPTH;
-		if (!add_user_caller(walk, frames[count] - 1))
-			break;
-	}
-	if (count == stack->user_count && stack->flags & ZIBS_STACK_F_USER_CUT)
+	if (count == stack->user_count ? stack->flags & ZIBS_STACK_F_USER_CUT :
+					 walk->unwinder->chain.count == walk->limit)
 		return STACK_CUT_DEPTH;
 	return count > 1 ? STACK_WHOLE : STACK_CUT_NO_FRAME_POINTER;
 }
 
-static const struct cfi_rule *rule_for(struct unwinder *unwinder, const struct link *link)
+/* @cut is how their unwinding ended. */
+static enum stack_cut walk_unwound(const struct walk *walk, const uint64_t *frames, size_t count,
+				   enum stack_cut cut)
 {
-	if (!link->mapped)
-		return NULL;
-	if (unwinder->contents[link->location.binary] == GENERATED_CODE)
-		return cfi_frame_pointer_rule();
-	return cfi_rule_at(unwinder->rules, &link->location);
+	if (add_user_frames(walk, frames, count) == count)
+		return cut < STACK_CUTS ? cut : STACK_CUT_NO_RULE;
+	return walk->unwinder->chain.count == walk->limit ? STACK_CUT_DEPTH : STACK_CUT_NO_RULE;
 }
 
-static enum stack_cut walk_copy(const struct walk *walk)
+/* Return: NULL if the binary is not at hand. */
+static const struct cfi_rule *rule_at(struct unwinder *unwinder,
+				      const struct zibs_location *location, bool interrupted)
 {
-	const struct zibs_stack *stack = walk->sample->stack;
-	struct cfi_state state = { .copy = stack->copy,
-				   .copy_start = stack->regs[CFI_SP],
-				   .copy_bytes = stack->copy_bytes };
-	struct link *link = add_link(walk, stack->regs[CFI_IP]);
-	const struct cfi_rule *rule;
+	struct rules *rules = &unwinder->binaries[location->binary].rules;
+	const struct cfi_rule *rule = rules_known(rules, location->offset);
+	struct object *object;
 
-	memcpy(state.regs, stack->regs, sizeof(state.regs));
-	while (link && (rule = rule_for(walk->unwinder, link))) {
-		bool signal = cfi_rule_is_signal(rule);
-		enum cfi_result result;
+	if (rule)
+		return rule;
+	object = symbolizer_object(unwinder->locator.symbolizer, location->binary, NULL);
+	return object ? rules_find(rules, object, location->offset,
+				   interrupted ? RULES_INTERRUPTED : 0) :
+			NULL;
+}
 
-		/* A handler returns to the trampoline's first byte, before which lies other code.
-		 */
-		if (signal && link->address != state.regs[CFI_IP]) {
-			link->address++;
-			link->location.offset++;
-		}
-		result = cfi_step(rule, &state);
-		if (result == CFI_OUTERMOST)
-			return STACK_WHOLE;
-		if (result == CFI_PAST_COPY && stack->flags & ZIBS_STACK_F_USER_CUT)
-			return STACK_CUT_COPY;
-		if (result != CFI_STEPPED)
-			break;
-		if (walk->unwinder->chain.count == walk->limit)
-			return STACK_CUT_DEPTH;
-		link = add_user_caller(walk, state.regs[CFI_IP] - !signal);
-	}
-	return STACK_CUT_NO_RULE;
+static struct code find_code(uint64_t address, bool interrupted, void *arg)
+{
+	const struct walk *walk = arg;
+	struct zibs_location location;
+	struct code code = {};
+
+	if (zibs_cursor_locate(walk->cursor, walk->sample, address, &location))
+		code.kind = walk->unwinder->binaries[location.binary].kind;
+	if (code.kind == CODE_FILE || code.kind == CODE_CPYTHON)
+		code.rule = rule_at(walk->unwinder, &location, interrupted);
+	return code;
+}
+
+static enum stack_cut walk_copy(struct walk *walk)
+{
+	struct stack_walk copy = { find_code, walk, walk->unwinder->frames,
+				   .limit = walk->limit - walk->unwinder->chain.count };
+	enum stack_cut cut = stack_walk_copy(&copy, walk->sample->stack);
+
+	return walk_unwound(walk, copy.frames, copy.count, cut);
 }
 
 const struct chain *unwinder_walk(struct unwinder *unwinder, struct zibs_cursor *cursor,
@@ -146,7 +152,7 @@ const struct chain *unwinder_walk(struct unwinder *unwinder, struct zibs_cursor 
 	struct chain *chain = &unwinder->chain;
 
 	chain->count = 0;
-	chain->unwound = stack->regs;
+	chain->unwound = stack->regs || stack->flags & ZIBS_STACK_UNWOUND;
 	chain->kernel_count = MIN(stack->kernel_count, limit);
 	for (size_t i = 0; i < chain->kernel_count; i++)
 		add_link(&walk, stack->frames[i] - (i > 0));
@@ -154,8 +160,12 @@ const struct chain *unwinder_walk(struct unwinder *unwinder, struct zibs_cursor 
 		chain->cut = STACK_CUT_DEPTH;
 	else if (stack->regs)
 		chain->cut = walk_copy(&walk);
+	else if (chain->unwound)
+		chain->cut =
+			walk_unwound(&walk, stack->frames + stack->kernel_count, stack->user_count,
+				     stack->flags >> ZIBS_STACK_CAUSE_SHIFT);
 	else if (stack->user_count)
-		chain->cut = walk_addresses(&walk);
+		chain->cut = walk_frame_pointers(&walk);
 	else if (stack->flags & ZIBS_STACK_F_USER_CUT && !(stack->flags & ZIBS_STACK_F_KERNEL_CUT))
 		chain->cut = STACK_CUT_MISSING;
 	else
@@ -167,7 +177,7 @@ const struct chain *unwinder_walk(struct unwinder *unwinder, struct zibs_cursor 
 
 bool unwinder_is_frameless(struct unwinder *unwinder, const struct zibs_location *location)
 {
-	const struct cfi_rule *rule = cfi_rule_at(unwinder->rules, location);
+	const struct cfi_rule *rule = rule_at(unwinder, location, true);
 
 	return rule && !cfi_rule_uses_frame_pointer(rule);
 }

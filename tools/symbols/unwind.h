@@ -3,20 +3,8 @@
 #ifndef ZIBS_UNWIND_H
 #define ZIBS_UNWIND_H
 
+#include "symbols/stack_walk.h"
 #include "symbols/symbols.h"
-
-#define CHAIN_MAX 1024
-
-/* Why the outermost frame is not where the thread began. */
-enum stack_cut {
-	STACK_WHOLE,
-	STACK_CUT_DEPTH,   /* it has more frames than were captured */
-	STACK_CUT_COPY,	   /* its copy was too short */
-	STACK_CUT_NO_RULE, /* a binary or its unwinding rules are missing, or led nowhere */
-	STACK_CUT_MISSING, /* its event has stacks, but this sample has none */
-	STACK_CUT_NO_FRAME_POINTER,
-	STACK_CUTS,
-};
 
 struct link {
 	uint64_t address; /* where the code was interrupted, or a return address less one */

@@ -18,13 +18,15 @@ static const struct {
 	[STACK_CUT_DEPTH] = { "depth",
 			      "were deeper than can be captured, so their outermost callers are missing" },
 	[STACK_CUT_COPY] = { "copy",
-			     "were cut where their copy ended, so their outermost callers are missing; record with a larger one, such as `--call-graph dwarf,32768` (the most is 64K)" },
+			     "were cut where their copy ended, so their outermost callers are missing; -g copies the most, 64K, where its rings are not kept small; code with frame pointers needs no copy" },
 	[STACK_CUT_NO_RULE] = { "no_rule",
-				"end in code that cannot be unwound; if its binary is missing or has changed, give the one that ran to --symfs; if it switches stacks, as Go's runtime does, record with -g" },
+				"end in code that cannot be unwound; if its binary is missing or has changed, give the one that ran to --symfs, or record with -g, which also follows frame pointers to other stacks" },
 	[STACK_CUT_MISSING] = { "missing",
 				"are missing: the sample was a guest's, had no address, or its stack could not be read" },
 	[STACK_CUT_NO_FRAME_POINTER] = { "no_frame_pointer",
-					 "end at once, in code without frame pointers; record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer" },
+					 "end at once, in code without frame pointers; record with -g, which needs none" },
+	[STACK_CUT_LATE] = { "late",
+			     "were not unwound in time, since the recorder was still reading their binaries; record again, or sample less often" },
 };
 
 static void add_count(GPtrArray *notes, const struct call_tree *tree, uint64_t count,
@@ -56,10 +58,10 @@ void stack_notes_add(GPtrArray *notes, const struct call_tree *tree,
 	if (tree->mixed_registers)
 		notes_add(
 			notes,
-			"With IBS, perf pairs the sampled address with the registers of the later interrupt, so some callers may be wrong; `zibs record --call-graph dwarf` keeps them apart.");
+			"With IBS, perf pairs the sampled address with the registers of the later interrupt, so some callers may be wrong; `zibs record -g` keeps them apart.");
 	for (size_t i = STACK_WHOLE + 1; i < STACK_CUTS; i++)
 		if ((double)tree->cut[i] >=
-		    (i == STACK_CUT_COPY || i == STACK_CUT_DEPTH ? 1 : many))
+		    (i == STACK_CUT_COPY || i == STACK_CUT_DEPTH || i == STACK_CUT_LATE ? 1 : many))
 			add_count(notes, tree, tree->cut[i],
 				  ran_jvm(selection) && (i == STACK_CUT_NO_RULE ||
 							 i == STACK_CUT_NO_FRAME_POINTER) ?
@@ -72,9 +74,9 @@ void stack_notes_add(GPtrArray *notes, const struct call_tree *tree,
 	if ((double)tree->unknown_callers >= many)
 		add_count(
 			notes, tree, tree->unknown_callers,
-			tree->event->flags & ZIBS_SAMPLER_STACK_COPY ?
+			tree->event->flags & (ZIBS_SAMPLER_STACK_COPY | ZIBS_EVENT_UNWOUND) ?
 				"have an [unknown caller], where the interrupt came too late to tell" :
-				"have an [unknown caller], above a function that had no frame of its own just then, or where the interrupt came too late to tell; `--call-graph dwarf` shows the former");
+				"have an [unknown caller], above a function that had no frame of its own just then, or where the interrupt came too late to tell; `record -g` shows the former");
 }
 
 struct json_object *stack_counts_to_json(const struct call_tree *tree)
