@@ -4,6 +4,9 @@
 #define SHAPE_PRESENT (1U << 0)
 #define SHAPE_REGS (1U << 1)
 #define SHAPE_FLAGS_SHIFT 2
+/* A small part comes from a low rate. It has fewer repeats to find, and there is time to look. */
+#define SMALL_PART_BYTES (512U << 10)
+#define SMALL_PART_LEVEL 5
 #define WORD sizeof(uint64_t)
 #define REGS_BYTES (ZIBS_STACK_USER_REGS * WORD)
 
@@ -69,7 +72,8 @@ static void put_part(const struct zibs_buffer *part, ZSTD_CCtx *zstd, struct zib
 	void *frame = zibs_buffer_grow(out, size);
 
 	if (frame)
-		size = ZSTD_compressCCtx(zstd, frame, size, part->data, part->size, 1);
+		size = ZSTD_compressCCtx(zstd, frame, size, part->data, part->size,
+					 part->size < SMALL_PART_BYTES ? SMALL_PART_LEVEL : 1);
 	if (!frame || part->failed || ZSTD_isError(size)) {
 		out->failed = true;
 		return;

@@ -4,13 +4,13 @@
 
 load synthetic
 
-# samples HOW: pprof's, as JSON, with stacks taken HOW. Each start allocates for about 1 ms.
+# samples OPTION...: pprof's, as JSON, with stacks taken that way. Each start allocates for about 1 ms.
 samples() {
 	local pprof
 
 	pprof=$("$BATS_TEST_DIRNAME/../vm/fetch" pprof)/bin/pprof
 	# shellcheck disable=SC2016 # for the inner shell
-	zibs record --source timer --all-user -q -F 20000 --call-graph "$1" -- \
+	zibs record --source timer --all-user -q -F 20000 "$@" -- \
 		bash -c 'for _ in {1..40}; do "$0" -help; done &>/dev/null; true' "$pprof"
 	zibs script --json -F symbol,line,stack -w 'dso == pprof' >samples.json
 }
@@ -20,7 +20,7 @@ holds() {
 }
 
 @test "names and lines come from the runtime's table, and a frame has a frame pointer" {
-	samples fp
+	samples --call-graph fp
 	holds '(map(select(.symbol and .line)) | length) > 0.9 * length'
 	holds 'any(.symbol == "runtime.mallocgc" and (.line // "" | startswith("malloc.go:")))'
 	holds 'any(.stack | endswith("runtime.newobject;runtime.mallocgc"))'
@@ -28,6 +28,11 @@ holds() {
 }
 
 @test "copies of the stack unwind up to the goroutine's start" {
-	samples dwarf
+	samples --call-graph dwarf
 	holds 'any(.stack | startswith("runtime.goexit;runtime.main;runtime.doInit;"))'
+}
+
+@test "-g follows the runtime from its own stack back to the goroutine's" {
+	samples -g
+	holds 'any(.stack | startswith("runtime.goexit;") and contains(";runtime.systemstack;"))'
 }

@@ -129,10 +129,10 @@ record_callers() {
 		samples count=4 ip=0x1000 stack=0x99999999,$main
 		samples count=5 ip=0x1000
 		samples count=6 ip=0x1000 copy=0,0x99999999
-		samples count=7 ip=0x1000 copy=0x7000010,$main,0,0 cut=2" flags=0x800
+		samples count=7 ip=0x1000 stack=$main" flags=0x800
 	[ "$(rows events '.stacks | [.whole, (.cut | .copy, .depth, .no_frame_pointer, .missing, .no_rule)]')" = 7:2:3:4:5:7 ]
 	run -0 report
-	[[ $output == *'2 of 28 stacks (7.1%) were cut where their copy ended'*'--call-graph dwarf,32768'* ]]
+	[[ $output == *'2 of 28 stacks (7.1%) were cut where their copy ended'*'-g copies the most'* ]]
 	[ "$(stacks | sed -n '2p;$p')" = $'[cut];load;compute\nmain;compute' ]
 }
 

@@ -14,6 +14,7 @@
 #define BOTH (ZIBS_SAMPLER_OP | ZIBS_SAMPLER_FETCH)
 #define STACKS ZIBS_SAMPLER_STACKS
 #define COPIES ZIBS_SAMPLER_STACK_COPY
+#define UNWOUND (STACKS | ZIBS_EVENT_UNWOUND)
 #define KIB(count) ((uint64_t)(count) << 10)
 
 static struct zibs_plan plan;
@@ -110,11 +111,24 @@ static void assert_no_loss(uint32_t cpus, uint32_t flags)
 static void busy_machines_lose_nothing(void **state)
 {
 	static const uint32_t cpus[] = { 2, 4, 8, 16, 128, 384, 768 };
-	static const uint32_t flags[] = { 0, STACKS, COPIES, BOTH, BOTH | STACKS, BOTH | COPIES };
+	static const uint32_t flags[] = { 0,	STACKS,	       COPIES,	     UNWOUND,
+					  BOTH, BOTH | STACKS, BOTH | COPIES };
 
 	for (size_t i = 0; i < ARRAY_SIZE(cpus); i++)
 		for (size_t j = 0; j < ARRAY_SIZE(flags); j++)
 			assert_no_loss(cpus[i], flags[j]);
+}
+
+static void copies_to_unwind_are_long_unless_rings_are_small(void **state)
+{
+	PLAN(default_limits(16), .flags = UNWOUND);
+	assert_int_equal(zibs_budget_module_rings(&plan), KIB(16 << 10));
+	assert_true(plan.events[0].rate_hz == 997 && plan.unwound_bytes == ZIBS_STACK_BYTES_MAX);
+	assert_int_equal(plan.notes.count, 0);
+	PLAN(default_limits(384), .flags = UNWOUND);
+	assert_int_equal(plan.events[0].rate_hz, 257);
+	zibs_budget_module_rings(&plan);
+	assert_true(plan.unwound_bytes == KIB(31) && noted("stacks are cut after 31 KiB"));
 }
 
 static void too_high_a_rate_would_lose(void **state)
@@ -187,6 +201,7 @@ int main(void)
 		cmocka_unit_test(a_pointer_chase_starts_at_once),
 		cmocka_unit_test(filters_keep_a_period),
 		cmocka_unit_test(busy_machines_lose_nothing),
+		cmocka_unit_test(copies_to_unwind_are_long_unless_rings_are_small),
 		cmocka_unit_test(too_high_a_rate_would_lose),
 		cmocka_unit_test(rings_follow_the_rate),
 		cmocka_unit_test(the_lock_limit_is_divided),

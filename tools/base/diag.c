@@ -7,9 +7,16 @@
 
 char *terminal_safe(const char *text)
 {
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-	GString *safe = g_string_new(NULL);
+	g_autofree char *valid = NULL;
+	const char *plain = text;
+	GString *safe;
 
+	while (g_ascii_isprint(*plain))
+		plain++;
+	if (!*plain)
+		return g_strdup(text);
+	valid = g_utf8_make_valid(text, -1);
+	safe = g_string_new(NULL);
 	for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
 		gunichar c = g_utf8_get_char(at);
 

@@ -3,14 +3,16 @@
 #include "symbols/rules_inferred.h"
 
 #define INSTRUCTIONS_MAX 256
+#define BRANCHES_MAX 16
 #define WORD 8
 
-/* Offsets count from the stack pointer at the first instruction. */
+/* One way through the code. Places on the stack count from rsp at its first instruction. */
 struct trace {
+	uint64_t offset; /* of the next instruction */
 	int64_t sp;
 	int64_t popped_from[CFI_IP];
 	uint16_t popped; /* by register */
-	int last_pushed; /* by the instruction before this one, or NO_REGISTER */
+	bool bp_on_top;	 /* rbp was the last to be pushed, as far as is known */
 };
 
 /* For a return address at @at. Registers that the trace itself has pushed still have their values.
@@ -50,7 +52,8 @@ static bool follow(struct trace *trace, const struct instruction *instruction)
 	ZydisMnemonic mnemonic = instruction->decoded.mnemonic;
 	int reg = register_of(operands);
 
-	trace->last_pushed = mnemonic == ZYDIS_MNEMONIC_PUSH ? reg : NO_REGISTER;
+	if (instruction->written >> CFI_SP & 1)
+		trace->bp_on_top = mnemonic == ZYDIS_MNEMONIC_PUSH && reg == CFI_BP;
 	if (mnemonic == ZYDIS_MNEMONIC_PUSH) {
 		trace->sp -= WORD;
 	} else if (mnemonic == ZYDIS_MNEMONIC_POP && reg != NO_REGISTER && reg != CFI_SP) {
@@ -68,29 +71,50 @@ static bool follow(struct trace *trace, const struct instruction *instruction)
 	       mnemonic != ZYDIS_MNEMONIC_HLT;
 }
 
-/*
- * Conditional branches are taken to fall through, which leaves any loop. A call ends the search,
- * since it may never return.
- */
-const struct cfi_rule *rule_inferred(const struct object *object, uint64_t offset)
+/* The ways through the code that are still to be tried. */
+struct search_state {
+	const struct object *object;
+	int instructions_left;
+	size_t branch_count;
+	struct trace branches[BRANCHES_MAX];
+};
+
+/* It falls through branches, which leaves any loop. A call ends it, since that may never return. */
+static const struct cfi_rule *follow_path(struct search_state *search, struct trace trace)
 {
-	struct trace trace = { .last_pushed = NO_REGISTER };
 	struct instruction next;
 
-	for (int count = 0; count < INSTRUCTIONS_MAX && instruction_at(&next, object, offset);
-	     count++) {
+	while (search->instructions_left-- > 0 &&
+	       instruction_at(&next, search->object, trace.offset)) {
+		struct trace taken;
+
 		/* A jump through the GOT is a call that returns straight to our caller. */
 		if (next.flow == FLOW_RETURN ||
 		    (next.flow == FLOW_JUMP && next.memory.rip_relative))
 			return rule_returning_from(&trace, trace.sp);
-		if (sets_frame_pointer(&next) && (!count || trace.last_pushed == CFI_BP))
+		if (sets_frame_pointer(&next) && trace.bp_on_top)
 			return rule_returning_from(&trace, trace.sp + WORD);
 		if (next.flow == FLOW_CALL || !follow(&trace, &next))
 			break;
-		offset += next.length;
-		if (next.flow == FLOW_JUMP &&
-		    (!next.target || !object_offset(object, next.target, &offset)))
+		taken = trace;
+		trace.offset += next.length;
+		if (next.target && object_offset(search->object, next.target, &taken.offset) &&
+		    search->branch_count < BRANCHES_MAX)
+			search->branches[search->branch_count++] = taken;
+		if (next.flow == FLOW_JUMP)
 			break;
 	}
 	return NULL;
+}
+
+const struct cfi_rule *rule_inferred(const struct object *object, uint64_t offset)
+{
+	struct search_state search = {
+		object, INSTRUCTIONS_MAX, 1, { { .offset = offset, .bp_on_top = true } }
+	};
+	const struct cfi_rule *rule = NULL;
+
+	while (!rule && search.branch_count)
+		rule = follow_path(&search, search.branches[--search.branch_count]);
+	return rule;
 }

@@ -100,6 +100,13 @@ static enum stack_cut go_on_by_chain(struct stack_walk *walk, const struct zibs_
 	return otherwise;
 }
 
+/* Of a frame pointer that is only presumed, and lies beyond the copy. */
+static bool is_plausible(const struct zibs_stack *stack, const struct cfi_state *state)
+{
+	return stack->flags & ZIBS_STACK_F_USER_CUT &&
+	       state->regs[CFI_BP] - state->regs[CFI_SP] <= FRAME_BYTES_MAX;
+}
+
 static enum stack_cut after_failure(struct stack_walk *walk, const struct zibs_stack *stack,
 				    const struct cfi_state *state, const struct cfi_rule *rule,
 				    enum cfi_result result)
@@ -107,10 +114,12 @@ static enum stack_cut after_failure(struct stack_walk *walk, const struct zibs_s
 	bool by_frame_pointer = cfi_rule_uses_frame_pointer(rule);
 	enum stack_cut cut = STACK_CUT_NO_RULE;
 
+	/* A copy ends at its limit, or at a page of the stack that the program has not touched yet.
+	 */
 	if (!stack->copy_bytes)
 		cut = STACK_CUT_MISSING;
-	else if (result == CFI_PAST_COPY && stack->flags & ZIBS_STACK_F_USER_CUT &&
-		 !(by_frame_pointer && state->regs[CFI_BP] - state->regs[CFI_SP] > FRAME_BYTES_MAX))
+	else if (result == CFI_PAST_COPY &&
+		 (rule != &cfi_frame_pointer_rule || is_plausible(stack, state)))
 		cut = STACK_CUT_COPY;
 	return by_frame_pointer ? go_on_by_chain(walk, stack, state, cut) : cut;
 }

@@ -19,7 +19,7 @@ finds_the_caller() {
 finds_the_caller_of_the_kernel() {
 	local samples stack planted=0 all=0
 
-	record -c 40000 -g -- "$workloads/callers-fp" kernel 6 60
+	record -c 40000 -g -- "$workloads/callers" kernel 6 60
 	run 0 zibs report --csv --sort stack --where kernel
 	while IFS=, read -r samples _ stack _; do
 		[[ $stack == *'read_zeros;[kernel]'* ]] || continue
@@ -62,8 +62,10 @@ travels_to_other_tools() {
 }
 
 modprobe zibs
-check "frame pointers show the planted caller" finds_the_caller callers-fp -g
-check "so does a copy of the stack, without them" finds_the_caller callers --call-graph dwarf
+check "frame pointers show the planted caller" finds_the_caller callers-fp --call-graph fp
+check "so does -g, without them" finds_the_caller callers -g
+check "also through perf's driver" finds_the_caller callers -g --source perf
+check "so does a stored copy of the stack" finds_the_caller callers --call-graph dwarf
 check "and so do its archive, flame graph and page" travels_to_other_tools
 check "the kernel's frames hang from the user's" finds_the_caller_of_the_kernel
 check "functions too short for the interrupt keep their true callers" skid_makes_up_no_call
