@@ -19,4 +19,5 @@ const struct zibs_cause zibs_gap_causes[ZIBS_CAUSE_SLOTS] = {
 	[ZIBS_GAP_FOREIGN] = { "foreign", "held by another driver" },
 	[ZIBS_GAP_FOLLOW] = { "follow", "following the target" },
 	[ZIBS_GAP_LOCKDOWN] = { "lockdown", "the kernel was locked down" },
+	[ZIBS_GAP_PRIVILEGE] = { "privilege", "a set-uid program ran" },
 };

@@ -14,6 +14,7 @@
 #include <stdint.h>
 
 #define PERF_RECORD_KSYMBOL 17		       /* Linux 5.1 */
+#define PERF_RECORD_CGROUP 19		       /* 5.7 */
 #define PERF_SAMPLE_CGROUP (1U << 21)	       /* 5.7 */
 #define PERF_SAMPLE_BRANCH_HW_INDEX (1U << 17) /* 5.7 */
 #define PERF_SAMPLE_DATA_PAGE_SIZE (1U << 22)  /* 5.11 */
@@ -50,13 +51,25 @@ static inline unsigned int zibs_perf_hops(union perf_mem_data_src source)
 	return source.val >> PERF_MEM_HOPS_SHIFT & 7;
 }
 
-/* build_id, of Linux 5.12: bit 34 of the flags, which follow read_format. */
-static inline void zibs_perf_ask_build_ids(struct perf_event_attr *attr, int ask)
+/* The flags follow read_format. */
+static inline void zibs_perf_set_flag(struct perf_event_attr *attr, unsigned int bit, int value)
 {
 	uint8_t *byte = (uint8_t *)attr + offsetof(struct perf_event_attr, read_format) +
-			sizeof(attr->read_format) + 34 / 8;
+			sizeof(attr->read_format) + bit / 8;
 
-	*byte = (*byte & ~(1 << 34 % 8)) | !!ask << 34 % 8;
+	*byte = (*byte & ~(1 << bit % 8)) | !!value << bit % 8;
+}
+
+/* cgroup, of Linux 5.7. */
+static inline void zibs_perf_ask_cgroups(struct perf_event_attr *attr, int ask)
+{
+	zibs_perf_set_flag(attr, 32, ask);
+}
+
+/* build_id, of Linux 5.12. */
+static inline void zibs_perf_ask_build_ids(struct perf_event_attr *attr, int ask)
+{
+	zibs_perf_set_flag(attr, 34, ask);
 }
 
 #endif

@@ -12,6 +12,8 @@
 #define ZIBS_ANY_CPU UINT32_MAX /* in totals and gaps that the source does not give by CPU */
 /* A cause beside the module's: a perf.data counts such samples without saying why. */
 #define ZIBS_LOSS_UNEXPLAINED (ZIBS_CAUSE_SLOTS - 1)
+/* Likewise: perf stopped sampling a process because it ran a set-uid program. */
+#define ZIBS_GAP_PRIVILEGE (ZIBS_CAUSE_SLOTS - 1)
 
 enum zibs_event_kind {
 	ZIBS_EVENT_OP,
@@ -105,6 +107,7 @@ struct zibs_sample {
 };
 
 #define ZIBS_KERNEL_PID UINT32_MAX
+#define ZIBS_EVERY_PID 0 /* in a loss */
 #define ZIBS_BUILD_ID_MAX 32
 
 /* Enough to find a binary again and to know that it is the same one. */
@@ -125,7 +128,13 @@ enum zibs_sideband_kind {
 	ZIBS_SIDEBAND_MAP,  /* overrides what was mapped there before */
 	ZIBS_SIDEBAND_FORK, /* a thread if pid == parent_pid; else the mappings are inherited */
 	ZIBS_SIDEBAND_EXEC, /* drops the process's mappings, and names it */
-	ZIBS_SIDEBAND_COMM,
+	ZIBS_SIDEBAND_COMM, /* an empty name, here and in an exec, is one that is not known */
+	/*
+	 * Records may be missing. From its time on, no mapping holds that was told up to its end,
+	 * but for the kernel's and those of zibs_mapping_lasts(). With ZIBS_EVERY_PID, no name
+	 * does.
+	 */
+	ZIBS_SIDEBAND_LOSS,
 };
 
 struct zibs_sideband {
@@ -146,6 +155,9 @@ struct zibs_sideband {
 			uint32_t parent_pid;
 			uint32_t parent_tid;
 		} fork;
+		struct {
+			uint64_t end_ns; /* for one process, the same as time_ns */
+		} loss;
 		char comm[16];
 	};
 };
@@ -169,7 +181,7 @@ struct zibs_cpu_totals {
 struct zibs_run_totals {
 	uint64_t start_ns;
 	uint64_t end_ns;
-	uint64_t sideband_lost; /* records; the names of some samples may be missing or wrong */
+	uint64_t sideband_lost; /* records; ZIBS_UNKNOWN if some were, but are not counted */
 };
 
 /* Data that a recording holds for others; the library does not look inside. */

@@ -8,6 +8,7 @@
 #include "file/format.h"
 #include "file/loader.h"
 #include "file/records.h"
+#include "file/touched.h"
 
 #define SEARCH_BYTES 65536
 
@@ -26,6 +27,7 @@ struct scan {
 	struct zibs_buffer put_off; /* the offsets of chunks whose mappings are yet to be loaded */
 	size_t batch_start;	    /* among the timeline's changes */
 	size_t known_changes;	    /* before those mappings */
+	struct zibs_touched touched;
 };
 
 static bool recognises(const void *magic)
@@ -253,12 +255,23 @@ static int end_batch(struct scan *scan)
 	return ret;
 }
 
+/* An allocator may take new addresses each time, so that no later mapping covers the old ones. */
+static bool is_idle_data(const struct scan *scan, const struct zibs_sideband *map)
+{
+	return !map->map.executable && !strcmp(map->map.binary.name, "[anon]") &&
+	       !zibs_touched_overlaps(&scan->touched, map->map.start,
+				      map->map.start + MIN(map->map.size, ~map->map.start));
+}
+
 static int take_mapping(const struct zibs_sideband *sideband, void *arg)
 {
 	struct scan *scan = arg;
 	struct zibs_timeline *timeline = &scan->reader->timeline;
-	int ret = sideband->kind == ZIBS_SIDEBAND_MAP ? zibs_timeline_add(timeline, sideband) : 0;
+	int ret;
 
+	if (sideband->kind != ZIBS_SIDEBAND_MAP || is_idle_data(scan, sideband))
+		return 0;
+	ret = zibs_timeline_add(timeline, sideband);
 	if (!ret && timeline->change_count - scan->batch_start == ZIBS_CHURN_BATCH)
 		return end_batch(scan);
 	return ret;
@@ -268,7 +281,7 @@ static int load_put_off_mappings(struct scan *scan)
 {
 	const struct zibs_sink sink = { .sideband = take_mapping, .arg = scan };
 	struct zibs_bytes offsets = zibs_bytes_of(scan->put_off.data, scan->put_off.size);
-	int ret = 0;
+	int ret = offsets.left ? zibs_touched_find(&scan->touched, scan->reader) : 0;
 
 	scan->batch_start = scan->known_changes = scan->reader->timeline.change_count;
 	/* The first reading has told of any damage. */
@@ -297,6 +310,7 @@ static int load(struct zibs_reader *reader, struct zibs_error *err)
 		ret = scan_chunk(&scan);
 	if (described && (!ret || ret == -ENODATA))
 		ret = load_put_off_mappings(&scan);
+	free(scan.touched.granules);
 	zibs_buffer_release(&scan.put_off);
 	zibs_buffer_release(&scan.stored);
 	zibs_buffer_release(&scan.plain);

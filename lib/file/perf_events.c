@@ -192,9 +192,6 @@ static int add_totals(const struct zibs_perf_file *file, uint32_t event)
 	totals->lost[ZIBS_LOSS_UNEXPLAINED] = stream->dropped;
 	totals->gaps[ZIBS_GAP_THROTTLE] = stream->throttles;
 	totals->gap_ns[ZIBS_GAP_THROTTLE] = stream->throttled_ns;
-	/* Samples and side-band share a ring. */
-	if (totals->lost[ZIBS_LOSS_RING_FULL])
-		reader->summary.run.sideband_lost = ZIBS_UNKNOWN;
 	return reader->sink.cpu_totals(&all, reader->sink.arg);
 }
 

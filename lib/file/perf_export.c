@@ -24,6 +24,7 @@ struct exporter {
 	uint64_t written;
 	uint64_t *sample_types; /* by event */
 	size_t next_sideband;
+	bool after_loss;
 	uint64_t samples_seen;
 	uint64_t sample_count;
 };
@@ -162,9 +163,38 @@ static void put_sideband_until(struct exporter *exporter, uint64_t time_ns)
 
 	while (zibs_timeline_get(&exporter->reader->timeline, exporter->next_sideband, time_ns,
 				 &sideband)) {
-		put_sideband(exporter, &sideband);
+		if (sideband.kind == ZIBS_SIDEBAND_LOSS)
+			exporter->after_loss = true;
+		else
+			put_sideband(exporter, &sideband);
 		exporter->next_sideband++;
 	}
+}
+
+/* perf would name the address by a mapping from before a loss, so a nameless one covers it. */
+static void hide_if_unknown(struct exporter *exporter, struct zibs_cursor *cursor,
+			    const struct zibs_sample *sample, uint64_t address)
+{
+	struct zibs_location location;
+
+	if (!address || address >> 63 || zibs_cursor_locate(cursor, sample, address, &location))
+		return;
+	put_sideband(exporter, &(struct zibs_sideband){
+				       .kind = ZIBS_SIDEBAND_MAP,
+				       .time_ns = sample->time_ns,
+				       .pid = sample->pid,
+				       .tid = sample->tid,
+				       .map = { address, 1, 0, true, { .name = "[unknown]" } } });
+}
+
+static void hide_unknown(struct exporter *exporter, struct zibs_cursor *cursor,
+			 const struct zibs_sample *sample, const struct zibs_stack *stack)
+{
+	if (!exporter->after_loss || sample->flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_NO_TASK))
+		return;
+	hide_if_unknown(exporter, cursor, sample, sample->ip);
+	for (size_t i = 0; stack && i < stack->user_count; i++)
+		hide_if_unknown(exporter, cursor, sample, stack->frames[stack->kernel_count + i]);
 }
 
 static uint64_t field_or_zero(const struct zibs_sample *sample, enum zibs_field field)
@@ -195,11 +225,8 @@ static void put_context(struct zibs_buffer *out, uint64_t context, const uint64_
 	zibs_put(out, frames, 8 * count);
 }
 
-static void put_callchain(struct exporter *exporter, const struct zibs_sample *sample)
+static void put_callchain(struct exporter *exporter, const struct zibs_stack *stack)
 {
-	const struct zibs_perf_export_opts *opts = exporter->opts;
-	const struct zibs_stack *stack =
-		opts->unwind ? opts->unwind(sample, opts->arg) : sample->stack;
 	size_t kernel = stack ? MIN(stack->kernel_count, MAX_FRAMES) : 0;
 	size_t user = stack ? MIN(stack->user_count, MAX_FRAMES) : 0;
 
@@ -211,12 +238,19 @@ static void put_callchain(struct exporter *exporter, const struct zibs_sample *s
 			    user);
 }
 
-static void put_sample(struct exporter *exporter, const struct zibs_sample *sample)
+static void put_sample(struct exporter *exporter, struct zibs_cursor *cursor,
+		       const struct zibs_sample *sample)
 {
 	uint64_t fields = exporter->sample_types[sample->event->index];
 	uint64_t words[12 + ZIBS_RECORD_REGS], *at = words;
-	size_t start = begin_record(exporter);
+	const struct zibs_perf_export_opts *opts = exporter->opts;
+	const struct zibs_stack *stack = NULL;
+	size_t start;
 
+	if (fields & PERF_SAMPLE_CALLCHAIN)
+		stack = opts->unwind ? opts->unwind(sample, opts->arg) : sample->stack;
+	hide_unknown(exporter, cursor, sample, stack);
+	start = begin_record(exporter);
 	if (fields & PERF_SAMPLE_IDENTIFIER)
 		*at++ = zibs_perf_id_of(sample->event->index);
 	*at++ = sample->ip;
@@ -228,7 +262,7 @@ static void put_sample(struct exporter *exporter, const struct zibs_sample *samp
 	*at++ = sample->period;
 	if (fields & PERF_SAMPLE_CALLCHAIN) {
 		zibs_put(&exporter->out, words, (at - words) * sizeof(*words));
-		put_callchain(exporter, sample);
+		put_callchain(exporter, stack);
 		at = words;
 	}
 	if (fields & PERF_SAMPLE_RAW) {
@@ -252,12 +286,11 @@ static int take_sample(struct zibs_cursor *cursor, const struct zibs_sample *sam
 {
 	struct exporter *exporter = arg;
 
-	(void)cursor;
 	put_sideband_until(exporter, sample->time_ns);
 	if (sample->time_ns >= exporter->opts->first_ns &&
 	    sample->time_ns <= exporter->opts->last_ns &&
 	    (!exporter->opts->keep || exporter->opts->keep(sample, exporter->opts->arg)))
-		put_sample(exporter, sample);
+		put_sample(exporter, cursor, sample);
 	if (++exporter->samples_seen % ROUND_SAMPLES == 0 ||
 	    exporter->samples_seen == exporter->sample_count) {
 		end_record(exporter, begin_record(exporter), PERF_TOOL_FINISHED_ROUND, 0);

@@ -155,7 +155,7 @@ static int load(struct zibs_reader *reader, struct zibs_error *err)
 		return zibs_fail(err, -EBADMSG, ZIBS_COPY_AGAIN,
 				 "%s is cut or damaged in the part that describes its samples",
 				 reader->name);
-	ret = zibs_perf_conclude(file);
+	ret = zibs_perf_conclude(file) ?: zibs_perf_pour_losses(file);
 	return ret ? zibs_reader_fail(reader, ret, err) : 0;
 }
 
@@ -170,6 +170,7 @@ static void release(struct zibs_reader *reader)
 	zibs_table_release(&file->build_id_of_path);
 	zibs_table_release(&file->throttle_of_id);
 	free(file->streams);
+	free(file->losses.spans);
 	free(file->build_ids);
 	free(file->throttled_since);
 	free(file);

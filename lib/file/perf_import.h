@@ -29,6 +29,12 @@ struct zibs_perf_stream {
 	uint64_t throttled_ns;
 };
 
+/* The samples that perf took from its rings in one go. */
+struct zibs_perf_round {
+	uint64_t bytes;
+	uint64_t first_ns;
+};
+
 struct zibs_perf_file {
 	struct zibs_reader *reader;
 	int *parts; /* descriptors: the file, the others of its directory, the unpacked records */
@@ -51,6 +57,10 @@ struct zibs_perf_file {
 	struct zibs_table throttle_of_id; /* index into throttled_since */
 	uint64_t *throttled_since;
 	size_t throttle_capacity;
+	struct zibs_perf_rounds {
+		struct zibs_perf_round current, previous, largest;
+	} rounds;
+	struct zibs_losses losses;
 	bool read_losses; /* some event has lost_by_read */
 	bool of_directory;
 	bool of_counters;
@@ -77,6 +87,14 @@ void zibs_perf_find_build_id(const struct zibs_perf_file *file, const char *path
 /* perf_sideband.c: any of the kernel's records but a sample */
 int zibs_perf_take_record(struct zibs_perf_file *file, const struct perf_event_header *header,
 			  struct zibs_bytes body, uint64_t position);
+
+/* perf_losses.c */
+void zibs_perf_note_sample(struct zibs_perf_file *file, uint64_t time_ns, size_t bytes);
+void zibs_perf_end_round(struct zibs_perf_file *file);
+/* A ring was full until @end_ns. */
+int zibs_perf_note_loss(struct zibs_perf_file *file, uint64_t end_ns);
+/* After the last record: tells the reader of those that may have hit side-band. */
+int zibs_perf_pour_losses(struct zibs_perf_file *file);
 
 /* perf_sample.c */
 /* Just the event and the time, for the first pass. */

@@ -63,6 +63,7 @@ static int note_sample(struct scan *scan, struct lane *lane, struct zibs_bytes b
 	block->size = lane->position + size - block->offset;
 	block->count++;
 	scan->file->reader->samples[event]++;
+	zibs_perf_note_sample(scan->file, time_ns, size);
 	return ret;
 }
 
@@ -115,6 +116,9 @@ static inline int take_record(struct scan *scan, struct lane *lane,
 		return take_feature(file, body, lane->position);
 	case PERF_TOOL_EVENT_UPDATE:
 		return take_update(file, body);
+	case PERF_TOOL_FINISHED_ROUND:
+		zibs_perf_end_round(file);
+		return 0;
 	case PERF_TOOL_BUILD_ID:
 		return zibs_perf_take_build_id(file, header->misc, body);
 	default:

@@ -196,11 +196,13 @@ static uint32_t take_event(struct record *record)
 	return event == ZIBS_NONE ? record->event : event;
 }
 
-static void take_lost(struct record *record)
+static int take_lost(struct record *record)
 {
 	struct zibs_perf_stream *stream = &record->file->streams[take_event(record)];
 
 	stream->lost_in_ring += take_u64(record);
+	return record->body.bad ? -EBADMSG :
+				  zibs_perf_note_loss(record->file, record->time_ns ?: UINT64_MAX);
 }
 
 static void take_lost_samples(struct record *record)
@@ -262,8 +264,7 @@ static int dispatch(struct record *record, uint32_t type)
 	case PERF_RECORD_UNTHROTTLE:
 		return take_throttle(record, type == PERF_RECORD_THROTTLE);
 	case PERF_RECORD_LOST:
-		take_lost(record);
-		return record->body.bad ? -EBADMSG : 0;
+		return take_lost(record);
 	case PERF_RECORD_LOST_SAMPLES:
 		take_lost_samples(record);
 		return record->body.bad ? -EBADMSG : 0;

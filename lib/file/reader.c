@@ -17,9 +17,9 @@ int zibs_reader_fail(const struct zibs_reader *reader, int code, struct zibs_err
 	if (code == -E2BIG)
 		return zibs_fail(err, code, "record less at a time",
 				 "%s is past a limit: %u MiB or %u samples a chunk, %u events, "
-				 "%u CPUs, %u mappings and tasks",
+				 "%u CPUs",
 				 reader->name, ZIBS_MAX_CHUNK_BYTES >> 20, ZIBS_MAX_BLOCK_SAMPLES,
-				 ZIBS_MAX_EVENTS, ZIBS_MAX_CPUS, ZIBS_MAX_SIDEBAND);
+				 ZIBS_MAX_EVENTS, ZIBS_MAX_CPUS);
 	if (code == -EBADMSG || code == -ENODATA)
 		return zibs_fail(err, code, ZIBS_COPY_AGAIN,
 				 "%s is malformed, or changed while it was read", reader->name);
@@ -151,6 +151,14 @@ static int summarise(struct zibs_reader *reader)
 
 	if (zibs_timeline_replay(&reader->timeline) || sum_totals(reader))
 		return -ENOMEM;
+	summary->run.sideband_lost =
+		zibs_total_add(summary->run.sideband_lost, reader->timeline.refused_count);
+	/* A file that was cut may lack the totals that count a loss. */
+	if (reader->timeline.losses.count && !summary->run.sideband_lost)
+		summary->run.sideband_lost = ZIBS_UNKNOWN;
+	summary->names_may_be_stale = summary->run.sideband_lost &&
+				      !reader->timeline.losses.count &&
+				      summary->run.sideband_lost != ZIBS_UNKNOWN;
 	span_samples(reader);
 	summary->run.end_ns = MAX(summary->run.start_ns, summary->run.end_ns);
 	zibs_sort(reader->gaps, summary->gap_count, sizeof(*reader->gaps), compare_gaps);
@@ -194,6 +202,7 @@ int zibs_reader_open_fd(int fd, const char *name, struct zibs_reader **ret, stru
 		.name = strdup(name),
 		.samples = calloc(ZIBS_MAX_EVENTS, sizeof(*reader->samples)),
 		.summary = { .complete = true },
+		.timeline = { .change_limit = ZIBS_MAX_SIDEBAND },
 		.sink = { NULL, take_sideband, take_gap, take_cpu_totals, take_run_totals, reader },
 	};
 	error = load(reader, fd, err);

@@ -16,7 +16,8 @@ struct zibs_summary {
 	struct zibs_error damage; /* unless complete: what is missing */
 	uint64_t unknown_records; /* of a newer perf, which were skipped */
 	struct zibs_run_totals run;
-	const uint64_t *samples;	       /* those in the file, by event */
+	bool names_may_be_stale; /* it lost side-band but, being older, does not say when */
+	const uint64_t *samples; /* those in the file, by event */
 	const struct zibs_unit_totals *totals; /* by event, over all CPUs */
 	const struct zibs_cpu_totals *cpu_totals;
 	size_t cpu_totals_count;

@@ -15,6 +15,7 @@ enum record_type {
 	RECORD_GAP,
 	RECORD_CPU_TOTALS,
 	RECORD_RUN_TOTALS,
+	RECORD_LOSS,
 };
 
 struct codec {
@@ -128,6 +129,8 @@ static void code_sideband(struct codec *codec, struct zibs_sideband *sideband, c
 	} else if (sideband->kind == ZIBS_SIDEBAND_FORK) {
 		NUMBER(codec, sideband->fork.parent_pid);
 		NUMBER(codec, sideband->fork.parent_tid);
+	} else if (sideband->kind == ZIBS_SIDEBAND_LOSS) {
+		NUMBER(codec, sideband->loss.end_ns);
 	} else {
 		STRING(codec, sideband->comm);
 	}
@@ -208,7 +211,10 @@ void zibs_put_description(struct zibs_buffer *out, const struct zibs_recording *
 
 void zibs_put_sideband(struct zibs_buffer *out, const struct zibs_sideband *sideband)
 {
-	PUT_RECORD(out, RECORD_MAP + sideband->kind, code_sideband, *sideband, NULL);
+	bool loss = sideband->kind == ZIBS_SIDEBAND_LOSS;
+
+	PUT_RECORD(out, loss ? RECORD_LOSS : RECORD_MAP + sideband->kind, code_sideband, *sideband,
+		   NULL);
 }
 
 void zibs_put_gap(struct zibs_buffer *out, const struct zibs_gap *gap)
@@ -283,8 +289,9 @@ int zibs_take_description(struct zibs_bytes in, struct zibs_recording *recording
 
 static int take_record(struct codec *codec, uint64_t type, const struct zibs_sink *sink)
 {
-	if (type >= RECORD_MAP && type <= RECORD_COMM) {
-		struct zibs_sideband sideband = { .kind = type - RECORD_MAP };
+	if ((type >= RECORD_MAP && type <= RECORD_COMM) || type == RECORD_LOSS) {
+		struct zibs_sideband sideband = { .kind = type == RECORD_LOSS ? ZIBS_SIDEBAND_LOSS :
+										type - RECORD_MAP };
 		char name[ZIBS_MAX_NAME_BYTES];
 
 		code_sideband(codec, &sideband, name);

@@ -3,6 +3,7 @@
 #ifndef ZIBS_TIMELINE_H
 #define ZIBS_TIMELINE_H
 
+#include "file/losses.h"
 #include "file/maps.h"
 #include "file/table.h"
 #include "recording.h"
@@ -19,6 +20,9 @@ struct zibs_timeline {
 	struct zibs_change *changes; /* by time, after the replay */
 	size_t change_count;
 	size_t change_capacity;
+	size_t change_limit; /* those beyond it count as lost */
+	uint64_t first_refused_ns;
+	uint64_t refused_count;
 	struct zibs_binary *binaries;
 	size_t binary_count;
 	size_t binary_capacity;
@@ -33,9 +37,10 @@ struct zibs_timeline {
 	struct zibs_history space_of_pid;
 	struct zibs_history comm_of_tid;
 	struct zibs_maps maps;
+	struct zibs_losses losses; /* of every process */
 };
 
-/* Return: 0, -ENOMEM or -E2BIG. */
+/* Return: 0 or -ENOMEM. */
 int zibs_timeline_add(struct zibs_timeline *timeline, const struct zibs_sideband *sideband);
 /* Once, after the last addition. */
 int zibs_timeline_replay(struct zibs_timeline *timeline);

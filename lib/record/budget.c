@@ -47,6 +47,12 @@ static const struct {
 #define UNWOUND_BYTES_LEAST (31U << 10)
 #define FOLLOWER_RING_BYTES (128UL << 10)
 #define SIDEBAND_RING_BYTES_LEAST (32UL << 10) /* the mappings of a large program's start */
+/*
+ * A program can map half a million times a second, at 100 bytes a record, and a busy machine holds
+ * the recorder up for tens of milliseconds. The more CPUs it has, the likelier one is free.
+ */
+#define SIDEBAND_RING_BYTES_MOST (4UL << 20)
+#define SIDEBAND_MACHINE_BYTES (64ULL << 20)
 /* For perf's rings of all the ranks on a host, even where nothing limits locked memory. */
 #define JOB_LOCK_BYTES (1ULL << 30)
 
@@ -188,20 +194,27 @@ static struct claim claim_for_samples(const struct zibs_plan *plan, uint32_t eve
 			       plan->limits.cpus, events };
 }
 
+static uint64_t claimed_bytes(const struct claim *claims, size_t count, size_t control_bytes)
+{
+	uint64_t total = 0;
+
+	for (const struct claim *claim = claims; claim < claims + count; claim++)
+		total += (uint64_t)claim->rings * (*claim->bytes + control_bytes);
+	return total;
+}
+
 /* Halves the largest rings, the first among equals, until all fit or none can shrink. */
 static void divide(const struct claim *claims, size_t count, size_t control_bytes, uint64_t limit)
 {
 	for (;;) {
 		const struct claim *largest = NULL;
-		uint64_t total = 0;
 
 		for (const struct claim *claim = claims; claim < claims + count; claim++) {
-			total += (uint64_t)claim->rings * (*claim->bytes + control_bytes);
 			if (claim->rings && *claim->bytes / 2 >= claim->least_bytes &&
 			    (!largest || *claim->bytes > *largest->bytes))
 				largest = claim;
 		}
-		if (total <= limit || !largest)
+		if (claimed_bytes(claims, count, control_bytes) <= limit || !largest)
 			return;
 		*largest->bytes /= 2;
 	}
@@ -305,6 +318,19 @@ static uint64_t lockable_bytes(const struct zibs_plan *plan)
 	return bytes;
 }
 
+/* Rings for mappings grow into what the others have left. */
+static void grow_sideband(struct zibs_plan *plan, const struct claim *claims, size_t count)
+{
+	uint64_t cpus = plan->limits.sideband_cpus;
+	size_t *bytes = &plan->rings.sideband_bytes;
+
+	while (*bytes >= ZIBS_SIDEBAND_RING_BYTES && *bytes < SIDEBAND_RING_BYTES_MOST &&
+	       2 * *bytes * cpus * plan->limits.recorders <= SIDEBAND_MACHINE_BYTES &&
+	       claimed_bytes(claims, count, ZIBS_PAGE_BYTES) + *bytes * cpus <=
+		       lockable_bytes(plan))
+		*bytes *= 2;
+}
+
 void zibs_budget_perf_rings(struct zibs_plan *plan, bool ibs, bool followers)
 {
 	struct claim claims[ZIBS_SAMPLER_MAX_EVENTS + 2];
@@ -333,6 +359,7 @@ void zibs_budget_perf_rings(struct zibs_plan *plan, bool ibs, bool followers)
 		(struct claim){ &rings->sideband_bytes, ZIBS_SIDEBAND_RING_BYTES,
 				SIDEBAND_RING_BYTES_LEAST, plan->limits.sideband_cpus, 0 };
 	divide(claims, count + 2, ZIBS_PAGE_BYTES, lockable_bytes(plan));
+	grow_sideband(plan, claims, count + 2);
 	for (size_t i = 0; i < count; i++)
 		make_do(plan, &claims[i], false, ZIBS_PERF_RING_LIMIT);
 }

@@ -9,7 +9,7 @@
 
 #include "record/plan.h"
 
-#define ZIBS_SIDEBAND_RING_BYTES (256UL << 10) /* if the limits allow */
+#define ZIBS_SIDEBAND_RING_BYTES (256UL << 10) /* less is worth a note */
 /* For notes: what to look at when rings are smaller than wanted. */
 #define ZIBS_MODULE_RING_LIMIT "the module's max_ring_mib"
 #define ZIBS_PERF_RING_LIMIT "`ulimit -l`"

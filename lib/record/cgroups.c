@@ -108,14 +108,43 @@ int zibs_cgroup_open(const char *name, struct zibs_error *err)
 	return fd < 0 ? fail_not_found(name, mount, -errno, err) : fd;
 }
 
-int zibs_cgroup_fail_without_perf(int cgroup_fd, struct zibs_error *err)
+static bool folder_of(int cgroup_fd, char folder[PATH_MAX])
 {
-	char link[32], folder[PATH_MAX] = "", mount[PATH_MAX];
-	char remedy[PATH_MAX + sizeof(err->remedy)];
+	char link[32];
 
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", cgroup_fd);
+	memset(folder, 0, PATH_MAX);
+	return readlink(link, folder, PATH_MAX - 2) > 0;
+}
+
+/* The root of the hierarchy has the id 1. A namespace's mount starts further down. */
+void zibs_cgroup_kernel_path(int cgroup_fd, char path[PATH_MAX])
+{
+	char folder[PATH_MAX];
+	struct stat own, above;
+
+	*path = '\0';
+	if (!folder_of(cgroup_fd, folder) || fstat(cgroup_fd, &own))
+		return;
+	folder[strlen(folder)] = '/';
+	for (char *slash = folder; !*path && (slash = strchr(slash + 1, '/'));) {
+		bool root;
+
+		*slash = '\0';
+		root = !stat(folder, &above) && above.st_dev == own.st_dev && above.st_ino == 1;
+		*slash = '/';
+		if (root)
+			snprintf(path, PATH_MAX, "%s", slash);
+	}
+}
+
+int zibs_cgroup_fail_without_perf(int cgroup_fd, struct zibs_error *err)
+{
+	char folder[PATH_MAX], mount[PATH_MAX];
+	char remedy[PATH_MAX + sizeof(err->remedy)];
+
 	if (find_mounted(V1, "perf_event", "", mount, sizeof(mount)) &&
-	    readlink(link, folder, sizeof(folder) - 1) > 0)
+	    folder_of(cgroup_fd, folder))
 		return fail_for_v1(folder, folder, "cgroup v1 holds the perf_event controller",
 				   err);
 	snprintf(
@@ -160,17 +189,20 @@ int zibs_cgroup_add_processes(int cgroup_fd, struct zibs_tasks *processes)
 	return walk(cgroup_fd, ".", add_members, processes);
 }
 
-/* On a 64-bit kernel a cgroup's id is its inode number. */
-static int add_id(int fd, void *arg)
+int zibs_cgroup_ids_add(struct zibs_cgroup_ids *set, uint64_t id)
 {
-	struct zibs_cgroup_ids *set = arg;
-	struct stat directory;
-
 	if (zibs_array_reserve(&set->ids, &set->capacity, set->count + 1, sizeof(*set->ids)))
 		return -ENOMEM;
-	if (!fstat(fd, &directory))
-		set->ids[set->count++] = directory.st_ino;
+	set->ids[set->count++] = id;
 	return 0;
+}
+
+/* On a 64-bit kernel a cgroup's id is its inode number. */
+static int add_id(int fd, void *set)
+{
+	struct stat directory;
+
+	return fstat(fd, &directory) ? 0 : zibs_cgroup_ids_add(set, directory.st_ino);
 }
 
 static int by_id(const void *a, const void *b)
@@ -180,10 +212,8 @@ static int by_id(const void *a, const void *b)
 
 int zibs_cgroup_read_ids(int cgroup_fd, struct zibs_cgroup_ids *set)
 {
-	int ret;
+	int ret = walk(cgroup_fd, ".", add_id, set);
 
-	set->count = 0;
-	ret = walk(cgroup_fd, ".", add_id, set);
 	zibs_sort(set->ids, set->count, sizeof(*set->ids), by_id);
 	return ret;
 }

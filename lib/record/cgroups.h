@@ -3,6 +3,7 @@
 #ifndef ZIBS_CGROUPS_H
 #define ZIBS_CGROUPS_H
 
+#include <limits.h>
 #include <zibs.h>
 
 #include "record/tasks.h"
@@ -11,6 +12,8 @@
 int zibs_cgroup_open(const char *name, struct zibs_error *err);
 /* For when perf_event_open answers ENOENT to an event on this cgroup. */
 int zibs_cgroup_fail_without_perf(int cgroup_fd, struct zibs_error *err);
+/* Its path from the root of the hierarchy, with a slash at the end; "" if that is not mounted. */
+void zibs_cgroup_kernel_path(int cgroup_fd, char path[PATH_MAX]);
 int zibs_cgroup_add_processes(int cgroup_fd, struct zibs_tasks *processes);
 
 /* The ids that PERF_SAMPLE_CGROUP gives. All zero is empty; free() the array. */
@@ -20,7 +23,8 @@ struct zibs_cgroup_ids {
 	size_t capacity;
 };
 
-/* Replaces what @set held. */
+int zibs_cgroup_ids_add(struct zibs_cgroup_ids *set, uint64_t id);
+/* Adds those that exist now, and sorts the set, as the next function needs it. */
 int zibs_cgroup_read_ids(int cgroup_fd, struct zibs_cgroup_ids *set);
 bool zibs_cgroup_ids_has(const struct zibs_cgroup_ids *set, uint64_t id);
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+#include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "record/cgroups.h"
 #include "record/follow.h"
@@ -14,23 +16,56 @@ struct zibs_follower {
 	size_t fork_capacity;
 	uint64_t lost;
 	struct zibs_cgroup_ids cgroups, earlier_cgroups;
+	char cgroup_path[PATH_MAX]; /* as perf writes it, with a slash at its end; "" if unknown */
 	uint8_t wanted[ZIBS_PID_LIMIT / 8];
 };
 
-/* A cgroup needs no forks, but the event fails unless perf knows that hierarchy. */
-static int watch_forks(struct zibs_follower *follower, size_t ring_bytes, int epoll_fd)
+struct cgroup_record {
+	struct perf_event_header header;
+	uint64_t id;
+	char path[];
+};
+
+/* Samples tell their cgroup only if perf knows that hierarchy, and else this event is refused. */
+static int try_cgroup(struct perf_event_attr attr, int cgroup_fd, uint32_t cpu)
+{
+	int fd = zibs_perf_open(&attr, cgroup_fd, (int)cpu, PERF_FLAG_PID_CGROUP);
+
+	return fd < 0 ? fd : close(fd);
+}
+
+/* Forks or, for a cgroup, the making of cgroups. */
+static int watch_births(struct zibs_follower *follower, size_t ring_bytes, int epoll_fd)
 {
 	struct perf_event_attr attr = zibs_perf_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	int cgroup_fd = follower->target->cgroup_fd;
 	struct zibs_cpuset online;
-	int ret;
+	int ret = 0;
 
-	attr.task = follower->target->cgroup_fd < 0;
+	/* The kernel tells of cgroups only to an event that asks for something else too. */
+	attr.task = 1;
 	attr.exclude_kernel = 1;
 	zibs_cpuset_read(&online, "online");
-	ret = zibs_perf_rings_init(&follower->perf, &attr, &online);
-	ret = ret ?: zibs_perf_rings_attach_cpus(&follower->perf, follower->target->cgroup_fd);
+	if (cgroup_fd >= 0) {
+		ret = try_cgroup(attr, cgroup_fd, zibs_cpuset_next(&online, 0));
+		zibs_cgroup_kernel_path(cgroup_fd, follower->cgroup_path);
+		zibs_perf_ask_cgroups(&attr, true);
+	}
+	ret = ret ?: zibs_perf_rings_init(&follower->perf, &attr, &online);
+	ret = ret ?: zibs_perf_rings_attach_cpus(&follower->perf, -1);
 	ret = ret ?: zibs_perf_rings_map(&follower->perf, ring_bytes, epoll_fd);
 	zibs_perf_rings_enable(&follower->perf, true);
+	return ret;
+}
+
+static int want_trees(struct zibs_follower *follower)
+{
+	struct zibs_tasks processes = { 0 };
+	int ret = zibs_target_trees(follower->target, &processes);
+
+	for (size_t i = 0; i < processes.count; i++)
+		zibs_bit_assign(follower->wanted, processes.ids[i], true);
+	zibs_tasks_release(&processes);
 	return ret;
 }
 
@@ -38,16 +73,12 @@ int zibs_follower_open(const struct zibs_target *target, size_t ring_bytes, int 
 		       struct zibs_follower **ret)
 {
 	struct zibs_follower *follower = calloc(1, sizeof(*follower));
-	struct zibs_tasks processes = { 0 };
 	int code;
 
 	if (!follower)
 		return -ENOMEM;
 	follower->target = target;
-	code = watch_forks(follower, ring_bytes, epoll_fd) ?: zibs_target_trees(target, &processes);
-	for (size_t i = 0; i < processes.count; i++)
-		zibs_bit_assign(follower->wanted, processes.ids[i], true);
-	zibs_tasks_release(&processes);
+	code = watch_births(follower, ring_bytes, epoll_fd) ?: want_trees(follower);
 	if (code)
 		zibs_follower_close(follower);
 	else
@@ -121,20 +152,53 @@ static int update_processes(struct zibs_follower *follower)
 	return 0;
 }
 
-/* The earlier list stays, for samples from a cgroup that has just been removed. */
+static int keep_cgroup(const struct perf_event_header *record, size_t ring, void *arg)
+{
+	const struct cgroup_record *cgroup = (const void *)record;
+	struct zibs_follower *follower = arg;
+	size_t length = strlen(follower->cgroup_path);
+
+	if (record->type == PERF_RECORD_LOST)
+		return keep_fork(record, ring, arg);
+	if (record->type != PERF_RECORD_CGROUP || !length ||
+	    strncmp(cgroup->path, follower->cgroup_path, length) != 0)
+		return 0;
+	return zibs_cgroup_ids_add(&follower->cgroups, cgroup->id);
+}
+
+/*
+ * perf's records bring the cgroups that have come and gone since the last listing. The earlier
+ * list stays, for samples from one that has just been removed.
+ */
 static int update_cgroups(struct zibs_follower *follower)
 {
 	struct zibs_cgroup_ids spare = follower->earlier_cgroups;
 
 	follower->earlier_cgroups = follower->cgroups;
 	follower->cgroups = spare;
-	return zibs_cgroup_read_ids(follower->target->cgroup_fd, &follower->cgroups);
+	follower->cgroups.count = 0;
+	zibs_perf_rings_mark(&follower->perf);
+	return zibs_perf_rings_drain(&follower->perf, keep_cgroup, follower) ?:
+		       zibs_cgroup_read_ids(follower->target->cgroup_fd, &follower->cgroups);
 }
 
 int zibs_follower_update(struct zibs_follower *follower)
 {
-	return follower->target->cgroup_fd < 0 ? update_processes(follower) :
-						 update_cgroups(follower);
+	uint64_t lost = follower->lost;
+	int ret = follower->target->cgroup_fd < 0 ? update_processes(follower) :
+						    update_cgroups(follower);
+
+	return ret || follower->lost == lost ? ret : want_trees(follower);
+}
+
+int zibs_follower_revive(struct zibs_follower *follower, uint32_t cpu)
+{
+	return zibs_perf_rings_revive(&follower->perf, cpu) ?: want_trees(follower);
+}
+
+bool zibs_follower_hears_all(const struct zibs_follower *follower)
+{
+	return follower->target->cgroup_fd < 0 || *follower->cgroup_path;
 }
 
 bool zibs_follower_wants(const struct zibs_follower *follower, uint32_t pid, uint32_t tid,

@@ -12,6 +12,10 @@ int zibs_follower_open(const struct zibs_target *target, size_t ring_bytes, int 
 void zibs_follower_close(struct zibs_follower *follower);
 /* Takes in every fork and new cgroup from before this call. */
 int zibs_follower_update(struct zibs_follower *follower);
+/* As zibs_perf_rings_revive(). It also finds the children that were forked there meanwhile. */
+int zibs_follower_revive(struct zibs_follower *follower, uint32_t cpu);
+/* False in a cgroup namespace, where a cgroup that lives between two updates is missed. */
+bool zibs_follower_hears_all(const struct zibs_follower *follower);
 bool zibs_follower_wants(const struct zibs_follower *follower, uint32_t pid, uint32_t tid,
 			 uint64_t cgroup);
 /* Return: how many records went unseen; after any, the answers may be wrong. */

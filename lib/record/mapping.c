@@ -13,6 +13,14 @@
 
 #define DELETED " (deleted)"
 #define MEMFD "/memfd:"
+/*
+ * Where x86-64 Linux puts position-independent programs and libraries at random. The first starts
+ * 4 GiB above, and the second ends 64 GiB below, where they lie without randomisation.
+ */
+#define RANDOM_PROGRAMS_START 0x555655554000ULL
+#define RANDOM_PROGRAMS_END 0x655555554000ULL
+#define RANDOM_LIBRARIES_START 0x700000000000ULL
+#define RANDOM_LIBRARIES_END 0x7ff000000000ULL
 
 static bool starts_with(const char *text, const char *prefix)
 {
@@ -148,6 +156,19 @@ int zibs_mapping_pour(struct zibs_binary_cache *cache, struct zibs_sideband *map
 	ret = sink->sideband(map, sink->arg);
 	binary->name = given;
 	return ret;
+}
+
+bool zibs_mapping_lasts(const struct zibs_sideband *map)
+{
+	const char *name = map->map.binary.name;
+	uint64_t start = map->map.start;
+
+	if (!map->map.executable || name[0] != '/')
+		return false;
+	if (start >= RANDOM_PROGRAMS_START && start < RANDOM_PROGRAMS_END)
+		return true;
+	return start >= RANDOM_LIBRARIES_START && start < RANDOM_LIBRARIES_END &&
+	       (starts_with(basename(name), "libc.so") || starts_with(basename(name), "ld-linux"));
 }
 
 bool zibs_mapping_parse(char *line, struct zibs_sideband *map)

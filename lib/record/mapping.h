@@ -24,6 +24,11 @@ void zibs_mapping_name(struct zibs_sideband *map, char name[PATH_MAX]);
  */
 int zibs_mapping_pour(struct zibs_binary_cache *cache, struct zibs_sideband *map,
 		      const struct zibs_sink *sink);
+/*
+ * Whether it holds even though records were lost. A program and its C library are never unloaded,
+ * and at a random address, no program that the process runs next will have code there too.
+ */
+bool zibs_mapping_lasts(const struct zibs_sideband *map);
 /* Reads a line of /proc/PID/maps into @map's union, which then points into @line. */
 bool zibs_mapping_parse(char *line, struct zibs_sideband *map);
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The two sources that go through perf_event: IBS, and the timer with the core counters. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "errors.h"
 #include "record/budget.h"
+#include "record/perf_attach.h"
 #include "record/perf_event.h"
 #include "record/perf_ibs.h"
 #include "record/perf_stack.h"
@@ -14,15 +16,27 @@
 #define THROTTLE_MAX_NS (10 * NSEC_PER_MSEC)
 #define TIME_SLACK_NS (20 * NSEC_PER_MSEC)
 
-struct ring_state {
+struct cpu_state {
 	uint64_t lost_reported;
 	uint64_t throttled_ns;	 /* since when, or 0 */
-	struct zibs_gap offline; /* not yet poured if it has an end */
+	struct zibs_gap absence; /* if it has a start: since then the CPU has had no event */
+};
+
+struct sample_body {
+	uint64_t ip;
+	struct zibs_perf_id id;
+	uint64_t event_id;
+	uint64_t more[];
+};
+
+struct throttle_record {
+	struct perf_event_header header;
+	uint64_t time_ns;
 };
 
 struct stream {
 	struct zibs_perf_event opened;
-	struct ring_state *rings;
+	struct cpu_state *cpus; /* by number */
 	const struct zibs_source_context *context;
 	const struct zibs_sink *sink; /* during a drain */
 	size_t max_frames;	      /* of the kernel's call chains */
@@ -34,7 +48,7 @@ struct perf {
 	size_t count;
 	bool running;
 	uint64_t started_ns;
-	uint64_t ran_ns; /* over all starts and stops */
+	uint64_t stopped_ns;
 };
 
 static struct zibs_unit_totals *totals_of(const struct stream *stream, size_t ring)
@@ -76,8 +90,9 @@ static int open_events(struct perf *perf, const struct zibs_source_context *cont
 		ret = zibs_perf_event_open(&stream->opened, context, &plan->events[i], err);
 		if (ret)
 			return ret;
-		stream->rings = calloc(stream->opened.perf.ring_count, sizeof(*stream->rings));
-		if (!stream->rings)
+		plan->per_task_events |= (uint32_t)stream->opened.per_task << i;
+		stream->cpus = calloc(context->cpu_limit, sizeof(*stream->cpus));
+		if (!stream->cpus)
 			return zibs_fail_memory(err);
 	}
 	for (size_t i = 0; i < perf->count; i++)
@@ -102,7 +117,7 @@ static void perf_close(void *state)
 
 	for (size_t i = 0; i < perf->count; i++) {
 		zibs_perf_event_close(&perf->streams[i].opened);
-		free(perf->streams[i].rings);
+		free(perf->streams[i].cpus);
 	}
 }
 
@@ -156,26 +171,8 @@ static void set_gap_total(struct zibs_unit_totals *totals, enum zibs_gap_cause c
 	totals->gap_ns[cause] = ns;
 }
 
-/* perf drops a CPU's event for good when the CPU goes offline; only its times show it. */
-static void settle_cpu(struct stream *stream, size_t ring, const struct zibs_perf_tally *counts,
-		       uint64_t ran_ns, uint64_t now_ns)
-{
-	struct zibs_unit_totals *totals = totals_of(stream, ring);
-	uint64_t offline_ns = shortfall(ran_ns, counts->enabled_ns);
-
-	set_gap_total(totals, ZIBS_GAP_FOREIGN, shortfall(counts->enabled_ns, counts->running_ns));
-	/* A cgroup's event is enabled only while the cgroup runs. */
-	if (!offline_ns ||
-	    (stream->context->plan->target->cgroup_fd >= 0 && !stream->opened.follower))
-		return;
-	set_gap_total(totals, ZIBS_GAP_OFFLINE, offline_ns);
-	stream->rings[ring].offline =
-		(struct zibs_gap){ stream->opened.event->index, stream->opened.perf.rings[ring].cpu,
-				   ZIBS_GAP_OFFLINE, now_ns - offline_ns, now_ns };
-}
-
 /* Takes the final losses, and the time for which others had the hardware. */
-static int settle(struct stream *stream, uint64_t ran_ns, uint64_t now_ns, struct zibs_error *err)
+static int settle(struct stream *stream, struct zibs_error *err)
 {
 	const struct zibs_perf_event *opened = &stream->opened;
 	uint64_t enabled_ns = UINT64_MAX;
@@ -189,7 +186,8 @@ static int settle(struct stream *stream, uint64_t ran_ns, uint64_t now_ns, struc
 		enabled_ns = counts.enabled_ns < enabled_ns ? counts.enabled_ns : enabled_ns;
 		running_ns += counts.running_ns;
 		if (!opened->per_task)
-			settle_cpu(stream, i, &counts, ran_ns, now_ns);
+			set_gap_total(totals_of(stream, i), ZIBS_GAP_FOREIGN,
+				      shortfall(counts.enabled_ns, counts.running_ns));
 	}
 	/* A task's event is enabled wherever the task runs, but runs only on its own CPU. */
 	if (opened->per_task && stream->context->plan->target->cpus_named)
@@ -204,14 +202,13 @@ static int settle(struct stream *stream, uint64_t ran_ns, uint64_t now_ns, struc
 
 static int perf_stop(void *state, struct zibs_error *err)
 {
-	uint64_t now_ns = zibs_now_ns();
 	struct perf *perf = state;
 	int ret = 0;
 
+	perf->stopped_ns = zibs_now_ns();
 	enable_all(perf, false);
-	perf->ran_ns += now_ns - perf->started_ns;
 	for (size_t i = 0; i < perf->count; i++)
-		ret = settle(&perf->streams[i], perf->ran_ns, now_ns, err) ?: ret;
+		ret = settle(&perf->streams[i], err) ?: ret;
 	return ret;
 }
 
@@ -273,11 +270,7 @@ static const uint32_t *unpack_stack(struct stream *stream, const uint64_t *chain
 static bool unpack(struct stream *stream, const struct perf_event_header *record,
 		   struct zibs_sample *sample)
 {
-	const struct {
-		uint64_t ip;
-		struct zibs_perf_id id;
-		uint64_t more[];
-	} *body = (const void *)(record + 1);
+	const struct sample_body *body = (const void *)(record + 1);
 	const struct zibs_event *event = stream->opened.event;
 	bool has_period = stream->opened.perf.attr.freq;
 	/* Last in the record, where it is asked for. */
@@ -309,7 +302,11 @@ static int pour_sample(struct stream *stream, size_t ring, const struct perf_eve
 	struct zibs_unit_totals *totals = totals_of(stream, ring);
 	struct zibs_sample sample = { .event = stream->opened.event,
 				      .cpu = stream->opened.perf.rings[ring].cpu };
+	const struct sample_body *body = (const void *)(record + 1);
 
+	if (stream->opened.per_task &&
+	    zibs_perf_attach_is_twin(&stream->opened.perf, ring, body->id.tid, body->event_id))
+		return 0;
 	if (!unpack(stream, record, &sample)) {
 		totals->filtered += totals->filtered != ZIBS_UNKNOWN;
 		return 0;
@@ -318,26 +315,34 @@ static int pour_sample(struct stream *stream, size_t ring, const struct perf_eve
 	return stream->sink->sample(&sample, stream->sink->arg);
 }
 
-static int end_throttle(struct stream *stream, size_t ring, uint64_t end_ns)
+static int pour_gap(const struct stream *stream, const struct zibs_gap *gap)
 {
-	struct zibs_unit_totals *totals = totals_of(stream, ring);
-	struct zibs_gap gap = { stream->opened.event->index, stream->opened.perf.rings[ring].cpu,
-				ZIBS_GAP_THROTTLE, stream->rings[ring].throttled_ns, end_ns };
+	struct zibs_unit_totals *totals = zibs_source_totals(stream->context, gap->event, gap->cpu);
+
+	totals->gaps[gap->cause]++;
+	totals->gap_ns[gap->cause] += gap->end_ns - gap->start_ns;
+	return stream->sink->gap(gap, stream->sink->arg);
+}
+
+static int end_throttle(struct stream *stream, uint32_t cpu, uint64_t end_ns)
+{
+	struct zibs_gap gap = { stream->opened.event->index, cpu, ZIBS_GAP_THROTTLE,
+				stream->cpus[cpu].throttled_ns, end_ns };
 
 	if (!gap.start_ns)
 		return 0;
 	if (gap.end_ns - gap.start_ns > THROTTLE_MAX_NS)
 		gap.end_ns = gap.start_ns + THROTTLE_MAX_NS;
-	stream->rings[ring].throttled_ns = 0;
-	totals->gaps[ZIBS_GAP_THROTTLE]++;
-	totals->gap_ns[ZIBS_GAP_THROTTLE] += gap.end_ns - gap.start_ns;
-	return stream->sink->gap(&gap, stream->sink->arg);
+	stream->cpus[cpu].throttled_ns = 0;
+	return pour_gap(stream, &gap);
 }
 
 static int pour_record(const struct perf_event_header *record, size_t ring, void *arg)
 {
 	struct stream *stream = arg;
-	struct ring_state *state = &stream->rings[ring];
+	const struct throttle_record *throttle = (const void *)record;
+	uint32_t cpu = stream->opened.perf.rings[ring].cpu;
+	struct cpu_state *state = &stream->cpus[cpu];
 	__u64 *lost = &totals_of(stream, ring)->lost[ZIBS_LOSS_RING_FULL];
 	int ret;
 
@@ -349,26 +354,83 @@ static int pour_record(const struct perf_event_header *record, size_t ring, void
 		*lost = state->lost_reported > *lost ? state->lost_reported : *lost;
 		return 0;
 	case PERF_RECORD_THROTTLE:
-		ret = end_throttle(stream, ring, zibs_perf_id(record)->time_ns);
-		state->throttled_ns = zibs_perf_id(record)->time_ns;
+		ret = end_throttle(stream, cpu, throttle->time_ns);
+		state->throttled_ns = throttle->time_ns;
 		return ret;
 	case PERF_RECORD_UNTHROTTLE:
-		return end_throttle(stream, ring, zibs_perf_id(record)->time_ns);
+		return end_throttle(stream, cpu, throttle->time_ns);
 	default:
 		return 0;
 	}
 }
 
-static int pour_last_gaps(struct stream *stream, size_t ring)
+/* Pours the CPU's absence up to @end_ns, as far as sampling was on. It goes on from there. */
+static int pour_absence(const struct perf *perf, struct stream *stream, uint32_t cpu,
+			uint64_t end_ns)
 {
-	struct zibs_gap offline = stream->rings[ring].offline;
-	int ret = end_throttle(stream, ring, zibs_now_ns());
+	struct zibs_gap *absence = &stream->cpus[cpu].absence, gap = *absence;
 
-	stream->rings[ring].offline.end_ns = 0;
-	return ret || !offline.end_ns ? ret : stream->sink->gap(&offline, stream->sink->arg);
+	if (!gap.start_ns)
+		return 0;
+	absence->start_ns = MAX(gap.start_ns, end_ns);
+	gap.start_ns = MAX(gap.start_ns, perf->started_ns);
+	gap.end_ns = perf->running ? end_ns : MIN(end_ns, perf->stopped_ns);
+	return gap.start_ns < gap.end_ns ? pour_gap(stream, &gap) : 0;
 }
 
-static int drain_stream(struct stream *stream, bool running)
+/* A CPU that is back, but has no event yet, may be running the target unseen. */
+static int replug_stream(const struct perf *perf, struct stream *stream,
+			 const struct zibs_cpu_change *change)
+{
+	struct zibs_gap *absence = &stream->cpus[change->cpu].absence;
+	int ret = pour_absence(perf, stream, change->cpu, change->after_ns);
+
+	*absence = (struct zibs_gap){ stream->opened.event->index, change->cpu,
+				      change->online ? ZIBS_GAP_FOLLOW : ZIBS_GAP_OFFLINE,
+				      MAX(change->after_ns, absence->start_ns), 0 };
+	if (ret || !change->online)
+		return ret;
+	if (zibs_perf_rings_revive(&stream->opened.perf, change->cpu))
+		return -EAGAIN;
+	init_totals(stream);
+	ret = pour_absence(perf, stream, change->cpu, zibs_now_ns());
+	absence->start_ns = 0;
+	return ret;
+}
+
+/* A task's own events outlast a CPU's absence. */
+static int perf_replug(void *state, const struct zibs_cpu_change *change,
+		       const struct zibs_sink *sink)
+{
+	struct perf *perf = state;
+	int ret = 0;
+
+	for (struct stream *stream = perf->streams; !ret && stream < perf->streams + perf->count;
+	     stream++) {
+		stream->sink = sink;
+		if (stream->opened.follower && change->online &&
+		    zibs_follower_revive(stream->opened.follower, change->cpu))
+			ret = -EAGAIN;
+		if (!stream->opened.per_task &&
+		    zibs_bit_test(stream->context->plan->target->cpus.bits, change->cpu))
+			ret = replug_stream(perf, stream, change) ?: ret;
+	}
+	return ret;
+}
+
+static int perf_recapture(void *state, const struct zibs_target *tasks)
+{
+	struct perf *perf = state;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < perf->count; i++) {
+		if (perf->streams[i].opened.per_task)
+			ret = zibs_perf_attach_tasks(&perf->streams[i].opened.perf, tasks, false);
+	}
+	return ret;
+}
+
+static int drain_stream(const struct perf *perf, struct stream *stream)
 {
 	struct zibs_follower *follower = stream->opened.follower;
 	struct zibs_plan *plan = stream->context->plan;
@@ -380,13 +442,18 @@ static int drain_stream(struct stream *stream, bool running)
 			&plan->notes,
 			"forks came too fast to follow: some of the target's children may count as filtered");
 	}
+	if (follower && !zibs_follower_hears_all(follower))
+		zibs_note(
+			&plan->notes,
+			"from inside a cgroup namespace, the samples of a sub-cgroup that lives for less than 0.2 s may count as filtered; record from the host");
 	ret = ret ?: zibs_perf_rings_drain(&stream->opened.perf, pour_record, stream);
 	if (stream->opened.perf.losses_uncounted)
 		zibs_note(
 			&plan->notes,
 			"more samples may be lost than are counted: a ring filled on a CPU that zibs may not run on, and before Linux 6.0 that is the only place to ask; raise -m");
-	for (size_t i = 0; !ret && !running && i < stream->opened.perf.ring_count; i++)
-		ret = pour_last_gaps(stream, i);
+	for (uint32_t cpu = 0; !ret && !perf->running && cpu < stream->context->cpu_limit; cpu++)
+		ret = end_throttle(stream, cpu, zibs_now_ns()) ?:
+			      pour_absence(perf, stream, cpu, perf->stopped_ns);
 	return ret;
 }
 
@@ -397,7 +464,7 @@ static int perf_drain(void *state, const struct zibs_sink *sink)
 
 	for (size_t i = 0; !ret && i < perf->count; i++) {
 		perf->streams[i].sink = sink;
-		ret = drain_stream(&perf->streams[i], perf->running);
+		ret = drain_stream(perf, &perf->streams[i]);
 	}
 	return ret;
 }
@@ -405,7 +472,8 @@ static int perf_drain(void *state, const struct zibs_sink *sink)
 #define PERF_SOURCE(open_function)                                                               \
 	{                                                                                        \
 		.state_size = sizeof(struct perf), .open = (open_function), .close = perf_close, \
-		.start = perf_start, .stop = perf_stop, .mark = perf_mark, .drain = perf_drain   \
+		.start = perf_start, .stop = perf_stop, .mark = perf_mark, .drain = perf_drain,  \
+		.replug = perf_replug, .recapture = perf_recapture                               \
 	}
 
 const struct zibs_source_ops zibs_perf_source = PERF_SOURCE(open_ibs);

@@ -7,6 +7,7 @@
 #include "errors.h"
 #include "record/budget.h"
 #include "record/cgroups.h"
+#include "record/perf_attach.h"
 #include "record/perf_event.h"
 #include "record/perf_ibs.h"
 #include "record/perf_stack.h"
@@ -32,7 +33,7 @@ static int describe(struct zibs_plan *plan, struct zibs_event *event, struct per
 			&plan->notes,
 			"core counters are imprecise: their samples land some instructions after the cause");
 	}
-	attr->sample_type |= PERF_SAMPLE_IP;
+	attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_ID;
 	attr->sample_period = event->period ?: event->rate_hz;
 	attr->freq = !event->period;
 	/* With a fixed period, this would make a software event report every occurrence. */
@@ -46,26 +47,6 @@ static int describe(struct zibs_plan *plan, struct zibs_event *event, struct per
 	}
 	zibs_perf_stack_configure(attr, event, zibs_plan_copy_bytes(plan, event->flags));
 	return zibs_event_is_ibs(event) ? zibs_perf_ibs_configure(plan, event, attr, err) : 0;
-}
-
-/* All are listed before any is attached: a thread that inherited the event would count twice. */
-static int attach_tasks(struct zibs_perf_rings *perf, const struct zibs_target *target)
-{
-	struct zibs_tasks processes = { 0 };
-	struct zibs_tasks threads = { 0 };
-	int ret = zibs_target_trees(target, &processes);
-
-	for (size_t i = 0; !ret && i < processes.count; i++)
-		ret = zibs_tasks_add_threads(&threads, processes.ids[i]);
-	for (size_t i = 0; !ret && i < threads.count; i++)
-		ret = zibs_perf_rings_attach_thread(perf, threads.ids[i], true);
-	for (size_t i = 0; !ret && i < target->tids.count; i++) {
-		if (!zibs_tasks_has(&threads, target->tids.ids[i]))
-			ret = zibs_perf_rings_attach_thread(perf, target->tids.ids[i], false);
-	}
-	zibs_tasks_release(&processes);
-	zibs_tasks_release(&threads);
-	return ret;
 }
 
 static int attach_cpus(struct zibs_perf_event *opened, const struct zibs_target *target,
@@ -112,7 +93,7 @@ static int attach(struct zibs_perf_event *opened, const struct zibs_source_conte
 	/* A task's event may name a CPU that is offline, and runs there once it is back. */
 	if (opened->per_task)
 		ret = zibs_perf_rings_init(&opened->perf, attr, &target->cpus) ?:
-			      attach_tasks(&opened->perf, target);
+			      zibs_perf_attach_tasks(&opened->perf, target, false);
 	else
 		ret = attach_cpus(opened, target, attr, target->cgroup_fd);
 	if (ret == -EINVAL && zibs_event_is_ibs(opened->event) &&

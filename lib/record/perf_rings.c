@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <limits.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
@@ -85,8 +86,10 @@ static void unmap_rings(struct zibs_perf_rings *perf)
 
 static void close_down_to(struct zibs_perf_rings *perf, size_t fd_count)
 {
-	while (perf->fd_count > fd_count)
-		close(perf->fds[--perf->fd_count]);
+	for (; perf->fd_count > fd_count; perf->fd_count--) {
+		if (perf->fds[perf->fd_count - 1] >= 0)
+			close(perf->fds[perf->fd_count - 1]);
+	}
 }
 
 void zibs_perf_rings_close(struct zibs_perf_rings *perf)
@@ -94,9 +97,26 @@ void zibs_perf_rings_close(struct zibs_perf_rings *perf)
 	unmap_rings(perf);
 	close_down_to(perf, 0);
 	free(perf->fds);
+	free(perf->twins);
 	free(perf->rings);
 	free(perf->scratch);
 	*perf = (struct zibs_perf_rings){ 0 };
+}
+
+/* Opens an event for the CPU of a ring. If that is mapped already, the event joins it. */
+static int open_for_ring(struct zibs_perf_rings *perf, size_t ring, pid_t pid, unsigned long flags)
+{
+	int fd = zibs_perf_open(&perf->attr, pid, (int)perf->rings[ring].cpu, flags);
+	int ret;
+
+	if (fd < 0 || !perf->rings[ring].page)
+		return fd;
+	if (!ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, perf->fds[ring]) &&
+	    (!perf->enabled || !ioctl(fd, PERF_EVENT_IOC_ENABLE, 0)))
+		return fd;
+	ret = -errno;
+	close(fd);
+	return ret;
 }
 
 static int attach(struct zibs_perf_rings *perf, pid_t pid, unsigned long flags)
@@ -107,7 +127,7 @@ static int attach(struct zibs_perf_rings *perf, pid_t pid, unsigned long flags)
 			       sizeof(*perf->fds)))
 		return -ENOMEM;
 	for (size_t i = 0; i < perf->ring_count; i++) {
-		int fd = zibs_perf_open(&perf->attr, pid, (int)perf->rings[i].cpu, flags);
+		int fd = open_for_ring(perf, i, pid, flags);
 
 		if (fd < 0) {
 			close_down_to(perf, before);
@@ -127,30 +147,47 @@ int zibs_perf_rings_attach_thread(struct zibs_perf_rings *perf, pid_t tid, bool 
 	return ret == -ESRCH ? 0 : ret;
 }
 
+static unsigned long cgroup_flags(const struct zibs_perf_rings *perf)
+{
+	return perf->cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP;
+}
+
 int zibs_perf_rings_attach_cpus(struct zibs_perf_rings *perf, int cgroup_fd)
 {
-	return attach(perf, cgroup_fd, cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP);
+	perf->cgroup_fd = cgroup_fd;
+	return attach(perf, cgroup_fd, cgroup_flags(perf));
+}
+
+static int map_ring(struct zibs_perf_rings *perf, size_t ring)
+{
+	void *page = mmap(NULL, mapping_bytes(perf), PROT_READ | PROT_WRITE, MAP_SHARED,
+			  perf->fds[ring], 0);
+
+	perf->rings[ring].page = page == MAP_FAILED ? NULL : page;
+	return page == MAP_FAILED ? -ENOBUFS : 0;
 }
 
 static int map_rings(struct zibs_perf_rings *perf)
 {
 	for (size_t i = 0; i < perf->ring_count; i++) {
-		void *page = mmap(NULL, mapping_bytes(perf), PROT_READ | PROT_WRITE, MAP_SHARED,
-				  perf->fds[i], 0);
-
-		if (page == MAP_FAILED) {
+		if (map_ring(perf, i)) {
 			unmap_rings(perf);
 			return -ENOBUFS;
 		}
-		perf->rings[i].page = page;
 	}
 	return 0;
 }
 
+static int watch(const struct zibs_perf_rings *perf, int fd)
+{
+	struct epoll_event edges = { .events = EPOLLIN | EPOLLET };
+
+	return epoll_ctl(perf->epoll_fd, EPOLL_CTL_ADD, fd, &edges) ? -errno : 0;
+}
+
 int zibs_perf_rings_map(struct zibs_perf_rings *perf, size_t ring_bytes, int epoll_fd)
 {
-	struct epoll_event watch = { .events = EPOLLIN | EPOLLET };
-
+	perf->epoll_fd = epoll_fd;
 	if (!perf->fd_count)
 		return -ESRCH;
 	for (perf->ring_bytes = ring_bytes; map_rings(perf); perf->ring_bytes /= 2) {
@@ -158,7 +195,7 @@ int zibs_perf_rings_map(struct zibs_perf_rings *perf, size_t ring_bytes, int epo
 			return -ENOBUFS;
 	}
 	for (size_t i = 0; i < perf->ring_count; i++) {
-		if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, perf->fds[i], &watch))
+		if (watch(perf, perf->fds[i]))
 			return -errno;
 		for (size_t other = i + perf->ring_count; other < perf->fd_count;
 		     other += perf->ring_count) {
@@ -171,6 +208,7 @@ int zibs_perf_rings_map(struct zibs_perf_rings *perf, size_t ring_bytes, int epo
 
 void zibs_perf_rings_enable(struct zibs_perf_rings *perf, bool on)
 {
+	perf->enabled = on;
 	for (size_t i = 0; i < perf->fd_count; i++)
 		ioctl(perf->fds[i], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
@@ -184,38 +222,111 @@ struct zibs_perf_tally zibs_perf_read(int fd)
 	return counts;
 }
 
+static void add_counts(struct zibs_perf_tally *sum, int fd)
+{
+	struct zibs_perf_tally counts = zibs_perf_read(fd);
+
+	sum->count += counts.count;
+	sum->enabled_ns += counts.enabled_ns;
+	sum->running_ns += counts.running_ns;
+	sum->lost += counts.lost;
+}
+
 struct zibs_perf_tally zibs_perf_rings_read(const struct zibs_perf_rings *perf, size_t ring)
 {
-	struct zibs_perf_tally sum = { 0 };
+	struct zibs_perf_tally sum = perf->rings[ring].closed;
 
-	for (size_t i = ring; i < perf->fd_count; i += perf->ring_count) {
-		struct zibs_perf_tally counts = zibs_perf_read(perf->fds[i]);
-
-		sum.count += counts.count;
-		sum.enabled_ns += counts.enabled_ns;
-		sum.running_ns += counts.running_ns;
-		sum.lost += counts.lost;
-	}
+	for (size_t i = ring; i < perf->fd_count; i += perf->ring_count)
+		add_counts(&sum, perf->fds[i]);
 	return sum;
 }
 
-static uint64_t head_of(const struct zibs_perf_ring *ring)
+void zibs_perf_rings_close_event(struct zibs_perf_rings *perf, size_t fd_index)
 {
-	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	if (perf->fds[fd_index] < 0)
+		return;
+	add_counts(&perf->rings[fd_index % perf->ring_count].closed, perf->fds[fd_index]);
+	close(perf->fds[fd_index]);
+	perf->fds[fd_index] = -1;
+}
+
+static bool has_ended(int fd)
+{
+	struct pollfd event = { .fd = fd };
+
+	return poll(&event, 1, 0) == 1 && event.revents & POLLHUP;
+}
+
+/* The first task's events stay, since the rings are theirs. */
+void zibs_perf_rings_close_ended(struct zibs_perf_rings *perf)
+{
+	size_t count = perf->ring_count;
+
+	for (size_t first = count; first < perf->fd_count;) {
+		if (!has_ended(perf->fds[first])) {
+			first += count;
+			continue;
+		}
+		for (size_t i = first; i < first + count; i++)
+			zibs_perf_rings_close_event(perf, i);
+		perf->fd_count -= count;
+		memmove(perf->fds + first, perf->fds + perf->fd_count, count * sizeof(*perf->fds));
+	}
+}
+
+/* For a CPU that was offline from the start. */
+static int add_ring(struct zibs_perf_rings *perf, uint32_t cpu)
+{
+	size_t ring = perf->ring_count, capacity = ring;
+	int fd;
+
+	if (zibs_array_reserve(&perf->rings, &capacity, ring + 1, sizeof(*perf->rings)) ||
+	    zibs_array_reserve(&perf->fds, &perf->fd_capacity, ring + 1, sizeof(*perf->fds)))
+		return -ENOMEM;
+	perf->rings[ring] = (struct zibs_perf_ring){ .cpu = cpu };
+	fd = perf->fds[ring] = open_for_ring(perf, ring, perf->cgroup_fd, cgroup_flags(perf));
+	if (fd < 0)
+		return fd;
+	if (map_ring(perf, ring)) {
+		close(fd);
+		return -ENOBUFS;
+	}
+	perf->fd_count = ++perf->ring_count;
+	return perf->enabled && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) ? -errno : watch(perf, fd);
+}
+
+/* The mapping keeps the ring alive, with its first event, and so its place in the epoll set. */
+int zibs_perf_rings_revive(struct zibs_perf_rings *perf, uint32_t cpu)
+{
+	size_t ring = 0;
+	int fd;
+
+	while (ring < perf->ring_count && perf->rings[ring].cpu != cpu)
+		ring++;
+	if (ring == perf->ring_count)
+		return add_ring(perf, cpu);
+	fd = open_for_ring(perf, ring, perf->cgroup_fd, cgroup_flags(perf));
+	if (fd < 0)
+		return fd;
+	ioctl(perf->fds[ring], PERF_EVENT_IOC_DISABLE, 0);
+	zibs_perf_rings_close_event(perf, ring);
+	perf->fds[ring] = fd;
+	return 0;
 }
 
 void zibs_perf_rings_mark(struct zibs_perf_rings *perf)
 {
 	for (size_t i = 0; i < perf->ring_count; i++)
-		perf->rings[i].mark = head_of(&perf->rings[i]);
+		perf->rings[i].mark = zibs_perf_ring_head(&perf->rings[i]);
 }
 
 /* Records are multiples of 8 bytes, so a header never wraps. */
-static const struct perf_event_header *record_at(const struct zibs_perf_rings *perf,
-						 const struct zibs_perf_ring *ring, uint64_t tail)
+const struct perf_event_header *zibs_perf_ring_record(const struct zibs_perf_rings *perf,
+						      const struct zibs_perf_ring *ring,
+						      uint64_t position)
 {
 	const char *data = (const char *)ring->page + ring->page->data_offset;
-	size_t offset = tail & (perf->ring_bytes - 1);
+	size_t offset = position & (perf->ring_bytes - 1);
 	const struct perf_event_header *record = (const void *)(data + offset);
 	size_t before_end = perf->ring_bytes - offset;
 
@@ -235,7 +346,7 @@ static int drain_losses(struct zibs_perf_rings *perf, size_t index, uint64_t sta
 {
 	size_t record_bytes = PATH_MAX + perf->attr.sample_stack_user + perf->ring_bytes / 4;
 	struct zibs_perf_ring *ring = &perf->rings[index];
-	uint64_t head = head_of(ring), tail = ring->page->data_tail;
+	uint64_t head = zibs_perf_ring_head(ring), tail = ring->page->data_tail;
 	int ret = 0;
 
 	if (head != start && head - start + record_bytes > perf->ring_bytes)
@@ -245,8 +356,8 @@ static int drain_losses(struct zibs_perf_rings *perf, size_t index, uint64_t sta
 	ring->full_at = 0;
 	if (zibs_perf_nudge(perf->fds[index], ring->cpu))
 		perf->losses_uncounted = true;
-	for (head = head_of(ring); !ret && tail < head;) {
-		const struct perf_event_header *record = record_at(perf, ring, tail);
+	for (head = zibs_perf_ring_head(ring); !ret && tail < head;) {
+		const struct perf_event_header *record = zibs_perf_ring_record(perf, ring, tail);
 
 		if (record->type == PERF_RECORD_LOST)
 			ret = fn(record, index, arg);
@@ -267,7 +378,8 @@ int zibs_perf_rings_drain(struct zibs_perf_rings *perf, zibs_perf_record_fn fn, 
 		uint64_t start = ring->page->data_tail, tail = start;
 
 		while (!ret && tail < ring->mark) {
-			const struct perf_event_header *record = record_at(perf, ring, tail);
+			const struct perf_event_header *record =
+				zibs_perf_ring_record(perf, ring, tail);
 
 			if (record->size < sizeof(*record))
 				return -EPROTO;

@@ -6,11 +6,26 @@
 #include "perf_abi.h"
 #include "record/cpuset.h"
 
+struct zibs_perf_tally {
+	uint64_t count;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+	uint64_t lost;
+};
+
 struct zibs_perf_ring {
 	uint32_t cpu;
 	struct perf_event_mmap_page *page;
 	uint64_t mark;
-	uint64_t full_at; /* the head when it may last have been full, or 0 */
+	uint64_t full_at;	       /* a position after which records may be lost, or 0 */
+	struct zibs_perf_tally closed; /* of its events that are no longer open */
+	/* For perf_merge.c. */
+	uint64_t full_until_ns;
+	uint64_t last_ns;
+	bool owes_count; /* of a loss, which comes with the next record */
+	/* For perf_attach.c: of the last sample. */
+	uint32_t last_tid;
+	uint64_t last_id;
 };
 
 /* All zero is closed. */
@@ -19,9 +34,15 @@ struct zibs_perf_rings {
 	struct zibs_perf_ring *rings;
 	size_t ring_count;
 	size_t ring_bytes;
-	int *fds; /* ring_count of them for each task, or for the CPUs themselves */
+	int *fds; /* ring_count of them for each task, or for the CPUs themselves; -1 once closed */
 	size_t fd_count;
 	size_t fd_capacity;
+	int cgroup_fd; /* of the CPUs' own events, or -1 */
+	int epoll_fd;
+	bool enabled;
+	uint64_t *twins; /* the ids of events that were closed as some thread's second */
+	size_t twin_count;
+	size_t twin_capacity;
 	void *scratch;	       /* for a record that wraps */
 	bool losses_uncounted; /* a ring may have been full, and the kernel could not be asked */
 };
@@ -59,20 +80,23 @@ int zibs_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu, unsigned lo
 int zibs_perf_rings_init(struct zibs_perf_rings *perf, const struct perf_event_attr *attr,
 			 const struct zibs_cpuset *cpus);
 void zibs_perf_rings_close(struct zibs_perf_rings *perf);
-/* With @inherit, the threads and processes that it makes too. One that has gone is skipped. */
+/*
+ * With @inherit, the threads and processes that it makes too. One that has gone is skipped. Once
+ * the rings are mapped, it joins them, and is enabled if the others are.
+ */
 int zibs_perf_rings_attach_thread(struct zibs_perf_rings *perf, pid_t tid, bool inherit);
 /* Every task or, unless @cgroup_fd is -1, those of a cgroup. */
 int zibs_perf_rings_attach_cpus(struct zibs_perf_rings *perf, int cgroup_fd);
-/* After the last attach. Halves @ring_bytes until the kernel agrees; -ESRCH with no task left. */
+/* After the first attaches. Halves @ring_bytes until the kernel agrees; -ESRCH with no task left.
+ */
 int zibs_perf_rings_map(struct zibs_perf_rings *perf, size_t ring_bytes, int epoll_fd);
 void zibs_perf_rings_enable(struct zibs_perf_rings *perf, bool on);
-
-struct zibs_perf_tally {
-	uint64_t count;
-	uint64_t enabled_ns;
-	uint64_t running_ns;
-	uint64_t lost;
-};
+/* Of CPUs' own events: opens that of a CPU that has come online. -ENODEV if it is not up yet. */
+int zibs_perf_rings_revive(struct zibs_perf_rings *perf, uint32_t cpu);
+/* These keep the events' counts. The second takes the tasks that have ended with all their heirs.
+ */
+void zibs_perf_rings_close_event(struct zibs_perf_rings *perf, size_t fd_index);
+void zibs_perf_rings_close_ended(struct zibs_perf_rings *perf);
 
 struct zibs_perf_tally zibs_perf_read(int fd);
 /* Summed over the tasks. */
@@ -80,6 +104,15 @@ struct zibs_perf_tally zibs_perf_rings_read(const struct zibs_perf_rings *perf, 
 
 typedef int (*zibs_perf_record_fn)(const struct perf_event_header *record, size_t ring, void *arg);
 
+static inline uint64_t zibs_perf_ring_head(const struct zibs_perf_ring *ring)
+{
+	return __atomic_load_n(&ring->page->data_head, __ATOMIC_SEQ_CST);
+}
+
+/* The record at @position. One that wraps is a copy, which the next such replaces. */
+const struct perf_event_header *zibs_perf_ring_record(const struct zibs_perf_rings *perf,
+						      const struct zibs_perf_ring *ring,
+						      uint64_t position);
 void zibs_perf_rings_mark(struct zibs_perf_rings *perf);
 /* Hands over the records up to the mark, ring by ring. A non-zero return is passed on. */
 int zibs_perf_rings_drain(struct zibs_perf_rings *perf, zibs_perf_record_fn fn, void *arg);

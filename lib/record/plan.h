@@ -45,7 +45,8 @@ struct zibs_plan {
 	uint32_t unwound_bytes;	   /* for those whose copies are unwound */
 	struct zibs_perf_ring_sizes rings;
 	struct zibs_notes notes;
-	uint64_t forks_lost; /* where the target is told from other tasks by its forks */
+	uint32_t per_task_events; /* bit n: perf samples event n through the tasks' own events */
+	uint64_t forks_lost;	  /* where the target is told from other tasks by its forks */
 };
 
 static inline enum zibs_unit_kind zibs_event_unit(const struct zibs_event *event)

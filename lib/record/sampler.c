@@ -32,8 +32,9 @@ struct zibs_sampler {
 	const struct zibs_sink *sink; /* during a drain */
 	zibs_sample_fn unwind;
 	void *unwind_arg;
-	uint64_t cpu_returned_ns;
-	struct zibs_unit_totals elsewhere; /* of a bound target, on the CPUs that have no totals */
+	struct zibs_hotplug *hotplug;
+	bool settled;	       /* a drain has followed the last stop */
+	uint64_t elsewhere_ns; /* of a bound target, on the CPUs that have no totals */
 };
 
 static int describe_machine(struct zibs_recording *recording, struct zibs_error *err)
@@ -60,7 +61,8 @@ static int prepare_context(struct zibs_sampler *sampler, struct zibs_error *err)
 	count = (size_t)context->cpu_limit * sampler->plan.event_count;
 	context->plan = &sampler->plan;
 	context->totals = calloc(2 * count + 1, sizeof(*context->totals));
-	if (!context->totals)
+	sampler->hotplug = zibs_hotplug_create();
+	if (!context->totals || !sampler->hotplug)
 		return zibs_fail_memory(err);
 	sampler->poured_totals = context->totals + count;
 	context->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -171,6 +173,7 @@ void zibs_sampler_destroy(struct zibs_sampler *sampler)
 	if (sampler->sources.context.epoll_fd >= 0)
 		close(sampler->sources.context.epoll_fd);
 	free(sampler->sources.context.totals);
+	free(sampler->hotplug);
 	zibs_topology_release(&sampler->recording.topology);
 	zibs_target_release(&sampler->target);
 	free(sampler);
@@ -203,6 +206,7 @@ int zibs_sampler_start(struct zibs_sampler *sampler, struct zibs_error *err)
 	if (ret)
 		return ret;
 	sampler->running = true;
+	sampler->settled = false;
 	sampler->run.start_ns = sampler->run.start_ns ?: now_ns;
 	return 0;
 }
@@ -226,7 +230,7 @@ static int pass_sample(const struct zibs_sample *sample, void *arg)
 	int ret = 0;
 
 	if (sink->sideband && sampler->sideband)
-		ret = zibs_sideband_cover(sampler->sideband, sample->pid, sink);
+		ret = zibs_sideband_cover(sampler->sideband, sample);
 	if (!ret && sample->event->flags & ZIBS_EVENT_UNWOUND && sampler->unwind)
 		return sampler->unwind(sample, sampler->unwind_arg);
 	return ret || !sink->sample ? ret : sink->sample(sample, sink->arg);
@@ -236,8 +240,6 @@ static int pass_gap(const struct zibs_gap *gap, void *arg)
 {
 	struct zibs_sampler *sampler = arg;
 
-	if (gap->cause == ZIBS_GAP_OFFLINE || gap->cause == ZIBS_GAP_SUSPEND)
-		sampler->cpu_returned_ns = gap->end_ns;
 	return sampler->sink->gap ? sampler->sink->gap(gap, sampler->sink->arg) : 0;
 }
 
@@ -255,24 +257,50 @@ static int pour_cpu_totals(struct zibs_sampler *sampler, uint32_t event, uint32_
 					 sampler->sink->arg);
 }
 
-static int pour_elsewhere(struct zibs_sampler *sampler, const struct zibs_sink *sink)
+static const struct zibs_escapes *escapes_of(const struct zibs_sampler *sampler)
 {
-	struct zibs_unit_totals *totals = &sampler->elsewhere;
-	uint64_t elsewhere_ns;
-	int ret = zibs_sideband_look_elsewhere(sampler->sideband, &elsewhere_ns, sink);
+	static const struct zibs_escapes none;
 
-	if (!elsewhere_ns)
-		return ret;
-	totals->gaps[ZIBS_GAP_FOLLOW] = 1;
-	totals->gap_ns[ZIBS_GAP_FOLLOW] = elsewhere_ns;
-	/* What it mapped there was not even counted. */
-	sampler->run.sideband_lost = ZIBS_UNKNOWN;
-	for (uint32_t event = 0; sink->cpu_totals && event < sampler->plan.event_count; event++)
-		ret = ret   ?:
-			      sink->cpu_totals(
-				      &(struct zibs_cpu_totals){ event, ZIBS_ANY_CPU, *totals },
-				      sink->arg);
+	return sampler->sideband ? zibs_sideband_escapes(sampler->sideband) : &none;
+}
+
+/* The gaps that belong to no CPU. Return: whether there are any. */
+static bool gaps_of_tasks(const struct zibs_sampler *sampler, uint32_t event,
+			  struct zibs_unit_totals *totals)
+{
+	*totals = (struct zibs_unit_totals){ 0 };
+	totals->gaps[ZIBS_GAP_FOLLOW] = !!sampler->elsewhere_ns;
+	totals->gap_ns[ZIBS_GAP_FOLLOW] = sampler->elsewhere_ns;
+	if (sampler->plan.per_task_events >> event & 1) {
+		totals->gaps[ZIBS_GAP_PRIVILEGE] = escapes_of(sampler)->count;
+		totals->gap_ns[ZIBS_GAP_PRIVILEGE] = escapes_of(sampler)->unseen_ns;
+	}
+	return zibs_totals_all_causes(totals->gaps);
+}
+
+static int pour_event_totals(struct zibs_sampler *sampler, uint32_t event)
+{
+	struct zibs_cpu_totals tasks = { .event = event, .cpu = ZIBS_ANY_CPU };
+	int ret = 0;
+
+	if (gaps_of_tasks(sampler, event, &tasks.totals))
+		ret = sampler->sink->cpu_totals(&tasks, sampler->sink->arg);
+	for_each_cpu(cpu, &sampler->target.cpus)
+		ret = ret ?: pour_cpu_totals(sampler, event, cpu);
 	return ret;
+}
+
+static uint64_t count_sideband_lost(const struct zibs_sampler *sampler)
+{
+	uint32_t all_events = (1U << sampler->plan.event_count) - 1;
+
+	/* The module, and perf on whole CPUs, go on sampling a process that has escaped. */
+	if (sampler->elsewhere_ns ||
+	    (escapes_of(sampler)->count && sampler->plan.per_task_events != all_events))
+		return ZIBS_UNKNOWN;
+	return zibs_total_add(
+		sampler->plan.forks_lost,
+		sampler->sideband ? zibs_sideband_lost(sampler->sideband, !sampler->running) : 0);
 }
 
 static int pour_totals(struct zibs_sampler *sampler, const struct zibs_sink *sink)
@@ -285,25 +313,47 @@ static int pour_totals(struct zibs_sampler *sampler, const struct zibs_sink *sin
 	if (!sampler->run.start_ns ||
 	    (sampler->running && now_ns - sampler->poured_ns < TOTALS_INTERVAL_NS))
 		return 0;
-	sampler->run.sideband_lost = sampler->plan.forks_lost;
-	if (sampler->sideband) {
-		sampler->run.sideband_lost +=
-			zibs_sideband_lost(sampler->sideband, !sampler->running);
-		ret = pour_elsewhere(sampler, sink);
-	}
-	for (uint32_t event = 0; sink->cpu_totals && event < sampler->plan.event_count; event++) {
-		for_each_cpu(cpu, &sampler->target.cpus)
-			ret = ret ?: pour_cpu_totals(sampler, event, cpu);
-	}
+	if (sampler->sideband)
+		ret = zibs_sideband_look_elsewhere(sampler->sideband, &sampler->elsewhere_ns, sink);
+	sampler->run.sideband_lost = count_sideband_lost(sampler);
+	for (uint32_t event = 0; sink->cpu_totals && event < sampler->plan.event_count; event++)
+		ret = ret ?: pour_event_totals(sampler, event);
 	if (sink->cpu_totals)
 		sampler->poured_ns = now_ns;
 	return ret || !sink->run_totals ? ret : sink->run_totals(&sampler->run, sink->arg);
+}
+
+static int replug(const struct zibs_cpu_change *change, void *arg)
+{
+	struct zibs_sampler *sampler = arg;
+	const struct zibs_sink gaps = { .gap = pass_gap, .arg = sampler };
+	int ret = 0;
+
+	if (sampler->sideband && sampler->sink->sideband)
+		ret = zibs_sideband_replug(sampler->sideband, change);
+	return ret && ret != -EAGAIN				     ? ret :
+	       zibs_sources_replug(&sampler->sources, change, &gaps) ?:
+								       ret;
+}
+
+/* The side-band comes first, so that the new samples have names. */
+static int recapture(pid_t pid, uint64_t time_ns, void *arg)
+{
+	struct zibs_sampler *sampler = arg;
+	struct zibs_target tasks = { .cgroup_fd = -1 };
+	int ret = zibs_tasks_add(sampler->target.pids.count ? &tasks.pids : &tasks.tids, pid);
+
+	ret = ret ?: zibs_sideband_recapture(sampler->sideband, &tasks, time_ns);
+	ret = ret ?: zibs_sources_recapture(&sampler->sources, &tasks);
+	zibs_target_release(&tasks);
+	return ret;
 }
 
 int zibs_sampler_drain(struct zibs_sampler *sampler, const struct zibs_sink *sink)
 {
 	const struct zibs_sink inner = { .sample = pass_sample, .gap = pass_gap, .arg = sampler };
 	bool sideband = sampler->sideband && sink->sideband;
+	bool last = sampler->run.start_ns && !sampler->running && !sampler->settled;
 	struct epoll_event ready[64];
 	int ret = 0;
 
@@ -315,10 +365,15 @@ int zibs_sampler_drain(struct zibs_sampler *sampler, const struct zibs_sink *sin
 	zibs_sources_mark(&sampler->sources);
 	if (sideband)
 		ret = zibs_sideband_drain(sampler->sideband, sink);
+	if (!ret && sideband)
+		zibs_escapes_look(zibs_sideband_escapes(sampler->sideband),
+				  sampler->running || last, recapture, sampler);
+	if (!ret && (!zibs_target_has_tasks(&sampler->target) || sampler->plan.rings.followers))
+		ret = zibs_hotplug_look(sampler->hotplug, last, replug, sampler);
 	ret = ret ?: zibs_sources_drain(&sampler->sources, &inner);
-	if (!ret && sideband && sampler->cpu_returned_ns)
-		ret = zibs_sideband_renew(sampler->sideband, sampler->cpu_returned_ns, sink);
-	sampler->cpu_returned_ns = 0;
+	if (!ret && sideband && last)
+		ret = zibs_sideband_settle(sampler->sideband);
+	sampler->settled |= last;
 	return ret ?: pour_totals(sampler, sink);
 }
 
@@ -334,20 +389,32 @@ bool zibs_sampler_polls(const struct zibs_sampler *sampler)
 
 int zibs_sampler_interval_ms(const struct zibs_sampler *sampler)
 {
-	return zibs_sampler_polls(sampler) ? POLLED_DRAIN_INTERVAL_MS : DRAIN_INTERVAL_MS;
+	/* One set-uid program brings others, and each goes unseen until the next drain. */
+	bool escaping = zibs_now_ns() - escapes_of(sampler)->latest_ns < NSEC_PER_SEC;
+
+	return zibs_sampler_polls(sampler) || escaping ? POLLED_DRAIN_INTERVAL_MS :
+							 DRAIN_INTERVAL_MS;
 }
 
 void zibs_sampler_add_totals(const struct zibs_sampler *sampler, uint32_t event,
 			     struct zibs_unit_totals *sum)
 {
+	struct zibs_unit_totals tasks;
+
 	for_each_cpu(cpu, &sampler->target.cpus)
 		zibs_totals_add(sum, zibs_source_totals(&sampler->sources.context, event, cpu));
-	zibs_totals_add(sum, &sampler->elsewhere);
+	gaps_of_tasks(sampler, event, &tasks);
+	zibs_totals_add(sum, &tasks);
 }
 
 uint64_t zibs_sampler_elsewhere_ns(const struct zibs_sampler *sampler)
 {
-	return sampler->elsewhere.gap_ns[ZIBS_GAP_FOLLOW];
+	return sampler->elsewhere_ns;
+}
+
+uint64_t zibs_sampler_escapes(const struct zibs_sampler *sampler)
+{
+	return escapes_of(sampler)->count;
 }
 
 void zibs_sampler_totals(const struct zibs_sampler *sampler, struct zibs_unit_totals *sum)

@@ -51,6 +51,8 @@ void zibs_sampler_add_totals(const struct zibs_sampler *sampler, uint32_t event,
 			     struct zibs_unit_totals *sum);
 /* The CPU time that a bound target spent on other CPUs. It is among each event's gaps. */
 uint64_t zibs_sampler_elsewhere_ns(const struct zibs_sampler *sampler);
+/* How many processes ran a set-uid program, and so lost their perf events. */
+uint64_t zibs_sampler_escapes(const struct zibs_sampler *sampler);
 const struct zibs_run_totals *zibs_sampler_run(const struct zibs_sampler *sampler);
 
 #endif

@@ -1,33 +1,45 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
+#include "record/backlog.h"
 #include "record/budget.h"
 #include "record/kernel_maps.h"
-#include "record/perf_rings.h"
-#include "record/proc.h"
+#include "record/known.h"
+#include "record/perf_attach.h"
+#include "record/perf_merge.h"
+#include "record/poller.h"
+#include "record/repeats.h"
 #include "record/sideband.h"
 #include "util.h"
 
-#define ATTACH_ROUNDS 4
+#define ANONYMOUS "//anon"
 #define ELSEWHERE_SLACK_NS 100000
+#define WAKEUP_BYTES (64U << 10) /* early, so that most of a ring is left for the wait */
 
 struct zibs_sideband_source {
 	struct zibs_plan *plan;
-	int epoll_fd;
 	struct zibs_perf_rings perf; /* closed where perf is refused */
+	struct zibs_poller *poller;  /* only then */
 	struct zibs_proc proc;
 	uint64_t lost;
+	bool had_loss;
 	uint64_t drained_ns;
 	uint64_t elsewhere_ns;
+	uint64_t elsewhere_looked_ns;
 	bool kernel;
 	uint64_t modules_digest;
 	uint64_t modules_read_ns;
-	struct zibs_sideband *backlog; /* owns the names of its mappings */
-	size_t backlog_count;
-	size_t backlog_capacity;
-	const struct zibs_sink *sink;	  /* during a drain */
-	uint8_t told[ZIBS_PID_LIMIT / 8]; /* processes whose mappings are in the recording */
+	struct zibs_backlog backlog;  /* what was there at the start */
+	const struct zibs_sink *sink; /* during a drain */
+	struct zibs_tasks parents;    /* unknown processes that have forked */
+	struct zibs_sideband waiting; /* an unknown process, and when it can be known from */
+	struct zibs_escapes escapes;
+	struct zibs_repeats repeats;
+	uint8_t loading[ZIBS_PID_LIMIT /
+			8]; /* processes that have mapped nothing since their exec */
+	struct zibs_known known;
 };
 
 struct comm_record {
@@ -53,31 +65,7 @@ struct mmap_record {
 	char name[];
 };
 
-/* Until no new thread turns up. One that also inherited the event only tells things twice. */
-static int attach_tasks(struct zibs_sideband_source *source)
-{
-	struct zibs_tasks threads = { 0 };
-	size_t attached = 0;
-	int ret = 0;
-
-	for (int round = 0; !ret && round < ATTACH_ROUNDS; round++) {
-		struct zibs_tasks processes = { 0 };
-
-		ret = zibs_target_processes(source->plan->target, &processes);
-		for (size_t i = 0; !ret && i < processes.count; i++)
-			ret = zibs_tasks_add_threads(&threads, processes.ids[i]);
-		zibs_tasks_release(&processes);
-		if (attached == threads.count)
-			break;
-		while (!ret && attached < threads.count)
-			ret = zibs_perf_rings_attach_thread(&source->perf, threads.ids[attached++],
-							    true);
-	}
-	zibs_tasks_release(&threads);
-	return ret;
-}
-
-static void watch_with_perf(struct zibs_sideband_source *source)
+static void watch_with_perf(struct zibs_sideband_source *source, int epoll_fd)
 {
 	struct perf_event_attr attr = zibs_perf_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	const struct zibs_target *target = source->plan->target;
@@ -91,13 +79,15 @@ static void watch_with_perf(struct zibs_sideband_source *source)
 	attr.exclude_kernel = 1;
 	zibs_target_sideband_cpus(target, &cpus);
 	zibs_budget_perf_rings(source->plan, false, false);
+	attr.watermark = 1;
+	attr.wakeup_watermark = MIN(WAKEUP_BYTES, source->plan->rings.sideband_bytes / 4);
 	ret = zibs_perf_rings_init(&source->perf, &attr, &cpus);
 	if (!ret)
-		ret = per_task ? attach_tasks(source) :
+		ret = per_task ? zibs_perf_attach_tasks(&source->perf, target, true) :
 				 zibs_perf_rings_attach_cpus(&source->perf, target->cgroup_fd);
 	ret = ret   ?:
 		      zibs_perf_rings_map(&source->perf, source->plan->rings.sideband_bytes,
-					  source->epoll_fd);
+					  epoll_fd);
 	if (!ret) {
 		zibs_perf_rings_enable(&source->perf, true);
 		zibs_plan_note_ring(source->plan, "rings for mappings", ZIBS_SIDEBAND_RING_BYTES,
@@ -120,27 +110,18 @@ bool zibs_sideband_polls(const struct zibs_sideband_source *source)
 	return !source->perf.ring_count;
 }
 
-static bool was_told(struct zibs_sideband_source *source, uint32_t pid)
-{
-	bool told = !pid || pid >= ZIBS_PID_LIMIT || zibs_bit_test(source->told, pid);
-
-	if (!told)
-		zibs_bit_assign(source->told, pid, true);
-	return told;
-}
-
-static int pour_processes(struct zibs_sideband_source *source, uint64_t time_ns,
-			  const struct zibs_sink *sink)
+static int pour_processes(struct zibs_sideband_source *source, const struct zibs_sink *sink)
 {
 	struct zibs_tasks processes = { 0 };
 	int ret = zibs_target_processes(source->plan->target, &processes);
 
 	for (size_t i = 0; !ret && i < processes.count; i++) {
-		was_told(source, processes.ids[i]);
-		if (zibs_sideband_polls(source))
-			ret = zibs_proc_poll(&source->proc, processes.ids[i], zibs_now_ns(), sink);
+		zibs_known_add(&source->known, processes.ids[i]);
+		if (source->poller)
+			ret = zibs_poller_look(source->poller, processes.ids[i], zibs_now_ns(),
+					       sink);
 		else
-			ret = zibs_proc_pour(&source->proc, processes.ids[i], time_ns, sink);
+			ret = zibs_proc_pour(&source->proc, processes.ids[i], 0, sink);
 	}
 	zibs_tasks_release(&processes);
 	return ret;
@@ -159,56 +140,25 @@ static int pour_kernel(struct zibs_sideband_source *source, const struct zibs_si
 	return 0;
 }
 
-static int add_to_backlog(const struct zibs_sideband *sideband, void *arg)
-{
-	struct zibs_sideband_source *source = arg;
-	struct zibs_sideband copy = *sideband;
-
-	if (zibs_array_reserve(&source->backlog, &source->backlog_capacity,
-			       source->backlog_count + 1, sizeof(copy)))
-		return -ENOMEM;
-	if (copy.kind == ZIBS_SIDEBAND_MAP) {
-		copy.map.binary.name = strdup(copy.map.binary.name);
-		if (!copy.map.binary.name)
-			return -ENOMEM;
-	}
-	source->backlog[source->backlog_count++] = copy;
-	return 0;
-}
-
-/* @sink may be NULL, to drop it. */
-static int pour_backlog(struct zibs_sideband_source *source, const struct zibs_sink *sink)
-{
-	int ret = 0;
-
-	for (size_t i = 0; i < source->backlog_count; i++) {
-		if (sink && !ret)
-			ret = sink->sideband(&source->backlog[i], sink->arg);
-		if (source->backlog[i].kind == ZIBS_SIDEBAND_MAP)
-			free((char *)source->backlog[i].map.binary.name);
-	}
-	free(source->backlog);
-	source->backlog = NULL;
-	source->backlog_count = source->backlog_capacity = 0;
-	return ret;
-}
-
 int zibs_sideband_open(struct zibs_plan *plan, int epoll_fd, struct zibs_sideband_source **ret)
 {
 	struct zibs_sideband_source *source = calloc(1, sizeof(*source));
-	const struct zibs_sink backlog = { .sideband = add_to_backlog, .arg = source };
+	struct zibs_sink backlog;
 	bool user_only = true;
 	int code;
 
 	if (!source)
 		return -ENOMEM;
 	source->plan = plan;
-	source->epoll_fd = epoll_fd;
+	backlog = zibs_backlog_sink(&source->backlog);
 	source->proc.data = zibs_plan_event(plan, ZIBS_EVENT_OP);
 	for (uint32_t i = 0; i < plan->event_count; i++)
 		user_only &= !!(plan->events[i].flags & ZIBS_SAMPLER_USER_ONLY);
-	watch_with_perf(source);
-	code = pour_processes(source, 0, &backlog);
+	watch_with_perf(source, epoll_fd);
+	if (zibs_sideband_polls(source))
+		source->poller = zibs_poller_create(&source->proc);
+	code = zibs_sideband_polls(source) && !source->poller ? -ENOMEM :
+								pour_processes(source, &backlog);
 	if (!code && !user_only)
 		code = pour_kernel(source, &backlog);
 	if (code)
@@ -222,20 +172,38 @@ void zibs_sideband_close(struct zibs_sideband_source *source)
 {
 	if (!source)
 		return;
-	pour_backlog(source, NULL);
+	zibs_backlog_pour(&source->backlog, NULL);
+	zibs_poller_destroy(source->poller);
+	zibs_tasks_release(&source->parents);
+	zibs_escapes_release(&source->escapes);
 	zibs_perf_rings_close(&source->perf);
 	free(source);
 }
 
-int zibs_sideband_cover(struct zibs_sideband_source *source, uint32_t pid,
-			const struct zibs_sink *sink)
+static int pour(struct zibs_sideband_source *source, const struct zibs_sideband *record)
 {
-	if (zibs_sideband_polls(source))
-		return pid ? zibs_proc_poll(&source->proc, pid, source->drained_ns, sink) : 0;
-	/* A process can be moved into a cgroup, and perf says nothing. */
-	if (source->plan->target->cgroup_fd < 0 || was_told(source, pid))
-		return 0;
-	return zibs_proc_pour(&source->proc, pid, 0, sink);
+	zibs_known_note(&source->known, record);
+	return source->sink->sideband(record, source->sink->arg);
+}
+
+static int pour_map(struct zibs_sideband_source *source, struct zibs_sideband *map)
+{
+	zibs_bit_assign(source->loading, map->pid, false);
+	zibs_known_note(&source->known, map);
+	return zibs_mapping_pour(&source->proc.binaries, map, source->sink);
+}
+
+static int pour_anonymous(const struct zibs_anonymous_map *map, void *source)
+{
+	return pour_map(source, &(struct zibs_sideband){ .kind = ZIBS_SIDEBAND_MAP,
+							 .time_ns = map->time_ns,
+							 .pid = map->pid,
+							 .tid = map->tid,
+							 .map = { map->start,
+								  map->size,
+								  0,
+								  map->protection & PROT_EXEC,
+								  { .name = ANONYMOUS } } });
 }
 
 static int pour_mmap(struct zibs_sideband_source *source, const struct mmap_record *record,
@@ -256,7 +224,7 @@ static int pour_mmap(struct zibs_sideband_source *source, const struct mmap_reco
 		binary->build_id_size = record->build_id_size;
 		memcpy(binary->build_id, record->build_id, record->build_id_size);
 	}
-	return zibs_mapping_pour(&source->proc.binaries, map, source->sink);
+	return pour_map(source, map);
 }
 
 static int pour_comm(struct zibs_sideband_source *source, const struct comm_record *record,
@@ -269,40 +237,51 @@ static int pour_comm(struct zibs_sideband_source *source, const struct comm_reco
 	comm->tid = record->tid;
 	memcpy(comm->comm, record->comm, strnlen(record->comm, sizeof(comm->comm) - 1));
 	if (exec)
-		was_told(source, record->pid);
-	return source->sink->sideband(comm, source->sink->arg);
+		zibs_bit_assign(source->loading, comm->pid, true);
+	return pour(source, comm);
 }
 
 static int pour_fork(struct zibs_sideband_source *source, const struct zibs_perf_fork *record,
 		     struct zibs_sideband *fork)
 {
-	int ret = zibs_sideband_cover(source, record->parent_pid, source->sink);
-
+	/* A child that has ended can no longer be read, but it has what its parent had. */
+	if (!zibs_known_has(&source->known, record->parent_pid) &&
+	    zibs_tasks_add(&source->parents, (pid_t)record->parent_pid))
+		return -ENOMEM;
 	fork->kind = ZIBS_SIDEBAND_FORK;
 	fork->pid = record->pid;
 	fork->tid = record->tid;
 	fork->fork.parent_pid = record->parent_pid;
 	fork->fork.parent_tid = record->parent_tid;
-	was_told(source, record->pid);
-	return ret ?: source->sink->sideband(fork, source->sink->arg);
+	return record->pid < ZIBS_PID_LIMIT ? pour(source, fork) : 0;
 }
 
-static int pour_record(const struct perf_event_header *record, size_t ring, void *arg)
+/* When the kernel takes a task's events away at an exec, their last word is that it has exited. */
+static int take_exit(struct zibs_sideband_source *source, const struct zibs_perf_id *id)
+{
+	const struct zibs_target *target = source->plan->target;
+	bool escaped = zibs_bit_test(source->loading, id->pid);
+
+	if (id->pid != id->tid)
+		return 0;
+	zibs_bit_assign(source->loading, id->pid, false);
+	/* The next process with that pid may be born outside the cgroup, and moved in. */
+	if (target->cgroup_fd >= 0)
+		zibs_known_forget(&source->known, id->pid, id->time_ns);
+	if (!escaped || !(target->pids.count || zibs_tasks_has(&target->tids, (pid_t)id->pid)))
+		return 0;
+	return zibs_escapes_add(&source->escapes, (pid_t)id->pid, id->time_ns);
+}
+
+static int pour_other(struct zibs_sideband_source *source, const struct perf_event_header *record)
 {
 	const struct zibs_perf_id *id = zibs_perf_id(record);
-	struct zibs_sideband_source *source = arg;
 	struct zibs_sideband sideband;
 
-	(void)ring;
 	memset(&sideband, 0, sizeof(sideband));
 	sideband.time_ns = id->time_ns;
 	sideband.pid = id->pid;
 	sideband.tid = id->tid;
-	if (record->type == PERF_RECORD_LOST)
-		source->lost += ((const struct zibs_perf_lost *)record)->count;
-	/* Tasks outside our pid namespace all read 0. */
-	if (!id->pid || id->pid >= ZIBS_PID_LIMIT)
-		return 0;
 	switch (record->type) {
 	case PERF_RECORD_MMAP2:
 		return pour_mmap(source, (const void *)record, &sideband);
@@ -310,9 +289,112 @@ static int pour_record(const struct perf_event_header *record, size_t ring, void
 		return pour_comm(source, (const void *)record, &sideband);
 	case PERF_RECORD_FORK:
 		return pour_fork(source, (const void *)record, &sideband);
+	case PERF_RECORD_EXIT:
+		return take_exit(source, id);
 	default:
 		return 0;
 	}
+}
+
+static int pour_record(const struct perf_event_header *record, size_t ring, void *arg)
+{
+	const struct zibs_perf_id *id = zibs_perf_id(record);
+	const struct mmap_record *map = (const void *)record;
+	struct zibs_sideband_source *source = arg;
+
+	(void)ring;
+	if (record->type == PERF_RECORD_LOST)
+		source->lost += ((const struct zibs_perf_lost *)record)->count;
+	/* Tasks outside our pid namespace all read 0. */
+	if (!id->pid || id->pid >= ZIBS_PID_LIMIT)
+		return 0;
+	if (record->type == PERF_RECORD_MMAP2 && !strcmp(map->name, ANONYMOUS))
+		return zibs_repeats_take(&source->repeats,
+					 &(struct zibs_anonymous_map){ id->time_ns, map->start,
+								       map->size, id->pid, id->tid,
+								       map->protection });
+	return zibs_repeats_interrupt(&source->repeats, id->pid) ?: pour_other(source, record);
+}
+
+static int pour_loss(uint64_t start_ns, uint64_t end_ns, void *arg)
+{
+	struct zibs_sideband_source *source = arg;
+
+	source->had_loss = true;
+	memset(source->loading, 0, sizeof(source->loading));
+	return zibs_repeats_flush(&source->repeats) ?:
+		       pour(source, &(struct zibs_sideband){ .kind = ZIBS_SIDEBAND_LOSS,
+							     .time_ns = start_ns,
+							     .pid = ZIBS_EVERY_PID,
+							     .loss.end_ns = end_ns });
+}
+
+static int pour_rings(struct zibs_sideband_source *source)
+{
+	return zibs_perf_rings_merge(&source->perf, pour_record, pour_loss, source) ?:
+		       zibs_repeats_flush(&source->repeats);
+}
+
+/* Reads an unknown process from /proc. Mappings that last are dated @born_ns, unless that is 0. */
+static int get_to_know(struct zibs_sideband_source *source, uint32_t pid, uint64_t born_ns)
+{
+	struct zibs_backlog found = { 0 };
+	const struct zibs_sink keeper = zibs_backlog_sink(&found);
+	uint64_t read_ns = zibs_now_ns();
+	int ret = zibs_proc_pour(&source->proc, pid, 0, &keeper) ?: pour_rings(source);
+	/* An exec or a loss may have come while it was read. */
+	bool holds = !zibs_known_has(&source->known, pid) && source->known.since_ns <= read_ns;
+	bool mapped = false;
+
+	for (size_t i = 0; holds && !ret && i < found.count; i++) {
+		struct zibs_sideband record = found.records[i];
+
+		mapped |= record.kind == ZIBS_SIDEBAND_MAP;
+		if (!zibs_known_date(&source->known, &record))
+			continue;
+		if (born_ns && record.kind == ZIBS_SIDEBAND_MAP && zibs_mapping_lasts(&record))
+			record.time_ns = born_ns;
+		ret = source->sink->sideband(&record, source->sink->arg);
+	}
+	zibs_backlog_pour(&found, NULL);
+	/* A process is sampled for a moment after its exit, which must not undo take_exit(). */
+	if (holds && !mapped && source->plan->target->cgroup_fd >= 0)
+		zibs_known_forget(&source->known, pid, read_ns);
+	else if (holds)
+		zibs_known_add(&source->known, pid);
+	return ret;
+}
+
+static int get_to_know_parents(struct zibs_sideband_source *source)
+{
+	struct zibs_tasks parents = source->parents;
+	int ret = 0;
+
+	source->parents = (struct zibs_tasks){ 0 };
+	for (size_t i = 0; !ret && i < parents.count; i++) {
+		if (!zibs_known_has(&source->known, parents.ids[i]))
+			ret = get_to_know(source, parents.ids[i], 0);
+	}
+	zibs_tasks_release(&parents);
+	return ret;
+}
+
+int zibs_sideband_cover(struct zibs_sideband_source *source, const struct zibs_sample *sample)
+{
+	struct zibs_sideband *waiting = &source->waiting;
+	uint32_t pid = sample->pid;
+
+	if (source->poller)
+		return pid ? zibs_poller_look(source->poller, pid, source->drained_ns,
+					      source->sink) :
+			     0;
+	/* Nothing that can be read now would hold for an older sample. */
+	if (zibs_known_has(&source->known, pid) ||
+	    (waiting->pid == pid && sample->time_ns < waiting->time_ns))
+		return 0;
+	*waiting = (struct zibs_sideband){ .kind = ZIBS_SIDEBAND_COMM, .pid = pid };
+	zibs_known_date(&source->known, waiting);
+	return sample->time_ns < waiting->time_ns ? 0 : get_to_know(source, pid, 0);
 }
 
 static int pour_modules(struct zibs_sideband_source *source, const struct zibs_sink *sink)
@@ -327,31 +409,63 @@ static int pour_modules(struct zibs_sideband_source *source, const struct zibs_s
 
 int zibs_sideband_drain(struct zibs_sideband_source *source, const struct zibs_sink *sink)
 {
-	int ret = pour_backlog(source, sink);
+	int ret = zibs_backlog_pour(&source->backlog, sink);
 
 	source->sink = sink;
+	source->repeats.pour = pour_anonymous;
+	source->repeats.arg = source;
 	source->drained_ns = zibs_now_ns();
 	if (source->proc.denied)
 		zibs_note(
 			&source->plan->notes,
 			"this user may not read some processes' mappings, so their samples go unnamed");
 	ret = ret ?: pour_modules(source, sink);
-	zibs_perf_rings_mark(&source->perf);
-	return ret ?: zibs_perf_rings_drain(&source->perf, pour_record, source);
+	return ret ?: pour_rings(source) ?: get_to_know_parents(source);
 }
 
-int zibs_sideband_renew(struct zibs_sideband_source *source, uint64_t time_ns,
-			const struct zibs_sink *sink)
+int zibs_sideband_settle(struct zibs_sideband_source *source)
 {
-	int ret;
+	return source->poller ? zibs_poller_finish(source->poller, source->sink) : 0;
+}
+
+int zibs_sideband_replug(struct zibs_sideband_source *source, const struct zibs_cpu_change *change)
+{
+	int failed;
 
 	/* A task's own events outlast a CPU's absence. */
-	if (zibs_sideband_polls(source) || zibs_target_has_tasks(source->plan->target))
+	if (!change->online || source->poller || zibs_target_has_tasks(source->plan->target))
 		return 0;
-	ret = zibs_sideband_drain(source, sink);
-	zibs_perf_rings_close(&source->perf);
-	watch_with_perf(source);
-	return ret ?: pour_processes(source, time_ns, sink);
+	failed = zibs_perf_rings_revive(&source->perf, change->cpu);
+	return pour_loss(change->after_ns, zibs_now_ns(), source) ?: failed ? -EAGAIN : 0;
+}
+
+struct zibs_escapes *zibs_sideband_escapes(struct zibs_sideband_source *source)
+{
+	return &source->escapes;
+}
+
+int zibs_sideband_recapture(struct zibs_sideband_source *source, const struct zibs_target *tasks,
+			    uint64_t escaped_ns)
+{
+	struct zibs_tasks processes = { 0 };
+	int ret = zibs_perf_attach_tasks(&source->perf, tasks, true) ?:
+			  zibs_target_processes(tasks, &processes);
+
+	for (size_t i = 0; !ret && i < processes.count; i++) {
+		struct zibs_sideband birth = { .kind = ZIBS_SIDEBAND_EXEC,
+					       .time_ns = escaped_ns,
+					       .pid = processes.ids[i],
+					       .tid = processes.ids[i] };
+
+		/* The descendants were born unseen, perhaps with pids that others had before. */
+		if (i)
+			ret = source->sink->sideband(&birth, source->sink->arg);
+		ret = ret ?: pour_rings(source);
+		zibs_known_forget(&source->known, birth.pid, zibs_now_ns());
+		ret = ret ?: get_to_know(source, birth.pid, escaped_ns + 1);
+	}
+	zibs_tasks_release(&processes);
+	return ret;
 }
 
 /* A task's event is enabled wherever the task runs, but runs only on its own CPU. */
@@ -372,21 +486,28 @@ static uint64_t measure_elsewhere_ns(const struct zibs_perf_rings *perf)
 int zibs_sideband_look_elsewhere(struct zibs_sideband_source *source, uint64_t *elsewhere_ns,
 				 const struct zibs_sink *sink)
 {
-	uint64_t now_ns = source->plan->target->bound ? measure_elsewhere_ns(&source->perf) : 0;
-	bool strayed = now_ns > source->elsewhere_ns + ELSEWHERE_SLACK_NS;
+	uint64_t since_ns = source->elsewhere_looked_ns, looked_ns = zibs_now_ns();
+	uint64_t total_ns = source->plan->target->bound ? measure_elsewhere_ns(&source->perf) : 0;
+	bool strayed = total_ns > source->elsewhere_ns + ELSEWHERE_SLACK_NS;
 
 	if (strayed)
-		source->elsewhere_ns = now_ns;
+		source->elsewhere_ns = total_ns;
+	source->elsewhere_looked_ns = looked_ns;
 	*elsewhere_ns = source->elsewhere_ns;
-	return strayed && sink->sideband ? pour_processes(source, zibs_now_ns(), sink) : 0;
+	return strayed && sink->sideband ? pour_loss(since_ns, zibs_now_ns(), source) : 0;
 }
 
 uint64_t zibs_sideband_lost(const struct zibs_sideband_source *source, bool exactly)
 {
+	const struct zibs_perf_rings *perf = &source->perf;
 	uint64_t lost = 0;
 
-	for (size_t i = 0; exactly && i < source->perf.ring_count; i++)
-		lost += zibs_perf_rings_read(&source->perf, i).lost;
-	lost = lost > source->lost ? lost : source->lost;
-	return lost ?: source->perf.losses_uncounted;
+	if (source->poller)
+		return ZIBS_UNKNOWN;
+	for (size_t i = 0; exactly && i < perf->ring_count; i++) {
+		if (perf->rings[i].owes_count && !(perf->attr.read_format & PERF_FORMAT_LOST))
+			return ZIBS_UNKNOWN;
+		lost += zibs_perf_rings_read(perf, i).lost;
+	}
+	return MAX(lost, source->lost) ?: source->had_loss ? ZIBS_UNKNOWN : 0;
 }

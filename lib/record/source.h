@@ -3,6 +3,7 @@
 #ifndef ZIBS_SOURCE_H
 #define ZIBS_SOURCE_H
 
+#include "record/hotplug.h"
 #include "record/plan.h"
 
 /* What the sampler lends its sources. */
@@ -33,6 +34,11 @@ struct zibs_source_ops {
 	void (*mark)(void *state);
 	/* Pours samples and gaps up to the mark. @sink has both members. */
 	int (*drain)(void *state, const struct zibs_sink *sink);
+	/* These may be NULL. The first returns as a zibs_hotplug_fn does. */
+	int (*replug)(void *state, const struct zibs_cpu_change *change,
+		      const struct zibs_sink *sink);
+	/* Attaches anew to @tasks, which have lost their events; see escapes.h. */
+	int (*recapture)(void *state, const struct zibs_target *tasks);
 };
 
 extern const struct zibs_source_ops zibs_module_source;	 /* Op and Fetch */

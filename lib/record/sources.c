@@ -175,3 +175,26 @@ int zibs_sources_drain(struct zibs_sources *sources, const struct zibs_sink *sin
 		ret = sources->all[i].ops->drain(sources->all[i].state, sink);
 	return ret;
 }
+
+int zibs_sources_replug(struct zibs_sources *sources, const struct zibs_cpu_change *change,
+			const struct zibs_sink *sink)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < sources->count; i++) {
+		if (sources->all[i].ops->replug)
+			ret = sources->all[i].ops->replug(sources->all[i].state, change, sink);
+	}
+	return ret;
+}
+
+int zibs_sources_recapture(struct zibs_sources *sources, const struct zibs_target *tasks)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < sources->count; i++) {
+		if (sources->all[i].ops->recapture)
+			ret = sources->all[i].ops->recapture(sources->all[i].state, tasks);
+	}
+	return ret;
+}

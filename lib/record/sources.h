@@ -25,5 +25,8 @@ int zibs_sources_start(struct zibs_sources *sources, struct zibs_error *err);
 int zibs_sources_stop(struct zibs_sources *sources, struct zibs_error *err);
 void zibs_sources_mark(struct zibs_sources *sources);
 int zibs_sources_drain(struct zibs_sources *sources, const struct zibs_sink *sink);
+int zibs_sources_replug(struct zibs_sources *sources, const struct zibs_cpu_change *change,
+			const struct zibs_sink *sink);
+int zibs_sources_recapture(struct zibs_sources *sources, const struct zibs_target *tasks);
 
 #endif

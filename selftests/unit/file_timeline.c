@@ -13,6 +13,7 @@
 #define PAGES 24
 #define STEPS 150
 #define PAGE_BYTES 0x40000ULL
+#define LOAD_WITH_ADDRESS (1 << 17 | 1)
 
 /* What is true after a step. Binaries and names are called after the step that made them. */
 struct world {
@@ -179,6 +180,46 @@ static void churn_is_dropped_unless_it_is_seen(void **state)
 	zibs_reader_close(reader);
 }
 
+static void data_at_ever_new_addresses_is_kept_only_where_it_is_sampled(void **state)
+{
+	g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+	g_autoptr(GArray) samples = NULL;
+	struct zibs_reader *reader;
+	struct zibs_cursor *cursor;
+	struct draft draft;
+
+	draft_begin(&draft);
+	for (uint64_t step = 1; step < 4UL * ZIBS_CHURN_BATCH; step++) {
+		struct zibs_sample sample = {
+			.event = draft.recording.events, .time_ns = step, .pid = 7, .reg_mask = 0xff
+		};
+
+		draft_sideband(
+			&draft,
+			&(struct zibs_sideband){
+				ZIBS_SIDEBAND_MAP, step, 7, 7,
+				.map = { step * PAGE_BYTES, PAGE_BYTES, 0, false, { "[anon]" } } });
+		sample.regs[ZIBS_OP_DATA3] = LOAD_WITH_ADDRESS;
+		sample.regs[ZIBS_OP_LIN_ADDR] =
+			step * PAGE_BYTES + g_rand_int_range(rand, 0, PAGE_BYTES);
+		if (step % 1000 == 0)
+			draft_sample(&draft, &sample);
+	}
+	cursor = cursor_on(&draft, &reader);
+	samples = all_samples(reader);
+	assert_int_equal(samples->len, 4 * ZIBS_CHURN_BATCH / 1000);
+	for (guint i = 0; i < samples->len; i++) {
+		const struct zibs_sample *sample = &g_array_index(samples, struct zibs_sample, i);
+		struct zibs_location location;
+
+		assert_true(zibs_cursor_locate(cursor, sample, sample->regs[ZIBS_OP_LIN_ADDR],
+					       &location));
+	}
+	assert_in_range(reader->timeline.change_count, ZIBS_CHURN_BATCH, 2 * ZIBS_CHURN_BATCH);
+	zibs_cursor_destroy(cursor);
+	zibs_reader_close(reader);
+}
+
 static void threads_kernel_guests_and_rebuilt_binaries(void **state)
 {
 	const uint64_t text = 0xffffffff81000000;
@@ -219,12 +260,94 @@ static void threads_kernel_guests_and_rebuilt_binaries(void **state)
 	zibs_reader_close(reader);
 }
 
+static bool is_mapped(const struct zibs_timeline *timeline, uint32_t pid, uint64_t address,
+		      uint64_t time_ns)
+{
+	struct zibs_range addresses = { 0, UINT64_MAX }, times = addresses;
+	bool mapped = zibs_timeline_map(timeline, pid, address, time_ns, &addresses, &times);
+
+	/* A cursor takes the answer for all these times. */
+	for (uint64_t other = times.first; other <= MIN(times.last, 100); other++)
+		assert_int_equal(mapped, !!zibs_timeline_map(timeline, pid, address, other,
+							     &addresses, &(struct zibs_range){}));
+	return mapped;
+}
+
+static void replay(struct zibs_timeline *timeline, const struct zibs_sideband *changes,
+		   size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		assert_int_equal(zibs_timeline_add(timeline, &changes[i]), 0);
+	assert_int_equal(zibs_timeline_replay(timeline), 0);
+}
+
+#define CODE(time, pid, start, path)                                                         \
+	{                                                                                    \
+		ZIBS_SIDEBAND_MAP, time, pid, pid, .map = { start, 4096, 0, true, { path } } \
+	}
+
+static void a_loss_voids_what_was_told_until_its_end(void **state)
+{
+	const uint64_t random = 0x560012340000, fixed = 0x555555555000, libc = 0x7f1200000000;
+	const struct zibs_sideband changes[] = {
+		{ ZIBS_SIDEBAND_EXEC, 1, 7, 7, .comm = "main" },
+		CODE(2, 7, 0x1000, "/old"),
+		CODE(2, 7, random, "/program"),
+		CODE(2, 7, fixed, "/program"),
+		CODE(2, 7, libc, "/lib/libc.so.6"),
+		CODE(2, 7, libc + 4096, "/lib/plugin.so"),
+		CODE(0, ZIBS_KERNEL_PID, 0x1000, "[kernel]"),
+		{ ZIBS_SIDEBAND_LOSS, 10, ZIBS_EVERY_PID, .loss = { 20 } },
+		CODE(15, 7, 0x2000, "/during"),
+		CODE(21, 7, 0x3000, "/after"),
+		{ ZIBS_SIDEBAND_FORK, 25, 8, 8, .fork = { 7, 7 } },
+		{ ZIBS_SIDEBAND_COMM, 30, 7, 7, .comm = "again" },
+		{ ZIBS_SIDEBAND_LOSS, 40, 7, .loss = { 40 } },
+	};
+	struct zibs_timeline timeline = { .change_limit = G_N_ELEMENTS(changes) };
+	struct zibs_range times = {};
+
+	replay(&timeline, changes, G_N_ELEMENTS(changes));
+	assert_true(is_mapped(&timeline, 7, 0x1000, 9) && !is_mapped(&timeline, 7, 0x1000, 10));
+	for (uint32_t pid = 7; pid <= 8; pid++) {
+		assert_false(is_mapped(&timeline, pid, 0x1000, 30) ||
+			     is_mapped(&timeline, pid, 0x2000, 30));
+		assert_false(is_mapped(&timeline, pid, fixed, 30) ||
+			     is_mapped(&timeline, pid, libc + 4096, 30));
+		assert_true(is_mapped(&timeline, pid, random, 50) &&
+			    is_mapped(&timeline, pid, libc, 50));
+		assert_true(is_mapped(&timeline, pid, 0x3000, 30));
+		assert_int_equal(is_mapped(&timeline, pid, 0x3000, 40), pid == 8);
+	}
+	assert_true(is_mapped(&timeline, ZIBS_KERNEL_PID, 0x1000, 30));
+	assert_string_equal(zibs_timeline_comm(&timeline, 7, 9, &times), "main");
+	assert_null(zibs_timeline_comm(&timeline, 7, 29, &times));
+	assert_null(zibs_timeline_comm(&timeline, 8, 29, &times));
+	assert_string_equal(zibs_timeline_comm(&timeline, 7, 50, &times), "again");
+	zibs_timeline_release(&timeline);
+}
+
+static void records_past_the_limit_are_a_loss(void **state)
+{
+	const struct zibs_sideband changes[] = { CODE(1, 7, 0x1000, "/a"), CODE(9, 7, 0x1000, "/b"),
+						 CODE(5, 7, 0x1000, "/c") };
+	struct zibs_timeline timeline = { .change_limit = 1 };
+
+	replay(&timeline, changes, G_N_ELEMENTS(changes));
+	assert_true(is_mapped(&timeline, 7, 0x1000, 4) && !is_mapped(&timeline, 7, 0x1000, 5));
+	assert_int_equal(timeline.refused_count, 2);
+	zibs_timeline_release(&timeline);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_history_in_any_order),
 		cmocka_unit_test(churn_is_dropped_unless_it_is_seen),
+		cmocka_unit_test(data_at_ever_new_addresses_is_kept_only_where_it_is_sampled),
 		cmocka_unit_test(threads_kernel_guests_and_rebuilt_binaries),
+		cmocka_unit_test(a_loss_voids_what_was_told_until_its_end),
+		cmocka_unit_test(records_past_the_limit_are_a_loss),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -163,7 +163,29 @@ static void the_lock_limit_is_divided(void **state)
 	/* Beside the module, mappings need not share. */
 	PLAN(limits, .flags = BOTH | COPIES);
 	zibs_budget_perf_rings(&plan, false, false);
-	assert_true(plan.rings.sideband_bytes == KIB(256) && !plan.rings.event_bytes[0]);
+	assert_true(plan.rings.sideband_bytes == KIB(512) && !plan.rings.event_bytes[0]);
+}
+
+static void mappings_get_what_is_left(void **state)
+{
+	static const struct {
+		uint32_t cpus;
+		uint64_t lock_bytes, ring_bytes;
+	} cases[] = { { 2, ZIBS_NO_LIMIT, KIB(4096) },
+		      { 64, ZIBS_NO_LIMIT, KIB(1024) },
+		      { 384, ZIBS_NO_LIMIT, KIB(256) },
+		      { 2, KIB(8192), KIB(4096) },
+		      { 8, KIB(8192), KIB(1024) } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct zibs_limits limits = default_limits(cases[i].cpus);
+
+		limits.process_lock_bytes = cases[i].lock_bytes;
+		PLAN(limits, 0);
+		zibs_budget_perf_rings(&plan, true, false);
+		assert_int_equal(plan.rings.sideband_bytes, cases[i].ring_bytes);
+		assert_int_equal(plan.rings.event_bytes[0], KIB(256));
+	}
 }
 
 static void perf_may_allow_less(void **state)
@@ -205,6 +227,7 @@ int main(void)
 		cmocka_unit_test(too_high_a_rate_would_lose),
 		cmocka_unit_test(rings_follow_the_rate),
 		cmocka_unit_test(the_lock_limit_is_divided),
+		cmocka_unit_test(mappings_get_what_is_left),
 		cmocka_unit_test(perf_may_allow_less),
 		cmocka_unit_test(ranks_share_the_machine),
 	};

@@ -14,7 +14,7 @@
 
 #include "record/build_id.h"
 #include "record/perf_ibs.h"
-#include "record/proc.h"
+#include "record/poller.h"
 #include "util.h"
 
 #define KERNEL_ADDRESS 0xffffffff81234567
@@ -156,26 +156,33 @@ static void test_proc_gives_mappings_and_then_only_news(void **state)
 	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
 	g_autofree char *jit = g_strdup_printf("[jit:%d]", getpid());
 	g_autofree struct zibs_proc *proc = g_new0(struct zibs_proc, 1);
+	struct zibs_poller *poller = zibs_poller_create(proc);
 	const struct zibs_sideband *map;
+	uint64_t mapped_ns;
 	void *code;
 
-	assert_int_equal(zibs_proc_poll(proc, getpid(), NSEC_PER_SEC, &sink), 0);
+	assert_int_equal(zibs_poller_look(poller, getpid(), NSEC_PER_SEC, &sink), 0);
 	assert_build_id_of_self(g_hash_table_lookup(maps, self));
 	map = g_hash_table_lookup(maps, "[vdso]");
-	assert_true(map->map.binary.build_id_size > 0 && map->time_ns == 0);
+	assert_true(map->map.binary.build_id_size > 0);
 	assert_false(g_hash_table_contains(maps, "[stack]"));
 	assert_false(g_hash_table_contains(maps, "[vsyscall]"));
 
 	code = mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	assert_int_equal(zibs_proc_poll(proc, getpid(), NSEC_PER_SEC + 1, &sink), 0);
+	assert_int_equal(zibs_poller_look(poller, getpid(), NSEC_PER_SEC + 1, &sink), 0);
 	assert_false(g_hash_table_contains(maps, jit));
 	proc->data = true;
-	assert_int_equal(zibs_proc_poll(proc, getpid(), 2 * NSEC_PER_SEC, &sink), 0);
+	mapped_ns = zibs_now_ns();
+	assert_int_equal(zibs_poller_look(poller, getpid(), 2 * NSEC_PER_SEC, &sink), 0);
 	map = g_hash_table_lookup(maps, jit);
 	assert_int_equal(map->map.offset, (uintptr_t)code);
-	assert_int_equal(map->time_ns, NSEC_PER_SEC);
+	/* What is new counts from this look, and what was there before from the last. */
+	assert_true(map->time_ns >= mapped_ns);
+	map = g_hash_table_lookup(maps, "[vdso]");
+	assert_int_equal(map->time_ns, NSEC_PER_SEC + 1);
 	assert_true(g_hash_table_contains(maps, "[stack]"));
 	munmap(code, 4096);
+	zibs_poller_destroy(poller);
 }
 
 static void test_a_file_that_is_not_the_mapped_one_lends_no_identity(void **state)

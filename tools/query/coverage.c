@@ -41,6 +41,15 @@ bool selection_complete(const struct selection *selection)
 	return true;
 }
 
+uint64_t selection_sideband_lost(const struct selection *selection)
+{
+	uint64_t lost = 0;
+
+	for (size_t i = 0; i < selection->input_count; i++)
+		add_total(&lost, selection->inputs[i].summary->run.sideband_lost);
+	return lost;
+}
+
 /* A CPU that is offline or suspended runs nothing, so those gaps hide nothing. */
 static double blind_ns(const struct zibs_unit_totals *totals)
 {

@@ -33,5 +33,7 @@ double coverage_hidden_share(const struct zibs_summary *summary, uint32_t event,
 /* The sum of the recordings' lengths; ZIBS_UNKNOWN if one holds no timestamps. */
 uint64_t selection_duration_ns(const struct selection *selection);
 bool selection_complete(const struct selection *selection);
+/* Lost records of mappings and tasks, or ZIBS_UNKNOWN. */
+uint64_t selection_sideband_lost(const struct selection *selection);
 
 #endif

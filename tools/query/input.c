@@ -8,6 +8,7 @@
 #include "base/diag.h"
 #include "base/rlimit.h"
 #include "file/loader.h"
+#include "output/notes.h"
 #include "query/input.h"
 #include "record/targets.h"
 #include "symbols/bundle.h"
@@ -71,9 +72,42 @@ static void hide_arguments(struct input *input)
 	g_strlcpy(recording->target, shown, sizeof(recording->target));
 }
 
+char *input_lost_sideband(const struct input *input)
+{
+	uint64_t lost = input->summary->run.sideband_lost;
+	const char *names = input->summary->names_may_be_stale ?
+				    "some names may be missing or wrong" :
+				    "what they may have changed has no name";
+
+	if (lost == ZIBS_UNKNOWN)
+		return g_strdup_printf("may lack records of mappings and tasks, so %s", names);
+	return lost ? g_strdup_printf("lost %" PRIu64 " records of mappings and tasks, so %s", lost,
+				      names) :
+		      NULL;
+}
+
+void input_note_lost_sideband(GPtrArray *notes, const struct input *inputs, size_t count)
+{
+	size_t affected = 0, first = 0;
+	g_autofree char *lost = NULL;
+
+	for (size_t i = count; i--;) {
+		affected += !!inputs[i].summary->run.sideband_lost;
+		first = inputs[i].summary->run.sideband_lost ? i : first;
+	}
+	if (!affected)
+		return;
+	lost = input_lost_sideband(&inputs[first]);
+	if (affected > 1)
+		notes_add(notes, "One recording %s; %zu lack some in all.", lost, affected);
+	else
+		notes_add(notes, "%s recording %s.", count > 1 ? "One" : "The", lost);
+}
+
 static int open_one(const struct input_options *options, size_t index, struct input *input)
 {
 	const struct zibs_run_totals *run;
+	g_autofree char *lost = NULL;
 	int status;
 
 	*input = (struct input){ .lookup = options->lookup };
@@ -99,10 +133,9 @@ static int open_one(const struct input_options *options, size_t index, struct in
 				  (double)run_length_ns(run) / NSEC_PER_SEC);
 	if (!input->summary->complete && !options->no_warning)
 		warning("%s is incomplete: %s", input->name, input->summary->damage.cause);
-	if (run->sideband_lost && run->sideband_lost != ZIBS_UNKNOWN && !options->no_warning)
-		warning("%s lost %" PRIu64
-			" records of mappings and forks, so some names may be missing or wrong",
-			input->name, run->sideband_lost);
+	lost = input_lost_sideband(input);
+	if (lost && !options->no_warning)
+		warning("%s %s", input->name, lost);
 	if (input->summary->unknown_records)
 		warning("%s has %" PRIu64
 			" records of kinds that this zibs does not know; they are skipped",

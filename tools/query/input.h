@@ -42,6 +42,11 @@ int input_open(const struct input_options *options, struct input *input);
 /* Also on zeros, and after a failure to open. */
 void input_close(struct input *input);
 
+/* Return: words such as "lost 3 records of ...", for g_free(); NULL if it lost no side-band. */
+char *input_lost_sideband(const struct input *input);
+/* Adds the sentence that every view of these recordings must have, if any lost some. */
+void input_note_lost_sideband(GPtrArray *notes, const struct input *inputs, size_t count);
+
 /* The same for each of several. @inputs receives an array of struct input that closes them. */
 int input_open_all(const struct input_options *options, GArray **inputs);
 

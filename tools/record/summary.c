@@ -90,15 +90,19 @@ void summary_print_warnings(const struct zibs_sampler *sampler)
 			      "sample less often, or raise kernel.perf_event_max_sample_rate");
 	warn_of_gaps(&totals, ZIBS_GAP_FOREIGN, "stop other profilers, or record fewer events");
 	warn_of_gaps(&totals, ZIBS_GAP_LOCKDOWN, "record again, which will leave out the kernel");
-	if (!module)
-		warn_of_gaps(&totals, ZIBS_GAP_OFFLINE,
-			     "only the module resumes when a CPU returns");
+	warn_of_gaps(
+		&totals, ZIBS_GAP_PRIVILEGE,
+		"the kernel then ends perf's sampling, which only root can resume, a moment later");
 	if (elsewhere_ns)
 		warning("the rank left the CPUs that it was bound to, and is not sampled for %s of CPU time; bind it in the launcher alone, or not at all",
 			elsewhere);
-	else if (sideband_lost)
+	else if (sideband_lost == ZIBS_UNKNOWN && zibs_sampler_escapes(sampler))
+		warning("a set-uid program ran, which hides a process's mappings until root reads them anew, so some samples have no name");
+	else if (sideband_lost == ZIBS_UNKNOWN && !zibs_sampler_polls(sampler))
+		warning("records of mappings and tasks may be missing, so what they may have changed has no name");
+	else if (sideband_lost && sideband_lost != ZIBS_UNKNOWN)
 		warning("%" PRIu64
-			" records of mappings and forks were lost, so some names may be missing or wrong",
+			" records of mappings and tasks were lost, so what they may have changed has no name",
 			sideband_lost);
 	if (!totals.delivered && !zibs_totals_all_causes(totals.lost))
 		warning("no samples: the target hardly ran, or a filter rejected all; record for longer or sample more often");

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <signal.h>
 
+#include "record/mapping.h"
 #include "symbols/unwind_spaces.h"
 #include "util.h"
 
@@ -10,6 +11,7 @@ struct change {
 	enum zibs_sideband_kind kind;
 	uint32_t pid;
 	uint32_t parent_pid;
+	uint64_t loss_end_ns;
 	struct code_mapping mapping; /* its since_ns is the time of any kind of change */
 };
 
@@ -21,6 +23,7 @@ struct address_spaces {
 	uint64_t versions;
 	uint64_t forgotten_ns;
 	uint64_t swept_ns;
+	uint64_t loss_end_ns; /* of the latest loss of every process that was applied */
 };
 
 /* Mappings in one tree never overlap, so one that overlaps the key is a match. */
@@ -63,13 +66,17 @@ void address_spaces_note(struct address_spaces *spaces, const struct zibs_sideba
 				 .mapping = { .since_ns = sideband->time_ns } };
 
 	if (binary && sideband->map.start + sideband->map.size > sideband->map.start)
-		change.mapping = (struct code_mapping){
-			sideband->map.start,  sideband->map.start + sideband->map.size,
-			sideband->map.offset, sideband->time_ns,
-			UINT64_MAX,	      binary
-		};
+		change.mapping = (struct code_mapping){ sideband->map.start,
+							sideband->map.start + sideband->map.size,
+							sideband->map.offset,
+							sideband->time_ns,
+							UINT64_MAX,
+							binary,
+							zibs_mapping_lasts(sideband) };
 	else if (sideband->kind == ZIBS_SIDEBAND_FORK && sideband->fork.parent_pid != sideband->pid)
 		change.parent_pid = sideband->fork.parent_pid;
+	else if (sideband->kind == ZIBS_SIDEBAND_LOSS)
+		change.loss_end_ns = sideband->loss.end_ns;
 	else if (sideband->kind != ZIBS_SIDEBAND_EXEC)
 		return;
 	g_array_append_val(spaces->pending, change);
@@ -132,6 +139,41 @@ static void inherit(struct address_space *child, const struct address_space *par
 	}
 }
 
+/* The rules of a library that may have been replaced would give wrong callers. */
+static void keep_only_lasting(struct address_spaces *spaces, struct address_space *space,
+			      uint64_t time_ns)
+{
+	g_autoptr(GArray) doubtful = g_array_new(FALSE, FALSE, sizeof(struct code_mapping));
+
+	for (GTreeNode *node = g_tree_node_first(space->current); node;
+	     node = g_tree_node_next(node)) {
+		struct code_mapping range = *(struct code_mapping *)g_tree_node_key(node);
+
+		range.since_ns = time_ns;
+		if (!range.lasts)
+			g_array_append_val(doubtful, range);
+	}
+	for (guint i = 0; i < doubtful->len; i++)
+		unmap(spaces, space, &g_array_index(doubtful, struct code_mapping, i));
+}
+
+static void apply_loss(struct address_spaces *spaces, const struct change *loss)
+{
+	struct address_space *one = space_of(spaces, loss->pid);
+	GHashTableIter iterator;
+	void *space;
+
+	if (loss->pid != ZIBS_EVERY_PID) {
+		if (one)
+			keep_only_lasting(spaces, one, loss->mapping.since_ns);
+		return;
+	}
+	spaces->loss_end_ns = MAX(spaces->loss_end_ns, loss->loss_end_ns);
+	g_hash_table_iter_init(&iterator, spaces->by_pid);
+	while (g_hash_table_iter_next(&iterator, NULL, &space))
+		keep_only_lasting(spaces, space, loss->mapping.since_ns);
+}
+
 static void apply(struct address_spaces *spaces, const struct change *change)
 {
 	struct address_space *space =
@@ -142,7 +184,9 @@ static void apply(struct address_spaces *spaces, const struct change *change)
 	space->ended_ns = 0;
 	if (mapping->binary) {
 		unmap(spaces, space, mapping);
-		add_part(space, *mapping, mapping->start, mapping->end);
+		if (mapping->lasts || !spaces->loss_end_ns ||
+		    mapping->since_ns > spaces->loss_end_ns)
+			add_part(space, *mapping, mapping->start, mapping->end);
 		return;
 	}
 	unmap(spaces, space,
@@ -176,7 +220,10 @@ static void apply_until(struct address_spaces *spaces, uint64_t time_ns)
 
 		if (change->mapping.since_ns > time_ns)
 			break;
-		apply(spaces, change);
+		if (change->kind == ZIBS_SIDEBAND_LOSS)
+			apply_loss(spaces, change);
+		else
+			apply(spaces, change);
 	}
 }
 

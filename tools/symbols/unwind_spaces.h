@@ -19,6 +19,7 @@ struct code_mapping {
 	uint64_t since_ns;
 	uint64_t until_ns; /* UINT64_MAX while it is there */
 	struct live_binary *binary;
+	bool lasts; /* through a loss of side-band */
 };
 
 struct address_space {

@@ -80,6 +80,7 @@ char **c2c_notes(const struct c2c_profile *c2c)
 		if (selection->wanted[i] &&
 		    field_applies(ZIBS_FIELD_DATA_ADDR, selection->events[i].kind))
 			explain_event(notes, selection, i);
+	input_note_lost_sideband(notes, selection->inputs, selection->input_count);
 	explain_evidence(notes, c2c);
 	explain_numbers(notes, c2c);
 	return notes_end(notes);

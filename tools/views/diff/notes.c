@@ -120,6 +120,9 @@ char **diff_notes(const struct diff *diff)
 	explain_runs(notes, diff);
 	explain_commands(notes, diff->query);
 	explain_spoiled(notes, diff);
+	for (int side = 0; side < SIDES; side++)
+		input_note_lost_sideband(notes, diff->query->inputs[side],
+					 diff->query->counts[side]);
 	for (size_t key = 0; key < keys->count; key++)
 		if (keys->fields[key] == FIELD_DSO)
 			explain_renaming(notes, diff, key);

@@ -42,6 +42,8 @@ char **export_notes(const struct export_job *job)
 	if (event->totals[0].plain != event->coverage.samples)
 		notes_add(notes, "%" PRIu64 " of %" PRIu64 " samples were selected.",
 			  event->totals[0].plain, event->coverage.samples);
+	input_note_lost_sideband(notes, job->profile->selection->inputs,
+				 job->profile->selection->input_count);
 	flame_notes_add(notes, job->tree, job->profile->selection);
 	return notes_end(notes);
 }

@@ -32,6 +32,7 @@ static void print_file(const struct input *input)
 {
 	const struct zibs_summary *summary = input->summary;
 	g_autofree char *size = g_format_size_full(summary->file_bytes, G_FORMAT_SIZE_IEC_UNITS);
+	g_autofree char *lost = input_lost_sideband(input);
 
 	print_line("File", STYLE_PLAIN, "%s: %s format %u, %s%s", input->name, summary->format,
 		   summary->format_version, size, summary->complete ? ", complete" : "");
@@ -39,13 +40,8 @@ static void print_file(const struct input *input)
 		print_line("", STYLE_HOT, "incomplete: %s", summary->damage.cause);
 		print_line("", STYLE_PLAIN, "%s", summary->damage.remedy);
 	}
-	if (summary->run.sideband_lost == ZIBS_UNKNOWN)
-		print_line("", STYLE_WARM, "mappings may be among what was lost");
-	else if (summary->run.sideband_lost)
-		print_line("", STYLE_WARM,
-			   "%" PRIu64 " records of mappings and tasks were lost: "
-			   "some names may be missing or wrong",
-			   summary->run.sideband_lost);
+	if (lost)
+		print_line("", STYLE_WARM, "%s", lost);
 }
 
 static void print_machine(const struct input *input)

@@ -202,5 +202,7 @@ char **memory_notes(const struct memory_profile *profile)
 			notes,
 			"No load or store was sampled. Record for longer, or with a shorter period (-c).");
 	}
+	input_note_lost_sideband(notes, profile->selection->inputs,
+				 profile->selection->input_count);
 	return notes_end(notes);
 }

@@ -91,6 +91,8 @@ static void put_summary(struct json_object *document, const struct memory_profil
 	json_put(document, "generation",
 		 cell_text(zibs_cpu_generation(&profile->event->recording->cpu)));
 	json_put(document, "complete", cell_flag(selection_complete(profile->selection)));
+	json_put(document, "sideband_lost",
+		 cell_total(selection_sideband_lost(profile->selection)));
 	json_put(document, "samples", cell_number(profile->samples));
 	json_put(document, "accesses", cell_number(all->tally.samples));
 	json_put(document, "loads", cell_number(all->tally.loads));

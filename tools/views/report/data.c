@@ -213,6 +213,7 @@ void report_print_json(const struct profile *profile, size_t limit, struct json_
 	json_put(document, "source", cell_text(source_name(recording->source)));
 	json_put(document, "duration_ns", cell_total(selection_duration_ns(selection)));
 	json_put(document, "complete", cell_flag(selection_complete(selection)));
+	json_put(document, "sideband_lost", cell_total(selection_sideband_lost(selection)));
 	for (size_t i = 0; i < profile->event_count; i++) {
 		const struct event_profile *event = &profile->events[i];
 		struct json_object *summary = event_to_json(profile, event);

@@ -189,6 +189,8 @@ char **report_notes(const struct profile *profile, const struct event_profile *e
 	} else {
 		explain_emptiness(notes, profile, event);
 	}
+	input_note_lost_sideband(notes, profile->selection->inputs,
+				 profile->selection->input_count);
 	return notes_end(notes);
 }
 

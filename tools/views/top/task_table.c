@@ -16,7 +16,8 @@ struct task {
 };
 
 struct task_table {
-	GHashTable *tasks; /* by tid */
+	GHashTable *tasks;	   /* by tid */
+	struct zibs_sideband loss; /* of every process, spanning all so far; all zero if none */
 };
 
 struct zibs_sideband *sideband_keep(const struct zibs_sideband *sideband)
@@ -58,7 +59,7 @@ static void free_task(void *pointer)
 
 struct task_table *task_table_new(void)
 {
-	struct task_table *live_tasks = g_new(struct task_table, 1);
+	struct task_table *live_tasks = g_new0(struct task_table, 1);
 
 	live_tasks->tasks = g_hash_table_new_full(NULL, NULL, NULL, free_task);
 	return live_tasks;
@@ -143,8 +144,9 @@ static void add_fork(struct task_table *live_tasks, const struct zibs_sideband *
 	const struct task *process = find_task(live_tasks, fork->fork.parent_pid) ?: &nobody;
 	const struct task *thread = find_task(live_tasks, fork->fork.parent_tid) ?: process;
 	struct task *child = get_task(live_tasks, fork->tid);
+	bool stale = live_tasks->loss.kind && thread->named_ns <= live_tasks->loss.loss.end_ns;
 
-	name_task(child, thread->comm, fork->time_ns);
+	name_task(child, (stale ? &nobody : thread)->comm, fork->time_ns);
 	if (begin_anew(child, fork->time_ns) && fork->pid != fork->fork.parent_pid && process->maps)
 		g_hash_table_foreach(process->maps, inherit_map, child);
 }
@@ -158,6 +160,13 @@ void task_table_add(struct task_table *live_tasks, struct zibs_sideband *kept)
 			add_map(process, kept);
 	} else if (kept->kind == ZIBS_SIDEBAND_FORK) {
 		add_fork(live_tasks, kept);
+	} else if (kept->kind == ZIBS_SIDEBAND_LOSS && kept->pid == ZIBS_EVERY_PID) {
+		uint64_t end_ns = MAX(kept->loss.end_ns, live_tasks->loss.loss.end_ns);
+
+		live_tasks->loss =
+			(struct zibs_sideband){ .kind = kept->kind, .loss.end_ns = end_ns };
+	} else if (kept->kind == ZIBS_SIDEBAND_LOSS) {
+		begin_anew(process, kept->time_ns);
 	} else {
 		if (kept->kind == ZIBS_SIDEBAND_EXEC)
 			begin_anew(process, kept->time_ns);
@@ -190,7 +199,10 @@ void task_table_write(const struct task_table *live_tasks, uint32_t id,
 	GHashTableIter iterator;
 	void *kept;
 
+	if (id == ZIBS_KERNEL_PID && live_tasks->loss.kind)
+		sink->sideband(&live_tasks->loss, sink->arg);
 	if (task && *task->comm) {
+		record.time_ns = live_tasks->loss.kind ? task->named_ns : 0;
 		memcpy(record.comm, task->comm, sizeof(record.comm));
 		sink->sideband(&record, sink->arg);
 	}

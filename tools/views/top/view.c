@@ -67,7 +67,9 @@ static void draw_losses(const struct profile *profile, uint64_t lost)
 
 	if (lost)
 		g_string_printf(text, "%" PRIu64 " samples%s", lost, sideband_lost ? ", " : "");
-	if (sideband_lost)
+	if (sideband_lost == ZIBS_UNKNOWN)
+		g_string_append(text, "some records of mappings and forks");
+	else if (sideband_lost)
 		g_string_append_printf(text, "%" PRIu64 " records of mappings and forks",
 				       sideband_lost);
 	if (text->len)

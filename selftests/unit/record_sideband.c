@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The parts that keep a recording's mappings and tasks true while it is made. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <cmocka.h>
+#include <glib.h>
+#include <pthread.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "record/known.h"
+#include "record/perf_attach.h"
+#include "record/repeats.h"
+
+#define PAGES 200
+#define PAGE_BYTES 4096UL
+
+static struct zibs_sideband map_at(uint64_t time_ns, uint32_t pid, uint64_t start)
+{
+	return (struct zibs_sideband){ ZIBS_SIDEBAND_MAP, time_ns, pid, pid,
+				       .map = { start, PAGE_BYTES } };
+}
+
+/* Return: 0 if it is not to be poured. */
+static uint64_t date_of(const struct zibs_known *known, struct zibs_sideband record)
+{
+	return zibs_known_date(known, &record) ? record.time_ns : 0;
+}
+
+static void proc_is_dated_as_early_as_is_sure(void **state)
+{
+	const struct zibs_sideband records[] = {
+		{ ZIBS_SIDEBAND_LOSS, 10, .loss = { 20 } },
+		{ ZIBS_SIDEBAND_EXEC, 15, 5, 5 },
+		{ ZIBS_SIDEBAND_EXEC, 25, 6, 6 },
+		map_at(30, 7, 0x1000),
+		{ ZIBS_SIDEBAND_COMM, 35, 7, 7 },
+		{ ZIBS_SIDEBAND_FORK, 40, 8, 8, .fork = { 7, 7 } },
+		{ ZIBS_SIDEBAND_FORK, 40, 9, 9, .fork = { 6, 6 } },
+	};
+	g_autofree struct zibs_known *known = g_new0(struct zibs_known, 1);
+
+	zibs_known_add(known, 7);
+	for (size_t i = 0; i < G_N_ELEMENTS(records); i++)
+		zibs_known_note(known, &records[i]);
+	for (uint32_t pid = 5; pid <= 9; pid++)
+		assert_int_equal(zibs_known_has(known, pid), pid == 6 || pid == 9);
+	assert_int_equal(date_of(known, map_at(0, 7, 0x1000)), 0);
+	assert_int_equal(date_of(known, map_at(0, 7, 0x2000)), 21);
+	assert_int_equal(date_of(known, (struct zibs_sideband){ ZIBS_SIDEBAND_COMM, 0, 7, 7 }), 36);
+	assert_int_equal(date_of(known, map_at(0, 8, 0x1000)), 41);
+	/* The pid is used again. */
+	zibs_known_forget(known, 9, 50);
+	assert_true(!zibs_known_has(known, 9) && date_of(known, map_at(0, 9, 0x1000)) == 51);
+	/* With more changes than it can keep, it vouches for less of the past. */
+	for (uint64_t i = 0; i < G_N_ELEMENTS(known->changes); i++) {
+		struct zibs_sideband map = map_at(100, 7, (i + 16) * PAGE_BYTES);
+
+		zibs_known_note(known, &map);
+	}
+	assert_int_equal(date_of(known, map_at(0, 7, 16 * PAGE_BYTES)), 101);
+}
+
+static int log_time(const struct zibs_anonymous_map *map, void *log)
+{
+	g_string_append_printf(log, "%d", (int)map->time_ns);
+	return 0;
+}
+
+/* x is a page of code; w is the same as data, merged with its neighbour; / is another record. */
+static void assert_poured(const char *records, const char *expected)
+{
+	g_autofree struct zibs_repeats *repeats = g_new0(struct zibs_repeats, 1);
+	g_autoptr(GString) log = g_string_new(NULL);
+
+	repeats->pour = log_time;
+	repeats->arg = log;
+	for (size_t i = 0; records[i]; i++) {
+		bool code = records[i] == 'x';
+		struct zibs_anonymous_map map = { i, 0x1000, code ? 0x1000 : 0x2000,
+						  7, 7,	     code ? PROT_EXEC : PROT_WRITE };
+
+		if (records[i] == '/')
+			zibs_repeats_interrupt(repeats, 7);
+		else
+			zibs_repeats_take(repeats, &map);
+	}
+	zibs_repeats_flush(repeats);
+	assert_string_equal(log->str, expected);
+}
+
+static void repeats_are_dropped_but_the_last_word_stands(void **state)
+{
+	assert_poured("wwww", "0");
+	assert_poured("ww/ww", "03");
+	assert_poured("wxwxwxwx", "01");
+	assert_poured("xwxwxwx", "012");
+	assert_poured("wxwxwxw", "016");
+	assert_poured("wxwxw/x", "0146");
+	assert_poured("wxwwx", "01234");
+}
+
+struct newborn {
+	pthread_barrier_t barrier;
+	pid_t tid;
+	char *pages;
+	struct zibs_perf_rings perf;
+	size_t faults;
+};
+
+static void *touch_pages(void *arg)
+{
+	struct newborn *newborn = arg;
+
+	newborn->tid = (pid_t)syscall(SYS_gettid);
+	pthread_barrier_wait(&newborn->barrier);
+	pthread_barrier_wait(&newborn->barrier);
+	for (size_t i = 0; i < PAGES; i++)
+		newborn->pages[i * PAGE_BYTES] = 1;
+	return NULL;
+}
+
+static int count_fault(const struct perf_event_header *record, size_t ring, void *arg)
+{
+	const struct {
+		struct zibs_perf_id id;
+		uint64_t address, event_id;
+	} *sample = (const void *)(record + 1);
+	struct newborn *newborn = arg;
+
+	if (!zibs_perf_attach_is_twin(&newborn->perf, ring, sample->id.tid, sample->event_id))
+		newborn->faults += sample->address - (uintptr_t)newborn->pages < PAGES * PAGE_BYTES;
+	return 0;
+}
+
+static void a_thread_that_inherits_and_is_attached_counts_once(void **state)
+{
+	struct perf_event_attr attr = zibs_perf_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
+	struct newborn newborn = { .pages = mmap(NULL, PAGES * PAGE_BYTES, PROT_WRITE,
+						 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) };
+	struct zibs_target target = { .cgroup_fd = -1 };
+	struct zibs_cpuset cpus;
+	pthread_t thread;
+
+	attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_ID;
+	attr.sample_period = attr.exclude_kernel = 1;
+	madvise(newborn.pages, PAGES * PAGE_BYTES, MADV_NOHUGEPAGE);
+	zibs_cpuset_read(&cpus, "online");
+	assert_int_equal(zibs_perf_rings_init(&newborn.perf, &attr, &cpus), 0);
+	if (zibs_perf_rings_attach_thread(&newborn.perf, getpid(), true)) {
+		print_message("perf_event_open is denied to this user\n");
+		skip();
+	}
+	assert_int_equal(zibs_perf_rings_map(&newborn.perf, 16 * PAGE_BYTES, epoll_create1(0)), 0);
+	zibs_perf_rings_enable(&newborn.perf, true);
+	pthread_barrier_init(&newborn.barrier, NULL, 2);
+	pthread_create(&thread, NULL, touch_pages, &newborn);
+	pthread_barrier_wait(&newborn.barrier);
+	zibs_tasks_add(&target.tids, newborn.tid);
+	assert_int_equal(zibs_perf_attach_tasks(&newborn.perf, &target, false), 0);
+	pthread_barrier_wait(&newborn.barrier);
+	pthread_join(thread, NULL);
+
+	zibs_perf_rings_mark(&newborn.perf);
+	assert_int_equal(zibs_perf_rings_drain(&newborn.perf, count_fault, &newborn), 0);
+	/* On each CPU, the first fault may come twice. */
+	assert_in_range(newborn.perf.twin_count, 1, zibs_cpuset_count(&cpus));
+	assert_in_range(newborn.faults, PAGES, PAGES + zibs_cpuset_count(&cpus));
+	zibs_perf_rings_close(&newborn.perf);
+	zibs_target_release(&target);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(proc_is_dated_as_early_as_is_sure),
+		cmocka_unit_test(repeats_are_dropped_but_the_last_word_stands),
+		cmocka_unit_test(a_thread_that_inherits_and_is_attached_counts_once),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
