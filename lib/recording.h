@@ -26,8 +26,10 @@ enum zibs_event_kind {
 #define ZIBS_EVENT_IMPRECISE (1U << 31)
 /* Of a ZIBS_EVENT_OTHER: IBS took its samples, but perf was not asked to keep the registers. */
 #define ZIBS_EVENT_THROUGH_IBS (1U << 30)
-/* With ZIBS_SAMPLER_STACKS: the source copies the user's stack, and the recorder unwinds it. */
+/* With ZIBS_SAMPLER_STACKS: the source copies the user's stack, but only the frames are stored. */
 #define ZIBS_EVENT_UNWOUND (1U << 29)
+/* Either of these gives the recorder copies to unwind. */
+#define ZIBS_EVENT_COPIES (ZIBS_EVENT_UNWOUND | ZIBS_SAMPLER_STACK_COPY)
 
 struct zibs_event {
 	const struct zibs_recording *recording;
@@ -74,7 +76,8 @@ struct zibs_recording {
 /* In a perf.data: its address and its privilege level disagree, so it belongs to no binary. */
 #define ZIBS_SAMPLE_CONTRARY (1U << 6)
 
-/* Beside ZIBS_STACK_F_*: the recorder has unwound it, and the bits above say why it is cut. */
+/* Beside ZIBS_STACK_F_*: the recorder has unwound its copy, and the bits above say why it is cut.
+ */
 #define ZIBS_STACK_UNWOUND (1U << 2)
 #define ZIBS_STACK_CAUSE_SHIFT 3
 
@@ -84,7 +87,7 @@ struct zibs_recording {
  */
 struct zibs_stack {
 	const uint64_t *frames; /* innermost first: the kernel's, then the user's */
-	const uint64_t *regs;	/* NULL, or ZIBS_STACK_USER_REGS; with @copy, the user's frames */
+	const uint64_t *regs;	/* NULL, or ZIBS_STACK_USER_REGS; with @copy, what to unwind */
 	const uint8_t *copy;	/* of the user's stack, from its stack pointer up */
 	uint32_t copy_bytes;
 	uint16_t kernel_count;

@@ -34,7 +34,7 @@ void zibs_cursor_destroy(struct zibs_cursor *cursor)
 void zibs_cursor_want_regs(struct zibs_cursor *cursor, uint32_t reg_mask)
 {
 	cursor->columns = reg_mask << ZIBS_COLUMN_REGS | ((1U << ZIBS_COLUMN_REGS) - 1);
-	cursor->wants_stacks = reg_mask & ZIBS_WANT_STACKS;
+	cursor->wants_stacks = cursor->wants_copies = reg_mask & ZIBS_WANT_STACKS;
 }
 
 void zibs_cursor_want_places(struct zibs_cursor *cursor)
@@ -42,6 +42,7 @@ void zibs_cursor_want_places(struct zibs_cursor *cursor)
 	cursor->columns = 1U << ZIBS_COLUMN_TIME | 1U << ZIBS_COLUMN_IP | 1U << ZIBS_COLUMN_PID |
 			  1U << ZIBS_COLUMN_FLAGS;
 	cursor->wants_stacks = true;
+	cursor->wants_copies = false;
 }
 
 int zibs_cursor_read_block(struct zibs_cursor *cursor, size_t block,

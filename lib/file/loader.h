@@ -84,6 +84,7 @@ struct zibs_cursor {
 	const struct zibs_reader *reader;
 	uint32_t columns; /* a mask of enum zibs_column: those that its user looks at */
 	bool wants_stacks;
+	bool wants_copies;
 	struct zibs_buffer input;
 	struct zibs_stacks stacks;
 	struct zibs_unpacker *unpacker;

@@ -352,7 +352,7 @@ static int read_stacks(struct zibs_cursor *cursor, const struct zibs_block *bloc
 		return 0;
 	return read_chunk(cursor->reader, block->stacks_offset, input) ?:
 		       zibs_stacks_unpack(&cursor->stacks, zibs_bytes_of(input->data, input->size),
-					  cursor->samples, block->count);
+					  cursor->samples, block->count, cursor->wants_copies);
 }
 
 static int read_block(struct zibs_cursor *cursor, const struct zibs_block *block)

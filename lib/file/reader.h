@@ -54,7 +54,7 @@ void zibs_cursor_destroy(struct zibs_cursor *cursor);
 #define ZIBS_WANT_STACKS (1U << ZIBS_RECORD_REGS)
 /* Saves time: from now on regs[n] may read 0 unless bit n of @reg_mask is set, and stack NULL. */
 void zibs_cursor_want_regs(struct zibs_cursor *cursor, uint32_t reg_mask);
-/* Saves more: from now on only what locates a sample and its stack is read. The rest may be 0. */
+/* Saves more: from now on only what locates a sample and its frames is read. The rest may be 0. */
 void zibs_cursor_want_places(struct zibs_cursor *cursor);
 
 /* The samples come in blocks that can be read in any order, by any cursor. */

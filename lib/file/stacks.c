@@ -101,10 +101,12 @@ static void take_frames(struct zibs_bytes *parts, uint64_t ip, struct zibs_stack
 	stack->frames = frames;
 }
 
-static bool take_copy(struct zibs_bytes *parts, struct zibs_stack *stack)
+static bool take_copy(struct zibs_bytes *parts, struct zibs_stack *stack, bool wanted)
 {
 	uint64_t size = zibs_take_varint(&parts[ZIBS_STACK_SHAPES]);
 
+	if (!wanted)
+		return true;
 	stack->regs = zibs_take(&parts[ZIBS_STACK_COPIES], REGS_BYTES);
 	stack->copy = zibs_take(&parts[ZIBS_STACK_COPIES], size + -size % WORD);
 	stack->copy_bytes = size;
@@ -112,7 +114,7 @@ static bool take_copy(struct zibs_bytes *parts, struct zibs_stack *stack)
 }
 
 static bool take_stack(struct zibs_bytes *parts, struct zibs_sample *sample,
-		       struct zibs_stack *stack)
+		       struct zibs_stack *stack, bool copies)
 {
 	uint64_t shape = zibs_take_varint(&parts[ZIBS_STACK_SHAPES]), kernel_count, user_count;
 
@@ -128,18 +130,18 @@ static bool take_stack(struct zibs_bytes *parts, struct zibs_sample *sample,
 	sample->stack = stack;
 	if (frame_count(stack))
 		take_frames(parts, sample->ip, stack);
-	return !(shape & SHAPE_REGS) || take_copy(parts, stack);
+	return !(shape & SHAPE_REGS) || take_copy(parts, stack, copies);
 }
 
 int zibs_stacks_unpack(struct zibs_stacks *stacks, struct zibs_bytes in,
-		       struct zibs_sample *samples, size_t count)
+		       struct zibs_sample *samples, size_t count, bool copies)
 {
 	struct zibs_stack *rows = zibs_buffer_renew(&stacks->rows, count * sizeof(*rows));
-	struct zibs_bytes parts[ZIBS_STACK_PARTS];
+	struct zibs_bytes parts[ZIBS_STACK_PARTS] = { 0 };
 
 	if (!rows)
 		return -ENOMEM;
-	for (size_t i = 0; i < ZIBS_STACK_PARTS; i++) {
+	for (size_t i = 0; i < (copies ? ZIBS_STACK_PARTS : ZIBS_STACK_COPIES); i++) {
 		int ret = zibs_decompress(zibs_take_sized(&in), ZIBS_MAX_STACK_PART_BYTES,
 					  &stacks->parts[i]);
 
@@ -148,7 +150,7 @@ int zibs_stacks_unpack(struct zibs_stacks *stacks, struct zibs_bytes in,
 		parts[i] = zibs_bytes_of(stacks->parts[i].data, stacks->parts[i].size);
 	}
 	for (size_t i = 0; i < count; i++)
-		if (!take_stack(parts, &samples[i], &rows[i]))
+		if (!take_stack(parts, &samples[i], &rows[i], copies))
 			return -EBADMSG;
 	for (size_t i = 0; i < ZIBS_STACK_PARTS; i++)
 		if (parts[i].bad)

@@ -34,9 +34,12 @@ void zibs_stacks_release(struct zibs_stacks *stacks);
 size_t zibs_stacks_add(struct zibs_stacks *stacks, const struct zibs_sample *sample);
 /* Appends a chunk's payload to @out, and empties @stacks. */
 void zibs_stacks_pack(struct zibs_stacks *stacks, ZSTD_CCtx *zstd, struct zibs_buffer *out);
-/* Gives @samples their stacks, which live in @stacks. Return: 0, -ENOMEM, -E2BIG or -EBADMSG. */
+/*
+ * Gives @samples their stacks, which live in @stacks. Without @copies they have only their frames.
+ * Return: 0, -ENOMEM, -E2BIG or -EBADMSG.
+ */
 int zibs_stacks_unpack(struct zibs_stacks *stacks, struct zibs_bytes in,
-		       struct zibs_sample *samples, size_t count);
+		       struct zibs_sample *samples, size_t count, bool copies);
 
 /* Of a stack and all that it points to. */
 size_t zibs_stack_size(const struct zibs_stack *stack);

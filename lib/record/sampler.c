@@ -231,7 +231,7 @@ static int pass_sample(const struct zibs_sample *sample, void *arg)
 
 	if (sink->sideband && sampler->sideband)
 		ret = zibs_sideband_cover(sampler->sideband, sample);
-	if (!ret && sample->event->flags & ZIBS_EVENT_UNWOUND && sampler->unwind)
+	if (!ret && sample->event->flags & ZIBS_EVENT_COPIES && sampler->unwind)
 		return sampler->unwind(sample, sampler->unwind_arg);
 	return ret || !sink->sample ? ret : sink->sample(sample, sink->arg);
 }

@@ -25,7 +25,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		zibs_put(&written.parts[i], part.at, part.left);
 	}
 	zibs_stacks_pack(&written, zstd, &payload);
-	if (zibs_stacks_unpack(&read, zibs_bytes_of(payload.data, payload.size), samples, count))
+	if (zibs_stacks_unpack(&read, zibs_bytes_of(payload.data, payload.size), samples, count,
+			       true))
 		count = 0;
 	for (size_t i = 0; i < count; i++)
 		if (samples[i].stack)

@@ -25,7 +25,7 @@ struct recorder {
 	struct zibs_sampler *sampler;
 	struct zibs_writer *writer;
 	struct pins *pins;
-	struct live_unwinder *unwinder; /* with -g */
+	struct live_unwinder *unwinder; /* if stacks are copied */
 	struct region_tracer *regions;	/* with a command */
 	struct zibs_counters *counters; /* with --bandwidth */
 	int both_fd; /* once they have started: readable when they or the sampler are */
@@ -73,7 +73,7 @@ static void set_up_unwinder(struct recorder *recorder)
 
 	for (uint32_t event = 0; event < recording->event_count; event++)
 		flags |= recording->events[event].flags;
-	if (!(flags & ZIBS_EVENT_UNWOUND))
+	if (!(flags & ZIBS_EVENT_COPIES))
 		return;
 	recorder->unwinder =
 		live_unwinder_create(recorder->writer, recorder->pins, LIVE_UNWINDER_WAITING_BYTES);

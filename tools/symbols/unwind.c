@@ -135,13 +135,26 @@ static struct code find_code(uint64_t address, bool interrupted, void *arg)
 	return code;
 }
 
+/* A stored copy is unwound here if the recorder has not done it, or may have lacked a binary. */
 static enum stack_cut walk_copy(struct walk *walk)
 {
-	struct stack_walk copy = { find_code, walk, walk->unwinder->frames,
-				   .limit = walk->limit - walk->unwinder->chain.count };
-	enum stack_cut cut = stack_walk_copy(&copy, walk->sample->stack);
+	struct zibs_stack stack = *walk->sample->stack;
+	size_t count = stack.user_count;
+	enum stack_cut cut = stack.flags & ZIBS_STACK_UNWOUND ?
+				     stack.flags >> ZIBS_STACK_CAUSE_SHIFT :
+				     STACK_CUT_LATE;
 
-	return walk_unwound(walk, copy.frames, copy.count, cut);
+	if (stack.regs && (cut == STACK_CUT_LATE || cut == STACK_CUT_NO_RULE)) {
+		struct stack_walk again = { find_code, walk, walk->unwinder->frames,
+					    .limit = walk->limit - walk->unwinder->chain.count };
+		enum stack_cut new_cut;
+
+		stack.user_count = 0;
+		new_cut = stack_walk_copy(&again, &stack);
+		if (again.count >= count)
+			return walk_unwound(walk, again.frames, again.count, new_cut);
+	}
+	return walk_unwound(walk, stack.frames + stack.kernel_count, count, cut);
 }
 
 const struct chain *unwinder_walk(struct unwinder *unwinder, struct zibs_cursor *cursor,
@@ -158,12 +171,8 @@ const struct chain *unwinder_walk(struct unwinder *unwinder, struct zibs_cursor 
 		add_link(&walk, stack->frames[i] - (i > 0));
 	if (chain->count == limit)
 		chain->cut = STACK_CUT_DEPTH;
-	else if (stack->regs)
-		chain->cut = walk_copy(&walk);
 	else if (chain->unwound)
-		chain->cut =
-			walk_unwound(&walk, stack->frames + stack->kernel_count, stack->user_count,
-				     stack->flags >> ZIBS_STACK_CAUSE_SHIFT);
+		chain->cut = walk_copy(&walk);
 	else if (stack->user_count)
 		chain->cut = walk_frame_pointers(&walk);
 	else if (stack->flags & ZIBS_STACK_F_USER_CUT && !(stack->flags & ZIBS_STACK_F_KERNEL_CUT))

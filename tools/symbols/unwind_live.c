@@ -109,19 +109,22 @@ static enum stack_cut unwind(struct live_unwinder *unwinder, const struct zibs_s
 	size_t kernel_count = MIN(stack->kernel_count, CHAIN_MAX - 1);
 	struct stack_walk walk = { find_code, unwinder, unwinder->frames + kernel_count,
 				   .limit = CHAIN_MAX - kernel_count };
+	struct zibs_stack *result = &unwinder->stack;
 	enum stack_cut cut;
 
 	unwinder->space = address_spaces_find(unwinder->spaces, sample);
 	unwinder->time_ns = sample->time_ns;
 	memcpy(unwinder->frames, stack->frames, kernel_count * sizeof(*stack->frames));
 	cut = stack_walk_copy(&walk, stack);
-	unwinder->stack = (struct zibs_stack){
-		.frames = unwinder->frames,
-		.kernel_count = kernel_count,
-		.user_count = walk.count,
-		.flags = (stack->flags & ZIBS_STACK_F_KERNEL_CUT) | ZIBS_STACK_UNWOUND |
-			 (cut ? ZIBS_STACK_F_USER_CUT : 0) | cut << ZIBS_STACK_CAUSE_SHIFT,
-	};
+	if (sample->event->flags & ZIBS_SAMPLER_STACK_COPY)
+		*result = *stack;
+	else
+		*result = (struct zibs_stack){ .flags = (stack->flags & ZIBS_STACK_F_KERNEL_CUT) |
+							(cut ? ZIBS_STACK_F_USER_CUT : 0) };
+	result->frames = unwinder->frames;
+	result->kernel_count = kernel_count;
+	result->user_count = walk.count;
+	result->flags |= ZIBS_STACK_UNWOUND | cut << ZIBS_STACK_CAUSE_SHIFT;
 	return cut;
 }
 

@@ -2,7 +2,7 @@
 /*
  * Unwinds stacks as the recorder drains them, straight from the rings, so that only return
  * addresses are written and never the stack's other contents. A sample whose binary is still being
- * read waits in memory.
+ * read waits in memory. An event that asks for it keeps its copies beside the frames.
  */
 #ifndef ZIBS_UNWIND_LIVE_H
 #define ZIBS_UNWIND_LIVE_H
@@ -24,7 +24,7 @@ void live_unwinder_catch_up(struct live_unwinder *unwinder);
 /* After the last drain: passes on all. Return: how many stacks were ever cut for lack of time. */
 uint64_t live_unwinder_finish(struct live_unwinder *unwinder);
 
-/* A zibs_sample_fn, for the samples of events with ZIBS_EVENT_UNWOUND. */
+/* A zibs_sample_fn, for the samples of events with ZIBS_EVENT_COPIES. */
 int live_unwinder_take(const struct zibs_sample *sample, void *unwinder);
 
 #endif

@@ -74,7 +74,7 @@ void stack_notes_add(GPtrArray *notes, const struct call_tree *tree,
 	if ((double)tree->unknown_callers >= many)
 		add_count(
 			notes, tree, tree->unknown_callers,
-			tree->event->flags & (ZIBS_SAMPLER_STACK_COPY | ZIBS_EVENT_UNWOUND) ?
+			tree->event->flags & ZIBS_EVENT_COPIES ?
 				"have an [unknown caller], where the interrupt came too late to tell" :
 				"have an [unknown caller], above a function that had no frame of its own just then, or where the interrupt came too late to tell; `record -g` shows the former");
 }
