@@ -38,13 +38,13 @@ static const struct {
 #define RING_BYTES_LEAST (128UL << 10)
 #define RING_BYTES_MOST (4UL << 20)
 #define RING_STACK_COPIES_LEAST 16
-/* Copies that are unwound need far more room. All such rings together take what the module's may.
- */
-#define UNWOUND_RING_BYTES_MOST (64UL << 20)
+#define COPIES_RING_BYTES_MOST (64UL << 20)
+/* The long copies of -g make large rings. All of perf's together take what the module's may. */
 #define UNWOUND_LOCK_BYTES (512ULL << 20)
 /* Where rings are small, those copies are halved rather than let the rate fall below this. */
 #define UNWOUND_RATE_HZ_LEAST 250
 #define UNWOUND_BYTES_LEAST (31U << 10)
+#define UNWOUND_RING_BYTES_LEAST (128UL << 10) /* holds three such */
 #define FOLLOWER_RING_BYTES (128UL << 10)
 #define SIDEBAND_RING_BYTES_LEAST (32UL << 10) /* the mappings of a large program's start */
 /*
@@ -55,13 +55,16 @@ static const struct {
 #define SIDEBAND_MACHINE_BYTES (64ULL << 20)
 /* For perf's rings of all the ranks on a host, even where nothing limits locked memory. */
 #define JOB_LOCK_BYTES (1ULL << 30)
+#define OWN_RING_LIMIT "-m, without which zibs spares the machine's memory"
 
 uint64_t zibs_budget_drain_ns(const struct zibs_plan *plan, uint32_t flags)
 {
+	if (flags & ZIBS_SAMPLER_STACK_COPY)
+		return UNWOUND_DRAIN_NS +
+		       (uint64_t)plan->stack_copy_bytes * COPY_DRAIN_NS_PER_KIB / 1024;
 	if (flags & ZIBS_EVENT_UNWOUND)
 		return UNWOUND_DRAIN_NS;
-	return SAMPLE_DRAIN_NS + (flags & ZIBS_SAMPLER_STACKS ? FRAMES_DRAIN_NS : 0) +
-	       (uint64_t)zibs_plan_copy_bytes(plan, flags) * COPY_DRAIN_NS_PER_KIB / 1024;
+	return SAMPLE_DRAIN_NS + (flags & ZIBS_SAMPLER_STACKS ? FRAMES_DRAIN_NS : 0);
 }
 
 size_t zibs_budget_sample_bytes(const struct zibs_plan *plan, const struct zibs_event *event,
@@ -115,6 +118,13 @@ static void set_rate(struct zibs_event *event, uint64_t most_hz)
 		event->period = NSEC_PER_SEC / event->rate_hz;
 }
 
+static void set_period(struct zibs_event *event, uint64_t most_hz)
+{
+	uint64_t least = roundup(fixed[event->kind].per_second / MAX(most_hz, 1), ZIBS_PERIOD_STEP);
+
+	event->period = MIN(MAX(fixed[event->kind].period, least), fixed[event->kind].period_max);
+}
+
 static bool has_default_pace(const struct zibs_plan *plan, uint32_t event)
 {
 	return plan->default_pace >> event & 1;
@@ -140,10 +150,10 @@ void zibs_budget_set_pace(struct zibs_plan *plan, struct zibs_event *event)
 	uint64_t most_hz = drainable_hz(plan);
 
 	if (ibs && (zibs_event_is_filtered(event) || event->flags & ZIBS_SAMPLER_NO_RANDOM)) {
-		uint64_t least = roundup(fixed[event->kind].per_second / most_hz, ZIBS_PERIOD_STEP);
+		/* A filter passes an unknown share of the samples, and usually a small one. */
+		bool dear = event->flags & ZIBS_EVENT_UNWOUND && !zibs_event_is_filtered(event);
 
-		event->period =
-			MIN(MAX(fixed[event->kind].period, least), fixed[event->kind].period_max);
+		set_period(event, dear ? MIN(affordable_hz, most_hz) : most_hz);
 		return;
 	}
 	set_rate(event, MIN(affordable_hz, most_hz));
@@ -182,15 +192,18 @@ static struct claim claim_for_samples(const struct zibs_plan *plan, uint32_t eve
 				      size_t *bytes)
 {
 	uint32_t flags = plan->events[__builtin_ctz(events)].flags;
-	bool unwound = flags & ZIBS_EVENT_UNWOUND;
-	uint64_t most = unwound ? UNWOUND_RING_BYTES_MOST : RING_BYTES_MOST;
+	bool unwound = flags & ZIBS_EVENT_UNWOUND, copies = flags & ZIBS_EVENT_COPIES;
+	uint64_t most = copies ? COPIES_RING_BYTES_MOST : RING_BYTES_MOST;
 	uint64_t wanted =
-		bytes_a_second(plan, events, module) * (unwound ? RING_MS_LEAST : RING_MS) / 1000 +
+		bytes_a_second(plan, events, module) * (copies ? RING_MS_LEAST : RING_MS) / 1000 +
 		(uint64_t)RING_STACK_COPIES_LEAST * zibs_plan_copy_bytes(plan, flags);
 
 	*bytes = zibs_budget_chosen_ring_bytes(plan) ?:
 			 power_of_two_from(MIN(MAX(wanted, RING_BYTES_LEAST), most));
-	return (struct claim){ bytes, *bytes, zibs_budget_least_ring_bytes(plan, flags),
+	return (struct claim){ bytes, *bytes,
+			       unwound && !plan->ring_bytes ?
+				       UNWOUND_RING_BYTES_LEAST :
+				       zibs_budget_least_ring_bytes(plan, flags),
 			       plan->limits.cpus, events };
 }
 
@@ -236,7 +249,9 @@ static void shorten_copies(struct zibs_plan *plan, const struct claim *claim, bo
 	const struct zibs_event *event = &plan->events[__builtin_ctz(claim->events)];
 
 	if (!(event->flags & ZIBS_EVENT_UNWOUND) || plan->ring_bytes ||
-	    plan->unwound_bytes <= UNWOUND_BYTES_LEAST ||
+	    plan->unwound_bytes <= UNWOUND_BYTES_LEAST)
+		return;
+	if (*claim->bytes >= zibs_budget_least_ring_bytes(plan, event->flags) &&
 	    likely_hz(event) * *claim->bytes >=
 		    needed_bytes(plan, claim, module) *
 			    MIN(likely_hz(event), UNWOUND_RATE_HZ_LEAST))
@@ -262,15 +277,17 @@ static void make_do(struct zibs_plan *plan, const struct claim *claim, bool modu
 
 		if (!(claim->events >> i & 1))
 			continue;
-		if (plan->ring_bytes || !follows_default_rate(plan, event)) {
+		if (plan->ring_bytes || !has_default_pace(plan, i) ||
+		    zibs_event_is_filtered(event)) {
 			zibs_plan_note_ring(plan, "rings", claim->wanted_bytes, *claim->bytes,
 					    limit);
 		} else if (*claim->bytes < needed) {
-			set_rate(event, event->rate_hz * *claim->bytes / needed);
+			(event->rate_hz ? set_rate : set_period)(
+				event, likely_hz(event) * *claim->bytes / needed);
 			zibs_note(
 				&plan->notes,
 				"sampling only %u times a second, since rings can have no more than %zu KiB (see %s)",
-				event->rate_hz, *claim->bytes >> 10, limit);
+				(uint32_t)likely_hz(event), *claim->bytes >> 10, limit);
 		}
 	}
 }
@@ -303,13 +320,18 @@ static void heed_perf_rate(struct zibs_plan *plan, struct zibs_event *event)
 		  event->rate_hz, plan->limits.perf_rate_hz);
 }
 
+static uint64_t permitted_bytes(const struct zibs_limits *limits)
+{
+	if (limits->process_lock_bytes == ZIBS_NO_LIMIT)
+		return ZIBS_NO_LIMIT;
+	return limits->process_lock_bytes + limits->user_lock_bytes / limits->recorders;
+}
+
 static uint64_t lockable_bytes(const struct zibs_plan *plan)
 {
 	const struct zibs_limits *limits = &plan->limits;
-	uint64_t bytes = limits->process_lock_bytes;
+	uint64_t bytes = permitted_bytes(limits);
 
-	if (bytes != ZIBS_NO_LIMIT)
-		bytes += limits->user_lock_bytes / limits->recorders;
 	if (limits->recorders > 1 && !plan->ring_bytes)
 		bytes = MIN(bytes, JOB_LOCK_BYTES / limits->recorders);
 	for (uint32_t i = 0; i < plan->event_count && !plan->ring_bytes; i++)
@@ -361,5 +383,8 @@ void zibs_budget_perf_rings(struct zibs_plan *plan, bool ibs, bool followers)
 	divide(claims, count + 2, ZIBS_PAGE_BYTES, lockable_bytes(plan));
 	grow_sideband(plan, claims, count + 2);
 	for (size_t i = 0; i < count; i++)
-		make_do(plan, &claims[i], false, ZIBS_PERF_RING_LIMIT);
+		make_do(plan, &claims[i], false,
+			lockable_bytes(plan) < permitted_bytes(&plan->limits) ?
+				OWN_RING_LIMIT :
+				ZIBS_PERF_RING_LIMIT);
 }

@@ -103,11 +103,10 @@ static void inherit_options(struct zibs_event *event, const struct zibs_sampler_
 		event->period = fetch ? opts->fetch_period : opts->op_period;
 		event->rate_hz = opts->rate_hz;
 	}
-	event->flags |= opts->flags & ZIBS_COMMON_FLAGS;
+	event->flags |= opts->flags & (event->flags & ZIBS_STACK_FLAGS ? ZIBS_PRIVILEGE_FLAGS :
+									 ZIBS_COMMON_FLAGS);
 	if (event->flags & ZIBS_STACK_FLAGS)
 		event->flags |= ZIBS_SAMPLER_STACKS;
-	if (event->flags & ZIBS_SAMPLER_STACK_COPY)
-		event->flags &= ~ZIBS_EVENT_UNWOUND;
 	if (!zibs_event_is_ibs(event))
 		return;
 	event->flags |= opts->flags & ~UNIT_FLAGS & ~ZIBS_STACK_FLAGS & ~(fetch ? OP_FLAGS : 0);

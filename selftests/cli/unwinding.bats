@@ -70,7 +70,7 @@ start='_start;[_a-z;]+;main'
 	all_stacks 'symbol == spin' '\[cut\];main;under_framed_giant;framed_giant;spin'
 	record -- "$(workload odd_frames)" giant
 	all_stacks 'symbol == spin' '\[cut\];giant;spin'
-	zibs report --json -w 'symbol == spin' | jq -e '.events[0] | .stacks.cut.copy == .samples'
+	zibs report --json -w 'symbol == spin' | jq -e '.events[0].stacks.cut | .copy > 0 and .copy == add'
 }
 
 @test "the file holds frames alone, which need no binary, although that was deleted as it ran" {
@@ -84,7 +84,7 @@ start='_start;[_a-z;]+;main'
 	record --call-graph dwarf -- "$(workload callers)" plain
 	frames out.bin | grep -q ' copy'
 	zibs record --source timer --all-user --call-graph fp -g -- "$(workload callers)" plain 5000
-	zibs report --json -w 'symbol == checksum' | jq -e '.events[0].stacks.whole < .events[0].samples'
+	zibs report --json -w 'symbol == checksum' | jq -e '.events[0].stacks.cut.no_frame_pointer > 0'
 }
 
 # Stops the process in the background wherever it is, and makes that instruction jump to itself.

@@ -131,6 +131,35 @@ static void copies_to_unwind_are_long_unless_rings_are_small(void **state)
 	assert_true(plan.unwound_bytes == KIB(31) && noted("stacks are cut after 31 KiB"));
 }
 
+static void copies_to_unwind_fit_every_plan(void **state)
+{
+	struct zibs_event_request counters[3] = {
+		{ .event = { .kind = ZIBS_EVENT_OTHER, .name = "a" } },
+		{ .event = { .kind = ZIBS_EVENT_OTHER, .name = "b" } },
+		{ .event = { .kind = ZIBS_EVENT_OTHER, .name = "c" } }
+	};
+	struct zibs_limits limits = default_limits(64);
+
+	PLAN(limits, .flags = UNWOUND | ZIBS_SAMPLER_NO_RANDOM);
+	assert_true(plan.events[0].period == 8000000);
+	zibs_budget_perf_rings(&plan, true, false);
+	assert_true(plan.events[0].period > 80000000 && noted("ulimit -l"));
+
+	plan = (struct zibs_plan){ .limits = limits };
+	assert_int_equal(
+		zibs_plan_init(&plan, &(struct zibs_sampler_opts){ .flags = UNWOUND }, counters, 3, NULL) ?:
+			zibs_plan_fit_counters(&plan, NULL),
+		0);
+	zibs_budget_perf_rings(&plan, false, false);
+	assert_true(locked_bytes() <= limits.user_lock_bytes + limits.process_lock_bytes);
+	assert_true(plan.rings.event_bytes[2] >= zibs_budget_least_ring_bytes(&plan, UNWOUND));
+
+	limits.process_lock_bytes = ZIBS_NO_LIMIT;
+	PLAN(limits, .flags = UNWOUND);
+	zibs_budget_perf_rings(&plan, true, false);
+	assert_true(noted("(see -m") && !noted("ulimit"));
+}
+
 static void too_high_a_rate_would_lose(void **state)
 {
 	PLAN(default_limits(384), .rate_hz = 8000);
@@ -224,6 +253,7 @@ int main(void)
 		cmocka_unit_test(filters_keep_a_period),
 		cmocka_unit_test(busy_machines_lose_nothing),
 		cmocka_unit_test(copies_to_unwind_are_long_unless_rings_are_small),
+		cmocka_unit_test(copies_to_unwind_fit_every_plan),
 		cmocka_unit_test(too_high_a_rate_would_lose),
 		cmocka_unit_test(rings_follow_the_rate),
 		cmocka_unit_test(the_lock_limit_is_divided),

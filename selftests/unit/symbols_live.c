@@ -36,6 +36,11 @@ static struct zibs_sideband random_change(GRand *random, uint64_t time)
 	if (!choice) {
 		change.kind = ZIBS_SIDEBAND_EXEC;
 		memset(pages, 0, sizeof(**truth));
+	} else if (choice == 2 && time % 2) {
+		change.kind = ZIBS_SIDEBAND_LOSS;
+		change.pid = ZIBS_EVERY_PID;
+		change.loss.end_ns = time;
+		memset(truth[time], 0, sizeof(truth[time]));
 	} else if (choice == 1) {
 		change.kind = ZIBS_SIDEBAND_FORK;
 		change.fork.parent_pid = g_rand_int_range(random, 1, PROCESSES + 1);
@@ -44,6 +49,7 @@ static struct zibs_sideband random_change(GRand *random, uint64_t time)
 		change.map.start = g_rand_int_range(random, 0, PAGES);
 		change.map.size = g_rand_int_range(random, 1, PAGES + 1 - (int)change.map.start);
 		change.map.offset = time * PAGES;
+		change.map.binary.name = "/lib/plugin.so";
 		for (uint64_t at = 0; at < change.map.size; at++)
 			pages[change.map.start + at] = change.map.offset + at;
 	}
@@ -161,10 +167,31 @@ static void one_that_cannot_wait_is_counted_and_its_sample_kept(void **state)
 	assert_true(result.stack.flags & ZIBS_STACK_F_USER_CUT && !result.stack.regs);
 }
 
+/* Generated code lies in the first page above CODE. */
+#define CODE 0x10000
+
+static struct code find_generated(uint64_t address, bool interrupted, void *arg)
+{
+	return (struct code){ .kind = address - CODE < 0x1000 ? CODE_GENERATED : CODE_NONE };
+}
+
+static void a_chain_without_a_copy_ends_before_the_first_word_that_is_no_code(void **state)
+{
+	const uint64_t chain[] = { CODE, CODE + 9, 0x746572636573, CODE + 20 };
+	uint64_t frames[ARRAY_SIZE(chain)];
+	struct stack_walk walk = { find_generated, NULL, frames, .limit = ARRAY_SIZE(frames) };
+
+	assert_int_equal(stack_walk_chain(&walk, &(struct zibs_stack){ chain, .user_count = 4 }),
+			 STACK_CUT_MISSING);
+	assert_int_equal(walk.count, 2);
+	assert_memory_equal(frames, chain, 2 * sizeof(*chain));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_address_has_the_mapping_of_its_time),
+		cmocka_unit_test(a_chain_without_a_copy_ends_before_the_first_word_that_is_no_code),
 		cmocka_unit_test(a_stack_waits_for_its_binaries),
 		cmocka_unit_test(one_that_cannot_wait_is_counted_and_its_sample_kept),
 	};

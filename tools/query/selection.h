@@ -30,8 +30,7 @@ void selection_release(struct selection *selection);
 /* Refuses a field that no wanted event ever has. */
 int selection_check_fields(const struct selection *selection, const struct field_list *fields,
 			   struct zibs_error *err);
-#define RECORD_STACKS_REMEDY \
-	"record with `zibs record -g`, or with `--call-graph dwarf` if the program was built without frame pointers"
+#define RECORD_STACKS_REMEDY "record with `zibs record -g`"
 /* Refuses unless every recording has call stacks of some wanted event. @err may be NULL. */
 int selection_check_stacks(const struct selection *selection, struct zibs_error *err);
 /* The registers that the condition, @fields and the metrics need, for zibs_cursor_want_regs(). */

@@ -110,8 +110,7 @@ static int drain_for(struct recorder *recorder, uint64_t length_ns)
 		if (zibs_writer_drain(recorder->writer, &recorder->err))
 			return fail_output(recorder);
 		pins_step(recorder->pins);
-		live_unwinder_catch_up(recorder->unwinder);
-		region_tracer_drain(recorder->regions);
+		region_tracer_drain(recorder->regions, live_unwinder_catch_up(recorder->unwinder));
 		if (max_bytes && zibs_writer_bytes(recorder->writer) >= max_bytes) {
 			warning("stopping early: %s has reached --max-size", recorder->output.name);
 			break;

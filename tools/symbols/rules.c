@@ -50,14 +50,25 @@ static const struct cfi_rule *rule_in(Dwarf_CFI *cfi, uint64_t address)
 	return rule;
 }
 
-/* The dynamic loader's has no rule to say that nothing called it. */
-static const struct cfi_rule *rule_of_entry(Elf *elf, uint64_t address)
+/* It needs others' symbols and has no loader of its own. Old linkers gave such a file an entry too.
+ */
+static bool is_library(Elf *elf)
+{
+	GElf_Shdr header;
+
+	return section_of_type(elf, SHT_GNU_verneed, &header) &&
+	       !section_named(elf, ".interp", &header);
+}
+
+/* The dynamic loader's entry has no rule to say that nothing called it. */
+static const struct cfi_rule *rule_of_entry(const struct rules *rules, Elf *elf, uint64_t address)
 {
 	static const struct cfi_rule first = { .flags = CFI_FIRST_FRAME };
 	GElf_Ehdr header;
 
 	if (!gelf_getehdr(elf, &header) || !header.e_entry ||
-	    address - header.e_entry >= ENTRY_CODE_BYTES)
+	    address - header.e_entry >= ENTRY_CODE_BYTES || is_library(elf) ||
+	    rule_in(rules->eh_frame, header.e_entry))
 		return NULL;
 	return &first;
 }
@@ -96,7 +107,8 @@ static const struct cfi_rule *find_rule(struct rules *rules, struct object *obje
 	if (go_frame_at(&object->go, address, &frame))
 		return rule_of_go(&frame);
 	rules_read_eh_frame(rules, object);
-	rule = rule_in(rules->eh_frame, address) ?: rule_of_entry(object_elf(object), address);
+	rule = rule_in(rules->eh_frame, address) ?:
+						   rule_of_entry(rules, object_elf(object), address);
 	if (rule || flags & RULES_EH_FRAME_ONLY)
 		return rule;
 	rule = rule_in(rules_read_debug_frame(object), address);

@@ -71,15 +71,19 @@ static size_t place_in_chain(const struct zibs_stack *stack, const struct cfi_st
 	return 0;
 }
 
+static bool keeps_frame_pointer(struct code code)
+{
+	return code.kind == CODE_GENERATED || (code.rule && cfi_rule_uses_frame_pointer(code.rule));
+}
+
 /*
  * The interrupt has followed the frame pointers too, which may lead beyond the copy and to other
  * stacks. They give the next caller for as long as each function keeps one.
  */
 static enum stack_cut go_on_by_chain(struct stack_walk *walk, const struct zibs_stack *stack,
-				     const struct cfi_state *state, enum stack_cut otherwise)
+				     size_t index, enum stack_cut otherwise)
 {
 	const uint64_t *chain = stack->frames + stack->kernel_count;
-	size_t index = place_in_chain(stack, state);
 
 	for (; index && index < stack->user_count; index++) {
 		struct code code = find_caller(walk, chain[index]);
@@ -93,11 +97,23 @@ static enum stack_cut go_on_by_chain(struct stack_walk *walk, const struct zibs_
 			return STACK_CUT_LATE;
 		if (code.rule && code.rule->flags & CFI_FIRST_FRAME)
 			return STACK_WHOLE;
-		if (code.kind != CODE_GENERATED &&
-		    !(code.rule && cfi_rule_uses_frame_pointer(code.rule)))
+		if (!keeps_frame_pointer(code))
 			return otherwise;
 	}
 	return otherwise;
+}
+
+enum stack_cut stack_walk_chain(struct stack_walk *walk, const struct zibs_stack *stack)
+{
+	uint64_t ip = stack->frames[stack->kernel_count];
+	struct code code = walk->find(ip, true, walk->arg);
+
+	walk->frames[0] = ip;
+	walk->count = 1;
+	if (code.kind == CODE_PENDING)
+		return STACK_CUT_LATE;
+	return keeps_frame_pointer(code) ? go_on_by_chain(walk, stack, 1, STACK_CUT_MISSING) :
+					   STACK_CUT_MISSING;
 }
 
 /* Of a frame pointer that is only presumed, and lies beyond the copy. */
@@ -121,7 +137,8 @@ static enum stack_cut after_failure(struct stack_walk *walk, const struct zibs_s
 	else if (result == CFI_PAST_COPY &&
 		 (rule != &cfi_frame_pointer_rule || is_plausible(stack, state)))
 		cut = STACK_CUT_COPY;
-	return by_frame_pointer ? go_on_by_chain(walk, stack, state, cut) : cut;
+	return by_frame_pointer ? go_on_by_chain(walk, stack, place_in_chain(stack, state), cut) :
+				  cut;
 }
 
 enum stack_cut stack_walk_copy(struct stack_walk *walk, const struct zibs_stack *stack)

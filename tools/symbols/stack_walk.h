@@ -51,5 +51,10 @@ struct stack_walk {
 
 /* @stack has registers. If it has the user's frames too, they are those of the frame pointers. */
 enum stack_cut stack_walk_copy(struct stack_walk *walk, const struct zibs_stack *stack);
+/*
+ * For one that has only those frames, as of a 32-bit task. Any word may be among them, so they are
+ * taken only as far as the code shows them to be its callers.
+ */
+enum stack_cut stack_walk_chain(struct stack_walk *walk, const struct zibs_stack *stack);
 
 #endif

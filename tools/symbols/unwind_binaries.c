@@ -21,7 +21,9 @@ enum stage {
 struct live_binary {
 	struct zibs_binary binary; /* its name is interned */
 	enum code_kind kind;
-	pid_t pid; /* the last to map it */
+	pid_t pid;	   /* the last to map it */
+	bool mapped_again; /* since it was opened */
+	int *news;
 	struct rules rules;
 	/* While there is a thread, it owns what follows it, and the rules' .eh_frame. */
 	GThread *thread;
@@ -36,6 +38,7 @@ struct live_binaries {
 	struct live_binary generated; /* stands for that of every process */
 	GQueue open;		      /* those that were opened or are being, oldest first */
 	size_t open_limit;
+	int news;
 	const struct pins *pins;
 };
 
@@ -49,8 +52,7 @@ static void close_binary(struct live_binary *binary)
 {
 	rules_forget_object(&binary->rules);
 	g_clear_pointer(&binary->object, object_close);
-	if (binary->stage != UNREADABLE)
-		binary->stage = UNREAD;
+	binary->stage = UNREAD;
 }
 
 static void free_binary(void *arg)
@@ -108,16 +110,14 @@ struct live_binary *live_binaries_add(struct live_binaries *binaries,
 	binary = g_hash_table_lookup(binaries->by_identity, identity);
 	if (!binary) {
 		binary = g_new(struct live_binary, 1);
-		*binary = (struct live_binary){ .binary = map->map.binary, .kind = kind };
+		*binary = (struct live_binary){ .binary = map->map.binary,
+						.kind = kind,
+						.news = &binaries->news };
 		binary->binary.name = g_intern_string(map->map.binary.name);
 		g_hash_table_insert(binaries->by_identity, g_steal_pointer(&identity), binary);
 	}
 	binary->pid = (pid_t)map->pid;
-	/* This process may live long enough for its file to be reached. */
-	if (!is_being_read(binary) && binary->stage == UNREADABLE) {
-		g_queue_remove(&binaries->open, binary);
-		binary->stage = UNREAD;
-	}
+	binary->mapped_again = true;
 	return binary;
 }
 
@@ -135,6 +135,7 @@ static void *read_next_stage(void *arg)
 		binary->stage = binary->object ? EH_FRAME_READ : UNREADABLE;
 	}
 	g_atomic_int_set(&binary->thread_done, true);
+	g_atomic_int_set(binary->news, true);
 	return NULL;
 }
 
@@ -144,6 +145,7 @@ static void start_reading(struct live_binaries *binaries, struct live_binary *bi
 		if (binaries->open.length == binaries->open_limit)
 			return;
 		g_queue_push_tail(&binaries->open, binary);
+		binary->mapped_again = false;
 		binary->search =
 			(struct search){ .live = true, .pid = binary->pid, .pins = binaries->pins };
 	}
@@ -181,20 +183,30 @@ void live_binaries_wait(struct live_binaries *binaries)
 		join(link->data);
 }
 
-/* One whose thread is not yet joined has answered no question so far, and gets another round. */
-void live_binaries_make_room(struct live_binaries *binaries)
+bool live_binaries_have_news(struct live_binaries *binaries)
+{
+	return g_atomic_int_compare_and_exchange(&binaries->news, true, false);
+}
+
+void live_binaries_tidy(struct live_binaries *binaries)
 {
 	GQueue *open = &binaries->open;
+	size_t most = open->length < binaries->open_limit ? open->length : open->length / 2;
 
-	if (open->length < binaries->open_limit)
-		return;
-	for (size_t left = open->length; left && open->length > binaries->open_limit / 2; left--) {
+	for (size_t left = open->length; left; left--) {
 		struct live_binary *binary = g_queue_pop_head(open);
+		/* One whose thread is not yet joined has answered no question so far. */
 		bool unused = binary->thread;
+		/* The process that has mapped it since may live long enough for it to be reached.
+		 */
+		bool again = !is_being_read(binary) && binary->stage == UNREADABLE &&
+			     binary->mapped_again;
 
-		if (is_being_read(binary) || unused)
+		if (unused || (!again && open->length < most)) {
 			g_queue_push_tail(open, binary);
-		else
-			close_binary(binary);
+			continue;
+		}
+		close_binary(binary);
+		g_atomic_int_set(&binaries->news, true);
 	}
 }

@@ -22,9 +22,11 @@ struct live_binary *live_binaries_add(struct live_binaries *binaries,
 /* Never waits. If the answer is CODE_PENDING, ask again later. */
 struct code live_binaries_find(struct live_binaries *binaries, struct live_binary *binary,
 			       uint64_t offset, bool interrupted);
+/* Whether asking again may help: since the last call, one was read or room was made. */
+bool live_binaries_have_news(struct live_binaries *binaries);
 /* Until all that are being read have been. */
 void live_binaries_wait(struct live_binaries *binaries);
-/* After pending questions were asked again: closes files if many are open. */
-void live_binaries_make_room(struct live_binaries *binaries);
+/* After pending questions were asked again: closes files if many are open, or could not be read. */
+void live_binaries_tidy(struct live_binaries *binaries);
 
 #endif

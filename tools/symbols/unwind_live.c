@@ -25,11 +25,13 @@ struct live_unwinder {
 	GArray *waiting; /* of struct zibs_sample, each of which owns its stack */
 	size_t waiting_bytes;
 	size_t waiting_limit;
+	uint64_t earliest_waiting_ns;
 	uint64_t caught_up_ns;
 	uint64_t late;
 	/* Of the sample in hand. */
 	const struct address_space *space;
 	uint64_t time_ns;
+	bool copy_is_stored;
 	struct zibs_stack stack;
 	uint64_t frames[CHAIN_MAX];
 	struct cached_code cache[1 << CACHE_BITS];
@@ -56,6 +58,7 @@ struct live_unwinder *live_unwinder_create(struct zibs_writer *writer, const str
 	unwinder->binaries = live_binaries_create(pins);
 	unwinder->waiting = g_array_new(FALSE, FALSE, sizeof(struct zibs_sample));
 	unwinder->waiting_limit = waiting_bytes;
+	unwinder->earliest_waiting_ns = UINT64_MAX;
 	zibs_writer_tap(writer, &(struct zibs_sink){ .sideband = note_change, .arg = unwinder });
 	return unwinder;
 }
@@ -99,6 +102,9 @@ static struct code find_code(uint64_t address, bool interrupted, void *arg)
 				  address - mapping->start + mapping->offset, interrupted);
 	if (mapping->until_ns == UINT64_MAX && (code.rule || code.kind == CODE_GENERATED))
 		*cached = (struct cached_code){ address, space->version, mapping->since_ns, code };
+	/* A reader may find the binary that we could not, but can use it only on a stored copy. */
+	if (!code.rule && !unwinder->copy_is_stored)
+		code.rule = &cfi_frame_pointer_rule;
 	return code;
 }
 
@@ -114,9 +120,10 @@ static enum stack_cut unwind(struct live_unwinder *unwinder, const struct zibs_s
 
 	unwinder->space = address_spaces_find(unwinder->spaces, sample);
 	unwinder->time_ns = sample->time_ns;
+	unwinder->copy_is_stored = sample->event->flags & ZIBS_SAMPLER_STACK_COPY;
 	memcpy(unwinder->frames, stack->frames, kernel_count * sizeof(*stack->frames));
-	cut = stack_walk_copy(&walk, stack);
-	if (sample->event->flags & ZIBS_SAMPLER_STACK_COPY)
+	cut = stack->regs ? stack_walk_copy(&walk, stack) : stack_walk_chain(&walk, stack);
+	if (unwinder->copy_is_stored)
 		*result = *stack;
 	else
 		*result = (struct zibs_stack){ .flags = (stack->flags & ZIBS_STACK_F_KERNEL_CUT) |
@@ -146,6 +153,7 @@ static bool keep_waiting(struct live_unwinder *unwinder, struct zibs_sample samp
 		return false;
 	g_array_append_val(unwinder->waiting, sample);
 	unwinder->waiting_bytes += bytes;
+	unwinder->earliest_waiting_ns = MIN(unwinder->earliest_waiting_ns, sample.time_ns);
 	return true;
 }
 
@@ -153,29 +161,28 @@ int live_unwinder_take(const struct zibs_sample *sample, void *arg)
 {
 	struct live_unwinder *unwinder = arg;
 
-	/* A kernel thread has no copy, and a 32-bit task has at most its frame pointers. */
-	if (!sample->stack || !sample->stack->regs)
+	if (!sample->stack || !(sample->stack->regs || sample->stack->user_count))
 		return unwinder->sink->sample(sample, unwinder->sink->arg);
 	if (unwind(unwinder, sample) == STACK_CUT_LATE) {
 		if (keep_waiting(unwinder, *sample))
 			return 0;
-		unwinder->late++;
+		unwinder->late += !unwinder->copy_is_stored;
 	}
 	return pass_on(unwinder, *sample);
 }
 
-/* Return: the time of the earliest sample that still waits. */
-static uint64_t retry_waiting(struct live_unwinder *unwinder)
+static void retry_waiting(struct live_unwinder *unwinder)
 {
-	uint64_t earliest_ns = UINT64_MAX;
 	size_t kept = 0;
 
+	unwinder->earliest_waiting_ns = UINT64_MAX;
 	for (size_t at = 0; at < unwinder->waiting->len; at++) {
 		struct zibs_sample sample = *waiting_sample(unwinder, at);
 
 		if (unwind(unwinder, &sample) == STACK_CUT_LATE) {
 			*waiting_sample(unwinder, kept++) = sample;
-			earliest_ns = MIN(earliest_ns, sample.time_ns);
+			unwinder->earliest_waiting_ns =
+				MIN(unwinder->earliest_waiting_ns, sample.time_ns);
 			continue;
 		}
 		pass_on(unwinder, sample);
@@ -183,23 +190,24 @@ static uint64_t retry_waiting(struct live_unwinder *unwinder)
 		free((void *)sample.stack);
 	}
 	g_array_set_size(unwinder->waiting, kept);
-	live_binaries_make_room(unwinder->binaries);
-	return earliest_ns;
 }
 
-void live_unwinder_catch_up(struct live_unwinder *unwinder)
+uint64_t live_unwinder_catch_up(struct live_unwinder *unwinder)
 {
-	uint64_t waiting_ns, drained_ns;
+	uint64_t drained_ns;
 
 	if (!unwinder)
-		return;
-	waiting_ns = retry_waiting(unwinder);
+		return UINT64_MAX;
+	if (live_binaries_have_news(unwinder->binaries))
+		retry_waiting(unwinder);
+	live_binaries_tidy(unwinder->binaries);
 	/* The drain that has just ended took all that the rings held when the one before it had. */
 	drained_ns = unwinder->caught_up_ns;
 	unwinder->caught_up_ns = zibs_now_ns();
 	if (drained_ns > STRAGGLER_NS)
-		address_spaces_forget_before(unwinder->spaces,
-					     MIN(waiting_ns, drained_ns - STRAGGLER_NS));
+		address_spaces_forget_before(unwinder->spaces, MIN(unwinder->earliest_waiting_ns,
+								   drained_ns - STRAGGLER_NS));
+	return unwinder->earliest_waiting_ns;
 }
 
 uint64_t live_unwinder_finish(struct live_unwinder *unwinder)
@@ -209,6 +217,7 @@ uint64_t live_unwinder_finish(struct live_unwinder *unwinder)
 	while (unwinder->waiting->len) {
 		live_binaries_wait(unwinder->binaries);
 		retry_waiting(unwinder);
+		live_binaries_tidy(unwinder->binaries);
 	}
 	return unwinder->late;
 }

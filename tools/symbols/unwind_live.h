@@ -19,8 +19,11 @@ struct live_unwinder *live_unwinder_create(struct zibs_writer *writer, const str
 					   size_t waiting_bytes);
 /* This and the next two take NULL too. */
 void live_unwinder_destroy(struct live_unwinder *unwinder);
-/* After each drain: passes on what need not wait any longer. The writer keeps any failure. */
-void live_unwinder_catch_up(struct live_unwinder *unwinder);
+/*
+ * After each drain: passes on what need not wait any longer. The writer keeps any failure.
+ * Return: the time of the earliest sample that still waits, or UINT64_MAX.
+ */
+uint64_t live_unwinder_catch_up(struct live_unwinder *unwinder);
 /* After the last drain: passes on all. Return: how many stacks were ever cut for lack of time. */
 uint64_t live_unwinder_finish(struct live_unwinder *unwinder);
 

@@ -50,6 +50,16 @@ static bool ran_jvm(const struct selection *selection)
 	return false;
 }
 
+static const char *words_of_cut(enum stack_cut cut, const struct zibs_event *event,
+				const struct selection *selection)
+{
+	if ((cut == STACK_CUT_NO_RULE || cut == STACK_CUT_NO_FRAME_POINTER) && ran_jvm(selection))
+		return JVM_WORDS;
+	if (cut == STACK_CUT_NO_RULE && event->flags & ZIBS_EVENT_UNWOUND)
+		return "end in code with neither unwinding rules nor a frame pointer, or whose binary was gone before it could be read; build it with -fasynchronous-unwind-tables or -fno-omit-frame-pointer";
+	return cuts[cut].words;
+}
+
 void stack_notes_add(GPtrArray *notes, const struct call_tree *tree,
 		     const struct selection *selection)
 {
@@ -63,10 +73,7 @@ void stack_notes_add(GPtrArray *notes, const struct call_tree *tree,
 		if ((double)tree->cut[i] >=
 		    (i == STACK_CUT_COPY || i == STACK_CUT_DEPTH || i == STACK_CUT_LATE ? 1 : many))
 			add_count(notes, tree, tree->cut[i],
-				  ran_jvm(selection) && (i == STACK_CUT_NO_RULE ||
-							 i == STACK_CUT_NO_FRAME_POINTER) ?
-					  JVM_WORDS :
-					  cuts[i].words);
+				  words_of_cut(i, tree->event, selection));
 	if ((double)tree->skidded >= many)
 		add_count(
 			notes, tree, tree->skidded,

@@ -257,10 +257,12 @@ static void gather(struct region_tracer *tracer, bool last)
 	tracer->drained_ns[0] = zibs_now_ns();
 }
 
-void region_tracer_drain(struct region_tracer *tracer)
+void region_tracer_drain(struct region_tracer *tracer, uint64_t held_ns)
 {
-	if (tracer)
-		gather(tracer, false);
+	if (!tracer)
+		return;
+	tracer->drained_ns[1] = MIN(tracer->drained_ns[1], held_ns - 1);
+	gather(tracer, false);
 }
 
 int region_tracer_interval_ms(const struct region_tracer *tracer, int interval_ms)

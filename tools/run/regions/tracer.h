@@ -16,8 +16,8 @@ void region_tracer_free(struct region_tracer *tracer);
 /* It must see the samples that @writer takes, and the execs unless they are found late. */
 void region_tracer_tap(struct region_tracer *tracer, struct zibs_writer *writer,
 		       bool execs_are_timed);
-/* After each drain of the writer. */
-void region_tracer_drain(struct region_tracer *tracer);
+/* After each drain of the writer. Samples from @held_ns on may still be on their way to it. */
+void region_tracer_drain(struct region_tracer *tracer, uint64_t held_ns);
 /* Return: @interval_ms, or less if the tracer cannot wait that long. */
 int region_tracer_interval_ms(const struct region_tracer *tracer, int interval_ms);
 /* After the last sample: adds the regions, if any were used, and warns of what went wrong. */
