@@ -110,7 +110,8 @@ struct zibs_sample {
 };
 
 #define ZIBS_KERNEL_PID UINT32_MAX
-#define ZIBS_EVERY_PID 0 /* in a loss */
+#define ZIBS_EVERY_PID 0	   /* in a loss */
+#define ZIBS_HOLE_NAME "[unknown]" /* of a mapping that only hides what was there before */
 #define ZIBS_BUILD_ID_MAX 32
 
 /* Enough to find a binary again and to know that it is the same one. */

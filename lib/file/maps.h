@@ -15,6 +15,7 @@ struct zibs_map {
 	uint32_t space;
 	uint32_t binary;
 	bool executable;
+	bool hole;
 	bool lasts; /* through a loss */
 };
 

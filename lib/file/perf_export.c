@@ -179,12 +179,13 @@ static void hide_if_unknown(struct exporter *exporter, struct zibs_cursor *curso
 
 	if (!address || address >> 63 || zibs_cursor_locate(cursor, sample, address, &location))
 		return;
-	put_sideband(exporter, &(struct zibs_sideband){
-				       .kind = ZIBS_SIDEBAND_MAP,
-				       .time_ns = sample->time_ns,
-				       .pid = sample->pid,
-				       .tid = sample->tid,
-				       .map = { address, 1, 0, true, { .name = "[unknown]" } } });
+	put_sideband(exporter,
+		     &(struct zibs_sideband){
+			     .kind = ZIBS_SIDEBAND_MAP,
+			     .time_ns = sample->time_ns,
+			     .pid = sample->pid,
+			     .tid = sample->tid,
+			     .map = { address, 1, 0, true, { .name = ZIBS_HOLE_NAME } } });
 }
 
 static void hide_unknown(struct exporter *exporter, struct zibs_cursor *cursor,

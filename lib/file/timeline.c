@@ -190,6 +190,8 @@ static int replay_map(struct zibs_timeline *timeline, const struct zibs_change *
 				.space = value_of(latest_era(&timeline->space_of_pid, change->pid)),
 				.binary = change->subject,
 				.executable = change->executable,
+				.hole = !strcmp(timeline->binaries[change->subject].name,
+						ZIBS_HOLE_NAME),
 				.lasts = change->lasts };
 
 	if (map.space == ZIBS_NONE) {
@@ -319,7 +321,7 @@ static const struct zibs_map *last_told(const struct zibs_timeline *timeline, ui
 			zibs_maps_find(&timeline->maps, space, address, time_ns, addresses, times);
 
 		if (map)
-			return after_loss && !map->lasts ? NULL : map;
+			return map->hole || (after_loss && !map->lasts) ? NULL : map;
 		after_loss |= timeline->spaces[space].after_loss;
 		time_ns = timeline->spaces[space].forked_ns;
 		space = timeline->spaces[space].parent;

@@ -32,6 +32,15 @@ static ino_t stay_of(uint32_t cpu)
 	return stat(path, &folder) ? 0 : folder.st_ino;
 }
 
+/* The folder comes first, and opening an event would wait for the rest of the CPU's start. */
+static bool is_up(uint32_t cpu)
+{
+	struct zibs_cpuset online;
+
+	zibs_cpuset_read(&online, "online");
+	return zibs_bit_test(online.bits, cpu);
+}
+
 struct zibs_hotplug *zibs_hotplug_create(void)
 {
 	struct zibs_hotplug *hotplug;
@@ -60,8 +69,10 @@ int zibs_hotplug_look(struct zibs_hotplug *hotplug, bool now, zibs_hotplug_fn fn
 	for (struct watched_cpu *cpu = hotplug->cpus; cpu < hotplug->cpus + hotplug->count; cpu++) {
 		ino_t stay = stay_of(cpu->number);
 		struct zibs_cpu_change change = { cpu->number, stay, cpu->seen_ns };
-		int ret = stay == cpu->stay ? 0 : fn(&change, arg);
+		int ret = 0;
 
+		if (stay != cpu->stay)
+			ret = stay && !is_up(cpu->number) ? -EAGAIN : fn(&change, arg);
 		if (ret && ret != -EAGAIN)
 			return ret;
 		if (!ret)

@@ -75,5 +75,6 @@ bool zibs_perf_attach_is_twin(struct zibs_perf_rings *perf, size_t index, uint32
 		close_twin(perf, index, ring->last_id);
 	ring->last_tid = tid;
 	ring->last_id = id;
-	return false;
+	/* The twin's sample has been taken already, and stands for this one. */
+	return went_back;
 }

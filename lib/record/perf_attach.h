@@ -13,8 +13,8 @@
 int zibs_perf_attach_tasks(struct zibs_perf_rings *perf, const struct zibs_target *target,
 			   bool siblings);
 /*
- * Takes each sample's thread and PERF_SAMPLE_ID. Return: whether it comes from a thread's second
- * event, which is then closed.
+ * Takes each sample's thread and PERF_SAMPLE_ID. Return: whether to drop it, as the thread has two
+ * events. The second is then closed.
  */
 bool zibs_perf_attach_is_twin(struct zibs_perf_rings *perf, size_t ring, uint32_t tid, uint64_t id);
 

@@ -12,6 +12,7 @@
 #include "record/poller.h"
 #include "record/repeats.h"
 #include "record/sideband.h"
+#include "record/unmaps.h"
 #include "util.h"
 
 #define ANONYMOUS "//anon"
@@ -37,6 +38,7 @@ struct zibs_sideband_source {
 	struct zibs_sideband waiting; /* an unknown process, and when it can be known from */
 	struct zibs_escapes escapes;
 	struct zibs_repeats repeats;
+	struct zibs_unmaps unmaps;
 	uint8_t loading[ZIBS_PID_LIMIT /
 			8]; /* processes that have mapped nothing since their exec */
 	struct zibs_known known;
@@ -190,6 +192,7 @@ static int pour_map(struct zibs_sideband_source *source, struct zibs_sideband *m
 {
 	zibs_bit_assign(source->loading, map->pid, false);
 	zibs_known_note(&source->known, map);
+	zibs_unmaps_note(&source->unmaps, map);
 	return zibs_mapping_pour(&source->proc.binaries, map, source->sink);
 }
 
@@ -407,6 +410,13 @@ static int pour_modules(struct zibs_sideband_source *source, const struct zibs_s
 	return zibs_kernel_pour_modules(&source->modules_digest, since_ns, sink);
 }
 
+static int pour_unmaps(struct zibs_sideband_source *source, bool now)
+{
+	if (!zibs_unmaps_look(&source->unmaps, &source->proc, now))
+		return 0;
+	return pour_rings(source) ?: zibs_unmaps_pour(&source->unmaps, source->sink);
+}
+
 int zibs_sideband_drain(struct zibs_sideband_source *source, const struct zibs_sink *sink)
 {
 	int ret = zibs_backlog_pour(&source->backlog, sink);
@@ -420,12 +430,16 @@ int zibs_sideband_drain(struct zibs_sideband_source *source, const struct zibs_s
 			&source->plan->notes,
 			"this user may not read some processes' mappings, so their samples go unnamed");
 	ret = ret ?: pour_modules(source, sink);
-	return ret ?: pour_rings(source) ?: get_to_know_parents(source);
+	return ret				   ?:
+		       pour_rings(source)	   ?:
+		       get_to_know_parents(source) ?:
+						     pour_unmaps(source, false);
 }
 
 int zibs_sideband_settle(struct zibs_sideband_source *source)
 {
-	return source->poller ? zibs_poller_finish(source->poller, source->sink) : 0;
+	return source->poller ? zibs_poller_finish(source->poller, source->sink) :
+				pour_unmaps(source, true);
 }
 
 int zibs_sideband_replug(struct zibs_sideband_source *source, const struct zibs_cpu_change *change)

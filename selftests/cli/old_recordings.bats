@@ -54,6 +54,12 @@ version_1=$BATS_TEST_DIRNAME/recordings/version-1.bin
 			[5, "[cut];main;load;[kernel];[kernel]"], [4, "main;load;compute"]]'
 }
 
+# Made to order: samples before a loss of mappings, after it, and once their code is mapped again.
+@test "version 1: a loss of mappings" {
+	zibs report --json --sort dso "$BATS_TEST_DIRNAME/recordings/version-1-loss.bin" | jq -en 'input |
+		.sideband_lost == 9 and [.rows[] | [.samples, .dso]] == [[3, "[a]"], [2, "[unattributed]"], [1, "[b]"]]'
+}
+
 # The regions workload on the model's Zen 4, as rank 1 of 2, with --bandwidth.
 readings=$BATS_TEST_DIRNAME/recordings/version-1-readings.bin
 

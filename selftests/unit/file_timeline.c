@@ -300,6 +300,8 @@ static void a_loss_voids_what_was_told_until_its_end(void **state)
 		{ ZIBS_SIDEBAND_LOSS, 10, ZIBS_EVERY_PID, .loss = { 20 } },
 		CODE(15, 7, 0x2000, "/during"),
 		CODE(21, 7, 0x3000, "/after"),
+		CODE(22, 7, 0x4000, "/unmapped"),
+		CODE(24, 7, 0x4000, ZIBS_HOLE_NAME),
 		{ ZIBS_SIDEBAND_FORK, 25, 8, 8, .fork = { 7, 7 } },
 		{ ZIBS_SIDEBAND_COMM, 30, 7, 7, .comm = "again" },
 		{ ZIBS_SIDEBAND_LOSS, 40, 7, .loss = { 40 } },
@@ -319,6 +321,7 @@ static void a_loss_voids_what_was_told_until_its_end(void **state)
 		assert_true(is_mapped(&timeline, pid, 0x3000, 30));
 		assert_int_equal(is_mapped(&timeline, pid, 0x3000, 40), pid == 8);
 	}
+	assert_true(is_mapped(&timeline, 7, 0x4000, 23) && !is_mapped(&timeline, 7, 0x4000, 24));
 	assert_true(is_mapped(&timeline, ZIBS_KERNEL_PID, 0x1000, 30));
 	assert_string_equal(zibs_timeline_comm(&timeline, 7, 9, &times), "main");
 	assert_null(zibs_timeline_comm(&timeline, 7, 29, &times));

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <cmocka.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <pthread.h>
 #include <sys/epoll.h>
@@ -14,6 +15,8 @@
 #include "record/known.h"
 #include "record/perf_attach.h"
 #include "record/repeats.h"
+#include "record/unmaps.h"
+#include "util.h"
 
 #define PAGES 200
 #define PAGE_BYTES 4096UL
@@ -103,6 +106,58 @@ static void repeats_are_dropped_but_the_last_word_stands(void **state)
 	assert_poured("wxwwx", "01234");
 }
 
+static int keep_hole(const struct zibs_sideband *hole, void *holes)
+{
+	assert_string_equal(hole->map.binary.name, ZIBS_HOLE_NAME);
+	g_array_append_val(holes, *hole);
+	return 0;
+}
+
+static void a_file_that_is_unmapped_leaves_a_hole(void **state)
+{
+	enum {
+		KEPT,
+		UNMAPPED,
+		MOVED_ONTO,
+		MAPPED_OVER,
+		FILES
+	};
+	const size_t size = 64 * PAGE_BYTES;
+	g_autoptr(GArray) holes = g_array_new(FALSE, FALSE, sizeof(struct zibs_sideband));
+	g_autofree struct zibs_unmaps *unmaps = g_new0(struct zibs_unmaps, 1);
+	g_autofree struct zibs_proc *proc = g_new0(struct zibs_proc, 1);
+	char *block = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+	     *files[FILES];
+	struct zibs_sideband map = { ZIBS_SIDEBAND_MAP, 1, getpid(),
+				     .map = { 0, size, .binary.name = "/data" } };
+	int fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+	const struct zibs_sideband *hole;
+	uint64_t changed_ns;
+
+	for (size_t i = 0; i < FILES; i++) {
+		files[i] = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+		map.map.start = (uintptr_t)files[i];
+		zibs_unmaps_note(unmaps, &map);
+	}
+	assert_false(zibs_unmaps_look(unmaps, proc, true));
+	changed_ns = zibs_now_ns() + 1;
+	mremap(block, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, files[MOVED_ONTO]);
+	munmap(files[UNMAPPED], size);
+	munmap(files[MAPPED_OVER], size);
+	assert_true(zibs_unmaps_look(unmaps, proc, true));
+	map.map.binary.name = "//anon";
+	zibs_unmaps_note(unmaps, &map);
+	zibs_unmaps_pour(unmaps, &(struct zibs_sink){ .sideband = keep_hole, .arg = holes });
+
+	assert_true(holes->len == 2 && unmaps->count == 1);
+	/* The block may have been there at any time since the file was last seen. */
+	hole = (const void *)holes->data;
+	assert_true(hole[0].map.start == (uintptr_t)files[MOVED_ONTO] &&
+		    hole[0].time_ns <= changed_ns);
+	assert_true(hole[1].map.start == (uintptr_t)files[UNMAPPED] && hole[1].map.size == size);
+	close(fd);
+}
+
 struct newborn {
 	pthread_barrier_t barrier;
 	pid_t tid;
@@ -178,6 +233,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(proc_is_dated_as_early_as_is_sure),
 		cmocka_unit_test(repeats_are_dropped_but_the_last_word_stands),
+		cmocka_unit_test(a_file_that_is_unmapped_leaves_a_hole),
 		cmocka_unit_test(a_thread_that_inherits_and_is_attached_counts_once),
 	};
 

@@ -96,6 +96,28 @@ static void an_address_has_the_mapping_of_its_time(void **state)
 	address_spaces_destroy(spaces);
 }
 
+static void a_loss_leaves_only_the_code_that_lasts(void **state)
+{
+	const uint64_t program = 0x560012340000;
+	const struct zibs_sideband changes[] = {
+		{ ZIBS_SIDEBAND_MAP, 1, 7, .map = { program, 1, 0, true, { "/program" } } },
+		{ ZIBS_SIDEBAND_MAP, 1, 7, .map = { 1, 1, 0, true, { "/before" } } },
+		{ ZIBS_SIDEBAND_LOSS, 10, ZIBS_EVERY_PID, .loss = { 20 } },
+		{ ZIBS_SIDEBAND_MAP, 15, 7, .map = { 2, 1, 0, true, { "/during" } } },
+		{ ZIBS_SIDEBAND_MAP, 21, 7, .map = { 3, 1, 0, true, { "/after" } } },
+	};
+	struct address_spaces *spaces = address_spaces_create();
+	const struct address_space *space;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
+		address_spaces_note(spaces, &changes[i], changes[i].pid ? (void *)truth : NULL);
+	space = address_spaces_find(spaces, &(struct zibs_sample){ .pid = 7, .time_ns = 30 });
+	assert_true(address_space_find(space, 1, 9) && !address_space_find(space, 1, 10));
+	assert_null(address_space_find(space, 2, 30));
+	assert_true(address_space_find(space, 3, 30) && address_space_find(space, program, 30));
+	address_spaces_destroy(spaces);
+}
+
 struct result {
 	size_t samples;
 	struct zibs_stack stack;
@@ -192,6 +214,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_address_has_the_mapping_of_its_time),
 		cmocka_unit_test(a_chain_without_a_copy_ends_before_the_first_word_that_is_no_code),
+		cmocka_unit_test(a_loss_leaves_only_the_code_that_lasts),
 		cmocka_unit_test(a_stack_waits_for_its_binaries),
 		cmocka_unit_test(one_that_cannot_wait_is_counted_and_its_sample_kept),
 	};

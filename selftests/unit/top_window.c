@@ -108,6 +108,20 @@ static void samples_and_losses_leave_but_names_stay(void **state)
 	assert_window("lost=0");
 }
 
+static void a_loss_still_counts_once_it_has_left_the_window(void **state)
+{
+	tell(getpid(), 1, (struct zibs_sideband){ .kind = ZIBS_SIDEBAND_EXEC, .comm = "stale" });
+	map(getpid(), 2, 0x1000, "[a]");
+	tell(ZIBS_EVERY_PID, 3,
+	     (struct zibs_sideband){ .kind = ZIBS_SIDEBAND_LOSS, .loss = { totals.time_ns + 5 } });
+	map(getpid(), 6, 0x2000, "[b]");
+	pass_seconds(60);
+	sample(getpid(), 0x1000, 2);
+	sample(getpid(), 0x2000, 1);
+	pass_seconds(1);
+	assert_window("/[unattributed]=2 /[b]=1 lost=0");
+}
+
 static void a_fork_inherits_and_an_exec_drops_in_any_order(void **state)
 {
 	struct zibs_sideband fork = { .kind = ZIBS_SIDEBAND_FORK, .fork = { getpid(), getpid() } };
@@ -174,6 +188,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(samples_and_losses_leave_but_names_stay),
 		TEST(a_fork_inherits_and_an_exec_drops_in_any_order),
+		TEST(a_loss_still_counts_once_it_has_left_the_window),
 		TEST(the_dead_are_forgotten),
 		TEST(too_many_samples_shorten_the_window),
 		TEST(memory_is_bounded_over_hours),

@@ -271,7 +271,14 @@ static void add_lost(struct synthesis *s, char **words)
 
 static void add_lost_sideband(struct synthesis *s, char **words)
 {
+	const struct zibs_sink *sink = sink_of(s);
+	struct zibs_sideband loss = { .kind = ZIBS_SIDEBAND_LOSS, .time_ns = s->now_ns };
+
 	s->sideband_lost = number_of(words, "count", 1);
+	s->now_ns += number_of(words, "ns", 0);
+	loss.loss.end_ns = s->now_ns - 1;
+	if (s->now_ns > loss.time_ns)
+		must(sink->sideband(&loss, sink->arg));
 }
 
 static void add_gap(struct synthesis *s, char **words)

@@ -16,7 +16,7 @@
  *                                         real binary that gives its build id and path
  *   comm tid=100 name=worker
  *   lost cause=0 count=5                  of event 0
- *   lost-sideband count=1
+ *   lost-sideband count=1                 ns, for how long from now; else it is not known when
  *   gap cause=0 count=2 ns=1000
  *
  * Process 100, "synth", has code mapped from 0x1000 to 0x100000. Time starts at 1000 s and each

@@ -88,7 +88,7 @@ perf_tells_of_its_gaps() {
 
 	run 0 zibs record --source perf -a --all-user -o /dev/null -- \
 		sh -c "echo 0 >$cpu; sleep 0.2; echo 1 >$cpu"
-	matches "$stderr" 'not sampling for .*CPU offline'
+	matches "$stderr" ' lost, [12] gaps?;'
 }
 
 check "root loads the module and records through it" root_loads_the_module
@@ -104,7 +104,7 @@ if [[ $major.$minor == 6.12 ]]; then
 	check "CAP_PERFMON and the device get what the manual says" \
 		table_row_holds "CAP_PERFMON, with access to /dev/zibs" any with_perfmon
 	check "/proc names the code where perf_event is refused" proc_stands_in_for_perf
-	check "perf's silence after a CPU went offline is a gap" perf_tells_of_its_gaps
+	check "the time until perf samples a returned CPU is a gap" perf_tells_of_its_gaps
 	check "two recorders share a unit" two_recorders_share
 	check "the example prints load latencies" example_prints_latencies
 fi
