@@ -5,9 +5,10 @@
 
 # With default options: the first tree is checksum's, and its first branch has 80% of it.
 finds_the_caller() {
-	local line='[^'$'\n'']*' hundredths
+	local line='[^'$'\n'']*' hundredths recorder=(record)
 
-	record --all-user -c 40000 "${@:2}" -- "$workloads/$1" plain 11 60
+	[[ $* != *--source* ]] || recorder=(run 0 zibs record)
+	"${recorder[@]}" --all-user -c 40000 "${@:2}" -- "$workloads/$1" plain 11 60
 	run 0 zibs report
 	matches "$stdout" $'symbol\n'"$line checksum"$'\n'" *([0-9]+)\.([0-9]{2})%$line\|- inlined_helper \(inlined\)"$'\n'"$line\|  planted_caller"$'\n'"$line\|  main"
 	hundredths=${BASH_REMATCH[1]}${BASH_REMATCH[2]}
