@@ -173,7 +173,7 @@ static void what_changed_between_two_snapshots_has_no_name_there(void **state)
 	rewrite(fd, "1000 10 stays\n2000 10 comes\n");
 	map_log_look_at_snapshot(log, fd, 0, zibs_now_ns());
 	history = history_of(log, fd);
-	assert_int_equal(history->codes->len, 3);
+	assert_int_equal(history->codes->len, 4);
 	assert_string_equal(name_at(history, PID, 0x1000, between_ns), "stays");
 	assert_string_equal(name_at(history, PID, 0x2000, first_ns), "goes");
 	assert_string_equal(name_at(history, PID, 0x2000, between_ns), "?");
@@ -284,6 +284,43 @@ static void many_lines_may_share_a_long_path(void **state)
 	zibs_buffer_release(&stored);
 }
 
+static void code_has_no_name_beyond_the_snapshots_that_lack_it(void **state)
+{
+	static const char *const snapshots[] = { "1000 10 early\n", "4000 10 other\n",
+						 "4000 10 other\n1000 10 heir\n2000 10 late\n" };
+	struct jit_history *histories[] = { NULL, jit_history_create() };
+	struct map_log *log = map_log_create(&spent);
+	uint64_t before_ns[ARRAY_SIZE(snapshots)];
+	struct zibs_buffer stored = {};
+	int fd = memfd_create("map", 0);
+
+	for (size_t at = 0; at < ARRAY_SIZE(snapshots); at++) {
+		before_ns[at] = zibs_now_ns();
+		rewrite(fd, snapshots[at]);
+		map_log_look_at_snapshot(log, fd, 0, zibs_now_ns());
+		/* Announcements get a nanosecond each. */
+		g_usleep(1);
+	}
+	histories[0] = history_of(log, fd);
+	for (size_t at = 0; at < ARRAY_SIZE(histories); at++) {
+		const struct jit_history *history = histories[at];
+
+		assert_string_equal(name_at(history, PID, 0x1000, before_ns[0]), "early");
+		assert_string_equal(name_at(history, PID, 0x1000, before_ns[1]), "?");
+		assert_string_equal(name_at(history, PID, 0x1000, before_ns[2]), "heir");
+		assert_string_equal(name_at(history, PID, 0x2000, before_ns[1]), "?");
+		assert_string_equal(name_at(history, PID, 0x2000, before_ns[2]), "late");
+		if (at)
+			break;
+		jit_history_encode(history, &stored);
+		assert_true(jit_history_decode(histories[1], stored.data, stored.size));
+		jit_history_index(histories[1]);
+	}
+	jit_history_destroy(histories[0]);
+	jit_history_destroy(histories[1]);
+	zibs_buffer_release(&stored);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -294,6 +331,7 @@ int main(void)
 		cmocka_unit_test(names_follow_the_time_also_when_stored),
 		cmocka_unit_test(lines_that_a_buffer_held_back_are_not_trusted_to_be_new),
 		cmocka_unit_test(what_changed_between_two_snapshots_has_no_name_there),
+		cmocka_unit_test(code_has_no_name_beyond_the_snapshots_that_lack_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

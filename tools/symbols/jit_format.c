@@ -34,6 +34,8 @@ static void put_code(struct zibs_buffer *to, const struct jit_code *code)
 		zibs_put_varint(to, line->number);
 		put_text(to, repeats ? "" : line->path);
 	}
+	if (code->was_absent)
+		zibs_put_varint(to, true);
 	zibs_put_size_at(to, entry);
 }
 
@@ -102,6 +104,7 @@ static void take_code(struct jit_history *history, struct zibs_bytes *entry, uin
 	bytes = zibs_take_sized(entry);
 	code.bytes = bytes.left == code.function.size ? bytes.at : NULL;
 	take_lines(history, entry, &code);
+	code.was_absent = entry->left && zibs_take_varint(entry);
 	if (!entry->bad)
 		jit_history_add(history, &code);
 }

@@ -225,6 +225,11 @@ static void narrow(struct zibs_range *times, struct zibs_range to)
 	times->last = MIN(times->last, to.last);
 }
 
+static bool is_vacant(const struct jit_code *code)
+{
+	return !code || !strcmp(code->function.linkage_name, JIT_VACANT);
+}
+
 /* A @generation above 0 asks what a child inherited, and gets nothing that was announced later. */
 /* NOLINTNEXTLINE(misc-no-recursion): GENERATIONS_MAX bounds it */
 static struct answer find(const struct jit_history *history, uint32_t pid, uint64_t address,
@@ -246,12 +251,16 @@ static struct answer find(const struct jit_history *history, uint32_t pid, uint6
 		code = latest_at(history, pid, address, stays.last + 1, &stays);
 		if (!code || code->announced.after_ns > life.times.last)
 			break;
-		if ((answer.code || generation) && code->announced.after_ns >= time_ns) {
+		if ((answer.code || generation || code->was_absent) &&
+		    code->announced.after_ns >= time_ns) {
 			times->last = MIN(times->last, code->announced.after_ns);
 			break;
 		}
 		meet(code);
-		answer.code = answer.code ?: code;
+		if (is_vacant(answer.code))
+			answer.code = code;
+		if (code->was_absent && code == answer.code)
+			times->first = MAX(times->first, code->announced.after_ns + 1);
 		answer.uncertain =
 			repeats == REPEATS_MAX ||
 			strcmp(code->function.linkage_name, answer.code->function.linkage_name);
@@ -266,7 +275,7 @@ uint64_t jit_history_locate(const struct jit_history *history, uint32_t pid, uin
 {
 	struct answer answer = find(history, pid, address, time_ns, times, 0);
 
-	if (answer.code && !answer.uncertain)
+	if (!is_vacant(answer.code) && !answer.uncertain)
 		return answer.code->function.start +
 		       (address - jit_address(answer.code->function.start));
 	return jit_history_code(history, address) ? address | NO_VERSION << JIT_ADDRESS_BITS :

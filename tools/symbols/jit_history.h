@@ -8,6 +8,9 @@
  * name. The first code at an address holds it from the process's start, since an announcement may
  * be late. A forked child starts with what its parent had, and an exec ends all.
  *
+ * A JVM lists all its code each time, which tells more: a piece was not there before the last list
+ * that lacked it, and once it is missing again, a piece named JIT_VACANT takes its place.
+ *
  * The rest of zibs knows a place as a binary and an offset, and caches by those. So that pieces of
  * code at one address stay apart there, the offset has a version in its top 16 bits, which is 0
  * unless the address was used again.
@@ -22,6 +25,7 @@
 #include "symbols/symbols.h"
 
 #define JIT_ADDRESS_BITS 48
+#define JIT_VACANT "[unknown]"
 #define JIT_NO_TIME ((uint64_t)INT64_MAX) /* later than any sample */
 
 /* Something happened after the first time, and by the second. */
@@ -40,6 +44,7 @@ struct jit_line {
 struct jit_code {
 	struct function function; /* its start is the address, until the history is indexed */
 	struct window announced;
+	bool was_absent; /* at announced.after_ns */
 	uint32_t pid;
 	int met;		      /* a look-up depended on it */
 	const uint8_t *bytes;	      /* or NULL */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "symbols/image.h"
@@ -14,6 +15,7 @@
 struct batch {
 	size_t end; /* in the log's text */
 	struct window written;
+	bool were_absent; /* from a whole list, at the window's start */
 };
 
 struct map_log {
@@ -61,13 +63,15 @@ static bool parse_hex(char **text, uint64_t *value)
 }
 
 static void add_lines(struct jit_history *history, uint32_t pid, const char *text, size_t size,
-		      struct window written)
+		      struct window written, bool were_absent)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 
 	for (size_t at = 0; at < size; at += line->len + 1) {
 		const char *end = memchr(text + at, '\n', size - at) ?: text + size;
-		struct jit_code code = { .announced = written, .pid = pid };
+		struct jit_code code = { .announced = written,
+					 .was_absent = were_absent,
+					 .pid = pid };
 		char *rest;
 
 		g_string_append_len(g_string_truncate(line, 0), text + at,
@@ -100,7 +104,8 @@ void perf_map_parse(struct jit_history *history, uint32_t pid, const char *text,
 		    struct window written)
 {
 	add_lines(history, pid, text,
-		  may_end_in_a_cut_line(size) ? whole_lines_size(text, size) : size, written);
+		  may_end_in_a_cut_line(size) ? whole_lines_size(text, size) : size, written,
+		  false);
 }
 
 int64_t written_by_ns(const struct stat *status, uint64_t wall_offset_ns)
@@ -151,7 +156,8 @@ static bool has_open_line(const struct map_log *log)
 
 static void end_batch(struct map_log *log, struct window written)
 {
-	struct batch batch = { whole_lines_size(log->text->str, log->text->len), written };
+	struct batch batch = { whole_lines_size(log->text->str, log->text->len), written,
+			       log->snapshot };
 	size_t start = batched_size(log);
 
 	if (batch.end <= start)
@@ -273,6 +279,26 @@ static GHashTable *take_snapshot(struct map_log *log, char *text)
 	return lines;
 }
 
+/* They go before the new lines, which may have their addresses. */
+static void log_vanished(struct map_log *log, GHashTable *lines, size_t batch_start)
+{
+	g_autoptr(GString) vanished = g_string_new(NULL);
+	GHashTableIter iterator;
+	void *line;
+
+	g_hash_table_iter_init(&iterator, log->snapshot);
+	while (g_hash_table_iter_next(&iterator, &line, NULL)) {
+		uint64_t start, size;
+		char *rest = line;
+
+		if (!g_hash_table_contains(lines, line) && parse_hex(&rest, &start) &&
+		    parse_hex(&rest, &size))
+			g_string_append_printf(vanished, "%" PRIx64 " %" PRIx64 " " JIT_VACANT "\n",
+					       start, size);
+	}
+	g_string_insert(log->text, (gssize)batch_start, vanished->str);
+}
+
 void map_log_look_at_snapshot(struct map_log *log, int fd, uint64_t born_ns, uint64_t asked_ns)
 {
 	g_autoptr(GString) text = NULL;
@@ -295,6 +321,9 @@ void map_log_look_at_snapshot(struct map_log *log, int fd, uint64_t born_ns, uin
 		return;
 	g_string_truncate(log->text, batched_size(log));
 	lines = take_snapshot(log, text->str);
+	/* One that we did not ask for may still be half written. */
+	if (asked_ns && log->snapshot)
+		log_vanished(log, lines, batched_size(log));
 	end_batch(log, (struct window){ log->snapshot_ns, by_ns });
 	if (asked_ns) {
 		g_clear_pointer(&log->snapshot, g_hash_table_unref);
@@ -313,10 +342,12 @@ void map_log_pour(const struct map_log *log, struct jit_history *history, uint32
 	for (size_t at = 0; at < log->batches->len; at++) {
 		const struct batch *batch = &g_array_index(log->batches, struct batch, at);
 
-		add_lines(history, pid, log->text->str + start, batch->end - start, batch->written);
+		add_lines(history, pid, log->text->str + start, batch->end - start, batch->written,
+			  batch->were_absent);
 		last.after_ns = batch->written.after_ns;
 		start = batch->end;
 	}
 	if (!may_end_in_a_cut_line(log->seen.st_size))
-		add_lines(history, pid, log->text->str + start, log->text->len - start, last);
+		add_lines(history, pid, log->text->str + start, log->text->len - start, last,
+			  false);
 }
