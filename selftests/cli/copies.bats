@@ -39,6 +39,12 @@ hot() {
 		"\(.symbol) in \(.dso | sub(":[0-9]+]"; "]"))"] | sort | join(", ")'
 }
 
+# "NAME:DIGIT" for the copies' samples. The 16 bytes that one is in tell which loop it really ran.
+loops() {
+	zibs script --json -F symbol,ip -w 'comm == copier && symbol in (first, second)' |
+		jq -sr 'map("\(.symbol):\(.ip[-2:-1])") | unique | join(" ")'
+}
+
 address_of() {
 	nm "$2" | awk -v name="$1" '$3 == name { sub(/^0+/, ""); print "0x" $1 }'
 }
@@ -67,10 +73,13 @@ address_of() {
 			$await_cpu_time $pid; looks; $await_cpu_time $pid; looks; touch $step
 		done
 		await test -e done'
-	# Where in its 64 bytes a sample is tells which loop it is in.
-	zibs script --json -F symbol,ip -w 'comm == copier' | jq -se '
-		map(select(.symbol == "first" or .symbol == "second") | [.symbol, .ip[-2:-1]]) |
-		unique == [["first", "0"], ["second", "2"]]'
+	[ "$(loops)" = 'first:0 second:2' ]
+}
+
+@test "nor does memory that is made writable for a moment" {
+	record "./copier swap & pid=\$!
+		for step in next last; do $await_cpu_time \$pid; touch \$step; done; await test -e done"
+	[[ $(loops) == ?(first:0 )second:2 ]]
 }
 
 @test "a library that a program loaded by itself has its file's symbols and lines" {

@@ -60,7 +60,7 @@ bool loaded_is_complete(const struct loaded *loaded)
 static int copy_segments(struct rebuilding *elf, uint64_t max_bytes)
 {
 	const struct loaded *loaded = elf->loaded;
-	uint64_t size = sizeof(loaded->header);
+	uint64_t size = sizeof(loaded->header), total = 0;
 	uint8_t *file;
 	int ret = 0;
 
@@ -68,8 +68,9 @@ static int copy_segments(struct rebuilding *elf, uint64_t max_bytes)
 		if (segment->p_type != PT_LOAD)
 			continue;
 		if (segment->p_offset > max_bytes ||
-		    segment->p_filesz > max_bytes - segment->p_offset)
+		    segment->p_filesz > max_bytes - MAX(segment->p_offset, total))
 			return -EFBIG;
+		total += segment->p_filesz;
 		size = MAX(size, segment->p_offset + segment->p_filesz);
 	}
 	file = zibs_buffer_grow(&elf->maker.file, size);

@@ -13,6 +13,8 @@
 /* Fewer bytes than these can be the same by chance. */
 #define NEEDLE_BYTES 32
 #define MATCHES_MAX 256
+/* The process chooses its memory and its files, and must not keep one look busy for good. */
+#define READ_BYTES_MAX (512U << 20)
 /* A compiler's every page must not cost a search through the compiler's own large text. */
 #define SEARCH_RATIO 64
 #define SEARCH_LEAST_BYTES (4U << 20)
@@ -29,6 +31,7 @@ struct text_search {
 	uint64_t start, size;
 	char needle[NEEDLE_BYTES];
 	int matches;
+	uint64_t read_bytes;
 	const struct held_binary *binary;
 	uint64_t offset, length;
 	bool ambiguous;
@@ -211,29 +214,38 @@ static int identify_loaded(struct originals *originals, struct inspection *proce
 	const GArray *binaries = inspection_binaries(process);
 	uint64_t start = loaded->bias + text->p_vaddr;
 	uint64_t end = MIN(start + text->p_filesz, found->map.map.start + found->map.map.size);
+	uint64_t allowance = READ_BYTES_MAX;
 
 	found->map.map.start = MAX(start, found->map.map.start);
 	found->map.map.size = end - found->map.map.start;
 	found->map.map.offset = text->p_offset + (found->map.map.start - start);
 	for (size_t at = 0; at < binaries->len; at++) {
 		int fd = g_array_index(binaries, struct held_binary, at).fd;
+		uint64_t length = common_length(process->memory, start, fd, text->p_offset,
+						MIN(text->p_filesz, allowance));
 
-		if (common_length(process->memory, start, fd, text->p_offset, text->p_filesz) ==
-		    text->p_filesz)
+		if (length == text->p_filesz)
 			return take_file(found, fd, NULL);
+		allowance -= length;
 	}
 	if (!loaded_is_complete(loaded))
 		return -EAGAIN;
 	return take_rebuilt(originals, loaded, text, name_in_memory(process->pid), found);
 }
 
+static bool is_exhausted(const struct text_search *search)
+{
+	return search->matches == MATCHES_MAX || search->read_bytes >= READ_BYTES_MAX;
+}
+
 static void weigh_match(struct text_search *search, const struct held_binary *binary,
 			uint64_t offset, uint64_t end)
 {
 	uint64_t length = common_length(search->memory, search->start, binary->fd, offset,
-					MIN(search->size, end - offset));
+					MIN(MIN(search->size, end - offset), READ_BYTES_MAX));
 
 	search->matches++;
+	search->read_bytes += length;
 	if (length < search->length)
 		return;
 	search->ambiguous = length == search->length;
@@ -253,10 +265,11 @@ static void search_segment(struct text_search *search, const struct held_binary 
 	     offset += BLOCK_BYTES - (NEEDLE_BYTES - 1)) {
 		size_t size = MIN(end - offset, BLOCK_BYTES);
 
-		if (zibs_read_at(binary->fd, block, size, offset))
+		if (is_exhausted(search) || zibs_read_at(binary->fd, block, size, offset))
 			return;
+		search->read_bytes += size;
 		for (char *at = block;
-		     search->matches < MATCHES_MAX &&
+		     !is_exhausted(search) &&
 		     (at = memmem(at, block + size - at, search->needle, NEEDLE_BYTES));
 		     at++)
 			weigh_match(search, binary, offset + (at - block), end);
@@ -268,8 +281,7 @@ static bool is_convincing(const struct text_search *search)
 {
 	uint64_t rest = MIN(search->size - search->length, PAGE_BYTES);
 
-	return search->length >= NEEDLE_BYTES && !search->ambiguous &&
-	       search->matches < MATCHES_MAX &&
+	return search->length >= NEEDLE_BYTES && !search->ambiguous && !is_exhausted(search) &&
 	       (search->length >= PAGE_BYTES ||
 		leading_zeros(search->memory, search->start + search->length, rest) ==
 			(ssize_t)rest);

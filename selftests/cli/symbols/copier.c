@@ -4,6 +4,7 @@
  *
  *   copier copy|changed   first() at another address; as it is, or with its last byte changed
  *   copier reuse          first() in writable memory, and then second() in its place
+ *   copier swap           the same, with the memory made writable only for each copy
  *   copier load FILE      the library FILE, from its entry point on, as a loader of its own would
  *   copier stream         the same from standard input
  */
@@ -66,6 +67,19 @@ static void reuse(void)
 	run_until(memcpy(code, second, CODE_BYTES), "last");
 }
 
+static void swap(void)
+{
+	char *code = allocate(CODE_BYTES, PROT_READ | PROT_WRITE);
+
+	memcpy(code, first, CODE_BYTES);
+	mprotect(code, CODE_BYTES, PROT_READ | PROT_EXEC);
+	run_until(code, "next");
+	mprotect(code, CODE_BYTES, PROT_READ | PROT_WRITE);
+	memcpy(code, second, CODE_BYTES);
+	mprotect(code, CODE_BYTES, PROT_READ | PROT_EXEC);
+	run_until(code, "last");
+}
+
 static void load(int fd)
 {
 	char *file = allocate(IMAGE_BYTES, PROT_READ | PROT_WRITE);
@@ -98,6 +112,8 @@ int main(int argc, char **argv)
 		load(STDIN_FILENO);
 	else if (!strcmp(argv[1], "reuse"))
 		reuse();
+	else if (!strcmp(argv[1], "swap"))
+		swap();
 	else
 		copy(!strcmp(argv[1], "changed"));
 	close(open("done", O_WRONLY | O_CREAT, 0600));
