@@ -38,12 +38,16 @@ int zibs_repeats_take(struct zibs_repeats *repeats, const struct zibs_anonymous_
 
 	if (slot->last.pid != map->pid)
 		return empty(repeats, slot) ?: pour(repeats, slot, *map);
-	/* Code that was writable for a moment has been generated code all along. */
+	/*
+	 * Code that was writable for a moment has been generated code all along. Its last repeat is
+	 * kept, since that tells from when on it has had the bytes that it has now.
+	 */
 	if (same(map, &slot->last)) {
-		slot->held.pid = 0;
+		slot->held = map->protection & PROT_EXEC ? *map : (struct zibs_anonymous_map){ 0 };
 		return 0;
 	}
-	if (!slot->held.pid && !(map->protection & PROT_EXEC) && same(map, &slot->before_last)) {
+	if ((!slot->held.pid || same(&slot->held, &slot->last)) && !(map->protection & PROT_EXEC) &&
+	    same(map, &slot->before_last)) {
 		slot->held = *map;
 		return 0;
 	}

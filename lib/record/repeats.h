@@ -24,7 +24,7 @@ struct zibs_repeats {
 	struct zibs_repeats_slot {
 		/* Of one process, with no other record between. One without a pid is none. */
 		struct zibs_anonymous_map before_last, last;
-		struct zibs_anonymous_map held; /* it repeats @before_last, and is not yet poured */
+		struct zibs_anonymous_map held; /* it repeats one of those, and is not yet poured */
 	} slots[251];
 };
 

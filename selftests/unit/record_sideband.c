@@ -99,8 +99,9 @@ static void repeats_are_dropped_but_the_last_word_stands(void **state)
 {
 	assert_poured("wwww", "0");
 	assert_poured("ww/ww", "03");
-	assert_poured("wxwxwxwx", "01");
-	assert_poured("xwxwxwx", "012");
+	assert_poured("wxwxwxwx", "017");
+	assert_poured("xwxwxwx", "0126");
+	assert_poured("xxxx", "03");
 	assert_poured("wxwxwxw", "016");
 	assert_poured("wxwxw/x", "0146");
 	assert_poured("wxwwx", "01234");

@@ -51,6 +51,7 @@ struct copies {
 	void *arg;
 	GHashTable *histories; /* by pid */
 	uint64_t swept_ns;
+	uint64_t lost_until_ns;
 	GArray *fresh;	    /* suspects that the thread has yet to get */
 	GPtrArray *waiting; /* results, until the mappings up to their looks have been drained */
 	GThread *thread;
@@ -281,6 +282,11 @@ void copies_note(struct copies *copies, const struct zibs_sideband *map)
 		g_array_append_val(copies->fresh, suspect);
 }
 
+void copies_note_loss(struct copies *copies, uint64_t end_ns)
+{
+	copies->lost_until_ns = MAX(copies->lost_until_ns, end_ns);
+}
+
 /* Whether the look may have seen the contents of a later mapping than the one it was meant for. */
 static bool is_superseded(const struct copies *copies, const struct result *result)
 {
@@ -288,7 +294,8 @@ static bool is_superseded(const struct copies *copies, const struct result *resu
 	const struct history *history =
 		g_hash_table_lookup(copies->histories, GUINT_TO_POINTER(map->pid));
 
-	if (!history || history->full_ns <= result->looked_ns)
+	if (!history || history->full_ns <= result->looked_ns ||
+	    copies->lost_until_ns >= map->time_ns)
 		return true;
 	for (size_t at = 0; at < history->extents->len; at++) {
 		const struct extent *later = &g_array_index(history->extents, struct extent, at);

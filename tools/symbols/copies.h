@@ -23,6 +23,8 @@ void copies_destroy(struct copies *copies);
 
 /* Tells of an executable anonymous mapping. */
 void copies_note(struct copies *copies, const struct zibs_sideband *map);
+/* Tells that mappings up to that time may have gone unreported. */
+void copies_note_loss(struct copies *copies, uint64_t end_ns);
 /* After each drain: starts the looks at new mappings, and passes on the results of earlier ones. */
 void copies_step(struct copies *copies);
 /* Ends the looking. One more drain and step then pass on the last results. */

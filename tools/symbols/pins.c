@@ -198,6 +198,8 @@ static int watch(const struct zibs_sideband *change, void *arg)
 	jit_watch_note(pins->runtimes, change);
 	if (change->kind == ZIBS_SIDEBAND_FORK && change->pid != change->fork.parent_pid)
 		pins->parents[change->pid % PARENTS] = change->fork.parent_pid;
+	if (change->kind == ZIBS_SIDEBAND_LOSS && change->pid == ZIBS_EVERY_PID)
+		copies_note_loss(pins->copies, change->loss.end_ns);
 	if (change->kind != ZIBS_SIDEBAND_MAP || !change->map.executable)
 		return 0;
 	if (binary->name[0] == '/' && (fd = pin(pins, change, -1)) >= 0)
