@@ -59,20 +59,31 @@ address_of() {
 	[ "$(hot copier)" = 'null in [jit]' ]
 }
 
-@test "writable memory never gives one copy's name to the next" {
+# Each function runs between looks of the thread that watches, which sleeps after each look.
+record_both() {
 	export await_cpu_time
-	# Each function runs between looks of the thread that watches, which sleeps after each look.
 	# shellcheck disable=SC2016 # for the inner shell
-	record './copier reuse & pid=$!
+	record './copier '"$1"' & pid=$!
 		watcher() { status=$(grep -ls zibs-copies /proc/$zibs/task/*/status); }
 		await watcher
 		sleeps() { sed -n "s/^voluntary_ctxt_switches:\t//p" $status; }
 		reached() { [ $(sleeps) -ge $1 ]; }
 		looks() { await reached $(($(sleeps) + 5)); }
+		child() { pid=$(pgrep -P $!); }
 		for step in next last; do
 			$await_cpu_time $pid; looks; $await_cpu_time $pid; looks; touch $step
+			[ '"$1"'-$step != fork-next ] || await child
 		done
 		await test -e done'
+}
+
+@test "writable memory never gives one copy's name to the next" {
+	record_both reuse
+	[ "$(loops)" = 'first:0 second:2' ]
+}
+
+@test "nor when a child of the process replaces it" {
+	record_both fork
 	[ "$(loops)" = 'first:0 second:2' ]
 }
 

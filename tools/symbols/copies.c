@@ -11,6 +11,7 @@
 #define MAPPINGS_MAX 1024
 #define PAUSE_NS (30 * NSEC_PER_SEC)
 #define SUSPECTS_MAX 4096
+#define RECENT_FORKS 256
 /* For code that is not there yet. The waits double, and add up to 10 s. */
 #define FIRST_WAIT_NS (10 * NSEC_PER_MSEC)
 #define TRIES_MAX 10
@@ -54,6 +55,9 @@ struct copies {
 	uint64_t lost_until_ns;
 	GArray *fresh;	    /* suspects that the thread has yet to get */
 	GPtrArray *waiting; /* results, until the mappings up to their looks have been drained */
+	GArray *watched;    /* the mappings of named code in writable memory */
+	struct zibs_sideband forks[RECENT_FORKS];
+	size_t fork_count;
 	GThread *thread;
 	bool stopped;
 
@@ -93,6 +97,7 @@ struct copies *copies_create(copies_found_fn found, void *arg)
 		.histories = g_hash_table_new_full(NULL, NULL, NULL, free_history),
 		.fresh = g_array_new(FALSE, FALSE, sizeof(struct suspect)),
 		.waiting = g_ptr_array_new_with_free_func(free_result),
+		.watched = g_array_new(FALSE, FALSE, sizeof(struct zibs_sideband)),
 		.batches = g_async_queue_new(),
 		.results = g_async_queue_new_full(free_result),
 		.suspects = g_array_new(FALSE, FALSE, sizeof(struct suspect)),
@@ -307,15 +312,63 @@ static bool is_superseded(const struct copies *copies, const struct result *resu
 	return false;
 }
 
+/* Only the parent's code is watched. The child's loses its name, until a look of its own. */
+static void disinherit(struct copies *copies, const struct zibs_sideband *code,
+		       const struct zibs_sideband *fork)
+{
+	g_autofree char *name = NULL;
+	struct zibs_sideband anonymous;
+
+	if (fork->fork.parent_pid != code->pid || fork->time_ns < code->time_ns)
+		return;
+	name = g_strdup_printf(JIT_PREFIX "%u]", fork->pid);
+	anonymous = (struct zibs_sideband){
+		ZIBS_SIDEBAND_MAP, fork->time_ns + 1, fork->pid, fork->tid,
+		.map = { code->map.start, code->map.size, code->map.start, true, { name } }
+	};
+	copies->found(&anonymous, -1, copies->arg);
+	copies_note(copies, &anonymous);
+}
+
+void copies_note_fork(struct copies *copies, const struct zibs_sideband *fork)
+{
+	copies->forks[copies->fork_count++ % RECENT_FORKS] = *fork;
+	for (size_t at = 0; at < copies->watched->len; at++)
+		disinherit(copies, &g_array_index(copies->watched, struct zibs_sideband, at), fork);
+}
+
+/* The process may have forked since the look. */
+static void begin_watch(struct copies *copies, const struct zibs_sideband *code)
+{
+	g_array_append_vals(copies->watched, code, 1);
+	for (size_t at = 0; at < MIN(copies->fork_count, RECENT_FORKS); at++)
+		disinherit(copies, code, &copies->forks[at]);
+}
+
+static void end_watch(struct copies *copies, const struct zibs_sideband *anonymous)
+{
+	for (size_t at = copies->watched->len; at--;) {
+		const struct zibs_sideband *code =
+			&g_array_index(copies->watched, struct zibs_sideband, at);
+
+		if (code->pid == anonymous->pid && code->map.start == anonymous->map.start)
+			g_array_remove_index_fast(copies->watched, at);
+	}
+}
+
 static void pass_on(struct copies *copies, struct result *result)
 {
 	struct original *original = &result->original;
 	g_autofree char *name = g_strdup_printf(JIT_PREFIX "%u]", original->map.pid);
 
-	if (original->fd < 0)
+	if (original->fd < 0) {
 		original->map.map.binary.name = name;
-	else if (result->backdated && is_superseded(copies, result))
+		end_watch(copies, &original->map);
+	} else if (!result->backdated) {
+		begin_watch(copies, &original->map);
+	} else if (is_superseded(copies, result)) {
 		return;
+	}
 	copies->found(&original->map, original->fd, copies->arg);
 }
 
@@ -373,6 +426,7 @@ void copies_destroy(struct copies *copies)
 	copies_stop(copies);
 	g_hash_table_unref(copies->histories);
 	g_array_unref(copies->fresh);
+	g_array_unref(copies->watched);
 	g_ptr_array_unref(copies->waiting);
 	g_async_queue_unref(copies->batches);
 	g_async_queue_unref(copies->results);

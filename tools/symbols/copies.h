@@ -23,6 +23,8 @@ void copies_destroy(struct copies *copies);
 
 /* Tells of an executable anonymous mapping. */
 void copies_note(struct copies *copies, const struct zibs_sideband *map);
+/* Tells of a new process, which inherits its parent's code but can then change it by itself. */
+void copies_note_fork(struct copies *copies, const struct zibs_sideband *fork);
 /* Tells that mappings up to that time may have gone unreported. */
 void copies_note_loss(struct copies *copies, uint64_t end_ns);
 /* After each drain: starts the looks at new mappings, and passes on the results of earlier ones. */

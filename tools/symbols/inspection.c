@@ -30,6 +30,8 @@ static void add_area(GArray *areas, char *line)
 
 	if (!zibs_mapping_parse(line, &map))
 		return;
+	/* Shared memory can be written through another mapping of it. */
+	writable |= map.map.binary.shared;
 	zibs_mapping_name(&map, name);
 	area = (struct area){ map.map.start, map.map.start + map.map.size, map.map.executable,
 			      writable };

@@ -196,8 +196,10 @@ static int watch(const struct zibs_sideband *change, void *arg)
 	if (pins->telling)
 		return 0;
 	jit_watch_note(pins->runtimes, change);
-	if (change->kind == ZIBS_SIDEBAND_FORK && change->pid != change->fork.parent_pid)
+	if (change->kind == ZIBS_SIDEBAND_FORK && change->pid != change->fork.parent_pid) {
 		pins->parents[change->pid % PARENTS] = change->fork.parent_pid;
+		copies_note_fork(pins->copies, change);
+	}
 	if (change->kind == ZIBS_SIDEBAND_LOSS && change->pid == ZIBS_EVERY_PID)
 		copies_note_loss(pins->copies, change->loss.end_ns);
 	if (change->kind != ZIBS_SIDEBAND_MAP || !change->map.executable)

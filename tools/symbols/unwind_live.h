@@ -27,7 +27,7 @@ uint64_t live_unwinder_catch_up(struct live_unwinder *unwinder);
 /* After the last drain: passes on all. Return: how many stacks were ever cut for lack of time. */
 uint64_t live_unwinder_finish(struct live_unwinder *unwinder);
 
-/* A zibs_sample_fn, for the samples of events with ZIBS_EVENT_COPIES. */
-int live_unwinder_take(const struct zibs_sample *sample, void *unwinder);
+/* A zibs_sample_fn whose @arg is the unwinder, for the samples of events with ZIBS_EVENT_COPIES. */
+int live_unwinder_take(const struct zibs_sample *sample, void *arg);
 
 #endif

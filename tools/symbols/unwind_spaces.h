@@ -36,7 +36,7 @@ struct address_spaces *address_spaces_create(void);
 void address_spaces_destroy(struct address_spaces *spaces);
 
 /* @binary stands for that of an executable mapping, and is NULL for any other change. */
-void address_spaces_note(struct address_spaces *spaces, const struct zibs_sideband *change,
+void address_spaces_note(struct address_spaces *spaces, const struct zibs_sideband *sideband,
 			 struct live_binary *binary);
 /* Promises that no sample from before @time_ns will be asked about. */
 void address_spaces_forget_before(struct address_spaces *spaces, uint64_t time_ns);

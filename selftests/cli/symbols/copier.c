@@ -4,7 +4,8 @@
  *
  *   copier copy|changed   first() at another address; as it is, or with its last byte changed
  *   copier reuse          first() in writable memory, and then second() in its place
- *   copier swap           the same, with the memory made writable only for each copy
+ *   copier fork           the same, but a child writes and runs second()
+ *   copier swap           as reuse, with the memory made writable only for each copy
  *   copier load FILE      the library FILE, from its entry point on, as a loader of its own would
  *   copier stream         the same from standard input
  */
@@ -12,6 +13,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define CODE_BYTES 64
@@ -59,12 +61,18 @@ static void copy(int change)
 	run(code, 5);
 }
 
-static void reuse(void)
+static void reuse(int in_child)
 {
 	char *code = allocate(CODE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC);
 
 	run_until(memcpy(code, first, CODE_BYTES), "next");
+	if (in_child && fork()) {
+		wait(NULL);
+		return;
+	}
 	run_until(memcpy(code, second, CODE_BYTES), "last");
+	if (in_child)
+		_exit(0);
 }
 
 static void swap(void)
@@ -110,8 +118,8 @@ int main(int argc, char **argv)
 		load(open(argv[2], O_RDONLY));
 	else if (!strcmp(argv[1], "stream"))
 		load(STDIN_FILENO);
-	else if (!strcmp(argv[1], "reuse"))
-		reuse();
+	else if (!strcmp(argv[1], "reuse") || !strcmp(argv[1], "fork"))
+		reuse(!strcmp(argv[1], "fork"));
 	else if (!strcmp(argv[1], "swap"))
 		swap();
 	else
