@@ -30,6 +30,7 @@ struct view {
 	uint64_t program; /* a digest of its first mapping */
 	uint64_t digest;  /* of them all */
 	uint64_t read_ns;
+	uint64_t told_ns; /* the date of the latest record that was poured */
 	uint64_t pause_ns;
 	uint64_t unstable_start, unstable_end; /* around all code that has gone */
 	struct areas areas;
@@ -136,6 +137,12 @@ static void replace_areas(struct view *view, struct areas areas)
 	view->areas = areas;
 }
 
+/* Readers sort by time, so a record voids only those with an earlier date. */
+static uint64_t unsure_from(const struct view *view)
+{
+	return MAX(view->read_ns, view->told_ns + 1);
+}
+
 /* Whatever has changed did so at some time after the last look. An exec's name is not known yet. */
 static int void_view(const struct view *view, enum zibs_sideband_kind kind, uint64_t since_ns,
 		     const struct zibs_sink *sink)
@@ -159,6 +166,7 @@ static int pour_news(struct zibs_poller *poller, struct look *look,
 	uint64_t program = maps ? XXH3_64bits(maps, strcspn(maps, "\n")) : view->program;
 	uint64_t digest = maps ? XXH3_64bits(maps, strlen(maps)) : 1;
 	bool exec = program != view->program;
+	uint64_t told_ns = MAX(zibs_now_ns(), look->since_ns + 1);
 	int ret = 0;
 
 	if (digest == view->digest)
@@ -174,7 +182,8 @@ static int pour_news(struct zibs_poller *poller, struct look *look,
 		ret = void_view(view, exec ? ZIBS_SIDEBAND_EXEC : ZIBS_SIDEBAND_LOSS,
 				look->since_ns, look->sink);
 	view->digest = digest;
-	ret = ret ?: zibs_proc_pour_reading(poller->proc, reading, zibs_now_ns(), &filter);
+	view->told_ns = told_ns;
+	ret = ret ?: zibs_proc_pour_reading(poller->proc, reading, told_ns, &filter);
 	replace_areas(view, look->areas);
 	return ret;
 }
@@ -182,7 +191,7 @@ static int pour_news(struct zibs_poller *poller, struct look *look,
 static int look_at(struct zibs_poller *poller, struct view *view, uint64_t now_ns,
 		   const struct zibs_sink *sink)
 {
-	struct look look = { .view = view, .since_ns = view->read_ns, .sink = sink };
+	struct look look = { .view = view, .since_ns = unsure_from(view), .sink = sink };
 	struct zibs_proc_reading reading;
 	int ret = zibs_proc_read(poller->proc, view->pid, &reading);
 
@@ -216,12 +225,15 @@ int zibs_poller_look(struct zibs_poller *poller, uint32_t pid, uint64_t now_ns,
 	struct view *view = place_for(poller, pid);
 
 	if (view->pid != pid) {
-		int ret = view->pid ? void_view(view, ZIBS_SIDEBAND_LOSS, view->read_ns, sink) : 0;
+		int ret = view->pid ? void_view(view, ZIBS_SIDEBAND_LOSS, unsure_from(view), sink) :
+				      0;
 
 		if (ret)
 			return ret;
 		free(view->areas.items);
-		*view = (struct view){ .pid = pid, .read_ns = view->read_ns };
+		*view = (struct view){ .pid = pid,
+				       .read_ns = view->read_ns,
+				       .told_ns = view->told_ns };
 	}
 	return now_ns < view->read_ns + view->pause_ns ? 0 : look_at(poller, view, now_ns, sink);
 }
