@@ -3,12 +3,14 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "record/unmaps.h"
 #include "util.h"
 
 #define INTERVAL_NS (100 * NSEC_PER_MSEC)
+#define INTERVAL_PER_COST 20	 /* so that looking takes 5% of a CPU at most */
 #define LEAST_BYTES (128U << 10) /* glibc moves no smaller block with mremap() */
 
 static bool is_file(const char *name)
@@ -74,46 +76,79 @@ static bool is_unchanged(const struct zibs_watched_file *file)
 	return readlink(path, &first, 1) == 1;
 }
 
-/* Return: false if it cannot be watched any longer, as when only a part of it is left. */
-static bool inspect(struct zibs_watched_file *file, struct zibs_proc *proc, uint64_t now_ns)
+/*
+ * Finds which of the changed files of @pid have gone, from one reading. @changed has a bit for each
+ * file. Return: the bits of that process.
+ */
+static uint64_t inspect(struct zibs_unmaps *unmaps, uint32_t pid, uint64_t changed,
+			struct zibs_proc *proc, uint64_t now_ns)
 {
-	struct zibs_proc_reading reading;
-	bool readable, moved_here = false;
+	struct zibs_proc_reading reading = { 0 };
+	bool alive = !kill((pid_t)pid, 0) || errno != ESRCH;
+	bool readable = alive && !zibs_proc_read(proc, pid, &reading) && reading.maps;
+	uint64_t own = 0, covered = 0;
 	struct zibs_sideband map;
 	char *rest, *line;
 
-	if (kill((pid_t)file->pid, 0) && errno == ESRCH)
-		return false;
-	readable = !zibs_proc_read(proc, file->pid, &reading) && reading.maps;
-	file->gone = readable;
+	for (size_t i = 0; i < unmaps->count; i++) {
+		if (changed >> i & 1 && unmaps->files[i].pid == pid) {
+			own |= 1ULL << i;
+			unmaps->files[i].gone = readable;
+		}
+	}
 	for (rest = reading.maps; (line = strsep(&rest, "\n"));) {
-		if (!zibs_mapping_parse(line, &map) || !overlaps(file, &map))
+		if (!zibs_mapping_parse(line, &map))
 			continue;
-		moved_here = true;
-		file->gone &= !is_file(map.map.binary.name);
+		for (size_t i = 0; i < unmaps->count; i++) {
+			if (own >> i & 1 && overlaps(&unmaps->files[i], &map)) {
+				covered |= 1ULL << i;
+				unmaps->files[i].gone &= !is_file(map.map.binary.name);
+			}
+		}
 	}
 	zibs_proc_reading_release(&reading);
-	if (!moved_here)
-		file->sure_ns = now_ns;
-	return file->gone;
+	for (size_t i = 0; i < unmaps->count; i++) {
+		if ((own & ~covered) >> i & 1)
+			unmaps->files[i].sure_ns = now_ns;
+	}
+	return own;
+}
+
+static bool look(struct zibs_unmaps *unmaps, struct zibs_proc *proc, uint64_t now_ns)
+{
+	uint64_t changed = 0;
+	bool gone = false;
+
+	for (size_t i = 0; i < unmaps->count; i++) {
+		if (is_unchanged(&unmaps->files[i]))
+			unmaps->files[i].sure_ns = now_ns;
+		else
+			changed |= 1ULL << i;
+	}
+	for (uint64_t left = changed; left;)
+		left &= ~inspect(unmaps, unmaps->files[__builtin_ctzll(left)].pid, left, proc,
+				 now_ns);
+	/* One that has changed but not gone, as when a part of it is left, cannot be watched. */
+	for (size_t i = unmaps->count; i--;) {
+		if (unmaps->files[i].gone)
+			gone = true;
+		else if (changed >> i & 1)
+			drop(unmaps, i);
+	}
+	return gone;
 }
 
 bool zibs_unmaps_look(struct zibs_unmaps *unmaps, struct zibs_proc *proc, bool now)
 {
-	uint64_t now_ns = zibs_now_ns();
-	bool gone = false;
+	uint64_t now_ns = zibs_now_ns(), before_ns, cost_ns;
+	bool gone;
 
-	if (!now && now_ns - unmaps->looked_ns < INTERVAL_NS)
+	if (!now && now_ns < unmaps->next_look_ns)
 		return false;
-	unmaps->looked_ns = now_ns;
-	for (size_t i = unmaps->count; i--;) {
-		if (is_unchanged(&unmaps->files[i]))
-			unmaps->files[i].sure_ns = now_ns;
-		else if (inspect(&unmaps->files[i], proc, now_ns))
-			gone = true;
-		else
-			drop(unmaps, i);
-	}
+	before_ns = zibs_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	gone = look(unmaps, proc, now_ns);
+	cost_ns = zibs_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+	unmaps->next_look_ns = now_ns + MAX(INTERVAL_NS, cost_ns * INTERVAL_PER_COST);
 	return gone;
 }
 

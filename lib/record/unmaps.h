@@ -10,14 +10,14 @@
 
 /* All zero watches none. */
 struct zibs_unmaps {
-	uint64_t looked_ns;
+	uint64_t next_look_ns;
 	size_t count;
 	struct zibs_watched_file {
 		uint32_t pid;
 		bool gone;
 		uint64_t start, end;
 		uint64_t sure_ns; /* until then, what was sampled there was this file */
-	} files[64];
+	} files[64];		  /* a mask has a bit for each */
 };
 
 /* Takes each of perf's mappings, under the kernel's name for it. */
