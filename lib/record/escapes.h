@@ -24,8 +24,11 @@ typedef int (*zibs_recapture_fn)(pid_t pid, uint64_t time_ns, void *arg);
 
 /* Return: 0 or -ENOMEM. */
 int zibs_escapes_add(struct zibs_escapes *escapes, pid_t pid, uint64_t time_ns);
-/* Calls @fn once for each new one. Time is added only if @sampling. */
-void zibs_escapes_look(struct zibs_escapes *escapes, bool sampling, zibs_recapture_fn fn,
+/*
+ * Calls @fn once for each new one. Time is added only if @sampling. Unless @now, it skips those
+ * that it has looked at lately.
+ */
+void zibs_escapes_look(struct zibs_escapes *escapes, bool sampling, bool now, zibs_recapture_fn fn,
 		       void *arg);
 void zibs_escapes_release(struct zibs_escapes *escapes);
 

@@ -367,7 +367,7 @@ int zibs_sampler_drain(struct zibs_sampler *sampler, const struct zibs_sink *sin
 		ret = zibs_sideband_drain(sampler->sideband, sink);
 	if (!ret && sideband)
 		zibs_escapes_look(zibs_sideband_escapes(sampler->sideband),
-				  sampler->running || last, recapture, sampler);
+				  sampler->running || last, !sampler->running, recapture, sampler);
 	if (!ret && (!zibs_target_has_tasks(&sampler->target) || sampler->plan.rings.followers))
 		ret = zibs_hotplug_look(sampler->hotplug, last, replug, sampler);
 	ret = ret ?: zibs_sources_drain(&sampler->sources, &inner);

@@ -92,7 +92,7 @@ void summary_print_warnings(const struct zibs_sampler *sampler)
 	warn_of_gaps(&totals, ZIBS_GAP_LOCKDOWN, "record again, which will leave out the kernel");
 	warn_of_gaps(
 		&totals, ZIBS_GAP_PRIVILEGE,
-		"the kernel then ends perf's sampling, which only root can resume, a moment later");
+		"the kernel then ends perf's sampling, which only root can resume, a moment later; if it left a daemon behind, that time is a lower bound");
 	if (elsewhere_ns)
 		warning("the rank left the CPUs that it was bound to, and is not sampled for %s of CPU time; bind it in the launcher alone, or not at all",
 			elsewhere);
