@@ -8,12 +8,24 @@
 #include "file/perf_describe.h"
 #include "file/perf_export.h"
 #include "record/perf_ibs.h"
+#include "util.h"
 
 #define FLUSH_BYTES (1U << 20)
 /* perf holds and sorts the records of two rounds at a time. */
 #define ROUND_SAMPLES 8192
 /* Of each mode, so that a sample fits a record. */
 #define MAX_FRAMES 4000
+#define HIDDEN_BITS 16
+
+/* The addresses that were hidden lately. One that is pushed out is hidden again. */
+struct hidden {
+	uint64_t generations[4096]; /* by pid; each mapping, fork and exec begins a new one */
+	struct hidden_address {
+		uint64_t address;
+		uint64_t generation;
+		uint32_t pid;
+	} addresses[1U << HIDDEN_BITS];
+};
 
 struct exporter {
 	const struct zibs_reader *reader;
@@ -25,6 +37,7 @@ struct exporter {
 	uint64_t *sample_types; /* by event */
 	size_t next_sideband;
 	bool after_loss;
+	struct hidden *hidden;
 	uint64_t samples_seen;
 	uint64_t sample_count;
 };
@@ -157,6 +170,24 @@ static void put_sideband(struct exporter *exporter, const struct zibs_sideband *
 	end_record(exporter, start, type, misc);
 }
 
+static uint64_t *generation_of(struct hidden *hidden, uint32_t pid)
+{
+	return &hidden->generations[pid % ARRAY_SIZE(hidden->generations)];
+}
+
+/* Return: false if it is hidden already. */
+static bool note_hidden(struct hidden *hidden, uint32_t pid, uint64_t address)
+{
+	uint64_t hash = (address ^ (uint64_t)pid << 40) * 0x9e3779b97f4a7c15ULL;
+	struct hidden_address *slot = &hidden->addresses[hash >> (64 - HIDDEN_BITS)];
+	uint64_t generation = *generation_of(hidden, pid);
+
+	if (slot->address == address && slot->pid == pid && slot->generation == generation)
+		return false;
+	*slot = (struct hidden_address){ address, generation, pid };
+	return true;
+}
+
 static void put_sideband_until(struct exporter *exporter, uint64_t time_ns)
 {
 	struct zibs_sideband sideband;
@@ -167,6 +198,8 @@ static void put_sideband_until(struct exporter *exporter, uint64_t time_ns)
 			exporter->after_loss = true;
 		else
 			put_sideband(exporter, &sideband);
+		if (sideband.kind != ZIBS_SIDEBAND_LOSS && sideband.kind != ZIBS_SIDEBAND_COMM)
+			++*generation_of(exporter->hidden, sideband.pid);
 		exporter->next_sideband++;
 	}
 }
@@ -177,7 +210,8 @@ static void hide_if_unknown(struct exporter *exporter, struct zibs_cursor *curso
 {
 	struct zibs_location location;
 
-	if (!address || address >> 63 || zibs_cursor_locate(cursor, sample, address, &location))
+	if (!address || address >> 63 || zibs_cursor_locate(cursor, sample, address, &location) ||
+	    !note_hidden(exporter->hidden, sample->pid, address))
 		return;
 	put_sideband(exporter,
 		     &(struct zibs_sideband){
@@ -325,7 +359,8 @@ static int put_data(struct exporter *exporter, struct zibs_error *err)
 	struct zibs_cursor *cursor;
 	int ret;
 
-	if (zibs_cursor_create(exporter->reader, &cursor))
+	exporter->hidden = calloc(1, sizeof(*exporter->hidden));
+	if (!exporter->hidden || zibs_cursor_create(exporter->reader, &cursor))
 		return zibs_fail_memory(err);
 	ret = zibs_cursor_read_ordered(cursor, take_sample, exporter, err);
 	zibs_cursor_destroy(cursor);
@@ -437,6 +472,7 @@ int zibs_perf_export(const struct zibs_reader *reader, const struct zibs_perf_ex
 		ret = zibs_fail(err, exporter.error, "check the space left where it goes",
 				"cannot write the perf.data: %s", strerror(-exporter.error));
 	zibs_buffer_release(&exporter.out);
+	free(exporter.hidden);
 	free(exporter.sample_types);
 	return ret;
 }

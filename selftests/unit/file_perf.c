@@ -6,6 +6,7 @@
 #include <cmocka.h>
 
 #include "decode/decode.h"
+#include "file/loader.h"
 #include "file/perf_describe.h"
 #include "support/ibs.h"
 #include "support/perf_files.h"
@@ -70,6 +71,41 @@ static void every_form_gives_the_samples_back(void **state)
 	assert_same_recording(recording, g_bytes_ref(stream));
 	assert_same_recording(recording, perf_file_compress(stream, PERF_TOOL_COMPRESSED, 60001));
 	assert_same_recording(recording, perf_file_compress(stream, PERF_TOOL_COMPRESSED2, 333));
+}
+
+static void a_lost_address_is_hidden_once_for_each_mapping(void **state)
+{
+	g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+	g_autoptr(GBytes) recording = NULL, exported = NULL;
+	struct zibs_sideband record;
+	struct zibs_reader *reader;
+	struct draft draft;
+	size_t holes = 0;
+
+	draft_begin(&draft);
+	for (uint64_t time_ns = 100; time_ns <= 200; time_ns += 100) {
+		draft_sideband(
+			&draft,
+			&(struct zibs_sideband){
+				ZIBS_SIDEBAND_MAP, time_ns, DRAFT_PID, DRAFT_PID,
+				.map = { 0x10000, 0x1000, 0, true, { .name = "/lib/one.so" } } });
+		draft_sideband(&draft,
+			       &(struct zibs_sideband){ ZIBS_SIDEBAND_LOSS, time_ns + 1, DRAFT_PID,
+							DRAFT_PID, .loss = { time_ns + 1 } });
+		for (uint64_t i = 2; i < 50; i++) {
+			struct zibs_sample sample = draft_likely_sample(&draft, rand, time_ns + i);
+
+			sample.ip = 0x10010;
+			draft_sample(&draft, &sample);
+		}
+	}
+	recording = draft_end(&draft);
+	exported = perf_file_export(recording, PERF_AS_FILE);
+	reader = must_open(exported);
+	for (size_t i = 0; zibs_timeline_get(&reader->timeline, i, UINT64_MAX, &record); i++)
+		holes += record.kind == ZIBS_SIDEBAND_MAP && record.map.start == 0x10010;
+	assert_int_equal(holes, 2);
+	zibs_reader_close(reader);
 }
 
 /* Return: the number of samples, or -1 if it is refused. */
@@ -196,6 +232,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_form_gives_the_samples_back),
+		cmocka_unit_test(a_lost_address_is_hidden_once_for_each_mapping),
 		cmocka_unit_test(a_cut_file_gives_what_it_has),
 		cmocka_unit_test(fields_are_found_behind_all_others),
 		cmocka_unit_test(without_times_the_order_of_records_counts),
