@@ -210,11 +210,16 @@ static int by_id(const void *a, const void *b)
 	return ZIBS_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
+void zibs_cgroup_ids_sort(struct zibs_cgroup_ids *set)
+{
+	zibs_sort(set->ids, set->count, sizeof(*set->ids), by_id);
+}
+
 int zibs_cgroup_read_ids(int cgroup_fd, struct zibs_cgroup_ids *set)
 {
 	int ret = walk(cgroup_fd, ".", add_id, set);
 
-	zibs_sort(set->ids, set->count, sizeof(*set->ids), by_id);
+	zibs_cgroup_ids_sort(set);
 	return ret;
 }
 

@@ -24,6 +24,7 @@ struct zibs_cgroup_ids {
 };
 
 int zibs_cgroup_ids_add(struct zibs_cgroup_ids *set, uint64_t id);
+void zibs_cgroup_ids_sort(struct zibs_cgroup_ids *set);
 /* Adds those that exist now, and sorts the set, as the next function needs it. */
 int zibs_cgroup_read_ids(int cgroup_fd, struct zibs_cgroup_ids *set);
 bool zibs_cgroup_ids_has(const struct zibs_cgroup_ids *set, uint64_t id);

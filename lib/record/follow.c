@@ -8,6 +8,8 @@
 #include "record/perf_rings.h"
 #include "util.h"
 
+#define LISTING_INTERVAL_NS (100 * NSEC_PER_MSEC)
+
 struct zibs_follower {
 	const struct zibs_target *target;
 	struct zibs_perf_rings perf;
@@ -16,6 +18,7 @@ struct zibs_follower {
 	size_t fork_capacity;
 	uint64_t lost;
 	struct zibs_cgroup_ids cgroups, earlier_cgroups;
+	uint64_t listed_ns;
 	char cgroup_path[PATH_MAX]; /* as perf writes it, with a slash at its end; "" if unknown */
 	uint8_t wanted[ZIBS_PID_LIMIT / 8];
 };
@@ -166,20 +169,44 @@ static int keep_cgroup(const struct perf_event_header *record, size_t ring, void
 	return zibs_cgroup_ids_add(&follower->cgroups, cgroup->id);
 }
 
+/* After a mark. perf tells of a loss only with the next record that fits. */
+static bool may_have_missed(const struct zibs_follower *follower)
+{
+	const struct zibs_perf_rings *perf = &follower->perf;
+
+	for (size_t i = 0; i < perf->ring_count; i++) {
+		if (perf->rings[i].mark - perf->rings[i].page->data_tail > perf->ring_bytes / 2)
+			return true;
+	}
+	return !zibs_follower_hears_all(follower);
+}
+
 /*
  * perf's records bring the cgroups that have come and gone since the last listing. The earlier
  * list stays, for samples from one that has just been removed.
  */
 static int update_cgroups(struct zibs_follower *follower)
 {
-	struct zibs_cgroup_ids spare = follower->earlier_cgroups;
+	struct zibs_cgroup_ids spare = follower->earlier_cgroups, *cgroups = &follower->cgroups;
+	uint64_t now_ns = zibs_now_ns(), lost = follower->lost;
+	size_t count = cgroups->count;
+	bool list;
+	int ret;
 
-	follower->earlier_cgroups = follower->cgroups;
-	follower->cgroups = spare;
-	follower->cgroups.count = 0;
 	zibs_perf_rings_mark(&follower->perf);
-	return zibs_perf_rings_drain(&follower->perf, keep_cgroup, follower) ?:
-		       zibs_cgroup_read_ids(follower->target->cgroup_fd, &follower->cgroups);
+	list = now_ns - follower->listed_ns >= LISTING_INTERVAL_NS || may_have_missed(follower);
+	if (list) {
+		follower->earlier_cgroups = *cgroups;
+		*cgroups = spare;
+		cgroups->count = 0;
+		follower->listed_ns = now_ns;
+	}
+	ret = zibs_perf_rings_drain(&follower->perf, keep_cgroup, follower);
+	if (list || follower->lost != lost)
+		return ret ?: zibs_cgroup_read_ids(follower->target->cgroup_fd, cgroups);
+	if (cgroups->count != count)
+		zibs_cgroup_ids_sort(cgroups);
+	return ret;
 }
 
 int zibs_follower_update(struct zibs_follower *follower)
@@ -191,9 +218,12 @@ int zibs_follower_update(struct zibs_follower *follower)
 	return ret || follower->lost == lost ? ret : want_trees(follower);
 }
 
-int zibs_follower_revive(struct zibs_follower *follower, uint32_t cpu)
+int zibs_follower_revive(struct zibs_follower *follower, const struct zibs_cpu_change *change)
 {
-	return zibs_perf_rings_revive(&follower->perf, cpu) ?: want_trees(follower);
+	if (zibs_perf_rings_revived(&follower->perf, change))
+		return 0;
+	follower->listed_ns = 0;
+	return zibs_perf_rings_revive(&follower->perf, change) ?: want_trees(follower);
 }
 
 bool zibs_follower_hears_all(const struct zibs_follower *follower)

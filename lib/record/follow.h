@@ -3,6 +3,7 @@
 #ifndef ZIBS_FOLLOW_H
 #define ZIBS_FOLLOW_H
 
+#include "record/hotplug.h"
 #include "record/target.h"
 
 struct zibs_follower;
@@ -13,7 +14,7 @@ void zibs_follower_close(struct zibs_follower *follower);
 /* Takes in every fork and new cgroup from before this call. */
 int zibs_follower_update(struct zibs_follower *follower);
 /* As zibs_perf_rings_revive(). It also finds the children that were forked there meanwhile. */
-int zibs_follower_revive(struct zibs_follower *follower, uint32_t cpu);
+int zibs_follower_revive(struct zibs_follower *follower, const struct zibs_cpu_change *change);
 /* False in a cgroup namespace, where a cgroup that lives between two updates is missed. */
 bool zibs_follower_hears_all(const struct zibs_follower *follower);
 bool zibs_follower_wants(const struct zibs_follower *follower, uint32_t pid, uint32_t tid,

@@ -12,7 +12,7 @@ struct zibs_hotplug;
 
 struct zibs_cpu_change {
 	uint32_t cpu;
-	bool online;
+	uint64_t stay;	   /* differs each time that it comes online; 0 if it is offline */
 	uint64_t after_ns; /* the last look at which it was as before */
 };
 

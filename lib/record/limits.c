@@ -40,15 +40,14 @@ void zibs_limits_read(struct zibs_limits *limits, const struct zibs_target *targ
 {
 	uint64_t lock_kib = zibs_sysfile_number(516, SYSCTL "mlock_kb");
 	uint64_t module_mib = zibs_sysfile_number(1024, "/sys/module/zibs/parameters/max_ring_mib");
-	struct zibs_cpuset sideband_cpus;
+	uint32_t present = count_cpus("present"); /* each may come online, and then needs rings */
 	struct rlimit locked = { 0 };
 
-	zibs_target_sideband_cpus(target, &sideband_cpus);
 	getrlimit(RLIMIT_MEMLOCK, &locked);
 	*limits = (struct zibs_limits){
 		.cpus = zibs_cpuset_count(&target->cpus),
-		.sideband_cpus = zibs_cpuset_count(&sideband_cpus),
-		.machine_cpus = count_cpus("online"),
+		.sideband_cpus = target->bound ? zibs_cpuset_count(&target->cpus) : present,
+		.machine_cpus = present,
 		.recorders = recorders ?: 1,
 		.perf_rate_hz = zibs_sysfile_number(ZIBS_RATE_MAX, SYSCTL "max_sample_rate"),
 		.module_bytes = module_mib << 20,
@@ -56,5 +55,5 @@ void zibs_limits_read(struct zibs_limits *limits, const struct zibs_target *targ
 					      ZIBS_NO_LIMIT :
 					      locked.rlim_cur,
 	};
-	limits->user_lock_bytes = (lock_kib << 10) * limits->machine_cpus;
+	limits->user_lock_bytes = (lock_kib << 10) * count_cpus("online");
 }

@@ -383,14 +383,17 @@ static int replug_stream(const struct perf *perf, struct stream *stream,
 			 const struct zibs_cpu_change *change)
 {
 	struct zibs_gap *absence = &stream->cpus[change->cpu].absence;
-	int ret = pour_absence(perf, stream, change->cpu, change->after_ns);
+	int ret;
 
+	if (zibs_perf_rings_revived(&stream->opened.perf, change))
+		return 0;
+	ret = pour_absence(perf, stream, change->cpu, change->after_ns);
 	*absence = (struct zibs_gap){ stream->opened.event->index, change->cpu,
-				      change->online ? ZIBS_GAP_FOLLOW : ZIBS_GAP_OFFLINE,
+				      change->stay ? ZIBS_GAP_FOLLOW : ZIBS_GAP_OFFLINE,
 				      MAX(change->after_ns, absence->start_ns), 0 };
-	if (ret || !change->online)
+	if (ret || !change->stay)
 		return ret;
-	if (zibs_perf_rings_revive(&stream->opened.perf, change->cpu))
+	if (zibs_perf_rings_revive(&stream->opened.perf, change))
 		return -EAGAIN;
 	init_totals(stream);
 	ret = pour_absence(perf, stream, change->cpu, zibs_now_ns());
@@ -405,11 +408,12 @@ static int perf_replug(void *state, const struct zibs_cpu_change *change,
 	struct perf *perf = state;
 	int ret = 0;
 
-	for (struct stream *stream = perf->streams; !ret && stream < perf->streams + perf->count;
-	     stream++) {
+	for (size_t i = 0; i < perf->count && (!ret || ret == -EAGAIN); i++) {
+		struct stream *stream = &perf->streams[i];
+
 		stream->sink = sink;
-		if (stream->opened.follower && change->online &&
-		    zibs_follower_revive(stream->opened.follower, change->cpu))
+		if (stream->opened.follower && change->stay &&
+		    zibs_follower_revive(stream->opened.follower, change))
 			ret = -EAGAIN;
 		if (!stream->opened.per_task &&
 		    zibs_bit_test(stream->context->plan->target->cpus.bits, change->cpu))

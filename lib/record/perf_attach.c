@@ -45,17 +45,19 @@ int zibs_perf_attach_tasks(struct zibs_perf_rings *perf, const struct zibs_targe
 	return ret;
 }
 
-static void close_twin(struct zibs_perf_rings *perf, size_t ring, uint64_t id)
+static void close_twin(struct zibs_perf_rings *perf, size_t index, uint64_t id)
 {
-	for (size_t i = perf->ring_count + ring; i < perf->fd_count; i += perf->ring_count) {
+	struct zibs_perf_ring *ring = &perf->rings[index];
+
+	for (size_t i = perf->ring_count + index; i < perf->fd_count; i += perf->ring_count) {
 		uint64_t found;
 
 		if (!ioctl(perf->fds[i], PERF_EVENT_IOC_ID, &found) && found == id)
 			zibs_perf_rings_close_event(perf, i);
 	}
-	if (!zibs_array_reserve(&perf->twins, &perf->twin_capacity, perf->twin_count + 1,
+	if (!zibs_array_reserve(&ring->twins, &ring->twin_capacity, ring->twin_count + 1,
 				sizeof(id)))
-		perf->twins[perf->twin_count++] = id;
+		ring->twins[ring->twin_count++] = id;
 }
 
 /*
@@ -67,8 +69,8 @@ bool zibs_perf_attach_is_twin(struct zibs_perf_rings *perf, size_t index, uint32
 	struct zibs_perf_ring *ring = &perf->rings[index];
 	bool went_back = tid == ring->last_tid && id < ring->last_id && tid && tid != UINT32_MAX;
 
-	for (size_t i = 0; i < perf->twin_count; i++) {
-		if (perf->twins[i] == id)
+	for (size_t i = 0; i < ring->twin_count; i++) {
+		if (ring->twins[i] == id)
 			return true;
 	}
 	if (went_back)

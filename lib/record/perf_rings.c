@@ -97,7 +97,8 @@ void zibs_perf_rings_close(struct zibs_perf_rings *perf)
 	unmap_rings(perf);
 	close_down_to(perf, 0);
 	free(perf->fds);
-	free(perf->twins);
+	for (size_t i = 0; i < perf->ring_count; i++)
+		free(perf->rings[i].twins);
 	free(perf->rings);
 	free(perf->scratch);
 	*perf = (struct zibs_perf_rings){ 0 };
@@ -296,22 +297,45 @@ static int add_ring(struct zibs_perf_rings *perf, uint32_t cpu)
 }
 
 /* The mapping keeps the ring alive, with its first event, and so its place in the epoll set. */
-int zibs_perf_rings_revive(struct zibs_perf_rings *perf, uint32_t cpu)
+static int replace_event(struct zibs_perf_rings *perf, size_t ring)
 {
-	size_t ring = 0;
-	int fd;
+	int fd = open_for_ring(perf, ring, perf->cgroup_fd, cgroup_flags(perf));
 
-	while (ring < perf->ring_count && perf->rings[ring].cpu != cpu)
-		ring++;
-	if (ring == perf->ring_count)
-		return add_ring(perf, cpu);
-	fd = open_for_ring(perf, ring, perf->cgroup_fd, cgroup_flags(perf));
 	if (fd < 0)
 		return fd;
 	ioctl(perf->fds[ring], PERF_EVENT_IOC_DISABLE, 0);
 	zibs_perf_rings_close_event(perf, ring);
 	perf->fds[ring] = fd;
 	return 0;
+}
+
+/* Return: ring_count if the CPU has none. */
+static size_t ring_of(const struct zibs_perf_rings *perf, uint32_t cpu)
+{
+	size_t ring = 0;
+
+	while (ring < perf->ring_count && perf->rings[ring].cpu != cpu)
+		ring++;
+	return ring;
+}
+
+int zibs_perf_rings_revive(struct zibs_perf_rings *perf, const struct zibs_cpu_change *change)
+{
+	size_t ring = ring_of(perf, change->cpu);
+	int ret =
+		ring == perf->ring_count ? add_ring(perf, change->cpu) : replace_event(perf, ring);
+
+	if (!ret)
+		perf->rings[ring].stay = change->stay;
+	return ret;
+}
+
+bool zibs_perf_rings_revived(const struct zibs_perf_rings *perf,
+			     const struct zibs_cpu_change *change)
+{
+	size_t ring = ring_of(perf, change->cpu);
+
+	return change->stay && ring < perf->ring_count && perf->rings[ring].stay == change->stay;
 }
 
 void zibs_perf_rings_mark(struct zibs_perf_rings *perf)

@@ -4,7 +4,7 @@
 #define ZIBS_PERF_RINGS_H
 
 #include "perf_abi.h"
-#include "record/cpuset.h"
+#include "record/hotplug.h"
 
 struct zibs_perf_tally {
 	uint64_t count;
@@ -16,6 +16,7 @@ struct zibs_perf_tally {
 struct zibs_perf_ring {
 	uint32_t cpu;
 	struct perf_event_mmap_page *page;
+	uint64_t stay; /* of the CPU, for which the event was last revived */
 	uint64_t mark;
 	uint64_t full_at;	       /* a position after which records may be lost, or 0 */
 	struct zibs_perf_tally closed; /* of its events that are no longer open */
@@ -23,9 +24,12 @@ struct zibs_perf_ring {
 	uint64_t full_until_ns;
 	uint64_t last_ns;
 	bool owes_count; /* of a loss, which comes with the next record */
-	/* For perf_attach.c: of the last sample. */
-	uint32_t last_tid;
+	/* For perf_attach.c. */
+	uint32_t last_tid; /* of the last sample */
 	uint64_t last_id;
+	uint64_t *twins; /* the ids of events that were closed as some thread's second */
+	size_t twin_count;
+	size_t twin_capacity;
 };
 
 /* All zero is closed. */
@@ -40,9 +44,6 @@ struct zibs_perf_rings {
 	int cgroup_fd; /* of the CPUs' own events, or -1 */
 	int epoll_fd;
 	bool enabled;
-	uint64_t *twins; /* the ids of events that were closed as some thread's second */
-	size_t twin_count;
-	size_t twin_capacity;
 	void *scratch;	       /* for a record that wraps */
 	bool losses_uncounted; /* a ring may have been full, and the kernel could not be asked */
 };
@@ -92,7 +93,10 @@ int zibs_perf_rings_attach_cpus(struct zibs_perf_rings *perf, int cgroup_fd);
 int zibs_perf_rings_map(struct zibs_perf_rings *perf, size_t ring_bytes, int epoll_fd);
 void zibs_perf_rings_enable(struct zibs_perf_rings *perf, bool on);
 /* Of CPUs' own events: opens that of a CPU that has come online. -ENODEV if it is not up yet. */
-int zibs_perf_rings_revive(struct zibs_perf_rings *perf, uint32_t cpu);
+int zibs_perf_rings_revive(struct zibs_perf_rings *perf, const struct zibs_cpu_change *change);
+/* A change is told again until the last of those who hear it has succeeded. */
+bool zibs_perf_rings_revived(const struct zibs_perf_rings *perf,
+			     const struct zibs_cpu_change *change);
 /* These keep the events' counts. The second takes the tasks that have ended with all their heirs.
  */
 void zibs_perf_rings_close_event(struct zibs_perf_rings *perf, size_t fd_index);

@@ -447,9 +447,15 @@ int zibs_sideband_replug(struct zibs_sideband_source *source, const struct zibs_
 	int failed;
 
 	/* A task's own events outlast a CPU's absence. */
-	if (!change->online || source->poller || zibs_target_has_tasks(source->plan->target))
+	if (!change->stay || source->poller || zibs_target_has_tasks(source->plan->target) ||
+	    zibs_perf_rings_revived(&source->perf, change))
 		return 0;
-	failed = zibs_perf_rings_revive(&source->perf, change->cpu);
+	failed = zibs_perf_rings_revive(&source->perf, change);
+	if (failed == -ENOBUFS)
+		zibs_note(
+			&source->plan->notes,
+			"a CPU came online and got no ring for mappings, so names are lost until it has one (see %s)",
+			ZIBS_PERF_RING_LIMIT);
 	return pour_loss(change->after_ns, zibs_now_ns(), source) ?: failed ? -EAGAIN : 0;
 }
 

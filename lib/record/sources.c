@@ -181,9 +181,10 @@ int zibs_sources_replug(struct zibs_sources *sources, const struct zibs_cpu_chan
 {
 	int ret = 0;
 
-	for (size_t i = 0; !ret && i < sources->count; i++) {
+	for (size_t i = 0; i < sources->count && (!ret || ret == -EAGAIN); i++) {
 		if (sources->all[i].ops->replug)
-			ret = sources->all[i].ops->replug(sources->all[i].state, change, sink);
+			ret = sources->all[i].ops->replug(sources->all[i].state, change, sink) ?:
+												 ret;
 	}
 	return ret;
 }

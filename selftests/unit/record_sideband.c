@@ -7,14 +7,21 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "file/timeline.h"
+#include "record/escapes.h"
 #include "record/known.h"
 #include "record/perf_attach.h"
+#include "record/poller.h"
 #include "record/repeats.h"
+#include "record/sources.h"
 #include "record/unmaps.h"
 #include "util.h"
 
@@ -159,6 +166,133 @@ static void a_file_that_is_unmapped_leaves_a_hole(void **state)
 	close(fd);
 }
 
+static int add_to_timeline(const struct zibs_sideband *record, void *timeline)
+{
+	return zibs_timeline_add(timeline, record);
+}
+
+/* Return: where, which is @at unless that is NULL. */
+static void *map_code(const char *name, void *at)
+{
+	g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+	g_autofree char *path = g_build_filename(folder, name, NULL);
+	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	at = mmap(at, PAGE_BYTES, PROT_READ | PROT_EXEC, MAP_PRIVATE | (at ? MAP_FIXED : 0), fd, 0);
+	close(fd);
+	unlink(path);
+	rmdir(folder);
+	if (at == MAP_FAILED) {
+		print_message("the folder for temporary files may hold no code\n");
+		skip();
+	}
+	return at;
+}
+
+static bool is_named(const struct zibs_timeline *timeline, const void *address, uint64_t time_ns)
+{
+	return zibs_timeline_map(timeline, getpid(), (uintptr_t)address, time_ns,
+				 &(struct zibs_range){ 0, UINT64_MAX },
+				 &(struct zibs_range){ 0, UINT64_MAX });
+}
+
+static void polled_code_that_one_look_saw_does_not_name_its_successor(void **state)
+{
+	struct zibs_timeline timeline = { .change_limit = SIZE_MAX };
+	const struct zibs_sink sink = { .sideband = add_to_timeline, .arg = &timeline };
+	g_autofree struct zibs_proc *proc = g_new0(struct zibs_proc, 1);
+	struct zibs_poller *poller = zibs_poller_create(proc);
+	void *kept = map_code("kept.so", NULL), *swapped = map_code("one.so", NULL);
+	uint64_t swapped_ns;
+
+	assert_int_equal(zibs_poller_look(poller, getpid(), zibs_now_ns(), &sink), 0);
+	map_code("two.so", swapped);
+	swapped_ns = zibs_now_ns();
+	assert_int_equal(zibs_poller_finish(poller, &sink), 0);
+	assert_int_equal(zibs_timeline_replay(&timeline), 0);
+	assert_true(is_named(&timeline, kept, swapped_ns));
+	assert_false(is_named(&timeline, swapped, swapped_ns));
+	zibs_timeline_release(&timeline);
+	zibs_poller_destroy(poller);
+}
+
+static int refuse(pid_t pid, uint64_t time_ns, void *arg)
+{
+	return -EACCES;
+}
+
+#define DAEMON_NS (20 * NSEC_PER_MSEC)
+
+/* For each byte from @fd it works for a while, and then answers. */
+static void serve(int fd)
+{
+	char byte = 0;
+
+	while (write(fd, &byte, 1) == 1 && read(fd, &byte, 1) == 1) {
+		uint64_t end_ns = zibs_clock_ns(CLOCK_PROCESS_CPUTIME_ID) + DAEMON_NS;
+
+		while (zibs_clock_ns(CLOCK_PROCESS_CPUTIME_ID) < end_ns)
+			continue;
+	}
+	_exit(0);
+}
+
+static void an_escaped_daemon_is_counted_after_its_parent_has_gone(void **state)
+{
+	struct zibs_escapes escapes = { 0 };
+	uint64_t before_ns;
+	int ends[2];
+	pid_t parent;
+	char byte;
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+	parent = fork();
+	assert_true(parent >= 0);
+	if (!parent) {
+		close(ends[0]);
+		if (!fork())
+			serve(ends[1]);
+		_exit(wait(NULL) < 0);
+	}
+	close(ends[1]);
+	assert_int_equal(read(ends[0], &byte, 1), 1);
+	zibs_escapes_add(&escapes, parent, zibs_now_ns());
+	zibs_escapes_look(&escapes, true, true, refuse, NULL);
+	kill(parent, SIGKILL);
+	waitpid(parent, NULL, 0);
+	zibs_escapes_look(&escapes, true, true, refuse, NULL);
+	before_ns = escapes.unseen_ns;
+	assert_true(write(ends[0], &byte, 1) == 1 && read(ends[0], &byte, 1) == 1);
+	zibs_escapes_look(&escapes, true, true, refuse, NULL);
+	assert_true(escapes.count == 1 && escapes.unseen_ns - before_ns >= DAEMON_NS);
+	close(ends[0]);
+	zibs_escapes_release(&escapes);
+}
+
+static int answer_replug(void *answer, const struct zibs_cpu_change *change,
+			 const struct zibs_sink *sink)
+{
+	int ret = *(int *)answer;
+
+	*(int *)answer = 1;
+	return ret;
+}
+
+static void a_source_that_cannot_take_a_cpu_holds_up_no_other(void **state)
+{
+	const struct zibs_source_ops ops = { .replug = answer_replug };
+	struct zibs_sources sources = { .count = 2 };
+	int answers[] = { -EAGAIN, 0 };
+
+	for (size_t i = 0; i < sources.count; i++) {
+		sources.all[i].ops = &ops;
+		sources.all[i].state = &answers[i];
+	}
+	assert_int_equal(zibs_sources_replug(&sources, &(struct zibs_cpu_change){ 1, 1 }, NULL),
+			 -EAGAIN);
+	assert_true(answers[0] == 1 && answers[1] == 1);
+}
+
 struct newborn {
 	pthread_barrier_t barrier;
 	pid_t tid;
@@ -200,6 +334,7 @@ static void a_thread_that_inherits_and_is_attached_counts_once(void **state)
 	struct zibs_target target = { .cgroup_fd = -1 };
 	struct zibs_cpuset cpus;
 	pthread_t thread;
+	size_t twins = 0;
 
 	attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_ID;
 	attr.sample_period = attr.exclude_kernel = 1;
@@ -223,7 +358,9 @@ static void a_thread_that_inherits_and_is_attached_counts_once(void **state)
 	zibs_perf_rings_mark(&newborn.perf);
 	assert_int_equal(zibs_perf_rings_drain(&newborn.perf, count_fault, &newborn), 0);
 	/* On each CPU, the first fault may come twice. */
-	assert_in_range(newborn.perf.twin_count, 1, zibs_cpuset_count(&cpus));
+	for (size_t i = 0; i < newborn.perf.ring_count; i++)
+		twins += newborn.perf.rings[i].twin_count;
+	assert_in_range(twins, 1, zibs_cpuset_count(&cpus));
 	assert_in_range(newborn.faults, PAGES, PAGES + zibs_cpuset_count(&cpus));
 	zibs_perf_rings_close(&newborn.perf);
 	zibs_target_release(&target);
@@ -235,6 +372,9 @@ int main(void)
 		cmocka_unit_test(proc_is_dated_as_early_as_is_sure),
 		cmocka_unit_test(repeats_are_dropped_but_the_last_word_stands),
 		cmocka_unit_test(a_file_that_is_unmapped_leaves_a_hole),
+		cmocka_unit_test(polled_code_that_one_look_saw_does_not_name_its_successor),
+		cmocka_unit_test(an_escaped_daemon_is_counted_after_its_parent_has_gone),
+		cmocka_unit_test(a_source_that_cannot_take_a_cpu_holds_up_no_other),
 		cmocka_unit_test(a_thread_that_inherits_and_is_attached_counts_once),
 	};
 
