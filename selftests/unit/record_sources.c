@@ -158,13 +158,14 @@ static void test_proc_gives_mappings_and_then_only_news(void **state)
 	g_autofree struct zibs_proc *proc = g_new0(struct zibs_proc, 1);
 	struct zibs_poller *poller = zibs_poller_create(proc);
 	const struct zibs_sideband *map;
-	uint64_t mapped_ns;
+	uint64_t first_ns, mapped_ns;
 	void *code;
 
 	assert_int_equal(zibs_poller_look(poller, getpid(), NSEC_PER_SEC, &sink), 0);
 	assert_build_id_of_self(g_hash_table_lookup(maps, self));
 	map = g_hash_table_lookup(maps, "[vdso]");
 	assert_true(map->map.binary.build_id_size > 0);
+	first_ns = map->time_ns;
 	assert_false(g_hash_table_contains(maps, "[stack]"));
 	assert_false(g_hash_table_contains(maps, "[vsyscall]"));
 
@@ -179,7 +180,8 @@ static void test_proc_gives_mappings_and_then_only_news(void **state)
 	/* What is new counts from this look, and what was there before from the last. */
 	assert_true(map->time_ns >= mapped_ns);
 	map = g_hash_table_lookup(maps, "[vdso]");
-	assert_int_equal(map->time_ns, NSEC_PER_SEC + 1);
+	/* The loss that voids the first look comes between the two. */
+	assert_int_equal(map->time_ns, first_ns + 2);
 	assert_true(g_hash_table_contains(maps, "[stack]"));
 	munmap(code, 4096);
 	zibs_poller_destroy(poller);
