@@ -40,12 +40,10 @@ static void fault_in(const char *name, size_t pages)
 	zibs_region_end(name);
 }
 
-/* Two instructions a pass, one of them a branch. */
+/* Two instructions a pass, one of them a branch. Written in C, gcc 14 would unroll it. */
 static __attribute__((noinline)) void spin(unsigned long passes)
 {
-	do
-		asm volatile("");
-	while (--passes);
+	asm volatile("1: dec %0; jnz 1b" : "+r"(passes) : : "cc");
 }
 
 static void spin_in(const char *name, unsigned long passes)
