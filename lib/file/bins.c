@@ -14,7 +14,8 @@
 /* By range. The ranges are chosen from some of the rows, the probes. */
 #define REPEAT_BIN 0
 #define FIRST_RANGE_BIN 2
-#define MAX_BOUNDS 127
+#define MAX_BOUNDS ZIBS_MAX_BOUNDS
+#define BLOCKS_PER_CHOICE 4
 #define MIN_PROBES 64
 #define MAX_PROBES 512
 #define ROWS_PER_PROBE 16
@@ -68,6 +69,25 @@ bool zibs_bins_if_constant(struct zibs_bins *bins, const struct zibs_stream *str
 	clear_bins(bins, 1, relative ? stream->mode : ZIBS_BIN_ABSOLUTE);
 	widen(bins, 0, residue_at(stream, 0, relative));
 	return true;
+}
+
+void zibs_bins_as_one(struct zibs_bins *bins, const struct zibs_stream *stream)
+{
+	uint64_t __attribute__((vector_size(16))) in_all, in_any, pair;
+	const uint64_t *values = stream->values;
+	const size_t rows = stream->rows;
+
+	/* The last row first, since it may have no partner. */
+	in_all = in_any = (typeof(pair)){ values[rows - 1], values[rows - 1] };
+#pragma GCC unroll 8
+	for (size_t row = 0; row + 1 < rows; row += 2) {
+		memcpy(&pair, values + row, sizeof(pair));
+		in_all &= pair;
+		in_any |= pair;
+	}
+	clear_bins(bins, 1, ZIBS_BIN_ABSOLUTE);
+	bins->in_all[0] = in_all[0] & in_all[1] & stream->mask;
+	bins->in_any[0] = (in_any[0] | in_any[1]) & stream->mask;
 }
 
 /* For a bin whose rows were not entered one by one, since their residue is always 0. */
@@ -143,9 +163,9 @@ void zibs_bins_by_value(struct zibs_bins *bins, const struct zibs_stream *stream
 		sort_by_value(bins, *stream, 0);
 }
 
-/* Range n holds the residues from bounds[n - 1] to below bounds[n]. */
+/* Ranges while they are being chosen. */
 struct ranges {
-	uint64_t bounds[MAX_BOUNDS];
+	uint64_t *bounds;
 	size_t count; /* may run past MAX_BOUNDS, which spoils the attempt */
 	float log_probes;
 	float bin_cost;
@@ -280,20 +300,36 @@ VARIANTS void sort_by_range(struct zibs_bins *bins, const struct zibs_stream str
 	}
 }
 
-void zibs_bins_by_range(struct zibs_bins *bins, const struct zibs_stream *stream, bool repeats)
+VARIANTS void sort_in_fewest_steps(struct zibs_bins *bins, const struct zibs_stream *stream,
+				   const struct zibs_ranges *ranges, bool repeats)
 {
-	struct ranges ranges;
-
-	choose_ranges(&ranges, stream, repeats);
-	clear_bins(bins, FIRST_RANGE_BIN + MAX_BOUNDS + 1, stream->mode);
-	if (repeats && ranges.count < 16)
-		sort_by_range(bins, *stream, ranges.bounds, 4, true);
-	else if (repeats)
-		sort_by_range(bins, *stream, ranges.bounds, 7, true);
-	else if (ranges.count < 16)
-		sort_by_range(bins, *stream, ranges.bounds, 4, false);
+	if (ranges->count < 4)
+		sort_by_range(bins, *stream, ranges->bounds, 2, repeats);
+	else if (ranges->count < 16)
+		sort_by_range(bins, *stream, ranges->bounds, 4, repeats);
+	else if (ranges->count < 32)
+		sort_by_range(bins, *stream, ranges->bounds, 5, repeats);
 	else
-		sort_by_range(bins, *stream, ranges.bounds, 7, false);
+		sort_by_range(bins, *stream, ranges->bounds, 7, repeats);
+}
+
+void zibs_bins_by_range(struct zibs_bins *bins, const struct zibs_stream *stream, bool repeats,
+			struct zibs_ranges *ranges)
+{
+	/* For a small block, choosing would cost a third as much as sorting. */
+	if (ranges->rows_left < stream->rows) {
+		struct ranges chosen = { .bounds = ranges->bounds };
+
+		choose_ranges(&chosen, stream, repeats);
+		ranges->count = chosen.count;
+		ranges->rows_left = MIN(BLOCKS_PER_CHOICE * stream->rows, ZIBS_PACK_ROWS);
+	}
+	ranges->rows_left -= stream->rows;
+	clear_bins(bins, FIRST_RANGE_BIN + MAX_BOUNDS + 1, stream->mode);
+	if (repeats)
+		sort_in_fewest_steps(bins, stream, ranges, true);
+	else
+		sort_in_fewest_steps(bins, stream, ranges, false);
 	add_if_used(bins, stream->rows, ZERO_BIN, ZIBS_BIN_ABSOLUTE);
 	add_if_used(bins, stream->rows, REPEAT_BIN, ZIBS_BIN_PREVIOUS);
 }

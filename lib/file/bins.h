@@ -35,12 +35,15 @@ static inline unsigned int zibs_bit_length(uint64_t value)
 
 /* Return: whether all rows have one residue. If so there is one bin, and @of_row is not set. */
 bool zibs_bins_if_constant(struct zibs_bins *bins, const struct zibs_stream *stream);
+/* For noise, and no origins: one bin. Neither @of_row nor @residues is set. */
+void zibs_bins_as_one(struct zibs_bins *bins, const struct zibs_stream *stream);
 /*
  * For few distinct values, and no origins: each gets a bin. If the lowest bits of the mask are a
  * @counter, values that differ only below its three leading bits share one.
  */
 void zibs_bins_by_value(struct zibs_bins *bins, const struct zibs_stream *stream, uint64_t counter);
-/* For addresses and times: by the ranges in which some of the rows cluster. */
-void zibs_bins_by_range(struct zibs_bins *bins, const struct zibs_stream *stream, bool repeats);
+/* For addresses and times: by the ranges in which some of the rows, or of recent ones, cluster. */
+void zibs_bins_by_range(struct zibs_bins *bins, const struct zibs_stream *stream, bool repeats,
+			struct zibs_ranges *ranges);
 
 #endif

@@ -36,9 +36,32 @@ enum zibs_bin_mode {
 
 #define ZIBS_PACK_ROWS 16384
 
+/* What the packer found when it last sorted a stream into bins. */
+struct zibs_trial {
+	uint32_t rows;
+	uint8_t bits;	     /* that each row would have taken without them */
+	uint8_t blocks_left; /* that may go without them */
+};
+
+#define ZIBS_MAX_BOUNDS 127
+
+/* Range n holds a stream's residues from bounds[n - 1] to below bounds[n]. */
+struct zibs_ranges {
+	uint64_t bounds[ZIBS_MAX_BOUNDS];
+	uint32_t count;
+	uint32_t rows_left; /* that they may serve before they are chosen anew */
+};
+
+/* It only spares the packer work. Each block can be read without the others. */
+struct zibs_stream_memory {
+	struct zibs_trial trial;
+	struct zibs_ranges ranges;
+};
+
 /* Samples of one event that wait to be packed. It starts as zeros. */
 struct zibs_columns {
 	size_t rows;
+	struct zibs_stream_memory memories[ZIBS_MAX_STREAMS];
 	/* Cell 0 stays 0, as the row before the first. The odd length spares the cache's sets. */
 	uint64_t cells[ZIBS_COLUMNS][ZIBS_PACK_ROWS + 8];
 };
@@ -71,8 +94,8 @@ struct zibs_packer;
 struct zibs_packer *zibs_packer_create(void);
 void zibs_packer_destroy(struct zibs_packer *packer);
 /* Appends @columns, which has at least one row, to @out. */
-void zibs_pack(struct zibs_packer *packer, const struct zibs_columns *columns,
-	       enum zibs_event_kind kind, struct zibs_buffer *out);
+void zibs_pack(struct zibs_packer *packer, struct zibs_columns *columns, enum zibs_event_kind kind,
+	       struct zibs_buffer *out);
 
 /* The unpacker loads whole words, so this many bytes past its input must be readable. */
 #define ZIBS_UNPACK_SLACK 16

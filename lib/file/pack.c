@@ -9,6 +9,7 @@
 #define REG(name) (ZIBS_COLUMN_REGS + ZIBS_##name)
 #define VOTING_ROWS 64
 #define MATCH_STRIDE 32
+#define BLOCKS_PER_TRIAL 16
 
 /* How one stream is made. */
 struct cut {
@@ -82,6 +83,7 @@ struct zibs_packer {
 	uint8_t order[ZIBS_MAX_BINS];	/* the bins that have rows, by number */
 	size_t count;			/* of those */
 	bool any_width;
+	bool codes_literals; /* however rarely zstd looks for matches */
 	struct zibs_bins bins;
 	uint8_t frame[ZSTD_COMPRESSBOUND(ZIBS_PACK_ROWS)];
 };
@@ -104,8 +106,8 @@ struct zibs_packer *zibs_packer_create(void)
 	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel, 1);
 	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_minMatch, 7);
 	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_hashLog, 6);
-	if (!ZSTD_isError(ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_literalCompressionMode, 1)))
-		ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_targetLength, MATCH_STRIDE);
+	packer->codes_literals = !ZSTD_isError(
+		ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_literalCompressionMode, 1));
 	return packer;
 }
 
@@ -152,6 +154,23 @@ static struct zibs_stream stream_of(const struct zibs_columns *columns, const st
 	return stream;
 }
 
+static void insert_by_base(struct zibs_packer *packer, size_t bin)
+{
+	const uint64_t *bases = packer->bins.in_all;
+	size_t low = 0, high = packer->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (bases[packer->order[middle]] > bases[bin])
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	memmove(packer->order + low + 1, packer->order + low, packer->count++ - low);
+	packer->order[low] = bin;
+}
+
 /* The file gives each base as a step from the one before, which is short if they rise. */
 static void shape_bins(struct zibs_packer *packer)
 {
@@ -162,17 +181,13 @@ static void shape_bins(struct zibs_packer *packer)
 	for (size_t bin = 0; bin < bins->count; bin++) {
 		uint64_t base = bins->in_all[bin], varying = base ^ bins->in_any[bin];
 		unsigned int shift = varying ? __builtin_ctzll(varying) : 0;
-		size_t at = packer->count;
 
 		if (base & ~bins->in_any[bin])
 			continue; /* it has no row */
 		packer->widths[bin] = zibs_bit_length(varying >> shift);
 		packer->shifts[bin] = shift;
 		packer->any_width |= !!varying;
-		for (; at && bins->in_all[packer->order[at - 1]] > base; at--)
-			packer->order[at] = packer->order[at - 1];
-		packer->order[at] = bin;
-		packer->count++;
+		insert_by_base(packer, bin);
 	}
 	for (size_t number = 0; number < packer->count; number++)
 		packer->numbers[packer->order[number]] = number;
@@ -201,69 +216,172 @@ static void number_rows(struct zibs_packer *packer, size_t rows)
 		*bin = packer->numbers[*bin];
 }
 
-/* Does the same, and overwrites the residues with the distances. Return: their bytes. */
+/* Distances on their way into words, from the lowest bit up. */
+struct bit_writer {
+	uint64_t *next;
+	uint64_t word;
+	unsigned int used;
+};
+
+static inline void put_bits(struct bit_writer *writer, uint64_t bits, unsigned int width)
+{
+	writer->word |= bits << writer->used;
+	writer->used += width;
+	if (writer->used >= 64) {
+		*writer->next++ = writer->word;
+		writer->used -= 64;
+		writer->word = bits >> 1 >> (width - writer->used - 1);
+	}
+}
+
+/* Return: the bytes that were put, from @start on. */
+static inline size_t end_bits(struct bit_writer *writer, const uint64_t *start)
+{
+	if (writer->used)
+		*writer->next = writer->word;
+	return (writer->next - start) * sizeof(*start) + howmany(writer->used, 8);
+}
+
+/* Numbers the rows, and overwrites the residues with the distances. Return: their bytes. */
 static size_t number_and_pack_rows(struct zibs_packer *packer, size_t rows)
 {
 	struct zibs_bins *bins = &packer->bins;
-	uint64_t *words = bins->residues, word = 0;
-	unsigned int used = 0;
+	struct bit_writer writer = { .next = bins->residues };
 
 #pragma GCC unroll 4
 	for (size_t row = 0; row < rows; row++) {
 		size_t bin = bins->of_row[row];
 		unsigned int width = packer->widths[bin];
-		uint64_t distance;
 
 		bins->of_row[row] = packer->numbers[bin];
-		if (!width)
-			continue;
-		distance = (bins->residues[row] - bins->in_all[bin]) >> packer->shifts[bin];
-		word |= distance << used;
-		used += width;
-		if (used >= 64) {
-			*words++ = word;
-			used -= 64;
-			word = distance >> 1 >> (width - used - 1);
-		}
+		if (width)
+			put_bits(&writer,
+				 (bins->residues[row] - bins->in_all[bin]) >> packer->shifts[bin],
+				 width);
 	}
-	if (used)
-		*words = word;
-	return (words - bins->residues) * sizeof(*words) + howmany(used, 8);
+	return end_bits(&writer, bins->residues);
 }
 
-static void put_rows(struct zibs_packer *packer, size_t rows, struct zibs_buffer *out)
+/* The same for the one bin of zibs_bins_as_one(). */
+static size_t pack_plain_rows(struct zibs_packer *packer, const struct zibs_stream *stream)
 {
-	size_t distance_bytes = 0, size;
+	struct zibs_bins *bins = &packer->bins;
+	struct bit_writer writer = { .next = bins->residues };
+	const uint64_t varying = bins->in_all[0] ^ bins->in_any[0], *values = stream->values;
+	const unsigned int width = packer->widths[0], shift = packer->shifts[0];
+	const size_t rows = stream->rows;
 
-	if (packer->any_width)
-		distance_bytes = number_and_pack_rows(packer, rows);
-	else if (packer->count > 1)
-		number_rows(packer, rows);
-	if (packer->count > 1) {
-		size = ZSTD_compress2(packer->zstd, packer->frame, sizeof(packer->frame),
-				      packer->bins.of_row, rows);
-		if (ZSTD_isError(size))
-			out->failed = true;
-		else
-			zibs_put_sized(out, packer->frame, size);
+	if (width % 8 == 0) {
+		/* Each store's upper bytes are overwritten by the next. */
+#pragma GCC unroll 4
+		for (size_t row = 0; row < rows; row++)
+			memcpy((uint8_t *)bins->residues + row * (width / 8),
+			       &(uint64_t){ (values[row] & varying) >> shift }, sizeof(uint64_t));
+		return rows * (width / 8);
 	}
+#pragma GCC unroll 4
+	for (size_t row = 0; row < rows; row++)
+		put_bits(&writer, (values[row] & varying) >> shift, width);
+	return end_bits(&writer, bins->residues);
+}
+
+/* Judged from some of the rows: whether three in four have the bin of the row before. */
+static bool has_long_runs(const uint8_t *of_row, size_t rows)
+{
+	size_t step = rows / VOTING_ROWS | 1;
+	ssize_t votes = 0;
+
+	for (size_t row = 1; row < rows; row += step)
+		votes += of_row[row] == of_row[row - 1] ? 1 : -3;
+	return votes >= 0;
+}
+
+static void put_numbers(struct zibs_packer *packer, size_t rows, struct zibs_buffer *out)
+{
+	const uint8_t *numbers = packer->bins.of_row;
+	size_t size;
+
+	/* A few chance matches save nothing, and zstd would build three tables for them. */
+	if (packer->codes_literals)
+		ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_targetLength,
+				       has_long_runs(numbers, rows) ? MATCH_STRIDE :
+								      ZIBS_PACK_ROWS);
+	size = ZSTD_compress2(packer->zstd, packer->frame, sizeof(packer->frame), numbers, rows);
+	if (ZSTD_isError(size))
+		out->failed = true;
+	else
+		zibs_put_sized(out, packer->frame, size);
+}
+
+static void put_rows(struct zibs_packer *packer, const struct zibs_stream *stream, bool plain,
+		     struct zibs_buffer *out)
+{
+	size_t distance_bytes = 0;
+
+	if (plain)
+		distance_bytes = pack_plain_rows(packer, stream);
+	else if (packer->any_width)
+		distance_bytes = number_and_pack_rows(packer, stream->rows);
+	else if (packer->count > 1)
+		number_rows(packer, stream->rows);
+	if (packer->count > 1)
+		put_numbers(packer, stream->rows, out);
 	zibs_put(out, packer->bins.residues, distance_bytes);
 }
 
+static unsigned int plain_bits(const struct zibs_bins *bins)
+{
+	uint64_t in_all = ALL, in_any = 0;
+
+	for (size_t bin = 0; bin < bins->count; bin++) {
+		in_all &= bins->in_all[bin];
+		in_any |= bins->in_any[bin];
+	}
+	return zibs_bit_length((in_all ^ in_any) >> __builtin_ctzll(in_all ^ in_any));
+}
+
+/*
+ * Fields that hold noise are the dearest to sort into bins, and gain nothing by it. If plain bits
+ * would have taken at most a quarter more than these @bytes, the next blocks go as plain bits.
+ */
+static void note_trial(struct zibs_trial *trial, const struct zibs_bins *bins, size_t rows,
+		       size_t bytes)
+{
+	*trial = (struct zibs_trial){ .rows = rows, .bits = plain_bits(bins) };
+	if (trial->bits * rows <= 8 * bytes * 5 / 4)
+		trial->blocks_left = BLOCKS_PER_TRIAL - 1;
+}
+
+/* The trial no longer holds if the values get wider, or if bins would serve far more rows. */
+static bool try_plain(struct zibs_bins *bins, const struct zibs_stream *stream,
+		      struct zibs_trial *trial)
+{
+	if (!trial->blocks_left || stream->rows > 2 * trial->rows)
+		return false;
+	trial->blocks_left--;
+	zibs_bins_as_one(bins, stream);
+	return plain_bits(bins) <= trial->bits;
+}
+
 static void put_stream(struct zibs_packer *packer, const struct zibs_columns *columns,
-		       const struct cut *cut, struct zibs_buffer *out)
+		       const struct cut *cut, struct zibs_stream_memory *memory,
+		       struct zibs_buffer *out)
 {
 	struct zibs_stream stream = stream_of(columns, cut);
 	struct zibs_bins *bins = &packer->bins;
+	bool plain = false, tried = false;
 	size_t start;
 
 	if (zibs_bins_if_constant(bins, &stream)) {
 		if (!bins->in_any[0] && bins->modes[0] == ZIBS_BIN_ABSOLUTE)
 			return;
-	} else if (cut->by_value) {
-		zibs_bins_by_value(bins, &stream, cut->counter);
+	} else if (!cut->by_value) {
+		zibs_bins_by_range(bins, &stream, cut->repeats, &memory->ranges);
+	} else if (try_plain(bins, &stream, &memory->trial)) {
+		plain = true;
 	} else {
-		zibs_bins_by_range(bins, &stream, cut->repeats);
+		zibs_bins_by_value(bins, &stream, cut->counter);
+		tried = true;
 	}
 	shape_bins(packer);
 	zibs_put_varint(out, cut->column);
@@ -271,17 +389,20 @@ static void put_stream(struct zibs_packer *packer, const struct zibs_columns *co
 	zibs_put_varint(out, cut->reference);
 	zibs_put_varint(out, cut->reference_shift);
 	put_shapes(packer, out);
-	put_rows(packer, stream.rows, out);
+	put_rows(packer, &stream, plain, out);
+	if (tried)
+		note_trial(&memory->trial, bins, stream.rows, out->size - start);
 	zibs_put_size_at(out, start);
 }
 
-void zibs_pack(struct zibs_packer *packer, const struct zibs_columns *columns,
-	       enum zibs_event_kind kind, struct zibs_buffer *out)
+void zibs_pack(struct zibs_packer *packer, struct zibs_columns *columns, enum zibs_event_kind kind,
+	       struct zibs_buffer *out)
 {
+	struct zibs_stream_memory *memory = columns->memories;
 	bool op = kind == ZIBS_EVENT_OP;
 
 	for (size_t i = 0; i < ARRAY_SIZE(head_cuts); i++)
-		put_stream(packer, columns, &head_cuts[i], out);
+		put_stream(packer, columns, &head_cuts[i], memory++, out);
 	for (size_t i = 0; i < (op ? ARRAY_SIZE(op_cuts) : ARRAY_SIZE(fetch_cuts)); i++)
-		put_stream(packer, columns, op ? &op_cuts[i] : &fetch_cuts[i], out);
+		put_stream(packer, columns, op ? &op_cuts[i] : &fetch_cuts[i], memory++, out);
 }

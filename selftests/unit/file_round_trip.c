@@ -97,6 +97,53 @@ static void any_values_survive(void **state)
 	}
 }
 
+static uint64_t add_block(struct draft *draft, GArray *samples, GRand *rand, uint64_t noisy_bits,
+			  uint32_t one_in)
+{
+	uint64_t before = zibs_writer_bytes(draft->writer);
+
+	for (int row = 0; row < 1000; row++) {
+		struct zibs_sample sample = { .event = draft->events, .time_ns = samples->len };
+
+		if (!g_rand_int_range(rand, 0, (int)one_in))
+			sample.regs[ZIBS_OP_DATA3] = random_u64(rand) & noisy_bits;
+		sample.regs[ZIBS_OP_DATA3] |= 0x0001000180000001;
+		draft_sample(draft, &sample);
+		g_array_append_val(samples, sample);
+	}
+	assert_int_equal(zibs_writer_flush(draft->writer, NULL), 0);
+	return zibs_writer_bytes(draft->writer) - before;
+}
+
+/* After a block of noise the packer stops sorting that field into bins, for a while. */
+static void noise_survives_and_compression_returns(void **state)
+{
+	g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(struct zibs_sample));
+	g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+	g_autoptr(GBytes) bytes = NULL;
+	g_autoptr(GArray) read = NULL;
+	struct zibs_reader *reader;
+	struct draft draft;
+	uint64_t size = 0;
+
+	draft_begin(&draft);
+	add_block(&draft, samples, rand, 0x0ff0001f00fffff0, 1);
+	/* These 32 bits a row, and a little for the chunk and its other columns. */
+	assert_in_range(add_block(&draft, samples, rand, 0x0ff0001f00fffff0, 1), 4000, 4400);
+	for (int block = 0; block < 20; block++)
+		add_block(&draft, samples, rand, block % 5 ? random_u64(rand) : UINT64_MAX, 1);
+	for (int block = 0; block < 16; block++)
+		size = add_block(&draft, samples, rand, UINT64_MAX, 100);
+	assert_in_range(size, 1, 1000);
+	bytes = draft_end(&draft);
+	reader = must_open(bytes);
+	read = all_samples(reader);
+	assert_int_equal(read->len, samples->len);
+	for (size_t i = 0; i < read->len; i++)
+		assert_same_sample(SAMPLE(read, i), SAMPLE(samples, i));
+	zibs_reader_close(reader);
+}
+
 static void assert_cpus_merge(size_t drains, size_t cpus, size_t each)
 {
 	g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(struct zibs_sample));
@@ -226,6 +273,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_values_survive),
+		cmocka_unit_test(noise_survives_and_compression_returns),
 		cmocka_unit_test(cpus_merge_by_time),
 		cmocka_unit_test(more_overlap_than_the_window_holds),
 		cmocka_unit_test(description_and_totals_survive),
