@@ -18,21 +18,9 @@ loads() {
 	modprobe zibs
 }
 
-# A shell starts background jobs deaf to SIGINT, unless with `set -m`.
 records_the_machine() {
-	local recorder
-
-	set -m
 	zenctl reset
-	zibs record --fetch -o out.bin &
-	recorder=$!
-	until [[ -s out.bin ]]; do
-		kill -0 $recorder
-		sleep 0.2
-	done
-	sqlite3 :memory: '.parameter set @rows 20000' ".read $top/scripts/demo.sql"
-	kill -INT $recorder
-	wait $recorder
+	record_fetch_around sqlite3 :memory: '.parameter set @rows 20000' ".read $top/scripts/demo.sql"
 }
 
 names_sqlite() {

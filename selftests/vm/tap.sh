@@ -60,6 +60,23 @@ run() {
 	((status == $1)) || fail "the status is $status, not $1"
 }
 
+# record_fetch_around COMMAND...: records the whole machine into out.bin, and ends that as Ctrl-C
+# would. A shell starts background jobs deaf to SIGINT, unless with `set -m`.
+record_fetch_around() {
+	local recorder
+
+	set -m
+	zibs record --fetch -o out.bin &
+	recorder=$!
+	until [[ -s out.bin ]]; do
+		kill -0 $recorder
+		sleep 0.2
+	done
+	"$@"
+	kill -INT $recorder
+	wait $recorder
+}
+
 # into ARRAY: reads lines of `name value`.
 into() {
 	local -n array=$1

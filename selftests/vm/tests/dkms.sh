@@ -19,21 +19,9 @@ installs() {
 	matches "$(modinfo -n zibs)" /updates/dkms/zibs.ko
 }
 
-# The recorder runs until Ctrl-C. A shell starts background jobs deaf to that, unless with `set -m`.
 three_lines() {
-	local recorder
-
-	set -m
 	modprobe zibs
-	zibs record --fetch -o out.bin &
-	recorder=$!
-	until [[ -s out.bin ]]; do
-		kill -0 $recorder
-		sleep 0.2
-	done
-	"$workloads/split" 300
-	kill -INT $recorder
-	wait $recorder
+	record_fetch_around "$workloads/split" 300
 	run 0 zibs report
 	matches "$stdout" 'Source +module'
 	matches "$(grep -m 1 -E '^ *[0-9]+ +[0-9.]+%' <<<"$stdout")" ' split_60$'
