@@ -205,6 +205,9 @@ struct zibs_sink {
 	int (*cpu_totals)(const struct zibs_cpu_totals *totals, void *arg);
 	int (*run_totals)(const struct zibs_run_totals *totals, void *arg);
 	void *arg;
+	/* A cheaper way than @sample for several that have no stacks. It takes them all, or fails.
+	 */
+	int (*samples)(const struct zibs_sample *samples, size_t count, void *arg);
 };
 
 #endif

@@ -82,8 +82,9 @@ static __attribute__((noinline)) void find_place(const struct zibs_timeline *tim
 	place->to_offset = map ? map->offset - map->start : 0;
 }
 
-bool zibs_cursor_locate(struct zibs_cursor *cursor, const struct zibs_sample *sample,
-			uint64_t address, struct zibs_location *location)
+/* Return: NULL for a sample whose addresses mean nothing to us. */
+static inline const struct zibs_cached_place *
+place_of(struct zibs_cursor *cursor, const struct zibs_sample *sample, uint64_t address)
 {
 	/* A 32-bit kernel lies below the top bit. */
 	bool kernel =
@@ -95,17 +96,33 @@ bool zibs_cursor_locate(struct zibs_cursor *cursor, const struct zibs_sample *sa
 	_Static_assert(ZIBS_KERNEL_PID == UINT32_MAX, "the pid is chosen without a branch");
 	if (sample->flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_CONTRARY) ||
 	    (sample->flags & ZIBS_SAMPLE_NO_TASK && !kernel))
-		return false;
+		return NULL;
 	if (!answers(place, pid, address, sample->time_ns) &&
 	    !answers(++place, pid, address, sample->time_ns)) {
 		place--;
 		place[1] = place[0];
 		find_place(&cursor->reader->timeline, pid, address, sample->time_ns, place);
 	}
-	if (place->binary == ZIBS_NONE)
+	return place;
+}
+
+bool zibs_cursor_locate(struct zibs_cursor *cursor, const struct zibs_sample *sample,
+			uint64_t address, struct zibs_location *location)
+{
+	const struct zibs_cached_place *place = place_of(cursor, sample, address);
+
+	if (!place || place->binary == ZIBS_NONE)
 		return false;
 	*location = (struct zibs_location){ place->binary, address + place->to_offset };
 	return true;
+}
+
+bool zibs_cursor_place_lasts(struct zibs_cursor *cursor, const struct zibs_sample *sample,
+			     uint64_t until_ns)
+{
+	const struct zibs_cached_place *place = place_of(cursor, sample, sample->ip);
+
+	return !place || until_ns <= place->times.last;
 }
 
 const char *zibs_cursor_comm(struct zibs_cursor *cursor, const struct zibs_sample *sample)

@@ -38,6 +38,7 @@ struct zibs_reader {
 	int fd;
 	int directory_fd; /* if the user named a directory, in which @fd is "data"; else -1 */
 	uint64_t size;
+	bool own; /* see zibs_reader_open_own() */
 	char *name;
 	const struct zibs_format *format;
 	void *format_data;

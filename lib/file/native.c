@@ -120,7 +120,9 @@ static int index_readings(struct scan *scan, const struct zibs_chunk *chunk)
 static int load_chunk(struct scan *scan, const struct zibs_chunk *chunk)
 {
 	struct zibs_reader *reader = scan->reader;
-	int ret = read_payload(reader->fd, chunk, scan->offset, &scan->stored);
+	bool unread = reader->own &&
+		      (chunk->kind == ZIBS_CHUNK_SAMPLES || chunk->kind == ZIBS_CHUNK_STACKS);
+	int ret = unread ? 0 : read_payload(reader->fd, chunk, scan->offset, &scan->stored);
 
 	if (ret)
 		return ret;

@@ -189,7 +189,8 @@ static int load(struct zibs_reader *reader, int fd, struct zibs_error *err)
 	return summarise(reader) ? zibs_fail_memory(err) : 0;
 }
 
-int zibs_reader_open_fd(int fd, const char *name, struct zibs_reader **ret, struct zibs_error *err)
+static int open_fd(int fd, const char *name, bool own, struct zibs_reader **ret,
+		   struct zibs_error *err)
 {
 	struct zibs_reader *reader = malloc(sizeof(*reader));
 	int error;
@@ -199,6 +200,7 @@ int zibs_reader_open_fd(int fd, const char *name, struct zibs_reader **ret, stru
 	*reader = (struct zibs_reader){
 		.fd = -1,
 		.directory_fd = -1,
+		.own = own,
 		.name = strdup(name),
 		.samples = calloc(ZIBS_MAX_EVENTS, sizeof(*reader->samples)),
 		.summary = { .complete = true },
@@ -213,7 +215,12 @@ int zibs_reader_open_fd(int fd, const char *name, struct zibs_reader **ret, stru
 	return error;
 }
 
-int zibs_reader_open(const char *path, struct zibs_reader **ret, struct zibs_error *err)
+int zibs_reader_open_fd(int fd, const char *name, struct zibs_reader **ret, struct zibs_error *err)
+{
+	return open_fd(fd, name, false, ret, err);
+}
+
+static int open_path(const char *path, bool own, struct zibs_reader **ret, struct zibs_error *err)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	int error = fd < 0 ? -errno : 0;
@@ -227,9 +234,19 @@ int zibs_reader_open(const char *path, struct zibs_reader **ret, struct zibs_err
 					error,
 					"check the name, or make a recording with `zibs record`"),
 			"cannot open %s: %s", path, strerror(-error));
-	error = zibs_reader_open_fd(fd, path, ret, err);
+	error = open_fd(fd, path, own, ret, err);
 	close(fd);
 	return error;
+}
+
+int zibs_reader_open(const char *path, struct zibs_reader **ret, struct zibs_error *err)
+{
+	return open_path(path, false, ret, err);
+}
+
+int zibs_reader_open_own(const char *path, struct zibs_reader **ret, struct zibs_error *err)
+{
+	return open_path(path, true, ret, err);
 }
 
 void zibs_reader_close(struct zibs_reader *reader)

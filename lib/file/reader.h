@@ -30,6 +30,8 @@ struct zibs_summary {
 
 /* @fd stays the caller's, and may be a pipe. @name is for messages. */
 int zibs_reader_open_fd(int fd, const char *name, struct zibs_reader **ret, struct zibs_error *err);
+/* For the recording's author: a block's checksum is tested only if the block is read. */
+int zibs_reader_open_own(const char *path, struct zibs_reader **ret, struct zibs_error *err);
 const struct zibs_recording *zibs_reader_recording(const struct zibs_reader *reader);
 const struct zibs_summary *zibs_reader_summary(const struct zibs_reader *reader);
 /* Return: that total of one event, or ZIBS_UNKNOWN. */
@@ -79,6 +81,9 @@ struct zibs_location {
 /* What @address meant to the sample's task at the sample's time. Return: whether it was mapped. */
 bool zibs_cursor_locate(struct zibs_cursor *cursor, const struct zibs_sample *sample,
 			uint64_t address, struct zibs_location *location);
+/* Whether the sample's own address is sure to mean the same from its time to @until_ns. */
+bool zibs_cursor_place_lasts(struct zibs_cursor *cursor, const struct zibs_sample *sample,
+			     uint64_t until_ns);
 /* The thread's name at the sample's time, or NULL. Equal names are one pointer. */
 const char *zibs_cursor_comm(struct zibs_cursor *cursor, const struct zibs_sample *sample);
 

@@ -190,19 +190,17 @@ static void hold_samples(struct zibs_writer *writer, uint32_t event)
 	pending->columns->rows = 0;
 }
 
-static int take_sample(const struct zibs_sample *sample, void *arg)
+static inline void add_sample(struct zibs_writer *writer, const struct zibs_sample *sample)
 {
-	struct zibs_writer *writer = arg;
 	struct pending_samples *pending = &writer->samples[sample->event->index];
 	size_t stack_bytes = 0;
 
-	for (size_t i = 0; i < writer->tap_count; i++)
-		if (writer->taps[i].sample)
-			writer->taps[i].sample(sample, writer->taps[i].arg);
 	if (!pending->columns)
 		pending->columns = calloc(1, sizeof(*pending->columns));
-	if (!pending->columns)
-		return set_error(writer, -ENOMEM);
+	if (!pending->columns) {
+		set_error(writer, -ENOMEM);
+		return;
+	}
 	zibs_columns_add(pending->columns, sample);
 	if (sample->event->flags & ZIBS_SAMPLER_STACKS)
 		stack_bytes = zibs_stacks_add(&pending->stacks, sample);
@@ -211,7 +209,23 @@ static int take_sample(const struct zibs_sample *sample, void *arg)
 		if (!writer->pouring || writer->held.size > MAX_HELD_BYTES)
 			write_held(writer);
 	}
+}
+
+static int take_samples(const struct zibs_sample *samples, size_t count, void *arg)
+{
+	struct zibs_writer *writer = arg;
+
+	for (size_t i = 0; i < writer->tap_count; i++)
+		if (writer->taps[i].samples)
+			writer->taps[i].samples(samples, count, writer->taps[i].arg);
+	for (const struct zibs_sample *sample = samples; sample < samples + count; sample++)
+		add_sample(writer, sample);
 	return writer->error;
+}
+
+static int take_sample(const struct zibs_sample *sample, void *arg)
+{
+	return take_samples(sample, 1, arg);
 }
 
 static int take_sideband(const struct zibs_sideband *sideband, void *arg)
@@ -313,7 +327,7 @@ int zibs_writer_create_bare(int fd, const struct zibs_recording *recording,
 		.fd = fd,
 		.recording = recording,
 		.sink = { take_sample, take_sideband, take_gap, take_cpu_totals, take_run_totals,
-			  writer },
+			  writer, take_samples },
 		.packer = zibs_packer_create(),
 		.zstd = ZSTD_createCCtx(),
 		.samples = calloc(recording->event_count, sizeof(*writer->samples)),

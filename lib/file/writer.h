@@ -21,8 +21,11 @@ int zibs_writer_take_reading(const struct zibs_reading *reading, void *arg);
 /* Writes all that the sink has taken. Return: the first failure since the writer was made. */
 int zibs_writer_flush(struct zibs_writer *writer, struct zibs_error *err);
 
-#define ZIBS_WRITER_TAPS 4
-/* Shows @tap, which is copied, each sample and side-band record too; its returns are ignored. */
+#define ZIBS_WRITER_TAPS 8
+/*
+ * Shows @tap, which is copied, each side-band record too, and each sample through its member
+ * "samples", stacks included. Its returns are ignored.
+ */
 void zibs_writer_tap(struct zibs_writer *writer, const struct zibs_sink *tap);
 
 /* Pours what @source has into @sink, as zibs_sampler_drain() does. */

@@ -2,6 +2,7 @@
 /* Samples from zibs.ko. */
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "decode/decode.h"
@@ -10,10 +11,16 @@
 #include "record/netlink.h"
 #include "record/ring.h"
 #include "record/source.h"
+#include "record/spill.h"
 #include "util.h"
+
+/* Of all the spills together, unless that is less than twice the rings. */
+#define SPILL_BYTES (64UL << 20)
+#define BATCH_SAMPLES 64
 
 struct ring {
 	struct zibs_ring mapped;
+	struct zibs_spill *spill;
 	uint64_t mark;
 	uint64_t gaps_read;
 };
@@ -28,6 +35,8 @@ struct module {
 	size_t ring_bytes;
 	struct ring *rings;
 	size_t ring_count;
+	struct zibs_spill *spills; /* by ring */
+	struct zibs_rescuer *rescuer;
 };
 
 static struct nl_msg *session_request(struct module *module, enum zibs_cmd cmd)
@@ -176,6 +185,30 @@ static int map_rings(struct module *module, struct zibs_error *err)
 	return 0;
 }
 
+static int add_spills(struct module *module, struct zibs_error *err)
+{
+	bool rescued = module->context->plan->rescued;
+	size_t count = module->ring_count, bytes = module->ring_bytes;
+	int ret;
+
+	module->spills = calloc(module->context->cpu_limit, sizeof(*module->spills));
+	if (!module->spills)
+		return zibs_fail_memory(err);
+	for (size_t i = 0; i < count; i++) {
+		module->rings[i].spill = &module->spills[i];
+		if (zibs_spill_init(&module->spills[i], &module->rings[i].mapped,
+				    rescued ? MAX(SPILL_BYTES / count, 2 * bytes) : bytes))
+			return zibs_fail_memory(err);
+	}
+	ret = rescued ?
+		      zibs_rescuer_start(module->session, module->spills, count, &module->rescuer) :
+		      0;
+	if (ret)
+		return zibs_fail(err, ret, "raise `ulimit -n` or `ulimit -u`",
+				 "cannot start a thread to empty the rings: %s", strerror(-ret));
+	return 0;
+}
+
 static int take_events(struct module *module, struct zibs_error *err)
 {
 	struct zibs_event *op = zibs_plan_event(module->context->plan, ZIBS_EVENT_OP);
@@ -208,15 +241,21 @@ static int module_open(void *state, const struct zibs_source_context *context,
 	ret = ret ?: take_events(module, err);
 	ret = ret ?: configure(module, err);
 	ret = ret ?: add_targets(module, err);
-	return ret ?: map_rings(module, err);
+	ret = ret ?: map_rings(module, err);
+	return ret ?: add_spills(module, err);
 }
 
 static void module_close(void *state)
 {
 	struct module *module = state;
 
-	for (size_t i = 0; i < module->ring_count; i++)
+	zibs_rescuer_stop(module->rescuer);
+	for (size_t i = 0; i < module->ring_count; i++) {
+		if (module->spills)
+			zibs_spill_release(&module->spills[i]);
 		zibs_ring_unmap(&module->rings[i].mapped);
+	}
+	free(module->spills);
 	free(module->rings);
 	zibs_netlink_close(module->netlink);
 	if (module->session >= 0)
@@ -307,49 +346,72 @@ static struct zibs_stack stack_after(const struct zibs_record_sample *sample)
 	};
 }
 
-static int pour_record(const struct module *module, const struct ring *ring,
-		       const struct zibs_record_sample *record, const struct zibs_sink *sink)
+/* Return: whether @record is a sample of ours. */
+static inline bool read_sample(const struct module *module, uint32_t cpu,
+			       const struct zibs_record_sample *record, struct zibs_sample *sample)
 {
 	unsigned int unit = record->header.type - (unsigned int)ZIBS_RECORD_OP;
-	struct zibs_sample sample;
-	struct zibs_stack stack;
 
 	if (unit >= ZIBS_UNIT_KINDS || !module->events[unit] ||
 	    record->header.size < sizeof(*record))
+		return false;
+	sample->event = module->events[unit];
+	sample->stack = NULL;
+	sample->time_ns = record->time_ns;
+	sample->period = record->period;
+	sample->cpu = cpu;
+	sample->pid = record->pid;
+	sample->tid = record->tid;
+	sample->flags = flag_if(record->header.flags, ZIBS_RECORD_F_GUEST, ZIBS_SAMPLE_GUEST);
+	sample->reg_mask = record->reg_mask;
+	memcpy(sample->regs, record->regs, sizeof(sample->regs));
+	zibs_sample_derive_ip(sample);
+	return true;
+}
+
+/* Pours the next samples from the spill, which has records up to @end: one, or else a batch. */
+static int pour_some(const struct module *module, const struct ring *ring, const uint8_t *end,
+		     const struct zibs_sink *sink)
+{
+	bool stacks = module->flags & ZIBS_SAMPLER_STACKS, batch = sink->samples && !stacks;
+	struct zibs_sample samples[BATCH_SAMPLES], *next = samples;
+	const struct zibs_sample *full = samples + (batch ? BATCH_SAMPLES : 1);
+	const uint8_t *at = ring->spill->bytes + ring->spill->read;
+	const struct zibs_record_sample *record;
+	struct zibs_stack stack;
+
+	do {
+		record = (const void *)at;
+		if (record->header.size < sizeof(record->header))
+			return -EPROTO;
+		if (read_sample(module, ring->mapped.cpu, record, next))
+			next++;
+		at += record->header.size;
+	} while (at < end && next < full);
+	ring->spill->read = at - ring->spill->bytes;
+	if (next == samples)
 		return 0;
-	sample = (struct zibs_sample){
-		.event = module->events[unit],
-		.time_ns = record->time_ns,
-		.period = record->period,
-		.cpu = ring->mapped.cpu,
-		.pid = record->pid,
-		.tid = record->tid,
-		.flags = flag_if(record->header.flags, ZIBS_RECORD_F_GUEST, ZIBS_SAMPLE_GUEST),
-		.reg_mask = record->reg_mask,
-	};
-	memcpy(sample.regs, record->regs, sizeof(sample.regs));
-	zibs_sample_derive_ip(&sample);
-	if (module->flags & ZIBS_SAMPLER_STACKS) {
+	if (batch)
+		return sink->samples(samples, next - samples, sink->arg);
+	if (stacks) {
 		stack = stack_after(record);
-		sample.stack = &stack;
+		samples->stack = &stack;
 	}
-	return sink->sample(&sample, sink->arg);
+	return sink->sample(samples, sink->arg);
 }
 
 static int pour_samples(const struct module *module, struct ring *ring,
 			const struct zibs_sink *sink)
 {
-	struct zibs_ring *mapped = &ring->mapped;
+	struct zibs_spill *spill = ring->spill;
+	size_t size;
 	int ret = 0;
 
-	while (!ret && mapped->tail < ring->mark) {
-		const struct zibs_record_sample *record = zibs_ring_record(mapped, mapped->tail);
+	while (!ret && (size = zibs_spill_peek(spill, ring->mark))) {
+		size_t end = spill->read + size;
 
-		if (record->header.size < sizeof(record->header))
-			return -EPROTO;
-		ret = pour_record(module, ring, record, sink);
-		/* Each time, since the sink may take long over a write. */
-		zibs_ring_consume(mapped, mapped->tail + record->header.size);
+		while (!ret && spill->read < end)
+			ret = pour_some(module, ring, spill->bytes + end, sink);
 	}
 	return ret;
 }

@@ -47,6 +47,7 @@ struct zibs_plan {
 	struct zibs_notes notes;
 	uint32_t per_task_events; /* bit n: perf samples event n through the tasks' own events */
 	uint64_t forks_lost;	  /* where the target is told from other tasks by its forks */
+	bool rescued;		  /* see spill.h */
 };
 
 static inline enum zibs_unit_kind zibs_event_unit(const struct zibs_event *event)

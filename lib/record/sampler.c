@@ -100,6 +100,7 @@ static int init(struct zibs_sampler *sampler, const struct zibs_sampler_opts *op
 	sampler->target.bound = extras->bound;
 	zibs_limits_read(&plan->limits, &sampler->target, extras->recorders);
 	ret = ret ?: zibs_plan_init(plan, opts, extras->requests, extras->request_count, err);
+	plan->rescued = extras->rescued;
 	ret = ret ?: describe_machine(recording, err);
 	ret = ret ?: prepare_context(sampler, err);
 	ret = ret ?: zibs_sources_open(&sampler->sources, opts->source, err);
@@ -230,10 +231,21 @@ static int pass_sample(const struct zibs_sample *sample, void *arg)
 	int ret = 0;
 
 	if (sink->sideband && sampler->sideband)
-		ret = zibs_sideband_cover(sampler->sideband, sample);
+		ret = zibs_sideband_cover(sampler->sideband, sample, 1);
 	if (!ret && sample->event->flags & ZIBS_EVENT_COPIES && sampler->unwind)
 		return sampler->unwind(sample, sampler->unwind_arg);
 	return ret || !sink->sample ? ret : sink->sample(sample, sink->arg);
+}
+
+static int pass_samples(const struct zibs_sample *samples, size_t count, void *arg)
+{
+	struct zibs_sampler *sampler = arg;
+	const struct zibs_sink *sink = sampler->sink;
+	int ret = 0;
+
+	if (sink->sideband && sampler->sideband)
+		ret = zibs_sideband_cover(sampler->sideband, samples, count);
+	return ret ?: sink->samples(samples, count, sink->arg);
 }
 
 static int pass_gap(const struct zibs_gap *gap, void *arg)
@@ -351,7 +363,10 @@ static int recapture(pid_t pid, uint64_t time_ns, void *arg)
 
 int zibs_sampler_drain(struct zibs_sampler *sampler, const struct zibs_sink *sink)
 {
-	const struct zibs_sink inner = { .sample = pass_sample, .gap = pass_gap, .arg = sampler };
+	const struct zibs_sink inner = { .sample = pass_sample,
+					 .samples = sink->samples ? pass_samples : NULL,
+					 .gap = pass_gap,
+					 .arg = sampler };
 	bool sideband = sampler->sideband && sink->sideband;
 	bool last = sampler->run.start_ns && !sampler->running && !sampler->settled;
 	struct epoll_event ready[64];

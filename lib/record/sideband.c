@@ -382,7 +382,7 @@ static int get_to_know_parents(struct zibs_sideband_source *source)
 	return ret;
 }
 
-int zibs_sideband_cover(struct zibs_sideband_source *source, const struct zibs_sample *sample)
+static int cover_one(struct zibs_sideband_source *source, const struct zibs_sample *sample)
 {
 	struct zibs_sideband *waiting = &source->waiting;
 	uint32_t pid = sample->pid;
@@ -398,6 +398,18 @@ int zibs_sideband_cover(struct zibs_sideband_source *source, const struct zibs_s
 	*waiting = (struct zibs_sideband){ .kind = ZIBS_SIDEBAND_COMM, .pid = pid };
 	zibs_known_date(&source->known, waiting);
 	return sample->time_ns < waiting->time_ns ? 0 : get_to_know(source, pid, 0);
+}
+
+int zibs_sideband_cover(struct zibs_sideband_source *source, const struct zibs_sample *samples,
+			size_t count)
+{
+	for (const struct zibs_sample *sample = samples; sample < samples + count; sample++) {
+		int ret = cover_one(source, sample);
+
+		if (ret)
+			return ret;
+	}
+	return 0;
 }
 
 static int pour_modules(struct zibs_sideband_source *source, const struct zibs_sink *sink)

@@ -15,8 +15,9 @@ void zibs_sideband_close(struct zibs_sideband_source *source);
 
 /* The functions that follow pour into the same @sink, and are for the same drain of the sampler. */
 int zibs_sideband_drain(struct zibs_sideband_source *source, const struct zibs_sink *sink);
-/* Before a sample: pours what perf has not told of its process. */
-int zibs_sideband_cover(struct zibs_sideband_source *source, const struct zibs_sample *sample);
+/* Before samples: pours what perf has not told of their processes. */
+int zibs_sideband_cover(struct zibs_sideband_source *source, const struct zibs_sample *samples,
+			size_t count);
 /* After the last sample. */
 int zibs_sideband_settle(struct zibs_sideband_source *source);
 /* Returns as a zibs_hotplug_fn does. */

@@ -27,6 +27,7 @@
 struct bench {
 	struct module module;
 	struct ring rings[RINGS];
+	struct zibs_spill spills[RINGS];
 	size_t samples;
 	size_t bytes;
 	const struct zibs_sink *sink;
@@ -164,12 +165,16 @@ int main(int argc, char **argv)
 	recording.events = bench.module.events[ZIBS_UNIT_OP] = &event;
 	recording.event_count = 1;
 	bench.module.flags = event.flags & ZIBS_STACK_FLAGS;
-	for (uint32_t cpu = 0; cpu < RINGS; cpu++)
+	for (uint32_t cpu = 0; cpu < RINGS; cpu++) {
 		bench.rings[cpu].mapped =
 			(struct zibs_ring){ .cpu = cpu,
 					    .data_bytes = RING_BYTES,
 					    .status = calloc(1, ZIBS_PAGE_BYTES + RING_BYTES),
 					    .shared_tail = &shared_tail };
+		bench.rings[cpu].spill = &bench.spills[cpu];
+		if (zibs_spill_init(&bench.spills[cpu], &bench.rings[cpu].mapped, RING_BYTES))
+			errx(EXIT_FAILURE, "no memory for the spills");
+	}
 	if (zibs_reader_read(reader, fill_next_ring, &bench, &error) < 0 ||
 	    zibs_writer_create_bare(open("/dev/null", O_WRONLY), &recording, &writer, &error))
 		errx(EXIT_FAILURE, "%s", error.cause);

@@ -124,7 +124,7 @@ struct result {
 	uint64_t caller;
 };
 
-static int keep_result(const struct zibs_sample *sample, void *arg)
+static int keep_result(const struct zibs_sample *sample, size_t count, void *arg)
 {
 	struct result *result = arg;
 
@@ -150,7 +150,7 @@ static __attribute__((noinline)) uint64_t unwind_self(size_t waiting_bytes, stru
 	ucontext_t context;
 
 	assert_int_equal(zibs_writer_create_bare(fd, &recording, &writer, NULL), 0);
-	zibs_writer_tap(writer, &(struct zibs_sink){ .sample = keep_result, .arg = result });
+	zibs_writer_tap(writer, &(struct zibs_sink){ .samples = keep_result, .arg = result });
 	unwinder = live_unwinder_create(writer, NULL, waiting_bytes);
 	assert_int_equal(zibs_proc_pour(proc, getpid(), 0, zibs_writer_sink(writer)), 0);
 	getcontext(&context);

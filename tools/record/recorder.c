@@ -26,6 +26,7 @@ struct recorder {
 	struct zibs_writer *writer;
 	struct pins *pins;
 	struct live_unwinder *unwinder; /* if stacks are copied */
+	struct sampled *sampled;
 	struct region_tracer *regions;	/* with a command */
 	struct zibs_counters *counters; /* with --bandwidth */
 	int both_fd; /* once they have started: readable when they or the sampler are */
@@ -92,6 +93,7 @@ static int set_up(struct recorder *recorder)
 	job_place_write(recorder->writer, launcher_place());
 	recorder->pins = pins_create(recorder->writer, names_tasks(&recorder->options->targets));
 	set_up_unwinder(recorder);
+	recorder->sampled = sampled_create(recorder->writer);
 	region_tracer_tap(recorder->regions, recorder->writer,
 			  !zibs_sampler_polls(recorder->sampler));
 	return 0;
@@ -202,7 +204,8 @@ static int finish(struct recorder *recorder)
 		recorder->worth_keeping = samples;
 		return fail_error(&stop_err);
 	}
-	if (names_attach(recorder->writer, recorder->output.fd, recorder->pins, &recorder->err))
+	if (names_attach(recorder->writer, recorder->output.fd, recorder->pins, recorder->sampled,
+			 &recorder->err))
 		warning("function names are not in the recording, so reports will need its binaries: %s",
 			recorder->err.cause);
 	print_notes(recorder);
@@ -248,6 +251,7 @@ int recorder_run(const struct record_options *options)
 	region_tracer_free(recorder.regions);
 	live_unwinder_destroy(recorder.unwinder);
 	pins_destroy(recorder.pins);
+	sampled_destroy(recorder.sampled);
 	zibs_sampler_destroy(recorder.sampler);
 	close_status = output_close(&recorder.output, recorder.worth_keeping);
 	command_status = run_finish(&recorder.run, status);

@@ -140,7 +140,8 @@ bool run_wait(struct run *run, int fd, int timeout_ms, uint64_t deadline_ns)
 	      &(struct timespec){ (time_t)(wait_ns / NSEC_PER_SEC),
 				  (long)(wait_ns % NSEC_PER_SEC) },
 	      NULL);
-	take_signals(run);
+	if (fds[0].revents)
+		take_signals(run);
 	now_ns = zibs_now_ns();
 	check_targets(run, now_ns);
 	return !run->over && (!deadline_ns || now_ns < deadline_ns);

@@ -63,6 +63,26 @@ static void note_sample(struct gathering *gathering, const struct zibs_sample *s
 	}
 }
 
+/* An address that changed its meaning, as generated code may, needs the time of each sample. */
+static bool note_address(const struct zibs_sample *sample, uint64_t last_ns, void *arg)
+{
+	struct gathering *gathering = arg;
+	struct zibs_sample last = *sample;
+	struct zibs_location location;
+
+	if (sample->flags & (ZIBS_SAMPLE_NO_IP | ZIBS_SAMPLE_GUEST))
+		return true;
+	if (!zibs_cursor_place_lasts(gathering->cursor, sample, last_ns))
+		return false;
+	if (!zibs_cursor_locate(gathering->cursor, sample, sample->ip, &location))
+		return true;
+	if (gathering->symbolizer->dated[location.binary])
+		return false;
+	last.time_ns = last_ns;
+	note_hit(gathering, &last, location);
+	return true;
+}
+
 static int gather_hits(struct gathering *gathering, const struct zibs_reader *reader,
 		       struct zibs_error *err)
 {
@@ -210,7 +230,8 @@ static void encode_hits(const struct gathering *gathering, struct zibs_buffer *n
 }
 
 static int collect_names(const struct zibs_reader *reader, const struct pins *pins,
-			 struct zibs_buffer *names, struct zibs_error *err)
+			 const struct sampled *sampled, struct zibs_buffer *names,
+			 struct zibs_error *err)
 {
 	size_t count = zibs_reader_summary(reader)->binary_count;
 	struct gathering gathering = { .hits = g_new0(struct hits, count) };
@@ -223,7 +244,8 @@ static int collect_names(const struct zibs_reader *reader, const struct pins *pi
 		gathering.symbolizer->search.pins = pins;
 		gathering.unwinder = unwinder_create(reader, gathering.symbolizer);
 		locator_init(&gathering.locator, gathering.symbolizer);
-		ret = gather_hits(&gathering, reader, err);
+		if (!sampled_for_each(sampled, note_address, &gathering))
+			ret = gather_hits(&gathering, reader, err);
 		locator_release(&gathering.locator);
 		unwinder_destroy(gathering.unwinder);
 	}
@@ -238,7 +260,7 @@ static int collect_names(const struct zibs_reader *reader, const struct pins *pi
 }
 
 int names_attach(struct zibs_writer *writer, int fd, const struct pins *pins,
-		 struct zibs_error *err)
+		 const struct sampled *sampled, struct zibs_error *err)
 {
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
 	struct zibs_buffer names = {};
@@ -247,10 +269,10 @@ int names_attach(struct zibs_writer *writer, int fd, const struct pins *pins,
 
 	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || fcntl(fd, F_GETFL) & O_APPEND)
 		return 0;
-	ret = zibs_reader_open(path, &reader, err);
+	ret = zibs_reader_open_own(path, &reader, err);
 	if (ret)
 		return ret;
-	ret = collect_names(reader, pins, &names, err);
+	ret = collect_names(reader, pins, sampled, &names, err);
 	zibs_reader_close(reader);
 	if (!ret && names.size)
 		ret = zibs_writer_attach(writer, ZIBS_ATTACHMENT_NAMES, names.data, names.size,

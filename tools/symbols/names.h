@@ -6,14 +6,16 @@
 #include <glib.h>
 
 #include "symbols/pins.h"
+#include "symbols/sampled.h"
 #include "symbols/symbols.h"
 
 /*
  * Call after zibs_writer_finish(), with the writer's own @fd (it may be write-only). A pipe cannot
- * be read back, and gets no names. After a failure the recording is still whole. @pins may be NULL.
+ * be read back, and gets no names. After a failure the recording is still whole. @pins and
+ * @sampled may be NULL.
  */
 int names_attach(struct zibs_writer *writer, int fd, const struct pins *pins,
-		 struct zibs_error *err);
+		 const struct sampled *sampled, struct zibs_error *err);
 
 /* The functions that it takes to name a set of @offsets, as names_encode() wants them. */
 GPtrArray *functions_hit(struct symbolizer *symbolizer, uint32_t binary, GHashTable *offsets);

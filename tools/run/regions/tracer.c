@@ -72,13 +72,15 @@ static void add_change(struct thread_log *log, uint64_t time_ns, uint32_t region
 	g_array_insert_val(log->changes, at, change);
 }
 
-static int see_sample(const struct zibs_sample *sample, void *arg)
+static int see_samples(const struct zibs_sample *samples, size_t count, void *arg)
 {
 	struct region_tracer *tracer = arg;
-	struct region_change sighting = { sample->time_ns, sample->tid, 0 };
 
-	if (region_watch_is_used(tracer->watch))
+	for (size_t i = 0; i < count && region_watch_is_used(tracer->watch); i++) {
+		struct region_change sighting = { samples[i].time_ns, samples[i].tid, 0 };
+
 		g_array_append_val(tracer->sightings, sighting);
+	}
 	return 0;
 }
 
@@ -133,7 +135,7 @@ void region_tracer_tap(struct region_tracer *tracer, struct zibs_writer *writer,
 {
 	if (!tracer)
 		return;
-	tracer->tap = (struct zibs_sink){ .sample = see_sample,
+	tracer->tap = (struct zibs_sink){ .samples = see_samples,
 					  .sideband = execs_are_timed ? see_sideband : NULL,
 					  .arg = tracer };
 	zibs_writer_tap(writer, &tracer->tap);
