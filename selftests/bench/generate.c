@@ -387,7 +387,7 @@ int main(int argc, char **argv)
 	w.sink = zibs_writer_sink(writer);
 	run_workload(&w, &event, g_ascii_strtoull(argv[2], NULL, 10));
 	must(zibs_writer_finish(writer, NULL));
-	must(names_attach(writer, fd, NULL, NULL, NULL));
+	must(names_attach(writer, fd, &(struct naming){}, NULL));
 	zibs_writer_destroy(writer);
 	return close(fd) != 0;
 }

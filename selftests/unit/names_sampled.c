@@ -61,7 +61,9 @@ static GBytes *names_of(const struct story *story, bool noted)
 				     });
 	}
 	assert_int_equal(zibs_writer_finish(draft.writer, NULL), 0);
-	assert_int_equal(names_attach(draft.writer, draft.fd, NULL, sampled, NULL), 0);
+	assert_int_equal(
+		names_attach(draft.writer, draft.fd, &(struct naming){ .sampled = sampled }, NULL),
+		0);
 	zibs_writer_destroy(draft.writer);
 	sampled_destroy(sampled);
 	file = bytes_of_fd(draft.fd);
@@ -98,12 +100,46 @@ static void more_addresses_than_are_noted(void **state)
 	assert_same_names((struct story){ .pids = 1, .samples = 40000, .spread = 40000 });
 }
 
+static bool always(void *arg)
+{
+	return true;
+}
+
+static void a_cancelled_search_leaves_every_sample(void **state)
+{
+	g_autoptr(GBytes) file = NULL;
+	struct zibs_reader *reader;
+	struct draft draft;
+	uint64_t samples;
+	size_t size;
+
+	draft_begin(&draft);
+	map_self(&draft, 1, 0, 0);
+	draft_sample(&draft, &(struct zibs_sample){ .event = draft.events,
+						    .time_ns = 1,
+						    .pid = 1,
+						    .ip = DRAFT_TEXT + 0x10000 });
+	assert_int_equal(zibs_writer_finish(draft.writer, NULL), 0);
+	assert_int_equal(names_attach(draft.writer, draft.fd,
+				      &(struct naming){ .is_cancelled = always }, NULL),
+			 -EINTR);
+	zibs_writer_destroy(draft.writer);
+	file = bytes_of_fd(draft.fd);
+	close(draft.fd);
+	reader = must_open(file);
+	assert_true(zibs_reader_summary(reader)->complete);
+	assert_true(zibs_reader_total(reader, ZIBS_TOTAL_SAMPLES, &samples) && samples == 1);
+	assert_null(zibs_reader_attachment(reader, ZIBS_ATTACHMENT_NAMES, &size));
+	zibs_reader_close(reader);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(steady_mappings),
 		cmocka_unit_test(a_library_that_goes_and_returns),
 		cmocka_unit_test(more_addresses_than_are_noted),
+		cmocka_unit_test(a_cancelled_search_leaves_every_sample),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

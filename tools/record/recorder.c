@@ -33,6 +33,7 @@ struct recorder {
 	struct usage_clocks started;
 	size_t notes_printed;
 	bool worth_keeping;
+	bool naming_is_slow;
 	struct zibs_error err;
 };
 
@@ -181,6 +182,31 @@ static void announce(struct recorder *recorder)
 		     zibs_sampler_recording(recorder->sampler)->target);
 }
 
+/* One request to stop may arrive twice, as from timeout(1). So the first second's do not count. */
+static bool naming_is_cancelled(void *arg)
+{
+	struct recorder *recorder = arg;
+	bool signalled = run_take_signals(&recorder->run);
+
+	if (recorder->naming_is_slow)
+		return signalled;
+	recorder->naming_is_slow =
+		zibs_now_ns() - zibs_sampler_run(recorder->sampler)->end_ns > NSEC_PER_SEC;
+	if (recorder->naming_is_slow && !recorder->options->quiet)
+		note("the samples are safe; adding their functions' names, which Ctrl-C leaves out");
+	return false;
+}
+
+static void attach_names(struct recorder *recorder)
+{
+	const struct naming naming = { recorder->pins, recorder->sampled, naming_is_cancelled,
+				       recorder };
+
+	if (names_attach(recorder->writer, recorder->output.fd, &naming, &recorder->err))
+		warning("function names are not in the recording, so reports will need its binaries: %s",
+			recorder->err.cause);
+}
+
 static int finish(struct recorder *recorder)
 {
 	struct zibs_error stop_err;
@@ -204,10 +230,7 @@ static int finish(struct recorder *recorder)
 		recorder->worth_keeping = samples;
 		return fail_error(&stop_err);
 	}
-	if (names_attach(recorder->writer, recorder->output.fd, recorder->pins, recorder->sampled,
-			 &recorder->err))
-		warning("function names are not in the recording, so reports will need its binaries: %s",
-			recorder->err.cause);
+	attach_names(recorder);
 	print_notes(recorder);
 	if (!recorder->options->quiet)
 		summary_print_result(recorder->sampler, recorder->output.name,

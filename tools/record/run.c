@@ -79,25 +79,27 @@ void run_aim(const struct run *run, struct zibs_sampler_opts *opts)
 	opts->cpus = targets->cpus;
 }
 
-static void take_signals(struct run *run)
+bool run_take_signals(struct run *run)
 {
 	struct signalfd_siginfo info;
+	bool any = false;
 
 	while (read(run->signal_fd, &info, sizeof(info)) == sizeof(info)) {
 		if (info.ssi_signo == SIGCHLD) {
 			run->over |= run->workload.pid && workload_reap(&run->workload);
 			continue;
 		}
-		run->over = true;
+		any = run->over = true;
 		run->signal = (int)info.ssi_signo;
 		/* Ctrl-C goes to the whole process group. */
 		run->signalled = info.ssi_signo == SIGINT && info.ssi_code == SI_KERNEL;
 	}
+	return any;
 }
 
 int run_launch(struct run *run)
 {
-	take_signals(run);
+	run_take_signals(run);
 	if (run->over)
 		return fail(NULL, "interrupted before anything was measured");
 	if (check_spare_files())
@@ -141,7 +143,7 @@ bool run_wait(struct run *run, int fd, int timeout_ms, uint64_t deadline_ns)
 				  (long)(wait_ns % NSEC_PER_SEC) },
 	      NULL);
 	if (fds[0].revents)
-		take_signals(run);
+		run_take_signals(run);
 	now_ns = zibs_now_ns();
 	check_targets(run, now_ns);
 	return !run->over && (!deadline_ns || now_ns < deadline_ns);
@@ -183,7 +185,7 @@ int run_end_command(struct run *run)
 	while (!workload_reap(workload)) {
 		pass_signal_on(run);
 		poll(&(struct pollfd){ run->signal_fd, POLLIN, 0 }, 1, -1);
-		take_signals(run);
+		run_take_signals(run);
 	}
 	if (run->ended_by_us && WIFSIGNALED(workload->wait_status) &&
 	    WTERMSIG(workload->wait_status) == SIGTERM)

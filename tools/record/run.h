@@ -42,6 +42,8 @@ void run_aim(const struct run *run, struct zibs_sampler_opts *opts);
  * over. Return: whether the run goes on and the deadline is still ahead.
  */
 bool run_wait(struct run *run, int fd, int timeout_ms, uint64_t deadline_ns);
+/* Notes the signals that have come. Return: whether one of them asks zibs to stop. */
+bool run_take_signals(struct run *run);
 /* Ends the command if it still runs. Return: its status; 0 if there is none, or zibs ended it. */
 int run_end_command(struct run *run);
 /*

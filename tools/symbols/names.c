@@ -84,7 +84,7 @@ static bool note_address(const struct zibs_sample *sample, uint64_t last_ns, voi
 }
 
 static int gather_hits(struct gathering *gathering, const struct zibs_reader *reader,
-		       struct zibs_error *err)
+		       const struct naming *naming, struct zibs_error *err)
 {
 	zibs_cursor_want_places(gathering->cursor);
 	for (size_t block = 0; block < zibs_reader_block_count(reader); block++) {
@@ -94,6 +94,8 @@ static int gather_hits(struct gathering *gathering, const struct zibs_reader *re
 
 		if (ret)
 			return ret;
+		if (naming->is_cancelled && naming->is_cancelled(naming->arg))
+			return zibs_fail(err, -EINTR, NULL, "their search was interrupted");
 		for (size_t at = 0; at < count; at++) {
 			if (!(samples[at].flags & (ZIBS_SAMPLE_NO_IP | ZIBS_SAMPLE_GUEST)))
 				note_sample(gathering, &samples[at]);
@@ -229,9 +231,8 @@ static void encode_hits(const struct gathering *gathering, struct zibs_buffer *n
 	}
 }
 
-static int collect_names(const struct zibs_reader *reader, const struct pins *pins,
-			 const struct sampled *sampled, struct zibs_buffer *names,
-			 struct zibs_error *err)
+static int collect_names(const struct zibs_reader *reader, const struct naming *naming,
+			 struct zibs_buffer *names, struct zibs_error *err)
 {
 	size_t count = zibs_reader_summary(reader)->binary_count;
 	struct gathering gathering = { .hits = g_new0(struct hits, count) };
@@ -241,11 +242,11 @@ static int collect_names(const struct zibs_reader *reader, const struct pins *pi
 		ret = zibs_fail_memory(err);
 	if (!ret) {
 		gathering.symbolizer->search.live = true;
-		gathering.symbolizer->search.pins = pins;
+		gathering.symbolizer->search.pins = naming->pins;
 		gathering.unwinder = unwinder_create(reader, gathering.symbolizer);
 		locator_init(&gathering.locator, gathering.symbolizer);
-		if (!sampled_for_each(sampled, note_address, &gathering))
-			ret = gather_hits(&gathering, reader, err);
+		if (!sampled_for_each(naming->sampled, note_address, &gathering))
+			ret = gather_hits(&gathering, reader, naming, err);
 		locator_release(&gathering.locator);
 		unwinder_destroy(gathering.unwinder);
 	}
@@ -259,8 +260,8 @@ static int collect_names(const struct zibs_reader *reader, const struct pins *pi
 	return ret ?: names->failed ? zibs_fail_memory(err) : 0;
 }
 
-int names_attach(struct zibs_writer *writer, int fd, const struct pins *pins,
-		 const struct sampled *sampled, struct zibs_error *err)
+int names_attach(struct zibs_writer *writer, int fd, const struct naming *naming,
+		 struct zibs_error *err)
 {
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
 	struct zibs_buffer names = {};
@@ -272,7 +273,7 @@ int names_attach(struct zibs_writer *writer, int fd, const struct pins *pins,
 	ret = zibs_reader_open_own(path, &reader, err);
 	if (ret)
 		return ret;
-	ret = collect_names(reader, pins, sampled, &names, err);
+	ret = collect_names(reader, naming, &names, err);
 	zibs_reader_close(reader);
 	if (!ret && names.size)
 		ret = zibs_writer_attach(writer, ZIBS_ATTACHMENT_NAMES, names.data, names.size,
