@@ -26,7 +26,7 @@ GLIB_API := -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 -DGLIB_VERSION_MAX_ALL
 pkg_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
 LIB_CPPFLAGS = $(eval LIB_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DZIBS_VERSION='"$(VERSION)"' \
-	-Ilib/include -Ilib -Ikmod/uapi $(call pkg_cflags,$(LIB_PACKAGES)))$(LIB_CPPFLAGS)
+	-Ilib/include -I. -Ikmod/uapi $(call pkg_cflags,$(LIB_PACKAGES)))$(LIB_CPPFLAGS)
 TOOL_CPPFLAGS = $(eval TOOL_CPPFLAGS := $$(LIB_CPPFLAGS) -Itools -I$(BUILD)/generated \
 	$(GLIB_API) $(call pkg_cflags,$(TOOL_PACKAGES)))$(TOOL_CPPFLAGS)
 LIB_LIBS = $(shell pkg-config --libs $(LIB_PACKAGES)) -pthread

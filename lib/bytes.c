@@ -2,7 +2,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "bytes.h"
+#include "lib/bytes.h"
 
 #define VARINT_MAX 10
 

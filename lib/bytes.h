@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "util.h"
+#include "lib/util.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are little-endian");
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "causes.h"
+#include "lib/causes.h"
 
 const struct zibs_cause zibs_loss_causes[ZIBS_CAUSE_SLOTS] = {
 	[ZIBS_LOSS_RING_FULL] = { "ring_full", "ring full" },

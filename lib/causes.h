@@ -3,7 +3,7 @@
 #ifndef ZIBS_CAUSES_H
 #define ZIBS_CAUSES_H
 
-#include "recording.h"
+#include "lib/recording.h"
 
 struct zibs_cause {
 	const char *key; /* in JSON and in the public API */

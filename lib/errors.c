@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "errors.h"
-#include "exhaustion.h"
+#include "lib/errors.h"
+#include "lib/exhaustion.h"
 
 int zibs_fail(struct zibs_error *err, int code, const char *remedy, const char *cause, ...)
 {

@@ -6,7 +6,7 @@
 #include <linux/zibs.h>
 #include <zibs.h>
 
-#include "cpu/cpu.h"
+#include "lib/cpu/cpu.h"
 
 #define ZIBS_UNKNOWN UINT64_MAX /* a total that the source cannot give */
 #define ZIBS_ANY_CPU UINT32_MAX /* in totals and gaps that the source does not give by CPU */

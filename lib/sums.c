@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "sums.h"
+#include "lib/sums.h"
 
 void zibs_totals_add(struct zibs_unit_totals *sum, const struct zibs_unit_totals *more)
 {

@@ -3,7 +3,7 @@
 #ifndef ZIBS_SUMS_H
 #define ZIBS_SUMS_H
 
-#include "recording.h"
+#include "lib/recording.h"
 
 /* Unknown if either is. */
 static inline uint64_t zibs_total_add(uint64_t a, uint64_t b)

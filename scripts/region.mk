@@ -12,7 +12,7 @@ region: $(BUILD)/libzibs-region.so $(BUILD)/libzibs-region.a $(BUILD)/zibs-regio
 
 $(REGION_OBJECTS): $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
-	$(Q)$(CC) -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilib/include -Ilib $(CPPFLAGS) \
+	$(Q)$(CC) -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilib/include -I. $(CPPFLAGS) \
 		$(WARNINGS) $(CFLAGS) -fPIC -fno-plt -fvisibility=hidden -MMD -MP -c -o $@ $<
 
 $(BUILD)/libzibs-region.a: $(REGION_OBJECTS)

@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "count/counters.h"
-#include "count/plan.h"
-#include "errors.h"
-#include "util.h"
+#include "lib/count/counters.h"
+#include "lib/count/plan.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 
 struct zibs_bandwidth {
 	struct zibs_counters *counters; /* NULL once stopped */

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "count/bank_group.h"
-#include "util.h"
+#include "lib/count/bank_group.h"
+#include "lib/util.h"
 
 int zibs_bank_group_open(struct zibs_bank_group *group)
 {

@@ -3,8 +3,8 @@
 #ifndef ZIBS_BANK_GROUP_H
 #define ZIBS_BANK_GROUP_H
 
-#include "count/perf_group.h"
-#include "count/route.h"
+#include "lib/count/perf_group.h"
+#include "lib/count/route.h"
 
 /* perf's turns move on by one group a tick, so that single events would wait too long. */
 #define ZIBS_BANK_GROUP_EVENTS 4

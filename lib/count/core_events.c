@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <string.h>
 
-#include "count/core_events.h"
-#include "count/events.h"
-#include "cpu/cpu.h"
-#include "util.h"
+#include "lib/count/core_events.h"
+#include "lib/count/events.h"
+#include "lib/cpu/cpu.h"
+#include "lib/util.h"
 
 #define AT_LEAST_SHIFT 24
 #define FLOP_EVENT 0x003

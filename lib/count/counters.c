@@ -2,10 +2,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "count/route.h"
-#include "count/smbios.h"
-#include "errors.h"
-#include "util.h"
+#include "lib/count/route.h"
+#include "lib/count/smbios.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 
 /* Events that take turns with another perf user's wait less than this. */
 #define LONGEST_WAIT_NS (80 * NSEC_PER_MSEC)

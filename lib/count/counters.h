@@ -3,7 +3,7 @@
 #ifndef ZIBS_COUNTERS_H
 #define ZIBS_COUNTERS_H
 
-#include "count/readings.h"
+#include "lib/count/readings.h"
 
 struct zibs_counters_config {
 	enum zibs_source source;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <string.h>
 
-#include "count/events.h"
-#include "cpu/cpu.h"
-#include "util.h"
+#include "lib/count/events.h"
+#include "lib/cpu/cpu.h"
+#include "lib/util.h"
 
 #define DF_CHANNEL_STEP 0x40
 

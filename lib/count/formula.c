@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "count/formula.h"
-#include "errors.h"
-#include "util.h"
+#include "lib/count/formula.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 
 #define DIGITS "0123456789"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_.:" DIGITS

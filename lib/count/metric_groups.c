@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "count/core_metrics.h"
-#include "util.h"
+#include "lib/count/core_metrics.h"
+#include "lib/util.h"
 
 static const struct zibs_metric_group groups[] = {
 	{ "time", "Time",

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <string.h>
 
-#include "count/formula.h"
-#include "count/metrics.h"
-#include "util.h"
+#include "lib/count/formula.h"
+#include "lib/count/metrics.h"
+#include "lib/util.h"
 
 /* A formula holds for the generations that have its events. */
 static const struct zibs_metric metrics[] = {

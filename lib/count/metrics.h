@@ -3,7 +3,7 @@
 #ifndef ZIBS_METRICS_H
 #define ZIBS_METRICS_H
 
-#include "count/events.h"
+#include "lib/count/events.h"
 
 struct zibs_metric {
 	const char *name;

@@ -5,12 +5,12 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "count/pmu.h"
-#include "count/route.h"
-#include "errors.h"
-#include "record/netlink.h"
-#include "record/ring.h"
-#include "util.h"
+#include "lib/count/pmu.h"
+#include "lib/count/route.h"
+#include "lib/errors.h"
+#include "lib/sampler/netlink.h"
+#include "lib/sampler/ring.h"
+#include "lib/util.h"
 
 #define RING_BYTES (1U << 20)
 

@@ -5,10 +5,10 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "count/bank_group.h"
-#include "count/pmu.h"
-#include "errors.h"
-#include "util.h"
+#include "lib/count/bank_group.h"
+#include "lib/count/pmu.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 
 #define USE_MODULE "load the zibs module (`sudo modprobe zibs`), which needs no driver of Linux's"
 /* Linux reads six of the eight bits in which CPUID gives their number. */

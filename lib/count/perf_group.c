@@ -4,8 +4,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "count/perf_group.h"
-#include "util.h"
+#include "lib/count/perf_group.h"
+#include "lib/util.h"
 
 #define READ_TRIES 100
 

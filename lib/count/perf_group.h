@@ -5,7 +5,7 @@
 
 #include <zibs.h>
 
-#include "perf_abi.h"
+#include "lib/perf_abi.h"
 
 #define ZIBS_GROUP_EVENTS_MAX 8
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <sys/param.h>
 
-#include "count/metrics.h"
-#include "count/plan.h"
-#include "errors.h"
-#include "util.h"
+#include "lib/count/metrics.h"
+#include "lib/count/plan.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 
 struct planner {
 	struct zibs_count_plan *plan;

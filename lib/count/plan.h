@@ -3,8 +3,8 @@
 #ifndef ZIBS_COUNT_PLAN_H
 #define ZIBS_COUNT_PLAN_H
 
-#include "count/readings.h"
-#include "count/uncore.h"
+#include "lib/count/readings.h"
+#include "lib/count/uncore.h"
 
 #define ZIBS_BANK_BIT(kind) (1U << (kind))
 #define ZIBS_ALL_BANKS (ZIBS_BANK_BIT(ZIBS_BANK_KINDS) - 1)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <string.h>
 
-#include "count/pmu.h"
-#include "count/uncore.h"
-#include "util.h"
+#include "lib/count/pmu.h"
+#include "lib/count/uncore.h"
+#include "lib/util.h"
 
 static ssize_t read_file(enum zibs_bank_kind kind, unsigned int index, const char *file, char *text,
 			 size_t size)

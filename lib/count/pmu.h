@@ -5,8 +5,8 @@
 
 #include <linux/zibs.h>
 
-#include "record/cpuset.h"
-#include "record/sysfile.h"
+#include "lib/sampler/cpuset.h"
+#include "lib/sampler/sysfile.h"
 
 /* @index counts the PMUs of a kind from 0. Return: its type, or -ENOENT past the last. */
 int zibs_pmu_type(enum zibs_bank_kind kind, unsigned int index);

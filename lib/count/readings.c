@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "count/metrics.h"
-#include "count/readings.h"
-#include "util.h"
+#include "lib/count/metrics.h"
+#include "lib/count/readings.h"
+#include "lib/util.h"
 
 /* A hiccup must not cost a long run its figure, nor a guess pass for one. */
 #define MAX_MISSING_SHARE 0.01

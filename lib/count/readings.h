@@ -3,7 +3,7 @@
 #ifndef ZIBS_READINGS_H
 #define ZIBS_READINGS_H
 
-#include "count/events.h"
+#include "lib/count/events.h"
 
 #define ZIBS_MAX_SLOTS 4096
 #define ZIBS_MAX_SOCKETS 32

@@ -3,8 +3,8 @@
 #ifndef ZIBS_ROUTE_H
 #define ZIBS_ROUTE_H
 
-#include "count/counters.h"
-#include "count/plan.h"
+#include "lib/count/counters.h"
+#include "lib/count/plan.h"
 
 /* Of one slot, since the start. */
 struct zibs_slot_total {

@@ -3,7 +3,7 @@
 #ifndef ZIBS_SENSOR_ROUTE_H
 #define ZIBS_SENSOR_ROUTE_H
 
-#include "count/sensors.h"
+#include "lib/count/sensors.h"
 
 struct zibs_sensor_route {
 	const char *name;

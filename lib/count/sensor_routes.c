@@ -8,10 +8,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "count/formula.h"
-#include "count/sensor_route.h"
-#include "record/sysfile.h"
-#include "util.h"
+#include "lib/count/formula.h"
+#include "lib/count/sensor_route.h"
+#include "lib/sampler/sysfile.h"
+#include "lib/util.h"
 
 #define PMU_FILE "%s" ZIBS_PMU_DEVICES "%s/"
 #define FIRST_NODE_SLOT 0x18

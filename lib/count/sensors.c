@@ -4,9 +4,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "count/sensor_route.h"
-#include "errors.h"
-#include "util.h"
+#include "lib/count/sensor_route.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 
 /* Linux itself misses a wrap of an energy counter that is left alone for some minutes. */
 #define LONGEST_PERIOD_NS (10 * NSEC_PER_SEC)

@@ -3,7 +3,7 @@
 #ifndef ZIBS_SENSORS_H
 #define ZIBS_SENSORS_H
 
-#include "record/cpuset.h"
+#include "lib/sampler/cpuset.h"
 
 enum zibs_sensor_kind {
 	ZIBS_SENSOR_PACKAGE_ENERGY, /* one for each socket */

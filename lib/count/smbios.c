@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "count/smbios.h"
-#include "bytes.h"
-#include "record/sysfile.h"
+#include "lib/bytes.h"
+#include "lib/count/smbios.h"
+#include "lib/sampler/sysfile.h"
 
 #define MAX_TABLE_BYTES (256U << 10)
 #define HEADER_BYTES 4

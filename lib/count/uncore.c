@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <string.h>
 
-#include "count/uncore.h"
-#include "errors.h"
-#include "util.h"
+#include "lib/count/uncore.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 
 #define FEATURE_DF (1U << 24)
 #define FEATURE_L3 (1U << 28)

@@ -3,8 +3,8 @@
 #ifndef ZIBS_UNCORE_H
 #define ZIBS_UNCORE_H
 
-#include "count/events.h"
-#include "cpu/cpu.h"
+#include "lib/count/events.h"
+#include "lib/cpu/cpu.h"
 
 /* A leaf that the CPU lacks is zeros. */
 struct zibs_uncore_leaves {

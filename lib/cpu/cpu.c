@@ -2,9 +2,9 @@
 /* What follows from CPUID: whether there is IBS, what it can do, and why not. */
 #include <string.h>
 
-#include "cpu/cpu.h"
-#include "errors.h"
-#include "util.h"
+#include "lib/cpu/cpu.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 
 #define FIRST_ZEN_FAMILY 0x17
 #define BASELINE_CAPS (ZIBS_CAP_VALID | ZIBS_CAP_FETCH | ZIBS_CAP_OP)

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cpu/cpu.h"
-#include "util.h"
+#include "lib/cpu/cpu.h"
+#include "lib/util.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 #include <cpuid.h>

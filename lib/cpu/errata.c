@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* What a part does differently without CPUID saying so. */
-#include "cpu/cpu.h"
-#include "util.h"
+#include "lib/cpu/cpu.h"
+#include "lib/util.h"
 
 #define ANY_MODEL 0xff
 

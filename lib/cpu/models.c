@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cpu/cpu.h"
-#include "errors.h"
-#include "util.h"
+#include "lib/cpu/cpu.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 
 #define MAX_RANGES 6
 #define MAX_PARTS 8

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cpu/cpu.h"
-#include "util.h"
+#include "lib/cpu/cpu.h"
+#include "lib/util.h"
 
 #define UNKNOWN (-1)
 

@@ -7,8 +7,8 @@
 #ifndef ZIBS_DECODE_CLASS_H
 #define ZIBS_DECODE_CLASS_H
 
-#include "decode/decode.h"
-#include "decode/registers.h"
+#include "lib/decode/decode.h"
+#include "lib/decode/registers.h"
 
 /* Junk is masked, or it would multiply the classes. There is no branch here to mispredict. */
 static inline uint64_t op_class(const struct zibs_sample *s)

@@ -3,7 +3,7 @@
 #ifndef ZIBS_DECODE_H
 #define ZIBS_DECODE_H
 
-#include "recording.h"
+#include "lib/recording.h"
 
 /* What regs[] holds in a sample of a ZIBS_EVENT_OTHER: the values of perf's sample. */
 enum zibs_foreign_reg {

@@ -3,7 +3,7 @@
 #ifndef ZIBS_DECODE_FETCH_H
 #define ZIBS_DECODE_FETCH_H
 
-#include "decode/registers.h"
+#include "lib/decode/registers.h"
 
 /* Erratum 1197: nothing in a sample at address 0 can be trusted. */
 static inline bool fetch_spoiled(const struct zibs_sample *s)

@@ -2,11 +2,11 @@
 /* Turns the table of fields into one small getter for each, and into their descriptions. */
 #include <string.h>
 
-#include "decode/decode.h"
-#include "decode/fetch.h"
-#include "decode/foreign.h"
-#include "decode/op.h"
-#include "util.h"
+#include "lib/decode/decode.h"
+#include "lib/decode/fetch.h"
+#include "lib/decode/foreign.h"
+#include "lib/decode/op.h"
+#include "lib/util.h"
 
 static const char *const level_names[] = {
 	[ZIBS_LEVEL_L1] = "l1",
@@ -67,7 +67,7 @@ static inline bool is_one_of(const struct zibs_sample *s, unsigned int kinds)
 	{                                                                          \
 		rules return false;                                                \
 	}
-#include "decode/table.h"
+#include "lib/decode/table.h"
 #undef FIELD
 #undef RULE
 
@@ -87,7 +87,7 @@ static const struct {
 	unsigned int kinds; /* bit n: events of enum zibs_event_kind n */
 	struct zibs_field_info info;
 } fields[] = {
-#include "decode/table.h"
+#include "lib/decode/table.h"
 };
 
 #undef FIELD
@@ -96,7 +96,7 @@ static const struct {
 #define REGISTER(id, name, msr, unit, reg) [ZIBS_FIELD_##id] = { true, ZIBS_EVENT_##unit, reg },
 
 static const struct zibs_register registers[ARRAY_SIZE(fields)] = {
-#include "decode/table.h"
+#include "lib/decode/table.h"
 };
 
 static bool exists(enum zibs_field field)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "decode/foreign.h"
-#include "perf_abi.h"
-#include "util.h"
+#include "lib/decode/foreign.h"
+#include "lib/perf_abi.h"
+#include "lib/util.h"
 
 #define UNKNOWN (-1)
 

@@ -3,7 +3,7 @@
 #ifndef ZIBS_DECODE_FOREIGN_H
 #define ZIBS_DECODE_FOREIGN_H
 
-#include "decode/decode.h"
+#include "lib/decode/decode.h"
 
 /* perf's level numbers, of which older kernel headers lack some. */
 enum {

@@ -3,7 +3,7 @@
 #ifndef ZIBS_DECODE_OP_H
 #define ZIBS_DECODE_OP_H
 
-#include "decode/registers.h"
+#include "lib/decode/registers.h"
 
 #define NO_LEVEL (-1)
 

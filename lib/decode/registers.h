@@ -3,7 +3,7 @@
 #ifndef ZIBS_REGISTERS_H
 #define ZIBS_REGISTERS_H
 
-#include "recording.h"
+#include "lib/recording.h"
 
 #define SPAN(reg, high, low) ((reg) << 16 | ((high) - (low) + 1) << 8 | (low))
 

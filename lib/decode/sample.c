@@ -2,10 +2,10 @@
 /* The head of a sample from its registers, and samples that belong to no recording. */
 #include <string.h>
 
-#include "decode/decode.h"
-#include "decode/fetch.h"
-#include "errors.h"
-#include "util.h"
+#include "lib/decode/decode.h"
+#include "lib/decode/fetch.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 
 struct lone_sample {
 	struct zibs_sample sample; /* first, so that it can be freed */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The loops over rows are the recorder's main cost. Constant arguments select their variants. */
-#include "file/bins.h"
+#include "lib/file/bins.h"
 
 #define VARIANTS static inline __attribute__((always_inline))
 

@@ -6,7 +6,7 @@
 #ifndef ZIBS_BINS_H
 #define ZIBS_BINS_H
 
-#include "file/columns.h"
+#include "lib/file/columns.h"
 
 /* The bits @mask of @values; each less its origin >> @origin_shift, unless @origins is NULL. */
 struct zibs_stream {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "file/change.h"
-#include "file/churn.h"
+#include "lib/file/change.h"
+#include "lib/file/churn.h"
 
 struct entry {
 	uint32_t pid;

@@ -6,7 +6,7 @@
 #ifndef ZIBS_CHURN_H
 #define ZIBS_CHURN_H
 
-#include "file/loader.h"
+#include "lib/file/loader.h"
 
 /* So many mappings are looked at together. A recording with fewer is read as it is. */
 #define ZIBS_CHURN_BATCH (1U << 16)

@@ -7,8 +7,8 @@
 #ifndef ZIBS_COLUMNS_H
 #define ZIBS_COLUMNS_H
 
-#include "bytes.h"
-#include "recording.h"
+#include "lib/bytes.h"
+#include "lib/recording.h"
 
 enum zibs_column {
 	ZIBS_COLUMN_TIME,

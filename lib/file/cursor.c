@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "file/columns.h"
-#include "file/loader.h"
+#include "lib/file/columns.h"
+#include "lib/file/loader.h"
 
 static const struct zibs_range everything = { 0, UINT64_MAX }, nothing = { 1, 0 };
 

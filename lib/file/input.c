@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "errors.h"
-#include "exhaustion.h"
-#include "file/format.h"
-#include "file/loader.h"
+#include "lib/errors.h"
+#include "lib/exhaustion.h"
+#include "lib/file/format.h"
+#include "lib/file/loader.h"
 
 #define NAME_A_RECORDING "name a file that `zibs record` or `perf record` wrote"
 #define SPOOL_REMEDY "point TMPDIR at a directory with room for it"

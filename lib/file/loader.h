@@ -3,11 +3,11 @@
 #ifndef ZIBS_LOADER_H
 #define ZIBS_LOADER_H
 
-#include "bytes.h"
-#include "file/reader.h"
-#include "file/stacks.h"
-#include "file/timeline.h"
-#include "file/totals.h"
+#include "lib/bytes.h"
+#include "lib/file/reader.h"
+#include "lib/file/stacks.h"
+#include "lib/file/timeline.h"
+#include "lib/file/totals.h"
 
 struct zibs_block {
 	uint64_t offset;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <sys/param.h>
 
-#include "file/losses.h"
-#include "util.h"
+#include "lib/file/losses.h"
+#include "lib/util.h"
 
 int zibs_losses_add(struct zibs_losses *losses, uint64_t start_ns, uint64_t end_ns)
 {

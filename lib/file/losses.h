@@ -3,7 +3,7 @@
 #ifndef ZIBS_LOSSES_H
 #define ZIBS_LOSSES_H
 
-#include "file/maps.h"
+#include "lib/file/maps.h"
 
 /* All zero is none; free() the array. */
 struct zibs_losses {

@@ -2,8 +2,8 @@
 #include <stdbool.h>
 #include <sys/param.h>
 
-#include "file/maps.h"
-#include "util.h"
+#include "lib/file/maps.h"
+#include "lib/util.h"
 
 struct zibs_edge {
 	uint64_t address;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "file/names.h"
+#include "lib/file/names.h"
 
 /* After a binary's identity. Readers that do not know it take the entry for another binary's. */
 #define UNNAMED_MARK 1

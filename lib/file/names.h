@@ -7,8 +7,8 @@
 #ifndef ZIBS_NAMES_PARSER_H
 #define ZIBS_NAMES_PARSER_H
 
-#include "bytes.h"
-#include "recording.h"
+#include "lib/bytes.h"
+#include "lib/recording.h"
 
 #define ZIBS_NAMES_MAX_ENTRIES 65536
 

@@ -2,13 +2,13 @@
 /* Reads zibs's own format. Every checksum is tested on opening, so that damage is known at once. */
 #include <inttypes.h>
 
-#include "errors.h"
-#include "file/churn.h"
-#include "file/columns.h"
-#include "file/format.h"
-#include "file/loader.h"
-#include "file/records.h"
-#include "file/touched.h"
+#include "lib/errors.h"
+#include "lib/file/churn.h"
+#include "lib/file/columns.h"
+#include "lib/file/format.h"
+#include "lib/file/loader.h"
+#include "lib/file/records.h"
+#include "lib/file/touched.h"
 
 #define SEARCH_BYTES 65536
 

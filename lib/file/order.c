@@ -4,9 +4,9 @@
  * leaves the window once no unread block can hold an earlier one. Where more blocks overlap than
  * the window holds, its later half is dropped and fetched again by another pass.
  */
-#include "errors.h"
-#include "file/format.h"
-#include "file/loader.h"
+#include "lib/errors.h"
+#include "lib/file/format.h"
+#include "lib/file/loader.h"
 
 #define WINDOW_SAMPLES ((size_t)4 * ZIBS_MAX_BLOCK_SAMPLES)
 #define WINDOW_STACK_BYTES (48U << 20) /* and one block's more */

@@ -3,7 +3,7 @@
 #define ZSTD_STATIC_LINKING_ONLY /* for the name of one parameter */
 #include <zstd.h>
 
-#include "file/bins.h"
+#include "lib/file/bins.h"
 
 #define ALL UINT64_MAX
 #define REG(name) (ZIBS_COLUMN_REGS + ZIBS_##name)

@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "errors.h"
-#include "exhaustion.h"
-#include "file/format.h"
-#include "file/loader.h"
+#include "lib/errors.h"
+#include "lib/exhaustion.h"
+#include "lib/file/format.h"
+#include "lib/file/loader.h"
 
 int zibs_reader_fail(const struct zibs_reader *reader, int code, struct zibs_error *err)
 {

@@ -6,7 +6,7 @@
 #ifndef ZIBS_READER_H
 #define ZIBS_READER_H
 
-#include "recording.h"
+#include "lib/recording.h"
 
 struct zibs_summary {
 	const char *format; /* "zibs" or "perf" */

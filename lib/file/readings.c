@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "count/formula.h"
-#include "file/loader.h"
-#include "file/readings.h"
+#include "lib/count/formula.h"
+#include "lib/file/loader.h"
+#include "lib/file/readings.h"
 
 static void put_layout(struct zibs_buffer *out, const struct zibs_layout *layout)
 {

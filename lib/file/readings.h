@@ -3,9 +3,9 @@
 #ifndef ZIBS_FILE_READINGS_H
 #define ZIBS_FILE_READINGS_H
 
-#include "count/readings.h"
-#include "bytes.h"
-#include "file/reader.h"
+#include "lib/bytes.h"
+#include "lib/count/readings.h"
+#include "lib/file/reader.h"
 
 /* Adds @reading to a chunk's payload, which may be empty. */
 void zibs_put_reading(struct zibs_buffer *payload, const struct zibs_reading *reading);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Each record's layout is written once, as a function that both puts and takes it. */
-#include "file/records.h"
-#include "file/format.h"
+#include "lib/file/format.h"
+#include "lib/file/records.h"
 
 enum record_type {
 	RECORD_HOST = 1,

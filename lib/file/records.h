@@ -3,8 +3,8 @@
 #ifndef ZIBS_RECORDS_H
 #define ZIBS_RECORDS_H
 
-#include "bytes.h"
-#include "recording.h"
+#include "lib/bytes.h"
+#include "lib/recording.h"
 
 void zibs_put_description(struct zibs_buffer *out, const struct zibs_recording *recording);
 void zibs_put_sideband(struct zibs_buffer *out, const struct zibs_sideband *sideband);

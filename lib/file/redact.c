@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <unistd.h>
 
-#include "errors.h"
-#include "file/format.h"
-#include "file/loader.h"
-#include "file/records.h"
-#include "file/redact.h"
+#include "lib/errors.h"
+#include "lib/file/format.h"
+#include "lib/file/loader.h"
+#include "lib/file/records.h"
+#include "lib/file/redact.h"
 
 #define COPY_BYTES (1U << 20)
 #define DWARF_SP 7

@@ -3,7 +3,7 @@
 #ifndef ZIBS_REDACT_H
 #define ZIBS_REDACT_H
 
-#include "file/reader.h"
+#include "lib/file/reader.h"
 
 /*
  * Writes it to @spool, with the target that the reader now has in place of the one in its file.

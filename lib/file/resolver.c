@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The public look-ups in a recording: a sample's binary, function and task, and the gaps. */
-#include "causes.h"
-#include "errors.h"
-#include "file/loader.h"
-#include "file/symbols.h"
+#include "lib/causes.h"
+#include "lib/errors.h"
+#include "lib/file/loader.h"
+#include "lib/file/symbols.h"
 
 struct zibs_resolver {
 	const struct zibs_reader *reader;

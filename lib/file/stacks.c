@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "file/stacks.h"
+#include "lib/file/stacks.h"
 
 #define SHAPE_PRESENT (1U << 0)
 #define SHAPE_REGS (1U << 1)

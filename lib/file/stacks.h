@@ -8,8 +8,8 @@
 
 #include <zstd.h>
 
-#include "bytes.h"
-#include "recording.h"
+#include "lib/bytes.h"
+#include "lib/recording.h"
 
 #define ZIBS_MAX_STACK_PART_BYTES (16U << 20)
 #define ZIBS_MAX_COPY_BYTES (1U << 20)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "file/names.h"
-#include "file/symbols.h"
+#include "lib/file/names.h"
+#include "lib/file/symbols.h"
 
 struct symbol {
 	uint64_t start;

@@ -3,7 +3,7 @@
 #ifndef ZIBS_STORED_SYMBOLS_H
 #define ZIBS_STORED_SYMBOLS_H
 
-#include "file/reader.h"
+#include "lib/file/reader.h"
 
 struct zibs_symbols;
 

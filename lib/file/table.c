@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <stdbool.h>
 
-#include "file/table.h"
-#include "util.h"
+#include "lib/file/table.h"
+#include "lib/util.h"
 
 struct zibs_table_slot {
 	uint64_t key;

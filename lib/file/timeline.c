@@ -3,10 +3,10 @@
 #include <sys/param.h>
 #include <xxhash.h>
 
-#include "file/change.h"
-#include "file/timeline.h"
-#include "record/mapping.h"
-#include "util.h"
+#include "lib/file/change.h"
+#include "lib/file/timeline.h"
+#include "lib/sampler/mapping.h"
+#include "lib/util.h"
 
 /* Of forks without an exec, through which a mapping is still looked for. */
 #define MAX_GENERATIONS 1024

@@ -3,10 +3,10 @@
 #ifndef ZIBS_TIMELINE_H
 #define ZIBS_TIMELINE_H
 
-#include "file/losses.h"
-#include "file/maps.h"
-#include "file/table.h"
-#include "recording.h"
+#include "lib/file/losses.h"
+#include "lib/file/maps.h"
+#include "lib/file/table.h"
+#include "lib/recording.h"
 
 /* What each id (a pid or a tid) stood for from a time on. */
 struct zibs_history {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "file/totals.h"
-#include "file/format.h"
-#include "util.h"
+#include "lib/file/format.h"
+#include "lib/file/totals.h"
+#include "lib/util.h"
 
 int zibs_totals_set_put(struct zibs_totals_set *set, const struct zibs_cpu_totals *totals)
 {

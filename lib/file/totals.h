@@ -3,8 +3,8 @@
 #ifndef ZIBS_TOTALS_H
 #define ZIBS_TOTALS_H
 
-#include "file/table.h"
-#include "sums.h"
+#include "lib/file/table.h"
+#include "lib/sums.h"
 
 struct zibs_totals_set {
 	struct zibs_cpu_totals *items;

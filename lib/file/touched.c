@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "file/touched.h"
+#include "lib/file/touched.h"
 
 #define GRANULE_BITS 16
 

@@ -3,7 +3,7 @@
 #ifndef ZIBS_TOUCHED_H
 #define ZIBS_TOUCHED_H
 
-#include "file/loader.h"
+#include "lib/file/loader.h"
 
 /* free() the array. */
 struct zibs_touched {

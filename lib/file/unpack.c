@@ -2,7 +2,7 @@
 /* Columns to samples, a tile of rows at a time so that the work stays in the first cache. */
 #include <zstd.h>
 
-#include "file/columns.h"
+#include "lib/file/columns.h"
 
 #define TILE_ROWS 128
 #define ONE_LOAD_BITS 57

@@ -3,14 +3,14 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "errors.h"
-#include "file/columns.h"
-#include "file/format.h"
-#include "file/readings.h"
-#include "file/records.h"
-#include "file/stacks.h"
-#include "file/totals.h"
-#include "file/writer.h"
+#include "lib/errors.h"
+#include "lib/file/columns.h"
+#include "lib/file/format.h"
+#include "lib/file/readings.h"
+#include "lib/file/records.h"
+#include "lib/file/stacks.h"
+#include "lib/file/totals.h"
+#include "lib/file/writer.h"
 
 /* Half the promised second, which thus holds at whatever pace up to that the caller drains. */
 #define FLUSH_INTERVAL_NS (NSEC_PER_SEC / 2)

@@ -3,8 +3,8 @@
 #ifndef ZIBS_WRITER_H
 #define ZIBS_WRITER_H
 
-#include "count/readings.h"
-#include "recording.h"
+#include "lib/count/readings.h"
+#include "lib/recording.h"
 
 /* A writer with no sampler, to be fed through its sink. @recording must outlive it. */
 int zibs_writer_create_bare(int fd, const struct zibs_recording *recording,

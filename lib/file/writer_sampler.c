@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Joins a writer to a sampler. Apart, so that a program that only reads links no sampler. */
-#include "file/writer.h"
-#include "record/sampler.h"
+#include "lib/file/writer.h"
+#include "lib/sampler/sampler.h"
 
 static int pour_sampler(void *sampler, const struct zibs_sink *sink)
 {

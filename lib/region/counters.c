@@ -6,8 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "region/counters.h"
-#include "util.h"
+#include "lib/region/counters.h"
+#include "lib/util.h"
 
 #define for_each_group(group, counters)                                  \
 	for (struct region_counter_group * (group) = (counters)->groups; \

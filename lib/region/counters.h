@@ -10,7 +10,7 @@
 #include <linux/perf_event.h>
 #include <stdbool.h>
 
-#include "region/channel.h"
+#include "lib/region/channel.h"
 
 struct region_counter {
 	const volatile struct perf_event_mmap_page *page; /* NULL if it is not mapped */

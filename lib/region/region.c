@@ -3,8 +3,8 @@
 #include <string.h>
 #include <zibs-region.h>
 
-#include "region/thread.h"
-#include "util.h"
+#include "lib/region/thread.h"
+#include "lib/util.h"
 
 #define RARE __attribute__((noinline, cold))
 #define INLINE inline __attribute__((always_inline))

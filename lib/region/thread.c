@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "region/thread.h"
+#include "lib/region/thread.h"
 
 REGION_LOCAL struct region_thread *zibs_region_self;
 REGION_LOCAL bool zibs_region_unwatched;

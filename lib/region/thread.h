@@ -3,7 +3,7 @@
 #ifndef ZIBS_REGION_THREAD_H
 #define ZIBS_REGION_THREAD_H
 
-#include "region/counters.h"
+#include "lib/region/counters.h"
 
 #define REGION_HINTS 256
 

@@ -13,10 +13,10 @@
 #include <stdio.h>
 
 #include "../unit/support/rings.h"
-#include "file/reader.h"
-#include "file/stacks.h"
-#include "file/writer.h"
-#include "record/module.c" /* NOLINT(bugprone-suspicious-include): its rings are private */
+#include "lib/file/reader.h"
+#include "lib/file/stacks.h"
+#include "lib/file/writer.h"
+#include "lib/sampler/module.c" /* NOLINT(bugprone-suspicious-include): its rings are private */
 
 #define RINGS 256
 #define RING_BYTES (1 << 18)

@@ -12,10 +12,10 @@
 #include <unistd.h>
 
 #include "base/diag.h"
-#include "decode/decode.h"
-#include "decode/registers.h"
-#include "symbols/names.h"
-#include "util.h"
+#include "lib/decode/decode.h"
+#include "lib/decode/registers.h"
+#include "lib/util.h"
+#include "record/names.h"
 
 #define SITES 50000
 #define SITES_PER_FUNCTION 10

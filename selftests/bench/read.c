@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* bench-read FILE unpacks every sample as a report would, and then does nothing with it. */
 #include "base/diag.h"
-#include "decode/class.h"
+#include "lib/decode/class.h"
 #include "query/scan.h"
 
 static void ignore(const struct scan_block *block G_GNUC_UNUSED, size_t thread G_GNUC_UNUSED,

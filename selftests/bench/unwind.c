@@ -9,10 +9,10 @@
 #include <glib.h>
 #include <stdio.h>
 
-#include "file/reader.h"
-#include "file/stacks.h"
-#include "symbols/unwind_live.h"
-#include "util.h"
+#include "lib/file/reader.h"
+#include "lib/file/stacks.h"
+#include "lib/util.h"
+#include "symbols/unwind/unwind_live.h"
 
 #define SAMPLES_A_DRAIN 1000
 

@@ -139,7 +139,7 @@ breaks() {
 	enter_copy
 	mkdir -p tools/novel
 	scripts/check-layers
-	echo '#include "file/reader.h"' >>lib/cpu/cpu.c
+	echo '#include "lib/file/reader.h"' >>lib/cpu/cpu.c
 	echo >tools/novel/novel.c
 	run -1 scripts/check-layers
 	[[ ${lines[0]} == 'lib/cpu/cpu.c:'*'includes lib/file/, which comes after lib/cpu/'* ]]

@@ -3,7 +3,7 @@
  */
 #include <string.h>
 
-#include "file/reader.h"
+#include "lib/file/reader.h"
 
 static int look(struct zibs_cursor *cursor, const struct zibs_sample *sample, void *text)
 {

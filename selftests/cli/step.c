@@ -13,10 +13,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "decode/decode.h"
-#include "file/writer.h"
-#include "record/proc.h"
-#include "symbols/instruction.h"
+#include "lib/decode/decode.h"
+#include "lib/file/writer.h"
+#include "lib/sampler/proc.h"
+#include "symbols/binary/instruction.h"
 
 #define LOAD_FROM_DRAM 0x12c00160081
 #define STORE_TO_L1 0x60002

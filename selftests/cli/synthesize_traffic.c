@@ -9,9 +9,9 @@
  */
 #include <err.h>
 
-#include "count/plan.h"
+#include "lib/count/plan.h"
+#include "lib/util.h"
 #include "support/recordings.h"
-#include "util.h"
 
 #define CHANNELS 4
 #define TENTH_NS (100 * NSEC_PER_MSEC)

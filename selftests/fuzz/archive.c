@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/function_name.h"
-#include "symbols/bundle.h"
-#include "symbols/instruction.h"
+#include "symbols/binary/bundle.h"
+#include "symbols/binary/instruction.h"
 
 #define NAME_BYTES 200
 

@@ -6,12 +6,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "symbols/access.h"
-#include "symbols/rules.h"
-#include "symbols/members.h"
-#include "symbols/object_files.h"
-#include "symbols/symbolizer.h"
-#include "util.h"
+#include "lib/util.h"
+#include "symbols/binary/object_files.h"
+#include "symbols/names/symbolizer.h"
+#include "symbols/types/access.h"
+#include "symbols/types/members.h"
+#include "symbols/unwind/rules.h"
 
 #define STACK_START 0x7000
 #define STACK_BYTES 60	  /* its last word is cut short */

@@ -3,10 +3,10 @@
 #include <glib.h>
 #include <string.h>
 
-#include "record/cpuset.h"
+#include "base/quantity.h"
+#include "lib/sampler/cpuset.h"
+#include "lib/sampler/plan.h"
 #include "record/events.h"
-#include "record/plan.h"
-#include "record/quantity.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,7 +2,7 @@
 #include <glib.h>
 #include <math.h>
 
-#include "count/formula.h"
+#include "lib/count/formula.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,9 +2,9 @@
 /* What `bandwidth` parses: a chunk of readings, through to every form of output; and SMBIOS. */
 #include <stdio.h>
 
-#include "count/smbios.h"
 #include "counters/bandwidth/print.h"
-#include "file/readings.h"
+#include "lib/count/smbios.h"
+#include "lib/file/readings.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

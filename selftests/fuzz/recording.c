@@ -5,8 +5,8 @@
  */
 #include <zstd.h>
 
-#include "bytes.h"
-#include "file/format.h"
+#include "lib/bytes.h"
+#include "lib/file/format.h"
 #include "support/reading.h"
 
 static void repair_chunk(struct zibs_bytes *in, struct zibs_buffer *out)

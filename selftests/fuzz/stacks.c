@@ -5,7 +5,7 @@
  */
 #include <glib.h>
 
-#include "file/stacks.h"
+#include "lib/file/stacks.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -6,15 +6,15 @@
 #include <unistd.h>
 #include <libelf.h>
 
+#include "symbols/binary/dwp.h"
+#include "symbols/binary/go.h"
+#include "symbols/binary/loaded.h"
+#include "symbols/binary/sections.h"
+#include "symbols/binary/sources.h"
 #include "symbols/demangle.h"
-#include "symbols/dwp.h"
-#include "symbols/go.h"
-#include "symbols/jitdump.h"
-#include "symbols/loaded.h"
-#include "symbols/names_format.h"
-#include "symbols/perf_map.h"
-#include "symbols/sections.h"
-#include "symbols/sources.h"
+#include "symbols/jit/jitdump.h"
+#include "symbols/jit/perf_map.h"
+#include "symbols/names/names_format.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

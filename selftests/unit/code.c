@@ -7,9 +7,9 @@
 #include <cmocka.h>
 
 #include "base/function_name.h"
+#include "lib/util.h"
 #include "output/name_cut.h"
-#include "symbols/instruction.h"
-#include "util.h"
+#include "symbols/binary/instruction.h"
 
 #define ADDRESS 0x1000
 #define DECODE(bytes, text) decode(bytes, sizeof(bytes) - 1, text)

@@ -7,8 +7,8 @@
 #include <stddef.h>
 #include <cmocka.h>
 
-#include "count/core_events.h"
-#include "count/events.h"
+#include "lib/count/core_events.h"
+#include "lib/count/events.h"
 #include "support/perf_tables.h"
 
 /* %u stands for the channel. The first name that a generation's tables have is taken. */

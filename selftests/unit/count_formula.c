@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <cmocka.h>
 
-#include "count/formula.h"
-#include "count/metrics.h"
+#include "lib/count/formula.h"
+#include "lib/count/metrics.h"
 
 static bool look_up(const char *name, double *value, void *arg)
 {

@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <cmocka.h>
 
-#include "count/plan.h"
-#include "count/smbios.h"
+#include "lib/count/plan.h"
+#include "lib/count/smbios.h"
 #include "support/outside.h"
 
 enum {

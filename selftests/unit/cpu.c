@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <cmocka.h>
 
-#include "cpu/cpu.h"
+#include "lib/cpu/cpu.h"
 #include "support/outside.h"
 
 enum {

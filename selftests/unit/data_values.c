@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <cmocka.h>
 
-#include "symbols/value.h"
-#include "util.h"
+#include "lib/util.h"
+#include "symbols/types/value.h"
 
 #define REGISTERS 4
 #define PROGRAMS 5000

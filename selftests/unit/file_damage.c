@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "bytes.h"
+#include "lib/bytes.h"
 #include "support/chunks.h"
 #include "support/recordings.h"
 

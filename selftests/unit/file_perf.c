@@ -5,9 +5,9 @@
 #include <stddef.h>
 #include <cmocka.h>
 
-#include "decode/decode.h"
-#include "file/loader.h"
-#include "file/perf_describe.h"
+#include "lib/decode/decode.h"
+#include "lib/file/loader.h"
+#include "lib/perfdata/describe.h"
 #include "support/ibs.h"
 #include "support/perf_files.h"
 #include "support/recordings.h"

@@ -6,7 +6,7 @@
 #include <cmocka.h>
 
 #include "support/recordings.h"
-#include "symbols/names_format.h"
+#include "symbols/names/names_format.h"
 
 #define APP_START 0x400000
 #define APP_OFFSET 0x1000

@@ -7,8 +7,8 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include "lib/util.h"
 #include "support/recordings.h"
-#include "util.h"
 
 #define SAMPLE(array, i) (&g_array_index(array, struct zibs_sample, i))
 

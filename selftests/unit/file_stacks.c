@@ -6,7 +6,7 @@
 #include <cmocka.h>
 #include <unistd.h>
 
-#include "file/stacks.h"
+#include "lib/file/stacks.h"
 #include "support/chunks.h"
 #include "support/perf_files.h"
 #include "support/recordings.h"

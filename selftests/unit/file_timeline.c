@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <cmocka.h>
 
-#include "file/churn.h"
-#include "file/loader.h"
+#include "lib/file/churn.h"
+#include "lib/file/loader.h"
 #include "support/recordings.h"
 
 #define PIDS 5

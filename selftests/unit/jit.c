@@ -9,8 +9,8 @@
 
 #include <cmocka.h>
 
-#include "symbols/jitdump.h"
-#include "symbols/perf_map.h"
+#include "symbols/jit/jitdump.h"
+#include "symbols/jit/perf_map.h"
 
 #define PID 100
 

@@ -7,9 +7,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "record/build_id.h"
+#include "lib/sampler/build_id.h"
+#include "record/names.h"
 #include "support/recordings.h"
-#include "symbols/names.h"
 
 struct story {
 	uint32_t pids;	  /* in which the samples lie, in turn */

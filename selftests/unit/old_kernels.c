@@ -13,7 +13,7 @@
 
 #include <cmocka.h>
 
-#include "record/perf_rings.h"
+#include "lib/sampler/perf_rings.h"
 #include "symbols/in_root.h"
 
 #define PAGES 2000UL

@@ -7,10 +7,10 @@
 #include <cmocka.h>
 #include <glib/gstdio.h>
 
+#include "lib/util.h"
 #include "query/profile/profile.h"
 #include "support/ibs.h"
 #include "support/synthetic.h"
-#include "util.h"
 #include "views/report/print.h"
 
 #define HIT "op_data3=0x60001"

@@ -8,8 +8,8 @@
 
 #include <cmocka.h>
 
+#include "lib/util.h"
 #include "support/rings.h"
-#include "util.h"
 
 #define BOTH (ZIBS_SAMPLER_OP | ZIBS_SAMPLER_FETCH)
 #define STACKS ZIBS_SAMPLER_STACKS

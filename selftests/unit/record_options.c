@@ -8,9 +8,9 @@
 #include <stddef.h>
 #include <cmocka.h>
 
+#include "base/quantity.h"
+#include "lib/sampler/plan.h"
 #include "record/events.h"
-#include "record/plan.h"
-#include "record/quantity.h"
 
 #define CYCLES ZIBS_SAMPLER_COUNT_CYCLES
 #define USER ZIBS_SAMPLER_USER_ONLY

@@ -15,15 +15,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "file/timeline.h"
-#include "record/escapes.h"
-#include "record/known.h"
-#include "record/perf_attach.h"
-#include "record/poller.h"
-#include "record/repeats.h"
-#include "record/sources.h"
-#include "record/unmaps.h"
-#include "util.h"
+#include "lib/file/timeline.h"
+#include "lib/sampler/escapes.h"
+#include "lib/sampler/known.h"
+#include "lib/sampler/perf_attach.h"
+#include "lib/sampler/poller.h"
+#include "lib/sampler/repeats.h"
+#include "lib/sampler/sources.h"
+#include "lib/sampler/unmaps.h"
+#include "lib/util.h"
 
 #define PAGES 200
 #define PAGE_BYTES 4096UL

@@ -12,10 +12,10 @@
 #include <unistd.h>
 #include <cmocka.h>
 
-#include "record/build_id.h"
-#include "record/perf_ibs.h"
-#include "record/poller.h"
-#include "util.h"
+#include "lib/sampler/build_id.h"
+#include "lib/sampler/perf_ibs.h"
+#include "lib/sampler/poller.h"
+#include "lib/util.h"
 
 #define KERNEL_ADDRESS 0xffffffff81234567
 #define USER_ADDRESS 0x7f0012345678

@@ -8,7 +8,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "record/spill.h"
+#include "lib/sampler/spill.h"
 
 #define RING_RECORDS 512
 #define RING_BYTES (RING_RECORDS * sizeof(uint64_t))

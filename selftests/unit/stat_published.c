@@ -9,10 +9,10 @@
 #include <stddef.h>
 #include <cmocka.h>
 
-#include "count/core_events.h"
-#include "count/events.h"
-#include "count/formula.h"
 #include "counters/stat/verdict.h"
+#include "lib/count/core_events.h"
+#include "lib/count/events.h"
+#include "lib/count/formula.h"
 #include "support/outside.h"
 #include "support/perf_tables.h"
 #include "support/stat_bench.h"

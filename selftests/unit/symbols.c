@@ -6,14 +6,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "record/build_id.h"
+#include "lib/sampler/build_id.h"
+#include "record/names.h"
 #include "support/recordings.h"
+#include "symbols/binary/kallsyms.h"
+#include "symbols/binary/sources.h"
 #include "symbols/demangle.h"
-#include "symbols/kallsyms.h"
-#include "symbols/names.h"
-#include "symbols/names_format.h"
-#include "symbols/sources.h"
-#include "symbols/symbolizer.h"
+#include "symbols/names/names_format.h"
+#include "symbols/names/symbolizer.h"
 
 #define TEXT 0xffffffff9a000000ULL
 #define THREADS 4

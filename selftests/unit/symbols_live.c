@@ -11,11 +11,11 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "record/proc.h"
-#include "symbols/stack_walk.h"
-#include "symbols/unwind_live.h"
-#include "symbols/unwind_spaces.h"
-#include "util.h"
+#include "lib/sampler/proc.h"
+#include "lib/util.h"
+#include "symbols/unwind/stack_walk.h"
+#include "symbols/unwind/unwind_live.h"
+#include "symbols/unwind/unwind_spaces.h"
 
 #define PROCESSES 4
 #define PAGES 12

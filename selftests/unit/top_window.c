@@ -7,9 +7,9 @@
 #include <cmocka.h>
 #include <unistd.h>
 
+#include "lib/sampler/tasks.h"
+#include "lib/util.h"
 #include "query/profile/profile.h"
-#include "record/tasks.h"
-#include "util.h"
 #include "views/top/snapshot.h"
 
 #define DEAD_PID (ZIBS_PID_LIMIT - 1)

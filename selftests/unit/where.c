@@ -4,9 +4,9 @@
 #include <stddef.h>
 #include <cmocka.h>
 
+#include "lib/util.h"
 #include "query/where.h"
 #include "support/ibs.h"
-#include "util.h"
 
 /* Of a load from DRAM that took 300 cycles, in a function with an awkward name. */
 static bool holds(const char *text)

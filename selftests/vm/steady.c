@@ -12,9 +12,9 @@
 #include <string.h>
 
 #include "../model/control.h"
-#include "count/counters.h"
-#include "count/plan.h"
-#include "util.h"
+#include "lib/count/counters.h"
+#include "lib/count/plan.h"
+#include "lib/util.h"
 
 #define INTERVALS 40
 /* On each node. Beside it, the CPUs' traffic is nothing. */

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "recording.h"
+#include "lib/recording.h"
 
 static int print(const struct zibs_sample *sample, void *arg __attribute__((unused)))
 {

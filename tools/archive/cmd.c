@@ -8,7 +8,7 @@
 #include "cli/opened.h"
 #include "cli/options.h"
 #include "cli/outfile.h"
-#include "file/redact.h"
+#include "lib/file/redact.h"
 #include "output/progress.h"
 #include "output/table.h"
 #include "query/stacks/frames.h"

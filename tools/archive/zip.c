@@ -4,10 +4,10 @@
 #include <zip.h>
 
 #include "archive/contents.h"
-#include "bytes.h"
-#include "errors.h"
-#include "file/loader.h"
-#include "symbols/bundle.h"
+#include "lib/bytes.h"
+#include "lib/errors.h"
+#include "lib/file/loader.h"
+#include "symbols/binary/bundle.h"
 
 #define BLOCK_BYTES 65536
 /* Fast, since debug info is large and often compressed already. */

@@ -10,8 +10,8 @@
 #include "base/diag.h"
 #include "base/replace.h"
 #include "base/rlimit.h"
-#include "bytes.h"
-#include "exhaustion.h"
+#include "lib/bytes.h"
+#include "lib/exhaustion.h"
 
 #define SPARE_FILES 16
 

@@ -2,7 +2,7 @@
 #include <glib.h>
 
 #include "base/words.h"
-#include "util.h"
+#include "lib/util.h"
 
 const char *const source_names[ZIBS_SOURCE_TIMER + 1] = {
 	[ZIBS_SOURCE_AUTO] = "auto",

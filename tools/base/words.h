@@ -3,7 +3,7 @@
 #ifndef ZIBS_WORDS_H
 #define ZIBS_WORDS_H
 
-#include "causes.h"
+#include "lib/causes.h"
 
 /* By enum zibs_source, as --source takes them. */
 extern const char *const source_names[ZIBS_SOURCE_TIMER + 1];

@@ -2,8 +2,8 @@
 #include "base/diag.h"
 #include "cli/clash.h"
 #include "query/input.h"
-#include "record/launcher.h"
-#include "record/output.h"
+#include "run/launcher.h"
+#include "run/output_file.h"
 
 #define STDIN_PATH "/dev/stdin"
 

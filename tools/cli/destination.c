@@ -8,7 +8,7 @@
 #include "base/diag.h"
 #include "cli/clash.h"
 #include "cli/destination.h"
-#include "record/launcher.h"
+#include "run/launcher.h"
 
 bool destination_is_stdout(const struct destination *destination)
 {

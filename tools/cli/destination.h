@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "record/output.h"
+#include "run/output_file.h"
 
 struct destination {
 	const char *path;	 /* in place of standard output, or "-" or NULL */

@@ -5,7 +5,7 @@
 #include "base/diag.h"
 #include "cli/lookup_options.h"
 #include "query/input.h"
-#include "symbols/fetch.h"
+#include "symbols/binary/fetch.h"
 
 enum {
 	OPTION_SYMFS = 0x1100,

@@ -3,11 +3,11 @@
 
 #include "base/diag.h"
 #include "base/nearest.h"
+#include "base/quantity.h"
 #include "cli/lookup_options.h"
 #include "cli/options.h"
 #include "output/terminal.h"
 #include "query/metric.h"
-#include "record/quantity.h"
 
 enum {
 	OPTION_CSV = 0x1000,

@@ -4,8 +4,8 @@
 #include "base/diag.h"
 #include "cli/clash.h"
 #include "cli/outfile.h"
-#include "record/launcher.h"
-#include "record/output.h"
+#include "run/launcher.h"
+#include "run/output_file.h"
 
 static bool is_an_input(const struct outfile *file, const char *path)
 {

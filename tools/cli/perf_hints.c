@@ -4,7 +4,7 @@
 
 #include "base/diag.h"
 #include "cli/perf_hints.h"
-#include "util.h"
+#include "lib/util.h"
 
 struct hint {
 	const char *words; /* with blanks between them */

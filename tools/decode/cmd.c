@@ -6,9 +6,9 @@
 #include "base/diag.h"
 #include "cli/command.h"
 #include "cli/options.h"
-#include "cpu/cpu.h"
 #include "decode/print.h"
 #include "decode/typed.h"
+#include "lib/cpu/cpu.h"
 
 #define PASTE_MAX_BYTES 65536
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/diag.h"
-#include "decode/decode.h"
-#include "decode/fetch.h"
-#include "decode/op.h"
 #include "decode/print.h"
+#include "lib/decode/decode.h"
+#include "lib/decode/fetch.h"
+#include "lib/decode/op.h"
 #include "output/table.h"
 #include "query/field_cell.h"
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "decode/typed.h"
-#include "errors.h"
-#include "util.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 
 #define EXAMPLE "write each register as NAME=HEX, such as op_data3=0x12c00160081"
 #define NAMES \

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The CPU, its IBS, and who else uses it. */
 #include "doctor/checks.h"
-#include "util.h"
+#include "lib/util.h"
 
 void check_cpu(const struct machine *machine, struct finding *finding)
 {

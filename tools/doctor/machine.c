@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "doctor/machine.h"
-#include "record/kernel_maps.h"
+#include "lib/sampler/kernel_maps.h"
 
 G_GNUC_PRINTF(2, 0)
 static char *full_path(const struct machine *machine, const char *path, va_list args)

@@ -5,8 +5,8 @@
 
 #include <glib.h>
 
-#include "cpu/cpu.h"
-#include "record/netlink.h"
+#include "lib/cpu/cpu.h"
+#include "lib/sampler/netlink.h"
 
 struct machine {
 	const char *root; /* put before every path; "" for this machine */

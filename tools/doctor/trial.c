@@ -6,9 +6,9 @@
 
 #include "base/words.h"
 #include "doctor/checks.h"
-#include "errors.h"
-#include "file/reader.h"
-#include "util.h"
+#include "lib/errors.h"
+#include "lib/file/reader.h"
+#include "lib/util.h"
 
 #define SAMPLES_WANTED 20
 #define PATIENCE_NS (2 * NSEC_PER_SEC)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
+#include "lib/util.h"
 #include "manual/option_list.h"
-#include "util.h"
 
 static bool is_end(const struct argp_option *option)
 {

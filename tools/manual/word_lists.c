@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "count/core_metrics.h"
 #include "counters/stat/event.h"
-#include "cpu/cpu.h"
+#include "lib/count/core_metrics.h"
+#include "lib/cpu/cpu.h"
 #include "manual/word_lists.h"
 #include "query/field.h"
 #include "query/metric.h"

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/diag.h"
+#include "lib/recording.h"
+#include "lib/util.h"
 #include "output/cell.h"
-#include "recording.h"
-#include "util.h"
 
 #define MOST_DIGITS 20
 

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "lib/util.h"
 #include "output/progress.h"
-#include "util.h"
 
 #define PATIENCE_NS (500 * NSEC_PER_MSEC)
 #define REDRAW_NS (100 * NSEC_PER_MSEC)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
+#include "lib/sums.h"
 #include "query/coverage.h"
 #include "query/metric.h"
-#include "record/usage.h"
-#include "sums.h"
+#include "run/usage.h"
 
 /* Holes of less than one part in this many are too small to spoil a total. */
 #define TOLERANCE 100

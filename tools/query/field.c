@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "base/nearest.h"
-#include "decode/decode.h"
-#include "errors.h"
+#include "lib/decode/decode.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 #include "query/field.h"
-#include "util.h"
 
 #define LIST_REMEDY "`zibs script --list-fields` lists the fields"
 

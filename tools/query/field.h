@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "recording.h"
+#include "lib/recording.h"
 
 /* A new field is a struct added_field in a file of its own, and a line here. */
 #define FOR_EACH_ADDED_FIELD(DO)             \

@@ -7,12 +7,12 @@
 
 #include "base/diag.h"
 #include "base/rlimit.h"
-#include "file/loader.h"
+#include "lib/file/loader.h"
+#include "lib/util.h"
 #include "output/notes.h"
 #include "query/input.h"
-#include "record/targets.h"
-#include "symbols/bundle.h"
-#include "util.h"
+#include "run/targets.h"
+#include "symbols/binary/bundle.h"
 
 /* Return: a descriptor if @path is a file that starts as an archive does, else -1. */
 static int open_if_archive(const char *path)

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "file/reader.h"
+#include "lib/file/reader.h"
 #include "query/timerange.h"
 #include "symbols/lookup.h"
 

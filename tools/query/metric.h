@@ -3,7 +3,7 @@
 #ifndef ZIBS_METRIC_H
 #define ZIBS_METRIC_H
 
-#include "recording.h"
+#include "lib/recording.h"
 
 /*
  * What to add up. @where, in the language of --where, may test only what a sample's class settles:

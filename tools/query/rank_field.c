@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "query/resolver.h"
-#include "record/launcher.h"
+#include "run/launcher.h"
 
 static void read_place(void *place, struct resolver *resolver)
 {

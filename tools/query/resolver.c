@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
 
-#include "errors.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 #include "query/resolver.h"
-#include "symbols/generated.h"
-#include "util.h"
+#include "symbols/names/generated.h"
 
 #define START_DIGITS 16
 

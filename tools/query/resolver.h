@@ -4,7 +4,7 @@
 #define ZIBS_RESOLVER_H
 
 #include "base/map.h"
-#include "file/reader.h"
+#include "lib/file/reader.h"
 #include "query/field.h"
 #include "symbols/symbols.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "decode/class.h"
-#include "errors.h"
+#include "lib/decode/class.h"
+#include "lib/errors.h"
 #include "query/selection.h"
 
 /* What decides which samples are taken. Periods may differ, as shares are weighted. */

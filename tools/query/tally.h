@@ -3,7 +3,7 @@
 #ifndef ZIBS_TALLY_H
 #define ZIBS_TALLY_H
 
-#include "decode/class.h"
+#include "lib/decode/class.h"
 #include "query/metric.h"
 #include "query/where.h"
 

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "lib/util.h"
 #include "query/timerange.h"
-#include "util.h"
 
 #define MAX_NS 0x1p62L
 

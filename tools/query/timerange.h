@@ -3,7 +3,7 @@
 #ifndef ZIBS_TIMERANGE_H
 #define ZIBS_TIMERANGE_H
 
-#include "recording.h"
+#include "lib/recording.h"
 
 struct time_bound {
 	enum {

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/nearest.h"
-#include "errors.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 #include "query/where.h"
-#include "util.h"
 
 #define BLANKS " \t\r\n"
 #define NO_BREAK_SPACE "\u00a0" /* as in a condition that was copied from a web page */

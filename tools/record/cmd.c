@@ -3,10 +3,10 @@
 
 #include "base/diag.h"
 #include "cli/command.h"
-#include "record/launcher.h"
-#include "record/plan.h"
+#include "lib/sampler/plan.h"
 #include "record/recorder.h"
 #include "record/sampling.h"
+#include "run/launcher.h"
 
 enum {
 	OPTION_MAX_SIZE = 0x100,

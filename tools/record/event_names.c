@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "record/event_names.h"
-#include "record/generic_events.h"
+#include "run/generic_events.h"
 
 #define EVENT_SELECT_MAX 0xfff
 

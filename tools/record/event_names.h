@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "record/sampler.h"
+#include "lib/sampler/sampler.h"
 
 /* Sets the kind, the flags that the name implies, and perf's type and config. */
 bool event_name_find(const char *name, struct zibs_event_request *request);

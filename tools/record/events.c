@@ -5,13 +5,13 @@
 #include <string.h>
 
 #include "base/nearest.h"
-#include "errors.h"
+#include "base/quantity.h"
+#include "lib/errors.h"
+#include "lib/sampler/plan.h"
+#include "lib/util.h"
 #include "record/event_names.h"
 #include "record/events.h"
-#include "record/plan.h"
-#include "record/quantity.h"
 #include "run/event_syntax.h"
-#include "util.h"
 
 #define TEXT_MAX 4096
 #define UPROF_PREFIX "event="

@@ -3,7 +3,7 @@
 #ifndef ZIBS_EVENTS_H
 #define ZIBS_EVENTS_H
 
-#include "record/sampler.h"
+#include "lib/sampler/sampler.h"
 
 struct events {
 	struct zibs_event_request requests[ZIBS_SAMPLER_MAX_EVENTS];

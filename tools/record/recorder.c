@@ -4,19 +4,19 @@
 #include <unistd.h>
 
 #include "base/diag.h"
-#include "file/writer.h"
-#include "record/launcher.h"
-#include "record/meter.h"
-#include "record/output.h"
+#include "lib/file/writer.h"
+#include "lib/util.h"
+#include "record/names.h"
 #include "record/recorder.h"
-#include "record/run.h"
 #include "record/sampling.h"
 #include "record/summary.h"
-#include "record/usage.h"
+#include "run/launcher.h"
+#include "run/meter.h"
+#include "run/output_file.h"
 #include "run/regions/tracer.h"
-#include "symbols/names.h"
-#include "symbols/unwind_live.h"
-#include "util.h"
+#include "run/run.h"
+#include "run/usage.h"
+#include "symbols/unwind/unwind_live.h"
 
 struct recorder {
 	const struct record_options *options;

@@ -4,7 +4,7 @@
 #define ZIBS_RECORDER_H
 
 #include "record/events.h"
-#include "record/targets.h"
+#include "run/targets.h"
 
 struct record_options {
 	struct zibs_sampler_opts sampler; /* without its target */

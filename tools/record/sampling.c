@@ -3,11 +3,11 @@
 
 #include "base/choice.h"
 #include "base/diag.h"
+#include "base/quantity.h"
 #include "base/words.h"
-#include "record/launcher.h"
-#include "record/modprobe.h"
-#include "record/quantity.h"
 #include "record/sampling.h"
+#include "run/launcher.h"
+#include "run/modprobe.h"
 
 /* An option that only sets a ZIBS_SAMPLER_* flag carries it in its key. */
 #define FLAG_KEY_BASE 0x10000

@@ -4,7 +4,7 @@
 #define ZIBS_SAMPLING_H
 
 #include "record/recorder.h"
-#include "record/run.h"
+#include "run/run.h"
 
 /* An argp child that fills in the sampler and the events of a struct record_options. */
 extern const struct argp sampling_argp;

@@ -4,8 +4,8 @@
 
 #include "base/diag.h"
 #include "base/words.h"
+#include "lib/sums.h"
 #include "record/summary.h"
-#include "sums.h"
 
 void summary_print_source(const struct zibs_sampler *sampler)
 {

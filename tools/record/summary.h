@@ -3,7 +3,7 @@
 #ifndef ZIBS_RECORD_SUMMARY_H
 #define ZIBS_RECORD_SUMMARY_H
 
-#include "record/sampler.h"
+#include "lib/sampler/sampler.h"
 
 /* Says why the source is not the module, if zibs chose it. */
 void summary_print_source(const struct zibs_sampler *sampler);

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "record/cgroups.h"
+#include "lib/sampler/cgroups.h"
+#include "lib/util.h"
 #include "symbols/process.h"
-#include "util.h"
 
 #define START_TIME_WORD 20 /* of /proc/PID/stat, counted from the bracket that ends the name */
 

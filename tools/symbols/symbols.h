@@ -8,7 +8,7 @@
 #ifndef ZIBS_SYMBOLS_H
 #define ZIBS_SYMBOLS_H
 
-#include "file/reader.h"
+#include "lib/file/reader.h"
 
 /* Its address is its identity: two static functions of one name are two of these. */
 struct function {

@@ -3,7 +3,7 @@
  * tasks. */
 #include <sys/utsname.h>
 
-#include "util.h"
+#include "lib/util.h"
 #include "validate/suite.h"
 
 #define BUNDLE_VERSION 1

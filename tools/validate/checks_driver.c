@@ -2,8 +2,8 @@
 /* What CPUID announces, how samples reach software, and whether two drivers see the same. */
 #include <math.h>
 
-#include "decode/decode.h"
-#include "util.h"
+#include "lib/decode/decode.h"
+#include "lib/util.h"
 #include "validate/check.h"
 
 #define SYSFS_PMUS "/sys/bus/event_source/devices/"

@@ -2,7 +2,7 @@
 /* That each unit samples as often as it was told to, and evenly. */
 #include <math.h>
 
-#include "decode/decode.h"
+#include "lib/decode/decode.h"
 #include "validate/check.h"
 
 /*

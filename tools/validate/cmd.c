@@ -6,7 +6,7 @@
 #include "base/words.h"
 #include "cli/command.h"
 #include "cli/options.h"
-#include "record/output.h"
+#include "run/output_file.h"
 #include "validate/suite.h"
 
 enum {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "errors.h"
+#include "lib/errors.h"
 #include "validate/fixture.h"
 
 int bind_to_cpu(unsigned int cpu)

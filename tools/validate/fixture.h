@@ -10,7 +10,7 @@
 #include <sched.h>
 
 #include "base/diag.h"
-#include "record/cpuset.h"
+#include "lib/sampler/cpuset.h"
 #include "validate/trace.h"
 
 /* The verdict so far of the check that is running. */

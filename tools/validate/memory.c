@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "errors.h"
-#include "record/sysfile.h"
-#include "util.h"
+#include "lib/errors.h"
+#include "lib/sampler/sysfile.h"
+#include "lib/util.h"
 #include "validate/memory.h"
 
 #ifndef MADV_COLLAPSE

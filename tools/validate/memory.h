@@ -3,7 +3,7 @@
 #ifndef ZIBS_VALIDATE_MEMORY_H
 #define ZIBS_VALIDATE_MEMORY_H
 
-#include "decode/registers.h"
+#include "lib/decode/registers.h"
 
 #define LINE_BYTES 64
 #define PAGE_BYTES 4096

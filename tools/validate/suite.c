@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sys/utsname.h>
 
-#include "errors.h"
-#include "util.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 #include "validate/suite.h"
 
 #define MISSES_SHOWN 16

@@ -3,10 +3,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "decode/decode.h"
-#include "errors.h"
-#include "record/sampler.h"
-#include "util.h"
+#include "lib/decode/decode.h"
+#include "lib/errors.h"
+#include "lib/sampler/sampler.h"
+#include "lib/util.h"
 #include "validate/trace.h"
 
 #define SAMPLES_PER_SECOND 4000

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sys/mman.h>
 
-#include "errors.h"
-#include "util.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 #include "validate/workload.h"
 
 #define MULTIPLIER 0x5851f42dU /* of the programs' random sequence */

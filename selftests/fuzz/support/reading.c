@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "bytes.h"
-#include "file/perf_export.h"
+#include "lib/bytes.h"
+#include "lib/perfdata/export.h"
 #include "reading.h"
 
 /* A few bytes can stand for many samples, which would only slow the search. */

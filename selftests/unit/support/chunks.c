@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <zstd.h>
 
-#include "bytes.h"
+#include "lib/bytes.h"
 #include "support/chunks.h"
 
 static void clear_chunk(void *chunk)

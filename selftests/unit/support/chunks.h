@@ -6,7 +6,7 @@
 
 #include <glib.h>
 
-#include "file/format.h"
+#include "lib/file/format.h"
 
 struct loose_chunk {
 	struct zibs_chunk header;

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "decode/decode.h"
+#include "lib/decode/decode.h"
 
 #define for_each_field(field) for (enum zibs_field field = 0; zibs_field_info(field); (field)++)
 

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "file/perf_export.h"
+#include "lib/perfdata/export.h"
 #include "support/perf_dump.h"
 
 #define BLANKS " \t\n"

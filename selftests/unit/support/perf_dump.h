@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "file/reader.h"
+#include "lib/file/reader.h"
 
 /* @printed maps each of perf's names, such as "DcMiss" or "IbsOpRip", to the text after it. */
 typedef void (*perf_dump_fn)(GHashTable *printed, size_t index, void *arg);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "file/perf_export.h"
+#include "lib/perfdata/export.h"
 #include "support/perf_files.h"
 #include "support/recordings.h"
 

@@ -5,8 +5,8 @@
 
 #include <glib.h>
 
-#include "bytes.h"
-#include "file/perf_format.h"
+#include "lib/bytes.h"
+#include "lib/perfdata/format.h"
 
 enum perf_form {
 	PERF_AS_FILE,

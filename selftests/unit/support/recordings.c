@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "bytes.h"
+#include "lib/bytes.h"
 #include "support/recordings.h"
 
 uint64_t random_u64(GRand *rand)

@@ -5,8 +5,8 @@
 
 #include <glib.h>
 
-#include "file/reader.h"
-#include "file/writer.h"
+#include "lib/file/reader.h"
+#include "lib/file/writer.h"
 
 enum {
 	DRAFT_OP,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <glib.h>
 
+#include "lib/util.h"
 #include "rings.h"
-#include "util.h"
 
 #define LONGEST_SLEEP_NS (100 * NSEC_PER_MSEC) /* as zibs_sampler_interval_ms() says */
 #define TASKS_ON_ITS_CPU 2

@@ -3,7 +3,7 @@
 #ifndef ZIBS_TEST_RINGS_H
 #define ZIBS_TEST_RINGS_H
 
-#include "record/budget.h"
+#include "lib/sampler/budget.h"
 
 /* The limits that a machine with so many CPUs has by default, for a user without privilege. */
 struct zibs_limits default_limits(uint32_t cpus);

@@ -5,14 +5,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "decode/decode.h"
-#include "file/writer.h"
-#include "record/build_id.h"
-#include "record/launcher.h"
-#include "record/usage.h"
+#include "lib/decode/decode.h"
+#include "lib/file/writer.h"
+#include "lib/sampler/build_id.h"
+#include "lib/util.h"
+#include "run/launcher.h"
+#include "run/usage.h"
 #include "support/synthetic.h"
-#include "symbols/cfi.h"
-#include "util.h"
+#include "symbols/unwind/cfi.h"
 
 #define PID 100
 #define START_NS (1000 * NSEC_PER_SEC)

@@ -3,7 +3,7 @@
 
 #include "base/diag.h"
 #include "counters/bandwidth/bandwidth.h"
-#include "util.h"
+#include "lib/util.h"
 
 #define CHANNEL_WIDTH_BYTES 8
 #define ABOVE_PEAK_PERCENT 105 /* beyond the error of taking turns */

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "count/readings.h"
+#include "lib/count/readings.h"
 
 /* DRAM sustains at most some 75 to 90% of its peak, and its latency climbs steeply before that. */
 #define BOUND_PERCENT 70

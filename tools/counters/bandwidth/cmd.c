@@ -3,13 +3,13 @@
 
 #include "base/choice.h"
 #include "base/diag.h"
+#include "base/quantity.h"
 #include "base/words.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "counters/bandwidth/output.h"
-#include "file/readings.h"
-#include "record/meter.h"
-#include "record/quantity.h"
+#include "lib/file/readings.h"
+#include "run/meter.h"
 
 enum {
 	OPTION_PEAK = 0x100,

@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/words.h"
-#include "count/uncore.h"
 #include "counters/bandwidth/print.h"
+#include "lib/count/uncore.h"
 #include "output/table.h"
 
 static const char *const verdict_names[] = {

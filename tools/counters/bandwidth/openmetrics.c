@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "counters/bandwidth/print.h"
+#include "lib/util.h"
 #include "output/openmetrics.h"
-#include "util.h"
 
 enum {
 	PEAK = BANDWIDTH_METRICS,

@@ -2,8 +2,8 @@
 #include "base/diag.h"
 #include "counters/bandwidth/output.h"
 #include "counters/bandwidth/print.h"
-#include "recording.h"
-#include "util.h"
+#include "lib/recording.h"
+#include "lib/util.h"
 
 static bool is_for_programs(const struct bandwidth_output *output)
 {

@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/diag.h"
-#include "count/uncore.h"
 #include "counters/bandwidth/print.h"
+#include "lib/count/uncore.h"
 #include "output/notes.h"
 #include "output/terminal.h"
 

@@ -4,12 +4,12 @@
 
 #include "base/choice.h"
 #include "base/diag.h"
+#include "base/quantity.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "counters/roofline/print.h"
 #include "counters/stat/session.h"
-#include "record/output.h"
-#include "record/quantity.h"
+#include "run/output_file.h"
 
 /* A target that kept 4.1 CPUs busy had four threads and some help, not five threads. */
 #define SPARE_CPUS 0.2

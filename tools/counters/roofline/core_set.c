@@ -3,7 +3,7 @@
 #include <glib.h>
 
 #include "counters/roofline/core_set.h"
-#include "record/sysfile.h"
+#include "lib/sampler/sysfile.h"
 
 #define CACHE_FILE "%s/cpu%u/cache/index%d/"
 

@@ -3,7 +3,7 @@
 #ifndef ZIBS_ROOFLINE_CORE_SET_H
 #define ZIBS_ROOFLINE_CORE_SET_H
 
-#include "record/cpuset.h"
+#include "lib/sampler/cpuset.h"
 
 #define CACHE_LEVELS 3
 

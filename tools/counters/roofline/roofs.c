@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 
 #include "counters/roofline/roofs.h"
-#include "errors.h"
-#include "util.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 
 #define TRIALS 5
 #define TRIAL_NS (30 * NSEC_PER_MSEC)

@@ -5,7 +5,7 @@
 #include "counters/roofline/print.h"
 #include "output/chart.h"
 #include "output/terminal.h"
-#include "record/targets.h"
+#include "run/targets.h"
 
 #define WIDTH 960
 #define NAME_CELLS 28

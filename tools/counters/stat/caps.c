@@ -2,8 +2,8 @@
 #include <sched.h>
 
 #include "counters/stat/event.h"
-#include "errors.h"
-#include "record/sysfile.h"
+#include "lib/errors.h"
+#include "lib/sampler/sysfile.h"
 
 #define ZEN_COUNTERS 6
 #define INTEL_COUNTERS 4

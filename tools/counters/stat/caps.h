@@ -6,8 +6,8 @@
 #ifndef ZIBS_STAT_CAPS_H
 #define ZIBS_STAT_CAPS_H
 
-#include "count/perf_group.h"
-#include "cpu/cpu.h"
+#include "lib/count/perf_group.h"
+#include "lib/cpu/cpu.h"
 
 struct stat_event;
 

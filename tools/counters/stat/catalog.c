@@ -2,11 +2,11 @@
 #include <math.h>
 
 #include "base/nearest.h"
-#include "count/formula.h"
-#include "count/metrics.h"
 #include "counters/stat/catalog.h"
-#include "cpu/cpu.h"
-#include "errors.h"
+#include "lib/count/formula.h"
+#include "lib/count/metrics.h"
+#include "lib/cpu/cpu.h"
+#include "lib/errors.h"
 
 /* What perf and uProf call some of the groups. */
 static const char *const group_aliases[][2] = {

@@ -3,8 +3,8 @@
 #ifndef ZIBS_STAT_CATALOG_H
 #define ZIBS_STAT_CATALOG_H
 
-#include "count/core_metrics.h"
 #include "counters/stat/event.h"
+#include "lib/count/core_metrics.h"
 
 struct stat_catalog {
 	const struct stat_caps *caps;

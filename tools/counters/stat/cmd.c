@@ -2,13 +2,13 @@
 #include <stdlib.h>
 
 #include "base/diag.h"
+#include "base/quantity.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "counters/stat/print.h"
 #include "counters/stat/session.h"
 #include "output/terminal.h"
-#include "record/meter.h"
-#include "record/quantity.h"
+#include "run/meter.h"
 
 #define MOST_REPEATS 100000
 

@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 
 #include "counters/stat/collector.h"
-#include "util.h"
+#include "lib/util.h"
 
 /* Linux loses count of a busy socket's energy unless it is asked now and then. */
 #define LONGEST_PAUSE_NS (10 * NSEC_PER_SEC)

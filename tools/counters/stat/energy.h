@@ -3,8 +3,8 @@
 #ifndef ZIBS_STAT_ENERGY_H
 #define ZIBS_STAT_ENERGY_H
 
-#include "count/sensors.h"
 #include "counters/stat/instance.h"
+#include "lib/count/sensors.h"
 
 /* What cannot be had becomes a reason in the counts, so nothing here fails. */
 struct stat_energy {

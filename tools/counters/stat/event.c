@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/nearest.h"
-#include "count/core_events.h"
-#include "count/events.h"
-#include "count/sensors.h"
 #include "counters/stat/event.h"
-#include "errors.h"
-#include "record/generic_events.h"
+#include "lib/count/core_events.h"
+#include "lib/count/events.h"
+#include "lib/count/sensors.h"
+#include "lib/errors.h"
 #include "run/event_syntax.h"
+#include "run/generic_events.h"
 
 #define MODIFIERS "ukGH"
 #define LONGEST_SPELLING 512

@@ -5,8 +5,8 @@
 
 #include <glib.h>
 
-#include "count/pmu.h"
 #include "counters/stat/caps.h"
+#include "lib/count/pmu.h"
 
 #define ZIBS_CPU_LIST_BYTES 4096
 

@@ -5,8 +5,8 @@
 
 #include "base/nearest.h"
 #include "counters/stat/event.h"
-#include "errors.h"
-#include "record/sysfile.h"
+#include "lib/errors.h"
+#include "lib/sampler/sysfile.h"
 #include "run/event_syntax.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-"

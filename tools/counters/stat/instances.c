@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "counters/stat/instances.h"
-#include "errors.h"
-#include "record/cgroups.h"
-#include "record/sysfile.h"
+#include "lib/errors.h"
+#include "lib/sampler/cgroups.h"
+#include "lib/sampler/sysfile.h"
 
 static const struct stat_caps *caps_of(const struct stat_instances *instances)
 {

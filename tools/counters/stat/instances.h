@@ -7,7 +7,7 @@
 #define ZIBS_STAT_INSTANCES_H
 
 #include "counters/stat/instance.h"
-#include "record/target.h"
+#include "lib/sampler/target.h"
 
 struct stat_instances {
 	/* For the caller to set. */

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/diag.h"
-#include "count/core_events.h"
 #include "counters/stat/print.h"
+#include "lib/count/core_events.h"
 #include "output/table.h"
 #include "output/terminal.h"
 

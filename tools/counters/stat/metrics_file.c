@@ -9,9 +9,9 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "count/formula.h"
 #include "counters/stat/catalog.h"
-#include "errors.h"
+#include "lib/count/formula.h"
+#include "lib/errors.h"
 
 #define MOST_BYTES (256 << 10)
 #define MOST_DEFINITIONS 500

@@ -3,7 +3,7 @@
 
 #include "base/diag.h"
 #include "counters/stat/print.h"
-#include "util.h"
+#include "lib/util.h"
 
 #define LINES_UNDER_A_HEADING 25
 

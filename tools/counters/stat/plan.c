@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "count/formula.h"
 #include "counters/stat/plan.h"
-#include "errors.h"
+#include "lib/count/formula.h"
+#include "lib/errors.h"
 #include "run/event_syntax.h"
 
 static void free_term(void *memory)

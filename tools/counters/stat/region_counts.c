@@ -2,9 +2,9 @@
 #include <cpuid.h>
 
 #include "counters/stat/region_counts.h"
-#include "errors.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 #include "run/regions/watch.h"
-#include "util.h"
 
 #define CPUID_POWER_LEAF 0x80000007
 #define CPUID_INVARIANT_TSC (1U << 8)

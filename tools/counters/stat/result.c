@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
-#include "count/formula.h"
 #include "counters/stat/result.h"
-#include "util.h"
+#include "lib/count/formula.h"
+#include "lib/util.h"
 
 #define NO_TURN "its events had no turn on the counters: count for longer, or ask for less"
 #define NOT_HERE "it is not counted for so small a part of the machine"

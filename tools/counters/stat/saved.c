@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "counters/stat/saved.h"
-#include "errors.h"
-#include "record/sysfile.h"
+#include "lib/errors.h"
+#include "lib/sampler/sysfile.h"
 
 #define MOST_BYTES (64 << 20)
 #define MOST_RUNS 1000000

@@ -8,10 +8,10 @@
 #include "base/diag.h"
 #include "counters/stat/collector.h"
 #include "counters/stat/session.h"
-#include "record/cgroups.h"
-#include "record/run.h"
-#include "record/sysfile.h"
-#include "util.h"
+#include "lib/sampler/cgroups.h"
+#include "lib/sampler/sysfile.h"
+#include "lib/util.h"
+#include "run/run.h"
 
 /* How soon the end of a -p is noticed. */
 #define WAIT_MS 100

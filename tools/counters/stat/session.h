@@ -4,7 +4,7 @@
 #define ZIBS_STAT_SESSION_H
 
 #include "counters/stat/result.h"
-#include "record/targets.h"
+#include "run/targets.h"
 
 struct stat_session {
 	const struct stat_plan *plan;

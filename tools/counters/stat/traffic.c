@@ -2,8 +2,8 @@
 #include <poll.h>
 
 #include "counters/stat/traffic.h"
-#include "record/meter.h"
-#include "util.h"
+#include "lib/util.h"
+#include "run/meter.h"
 
 static bool is_l3(const struct stat_event *event)
 {

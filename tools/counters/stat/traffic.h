@@ -3,8 +3,8 @@
 #ifndef ZIBS_STAT_TRAFFIC_H
 #define ZIBS_STAT_TRAFFIC_H
 
-#include "count/counters.h"
 #include "counters/stat/instance.h"
+#include "lib/count/counters.h"
 
 /* What cannot be had becomes a reason in the counts, so nothing here fails. */
 struct stat_traffic {

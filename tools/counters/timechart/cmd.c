@@ -10,7 +10,7 @@
 #include "cli/options.h"
 #include "counters/timechart/print.h"
 #include "counters/timechart/run.h"
-#include "record/meter.h"
+#include "run/meter.h"
 
 #define DEFAULT_INTERVAL_NS (100 * NSEC_PER_MSEC)
 

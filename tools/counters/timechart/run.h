@@ -4,7 +4,7 @@
 #define ZIBS_TIMECHART_RUN_H
 
 #include "counters/timechart/timechart.h"
-#include "record/run.h"
+#include "run/run.h"
 
 /* Starts both the open @chart and the prepared @run. */
 int timechart_launch(struct timechart *chart, struct run *run);

@@ -6,7 +6,7 @@
 #include "counters/timechart/print.h"
 #include "output/chart.h"
 #include "output/terminal.h"
-#include "record/targets.h"
+#include "run/targets.h"
 
 #define WIDTH 960
 #define LEFT 72

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "counters/timechart/timechart.h"
-#include "errors.h"
+#include "lib/errors.h"
 
 const struct measure_words measure_words[MEASURES] = {
 	[MEASURE_PACKAGE_POWER] = { "package_power", "Package power", "W", "watts" },

@@ -6,8 +6,8 @@
 #include <glib.h>
 #include <math.h>
 
-#include "count/sensors.h"
-#include "util.h"
+#include "lib/count/sensors.h"
+#include "lib/util.h"
 
 #define TIMECHART_LEAST_INTERVAL_NS (10 * NSEC_PER_MSEC)
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "file/loader.h"
+#include "lib/file/loader.h"
 #include "query/data/areas.h"
 
 #define NEIGHBOURS_MAX 12

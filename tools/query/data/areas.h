@@ -4,8 +4,8 @@
 #define ZIBS_AREAS_H
 
 #include "base/map.h"
-#include "file/timeline.h"
-#include "symbols/variables.h"
+#include "lib/file/timeline.h"
+#include "symbols/types/variables.h"
 
 #define AREA_SETS 1024
 

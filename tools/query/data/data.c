@@ -2,12 +2,12 @@
 #include <inttypes.h>
 
 #include "base/intern.h"
+#include "lib/util.h"
 #include "query/data/areas.h"
 #include "query/data/data.h"
 #include "query/resolver.h"
-#include "symbols/access.h"
-#include "symbols/members.h"
-#include "util.h"
+#include "symbols/types/access.h"
+#include "symbols/types/members.h"
 
 /* All that a sample's names depend on. */
 struct access_facts {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "lib/util.h"
 #include "query/data/data.h"
 #include "query/resolver.h"
-#include "symbols/lines.h"
-#include "util.h"
+#include "symbols/lines/lines.h"
 
 static void init_lines(void *lines, struct resolver *resolver G_GNUC_UNUSED)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "decode/class.h"
+#include "lib/decode/class.h"
 #include "query/data/touch.h"
 
 /* Intel's HITM is another core's answer to a snoop. AMD's is only the state of the line. */

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/function_name.h"
 #include "base/nearest.h"
-#include "errors.h"
+#include "lib/errors.h"
 #include "query/profile/function_choice.h"
 #include "query/profile/hits.h"
 #include "symbols/demangle.h"
-#include "symbols/lines.h"
+#include "symbols/lines/lines.h"
 
 #define LIST_ADVICE "`zibs report` lists the functions that have samples"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "lib/util.h"
 #include "query/profile/hits.h"
 #include "query/scan.h"
 #include "query/stacks/frames.h"
-#include "util.h"
 
 #define KEY_WORDS 3
 

@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "errors.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 #include "query/profile/profile.h"
 #include "query/scan.h"
-#include "util.h"
 
 /* What one thread has of one event. */
 struct part {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/function_name.h"
+#include "lib/util.h"
 #include "query/stacks/callgraph.h"
-#include "util.h"
 
 /* A node of the tree, and the one whose samples it stands for: a callee's, on the way up. */
 struct visit {

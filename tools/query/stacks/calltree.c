@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "errors.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 #include "query/scan.h"
 #include "query/stacks/calltree.h"
-#include "util.h"
 
 /*
  * While it is built, a tree is a map from a parent's number and a label to the weight of the

@@ -2,9 +2,9 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "lib/util.h"
 #include "query/stacks/sites.h"
 #include "query/stacks/skid.h"
-#include "util.h"
 
 struct framer {
 	bool inlines;

@@ -4,7 +4,7 @@
 #define ZIBS_FRAMES_H
 
 #include "query/resolver.h"
-#include "symbols/unwind.h"
+#include "symbols/unwind/unwind.h"
 
 /* Interned: one for each function, which lasts as long as the program. */
 struct routine {

@@ -4,7 +4,7 @@
 #include "output/cell.h"
 #include "output/notes.h"
 #include "query/stacks/notes.h"
-#include "symbols/runtime.h"
+#include "symbols/jit/runtime.h"
 
 /* Of the stacks. Every run has a few odd ones, which JSON counts and text spares the reader. */
 #define WORTH_A_NOTE 0.01

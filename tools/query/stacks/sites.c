@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sys/param.h>
 
+#include "lib/util.h"
 #include "query/stacks/sites.h"
-#include "symbols/generated.h"
-#include "symbols/lines.h"
-#include "util.h"
+#include "symbols/lines/lines.h"
+#include "symbols/names/generated.h"
 
 /* Interrupts land in a function about as often as it is sampled, so these show all hot calls. */
 #define SURVEY_SAMPLES 262144

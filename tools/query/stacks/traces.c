@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "lib/util.h"
 #include "query/scan.h"
 #include "query/stacks/traces.h"
-#include "util.h"
 
 #define KEY_WORDS 2
 

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "bytes.h"
+#include "lib/bytes.h"
 
 #define TRACE_MOST_NAMES 8192
 #define TRACE_MOST_CHANGES (1U << 21)

@@ -6,7 +6,7 @@
 #ifndef ZIBS_REGIONS_TRACER_H
 #define ZIBS_REGIONS_TRACER_H
 
-#include "file/writer.h"
+#include "lib/file/writer.h"
 
 struct region_tracer;
 

@@ -7,9 +7,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "errors.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 #include "run/regions/watch.h"
-#include "util.h"
 
 #define ANY_PAGE_BYTES 65536
 #define MOST_PATH_BYTES ((size_t)REGION_DEPTH * (REGION_NAME_MAX + 1))

@@ -7,7 +7,7 @@
 #include <glib.h>
 #include <zibs.h>
 
-#include "region/channel.h"
+#include "lib/region/channel.h"
 
 /* A slot that is in use. */
 struct watched_thread {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
+#include "lib/util.h"
 #include "query/scan.h"
-#include "symbols/names_format.h"
-#include "util.h"
+#include "symbols/names/names_format.h"
 #include "views/annotate/annotation.h"
 
 #define STRAY_SAMPLES 2

@@ -4,8 +4,8 @@
 #define ZIBS_ANNOTATION_H
 
 #include "query/profile/profile.h"
-#include "symbols/lines.h"
-#include "symbols/source_file.h"
+#include "symbols/lines/lines.h"
+#include "symbols/lines/source_file.h"
 
 #define KNOWN_LEVELS (ZIBS_LEVEL_MISS_BUFFER + 1)
 

@@ -3,13 +3,13 @@
 #include <inttypes.h>
 
 #include "base/function_name.h"
-#include "errors.h"
-#include "symbols/access.h"
+#include "lib/errors.h"
+#include "symbols/binary/instruction.h"
+#include "symbols/binary/kcore.h"
+#include "symbols/binary/plt.h"
 #include "symbols/demangle.h"
-#include "symbols/generated.h"
-#include "symbols/instruction.h"
-#include "symbols/kcore.h"
-#include "symbols/plt.h"
+#include "symbols/names/generated.h"
+#include "symbols/types/access.h"
 #include "views/annotate/annotation.h"
 
 #define FUNCTION_MIB_MAX 4

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util.h"
+#include "lib/util.h"
 #include "views/annotate/columns.h"
 
 #define LEVEL "level"

@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/function_name.h"
+#include "lib/util.h"
 #include "output/notes.h"
-#include "util.h"
 #include "views/annotate/columns.h"
 
 #define HOT_LINES 8

@@ -6,8 +6,8 @@
  */
 #include <stdatomic.h>
 
-#include "errors.h"
-#include "util.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 #include "views/c2c/c2c.h"
 
 #define SAMPLES_PER_WORD 4 /* of the sketch */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Contended lines for programs: CSV and JSON, with the same names. */
 #include "base/diag.h"
+#include "lib/util.h"
 #include "output/named_row.h"
 #include "output/notes.h"
 #include "output/stream.h"
-#include "util.h"
 #include "views/c2c/print.h"
 
 struct cell c2c_sharing_cell(enum sharing sharing)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
-#include "util.h"
+#include "lib/util.h"
 #include "views/c2c/sharing.h"
 
 #define LEAST_RETURNS 2

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/diag.h"
+#include "lib/util.h"
 #include "output/notes.h"
 #include "output/terminal.h"
-#include "util.h"
 #include "views/c2c/print.h"
 
 #define LEGEND_MARGIN 13

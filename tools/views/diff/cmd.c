@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "base/diag.h"
+#include "base/quantity.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "counters/stat/caps.h"
 #include "output/progress.h"
 #include "output/terminal.h"
-#include "record/quantity.h"
 #include "views/diff/diff_stat.h"
 #include "views/diff/print.h"
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/nearest.h"
-#include "errors.h"
+#include "lib/errors.h"
 #include "views/diff/comparison.h"
 #include "views/diff/diff.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
-#include "errors.h"
-#include "record/usage.h"
-#include "util.h"
+#include "lib/errors.h"
+#include "lib/util.h"
+#include "run/usage.h"
 #include "views/diff/diff.h"
 #include "views/diff/stable_name.h"
 

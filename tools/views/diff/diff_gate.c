@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/diag.h"
-#include "record/usage.h"
+#include "run/usage.h"
 #include "views/diff/gate.h"
 #include "views/diff/print.h"
 

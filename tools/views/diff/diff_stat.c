@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/diag.h"
-#include "record/launcher.h"
-#include "record/output.h"
+#include "run/launcher.h"
+#include "run/output_file.h"
 #include "views/diff/comparison_print.h"
 #include "views/diff/diff.h"
 #include "views/diff/diff_stat.h"

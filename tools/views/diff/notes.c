@@ -5,7 +5,7 @@
 
 #include "base/diag.h"
 #include "output/notes.h"
-#include "record/usage.h"
+#include "run/usage.h"
 #include "views/diff/print.h"
 
 #define ENOUGH_RUNS 5

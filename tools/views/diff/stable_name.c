@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "query/field.h"
-#include "symbols/names_format.h"
-#include "symbols/sources.h"
+#include "symbols/binary/sources.h"
+#include "symbols/names/names_format.h"
 #include "views/diff/stable_name.h"
 
 /* What gcc and clang append to the copies and parts of a function, plain and demangled. */

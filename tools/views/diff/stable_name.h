@@ -5,7 +5,7 @@
 #ifndef ZIBS_DIFF_STABLE_NAME_H
 #define ZIBS_DIFF_STABLE_NAME_H
 
-#include "file/reader.h"
+#include "lib/file/reader.h"
 
 struct stable_names;
 

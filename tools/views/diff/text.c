@@ -4,10 +4,10 @@
 
 #include "base/diag.h"
 #include "base/words.h"
+#include "lib/util.h"
 #include "output/notes.h"
 #include "output/table.h"
 #include "output/terminal.h"
-#include "util.h"
 #include "views/diff/print.h"
 
 #define MARGIN 11

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* perf.data, which the library writes: this selects the samples and unwinds their stacks. */
-#include "file/perf_export.h"
+#include "lib/perfdata/export.h"
 #include "output/progress.h"
 #include "query/stacks/addresses.h"
 #include "views/export/export.h"

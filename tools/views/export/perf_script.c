@@ -5,9 +5,9 @@
  */
 #include <inttypes.h>
 
-#include "errors.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 #include "output/progress.h"
-#include "util.h"
 #include "views/export/export.h"
 
 #define PROGRESS_SAMPLES 65536

@@ -8,12 +8,12 @@
 #include <zlib.h>
 
 #include "base/diag.h"
-#include "errors.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 #include "output/progress.h"
 #include "pprof.pb-c.h"
 #include "query/stacks/traces.h"
-#include "symbols/lines.h"
-#include "util.h"
+#include "symbols/lines/lines.h"
 #include "views/export/export.h"
 #include "views/info/print.h"
 #include "views/report/print.h"

@@ -5,8 +5,8 @@
 #include <math.h>
 
 #include "base/words.h"
+#include "lib/util.h"
 #include "output/progress.h"
-#include "util.h"
 #include "views/export/export.h"
 #include "views/report/print.h"
 

@@ -2,7 +2,7 @@
 /* A second pass over the samples of the few candidates, which adds their data and rates. */
 #include <math.h>
 
-#include "symbols/jit_history.h"
+#include "symbols/jit/jit_history.h"
 #include "views/findings/parts.h"
 
 #define LEAST_SEEN 20 /* samples, for a fraction */

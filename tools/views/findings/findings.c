@@ -2,8 +2,8 @@
 /* From what was gathered to the few things worth saying. */
 #include <math.h>
 
-#include "symbols/lines.h"
-#include "util.h"
+#include "lib/util.h"
+#include "symbols/lines/lines.h"
 #include "views/findings/parts.h"
 
 #define LEAST_SAMPLES 30

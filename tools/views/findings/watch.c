@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The part of findings that sees every sample. Most break no rule, and cost one table look-up. */
+#include "lib/util.h"
 #include "query/tally.h"
-#include "util.h"
 #include "views/findings/parts.h"
 
 #define SITE_KEY_WORDS 2

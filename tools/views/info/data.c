@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* `zibs info` for programs. */
 #include "base/words.h"
-#include "sums.h"
-#include "symbols/image.h"
-#include "util.h"
+#include "lib/sums.h"
+#include "lib/util.h"
+#include "symbols/binary/image.h"
 #include "views/info/print.h"
 
 void json_put_causes(struct json_object *object, const char *key, const struct zibs_cause *causes,

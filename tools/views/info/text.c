@@ -4,8 +4,8 @@
 
 #include "base/diag.h"
 #include "base/words.h"
+#include "lib/sums.h"
 #include "output/terminal.h"
-#include "sums.h"
 #include "views/info/print.h"
 
 #define LABEL_WIDTH 11

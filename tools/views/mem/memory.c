@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/intern.h"
-#include "decode/decode.h"
-#include "errors.h"
+#include "lib/decode/decode.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 #include "query/scan.h"
 #include "query/tally.h"
-#include "symbols/lines.h"
-#include "symbols/object.h"
-#include "util.h"
+#include "symbols/binary/object.h"
+#include "symbols/lines/lines.h"
 #include "views/mem/memory.h"
 
 #define LATENCY_BITS 16

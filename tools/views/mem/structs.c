@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "errors.h"
-#include "util.h"
+#include "lib/errors.h"
+#include "lib/util.h"
 #include "views/mem/structs.h"
 
 #define STRUCTS_SUGGESTED 5

@@ -3,7 +3,7 @@
 #ifndef ZIBS_STRUCTS_H
 #define ZIBS_STRUCTS_H
 
-#include "symbols/members.h"
+#include "symbols/types/members.h"
 #include "views/mem/memory.h"
 
 /*

@@ -2,8 +2,8 @@
 /* The flame graph: as many of the call tree's heaviest frames as its bytes allow. */
 #include <math.h>
 
+#include "lib/util.h"
 #include "output/notes.h"
-#include "util.h"
 #include "views/export/flame.h"
 #include "views/page/parts.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The summary and the findings, and the order in which the other parts are made. */
 #include "cli/outfile.h"
+#include "lib/util.h"
 #include "output/progress.h"
-#include "util.h"
 #include "views/page/parts.h"
 #include "views/report/print.h"
 

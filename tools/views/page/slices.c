@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
-#include "errors.h"
-#include "file/readings.h"
+#include "lib/errors.h"
+#include "lib/file/readings.h"
+#include "lib/util.h"
 #include "query/scan.h"
-#include "util.h"
 #include "views/page/slices.h"
 
 #define SLICES_MIN 10

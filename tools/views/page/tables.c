@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The report's table, for several groupings. */
+#include "lib/util.h"
 #include "output/progress.h"
-#include "util.h"
 #include "views/page/parts.h"
 #include "views/report/imbalance_print.h"
 #include "views/report/print.h"

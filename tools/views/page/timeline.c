@@ -4,8 +4,8 @@
 
 #include "base/words.h"
 #include "counters/bandwidth/print.h"
+#include "lib/util.h"
 #include "output/progress.h"
-#include "util.h"
 #include "views/page/parts.h"
 #include "views/page/slices.h"
 

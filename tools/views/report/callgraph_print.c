@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdio.h>
 
-#include "util.h"
+#include "lib/util.h"
 #include "views/report/callgraph_print.h"
 
 static const struct graph_line *line_at(const struct call_graph *graph, size_t index)

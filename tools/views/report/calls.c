@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/diag.h"
-#include "errors.h"
+#include "lib/errors.h"
 #include "query/profile/totals.h"
 #include "views/report/calls.h"
 

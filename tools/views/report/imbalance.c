@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/distribution.h"
-#include "record/launcher.h"
-#include "util.h"
+#include "lib/util.h"
+#include "run/launcher.h"
 #include "views/report/imbalance.h"
 
 /* That an even job shows any row of one event as uneven. */

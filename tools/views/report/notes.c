@@ -5,11 +5,11 @@
 #include "base/diag.h"
 #include "base/packages.h"
 #include "base/words.h"
-#include "decode/decode.h"
+#include "lib/decode/decode.h"
 #include "output/notes.h"
 #include "query/stacks/notes.h"
-#include "symbols/kallsyms.h"
-#include "symbols/sources.h"
+#include "symbols/binary/kallsyms.h"
+#include "symbols/binary/sources.h"
 #include "views/report/print.h"
 
 #define MANY_UNNAMED 0.2

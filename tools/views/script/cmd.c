@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "cli/opened.h"
 #include "cli/options.h"
-#include "decode/decode.h"
+#include "lib/decode/decode.h"
 #include "output/progress.h"
 #include "output/terminal.h"
 #include "query/field_cell.h"

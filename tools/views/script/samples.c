@@ -3,8 +3,8 @@
  * Formatting a sample costs three times as much as reading it. So the calling thread fills a ring
  * of batches, a thread pool formats them, and a batch's text is written before it is filled again.
  */
-#include "errors.h"
-#include "file/stacks.h"
+#include "lib/errors.h"
+#include "lib/file/stacks.h"
 #include "output/stream.h"
 #include "query/field_cell.h"
 #include "query/scan.h"

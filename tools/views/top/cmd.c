@@ -2,11 +2,11 @@
 #include <stdlib.h>
 
 #include "base/diag.h"
+#include "base/quantity.h"
 #include "cli/command.h"
 #include "cli/options.h"
-#include "record/quantity.h"
+#include "lib/util.h"
 #include "record/sampling.h"
-#include "util.h"
 #include "views/top/screen.h"
 #include "views/top/top.h"
 

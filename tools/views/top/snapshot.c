@@ -2,8 +2,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "errors.h"
-#include "symbols/live.h"
+#include "lib/errors.h"
+#include "symbols/names/live.h"
 #include "views/top/snapshot.h"
 
 static int open_window(struct input *input, const struct window *window, struct zibs_error *err)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <signal.h>
 
-#include "util.h"
+#include "lib/util.h"
 #include "views/top/task_table.h"
 
 /* Nothing reports an munmap(), so a process that keeps mapping would grow for ever. */

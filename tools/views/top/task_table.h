@@ -8,7 +8,7 @@
 
 #include <glib.h>
 
-#include "recording.h"
+#include "lib/recording.h"
 
 /* A copy that owns its binary's name, and can be shared. */
 struct zibs_sideband *sideband_keep(const struct zibs_sideband *sideband);

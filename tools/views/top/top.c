@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "base/diag.h"
+#include "lib/util.h"
 #include "record/sampling.h"
 #include "record/summary.h"
-#include "util.h"
 #include "views/report/print.h"
 #include "views/top/screen.h"
 #include "views/top/snapshot.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "file/writer.h"
-#include "record/tasks.h"
-#include "util.h"
+#include "lib/file/writer.h"
+#include "lib/sampler/tasks.h"
+#include "lib/util.h"
 #include "views/top/task_table.h"
 #include "views/top/window.h"
 

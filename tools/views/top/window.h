@@ -3,7 +3,7 @@
 #ifndef ZIBS_WINDOW_H
 #define ZIBS_WINDOW_H
 
-#include "record/sampler.h"
+#include "lib/sampler/sampler.h"
 
 #define WINDOW_MOST_RECORDS 500000 /* samples and side-band; past it, the window gets shorter */
 

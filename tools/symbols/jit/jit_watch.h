@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Follows the recorded processes that generate code. That is done by a thread, which starts with
+ * the first such process: a map must be looked at often, and a JVM may keep it waiting.
+ */
+#ifndef ZIBS_JIT_WATCH_H
+#define ZIBS_JIT_WATCH_H
+
+#include "symbols/jit/jit_history.h"
+
+struct jit_watch;
+
+/* @named: the user chose the recorded processes one by one, so a JVM among them may be signalled.
+ */
+struct jit_watch *jit_watch_create(bool named);
+void jit_watch_destroy(struct jit_watch *watch);
+
+/* Shows it each side-band record, as it is drained. */
+void jit_watch_note(struct jit_watch *watch, const struct zibs_sideband *change);
+/* Takes a last look, and adds all that was seen. Nothing may be noted afterwards. */
+void jit_watch_finish(struct jit_watch *watch, struct jit_history *history);
+
+#endif

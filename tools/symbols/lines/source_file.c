@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/bytes.h"
+#include "lib/util.h"
+#include "symbols/binary/bundle.h"
+#include "symbols/binary/fetch.h"
+#include "symbols/binary/object_files.h"
+#include "symbols/lines/source_file.h"
+#include "symbols/lines/source_name.h"
+#include "symbols/names/symbolizer.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_SOURCE "is not named like a source file"
+
+struct attempt {
+	struct source_file *file;
+	struct stat status;
+};
+
+static GPtrArray *split_lines(const char *text)
+{
+	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+
+	if (g_str_has_prefix(text, BYTE_ORDER_MARK))
+		text += strlen(BYTE_ORDER_MARK);
+	while (*text) {
+		const char *end = strchrnul(text, '\n');
+
+		g_ptr_array_add(lines, g_strchomp(g_strndup(text, end - text)));
+		text = end + !!*end;
+	}
+	return lines;
+}
+
+/* Return: what is wrong with it, or NULL. */
+static const char *read_text(struct source_file *file, int fd, size_t size)
+{
+	g_autofree char *text = NULL;
+
+	if (size > SOURCE_MIB_MAX << 20)
+		return "is larger than " G_STRINGIFY(SOURCE_MIB_MAX) " MiB";
+	text = g_malloc0(size + 1);
+	if (zibs_read_at(fd, text, size, 0))
+		return "cannot be read";
+	if (strlen(text) != size)
+		return "is not text";
+	file->lines = split_lines(text);
+	file->bytes = g_bytes_new_take(g_steal_pointer(&text), size);
+	return NULL;
+}
+
+/* Takes @fd, which may be a -errno. */
+static bool take(struct attempt *attempt, int fd, const char *where)
+{
+	struct source_file *file = attempt->file;
+
+	if (fd == -ENOENT || fd == -ENOTDIR)
+		return false;
+	if (fd < 0) {
+		file->problem =
+			fd == -ENOEXEC ? "is empty, or not a regular file" : "cannot be read";
+		return false;
+	}
+	file->problem = read_text(file, fd, attempt->status.st_size);
+	close(fd);
+	if (!file->problem)
+		file->found = g_strdup(where);
+	return file->found;
+}
+
+/* A symbolic link may lend any file a source's name. */
+static bool leads_to_source(int fd)
+{
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+	g_autofree char *path = g_file_read_link(link, NULL);
+
+	return path && is_source_name(path);
+}
+
+static bool try_path(struct attempt *attempt, const char *root, const char *path)
+{
+	g_autofree char *where = g_build_filename(strcmp(root, "/") ? root : "", path, NULL);
+	int fd = open_regular(root, path, &attempt->status);
+
+	if (fd < 0 || leads_to_source(fd))
+		return take(attempt, fd, where);
+	attempt->file->problem = "leads to a file that " NO_SOURCE;
+	close(fd);
+	return false;
+}
+
+static bool try_under(struct attempt *attempt, const char *directory, const char *tail)
+{
+	g_autofree char *path = g_build_filename(directory, tail, NULL);
+
+	return try_path(attempt, "/", path);
+}
+
+static bool try_rule(struct attempt *attempt, const struct source_rule *rule)
+{
+	const char *path = attempt->file->path;
+
+	if (rule->from) {
+		size_t length = strlen(rule->from);
+
+		return !strncmp(path, rule->from, length) && (!length || path[length] == '/') &&
+		       try_under(attempt, rule->to, path + length);
+	}
+	for (const char *tail = path; tail; tail = strchr(tail + 1, '/')) {
+		if (try_under(attempt, rule->to, tail))
+			return true;
+	}
+	return false;
+}
+
+/* An archive is someone else's: its paths are not followed on this machine. */
+static bool try_in_place(struct attempt *attempt, const struct object *object)
+{
+	struct bundle *bundle = object->search.lookup.bundle;
+	const char *path = attempt->file->path;
+	g_autofree char *member = member_of_source(object->binary, path);
+	g_auto(GStrv) roots = search_roots(&object->search);
+
+	if (bundle) {
+		attempt->file->problem = "is not in the archive";
+		return take(attempt, bundle_open_member(bundle, member, &attempt->status), path);
+	}
+	for (char **root = roots; *root; root++) {
+		if (try_path(attempt, *root, path))
+			return true;
+	}
+	return false;
+}
+
+static bool try_server(struct attempt *attempt, const struct object *object)
+{
+	g_autofree char *absolute = g_build_filename("/", attempt->file->path, NULL);
+	g_autofree char *cached =
+		fetch(&object->search, FETCH_SOURCE, image_build_id(&object->image), absolute);
+
+	return cached && take(attempt, open_regular("/", cached, &attempt->status), cached);
+}
+
+/* A copy of the binary may bear a later time than it was built at, which the recording bounds. */
+static bool is_newer(const struct object *object, const struct stat *source)
+{
+	const struct zibs_reader *reader = object->search.reader;
+	uint64_t offset_ns = zibs_reader_recording(reader)->wall_offset_ns;
+	uint64_t built_ns = object->image.elf ? mtime_ns(&object->image.status) : UINT64_MAX;
+
+	if (offset_ns)
+		built_ns = MIN(built_ns, zibs_reader_summary(reader)->run.end_ns + offset_ns);
+	return !object->image.memory && mtime_ns(source) > built_ns;
+}
+
+static void find(struct source_file *file, const struct object *object)
+{
+	const struct lookup *lookup = &object->search.lookup;
+	struct attempt attempt = { .file = file };
+
+	for (size_t at = 0; at < lookup->source_count && !file->moved; at++)
+		file->moved = try_rule(&attempt, &lookup->sources[at]);
+	if (file->moved || try_in_place(&attempt, object)) {
+		file->newer = is_newer(object, &attempt.status);
+		file->mtime = attempt.status.st_mtime;
+	} else {
+		try_server(&attempt, object);
+	}
+}
+
+void source_file_free(void *file_arg)
+{
+	struct source_file *file = file_arg;
+
+	g_clear_pointer(&file->lines, g_ptr_array_unref);
+	g_bytes_unref(file->bytes);
+	g_free(file->found);
+	g_free(file);
+}
+
+const struct source_file *object_source(struct object *object, const char *path)
+{
+	g_autoptr(GRecMutexLocker) lock = object_lock(object);
+	struct source_file *file = g_hash_table_lookup(object->sources, path);
+
+	if (!file) {
+		file = g_new(struct source_file, 1);
+		*file = (struct source_file){ .path = path, .problem = "is not there" };
+		if (is_source_name(path))
+			find(file, object);
+		else
+			file->problem = NO_SOURCE;
+		g_hash_table_insert(object->sources, (char *)path, file);
+	}
+	return file;
+}
+
+const struct source_file *symbolizer_source(struct symbolizer *symbolizer, uint32_t binary,
+					    const char *path)
+{
+	struct object *object = symbolizer_object(symbolizer, binary, NULL);
+	struct binary_state *state = &symbolizer->binaries[binary];
+
+	if (!object && g_once_init_enter(&state->fileless_made)) {
+		struct search search = symbolizer_search(symbolizer, binary);
+
+		state->fileless =
+			object_without_file(&search, &symbolizer->summary->binaries[binary]);
+		g_once_init_leave(&state->fileless_made, 1);
+	}
+	return object_source(object ?: state->fileless, path);
+}

@@ -1,0 +1,319 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Runs a function on what is known of its registers, until no way through it tells anything new. */
+#include "lib/util.h"
+#include "symbols/binary/object_files.h"
+#include "symbols/types/code.h"
+#include "symbols/types/machine.h"
+
+/* Real functions settle within a few rounds, with some dozens of variables at an instruction. */
+#define ROUNDS_MAX 64
+#define LOCAL_USES_MAX (8U << 20)
+
+struct access_cache {
+	GHashTable *functions; /* by entry: a GArray of struct answer, by address */
+	Dwarf_CFI *frames;     /* .eh_frame */
+};
+
+struct answer {
+	uint64_t address;
+	struct accesses accesses;
+};
+
+/* Beside each instruction. */
+struct station {
+	GPtrArray *locals;
+	struct machine_state *state; /* before it, if it starts a block that has been reached */
+	bool pending;
+	int cfa_register;
+	int64_t cfa_offset;
+};
+
+struct flow {
+	struct variables *variables;
+	struct code code;
+	struct station *stations;
+	struct station table; /* what all computed jumps bring */
+	GArray *answers;      /* NULL until the states have settled */
+};
+
+/* Return: up to where the rule holds. */
+static uint64_t find_cfa(struct object *object, uint64_t address, struct station *station)
+{
+	Dwarf_CFI *frames = object->accesses->frames;
+	Dwarf_Addr end = address + 1;
+	Dwarf_Frame *frame = NULL;
+	Dwarf_Op *ops;
+	size_t count;
+
+	station->cfa_register = NO_REGISTER;
+	if (dwarf_cfi_addrframe(frames, address, &frame) &&
+	    dwarf_cfi_addrframe(dwarf_getcfi(object->dwarf), address, &frame))
+		return end;
+	dwarf_frame_info(frame, NULL, &end, NULL);
+	if (!dwarf_frame_cfa(frame, &ops, &count) && count == 1 && ops->atom == DW_OP_bregx &&
+	    ops->number < REGISTER_COUNT) {
+		station->cfa_register = (int)ops->number;
+		station->cfa_offset = (int32_t)ops->number2;
+	}
+	free(frame);
+	return end;
+}
+
+static bool set_up_stations(struct flow *flow, const GArray *locals)
+{
+	struct station rule = { 0 };
+	uint64_t rule_end = 0;
+	size_t uses = 0;
+
+	for (size_t i = 0; i < flow->code.count; i++) {
+		if (flow->code.entries[i].address >= rule_end)
+			rule_end = find_cfa(flow->variables->object, flow->code.entries[i].address,
+					    &rule);
+		flow->stations[i] = rule;
+	}
+	for (size_t i = 0; i < locals->len && uses < LOCAL_USES_MAX; i++) {
+		struct local *local = &g_array_index(locals, struct local, i);
+		size_t end = code_count_before(&flow->code, local->end);
+
+		for (size_t at = code_count_before(&flow->code, local->start); at < end; at++) {
+			struct station *station = &flow->stations[at];
+
+			station->locals = station->locals ?: g_ptr_array_new();
+			g_ptr_array_add(station->locals, local);
+			uses++;
+		}
+	}
+	return uses < LOCAL_USES_MAX;
+}
+
+static void arrive(struct station *station, const struct machine_state *state, bool loop)
+{
+	if (station->state) {
+		station->pending |= machine_join(station->state, state, loop);
+	} else {
+		station->state = g_memdup2(state, sizeof(*state));
+		station->pending = true;
+	}
+}
+
+/* An op does not say which of two loads it is, as cmps has. */
+static struct access access_by(const struct machine_state *state, const struct step *step,
+			       ZydisOperandActions actions)
+{
+	const struct instruction *instruction = step->instruction;
+	const ZydisDecodedOperand *found = NULL;
+
+	for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
+		const ZydisDecodedOperand *operand = &instruction->operands[i];
+
+		if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || !(operand->actions & actions))
+			continue;
+		if (found)
+			return (struct access){ 0 };
+		found = operand;
+	}
+	if (!found)
+		return (struct access){ 0 };
+	/* That of push, pop, call, ret or leave. */
+	if (found->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
+	    found->mem.segment == ZYDIS_REGISTER_SS)
+		return (struct access){ .stack = true };
+	return machine_access(state, step, found);
+}
+
+static struct accesses accesses_of(const struct machine_state *state, const struct step *step)
+{
+	return (struct accesses){ access_by(state, step, ZYDIS_OPERAND_ACTION_MASK_READ),
+				  access_by(state, step, ZYDIS_OPERAND_ACTION_MASK_WRITE) };
+}
+
+static void run_instruction(struct flow *flow, size_t index, struct machine_state *state)
+{
+	const struct code_entry *entry = &flow->code.entries[index];
+	const struct station *station = &flow->stations[index];
+	struct instruction instruction;
+	struct step step = { flow->variables, &instruction,	     index + 1,
+			     station->locals, station->cfa_register, station->cfa_offset };
+
+	instruction_decode(&instruction, entry->bytes, entry->length, entry->address);
+	machine_prepare(state, &step);
+	if (flow->answers && instruction.memory_count) {
+		struct answer answer = { entry->address, accesses_of(state, &step) };
+
+		g_array_append_val(flow->answers, answer);
+	}
+	machine_execute(state, &step);
+}
+
+static bool starts_block(const struct flow *flow, size_t index)
+{
+	const struct code_entry *entry = &flow->code.entries[index];
+
+	return entry->jumped_to || entry->in_table || flow->stations[index].state;
+}
+
+static void run_block(struct flow *flow, size_t index)
+{
+	struct machine_state state = *flow->stations[index].state;
+
+	flow->stations[index].pending = false;
+	for (;; index++) {
+		const struct code_entry *entry = &flow->code.entries[index];
+		size_t target =
+			entry->target ? code_find(&flow->code, entry->target) : NO_INSTRUCTION;
+
+		run_instruction(flow, index, &state);
+		if (target != NO_INSTRUCTION)
+			arrive(&flow->stations[target], &state, target <= index);
+		if (entry->computed_jump)
+			arrive(&flow->table, &state, false);
+		if (!entry->falls_through || index + 1 == flow->code.count)
+			return;
+		if (starts_block(flow, index + 1))
+			break;
+	}
+	arrive(&flow->stations[index + 1], &state, false);
+}
+
+/* The entry, and code that no known way leads to, as an exception's handler, know nothing. */
+static void start_flow(struct flow *flow, uint64_t entry_address)
+{
+	struct machine_state nothing;
+	bool reached = false;
+
+	machine_reset(&nothing);
+	for (size_t i = 0; i < flow->code.count; i++) {
+		const struct code_entry *entry = &flow->code.entries[i];
+
+		reached |= entry->jumped_to || entry->in_table;
+		if (entry->address == entry_address || (!reached && !entry->padding)) {
+			arrive(&flow->stations[i], &nothing, false);
+			reached = true;
+		}
+		reached &= entry->falls_through;
+	}
+}
+
+/* Return: whether there was anything to do. */
+static bool run_round(struct flow *flow)
+{
+	bool busy = false, from_table = flow->table.pending;
+
+	flow->table.pending = false;
+	for (size_t i = 0; i < flow->code.count; i++) {
+		if (from_table && flow->code.entries[i].in_table)
+			arrive(&flow->stations[i], flow->table.state, false);
+		if (flow->stations[i].pending) {
+			run_block(flow, i);
+			busy = true;
+		}
+	}
+	return busy;
+}
+
+static void follow(struct flow *flow, uint64_t entry_address, GArray *answers)
+{
+	start_flow(flow, entry_address);
+	for (int round = 0; run_round(flow); round++) {
+		if (round == ROUNDS_MAX)
+			return;
+	}
+	flow->answers = answers;
+	for (size_t i = 0; i < flow->code.count; i++) {
+		if (flow->stations[i].state)
+			run_block(flow, i);
+	}
+}
+
+static GArray *answer_function(struct object *object, Dwarf_Die *function)
+{
+	GArray *answers = g_array_new(FALSE, FALSE, sizeof(struct answer));
+	struct flow flow = { .variables = object_variables(object) };
+	g_autoptr(GArray) locals = NULL;
+	Dwarf_Addr base, entry = 0, end;
+
+	if (!code_read(&flow.code, object, function))
+		return answers;
+	/* The first range is the one that is called; the others hold its cold parts. */
+	dwarf_ranges(function, 0, &base, &entry, &end);
+	locals = locals_read(&flow.variables->types, function);
+	flow.stations = g_new0(struct station, flow.code.count);
+	if (set_up_stations(&flow, locals))
+		follow(&flow, entry, answers);
+	for (size_t i = 0; i < flow.code.count; i++) {
+		g_clear_pointer(&flow.stations[i].locals, g_ptr_array_unref);
+		g_free(flow.stations[i].state);
+	}
+	g_free(flow.table.state);
+	g_free(flow.stations);
+	code_release(&flow.code);
+	return answers;
+}
+
+static int compare_answers(const void *left, const void *right)
+{
+	return ZIBS_COMPARE(((const struct answer *)left)->address,
+			    ((const struct answer *)right)->address);
+}
+
+static const struct answer *find_answer(struct object *object, uint64_t address)
+{
+	struct answer key = { .address = address };
+	Dwarf_Die scopes[SCOPES_MAX];
+	GArray *answers;
+
+	if (object_scopes(object, address, scopes) < 2)
+		return NULL;
+	answers = g_hash_table_lookup(object->accesses->functions, scopes[1].addr);
+	if (!answers) {
+		answers = answer_function(object, &scopes[1]);
+		g_hash_table_insert(object->accesses->functions, scopes[1].addr, answers);
+	}
+	return answers->len ?
+		       bsearch(&key, answers->data, answers->len, sizeof(key), compare_answers) :
+		       NULL;
+}
+
+/* Even without debug info, one instruction can show the stack or a thread-local variable. */
+static struct accesses answer_alone(struct object *object, const struct instruction *instruction)
+{
+	struct station station = { .cfa_register = NO_REGISTER };
+	struct machine_state state;
+	struct step step;
+
+	if (instruction->memory.base == REGISTER_RBP)
+		find_cfa(object, instruction->address, &station);
+	step = (struct step){ object_variables(object), instruction,	   1, NULL,
+			      station.cfa_register,	station.cfa_offset };
+	machine_reset(&state);
+	machine_prepare(&state, &step);
+	return accesses_of(&state, &step);
+}
+
+struct accesses object_accesses(struct object *object, uint64_t offset)
+{
+	g_autoptr(GRecMutexLocker) lock = object_lock(object);
+	struct instruction instruction;
+	const struct answer *answer;
+
+	if (!instruction_at(&instruction, object, offset) || !instruction.memory_count)
+		return (struct accesses){ 0 };
+	if (!object->accesses) {
+		object->accesses = g_new(struct access_cache, 1);
+		*object->accesses = (struct access_cache){
+			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+			dwarf_getcfi_elf(object_elf(object)),
+		};
+	}
+	answer = find_answer(object, instruction.address);
+	return answer ? answer->accesses : answer_alone(object, &instruction);
+}
+
+void access_cache_free(struct access_cache *cache)
+{
+	if (!cache)
+		return;
+	g_hash_table_unref(cache->functions);
+	dwarf_cfi_end(cache->frames);
+	g_free(cache);
+}

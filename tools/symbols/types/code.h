@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A function's instructions, and the ways between them. It needs the object's lock. */
+#ifndef ZIBS_CODE_H
+#define ZIBS_CODE_H
+
+#include "symbols/binary/instruction.h"
+
+#define NO_INSTRUCTION SIZE_MAX
+
+/* Decoded instructions are large, so these keep the bytes. */
+struct code_entry {
+	uint64_t address;
+	uint64_t target;
+	uint8_t bytes[INSTRUCTION_BYTES_MAX];
+	uint8_t length;
+	bool falls_through;
+	bool computed_jump;
+	bool padding;
+	bool jumped_to;
+	bool in_table; /* a computed jump may come here */
+};
+
+struct code {
+	struct code_entry *entries; /* by address */
+	size_t count;
+};
+
+/* Return: false, with nothing to release, if it is too large or not all instructions. */
+bool code_read(struct code *code, struct object *object, Dwarf_Die *function);
+void code_release(struct code *code);
+
+/* How many instructions start before @address. */
+size_t code_count_before(const struct code *code, uint64_t address);
+/* Return: the index of the one that starts there, or NO_INSTRUCTION. */
+size_t code_find(const struct code *code, uint64_t address);
+
+#endif

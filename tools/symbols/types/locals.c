@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/binary/instruction.h"
+#include "symbols/types/locals.h"
+#include "symbols/types/members.h"
+
+#define GENERAL_REGISTERS 16
+#define LOCALS_MAX (1U << 20)
+
+struct reading {
+	struct types *types;
+	GArray *locals;
+	int frame_base; /* a register, REGISTER_CFA or NO_REGISTER */
+};
+
+/* The part of a variable that one expression places. */
+struct piece {
+	const Dwarf_Op *ops;
+	size_t count;
+	uint64_t offset;
+	bool whole;
+};
+
+static int register_in(const Dwarf_Op *op, uint8_t first_atom)
+{
+	return op->atom >= first_atom && op->atom < first_atom + GENERAL_REGISTERS ?
+		       op->atom - first_atom :
+		       NO_REGISTER;
+}
+
+static bool constant_in(const Dwarf_Op *op, uint64_t *constant)
+{
+	bool literal = op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31;
+
+	*constant = literal ? (uint64_t)op->atom - DW_OP_lit0 : op->number;
+	return literal || (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts);
+}
+
+/* Return: how many operations at the start come to a register plus a constant. */
+static size_t read_sum(const struct reading *reading, const struct piece *piece,
+		       struct local *local)
+{
+	const Dwarf_Op *ops = piece->ops;
+	uint64_t sum = ops->number, constant;
+	size_t at = 1;
+
+	local->base =
+		ops->atom == DW_OP_fbreg ? reading->frame_base : register_in(ops, DW_OP_breg0);
+	for (; at < piece->count; at++) {
+		uint8_t next = at + 1 < piece->count ? ops[at + 1].atom : 0;
+
+		if (ops[at].atom == DW_OP_plus_uconst) {
+			sum += ops[at].number;
+			continue;
+		}
+		if (!constant_in(&ops[at], &constant) ||
+		    (next != DW_OP_plus && next != DW_OP_minus))
+			break;
+		sum += next == DW_OP_plus ? constant : -constant;
+		at++;
+	}
+	local->offset = (int64_t)sum;
+	return local->base == NO_REGISTER || local->offset != (int32_t)sum ? 0 : at;
+}
+
+/* A struct may be spread over registers, and so be a pointer in part, as an iterator is. */
+static const struct type *pointer_in(const struct type *type, uint64_t offset)
+{
+	struct spot spot;
+
+	if (!type_locate(type, (struct reach){ (int64_t)offset, 0 }, sizeof(uint64_t), &spot, NULL))
+		return NULL;
+	return spot.leaf && spot.leaf->kind == TYPE_POINTER && !spot.within ? spot.leaf : NULL;
+}
+
+static void add_piece(struct reading *reading, const struct piece *piece, struct local local)
+{
+	size_t used = piece->count ? read_sum(reading, piece, &local) : 0;
+
+	if (used && used == piece->count) {
+		local.in_memory = true;
+		if (!piece->whole)
+			local.type = pointer_in(local.type, piece->offset);
+	} else {
+		if (piece->count == 1) {
+			local.base = register_in(piece->ops, DW_OP_reg0);
+			local.offset = 0;
+		} else if (!used || used + 1 != piece->count ||
+			   piece->ops[used].atom != DW_OP_stack_value) {
+			return;
+		}
+		local.type = type_target(reading->types, pointer_in(local.type, piece->offset));
+	}
+	if (local.type && local.base != NO_REGISTER && reading->locals->len < LOCALS_MAX)
+		g_array_append_val(reading->locals, local);
+}
+
+static void add_expression(struct reading *reading, const Dwarf_Op *ops, size_t count,
+			   struct local local)
+{
+	struct piece piece = { .ops = ops };
+
+	if (!count)
+		return;
+	for (const Dwarf_Op *op = ops; op < ops + count; op++) {
+		if (op->atom == DW_OP_bit_piece)
+			return;
+		if (op->atom != DW_OP_piece)
+			continue;
+		piece.count = op - piece.ops;
+		if (op->number == sizeof(uint64_t))
+			add_piece(reading, &piece, local);
+		piece = (struct piece){ .ops = op + 1, .offset = piece.offset + op->number };
+	}
+	if (piece.ops == ops)
+		add_piece(reading, &(struct piece){ ops, count, 0, true }, local);
+}
+
+/* A list of locations says where each holds; a single one holds throughout the scope. */
+static void add_variable(struct reading *reading, Dwarf_Die *variable, Dwarf_Die *scope)
+{
+	struct local local = { 0 };
+	Dwarf_Attribute location;
+	Dwarf_Addr base;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (!dwarf_attr(variable, DW_AT_location, &location) ||
+	    !(local.type = type_of(reading->types, variable)))
+		return;
+	local.name = g_intern_string(dwarf_diename(variable));
+	if (!dwarf_getlocation(&location, &ops, &count)) {
+		for (ptrdiff_t at = 0;
+		     (at = dwarf_ranges(scope, at, &base, &local.start, &local.end)) > 0;)
+			add_expression(reading, ops, count, local);
+		return;
+	}
+	for (ptrdiff_t at = 0; (at = dwarf_getlocations(&location, at, &base, &local.start,
+							&local.end, &ops, &count)) > 0;) {
+		if (local.start < local.end)
+			add_expression(reading, ops, count, local);
+	}
+}
+
+static void add_scope(struct reading *reading, Dwarf_Die *scope, int depth)
+{
+	Dwarf_Die child;
+
+	die_for_each_child(&child, scope) {
+		int tag = dwarf_tag(&child);
+
+		if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
+			add_variable(reading, &child, scope);
+		else if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) &&
+			 depth < SCOPES_MAX)
+			add_scope(reading, &child, depth + 1);
+	}
+}
+
+/* gcc counts from the frame's top, and clang from the frame pointer or the stack pointer. */
+static int frame_base_of(Dwarf_Die *function)
+{
+	Dwarf_Attribute base;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (dwarf_getlocation(dwarf_attr(function, DW_AT_frame_base, &base), &ops, &count) ||
+	    count != 1)
+		return NO_REGISTER;
+	return ops->atom == DW_OP_call_frame_cfa ? REGISTER_CFA : register_in(ops, DW_OP_reg0);
+}
+
+GArray *locals_read(struct types *types, Dwarf_Die *function)
+{
+	struct reading reading = { types, g_array_new(FALSE, FALSE, sizeof(struct local)),
+				   frame_base_of(function) };
+
+	add_scope(&reading, function, 0);
+	return reading.locals;
+}

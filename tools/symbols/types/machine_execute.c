@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the instructions that compute addresses do. Any other just spoils what it writes. */
+#include "symbols/types/machine.h"
+
+/* By the System V ABI: rax, rdx, rcx, rsi, rdi and r8 to r11. */
+#define CALLER_SAVED 0x0f37
+/* A stack pointer that was aligned is at no known distance from the frame's top, so far from it. */
+#define ALIGNED_FRAME (-(1LL << 40))
+
+/* Return: the register, if the operand is all or the lower half of a general one. */
+static int whole_register(const ZydisDecodedOperand *operand)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->size >= 32 ?
+		       register_number(operand->reg.value) :
+		       NO_REGISTER;
+}
+
+/* Half of an address is none; of an index, it is that index. */
+static struct value narrowed(struct value value, unsigned int bits)
+{
+	return bits == 64 || value.kind == VALUE_NUMBER ? value : VALUE_ANY;
+}
+
+static struct value read_operand(const struct machine_state *state, const struct step *step,
+				 size_t index)
+{
+	const ZydisDecodedOperand *operand = &step->instruction->operands[index];
+
+	if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+		return value_exact(VALUE_NUMBER, operand->imm.value.s);
+	if (whole_register(operand) != NO_REGISTER)
+		return narrowed(state->registers[whole_register(operand)], operand->size);
+	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->size == 64)
+		return machine_load(state, step, machine_address(state, step, operand));
+	return VALUE_ANY;
+}
+
+/* Before a number is copied or added to itself, so that its multiples can be told. */
+static void name_unknown(struct machine_state *state, const struct step *step)
+{
+	const ZydisDecodedOperand *source = &step->instruction->operands[1];
+	int number = source->type == ZYDIS_OPERAND_TYPE_MEMORY ?
+			     register_number(source->mem.index) :
+			     whole_register(source);
+	struct value *value = number == NO_REGISTER ? NULL : &state->registers[number];
+
+	if (value && value->kind == VALUE_NUMBER && value->reach.stride && !value->unknown)
+		value->unknown = step->number;
+}
+
+static struct value product(struct value a, struct value b)
+{
+	if (b.kind == VALUE_NUMBER && !b.reach.stride)
+		return value_multiply(a, b.reach.offset);
+	return a.kind == VALUE_NUMBER && !a.reach.stride ? value_multiply(b, a.reach.offset) :
+							   VALUE_ANY;
+}
+
+static struct value shifted(struct value value, struct value count)
+{
+	if (count.kind != VALUE_NUMBER || count.reach.stride || (uint64_t)count.reach.offset > 31)
+		return VALUE_ANY;
+	return value_multiply(value, 1LL << count.reach.offset);
+}
+
+/* A mask that clears low bits leaves a multiple: (i & 255) << 4 is often (i << 4) & 0xff0. */
+static struct value masked(struct value value, struct value mask)
+{
+	if (value.kind != VALUE_NUMBER)
+		return (struct value){ .kind = VALUE_MIXED, .reach.stride = 1 };
+	if (mask.kind != VALUE_NUMBER || mask.reach.stride || mask.reach.offset <= 0)
+		return VALUE_ANY;
+	return value_multiply(VALUE_ANY, mask.reach.offset & -mask.reach.offset);
+}
+
+static bool with_itself(const struct instruction *instruction)
+{
+	return instruction->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	       instruction->operands[0].reg.value == instruction->operands[1].reg.value;
+}
+
+static struct value compute(const struct machine_state *state, const struct step *step)
+{
+	const struct instruction *instruction = step->instruction;
+	size_t count = instruction->decoded.operand_count_visible;
+
+	if (instruction->decoded.meta.category == ZYDIS_CATEGORY_CMOV)
+		return value_join(read_operand(state, step, 0), read_operand(state, step, 1),
+				  false);
+	switch (instruction->decoded.mnemonic) {
+	case ZYDIS_MNEMONIC_MOV:
+	case ZYDIS_MNEMONIC_MOVSXD:
+	case ZYDIS_MNEMONIC_CDQE:
+		return read_operand(state, step, 1);
+	case ZYDIS_MNEMONIC_LEA:
+		return machine_address(state, step, &instruction->operands[1]);
+	case ZYDIS_MNEMONIC_ADD:
+		return value_add(read_operand(state, step, 0), read_operand(state, step, 1));
+	case ZYDIS_MNEMONIC_SUB:
+		return value_subtract(read_operand(state, step, 0), read_operand(state, step, 1));
+	case ZYDIS_MNEMONIC_INC:
+		return value_add(read_operand(state, step, 0), value_exact(VALUE_NUMBER, 1));
+	case ZYDIS_MNEMONIC_DEC:
+		return value_add(read_operand(state, step, 0), value_exact(VALUE_NUMBER, -1));
+	case ZYDIS_MNEMONIC_NEG:
+		return value_subtract(value_exact(VALUE_NUMBER, 0), read_operand(state, step, 0));
+	case ZYDIS_MNEMONIC_SHL:
+		return shifted(read_operand(state, step, 0), read_operand(state, step, 1));
+	case ZYDIS_MNEMONIC_IMUL:
+		return count < 2 ? VALUE_ANY :
+				   product(read_operand(state, step, count - 2),
+					   read_operand(state, step, count - 1));
+	case ZYDIS_MNEMONIC_AND:
+		if (whole_register(&instruction->operands[0]) == REGISTER_RSP)
+			return value_exact(VALUE_FRAME, ALIGNED_FRAME);
+		return masked(read_operand(state, step, 0), read_operand(state, step, 1));
+	case ZYDIS_MNEMONIC_XOR:
+		return with_itself(instruction) ? value_exact(VALUE_NUMBER, 0) : VALUE_ANY;
+	default:
+		return VALUE_ANY;
+	}
+}
+
+static void spoil(struct machine_state *state, unsigned int registers)
+{
+	for (; registers; registers &= registers - 1)
+		state->registers[__builtin_ctz(registers)] = VALUE_ANY;
+}
+
+static struct value result_of_call(const struct step *step)
+{
+	struct types *types = &step->variables->types;
+	uint64_t target = step->instruction->target;
+	Dwarf_Die scopes[SCOPES_MAX];
+
+	if (!target || object_scopes(step->variables->object, target, scopes) < 2)
+		return VALUE_ANY;
+	return value_pointer(type_target(types, type_of(types, &scopes[1])), NULL);
+}
+
+static void push_or_pop(struct machine_state *state, const struct step *step, bool push)
+{
+	struct value *top = &state->registers[REGISTER_RSP];
+	struct value value = push ? read_operand(state, step, 0) : machine_load(state, step, *top);
+	int number = whole_register(&step->instruction->operands[0]);
+
+	*top = value_add(*top, value_exact(VALUE_NUMBER, push ? -8 : 8));
+	if (push)
+		machine_store(state, *top, sizeof(uint64_t), value);
+	else if (number != NO_REGISTER)
+		state->registers[number] = value;
+}
+
+static void write_memory(struct machine_state *state, const struct step *step)
+{
+	const struct instruction *instruction = step->instruction;
+
+	for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
+		const ZydisDecodedOperand *operand = &instruction->operands[i];
+
+		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+		    operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+			machine_store(state, machine_address(state, step, operand),
+				      operand->size / 8,
+				      !i && operand->size == 64 ? compute(state, step) : VALUE_ANY);
+	}
+}
+
+void machine_execute(struct machine_state *state, const struct step *step)
+{
+	const struct instruction *instruction = step->instruction;
+	const ZydisDecodedOperand *first = &instruction->operands[0];
+	ZydisMnemonic mnemonic = instruction->decoded.mnemonic;
+	int number = instruction->decoded.operand_count ? whole_register(first) : NO_REGISTER;
+	struct value result;
+
+	if (instruction->flow == FLOW_CALL) {
+		spoil(state, CALLER_SAVED);
+		state->registers[REGISTER_RAX] = result_of_call(step);
+	} else if (mnemonic == ZYDIS_MNEMONIC_PUSH || mnemonic == ZYDIS_MNEMONIC_POP) {
+		push_or_pop(state, step, mnemonic == ZYDIS_MNEMONIC_PUSH);
+	} else if (number == NO_REGISTER || !(first->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)) {
+		write_memory(state, step);
+		/* Zydis does not list the result of a system call. */
+		spoil(state, instruction->written | (mnemonic == ZYDIS_MNEMONIC_SYSCALL));
+	} else {
+		name_unknown(state, step);
+		result = narrowed(compute(state, step), first->size);
+		write_memory(state, step);
+		spoil(state, instruction->written);
+		state->registers[number] = result;
+	}
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The unwinding rules of the binaries that are being recorded. A binary is read when a stack first
+ * leads into it, and by another thread: the rings must be drained even while a disk takes its time.
+ */
+#ifndef ZIBS_UNWIND_BINARIES_H
+#define ZIBS_UNWIND_BINARIES_H
+
+#include "symbols/binary/pins.h"
+#include "symbols/unwind/stack_walk.h"
+
+struct live_binaries;
+struct live_binary;
+
+/* @pins may be NULL, and must outlive the result. */
+struct live_binaries *live_binaries_create(const struct pins *pins);
+void live_binaries_destroy(struct live_binaries *binaries);
+
+/* Return: the binary of that executable mapping. It lives as long as @binaries. */
+struct live_binary *live_binaries_add(struct live_binaries *binaries,
+				      const struct zibs_sideband *map);
+/* Never waits. If the answer is CODE_PENDING, ask again later. */
+struct code live_binaries_find(struct live_binaries *binaries, struct live_binary *binary,
+			       uint64_t offset, bool interrupted);
+/* Whether asking again may help: since the last call, one was read or room was made. */
+bool live_binaries_have_news(struct live_binaries *binaries);
+/* Until all that are being read have been. */
+void live_binaries_wait(struct live_binaries *binaries);
+/* After pending questions were asked again: closes files if many are open, or could not be read. */
+void live_binaries_tidy(struct live_binaries *binaries);
+
+#endif
