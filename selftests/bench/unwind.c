@@ -44,6 +44,7 @@ int main(int argc, char **argv)
 		errx(EXIT_FAILURE, "%s", error.cause);
 	recording = *zibs_reader_recording(reader);
 	event = recording.events[0];
+	event.flags = ZIBS_SAMPLER_STACKS | ZIBS_EVENT_UNWOUND;
 	recording.events = &event;
 	recording.event_count = 1;
 	if (zibs_reader_read(reader, keep, samples, &error) ||

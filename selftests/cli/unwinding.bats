@@ -94,6 +94,7 @@ agrees_with_gdb() {
 
 	command -v gdb >/dev/null || skip "gdb is not installed"
 	until (($(cut -d ' ' -f 14 "/proc/$background/stat") >= 20)); do sleep 0.05; done
+	# shellcheck disable=SC2016 # gdb's register
 	gdb -nx -batch -iex 'set debug-file-directory none' -iex 'set debuginfod enabled off' \
 		-p "$background" -ex 'set backtrace past-main on' -ex 'set backtrace past-entry on' \
 		-ex 'set {short} $pc = 0xfeeb' -ex 'frame apply all -q printf "pc %lx\n", $pc' >gdb.txt 2>&1 ||
