@@ -28,7 +28,7 @@ perf_took_every_sample() {
 perf_first() {
 	zenctl reset
 	run 0 "${perf_ibs[@]}" -o first.csv -- sh -c \
-		"! zibs record --source module --op --fetch -o refused.bin -- true && '$workloads/split' 20"
+		"! zibs record --source module --op --fetch -o refused.bin -- true && '$workloads/split' 40"
 	matches "$stderr" 'perf'
 	[[ ! -e refused.bin ]]
 	perf_took_every_sample first.csv
@@ -39,7 +39,7 @@ zibs_first() {
 
 	zenctl reset
 	run 0 zibs record --source module --op --fetch -c 262144 -a -o ours.bin -- \
-		"${perf_ibs[@]}" -o second.csv -- "$workloads/split" 20
+		"${perf_ibs[@]}" -o second.csv -- "$workloads/split" 40
 	holds "$(counted second.csv op) + $(counted second.csv fetch) == 0"
 	totals=$(zibs info --json -i ours.bin | jq -r '"\(.samples) + \(.lost) + \(.filtered)"')
 	holds "${totals%% *} > 100 && $totals == $(tally op seen) + $(tally fetch seen)"
@@ -72,14 +72,14 @@ waiting_perf_takes_over() {
 	recorder=$!
 	until (($(tally fetch armed) == 2)); do :; done
 	run 0 "${perf_ibs[@]}" -o late.csv -- bash -c "kill $recorder
-		while [[ -e /proc/$recorder/exe ]]; do sleep 0.1; done; '$workloads/split' 20"
+		while [[ -e /proc/$recorder/exe ]]; do sleep 0.1; done; '$workloads/split' 40"
 	holds "$(counted late.csv op) > 10000000 && $(counted late.csv fetch) > 0"
 }
 
 perf_after_rmmod() {
 	rmmod zibs
 	zenctl reset
-	run 0 "${perf_ibs[@]}" -o after.csv -- "$workloads/split" 20
+	run 0 "${perf_ibs[@]}" -o after.csv -- "$workloads/split" 40
 	perf_took_every_sample after.csv
 }
 
