@@ -75,8 +75,9 @@ static uint64_t renew_members(struct zibs_escape *escape, const struct zibs_task
 	size_t count = 0;
 
 	for (size_t i = 0; members && i < processes->count; i++) {
-		struct member old =
-			i < escape->member_count ? escape->members[i] : (struct member){ 0 };
+		struct member old = escape->members && i < escape->member_count ?
+					    escape->members[i] :
+					    (struct member){ 0 };
 		struct member *member = &members[count];
 
 		if (!read_member(processes->ids[i], member) || member->own_ns < old.own_ns) {
@@ -115,7 +116,7 @@ static uint64_t measure(struct zibs_escape *escape)
 	bool first = !escape->members;
 	int ret = first ? zibs_tasks_add(&processes, escape->pid) : 0;
 
-	for (size_t i = 0; !ret && i < escape->member_count; i++)
+	for (size_t i = 0; !first && !ret && i < escape->member_count; i++)
 		ret = zibs_tasks_add(&processes, escape->members[i].pid);
 	if (!ret)
 		zibs_tasks_add_descendants(&processes);
@@ -143,7 +144,9 @@ static bool is_due(const struct zibs_escape *escape)
 void zibs_escapes_look(struct zibs_escapes *escapes, bool sampling, bool now, zibs_recapture_fn fn,
 		       void *arg)
 {
-	for (size_t i = 0; i < escapes->loose_count;) {
+	size_t kept = 0;
+
+	for (size_t i = 0; i < escapes->loose_count; i++) {
 		struct zibs_escape escape = escapes->loose[i];
 		bool fresh = !escape.members;
 		bool caught = fresh && !fn(escape.pid, escape.time_ns, arg);
@@ -151,13 +154,12 @@ void zibs_escapes_look(struct zibs_escapes *escapes, bool sampling, bool now, zi
 
 		escapes->count += fresh;
 		escapes->unseen_ns += sampling ? unseen_ns : 0;
-		if (escape.member_count && !caught) {
-			escapes->loose[i++] = escape;
-		} else {
+		if (escape.member_count && !caught)
+			escapes->loose[kept++] = escape;
+		else
 			free(escape.members);
-			escapes->loose[i] = escapes->loose[--escapes->loose_count];
-		}
 	}
+	escapes->loose_count = kept;
 }
 
 void zibs_escapes_release(struct zibs_escapes *escapes)
