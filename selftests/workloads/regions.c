@@ -40,10 +40,13 @@ static void fault_in(const char *name, size_t pages)
 	zibs_region_end(name);
 }
 
-/* Two instructions a pass, one of them a branch. Written in C, gcc 14 would unroll it. */
+/* Two instructions a pass, one of them a branch. Left to itself, gcc 14 would unroll it. */
 static __attribute__((noinline)) void spin(unsigned long passes)
 {
-	asm volatile("1: dec %0; jnz 1b" : "+r"(passes) : : "cc");
+#pragma GCC unroll 1
+	do
+		asm volatile("");
+	while (--passes);
 }
 
 static void spin_in(const char *name, unsigned long passes)
