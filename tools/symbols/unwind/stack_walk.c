@@ -148,6 +148,7 @@ enum stack_cut stack_walk_copy(struct stack_walk *walk, const struct zibs_stack 
 				   .copy_bytes = stack->copy_bytes };
 	struct code code = walk->find(stack->regs[CFI_IP], true, walk->arg);
 	enum code_kind callee = CODE_NONE;
+	bool in_chain = false; /* the last step followed a presumed frame pointer, with success */
 
 	walk->count = 0;
 	/* During exec the registers are those of a program that is gone, and nothing called. */
@@ -169,14 +170,19 @@ enum stack_cut stack_walk_copy(struct stack_walk *walk, const struct zibs_stack 
 		if (signal && walk->count > 1)
 			walk->frames[walk->count - 1] = state.regs[CFI_IP] + 1;
 		result = cfi_step(rule, &state);
-		/* Where the frame pointer is only presumed, a zero may be any variable. */
+		/* Zeros end a chain of frame pointers. But a presumed one may point at any
+		 * variable. */
 		if (result == CFI_OUTERMOST)
-			return rule == &cfi_frame_pointer_rule ? STACK_CUT_NO_RULE : STACK_WHOLE;
+			return rule != &cfi_frame_pointer_rule ||
+					       (in_chain && !state.regs[CFI_BP]) ?
+				       STACK_WHOLE :
+				       STACK_CUT_NO_RULE;
 		if (result != CFI_STEPPED)
 			return after_failure(walk, stack, &state, rule, result);
 		if (walk->count == walk->limit)
 			return STACK_CUT_DEPTH;
 		callee = code.kind;
+		in_chain = rule == &cfi_frame_pointer_rule;
 		code = signal ? walk->find(state.regs[CFI_IP], true, walk->arg) :
 				find_caller(walk, state.regs[CFI_IP]);
 		if (code.kind == CODE_NONE)
