@@ -59,7 +59,7 @@ static struct zibs_buffer stored_names(void)
 /* It keeps the first @name_bytes of the names. */
 static struct zibs_reader *make_reader(size_t name_bytes)
 {
-	static const struct zibs_gap gaps[] = { { DRAFT_FETCH, ZIBS_ANY_CPU, ZIBS_CAUSE_SLOTS - 1,
+	static const struct zibs_gap gaps[] = { { DRAFT_FETCH, ZIBS_ANY_CPU, ZIBS_CAUSE_SLOTS - 2,
 						  70, 75 },
 						{ DRAFT_OP, 3, ZIBS_GAP_THROTTLE, 20, 30 } };
 	struct zibs_buffer names = stored_names();
