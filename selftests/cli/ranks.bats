@@ -139,8 +139,10 @@ list_rings() {
 	taskset -c 0 zibs record -q --source timer --all-user -- sh rings.sh
 	[ "$(wc -w <rings)" = 2 ]
 	zibs info --json out.0.bin | jq -en 'input | .events[0].gaps.follow == 0 and .sideband_lost == 0'
+	# It works on its own CPU first, since a report without samples has other notes.
+	# shellcheck disable=SC2016 # for the inner shell
 	run -0 taskset -c 0 zibs record -q --source timer --all-user -- \
-		taskset -c 1 awk 'BEGIN { while (i++ < 500000) ; }'
+		sh -c 'awk "$0"; taskset -c 1 awk "$0"' 'BEGIN { while (i++ < 500000) ; }'
 	[[ $output == *'left the CPUs that it was bound to'* ]]
 	zibs info --json out.0.bin | jq -en 'input | .events[0].gap_ns.follow > 0 and .sideband_lost == null'
 	zibs report --json out.0.bin | jq -en 'input | .events[0].notes | any(contains("had gaps"))'

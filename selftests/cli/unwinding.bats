@@ -29,7 +29,7 @@ frames() {
 	"$(workload frames)" "$1"
 }
 
-start='_start;[_a-z;]+;main'
+start='_start;__libc_start_main;[^;]+;main'
 
 @test "stacks are whole by .eh_frame or .debug_frame, through signals and the vDSO, and when deep" {
 	local callers="$start;(minor_caller|planted_caller;inlined_helper)"

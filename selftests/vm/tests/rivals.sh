@@ -72,7 +72,7 @@ waiting_perf_takes_over() {
 	recorder=$!
 	until (($(tally fetch armed) == 2)); do :; done
 	run 0 "${perf_ibs[@]}" -o late.csv -- bash -c "kill $recorder
-		while [[ -e /proc/$recorder/exe ]]; do sleep 0.1; done; '$workloads/split' 40"
+		while [[ -e /proc/$recorder/exe ]]; do sleep 0.1; done; '$workloads/split' 20"
 	holds "$(counted late.csv op) > 10000000 && $(counted late.csv fetch) > 0"
 }
 
