@@ -282,8 +282,12 @@ static void make_do(struct zibs_plan *plan, const struct claim *claim, bool modu
 			zibs_plan_note_ring(plan, "rings", claim->wanted_bytes, *claim->bytes,
 					    limit);
 		} else if (*claim->bytes < needed) {
-			(event->rate_hz ? set_rate : set_period)(
-				event, likely_hz(event) * *claim->bytes / needed);
+			uint64_t most_hz = likely_hz(event) * *claim->bytes / needed;
+
+			if (event->rate_hz)
+				set_rate(event, most_hz);
+			else
+				set_period(event, most_hz);
 			zibs_note(
 				&plan->notes,
 				"sampling only %u times a second, since rings can have no more than %zu KiB (see %s)",

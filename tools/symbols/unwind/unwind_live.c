@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/map.h"
 #include "lib/file/stacks.h"
 #include "lib/util.h"
 #include "symbols/unwind/unwind_binaries.h"
@@ -90,7 +91,7 @@ static struct code find_code(uint64_t address, bool interrupted, void *arg)
 
 	if (!space)
 		return (struct code){};
-	cached = &unwinder->cache[(address + (space->version << 20)) * 0x9e3779b97f4a7c15 >>
+	cached = &unwinder->cache[hash_words(&(uint64_t){ address + (space->version << 20) }, 1) >>
 				  (64 - CACHE_BITS)];
 	if (cached->address == address && cached->version == space->version &&
 	    cached->since_ns <= unwinder->time_ns)
