@@ -105,7 +105,7 @@ restored() {
 
 @test "without a terminal, or with a sort that cannot be, it says so" {
 	refused 1 'top needs a terminal' top
-	refused 2 'out of range' top --refresh 1us
+	refused 2 'not a time from 100ms to 10m' top --refresh 1us
 	start '--sort level -- true'
 	restored 1
 	[[ $screen == *'no field level'* ]]

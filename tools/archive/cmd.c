@@ -13,9 +13,6 @@
 #include "output/table.h"
 #include "query/stacks/frames.h"
 
-#define OPTION_NO_SOURCES 0x100
-#define OPTION_STACK_COPIES 0x101
-
 struct options {
 	struct selection_options selection; /* of every sample */
 	enum format format;
@@ -24,54 +21,27 @@ struct options {
 	bool dry_run;
 };
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
-
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->selection.input;
-		state->child_inputs[1] = &options->selection.input;
-		state->child_inputs[2] = &options->selection.input.lookup;
-		state->child_inputs[3] = &options->format;
-		state->child_inputs[4] = &options->selection.input;
-		return 0;
-	case 'o':
-		options->output = arg;
-		return 0;
-	case 'n':
-		options->dry_run = true;
-		return 0;
-	case OPTION_NO_SOURCES:
-		options->contents.no_sources = true;
-		return 0;
-	case OPTION_STACK_COPIES:
-		options->contents.stack_copies = true;
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
-}
-
-static const struct argp_option option_table[] = {
-	{ "output", 'o', "FILE", 0,
-	  "Write FILE (default: the recording's name, with .zip); - is standard output", 0 },
-	{ "dry-run", 'n', NULL, 0, "List what would be packed, and write nothing", 0 },
-	{ "no-sources", OPTION_NO_SOURCES, NULL, 0, "Leave out source files", 0 },
-	{ "stack-copies", OPTION_STACK_COPIES, NULL, 0,
-	  "Keep the program's data in copies of stacks, which no view needs", 0 },
+static const struct option_row option_table[] = {
+	{ OPT_INCLUDE(struct options, selection.input, input_options) },
+	{ OPT_INCLUDE(struct options, selection.input, binaries_options) },
+	{ OPT_INCLUDE(struct options, selection.input.lookup, sources_options) },
+	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ OPT_INCLUDE(struct options, selection.input, arguments_options) },
+	{ "output", 'o', "FILE",
+	  "Write FILE (default: the recording's name, with .zip); - is standard output",
+	  OPT_TEXT(struct options, output) },
+	{ "dry-run", 'n', NULL, "List what would be packed, and write nothing",
+	  OPT_FLAG(struct options, dry_run) },
+	{ "no-sources", 0, NULL, "Leave out source files",
+	  OPT_FLAG(struct options, contents.no_sources) },
+	{ "stack-copies", 0, NULL,
+	  "Keep the program's data in copies of stacks, which no view needs",
+	  OPT_FLAG(struct options, contents.stack_copies) },
 	{ 0 },
 };
 
-static const struct argp_child children[] = {
-	{ .argp = &input_argp },  { .argp = &binaries_argp },  { .argp = &sources_argp },
-	{ .argp = &format_argp }, { .argp = &arguments_argp }, { 0 },
-};
-
-static const struct argp argp = {
+static const struct syntax syntax = {
 	.options = option_table,
-	.parser = parse_option,
-	.children = children,
 	.args_doc = "[FILE]",
 	.doc = "Pack a recording with its binaries, debug info and sampled sources, and list them. Every command reads the archive as it reads a recording, on any machine."
 	       "\vExample:\n"
@@ -149,11 +119,11 @@ static int run(int argc, char **argv)
 	struct opened opened = { 0 };
 	int status;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	options_parse(&syntax, argc, argv, &options);
 	status = opened_init(&opened, &options.selection) ?: pack(&opened.selection, &options);
 	opened_release(&opened);
 	return status;
 }
 
-DEFINE_COMMAND("archive", run, &argp,
+DEFINE_COMMAND("archive", run, &syntax,
 	       "Pack a recording with its binaries and sources, for another machine");

@@ -3,8 +3,9 @@
 #ifndef ZIBS_COMMAND_H
 #define ZIBS_COMMAND_H
 
-#include <argp.h>
 #include <glib.h>
+
+#include "base/option_table.h"
 
 /* What `zibs --help` and zibs(1) both say. */
 #define ZIBS_SUMMARY "Profile AMD Zen with Instruction Based Sampling"
@@ -13,15 +14,15 @@
 struct command {
 	const char *name;
 	const char *summary;
-	const struct argp *argp; /* its man page and its completion are made from this */
-	/* argv[0] is "zibs NAME", as argp should print it. Return: the exit status. */
+	const struct syntax *syntax; /* its man page and its completion are made from this */
+	/* argv[0] is "zibs NAME", as messages should print it. Return: the exit status. */
 	int (*run)(int argc, char **argv);
 };
 
 /* The linker gathers these, so a new command needs no entry in a list. */
-#define DEFINE_COMMAND(command_name, function, options, text)                            \
-	static const struct command command = { command_name, text, options, function }; \
-	static const struct command *const command_entry                                 \
+#define DEFINE_COMMAND(command_name, function, syntax, text)                            \
+	static const struct command command = { command_name, text, syntax, function }; \
+	static const struct command *const command_entry                                \
 		__attribute__((used, section("zibs_commands"))) = &command
 
 /* Return: every struct command, sorted by name; for g_ptr_array_unref(). */

@@ -7,15 +7,9 @@
 #include "query/input.h"
 #include "symbols/binary/fetch.h"
 
-enum {
-	OPTION_SYMFS = 0x1100,
-	OPTION_DEBUGINFOD,
-	OPTION_SOURCE_DIR,
-	OPTION_SOURCE_MAP,
-};
-
-static void allow_debuginfod(struct lookup *lookup, const char *urls)
+static void allow_debuginfod(void *field, const char *urls)
 {
+	struct lookup *lookup = field;
 	struct zibs_error err;
 
 	if (urls)
@@ -28,35 +22,23 @@ static void allow_debuginfod(struct lookup *lookup, const char *urls)
 	lookup->debuginfod = true;
 }
 
-static error_t parse_binaries(int key, char *arg, struct argp_state *state)
+static void parse_symfs(void *symfs, const char *path)
 {
-	struct input_options *options = state->input;
-
-	switch (key) {
-	case OPTION_SYMFS:
-		if (!g_file_test(arg, G_FILE_TEST_IS_DIR))
-			exit(fail_usage("name a copy of the recorded machine's root directory",
-					"--symfs '%s' is not a directory", arg));
-		options->symfs = arg;
-		return 0;
-	case OPTION_DEBUGINFOD:
-		allow_debuginfod(&options->lookup, arg);
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+		exit(fail_usage("name a copy of the recorded machine's root directory",
+				"--symfs '%s' is not a directory", path));
+	*(const char **)symfs = path;
 }
 
-static const struct argp_option binaries_options[] = {
-	{ "symfs", OPTION_SYMFS, "DIR", 0, "Look for binaries under DIR", 0 },
-	{ "debuginfod", OPTION_DEBUGINFOD, "URL", OPTION_ARG_OPTIONAL,
+const struct option_row binaries_options[] = {
+	{ "symfs", 0, "DIR", "Look for binaries under DIR",
+	  OPT_PARSE(struct input_options, symfs, parse_symfs) },
+	{ "debuginfod", 0, "URL",
 	  "Download missing binaries, debug info and sources from URL (default $" SERVERS_VARIABLE
 	  ")",
-	  0 },
+	  OPT_PARSE(struct input_options, lookup, allow_debuginfod), .optional = true },
 	{ 0 },
 };
-
-const struct argp binaries_argp = { .options = binaries_options, .parser = parse_binaries };
 
 static void add_rule(struct lookup *lookup, const char *option, const char *from, const char *to)
 {
@@ -70,7 +52,7 @@ static void add_rule(struct lookup *lookup, const char *option, const char *from
 }
 
 /* OLD is spelt as the paths of source lines are; the top directory becomes "". */
-static void add_map(struct lookup *lookup, const char *text)
+static void add_map(void *lookup, const char *text)
 {
 	const char *equals = strchr(text, '=');
 	g_autofree char *old = NULL, *plain = NULL;
@@ -84,23 +66,16 @@ static void add_map(struct lookup *lookup, const char *text)
 		 equals + 1);
 }
 
-static error_t parse_sources(int key, char *arg, struct argp_state *state)
+static void add_directory(void *lookup, const char *path)
 {
-	if (key == OPTION_SOURCE_DIR)
-		add_rule(state->input, "--source-dir", NULL, arg);
-	else if (key == OPTION_SOURCE_MAP)
-		add_map(state->input, arg);
-	else
-		return ARGP_ERR_UNKNOWN;
-	return 0;
+	add_rule(lookup, "--source-dir", NULL, path);
 }
 
-static const struct argp_option sources_options[] = {
-	{ "source-dir", OPTION_SOURCE_DIR, "DIR", 0,
-	  "Look for source files under DIR, by the longest end of their paths", 0 },
-	{ "source-map", OPTION_SOURCE_MAP, "OLD=NEW", 0,
-	  "Source files that were built under OLD are now under NEW", 0 },
+const struct option_row sources_options[] = {
+	{ "source-dir", 0, "DIR",
+	  "Look for source files under DIR, by the longest end of their paths",
+	  OPT_CALL(add_directory) },
+	{ "source-map", 0, "OLD=NEW", "Source files that were built under OLD are now under NEW",
+	  OPT_CALL(add_map) },
 	{ 0 },
 };
-
-const struct argp sources_argp = { .options = sources_options, .parser = parse_sources };

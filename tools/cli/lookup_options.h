@@ -3,11 +3,11 @@
 #ifndef ZIBS_LOOKUP_OPTIONS_H
 #define ZIBS_LOOKUP_OPTIONS_H
 
-#include <argp.h>
+#include "base/option_table.h"
 
-/* --symfs and --debuginfod fill in a struct input_options. They are a part of samples_argp. */
-extern const struct argp binaries_argp;
+/* --symfs and --debuginfod fill in a struct input_options. They are a part of samples_options. */
+extern const struct option_row binaries_options[];
 /* --source-dir and --source-map fill in its struct lookup, for commands that read sources. */
-extern const struct argp sources_argp;
+extern const struct option_row sources_options[];
 
 #endif

@@ -9,114 +9,75 @@
 #include "output/terminal.h"
 #include "query/metric.h"
 
-enum {
-	OPTION_CSV = 0x1000,
-	OPTION_JSON,
-	OPTION_TIME,
-	OPTION_ARGUMENTS,
-};
-
-static error_t parse_format(int key, char *arg G_GNUC_UNUSED, struct argp_state *state)
+static void set_format(enum format *format, enum format wanted)
 {
-	enum format *format = state->input;
-	enum format wanted = key == OPTION_CSV ? FORMAT_CSV : FORMAT_JSON;
-
-	if (key != OPTION_CSV && key != OPTION_JSON)
-		return ARGP_ERR_UNKNOWN;
 	if (*format != FORMAT_TEXT && *format != wanted)
 		exit(fail_usage("give one of them", "--csv and --json exclude each other"));
 	*format = wanted;
-	return 0;
 }
 
-static const struct argp_option format_options[] = {
-	{ "csv", OPTION_CSV, NULL, 0, "Print CSV", 0 },
-	{ "json", OPTION_JSON, NULL, 0, "Print JSON", 0 },
+static void choose_csv(void *format, const char *text G_GNUC_UNUSED)
+{
+	set_format(format, FORMAT_CSV);
+}
+
+static void choose_json(void *format, const char *text G_GNUC_UNUSED)
+{
+	set_format(format, FORMAT_JSON);
+}
+
+const struct option_row format_options[] = {
+	{ "csv", 0, NULL, "Print CSV", OPT_CALL(choose_csv) },
+	{ "json", 0, NULL, "Print JSON", OPT_CALL(choose_json) },
 	{ 0 },
 };
 
-const struct argp format_argp = { .options = format_options, .parser = parse_format };
-
-static error_t parse_input(int key, char *arg, struct argp_state *state)
+static void add_input(void *field, const char *path)
 {
-	struct input_options *options = state->input;
+	struct input_options *options = field;
 
-	if (key != 'i' && key != ARGP_KEY_ARG)
-		return ARGP_ERR_UNKNOWN;
 	if (options->path_count == INPUT_MAX_FILES)
 		exit(fail_usage("read them in groups", "more than %d recordings", INPUT_MAX_FILES));
-	options->paths[options->path_count++] = arg;
-	return 0;
+	options->paths[options->path_count++] = path;
 }
 
-static const struct argp_option input_options[] = {
-	{ "input", 'i', "FILE", 0, "Read FILE (default " INPUT_DEFAULT "); - is standard input",
-	  0 },
+const struct option_row input_options[] = {
+	{ "input", 'i', "FILE", "Read FILE (default " INPUT_DEFAULT "); - is standard input",
+	  OPT_CALL(add_input) },
+	{ OPT_CALL(add_input) },
 	{ 0 },
 };
 
-const struct argp input_argp = { .options = input_options, .parser = parse_input };
-
-static error_t parse_arguments(int key, char *arg G_GNUC_UNUSED, struct argp_state *state)
+static void hide_arguments(void *options)
 {
-	struct input_options *options = state->input;
-
-	if (key != ARGP_KEY_INIT && key != OPTION_ARGUMENTS)
-		return ARGP_ERR_UNKNOWN;
-	options->hides_arguments = key == ARGP_KEY_INIT;
-	return 0;
+	((struct input_options *)options)->hides_arguments = true;
 }
 
-static const struct argp_option arguments_options[] = {
-	{ "arguments", OPTION_ARGUMENTS, NULL, 0,
-	  "Include the recorded command's arguments, which can hold passwords", 0 },
+const struct option_row arguments_options[] = {
+	{ OPT_AT_START(hide_arguments) },
+	{ "arguments", 0, NULL,
+	  "Include the recorded command's arguments, which can hold passwords",
+	  OPT_CLEAR(struct input_options, hides_arguments) },
 	{ 0 },
 };
 
-const struct argp arguments_argp = { .options = arguments_options, .parser = parse_arguments };
-
-void parse_time_range_or_exit(struct time_range *range, const char *text)
+void parse_time_range(void *field, const char *text)
 {
-	if (!time_range_parse(text, range))
+	struct input_options *options = field;
+
+	if (!time_range_parse(text, &options->time))
 		exit(fail_usage("give a start and a later end, as in 1.5,3 or 200ms, or ,50%",
 				"--time '%s' is not a range of time", text));
+	options->time_text = text;
 }
 
-static error_t parse_samples(int key, char *arg, struct argp_state *state)
-{
-	struct input_options *options = state->input;
-
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = options;
-		state->child_inputs[1] = options;
-		return 0;
-	case OPTION_TIME:
-		parse_time_range_or_exit(&options->time, arg);
-		options->time_text = arg;
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
-}
-
-static const struct argp_option samples_options[] = {
-	{ "time", OPTION_TIME, "A,B", 0,
+const struct option_row samples_options[] = {
+	{ OPT_INCLUDE_HERE(input_options) },
+	{ OPT_INCLUDE_HERE(binaries_options) },
+	{ "time", 0, "A,B",
 	  "Only samples from A up to B: seconds into the recording, or with ms, us or %; either may be left out",
-	  0 },
+	  OPT_CALL(parse_time_range) },
 	{ 0 },
-};
-
-static const struct argp_child samples_children[] = {
-	{ .argp = &input_argp },
-	{ .argp = &binaries_argp },
-	{ 0 },
-};
-
-const struct argp samples_argp = {
-	.options = samples_options,
-	.parser = parse_samples,
-	.children = samples_children,
 };
 
 /* Shows the part of @text around byte @at, and a caret under that byte. */
@@ -133,7 +94,7 @@ static void point_at(const char *text, size_t at)
 		(int)text_width(safe_before), "");
 }
 
-struct where *parse_where_or_exit(const char *text)
+static struct where *parse_where_or_exit(const char *text)
 {
 	struct zibs_error err;
 	size_t at;
@@ -146,6 +107,13 @@ struct where *parse_where_or_exit(const char *text)
 			    g_utf8_strlen(text, (gssize)at) + 1, err.cause);
 	point_at(text, at);
 	exit(status);
+}
+
+void parse_where(void *where, const char *text)
+{
+	struct where **all = where;
+
+	*all = where_both(*all, parse_where_or_exit(text));
 }
 
 void where_finish(struct where *where)
@@ -164,41 +132,22 @@ static const char *join_conditions(const char *first, const char *second)
 	return both ? g_intern_string(both) : second;
 }
 
-static error_t parse_selection(int key, char *arg, struct argp_state *state)
+static void add_condition(void *field, const char *text)
 {
-	struct selection_options *options = state->input;
+	struct selection_options *options = field;
 
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->input;
-		return 0;
-	case 'e':
-		options->event = arg;
-		return 0;
-	case 'w':
-		options->where = where_both(options->where, parse_where_or_exit(arg));
-		options->where_text = join_conditions(options->where_text, arg);
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	parse_where(&options->where, text);
+	options->where_text = join_conditions(options->where_text, text);
 }
 
-static const struct argp_option selection_options[] = {
-	{ "event", 'e', "NAME", 0, "Only this event: op, fetch, or a name that `zibs info` shows",
-	  0 },
-	{ "where", 'w', "CONDITION", 0,
+const struct option_row selection_options[] = {
+	{ OPT_INCLUDE(struct selection_options, input, samples_options) },
+	{ "event", 'e', "NAME", "Only this event: op, fetch, or a name that `zibs info` shows",
+	  OPT_TEXT(struct selection_options, event) },
+	{ "where", 'w', "CONDITION",
 	  "Only samples that meet CONDITION, such as 'load && level == dram' or 'symbol ~ hash_*'",
-	  0 },
+	  OPT_CALL(add_condition) },
 	{ 0 },
-};
-
-static const struct argp_child selection_children[] = { { .argp = &samples_argp }, { 0 } };
-
-const struct argp selection_argp = {
-	.options = selection_options,
-	.parser = parse_selection,
-	.children = selection_children,
 };
 
 void parse_fields_or_exit(struct field_list *list, const char *option, const char *text)
@@ -209,17 +158,17 @@ void parse_fields_or_exit(struct field_list *list, const char *option, const cha
 		exit(fail_usage(err.remedy, "%s: %s", option, err.cause));
 }
 
-uint64_t parse_limit_or_exit(const char *text)
+void parse_limit(void *row_limit, const char *text)
 {
-	uint64_t limit;
+	struct row_limit *limit = row_limit;
 
-	if (!quantity_parse_count(text, &limit))
+	if (!quantity_parse_count(text, &limit->rows))
 		exit(fail_usage(quantity_remedy(text, "give a number of rows, or 0 for all"),
 				"--limit '%s' is not a whole number", text));
-	return limit;
+	limit->given = true;
 }
 
-const char *parse_weight_or_exit(const char *text)
+static const char *find_weight_or_exit(const char *text)
 {
 	static const char *const shares[] = { "share", "ops", "cycles", "time", "period", NULL };
 	static const char *const latencies[] = { "latency", "miss_latency", "fetch_latency",
@@ -243,4 +192,9 @@ const char *parse_weight_or_exit(const char *text)
 	remedy = suggest_nearest(name, (const char *const *)names->pdata,
 				 "give share, latency, or a column of --csv such as load_misses");
 	exit(fail_usage(remedy, "--weight: there is no figure '%s'", text));
+}
+
+void parse_weight(void *metric_name, const char *text)
+{
+	*(const char **)metric_name = find_weight_or_exit(text);
 }

@@ -1,26 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Groups of options that commands share. A command lists the ones it takes as its argp's children,
- * and at ARGP_KEY_INIT points state->child_inputs[n] at what the n-th fills in.
- */
+/* The tables of options that commands share, for OPT_INCLUDE(), and the values that they share. */
 #ifndef ZIBS_OPTIONS_H
 #define ZIBS_OPTIONS_H
 
-#include <argp.h>
-
+#include "base/option_table.h"
 #include "output/cell.h"
 #include "query/input.h"
 #include "query/selection.h"
 
 /* --csv and --json fill in an enum format, which starts as FORMAT_TEXT. */
-extern const struct argp format_argp;
+extern const struct option_row format_options[];
 
 /* -i and plain arguments fill in a struct input_options, which starts as zeros. */
-extern const struct argp input_argp;
+extern const struct option_row input_options[];
 /* For what is made to be sent: hides the arguments unless --arguments asks. The same input. */
-extern const struct argp arguments_argp;
-/* As input_argp, with --time and --symfs too, for commands that look at the samples. */
-extern const struct argp samples_argp;
+extern const struct option_row arguments_options[];
+/* As input_options, with --time and --symfs too, for commands that look at the samples. */
+extern const struct option_row samples_options[];
 
 struct selection_options {
 	struct input_options input;
@@ -29,17 +25,30 @@ struct selection_options {
 	const char *where_text; /* as typed; several are joined */
 };
 
-/* As samples_argp, with --event and --where too. It fills in a struct selection_options. */
-extern const struct argp selection_argp;
+/* As samples_options, with --event and --where too. It fills in a struct selection_options. */
+extern const struct option_row selection_options[];
 
-/* For an option's parser: leaves after a message if @text is no list of fields. */
+struct row_limit {
+	bool given;
+	uint64_t rows; /* 0 for all */
+};
+
+/* For an option's row, as the macros of base/option_table.h are. */
+#define OPT_LIMIT(type, member) OPT_CALL(parse_limit), OPT_FIELD(type, member, struct row_limit)
+#define OPT_WEIGHT(type, member) OPT_CALL(parse_weight), OPT_FIELD(type, member, const char *)
+#define OPT_WHERE(type, member) OPT_CALL(parse_where), OPT_FIELD(type, member, struct where *)
+
+void parse_limit(void *row_limit, const char *text);
+/* Stores the name of the report's metric to rank by, or NULL for the share. */
+void parse_weight(void *metric_name, const char *text);
+/* Joins the condition to any that is there. */
+void parse_where(void *where, const char *text);
+/* Fills in the time of a struct input_options. */
+void parse_time_range(void *field, const char *text);
+/* Ends the program with a message if @text is no list of fields. */
 void parse_fields_or_exit(struct field_list *list, const char *option, const char *text);
-struct where *parse_where_or_exit(const char *text);
+
 /* Warns of each name in it that just missed the samples' own, and frees it. It may be NULL. */
 void where_finish(struct where *where);
-uint64_t parse_limit_or_exit(const char *text);
-void parse_time_range_or_exit(struct time_range *range, const char *text);
-/* Return: the metric of the report to rank by, or NULL for the share. */
-const char *parse_weight_or_exit(const char *text);
 
 #endif

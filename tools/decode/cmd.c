@@ -12,51 +12,28 @@
 
 #define PASTE_MAX_BYTES 65536
 
-enum {
-	OPTION_CPU = 0x100
-};
-
 struct options {
 	const char *cpu;
 	enum format format;
 	char **words;
 };
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
-
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->format;
-		return 0;
-	case OPTION_CPU:
-		options->cpu = arg;
-		return 0;
-	case ARGP_KEY_ARGS:
-		options->words = state->argv + state->next;
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
-}
-
-static const struct argp_option option_table[] = {
-	{ "cpu", OPTION_CPU, "NAME", 0,
+static const struct option_row option_table[] = {
+	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ "cpu", 0, "NAME",
 	  "The CPU that they were read on (default: this one): a generation such as zen4 or zen3-client, a part such as milan, or a family and model such as 19h/21h",
-	  0 },
+	  OPT_TEXT(struct options, cpu) },
+	{ OPT_REST(struct options, words) },
 	{ 0 },
 };
 
-static const struct argp argp = {
+static const struct syntax syntax = {
 	.options = option_table,
-	.parser = parse_option,
 	.args_doc = "[REGISTER=HEX...]",
 	.doc = "Decode the IBS registers of one sample. With no arguments they are read from standard input, where a paste from `perf report -D` will do.\v"
 	       "Op: op_ctl op_rip op_data op_data2 op_data3 dc_lin_addr dc_phys_addr br_target\n"
 	       "Fetch: fetch_ctl fetch_lin_addr fetch_phys_addr fetch_extd_ctl\n\n"
 	       "Example: zibs decode --cpu zen4 op_data3=0x12c01160081 op_data2=0x3",
-	.children = (const struct argp_child[]){ { .argp = &format_argp }, { 0 } },
 };
 
 static int read_registers(char **words, struct typed_registers *typed)
@@ -108,7 +85,7 @@ static int run(int argc, char **argv)
 	struct zibs_cpu cpu;
 	int status;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	options_parse(&syntax, argc, argv, &options);
 	status = read_registers(options.words, &typed);
 	if (!status)
 		status = find_cpu(options.cpu, &cpu);
@@ -125,4 +102,4 @@ static int run(int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
-DEFINE_COMMAND("decode", run, &argp, "Decode IBS registers that were read elsewhere");
+DEFINE_COMMAND("decode", run, &syntax, "Decode IBS registers that were read elsewhere");

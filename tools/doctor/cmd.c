@@ -6,12 +6,11 @@
 #include "cli/options.h"
 #include "doctor/print.h"
 
-/* With no parser of its own, argp hands the input to the first child. */
-static const struct argp argp = {
+static const struct syntax syntax = {
+	.options = format_options,
 	.doc = "Check what this machine can record, and say how to fix the rest. It changes nothing."
 	       "\vThe status is 0 if IBS can be recorded now, and 1 if not.\n\n"
 	       "Example: zibs doctor --json > machine.json",
-	.children = (const struct argp_child[]){ { .argp = &format_argp }, { 0 } },
 };
 
 static int run(int argc, char **argv)
@@ -21,7 +20,7 @@ static int run(int argc, char **argv)
 	struct machine machine;
 	bool ready = true;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &format);
+	options_parse(&syntax, argc, argv, &format);
 	if (machine_examine(&machine))
 		return fail(NULL, "cannot identify this CPU");
 	for (const struct check *check = checks; check->name; check++) {
@@ -35,4 +34,5 @@ static int run(int argc, char **argv)
 	return ready ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-DEFINE_COMMAND("doctor", run, &argp, "Check what this machine can record, and how to fix the rest");
+DEFINE_COMMAND("doctor", run, &syntax,
+	       "Check what this machine can record, and how to fix the rest");

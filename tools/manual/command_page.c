@@ -13,7 +13,7 @@
 
 static void print_synopsis(const struct command *command)
 {
-	g_auto(GStrv) forms = g_strsplit(command->argp->args_doc ?: " ", "\n", -1);
+	g_auto(GStrv) forms = g_strsplit(command->syntax->args_doc ?: " ", "\n", -1);
 
 	puts(".SH SYNOPSIS");
 	for (char **form = forms; *form; form++)
@@ -80,11 +80,12 @@ static void add_verbatim(GString *section, const char *line)
 }
 
 /* Deals the text that --help has after the options to the two sections. */
-static void split_notes(const struct argp *argp, const char *text, GString *notes,
+static void split_notes(const struct syntax *syntax, const char *text, GString *notes,
 			GString *examples)
 {
-	char *filtered = argp->help_filter ? argp->help_filter(ARGP_KEY_HELP_POST_DOC, text, NULL) :
-					     (char *)text;
+	char *filtered = syntax->help_filter ?
+				 syntax->help_filter(ARGP_KEY_HELP_POST_DOC, text, NULL) :
+				 (char *)text;
 	g_auto(GStrv) lines = g_strsplit(filtered ?: "", "\n", -1);
 	GString *section = notes;
 
@@ -109,11 +110,11 @@ void print_command_page(const struct command *command)
 {
 	g_autofree char *name = g_strconcat("zibs-", command->name, NULL);
 	/* In argp's doc, a vertical tab stands for the options. */
-	g_auto(GStrv) doc = g_strsplit(command->argp->doc, "\v", 2);
-	g_autoptr(GArray) options = option_list_new(command->argp);
+	g_auto(GStrv) doc = g_strsplit(command->syntax->doc, "\v", 2);
+	g_autoptr(GArray) options = option_list_new(command->syntax->options);
 	g_autoptr(GString) notes = g_string_new(NULL), examples = g_string_new(NULL);
 
-	split_notes(command->argp, doc[1], notes, examples);
+	split_notes(command->syntax, doc[1], notes, examples);
 	roff_begin_page(name, 1, command->summary);
 	print_synopsis(command);
 	printf(".SH DESCRIPTION\n%s\n", roff_prose(doc[0]));

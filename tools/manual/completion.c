@@ -125,7 +125,7 @@ static void add_for_zsh(GString *options, const char *spelling, const struct lis
 
 static void add_options(struct tables *tables, const struct command *command)
 {
-	g_autoptr(GArray) options = option_list_new(command->argp);
+	g_autoptr(GArray) options = option_list_new(command->syntax->options);
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	for (size_t i = 0; i < options->len; i++) {
@@ -196,7 +196,7 @@ void print_completion_tables(bool zsh)
 
 		put(tables.summaries, command->name, command->summary);
 		put(tables.operands, command->name,
-		    kind_of_operands(command->argp->args_doc ?: ""));
+		    kind_of_operands(command->syntax->args_doc ?: ""));
 		add_options(&tables, command);
 	}
 	if (zsh)

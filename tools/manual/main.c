@@ -37,7 +37,7 @@ static int print_page_of(const char *name)
 
 static void print_option_names(const struct command *command)
 {
-	g_autoptr(GArray) options = option_list_new(command->argp);
+	g_autoptr(GArray) options = option_list_new(command->syntax->options);
 
 	for (size_t i = 0; i < options->len; i++) {
 		const struct listed_option *option = option_at(options, i);

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Flattens a command's argp, and those that it includes, into the list that --help shows. */
+/* Flattens a command's table of options into the list that --help shows. */
 #ifndef ZIBS_MANUAL_OPTION_LIST_H
 #define ZIBS_MANUAL_OPTION_LIST_H
 
-#include <argp.h>
 #include <glib.h>
 #include <stdbool.h>
+
+#include "base/option_table.h"
 
 struct listed_option {
 	const char *heading; /* of its group, with the colon; or NULL */
@@ -17,7 +18,7 @@ struct listed_option {
 };
 
 /* Return: an array of struct listed_option, by group and then by name. It has no hidden ones. */
-GArray *option_list_new(const struct argp *argp);
+GArray *option_list_new(const struct option_row *rows);
 
 static inline struct listed_option *option_at(const GArray *options, size_t index)
 {

@@ -8,32 +8,9 @@
 #include "record/sampling.h"
 #include "run/launcher.h"
 
-enum {
-	OPTION_MAX_SIZE = 0x100,
-	OPTION_BANDWIDTH,
-	OPTION_CALL_GRAPH,
-};
-
-static const struct argp_option option_table[] = {
-	{ NULL, 0, NULL, 0, "What else to record:", 4 },
-	{ NULL, 'g', NULL, 0, "Call stacks too, of any binary", 0 },
-	{ "call-graph", OPTION_CALL_GRAPH, "fp|dwarf[,SIZE]", 0,
-	  "Take them as perf does: by frame pointers alone, or by storing up to SIZE (default 8K) of the stack",
-	  0 },
-	{ "bandwidth", OPTION_BANDWIDTH, NULL, 0,
-	  "Also the machine's memory traffic, for `zibs bandwidth -i`", 0 },
-	{ NULL, 0, NULL, 0, "Output:", 5 },
-	{ "output", 'o', "FILE", 0,
-	  "Where to record (default out.bin, or out.%r.bin under mpirun and srun); %h is the host, %p the pid, %r the rank, and - standard output",
-	  0 },
-	{ "max-size", OPTION_MAX_SIZE, "SIZE", 0, "Stop once the file is this large, such as 500M",
-	  0 },
-	{ "quiet", 'q', NULL, 0, "Print only warnings and errors", 0 },
-	{ 0 },
-};
-
-static void parse_call_graph(struct zibs_sampler_opts *opts, const char *text)
+static void parse_call_graph(void *field, const char *text)
 {
+	struct zibs_sampler_opts *opts = field;
 	g_auto(GStrv) parts = g_strsplit(text, ",", 2);
 	const char *size = parts[0] ? parts[1] : NULL;
 	struct zibs_error err;
@@ -51,42 +28,45 @@ static void parse_call_graph(struct zibs_sampler_opts *opts, const char *text)
 		opts->stack_copy_bytes = ZIBS_STACK_BYTES_MAX;
 }
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
+static void want_stacks(void *field, const char *text G_GNUC_UNUSED)
 {
-	struct record_options *options = state->input;
+	struct zibs_sampler_opts *opts = field;
 
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = options;
-		state->child_inputs[1] = &options->targets;
-		return 0;
-	case 'g':
-		if (!(options->sampler.flags & ZIBS_STACK_FLAGS))
-			options->sampler.flags |= ZIBS_SAMPLER_STACKS | ZIBS_EVENT_UNWOUND;
-		return 0;
-	case OPTION_CALL_GRAPH:
-		parse_call_graph(&options->sampler, arg);
-		return 0;
-	case 'o':
-		options->output = arg;
-		return 0;
-	case OPTION_BANDWIDTH:
-		options->bandwidth = true;
-		return 0;
-	case 'q':
-		options->quiet = true;
-		return 0;
-	case OPTION_MAX_SIZE:
-		options->max_bytes = parse_size_or_exit(arg, 1);
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	if (!(opts->flags & ZIBS_STACK_FLAGS))
+		opts->flags |= ZIBS_SAMPLER_STACKS | ZIBS_EVENT_UNWOUND;
 }
 
-static const struct argp record_argp = {
+static void parse_max_size(void *bytes, const char *text)
+{
+	*(uint64_t *)bytes = parse_size_or_exit(text, 1);
+}
+
+static const struct option_row option_table[] = {
+	{ OPT_INCLUDE_HERE(sampling_options) },
+	{ OPT_HEADING("Target:", 3) },
+	{ OPT_INCLUDE(struct record_options, targets, targets_options) },
+	{ OPT_HEADING("What else to record:", 4) },
+	{ NULL, 'g', NULL, "Call stacks too, of any binary",
+	  OPT_PARSE(struct record_options, sampler, want_stacks) },
+	{ "call-graph", 0, "fp|dwarf[,SIZE]",
+	  "Take them as perf does: by frame pointers alone, or by storing up to SIZE (default 8K) of the stack",
+	  OPT_PARSE(struct record_options, sampler, parse_call_graph) },
+	{ "bandwidth", 0, NULL, "Also the machine's memory traffic, for `zibs bandwidth -i`",
+	  OPT_FLAG(struct record_options, bandwidth) },
+	{ OPT_HEADING("Output:", 5) },
+	{ "output", 'o', "FILE",
+	  "Where to record (default out.bin, or out.%r.bin under mpirun and srun); %h is the host, %p the pid, %r the rank, and - standard output",
+	  OPT_TEXT(struct record_options, output) },
+	{ "max-size", 0, "SIZE", "Stop once the file is this large, such as 500M",
+	  OPT_PARSE(struct record_options, max_bytes, parse_max_size) },
+	{ "quiet", 'q', NULL, "Print only warnings and errors",
+	  OPT_FLAG(struct record_options, quiet) },
+	{ 0 },
+};
+
+static const struct syntax syntax = {
 	.options = option_table,
-	.parser = parse_option,
+	.in_order = true,
 	.args_doc = "[-- COMMAND [ARG...]]",
 	.doc = "Sample a command, running tasks or the whole machine into a file."
 	       "\vBeside another target, a command only sets how long to record.\n\n"
@@ -95,9 +75,6 @@ static const struct argp record_argp = {
 	       "  zibs record -g -- python3 job.py\n"
 	       "  zibs record --op --fetch -p 1234 -d 10\n"
 	       "  zibs record --ldlat 256 -C 0-7 -- sleep 5",
-	.children = (const struct argp_child[]){ { .argp = &sampling_argp },
-						 { &targets_argp, 0, "Target:", 3 },
-						 { 0 } },
 };
 
 static int record(int argc, char **argv)
@@ -108,12 +85,11 @@ static int record(int argc, char **argv)
 							    "out.%r.bin" };
 	int status;
 
-	argp_parse(&record_argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
+	options_parse(&syntax, argc, argv, &options);
 	sampling_load_module(&options);
 	status = recorder_run(&options);
 	targets_release(&options.targets);
 	return status;
 }
 
-DEFINE_COMMAND("record", record, &record_argp,
-	       "Sample a command, running tasks or the whole machine");
+DEFINE_COMMAND("record", record, &syntax, "Sample a command, running tasks or the whole machine");

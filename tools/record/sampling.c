@@ -1,63 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
 
-#include "base/choice.h"
 #include "base/diag.h"
 #include "base/quantity.h"
 #include "base/words.h"
 #include "record/sampling.h"
 #include "run/launcher.h"
 #include "run/modprobe.h"
-
-/* An option that only sets a ZIBS_SAMPLER_* flag carries it in its key. */
-#define FLAG_KEY_BASE 0x10000
-#define FLAG_KEY(flag) (FLAG_KEY_BASE | (flag))
-
-enum {
-	OPTION_COUNT_BY = 0x100,
-	OPTION_LDLAT,
-	OPTION_FETCHLAT,
-	OPTION_SOURCE,
-	OPTION_MAX_OVERHEAD,
-};
-
-static const struct argp_option option_table[] = {
-	{ NULL, 0, NULL, 0, "What to sample:", 1 },
-	{ "op", FLAG_KEY(ZIBS_SAMPLER_OP), NULL, 0,
-	  "IBS Op (the default; naming it rules out the timer)", 0 },
-	{ "fetch", FLAG_KEY(ZIBS_SAMPLER_FETCH), NULL, 0, "IBS Fetch; with --op, both", 0 },
-	{ "event", 'e', "EVENT", 0, "An event in perf's or uProf's syntax; may be repeated", 0 },
-	{ "count", 'c', "PERIOD", 0, "Ops or fetches between samples, in place of a rate", 0 },
-	{ "period", 'c', NULL, OPTION_ALIAS, NULL, 0 },
-	{ "freq", 'F', "RATE", 0,
-	  "Samples a second and CPU (default 3331; fewer if the recorder could not keep up)", 0 },
-	{ "count-by", OPTION_COUNT_BY, "ops|cycles", 0, "What the Op period counts (default ops)",
-	  0 },
-	{ "no-random", FLAG_KEY(ZIBS_SAMPLER_NO_RANDOM), NULL, 0, "Do not randomise the period",
-	  0 },
-	{ NULL, 0, NULL, 0, "Filters:", 2 },
-	{ "all-user", FLAG_KEY(ZIBS_SAMPLER_USER_ONLY), NULL, 0,
-	  "User code only, with no kernel address", 0 },
-	{ "all-kernel", FLAG_KEY(ZIBS_SAMPLER_KERNEL_ONLY), NULL, 0, "Kernel code only", 0 },
-	{ "l3-miss", FLAG_KEY(ZIBS_SAMPLER_L3_MISS), NULL, 0, "Only what missed L3 (from Zen 4)",
-	  0 },
-	{ "ldlat", OPTION_LDLAT, "CYCLES", 0, "Only loads that missed for longer (from Zen 5)", 0 },
-	{ "fetchlat", OPTION_FETCHLAT, "CYCLES", 0, "Only fetches that took this long (from Zen 6)",
-	  0 },
-	{ "streaming-stores", FLAG_KEY(ZIBS_SAMPLER_STREAMING_STORES), NULL, 0,
-	  "Only non-temporal stores (from Zen 6)", 0 },
-	{ NULL, 0, NULL, 0, "How to sample:", 6 },
-	{ "source", OPTION_SOURCE, "SOURCE", 0, "auto (the default), module, perf or timer", 0 },
-	{ "mmap-pages", 'm', "SIZE", 0,
-	  "Each CPU's ring, in pages or like 4M (default: by the rate)", 0 },
-	{ "max-overhead", OPTION_MAX_OVERHEAD, "PCT", 0,
-	  "Share of a CPU that the module's NMIs may take (default 10, at most 25)", 0 },
-	{ "raw", FLAG_KEY(ZIBS_SAMPLER_RAW), NULL, 0, "Keep registers that hold nothing valid too",
-	  0 },
-	{ "force", FLAG_KEY(ZIBS_SAMPLER_FORCE), NULL, 0,
-	  "Take a unit that another driver left armed; try Fetch where CPUID lacks it", 0 },
-	{ 0 },
-};
 
 static uint64_t parse_count(const char *text, const char *what, uint64_t max)
 {
@@ -82,7 +31,7 @@ uint64_t parse_size_or_exit(const char *text, uint64_t bare_bytes)
 	return bytes;
 }
 
-static uint32_t parse_overhead(const char *text)
+static void parse_overhead(void *permille, const char *text)
 {
 	double percent;
 
@@ -90,11 +39,13 @@ static uint32_t parse_overhead(const char *text)
 	    10 * percent > ZIBS_BUDGET_MAX)
 		exit(fail_usage(quantity_remedy(text, "choose a percentage from 0.1 to 25"),
 				"an overhead of '%s' is out of range", text));
-	return (uint32_t)(10 * percent + 0.5);
+	*(uint32_t *)permille = (uint32_t)(10 * percent + 0.5);
 }
 
-static void parse_count_by(struct record_options *options, const char *text)
+static void parse_count_by(void *field, const char *text)
 {
+	struct record_options *options = field;
+
 	options->count_ops = !g_ascii_strcasecmp(text, "ops");
 	options->sampler.flags &= ~ZIBS_SAMPLER_COUNT_CYCLES;
 	if (!g_ascii_strcasecmp(text, "cycles"))
@@ -103,7 +54,7 @@ static void parse_count_by(struct record_options *options, const char *text)
 		exit(fail_usage("choose ops or cycles", "cannot count by '%s'", text));
 }
 
-static void parse_events(struct events *events, const char *text)
+static void parse_events(void *events, const char *text)
 {
 	struct zibs_error err;
 
@@ -111,60 +62,87 @@ static void parse_events(struct events *events, const char *text)
 		exit(fail_usage(err.remedy, "-e: %s", err.cause));
 }
 
-static error_t parse_sampling_option(int key, const char *arg, struct zibs_sampler_opts *opts)
+static void parse_period(void *field, const char *text)
 {
-	switch (key) {
-	case 'c':
-		opts->op_period = opts->fetch_period = parse_count(arg, "period", UINT64_MAX);
-		return 0;
-	case 'F':
-		opts->rate_hz = parse_count(arg, "rate", UINT32_MAX);
-		return 0;
-	case 'm':
-		opts->ring_bytes = parse_size_or_exit(arg, ZIBS_PAGE_BYTES);
-		return 0;
-	case OPTION_LDLAT:
-		opts->load_latency_cycles = parse_count(arg, "latency", UINT32_MAX);
-		return 0;
-	case OPTION_FETCHLAT:
-		opts->fetch_latency_cycles = parse_count(arg, "latency", UINT32_MAX);
-		return 0;
-	case OPTION_SOURCE:
-		opts->source = parse_choice_or_exit(arg, "a source", source_names,
-						    G_N_ELEMENTS(source_names));
-		return 0;
-	case OPTION_MAX_OVERHEAD:
-		opts->budget_permille = parse_overhead(arg);
-		return 0;
-	default:
-		if (key < FLAG_KEY_BASE || key >= 2 * FLAG_KEY_BASE)
-			return ARGP_ERR_UNKNOWN;
-		opts->flags |= key - FLAG_KEY_BASE;
-		return 0;
-	}
+	struct zibs_sampler_opts *opts = field;
+
+	opts->op_period = opts->fetch_period = parse_count(text, "period", UINT64_MAX);
 }
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
+static void parse_rate(void *hz, const char *text)
 {
-	struct record_options *options = state->input;
-
-	switch (key) {
-	case ARGP_KEY_END:
-		for (size_t i = 0; options->count_ops && i < options->events.count; i++)
-			options->events.requests[i].event.flags &= ~ZIBS_SAMPLER_COUNT_CYCLES;
-		return 0;
-	case 'e':
-		parse_events(&options->events, arg);
-		return 0;
-	case OPTION_COUNT_BY:
-		parse_count_by(options, arg);
-		return 0;
-	default:
-		return parse_sampling_option(key, arg, &options->sampler);
-	}
+	*(uint32_t *)hz = parse_count(text, "rate", UINT32_MAX);
 }
 
-const struct argp sampling_argp = { .options = option_table, .parser = parse_option };
+static void parse_latency(void *cycles, const char *text)
+{
+	*(uint32_t *)cycles = parse_count(text, "latency", UINT32_MAX);
+}
+
+static void parse_ring_size(void *bytes, const char *text)
+{
+	*(size_t *)bytes = parse_size_or_exit(text, ZIBS_PAGE_BYTES);
+}
+
+/* --count-by ops also applies to the events of -e, wherever it stands. */
+static void settle_count_by(void *field)
+{
+	struct record_options *options = field;
+
+	for (size_t i = 0; options->count_ops && i < options->events.count; i++)
+		options->events.requests[i].event.flags &= ~ZIBS_SAMPLER_COUNT_CYCLES;
+}
+
+static const struct option_choice sources = { "a source", source_names,
+					      G_N_ELEMENTS(source_names) };
+
+const struct option_row sampling_options[] = {
+	{ OPT_HEADING("What to sample:", 1) },
+	{ "op", 0, NULL, "IBS Op (the default; naming it rules out the timer)",
+	  OPT_BITS(struct record_options, sampler.flags, ZIBS_SAMPLER_OP) },
+	{ "fetch", 0, NULL, "IBS Fetch; with --op, both",
+	  OPT_BITS(struct record_options, sampler.flags, ZIBS_SAMPLER_FETCH) },
+	{ "event", 'e', "EVENT", "An event in perf's or uProf's syntax; may be repeated",
+	  OPT_PARSE(struct record_options, events, parse_events) },
+	{ "count", 'c', "PERIOD", "Ops or fetches between samples, in place of a rate",
+	  OPT_PARSE(struct record_options, sampler, parse_period) },
+	{ "period", 0, NULL, "", OPT_ALIAS },
+	{ "freq", 'F', "RATE",
+	  "Samples a second and CPU (default 3331; fewer if the recorder could not keep up)",
+	  OPT_PARSE(struct record_options, sampler.rate_hz, parse_rate) },
+	{ "count-by", 0, "ops|cycles", "What the Op period counts (default ops)",
+	  OPT_CALL(parse_count_by) },
+	{ "no-random", 0, NULL, "Do not randomise the period",
+	  OPT_BITS(struct record_options, sampler.flags, ZIBS_SAMPLER_NO_RANDOM) },
+	{ OPT_HEADING("Filters:", 2) },
+	{ "all-user", 0, NULL, "User code only, with no kernel address",
+	  OPT_BITS(struct record_options, sampler.flags, ZIBS_SAMPLER_USER_ONLY) },
+	{ "all-kernel", 0, NULL, "Kernel code only",
+	  OPT_BITS(struct record_options, sampler.flags, ZIBS_SAMPLER_KERNEL_ONLY) },
+	{ "l3-miss", 0, NULL, "Only what missed L3 (from Zen 4)",
+	  OPT_BITS(struct record_options, sampler.flags, ZIBS_SAMPLER_L3_MISS) },
+	{ "ldlat", 0, "CYCLES", "Only loads that missed for longer (from Zen 5)",
+	  OPT_PARSE(struct record_options, sampler.load_latency_cycles, parse_latency) },
+	{ "fetchlat", 0, "CYCLES", "Only fetches that took this long (from Zen 6)",
+	  OPT_PARSE(struct record_options, sampler.fetch_latency_cycles, parse_latency) },
+	{ "streaming-stores", 0, NULL, "Only non-temporal stores (from Zen 6)",
+	  OPT_BITS(struct record_options, sampler.flags, ZIBS_SAMPLER_STREAMING_STORES) },
+	{ OPT_HEADING("How to sample:", 6) },
+	{ "source", 0, "SOURCE", "auto (the default), module, perf or timer",
+	  OPT_CHOICE(struct record_options, sampler.source, &sources) },
+	{ "mmap-pages", 'm', "SIZE", "Each CPU's ring, in pages or like 4M (default: by the rate)",
+	  OPT_PARSE(struct record_options, sampler.ring_bytes, parse_ring_size) },
+	{ "max-overhead", 0, "PCT",
+	  "Share of a CPU that the module's NMIs may take (default 10, at most 25)",
+	  OPT_PARSE(struct record_options, sampler.budget_permille, parse_overhead) },
+	{ "raw", 0, NULL, "Keep registers that hold nothing valid too",
+	  OPT_BITS(struct record_options, sampler.flags, ZIBS_SAMPLER_RAW) },
+	{ "force", 0, NULL,
+	  "Take a unit that another driver left armed; try Fetch where CPUID lacks it",
+	  OPT_BITS(struct record_options, sampler.flags, ZIBS_SAMPLER_FORCE) },
+	{ OPT_AT_END(settle_count_by) },
+	{ 0 },
+};
 
 static bool wants_ibs(const struct record_options *options)
 {

@@ -3,11 +3,12 @@
 #ifndef ZIBS_SAMPLING_H
 #define ZIBS_SAMPLING_H
 
+#include "base/option_table.h"
 #include "record/recorder.h"
 #include "run/run.h"
 
-/* An argp child that fills in the sampler and the events of a struct record_options. */
-extern const struct argp sampling_argp;
+/* They fill in the sampler and the events of a struct record_options. */
+extern const struct option_row sampling_options[];
 
 /* A bare number counts @bare_bytes. */
 uint64_t parse_size_or_exit(const char *text, uint64_t bare_bytes);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/diag.h"
-#include "base/quantity.h"
 #include "lib/sampler/netlink.h"
 #include "run/meter.h"
 #include "run/modprobe.h"
@@ -10,17 +9,13 @@
 #define LEAST_INTERVAL_NS (10 * NSEC_PER_MSEC)
 #define LONGEST_TICK_NS (ZIBS_INTERVAL_US_MAX * 1000ULL)
 
-uint64_t meter_parse_interval_or_exit(const char *text)
-{
-	uint64_t ns;
-
-	if (!quantity_parse_time(text, NSEC_PER_MSEC, &ns) || ns < LEAST_INTERVAL_NS)
-		exit(fail_usage(
-			quantity_remedy(text,
-					"give 10 milliseconds or more, as in 500, 500ms or 2s"),
-			"-I '%s' is not a usable interval", text));
-	return ns;
-}
+const struct option_range meter_interval = {
+	.what = "a usable interval",
+	.remedy = "give 10 milliseconds or more, as in 500, 500ms or 2s",
+	.least = LEAST_INTERVAL_NS,
+	.most = UINT64_MAX,
+	.bare_ns = NSEC_PER_MSEC,
+};
 
 uint64_t meter_tick_ns(uint64_t interval_ns)
 {

@@ -3,6 +3,7 @@
 #ifndef ZIBS_METER_H
 #define ZIBS_METER_H
 
+#include "base/option_table.h"
 #include "lib/count/counters.h"
 #include "lib/count/plan.h"
 #include "lib/util.h"
@@ -11,8 +12,8 @@
 /* Between readings, unless the user chooses. */
 #define METER_INTERVAL_NS (100 * NSEC_PER_MSEC)
 
-/* For the parser of -I. */
-uint64_t meter_parse_interval_or_exit(const char *text);
+/* What -I takes. */
+extern const struct option_range meter_interval;
 /* The time between readings, of which @interval_ns (or 0) is a multiple. */
 uint64_t meter_tick_ns(uint64_t interval_ns);
 /* If that would help. meter_open() does it too. */

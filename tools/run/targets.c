@@ -3,13 +3,8 @@
 #include <string.h>
 
 #include "base/diag.h"
-#include "base/quantity.h"
 #include "lib/util.h"
 #include "run/targets.h"
-
-enum {
-	OPTION_START_DELAY = 0x2000,
-};
 
 /* Its CPU time would count double. */
 static void add_once(GArray *ids, pid_t id)
@@ -43,83 +38,87 @@ static void parse_ids(GArray *ids, const char *list, const char *kind)
 				"the list of %s ids is empty", kind));
 }
 
-static uint64_t parse_time(const char *text, uint64_t bare_ns, bool may_be_zero)
+static void add_pids(void *targets, const char *list)
 {
-	uint64_t ns;
-
-	if (!quantity_parse_time(text, bare_ns, &ns) || (!ns && !may_be_zero))
-		exit(fail_usage(quantity_remedy(text, "write it like 500ms, 2.5s or 10m"),
-				"'%s' is not a length of time", text));
-	return ns;
+	parse_ids(((struct targets *)targets)->pids, list, "process");
 }
 
-static void add_cpus(struct targets *targets, const char *list)
+static void add_tids(void *targets, const char *list)
 {
-	g_autofree char *before = targets->cpus;
-
-	targets->cpus = before ? g_strjoin(",", before, list, NULL) : g_strdup(list);
+	parse_ids(((struct targets *)targets)->tids, list, "thread");
 }
 
-error_t targets_parse_option(int key, char *arg, struct argp_state *state)
+void targets_add_cpus(void *targets, const char *list)
 {
-	struct targets *targets = state->input;
+	char **cpus = &((struct targets *)targets)->cpus;
+	g_autofree char *before = *cpus;
 
-	switch (key) {
-	case ARGP_KEY_INIT:
-		targets->pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
-		targets->tids = g_array_new(FALSE, FALSE, sizeof(pid_t));
-		return 0;
-	case 'p':
-		parse_ids(targets->pids, arg, "process");
-		return 0;
-	case 't':
-		parse_ids(targets->tids, arg, "thread");
-		return 0;
-	case 'G':
-		if (targets->cgroup)
-			exit(fail_usage("name one that holds both", "-G was given twice"));
-		targets->cgroup = arg;
-		return 0;
-	case 'C':
-		add_cpus(targets, arg);
-		return 0;
-	case 'a':
-		targets->all = true;
-		return 0;
-	case 'd':
-		targets->duration_ns = parse_time(arg, NSEC_PER_SEC, false);
-		return 0;
-	case 'D':
-	case OPTION_START_DELAY:
-		targets->delay_ns =
-			parse_time(arg, key == 'D' ? NSEC_PER_MSEC : NSEC_PER_SEC, true);
-		return 0;
-	case ARGP_KEY_ARG:
-		targets->command = &state->argv[state->next - 1];
-		state->next = state->argc;
-		return 0;
-	case ARGP_KEY_END:
-		if (targets->all && (targets->pids->len || targets->tids->len))
-			exit(fail_usage("give one of them", "-a excludes -p and -t"));
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	*cpus = before ? g_strjoin(",", before, list, NULL) : g_strdup(list);
 }
 
-static const struct argp_option options[] = {
-	{ "pid", 'p', "PID,...", 0, "These processes, with their threads and descendants", 0 },
-	{ "tid", 't', "TID,...", 0, "These threads alone", 0 },
-	{ "cgroup", 'G', "PATH", 0, "This cgroup (v2) and those below it", 0 },
-	{ "cpu", 'C', "LIST", 0, "Only these CPUs, such as 0-3,8", 0 },
-	{ "all-cpus", 'a', NULL, 0, "The whole machine (the default without a command)", 0 },
-	{ "duration", 'd', "TIME", 0, "Stop after this many seconds, or 500ms, 10m", 0 },
-	{ "delay", 'D', "TIME", 0, "Skip this many milliseconds at the start, or 2s", 0 },
-	{ "start-delay", OPTION_START_DELAY, "TIME", 0, "As -D, in seconds", 0 },
+static void set_cgroup(void *field, const char *path)
+{
+	struct targets *targets = field;
+
+	if (targets->cgroup)
+		exit(fail_usage("name one that holds both", "-G was given twice"));
+	targets->cgroup = path;
+}
+
+static void start_targets(void *field)
+{
+	struct targets *targets = field;
+
+	targets->pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+	targets->tids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+}
+
+static void check_targets(void *field)
+{
+	const struct targets *targets = field;
+
+	if (targets->all && (targets->pids->len || targets->tids->len))
+		exit(fail_usage("give one of them", "-a excludes -p and -t"));
+}
+
+#define LENGTH_OF_TIME \
+	.what = "a length of time", .remedy = "write it like 500ms, 2.5s or 10m", .most = UINT64_MAX
+
+static const struct option_range duration = { LENGTH_OF_TIME, .least = 1, .bare_ns = NSEC_PER_SEC };
+static const struct option_range delay_in_ms = { LENGTH_OF_TIME, .bare_ns = NSEC_PER_MSEC };
+static const struct option_range delay_in_seconds = { LENGTH_OF_TIME, .bare_ns = NSEC_PER_SEC };
+
+static const struct option_row common_options[] = {
+	{ OPT_AT_START(start_targets) },
+	{ "duration", 'd', "TIME", "Stop after this many seconds, or 500ms, 10m",
+	  OPT_TIME(struct targets, duration_ns, &duration) },
+	{ "delay", 'D', "TIME", "Skip this many milliseconds at the start, or 2s",
+	  OPT_TIME(struct targets, delay_ns, &delay_in_ms) },
+	{ OPT_REST(struct targets, command) },
+	{ OPT_AT_END(check_targets) },
 	{ 0 },
 };
 
-const struct argp targets_argp = { .options = options, .parser = targets_parse_option };
+const struct option_row targets_options[] = {
+	{ OPT_INCLUDE_HERE(common_options) },
+	{ "pid", 'p', "PID,...", "These processes, with their threads and descendants",
+	  OPT_CALL(add_pids) },
+	{ "tid", 't', "TID,...", "These threads alone", OPT_CALL(add_tids) },
+	{ "cgroup", 'G', "PATH", "This cgroup (v2) and those below it", OPT_CALL(set_cgroup) },
+	{ "cpu", 'C', "LIST", "Only these CPUs, such as 0-3,8", OPT_CALL(targets_add_cpus) },
+	{ "all-cpus", 'a', NULL, "The whole machine (the default without a command)",
+	  OPT_FLAG(struct targets, all) },
+	{ "start-delay", 0, "TIME", "As -D, in seconds",
+	  OPT_TIME(struct targets, delay_ns, &delay_in_seconds) },
+	{ 0 },
+};
+
+const struct option_row length_options[] = {
+	{ OPT_INCLUDE_HERE(common_options) },
+	{ "pid", 'p', "PID,...", "Stop when these processes have ended", OPT_CALL(add_pids) },
+	{ "all-cpus", 'a', NULL, NULL, OPT_FLAG(struct targets, all) },
+	{ 0 },
+};
 
 void targets_release(struct targets *targets)
 {

@@ -3,9 +3,10 @@
 #ifndef ZIBS_TARGETS_H
 #define ZIBS_TARGETS_H
 
-#include <argp.h>
 #include <glib.h>
 #include <zibs.h>
+
+#include "base/option_table.h"
 
 struct targets {
 	GArray *pids; /* of pid_t */
@@ -18,13 +19,12 @@ struct targets {
 	uint64_t delay_ns;
 };
 
-/*
- * An argp child that fills in a struct targets, which starts as zeros. Parse with ARGP_IN_ORDER,
- * which leaves the command's own options alone.
- */
-extern const struct argp targets_argp;
-/* Its parser, for a command that offers only some of these options or words them otherwise. */
-error_t targets_parse_option(int key, char *arg, struct argp_state *state);
+/* They fill in a struct targets, which starts as zeros. The command's syntax must be in order. */
+extern const struct option_row targets_options[];
+/* The few that say how long, for counters and sensors that cannot tell tasks apart. */
+extern const struct option_row length_options[];
+/* The parser of -C. */
+void targets_add_cpus(void *targets, const char *list);
 
 void targets_release(struct targets *targets);
 /* Otherwise a command only says how long to measure. */

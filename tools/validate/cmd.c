@@ -2,20 +2,11 @@
 /* zibs validate: checks this machine's IBS against workloads with known answers. */
 #include <stdlib.h>
 
-#include "base/choice.h"
 #include "base/words.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "run/output_file.h"
 #include "validate/suite.h"
-
-enum {
-	OPTION_LIST = 0x100,
-	OPTION_ONLY,
-	OPTION_SOURCE,
-	OPTION_FORCE,
-	OPTION_BUNDLE
-};
 
 struct options {
 	bool list;
@@ -28,18 +19,19 @@ struct options {
 	enum format format;
 };
 
-static int parse_cpu(const char *text)
+static void parse_cpu(void *field, const char *text)
 {
 	guint64 cpu;
 
 	if (!g_ascii_string_to_unsigned(text, 10, 0, ZIBS_MAX_CPUS - 1, &cpu, NULL))
 		exit(fail_usage("give one CPU, as in -C 2", "'%s' is not the number of a CPU",
 				text));
-	return (int)cpu;
+	*(int *)field = (int)cpu;
 }
 
-static void add_names(GPtrArray *only, const char *list)
+static void add_names(void *options, const char *list)
 {
+	GPtrArray *only = ((struct options *)options)->only;
 	g_auto(GStrv) names = g_strsplit_set(list, ", ", 0);
 	unsigned int before = only->len;
 
@@ -51,66 +43,36 @@ static void add_names(GPtrArray *only, const char *list)
 				"--only names no check"));
 }
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
+static const struct option_choice drivers = { "a driver of IBS", source_names,
+					      ZIBS_SOURCE_PERF + 1 };
 
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->format;
-		break;
-	case OPTION_LIST:
-		options->list = true;
-		break;
-	case OPTION_ONLY:
-	case ARGP_KEY_ARG:
-		add_names(options->only, arg);
-		break;
-	case OPTION_SOURCE:
-		options->source = parse_choice_or_exit(arg, "a driver of IBS", source_names,
-						       ZIBS_SOURCE_PERF + 1);
-		break;
-	case OPTION_FORCE:
-		options->force = true;
-		break;
-	case OPTION_BUNDLE:
-		options->bundle = arg;
-		break;
-	case 'C':
-		options->cpu = parse_cpu(arg);
-		break;
-	case 'v':
-		options->verbose = true;
-		break;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
-	return 0;
-}
-
-static const struct argp_option option_table[] = {
-	{ "list", OPTION_LIST, NULL, 0, "List the checks; takes --csv and --json", 0 },
-	{ "only", OPTION_ONLY, "NAMES", 0,
-	  "Run these: checks, groups such as op, or patterns such as '*l3*'", 0 },
-	{ "source", OPTION_SOURCE, "DRIVER", 0,
+static const struct option_row option_table[] = {
+	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ "list", 0, NULL, "List the checks; takes --csv and --json",
+	  OPT_FLAG(struct options, list) },
+	{ "only", 0, "NAMES", "Run these: checks, groups such as op, or patterns such as '*l3*'",
+	  OPT_CALL(add_names) },
+	{ "source", 0, "DRIVER",
 	  "module, or perf for the kernel's own driver alone (default: the module if it is there)",
-	  0 },
-	{ "force", OPTION_FORCE, NULL, 0, "Check Fetch too where CPUID does not announce it", 0 },
-	{ "cpu", 'C', "CPU", 0, "Run on this CPU (default: the one it starts on)", 0 },
-	{ "bundle", OPTION_BUNDLE, "FILE", 0, "Also write one file to attach to a bug report", 0 },
-	{ "verbose", 'v', NULL, 0, "Print every measurement", 0 },
+	  OPT_CHOICE(struct options, source, &drivers) },
+	{ "force", 0, NULL, "Check Fetch too where CPUID does not announce it",
+	  OPT_FLAG(struct options, force) },
+	{ "cpu", 'C', "CPU", "Run on this CPU (default: the one it starts on)",
+	  OPT_PARSE(struct options, cpu, parse_cpu) },
+	{ "bundle", 0, "FILE", "Also write one file to attach to a bug report",
+	  OPT_TEXT(struct options, bundle) },
+	{ "verbose", 'v', NULL, "Print every measurement", OPT_FLAG(struct options, verbose) },
+	{ OPT_CALL(add_names) },
 	{ 0 },
 };
 
-static const struct argp argp = {
+static const struct syntax syntax = {
 	.options = option_table,
-	.parser = parse_option,
 	.doc = "Check this machine's IBS and its driver against workloads with known answers, and print KTAP.\v"
 	       "Exits with 1 if an architectural check fails. Heuristic checks only print what they measure.\n\n"
 	       "Examples:\n"
 	       "  zibs validate --bundle bundle.json\n"
 	       "  zibs validate --source perf --only op --verbose",
-	.children = (const struct argp_child[]){ { .argp = &format_argp }, { 0 } },
 };
 
 static int save_bundle(struct output *output, const struct fixture *fixture,
@@ -149,7 +111,7 @@ static int run(int argc, char **argv)
 	struct fixture fixture;
 	int status;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	options_parse(&syntax, argc, argv, &options);
 	checks = suite_select(only, &err);
 	if (!checks)
 		return fail_usage(err.remedy, "%s", err.cause);
@@ -172,4 +134,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("validate", run, &argp, "Check this machine's IBS against known answers");
+DEFINE_COMMAND("validate", run, &syntax, "Check this machine's IBS against known answers");

@@ -2,9 +2,7 @@
 #include <math.h>
 #include <sched.h>
 
-#include "base/choice.h"
 #include "base/diag.h"
-#include "base/quantity.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "counters/roofline/print.h"
@@ -13,12 +11,6 @@
 
 /* A target that kept 4.1 CPUs busy had four threads and some help, not five threads. */
 #define SPARE_CPUS 0.2
-
-enum {
-	OPTION_CORES = 0x100,
-	OPTION_PRECISION,
-	OPTION_REGIONS,
-};
 
 struct options {
 	struct targets targets;
@@ -29,66 +21,44 @@ struct options {
 	bool regions;
 };
 
-static const struct argp_option option_table[] = {
-	{ "output", 'o', "FILE", 0, "Where to draw it (default roofline.svg)", 0 },
-	{ "cores", OPTION_CORES, "N", 0,
-	  "Measure the roofs of N cores (default: as many as the target kept busy, or all)", 0 },
-	{ "precision", OPTION_PRECISION, "single|double", 0,
-	  "Which compute roof the code is held against (default double)", 0 },
-	{ "regions", OPTION_REGIONS, NULL, 0,
-	  "Place each of the command's regions instead, per core", 0 },
-	{ 0 },
-};
-
-static enum roof parse_precision(const char *text)
+static void parse_precision(void *peak, const char *text)
 {
 	const char *const names[] = { [ROOF_SINGLE] = roof_kinds[ROOF_SINGLE].name,
 				      [ROOF_DOUBLE] = roof_kinds[ROOF_DOUBLE].name };
 
-	return parse_choice_or_exit(text, "a precision", names, G_N_ELEMENTS(names));
+	*(enum roof *)peak = option_choose(
+		&(struct option_choice){ "a precision", names, G_N_ELEMENTS(names) }, text);
 }
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
+static const struct option_range core_count = { "a number of cores", "give a whole number from 1",
+						1, ZIBS_MAX_CPUS };
 
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->targets;
-		state->child_inputs[1] = &options->format;
-		return 0;
-	case 'o':
-		options->output = arg;
-		return 0;
-	case OPTION_CORES:
-		if (!quantity_parse_count(arg, &options->cores) || !options->cores ||
-		    options->cores > ZIBS_MAX_CPUS)
-			exit(fail_usage(quantity_remedy(arg, "give a whole number from 1"),
-					"--cores '%s' is not a number of cores", arg));
-		return 0;
-	case OPTION_PRECISION:
-		options->peak = parse_precision(arg);
-		return 0;
-	case OPTION_REGIONS:
-		options->regions = true;
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
-}
+static const struct option_row option_table[] = {
+	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ "output", 'o', "FILE", "Where to draw it (default roofline.svg)",
+	  OPT_TEXT(struct options, output) },
+	{ "cores", 0, "N",
+	  "Measure the roofs of N cores (default: as many as the target kept busy, or all)",
+	  OPT_COUNT(struct options, cores, &core_count) },
+	{ "precision", 0, "single|double",
+	  "Which compute roof the code is held against (default double)",
+	  OPT_PARSE(struct options, peak, parse_precision) },
+	{ "regions", 0, NULL, "Place each of the command's regions instead, per core",
+	  OPT_FLAG(struct options, regions) },
+	{ OPT_HEADING("Target:", 2) },
+	{ OPT_INCLUDE(struct options, targets, targets_options) },
+	{ 0 },
+};
 
-static const struct argp argp = {
+static const struct syntax syntax = {
 	.options = option_table,
-	.parser = parse_option,
+	.in_order = true,
 	.args_doc = "[-- COMMAND [ARG...]]",
 	.doc = "Measure this machine's compute and bandwidth roofs, and place a target under them."
 	       "\vWithout a target it measures the roofs alone.\n\n"
 	       "Examples:\n"
 	       "  zibs roofline -- ./solver\n"
 	       "  zibs roofline --regions --precision single -o solver.svg -- ./solver",
-	.children = (const struct argp_child[]){ { &targets_argp, 0, "Target:", 2 },
-						 { &format_argp, 0, NULL, 0 },
-						 { 0 } },
 };
 
 static bool has_target(const struct targets *targets)
@@ -206,7 +176,7 @@ static int run(int argc, char **argv)
 	struct output output;
 	int status;
 
-	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
+	options_parse(&syntax, argc, argv, &options);
 	status = check_options(&options, core_set) ?:
 			 output_open_as(&output, OUTPUT_DOCUMENT, options.output, "-o");
 	status = status ?: run_roofline(&options, core_set, &output);
@@ -214,5 +184,5 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("roofline", run, &argp,
+DEFINE_COMMAND("roofline", run, &syntax,
 	       "Measure the machine's roofs, and place a program under them");

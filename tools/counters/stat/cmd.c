@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "base/diag.h"
-#include "base/quantity.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "counters/stat/print.h"
@@ -12,21 +11,25 @@
 
 #define MOST_REPEATS 100000
 
-enum {
-	OPTION_METRICS = 0x100,
-	OPTION_LIST,
-	OPTION_LIST_EVENTS,
-	OPTION_OPENMETRICS,
-	OPTION_PER_SOCKET,
-	OPTION_PER_CORE,
-	OPTION_PER_THREAD,
-	OPTION_REGIONS,
+enum request_kind {
+	REQUEST_METRICS,
+	REQUEST_EVENTS,
+	REQUEST_FILE,
 };
 
 /* -M, -e and --metrics wait until the machine and the target are known. */
 struct request {
-	int key;
+	enum request_kind kind;
 	const char *text;
+};
+
+struct list_options {
+	enum {
+		LIST_NOTHING,
+		LIST_METRICS,
+		LIST_EVENTS,
+	} what;
+	const char *cpu;
 };
 
 struct options {
@@ -34,120 +37,107 @@ struct options {
 	struct stat_session session;
 	struct stat_output output;
 	GArray *requests;
-	int list; /* the key of --list or --list-events, or 0 */
-	const char *list_cpu;
+	struct list_options list;
+	uint64_t repeats;
+	unsigned int splits; /* a bit for each enum stat_scope that was asked for */
 };
 
-static const struct argp_option option_table[] = {
-	{ NULL, 0, NULL, 0, "What to count (by default, IPC and the bottleneck):", 1 },
-	{ "metric", 'M', "LIST", 0, "Groups or metrics, such as topdown2,cache,branch_mpki; or all",
-	  0 },
-	{ "event", 'e', "LIST", 0, "Events, such as cycles:u,l2_misses,r1c0,cpu/event=0xc0/", 0 },
-	{ "metrics", OPTION_METRICS, "FILE", 0, "Your own metrics: lines of NAME = FORMULA", 0 },
-	{ "list", OPTION_LIST, "CPU", OPTION_ARG_OPTIONAL,
-	  "Show the groups and formulas of this CPU, of a Zen such as zen4, or of other", 0 },
-	{ "list-events", OPTION_LIST_EVENTS, "CPU", OPTION_ARG_OPTIONAL,
-	  "Show the events, likewise", 0 },
-	{ NULL, 0, NULL, 0, "Output:", 3 },
-	{ "interval", 'I', "TIME", 0, "Print every this many milliseconds, or 2s", 0 },
-	{ "interval-print", 'I', NULL, OPTION_ALIAS | OPTION_HIDDEN, NULL, 0 },
-	{ "repeat", 'r', "N", 0, "Run the command N times, and give the mean and the spread", 0 },
-	{ "per-socket", OPTION_PER_SOCKET, NULL, 0, "Each socket too", 0 },
-	{ "per-core", OPTION_PER_CORE, NULL, 0, "Each core too", 0 },
-	{ "per-thread", OPTION_PER_THREAD, NULL, 0, "Each thread of the target too", 0 },
-	{ "regions", OPTION_REGIONS, NULL, 0,
-	  "Each section that the command marks with zibs_region_begin()", 0 },
-	{ "verbose", 'v', NULL, 0, "Show the events behind the metrics", 0 },
-	{ "output", 'o', "FILE", 0, "Print to FILE; one named *.json or *.csv gets that format",
-	  0 },
-	{ "openmetrics", OPTION_OPENMETRICS, "FILE", 0,
-	  "Replace FILE, at each interval, for Prometheus; - is standard output", 0 },
+static const struct option_range repeats = { "a number of runs",
+					     "give a number from 1 to " G_STRINGIFY(MOST_REPEATS),
+					     1, MOST_REPEATS };
+
+static void add_request(struct options *options, enum request_kind kind, const char *text)
+{
+	g_array_append_vals(options->requests, &(struct request){ kind, text }, 1);
+}
+
+static void ask_for_metrics(void *options, const char *list)
+{
+	add_request(options, REQUEST_METRICS, list);
+}
+
+static void ask_for_events(void *options, const char *list)
+{
+	add_request(options, REQUEST_EVENTS, list);
+}
+
+static void ask_for_file(void *options, const char *path)
+{
+	add_request(options, REQUEST_FILE, path);
+}
+
+static void list_metrics(void *list, const char *cpu)
+{
+	*(struct list_options *)list = (struct list_options){ LIST_METRICS, cpu };
+}
+
+static void list_events(void *list, const char *cpu)
+{
+	*(struct list_options *)list = (struct list_options){ LIST_EVENTS, cpu };
+}
+
+static void set_list_cpu(void *list, const char *cpu)
+{
+	((struct list_options *)list)->cpu = cpu;
+}
+
+static bool list_lacks_cpu(const void *field, const char *word G_GNUC_UNUSED)
+{
+	const struct list_options *list = field;
+
+	return list->what && !list->cpu;
+}
+
+static const struct option_row option_table[] = {
+	{ OPT_INCLUDE(struct options, output.format, format_options) },
+	{ OPT_HEADING("What to count (by default, IPC and the bottleneck):", 1) },
+	{ "metric", 'M', "LIST", "Groups or metrics, such as topdown2,cache,branch_mpki; or all",
+	  OPT_CALL(ask_for_metrics) },
+	{ "event", 'e', "LIST", "Events, such as cycles:u,l2_misses,r1c0,cpu/event=0xc0/",
+	  OPT_CALL(ask_for_events) },
+	{ "metrics", 0, "FILE", "Your own metrics: lines of NAME = FORMULA",
+	  OPT_CALL(ask_for_file) },
+	{ "list", 0, "CPU",
+	  "Show the groups and formulas of this CPU, of a Zen such as zen4, or of other",
+	  OPT_PARSE(struct options, list, list_metrics), .optional = true },
+	{ "list-events", 0, "CPU", "Show the events, likewise",
+	  OPT_PARSE(struct options, list, list_events), .optional = true },
+	{ OPT_HEADING("Output:", 3) },
+	{ "interval", 'I', "TIME", "Print every this many milliseconds, or 2s",
+	  OPT_TIME(struct options, session.interval_ns, &meter_interval) },
+	{ "interval-print", 0, NULL, NULL, OPT_ALIAS },
+	{ "repeat", 'r', "N", "Run the command N times, and give the mean and the spread",
+	  OPT_COUNT(struct options, repeats, &repeats) },
+	{ "per-socket", 0, NULL, "Each socket too",
+	  OPT_BITS(struct options, splits, 1U << STAT_SCOPE_SOCKET) },
+	{ "per-core", 0, NULL, "Each core too",
+	  OPT_BITS(struct options, splits, 1U << STAT_SCOPE_CORE) },
+	{ "per-thread", 0, NULL, "Each thread of the target too",
+	  OPT_BITS(struct options, splits, 1U << STAT_SCOPE_THREAD) },
+	{ "regions", 0, NULL, "Each section that the command marks with zibs_region_begin()",
+	  OPT_FLAG(struct options, session.regions) },
+	{ "verbose", 'v', NULL, "Show the events behind the metrics",
+	  OPT_FLAG(struct options, output.verbose) },
+	{ "output", 'o', "FILE", "Print to FILE; one named *.json or *.csv gets that format",
+	  OPT_TEXT(struct options, output.to.path) },
+	{ "openmetrics", 0, "FILE",
+	  "Replace FILE, at each interval, for Prometheus; - is standard output",
+	  OPT_TEXT(struct options, output.to.openmetrics) },
+	{ OPT_HEADING("Target:", 2) },
+	{ OPT_INCLUDE(struct options, targets, targets_options) },
+	{ OPT_PARSE(struct options, list, set_list_cpu), .accepts = list_lacks_cpu },
 	{ 0 },
 };
 
-static unsigned int parse_repeats(const char *text)
-{
-	uint64_t count;
-
-	if (!quantity_parse_count(text, &count) || !count || count > MOST_REPEATS)
-		exit(fail_usage(
-			quantity_remedy(text, "give a number from 1 to " G_STRINGIFY(MOST_REPEATS)),
-			"-r '%s' is not a number of runs", text));
-	return count;
-}
-
-static void set_split(struct stat_session *session, enum stat_scope split)
-{
-	if (session->split && session->split != split)
-		exit(fail_usage("give one of them",
-				"--per-socket, --per-core and --per-thread exclude each other"));
-	session->split = split;
-}
-
-static error_t parse_option(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
-
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->targets;
-		state->child_inputs[1] = &options->output.format;
-		return 0;
-	case 'M':
-	case 'e':
-	case OPTION_METRICS:
-		g_array_append_vals(options->requests, &(struct request){ key, arg }, 1);
-		return 0;
-	case OPTION_LIST:
-	case OPTION_LIST_EVENTS:
-		options->list = key;
-		options->list_cpu = arg;
-		return 0;
-	case ARGP_KEY_ARG:
-		if (!options->list || options->list_cpu)
-			return ARGP_ERR_UNKNOWN;
-		options->list_cpu = arg;
-		return 0;
-	case 'I':
-		options->session.interval_ns = meter_parse_interval_or_exit(arg);
-		return 0;
-	case 'r':
-		options->session.repeats = parse_repeats(arg);
-		return 0;
-	case OPTION_PER_SOCKET:
-	case OPTION_PER_CORE:
-	case OPTION_PER_THREAD:
-		set_split(&options->session, STAT_SCOPE_SOCKET + key - OPTION_PER_SOCKET);
-		return 0;
-	case OPTION_REGIONS:
-		options->session.regions = true;
-		return 0;
-	case 'v':
-		options->output.verbose = true;
-		return 0;
-	case 'o':
-		options->output.to.path = arg;
-		return 0;
-	case OPTION_OPENMETRICS:
-		options->output.to.openmetrics = arg;
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
-}
-
-static const struct argp argp = {
+static const struct syntax syntax = {
 	.options = option_table,
-	.parser = parse_option,
+	.in_order = true,
 	.args_doc = "[-- COMMAND [ARG...]]",
 	.doc = "Count events, and say how well the CPU is used and what holds it back."
 	       "\vExamples:\n"
 	       "  zibs stat -- ./solver\n"
 	       "  zibs stat -M topdown2,cache -r 5 -o before.json -- ./solver\n"
 	       "  zibs stat -a --per-socket -M ipc,power -I 1000",
-	.children = (const struct argp_child[]){ { &targets_argp, 0, "Target:", 2 },
-						 { &format_argp, 0, NULL, 0 },
-						 { 0 } },
 };
 
 static int settle_regions(struct options *options)
@@ -168,10 +158,16 @@ static int settle_regions(struct options *options)
 
 static int settle_options(struct options *options)
 {
-	const struct stat_session *session = &options->session;
+	struct stat_session *session = &options->session;
 	struct stat_output *output = &options->output;
 	g_autofree char *path = g_ascii_strdown(output->to.path ?: "", -1);
 
+	if (options->splits & (options->splits - 1))
+		return fail_usage("give one of them",
+				  "--per-socket, --per-core and --per-thread exclude each other");
+	session->repeats = options->repeats;
+	if (options->splits)
+		session->split = g_bit_nth_lsf(options->splits, -1);
 	if (output->format == FORMAT_TEXT && g_str_has_suffix(path, ".json"))
 		output->format = FORMAT_JSON;
 	if (output->format == FORMAT_TEXT && g_str_has_suffix(path, ".csv"))
@@ -207,7 +203,7 @@ static int load_files(const struct options *options, struct stat_catalog *catalo
 	struct zibs_error err;
 
 	for_each_request(request, options) {
-		if (request->key != OPTION_METRICS)
+		if (request->kind != REQUEST_FILE)
 			continue;
 		if (destination_spare(&options->output.to, request->text))
 			return EXIT_USAGE;
@@ -217,10 +213,10 @@ static int load_files(const struct options *options, struct stat_catalog *catalo
 	return 0;
 }
 
-static bool has_request(const struct options *options, int key)
+static bool has_request(const struct options *options, enum request_kind kind)
 {
 	for_each_request(request, options) {
-		if (request->key == key)
+		if (request->kind == kind)
 			return true;
 	}
 	return false;
@@ -243,13 +239,13 @@ static int fill_plan(const struct options *options, struct stat_plan *plan)
 	/* Each of the kernel's events costs a region two system calls. */
 	plan->lean = options->session.regions && !catalog->caps->no_core && !catalog->caps->no_perf;
 	unasked = plan->items->len;
-	for (size_t i = catalog->own_groups; !has_request(options, 'M') && i < catalog->groups->len;
-	     i++)
+	for (size_t i = catalog->own_groups;
+	     !has_request(options, REQUEST_METRICS) && i < catalog->groups->len; i++)
 		stat_plan_add_metrics(plan, group_name(catalog, i), NULL);
 	for_each_request(request, options) {
-		if (!ret && request->key == 'M')
+		if (!ret && request->kind == REQUEST_METRICS)
 			ret = stat_plan_add_metrics(plan, request->text, &err);
-		if (!ret && request->key == 'e')
+		if (!ret && request->kind == REQUEST_EVENTS)
 			ret = stat_plan_add_events(plan, request->text, &err);
 	}
 	if (ret)
@@ -290,12 +286,13 @@ static int list(struct options *options, const struct stat_catalog *catalog)
 	struct zibs_error err;
 	int ret = 0;
 
-	for (size_t i = 0; !has_request(options, 'M') && i < catalog->groups->len; i++) {
+	for (size_t i = 0; !has_request(options, REQUEST_METRICS) && i < catalog->groups->len;
+	     i++) {
 		if (*((const struct zibs_metric_group *)catalog->groups->pdata[i])->members != '@')
 			stat_catalog_select(catalog, group_name(catalog, i), members, NULL);
 	}
 	for_each_request(request, options) {
-		if (!ret && request->key == 'M')
+		if (!ret && request->kind == REQUEST_METRICS)
 			ret = stat_catalog_select(catalog, request->text, members, &err);
 	}
 	if (ret)
@@ -305,7 +302,7 @@ static int list(struct options *options, const struct stat_catalog *catalog)
 		return ret;
 	if (options->output.format == FORMAT_TEXT)
 		pager_start();
-	if (options->list == OPTION_LIST)
+	if (options->list.what == LIST_METRICS)
 		stat_print_metric_list(catalog, members, options->output.format);
 	else
 		stat_print_event_list(catalog, options->output.format);
@@ -331,8 +328,8 @@ static int describe_cpu(const char *name, struct stat_caps *caps)
 
 static int describe_machine(const struct options *options, struct stat_caps *caps)
 {
-	if (options->list)
-		return describe_cpu(options->list_cpu, caps);
+	if (options->list.what)
+		return describe_cpu(options->list.cpu, caps);
 	stat_caps_probe(caps);
 	stat_session_describe(&options->session, &options->targets, caps);
 	if (caps->no_perf && !targets_is_command(&options->targets))
@@ -344,21 +341,21 @@ static int describe_machine(const struct options *options, struct stat_caps *cap
 static int run(int argc, char **argv)
 {
 	g_autoptr(GArray) requests = g_array_new(FALSE, FALSE, sizeof(struct request));
-	struct options options = { .requests = requests, .session.repeats = 1 };
+	struct options options = { .requests = requests, .repeats = 1 };
 	struct stat_caps caps = { 0 };
 	struct stat_catalog catalog;
 	int status;
 
-	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
+	options_parse(&syntax, argc, argv, &options);
 	stat_catalog_init(&catalog, &caps);
 	status = settle_options(&options);
 	status = status ?: describe_machine(&options, &caps);
 	status = status ?: load_files(&options, &catalog);
-	status = status ?: options.list ? list(&options, &catalog) : count(&options, &catalog);
+	status = status ?: options.list.what ? list(&options, &catalog) : count(&options, &catalog);
 	status = destination_close(&options.output.to) ?: status;
 	stat_catalog_release(&catalog);
 	targets_release(&options.targets);
 	return status;
 }
 
-DEFINE_COMMAND("stat", run, &argp, "Count events: IPC, top-down, caches, FLOPs and power");
+DEFINE_COMMAND("stat", run, &syntax, "Count events: IPC, top-down, caches, FLOPs and power");

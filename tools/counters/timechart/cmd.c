@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "base/choice.h"
 #include "base/diag.h"
 #include "cli/clash.h"
 #include "cli/command.h"
@@ -14,11 +13,6 @@
 
 #define DEFAULT_INTERVAL_NS (100 * NSEC_PER_MSEC)
 
-enum {
-	OPTION_SVG = 0x100,
-	OPTION_SOURCE,
-};
-
 struct options {
 	struct timechart chart;
 	struct targets targets;
@@ -29,59 +23,36 @@ struct options {
 	struct output svg;
 };
 
-static const struct argp_option option_table[] = {
-	{ "interval", 'I', "TIME", 0, "Read every this many milliseconds (100; at least 10), or 2s",
-	  1 },
-	{ "source", OPTION_SOURCE, "SOURCE", 0,
-	  "Of power and frequency: auto (the default), perf, sysfs or msr", 0 },
-	{ NULL, 0, NULL, 0, "Output:", 3 },
-	{ "svg", OPTION_SVG, "FILE", 0, "Also draw a plot", 0 },
-	{ "output", 'o', "FILE", 0, "Print to FILE", 0 },
+static const char *const sensor_sources[] = { "auto", "perf", "sysfs", "msr" };
+static const struct option_choice sources = { "a source of readings", sensor_sources,
+					      G_N_ELEMENTS(sensor_sources) };
+
+static const struct option_row option_table[] = {
+	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ "interval", 'I', "TIME", "Read every this many milliseconds (100; at least 10), or 2s",
+	  OPT_TIME(struct options, chart.interval_ns, &meter_interval), .group = 1 },
+	{ "source", 0, "SOURCE", "Of power and frequency: auto (the default), perf, sysfs or msr",
+	  OPT_CHOICE(struct options, source, &sources) },
+	{ OPT_HEADING("Output:", 3) },
+	{ "svg", 0, "FILE", "Also draw a plot", OPT_TEXT(struct options, svg_path) },
+	{ "output", 'o', "FILE", "Print to FILE", OPT_TEXT(struct options, to.path) },
+	{ OPT_HEADING("How long, and where:", 2) },
+	{ OPT_INCLUDE(struct options, targets, length_options) },
+	{ "cpu", 'C', "LIST", "Read only the cores of these CPUs, such as 0-3,8",
+	  OPT_PARSE(struct options, targets, targets_add_cpus) },
 	{ 0 },
 };
 
-/* Those of targets_argp that make sense for sensors, which cannot tell tasks apart. */
-static const struct argp_option scope_options[] = {
-	{ "duration", 'd', "TIME", 0, "Stop after this many seconds, or 500ms, 10m", 0 },
-	{ "delay", 'D', "TIME", 0, "Skip this many milliseconds at the start, or 2s", 0 },
-	{ "pid", 'p', "PID,...", 0, "Stop when these processes have ended", 0 },
-	{ "cpu", 'C', "LIST", 0, "Read only the cores of these CPUs, such as 0-3,8", 0 },
-	{ "all-cpus", 'a', NULL, OPTION_HIDDEN, NULL, 0 },
-	{ 0 },
+static const struct syntax syntax = {
+	.options = option_table,
+	.in_order = true,
+	.args_doc = "[-- COMMAND [ARG...]]",
+	.doc = "Follow the power, frequency and temperature of each socket and core."
+	       "\vA command only sets how long: the sensors see the whole machine.\n\n"
+	       "Examples:\n"
+	       "  zibs timechart --svg power.svg -- ./solver\n"
+	       "  zibs timechart -I 10 -d 5 --csv -o power.csv",
 };
-
-static enum zibs_sensor_source parse_source(const char *text)
-{
-	static const char *const names[] = { "auto", "perf", "sysfs", "msr" };
-
-	return parse_choice_or_exit(text, "a source of readings", names, G_N_ELEMENTS(names));
-}
-
-static error_t parse_option(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
-
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->targets;
-		state->child_inputs[1] = &options->format;
-		return 0;
-	case 'I':
-		options->chart.interval_ns = meter_parse_interval_or_exit(arg);
-		return 0;
-	case OPTION_SOURCE:
-		options->source = parse_source(arg);
-		return 0;
-	case OPTION_SVG:
-		options->svg_path = arg;
-		return 0;
-	case 'o':
-		options->to.path = arg;
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
-}
 
 static int choose_cpus(const char *list, struct zibs_cpuset *cpus)
 {
@@ -200,29 +171,13 @@ static int measure(struct options *options)
 	return status ?: command_status;
 }
 
-static const struct argp scope_argp = { .options = scope_options, .parser = targets_parse_option };
-
-static const struct argp argp = {
-	.options = option_table,
-	.parser = parse_option,
-	.args_doc = "[-- COMMAND [ARG...]]",
-	.doc = "Follow the power, frequency and temperature of each socket and core."
-	       "\vA command only sets how long: the sensors see the whole machine.\n\n"
-	       "Examples:\n"
-	       "  zibs timechart --svg power.svg -- ./solver\n"
-	       "  zibs timechart -I 10 -d 5 --csv -o power.csv",
-	.children = (const struct argp_child[]){ { &scope_argp, 0, "How long, and where:", 2 },
-						 { &format_argp, 0, NULL, 0 },
-						 { 0 } },
-};
-
 static int run(int argc, char **argv)
 {
 	struct options options = { .chart.interval_ns = DEFAULT_INTERVAL_NS };
 	g_autofree char *command_line = NULL;
 	int status;
 
-	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
+	options_parse(&syntax, argc, argv, &options);
 	if (options.targets.command)
 		command_line = targets_command_line(&options.targets);
 	options.chart.command = command_line;
@@ -233,4 +188,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("timechart", run, &argp, "Follow power, frequency and temperature over time");
+DEFINE_COMMAND("timechart", run, &syntax, "Follow power, frequency and temperature over time");

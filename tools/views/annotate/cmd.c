@@ -14,14 +14,6 @@
 
 #define MATCHES_SHOWN 10
 
-enum {
-	OPTION_WEIGHT = 0x100,
-	OPTION_SOURCE,
-	OPTION_FULL,
-	OPTION_INTEL,
-	OPTION_STDIO,
-};
-
 struct options {
 	struct selection_options selection;
 	enum format format;
@@ -29,8 +21,7 @@ struct options {
 	struct annotation_style style;
 	const char *function;
 	bool intel;
-	bool has_limit;
-	uint64_t limit;
+	struct row_limit limit;
 };
 
 /* A program and its hottest function often have one name, so that a file exists says little. */
@@ -49,81 +40,48 @@ static bool names_a_recording(const char *word)
 	return true;
 }
 
-static void set_function(struct options *options, const char *name)
+static void set_function(void *field, const char *name)
 {
-	if (options->function)
+	const char **function = field;
+
+	if (*function)
 		exit(fail_usage("name one, or give a pattern such as 'hash_*'",
 				"'%s' is a second function, or a recording that is not there",
 				name));
-	options->function = name;
+	*function = name;
 }
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
+static bool names_a_function(const void *function, const char *word)
 {
-	struct options *options = state->input;
-
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->selection;
-		state->child_inputs[1] = &options->format;
-		state->child_inputs[2] = &options->selection.input.lookup;
-		return 0;
-	case ARGP_KEY_ARG:
-		if (names_a_recording(arg) ||
-		    (options->function && g_file_test(arg, G_FILE_TEST_EXISTS)))
-			return ARGP_ERR_UNKNOWN;
-		set_function(options, arg);
-		return 0;
-	case 's':
-		set_function(options, arg);
-		return 0;
-	case 'l':
-		options->has_limit = true;
-		options->limit = parse_limit_or_exit(arg);
-		return 0;
-	case OPTION_WEIGHT:
-		options->query.rank_by = parse_weight_or_exit(arg);
-		return 0;
-	case OPTION_SOURCE:
-		options->style.source = true;
-		return 0;
-	case OPTION_FULL:
-		options->style.whole = true;
-		return 0;
-	case OPTION_INTEL:
-		options->intel = true;
-		return 0;
-	default:
-		return key == OPTION_STDIO ? 0 : ARGP_ERR_UNKNOWN;
-	}
+	return !names_a_recording(word) &&
+	       !(*(const char *const *)function && g_file_test(word, G_FILE_TEST_EXISTS));
 }
 
-static const struct argp_option option_table[] = {
-	{ "symbol", 's', "FUNCTION", 0, "The function, where it could be taken for a file", 0 },
-	{ "weight", OPTION_WEIGHT, "FIGURE", 0,
-	  "Rank functions by share (the default), latency, or a figure such as mispredictions", 0 },
-	{ "limit", 'l', "N", 0,
+static const struct option_row option_table[] = {
+	{ OPT_INCLUDE(struct options, selection, selection_options) },
+	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ OPT_INCLUDE(struct options, selection.input.lookup, sources_options) },
+	{ "symbol", 's', "FUNCTION", "The function, where it could be taken for a file",
+	  OPT_PARSE(struct options, function, set_function) },
+	{ "weight", 0, "FIGURE",
+	  "Rank functions by share (the default), latency, or a figure such as mispredictions",
+	  OPT_WEIGHT(struct options, query.rank_by) },
+	{ "limit", 'l', "N",
 	  "At most N functions, or 0 for all (default: the hottest, or " G_STRINGIFY(
 		  MATCHES_SHOWN) " that match)",
-	  0 },
-	{ "source", OPTION_SOURCE, NULL, 0, "List source lines in place of instructions", 0 },
-	{ "full", OPTION_FULL, NULL, 0, "Also list long stretches with next to no samples", 0 },
-	{ "intel", OPTION_INTEL, NULL, 0, "Intel's syntax in place of AT&T's", 0 },
-	{ "stdio", OPTION_STDIO, NULL, OPTION_HIDDEN, NULL, 0 },
+	  OPT_LIMIT(struct options, limit) },
+	{ "source", 0, NULL, "List source lines in place of instructions",
+	  OPT_FLAG(struct options, style.source) },
+	{ "full", 0, NULL, "Also list long stretches with next to no samples",
+	  OPT_FLAG(struct options, style.whole) },
+	{ "intel", 0, NULL, "Intel's syntax in place of AT&T's", OPT_FLAG(struct options, intel) },
+	{ "stdio", 0, NULL, NULL, OPT_IGNORED },
+	{ OPT_PARSE(struct options, function, set_function), .accepts = names_a_function },
 	{ 0 },
 };
 
-static const struct argp_child children[] = {
-	{ .argp = &selection_argp },
-	{ .argp = &format_argp },
-	{ .argp = &sources_argp },
-	{ 0 },
-};
-
-static const struct argp argp = {
+static const struct syntax syntax = {
 	.options = option_table,
-	.parser = parse_option,
-	.children = children,
 	.args_doc = "[FUNCTION] [FILE...]",
 	.doc = "Show a function's source and instructions, each with its share, misses, latency and mispredictions. FUNCTION is a name, or a pattern; without it, the hottest."
 	       "\vExamples:\n"
@@ -170,7 +128,9 @@ static void print_annotations(const struct profile *profile, const GPtrArray *an
 static int annotate_event(const struct profile *profile, const struct event_profile *event,
 			  const struct options *options)
 {
-	size_t limit = options->has_limit ? options->limit : options->function ? MATCHES_SHOWN : 1;
+	size_t limit = options->limit.given ? options->limit.rows :
+		       options->function    ? MATCHES_SHOWN :
+					      1;
 	struct annotation_query query = {
 		.profile = profile, .event = event, .intel = options->intel, .running_kernel = true
 	};
@@ -248,7 +208,7 @@ static int run(int argc, char **argv)
 	struct opened opened = { 0 };
 	int status;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	options_parse(&syntax, argc, argv, &options);
 	status = opened_init_all(&opened, &options.selection) ?:
 			 annotate_selection(&opened.selection, &options);
 	opened_release(&opened);
@@ -256,5 +216,5 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("annotate", run, &argp,
+DEFINE_COMMAND("annotate", run, &syntax,
 	       "Show a function's source and instructions, with their figures");

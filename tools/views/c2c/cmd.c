@@ -10,55 +10,27 @@
 #include "views/c2c/print.h"
 
 #define LINES_AS_TEXT 10
-#define OPTION_STDIO 0x100
 #define HOW_TO_RECORD "record with IBS on an AMD Zen: `zibs record --op`; or use `perf c2c record`"
 
 struct options {
 	struct selection_options selection;
 	enum format format;
-	bool has_limit;
-	uint64_t limit;
+	struct row_limit limit;
 };
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
-
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->selection;
-		state->child_inputs[1] = &options->format;
-		return 0;
-	case 'l':
-		options->has_limit = true;
-		options->limit = parse_limit_or_exit(arg);
-		return 0;
-	case OPTION_STDIO:
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
-}
-
-static const struct argp_option option_table[] = {
-	{ "limit", 'l', "N", 0,
+static const struct option_row option_table[] = {
+	{ OPT_INCLUDE(struct options, selection, selection_options) },
+	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ "limit", 'l', "N",
 	  "At most N cache lines, or 0 for all (default: " G_STRINGIFY(
 		  LINES_AS_TEXT) " as text, else all)",
-	  0 },
-	{ "stdio", OPTION_STDIO, NULL, OPTION_HIDDEN, NULL, 0 },
+	  OPT_LIMIT(struct options, limit) },
+	{ "stdio", 0, NULL, NULL, OPT_IGNORED },
 	{ 0 },
 };
 
-static const struct argp_child children[] = {
-	{ .argp = &selection_argp },
-	{ .argp = &format_argp },
-	{ 0 },
-};
-
-static const struct argp argp = {
+static const struct syntax syntax = {
 	.options = option_table,
-	.parser = parse_option,
-	.children = children,
 	.args_doc = "[FILE]",
 	.doc = "Show the cache lines that cores contend for: who reads and writes which bytes, and "
 	       "whether the sharing is false or true. It reads any Op recording."
@@ -112,14 +84,14 @@ static void print_lines(const struct c2c_profile *c2c, enum format format)
 
 static int show_selection(const struct selection *selection, const struct options *options)
 {
-	struct c2c_query query = { .limit = options->limit, .progress = progress_show };
+	struct c2c_query query = { .limit = options->limit.rows, .progress = progress_show };
 	struct c2c_profile c2c;
 	struct zibs_error err;
 	int status = check_events(selection);
 
 	if (status)
 		return status;
-	if (!options->has_limit && options->format == FORMAT_TEXT)
+	if (!options->limit.given && options->format == FORMAT_TEXT)
 		query.limit = LINES_AS_TEXT;
 	if (c2c_find(&c2c, selection, &query, &err) || c2c_name(&c2c, &err))
 		status = fail_error(&err);
@@ -138,7 +110,7 @@ static int run(int argc, char **argv)
 	struct opened opened = { 0 };
 	int status;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	options_parse(&syntax, argc, argv, &options);
 	status = opened_init(&opened, &options.selection);
 	status = status ?: show_selection(&opened.selection, &options);
 	opened_release(&opened);
@@ -146,4 +118,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("c2c", run, &argp, "Show contended cache lines, and tell false sharing from true");
+DEFINE_COMMAND("c2c", run, &syntax, "Show contended cache lines, and tell false sharing from true");

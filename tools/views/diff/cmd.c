@@ -15,12 +15,6 @@
 #define ROWS_ON_A_TERMINAL 10
 #define SIDES_REMEDY "write `zibs diff OLD NEW`, or `zibs diff OLD... --vs NEW...`"
 
-enum {
-	OPTION_VS = 0x100,
-	OPTION_FAIL_ABOVE,
-	OPTION_SVG,
-};
-
 struct options {
 	struct selection_options selection; /* its paths are those before, then those after */
 	size_t before_count;
@@ -28,14 +22,17 @@ struct options {
 	bool has_keys;
 	enum format format;
 	struct field_list keys;
-	bool has_limit;
-	uint64_t limit;
+	struct row_limit limit;
 	bool gate;
 	double gate_percent;
 };
 
-static void parse_keys(struct field_list *keys, const char *text)
+static void parse_keys(void *arg, const char *text)
 {
+	struct options *options = arg;
+	struct field_list *keys = &options->keys;
+
+	options->has_keys = true;
 	parse_fields_or_exit(keys, "--sort", text);
 	if (keys->count > DIFF_MAX_KEYS)
 		exit(fail_usage("name fewer", "--sort takes at most %d fields", DIFF_MAX_KEYS));
@@ -72,67 +69,55 @@ static void settle_sides(struct options *options)
 		exit(fail_usage(SIDES_REMEDY, "there is nothing to compare with"));
 }
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
+static void start_side(void *field, const char *text G_GNUC_UNUSED)
 {
-	struct options *options = state->input;
+	struct options *options = field;
 
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->selection;
-		state->child_inputs[1] = &options->format;
-		return 0;
-	case OPTION_VS:
-		g_array_append_val(options->stat.cuts, options->selection.input.path_count);
-		return 0;
-	case OPTION_SVG:
-		options->stat.svg = arg;
-		return 0;
-	case 'M':
-		options->stat.names =
-			options->stat.names ? stat_intern("%s,%s", options->stat.names, arg) : arg;
-		return 0;
-	case OPTION_FAIL_ABOVE:
-		options->gate = true;
-		if (!quantity_parse_percent(arg, &options->gate_percent))
-			exit(fail_usage(quantity_remedy(arg, "write it like 5 or 2.5%"),
-					"--fail-above '%s' is not a percentage", arg));
-		return 0;
-	case 's':
-		options->has_keys = true;
-		parse_keys(&options->keys, arg);
-		return 0;
-	case 'l':
-		options->has_limit = true;
-		options->limit = parse_limit_or_exit(arg);
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	g_array_append_val(options->stat.cuts, options->selection.input.path_count);
 }
 
-static const struct argp_option option_table[] = {
-	{ "vs", OPTION_VS, NULL, 0, "Stands between several runs before and several after", 0 },
-	{ "fail-above", OPTION_FAIL_ABOVE, "PCT", 0,
+static void add_metrics(void *field, const char *list)
+{
+	const char **names = field;
+
+	*names = *names ? stat_intern("%s,%s", *names, list) : list;
+}
+
+static void parse_gate(void *field, const char *text)
+{
+	struct options *options = field;
+
+	options->gate = true;
+	if (!quantity_parse_percent(text, &options->gate_percent))
+		exit(fail_usage(quantity_remedy(text, "write it like 5 or 2.5%"),
+				"--fail-above '%s' is not a percentage", text));
+}
+
+static const struct option_row option_table[] = {
+	{ OPT_INCLUDE(struct options, selection, selection_options) },
+	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ "vs", 0, NULL, "Stands between several runs before and several after",
+	  OPT_CALL(start_side) },
+	{ "fail-above", 0, "PCT",
 	  "Exit with 3 if a figure has surely grown by over PCT percent, with 4 if a total may have, and with 1 if a run failed",
-	  0 },
-	{ "sort", 's', "FIELDS", 0, "Match rows by these fields (default symbol,dso)", 0 },
-	{ "limit", 'l', "N", 0,
+	  OPT_CALL(parse_gate) },
+	{ "sort", 's', "FIELDS", "Match rows by these fields (default symbol,dso)",
+	  OPT_CALL(parse_keys) },
+	{ "limit", 'l', "N",
 	  "At most N rows for each figure, or 0 for all (default: " G_STRINGIFY(
 		  ROWS_ON_A_TERMINAL) " as text on a terminal, else all)",
-	  0 },
-	{ NULL, 0, NULL, 0, "For results of `zibs stat -o NAME.json`:", 1 },
-	{ "metric", 'M', "LIST", 0,
-	  "Only these metrics and events; --fail-above judges them (default: seconds)", 0 },
-	{ "svg", OPTION_SVG, "FILE", 0, "Draw bar charts too", 0 },
+	  OPT_LIMIT(struct options, limit) },
+	{ OPT_HEADING("For results of `zibs stat -o NAME.json`:", 1) },
+	{ "metric", 'M', "LIST",
+	  "Only these metrics and events; --fail-above judges them (default: seconds)",
+	  OPT_PARSE(struct options, stat.names, add_metrics) },
+	{ "svg", 0, "FILE", "Draw bar charts too", OPT_TEXT(struct options, stat.svg) },
 	{ 0 },
 };
 
-static const struct argp argp = {
+static const struct syntax syntax = {
 	.options = option_table,
-	.parser = parse_option,
-	.children = (const struct argp_child[]){ { .argp = &selection_argp },
-						 { .argp = &format_argp },
-						 { 0 } },
+	.in_order = true,
 	.args_doc = "[OLD NEW]\nOLD... --vs NEW...\nSTAT.json...",
 	.doc = "Show what changed, in ops, latency and time. The default is " INPUT_DEFAULT
 	       ".old against " INPUT_DEFAULT "."
@@ -144,16 +129,16 @@ static const struct argp argp = {
 
 static void print_diff(const struct diff *diff, const struct options *options)
 {
-	bool cut = !options->has_limit && terminal_width();
+	bool cut = !options->limit.given && terminal_width();
 
 	if (options->format == FORMAT_CSV) {
-		diff_print_csv(diff, options->limit);
+		diff_print_csv(diff, options->limit.rows);
 	} else if (options->format == FORMAT_JSON) {
-		diff_print_json(diff, options->limit);
+		diff_print_json(diff, options->limit.rows);
 	} else {
 		if (!options->gate)
 			pager_start();
-		diff_print_text(diff, cut ? ROWS_ON_A_TERMINAL : options->limit);
+		diff_print_text(diff, cut ? ROWS_ON_A_TERMINAL : options->limit.rows);
 	}
 }
 
@@ -202,7 +187,7 @@ static int compare_results(struct options *options)
 {
 	const struct selection_options *selection = &options->selection;
 
-	if (options->has_keys || options->has_limit || selection->event || selection->where ||
+	if (options->has_keys || options->limit.given || selection->event || selection->where ||
 	    selection->input.time_text)
 		return fail_usage("-M picks metrics and events",
 				  "--sort, --limit, -e, --where and --time are for recordings");
@@ -218,7 +203,7 @@ static int run(int argc, char **argv)
 	struct options options = { .keys = { { FIELD_SYMBOL, FIELD_DSO }, 2 }, .stat.cuts = cuts };
 	int status;
 
-	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
+	options_parse(&syntax, argc, argv, &options);
 	if (diff_stat_applies(&options.selection.input)) {
 		status = compare_results(&options);
 	} else {
@@ -229,4 +214,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("diff", run, &argp, "Show what changed between recordings, or results of stat");
+DEFINE_COMMAND("diff", run, &syntax, "Show what changed between recordings, or results of stat");

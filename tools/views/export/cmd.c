@@ -11,8 +11,6 @@
 #include "views/export/flame.h"
 #include "views/report/print.h"
 
-#define OPTION_WEIGHT 0x100
-
 struct options {
 	struct selection_options selection;
 	const struct export_format *format;
@@ -37,10 +35,11 @@ static const struct export_format *find_format(const char *text)
 		    fail_usage(remedy->str, "no format was named"));
 }
 
-static enum weight parse_weight(const char *text)
+static enum weight find_weight(const char *text)
 {
-	const char *metric = parse_weight_or_exit(text);
+	const char *metric;
 
+	parse_weight(&metric, text);
 	if (!metric)
 		return WEIGHT_PERIOD;
 	if (!strcmp(metric, "latency_share"))
@@ -73,31 +72,17 @@ static void check_options(struct options *options)
 				"the format %s takes no --weight", options->format->name));
 }
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
+static void set_format(void *format, const char *text)
 {
-	struct options *options = state->input;
+	*(const struct export_format **)format = find_format(text);
+}
 
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->selection;
-		state->child_inputs[1] = &options->selection.input;
-		return 0;
-	case 'f':
-		options->format = find_format(arg);
-		return 0;
-	case 'o':
-		options->output = arg;
-		return 0;
-	case OPTION_WEIGHT:
-		options->has_weight = true;
-		options->weight = parse_weight(arg);
-		return 0;
-	case ARGP_KEY_END:
-		check_options(options);
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+static void set_weight(void *field, const char *text)
+{
+	struct options *options = field;
+
+	options->has_weight = true;
+	options->weight = find_weight(text);
 }
 
 static char *list_formats(int key, const char *text, void *input G_GNUC_UNUSED)
@@ -115,26 +100,27 @@ static char *list_formats(int key, const char *text, void *input G_GNUC_UNUSED)
 	return g_string_free(help, FALSE);
 }
 
-static const struct argp_option option_list[] = {
-	{ "format", 'f', "FORMAT", 0, "One of those below", 0 },
-	{ "output", 'o', "FILE", 0, "Write FILE; - is standard output", 0 },
-	{ "weight", OPTION_WEIGHT, "FIGURE", 0,
-	  "Weigh stacks by ops (the default; also cycles or time), latency or samples", 0 },
+static const struct option_row option_table[] = {
+	{ OPT_INCLUDE(struct options, selection, selection_options) },
+	{ OPT_INCLUDE(struct options, selection.input, arguments_options) },
+	{ "format", 'f', "FORMAT", "One of those below",
+	  OPT_PARSE(struct options, format, set_format) },
+	{ "output", 'o', "FILE", "Write FILE; - is standard output",
+	  OPT_TEXT(struct options, output) },
+	{ "weight", 0, "FIGURE",
+	  "Weigh stacks by ops (the default; also cycles or time), latency or samples",
+	  OPT_CALL(set_weight) },
 	{ 0 },
 };
 
-static const struct argp argp = {
-	.options = option_list,
-	.parser = parse_option,
+static const struct syntax syntax = {
+	.options = option_table,
 	.args_doc = "--format FORMAT [FILE]",
 	.doc = "Write a recording in another tool's format."
 	       "\vExamples:\n"
 	       "  zibs export --format svg --weight latency\n"
 	       "  zibs export --format pprof && pprof -top profile.pb.gz\n"
 	       "  zibs export --format perf && perf mem report",
-	.children = (const struct argp_child[]){ { .argp = &selection_argp },
-						 { .argp = &arguments_argp },
-						 { 0 } },
 	.help_filter = list_formats,
 };
 
@@ -242,7 +228,8 @@ static int run(int argc, char **argv)
 	struct opened opened = { 0 };
 	int status;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	options_parse(&syntax, argc, argv, &options);
+	check_options(&options);
 	status = opened_init(&opened, &options.selection) ?:
 			 export_selection(&opened.selection, &options);
 	opened_release(&opened);
@@ -250,4 +237,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("export", run, &argp, "Write a recording in another tool's format");
+DEFINE_COMMAND("export", run, &syntax, "Write a recording in another tool's format");

@@ -11,32 +11,19 @@ struct options {
 	bool verbose;
 };
 
-static error_t parse_option(int key, char *arg G_GNUC_UNUSED, struct argp_state *state)
-{
-	struct options *options = state->input;
+static const struct option_row option_table[] = {
+	{ OPT_INCLUDE(struct options, input, input_options) },
+	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ "verbose", 'v', NULL, "List every CPU, gap and binary",
+	  OPT_FLAG(struct options, verbose) },
+	{ 0 },
+};
 
-	if (key == 'v') {
-		options->verbose = true;
-	} else if (key == ARGP_KEY_INIT) {
-		state->child_inputs[0] = &options->input;
-		state->child_inputs[1] = &options->format;
-	} else {
-		return ARGP_ERR_UNKNOWN;
-	}
-	return 0;
-}
-
-static const struct argp argp = {
-	.options =
-		(const struct argp_option[]){
-			{ "verbose", 'v', NULL, 0, "List every CPU, gap and binary", 0 }, { 0 } },
-	.parser = parse_option,
+static const struct syntax syntax = {
+	.options = option_table,
 	.args_doc = "[FILE]",
 	.doc = "Say what a recording holds, and what it lost."
 	       "\vExample: zibs info --verbose out.bin",
-	.children = (const struct argp_child[]){ { .argp = &input_argp },
-						 { .argp = &format_argp },
-						 { 0 } },
 };
 
 static int run(int argc, char **argv)
@@ -45,7 +32,7 @@ static int run(int argc, char **argv)
 	struct input input;
 	int status;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	options_parse(&syntax, argc, argv, &options);
 	options.input.no_warning = options.format == FORMAT_TEXT;
 	status = input_open(&options.input, &input);
 	if (!status)
@@ -54,4 +41,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("info", run, &argp, "Say what a recording holds, and what it lost");
+DEFINE_COMMAND("info", run, &syntax, "Say what a recording holds, and what it lost");

@@ -12,14 +12,12 @@
 
 #define ROWS_AS_TEXT 10
 #define WIDE_CELLS 120
-#define OPTION_SHOW 0x100
-#define OPTION_STRUCT 0x101
 #define TABLE_NAMES "sites, levels, histogram, tlb, nodes, data and layout"
 
 struct options {
 	struct selection_options selection;
 	struct memory_view view;
-	bool has_limit;
+	struct row_limit limit;
 	const char *struct_name;
 };
 
@@ -57,59 +55,39 @@ static void fill_in_defaults(struct options *options)
 		exit(fail_usage("give --show one name, or use --json", "CSV holds only one table"));
 	view->narrow =
 		view->format == FORMAT_TEXT && terminal_width() && terminal_width() < WIDE_CELLS;
-	if (!options->has_limit && view->format == FORMAT_TEXT && !options->struct_name)
+	view->limit = options->limit.rows;
+	if (!options->limit.given && view->format == FORMAT_TEXT && !options->struct_name)
 		view->limit = ROWS_AS_TEXT;
 }
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
+static void add_tables(void *tables, const char *text)
 {
-	struct options *options = state->input;
-
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->selection;
-		state->child_inputs[1] = &options->view.format;
-		return 0;
-	case OPTION_SHOW:
-		options->view.tables |= parse_tables(arg);
-		return 0;
-	case OPTION_STRUCT:
-		options->struct_name = g_strstrip(arg);
-		return 0;
-	case 'l':
-		options->has_limit = true;
-		options->view.limit = parse_limit_or_exit(arg);
-		return 0;
-	case ARGP_KEY_END:
-		fill_in_defaults(options);
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	*(unsigned int *)tables |= parse_tables(text);
 }
 
-static const struct argp_option option_table[] = {
-	{ "show", OPTION_SHOW, "TABLES", 0,
-	  "Only some of " TABLE_NAMES " (default: all; as CSV, sites)", 0 },
-	{ "struct", OPTION_STRUCT, "NAME", 0,
-	  "The layout of this struct, class or union, in place of the hottest", 0 },
-	{ "limit", 'l', "N", 0,
+static void set_struct(void *name, const char *text)
+{
+	g_autofree char *stripped = g_strstrip(g_strdup(text));
+
+	*(const char **)name = g_intern_string(stripped);
+}
+
+static const struct option_row option_table[] = {
+	{ OPT_INCLUDE(struct options, selection, selection_options) },
+	{ OPT_INCLUDE(struct options, view.format, format_options) },
+	{ "show", 0, "TABLES", "Only some of " TABLE_NAMES " (default: all; as CSV, sites)",
+	  OPT_PARSE(struct options, view.tables, add_tables) },
+	{ "struct", 0, "NAME", "The layout of this struct, class or union, in place of the hottest",
+	  OPT_PARSE(struct options, struct_name, set_struct) },
+	{ "limit", 'l', "N",
 	  "At most N sites and N kinds of data, or 0 for all (default: " G_STRINGIFY(
 		  ROWS_AS_TEXT) " as text, else all)",
-	  0 },
+	  OPT_LIMIT(struct options, limit) },
 	{ 0 },
 };
 
-static const struct argp_child children[] = {
-	{ .argp = &selection_argp },
-	{ .argp = &format_argp },
-	{ 0 },
-};
-
-static const struct argp argp = {
+static const struct syntax syntax = {
 	.options = option_table,
-	.parser = parse_option,
-	.children = children,
 	.args_doc = "[FILE...]",
 	.doc = "Show which code, on which data, waits for which level of memory."
 	       "\vExamples:\n"
@@ -144,7 +122,8 @@ static int run(int argc, char **argv)
 	struct opened opened = { 0 };
 	int status;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	options_parse(&syntax, argc, argv, &options);
+	fill_in_defaults(&options);
 	status = opened_init_all(&opened, &options.selection) ?:
 			 show_selection(&opened.selection, &options);
 	opened_release(&opened);
@@ -152,5 +131,5 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("mem", run, &argp,
+DEFINE_COMMAND("mem", run, &syntax,
 	       "Show which code, on which data, waits for which level of memory");

@@ -12,15 +12,6 @@
 #define BRIEF_DEPTH 5
 #define BRIEF_LEAST_PART 0.1
 
-enum {
-	OPTION_CHILDREN = 0x500,
-	OPTION_NO_CHILDREN,
-	OPTION_CALLERS,
-	OPTION_CALLEES,
-	OPTION_INLINE,
-	OPTION_NO_INLINE,
-};
-
 static bool parse_graph_word(struct call_options *options, const char *word)
 {
 	static const char *const as_it_is[] = { "graph", "function", "percent", NULL };
@@ -45,9 +36,10 @@ static bool parse_graph_word(struct call_options *options, const char *word)
 	return true;
 }
 
-static void parse_graph_or_exit(struct call_options *options, const char *text)
+static void parse_graph(void *field, const char *text)
 {
-	g_auto(GStrv) words = g_strsplit(text + (text[0] == '='), ",", -1);
+	g_auto(GStrv) words = g_strsplit(text ? text + (text[0] == '=') : "", ",", -1);
+	struct call_options *options = field;
 
 	options->trees = TREES_OF_CALLERS;
 	options->has_threshold = false;
@@ -59,62 +51,32 @@ static void parse_graph_or_exit(struct call_options *options, const char *text)
 }
 
 /* As in perf, the style may be the next argument. What names a file is a recording. */
-static const char *take_next_if_style(struct argp_state *state)
+static bool is_a_style(const void *options G_GNUC_UNUSED, const char *word)
 {
-	const char *next = state->next < state->argc ? state->argv[state->next] : "-";
-
-	if (next[0] == '-' || strchr(next, '/') || g_str_has_suffix(next, ".bin") ||
-	    g_str_has_suffix(next, ".data") || g_file_test(next, G_FILE_TEST_EXISTS))
-		return "";
-	state->next++;
-	return next;
+	return word[0] != '-' && !strchr(word, '/') && !g_str_has_suffix(word, ".bin") &&
+	       !g_str_has_suffix(word, ".data") && !g_file_test(word, G_FILE_TEST_EXISTS);
 }
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
-{
-	struct call_options *options = state->input;
-
-	switch (key) {
-	case 'g':
-		parse_graph_or_exit(options, arg ?: take_next_if_style(state));
-		return 0;
-	case OPTION_CHILDREN:
-	case OPTION_NO_CHILDREN:
-		options->totals = key == OPTION_CHILDREN ? TOTALS_RANK : TOTALS_HIDDEN;
-		return 0;
-	case OPTION_CALLERS:
-		options->callers_of = arg;
-		return 0;
-	case OPTION_CALLEES:
-		options->callees_of = arg;
-		return 0;
-	case OPTION_INLINE:
-	case OPTION_NO_INLINE:
-		options->no_inlines = key == OPTION_NO_INLINE;
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
-}
-
-static const struct argp_option option_table[] = {
-	{ "call-graph", 'g', "STYLE", OPTION_ARG_OPTIONAL,
+const struct option_row call_options[] = {
+	{ "call-graph", 'g', "STYLE",
 	  "Show the callers of each function. STYLE, as in perf: caller for one tree from the outermost callers down, none, or the least percentage to show (default " G_STRINGIFY(
 		  THRESHOLD_PERCENT) ")",
-	  0 },
-	{ "callers", OPTION_CALLERS, "FUNCTION", 0,
-	  "Show who called this function, or those that match a pattern with * and ?", 0 },
-	{ "callees", OPTION_CALLEES, "FUNCTION", 0, "Show what it called", 0 },
-	{ "children", OPTION_CHILDREN, NULL, 0,
-	  "Rank functions by their totals, which include all that they called", 0 },
-	{ "no-children", OPTION_NO_CHILDREN, NULL, 0, "Leave the totals out", 0 },
-	{ "inline", OPTION_INLINE, NULL, OPTION_HIDDEN, NULL, 0 },
-	{ "no-inline", OPTION_NO_INLINE, NULL, 0,
-	  "Leave inlined functions out of the trees, which saves reading debug info", 0 },
+	  OPT_CALL(parse_graph), .accepts = is_a_style, .optional = true },
+	{ "callers", 0, "FUNCTION",
+	  "Show who called this function, or those that match a pattern with * and ?",
+	  OPT_TEXT(struct call_options, callers_of) },
+	{ "callees", 0, "FUNCTION", "Show what it called",
+	  OPT_TEXT(struct call_options, callees_of) },
+	{ "children", 0, NULL, "Rank functions by their totals, which include all that they called",
+	  OPT_ENUM(struct call_options, totals, TOTALS_RANK) },
+	{ "no-children", 0, NULL, "Leave the totals out",
+	  OPT_ENUM(struct call_options, totals, TOTALS_HIDDEN) },
+	{ "inline", 0, NULL, NULL, OPT_CLEAR(struct call_options, no_inlines) },
+	{ "no-inline", 0, NULL,
+	  "Leave inlined functions out of the trees, which saves reading debug info",
+	  OPT_FLAG(struct call_options, no_inlines) },
 	{ 0 },
 };
-
-const struct argp call_argp = { .options = option_table, .parser = parse_option };
 
 static bool names_a_function(const struct call_options *options)
 {

@@ -3,8 +3,7 @@
 #ifndef ZIBS_REPORT_CALLS_H
 #define ZIBS_REPORT_CALLS_H
 
-#include <argp.h>
-
+#include "base/option_table.h"
 #include "views/report/calls_print.h"
 
 struct call_options {
@@ -27,7 +26,7 @@ struct call_options {
 };
 
 /* It fills in a struct call_options, which starts as zeros. */
-extern const struct argp call_argp;
+extern const struct option_row call_options[];
 
 /* Refuses options that these recordings or @query cannot answer. */
 int report_calls_check(const struct call_options *options, const struct selection *selection,

@@ -15,9 +15,6 @@
 #include "views/report/print.h"
 
 #define ROWS_ON_A_TERMINAL 20
-#define OPTION_WEIGHT 0x100
-#define OPTION_STDIO 0x101
-#define OPTION_HTML 0x110
 
 struct options {
 	struct selection_options selection;
@@ -25,8 +22,7 @@ struct options {
 	const char *html;
 	struct query query;
 	struct call_options calls;
-	bool has_limit;
-	uint64_t limit;
+	struct row_limit limit;
 };
 
 /* The page's flame graph stands for the trees. */
@@ -40,77 +36,43 @@ static void check_html(struct options *options)
 	options->calls.trees = TREES_NONE;
 }
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
+static void parse_keys(void *field, const char *text)
 {
-	struct options *options = state->input;
+	struct field_list *keys = field;
 
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->selection;
-		state->child_inputs[1] = &options->format;
-		state->child_inputs[2] = &options->calls;
-		state->child_inputs[3] = &options->selection.input.lookup;
-		state->child_inputs[4] = &options->selection.input;
-		return 0;
-	case 's':
-		parse_fields_or_exit(&options->query.keys, "--sort", arg);
-		if (options->query.keys.count > PROFILE_MAX_KEYS)
-			exit(fail_usage("name fewer, or see every sample with `zibs script`",
-					"--sort takes at most %d fields", PROFILE_MAX_KEYS));
-		return 0;
-	case OPTION_WEIGHT:
-		options->query.rank_by = parse_weight_or_exit(arg);
-		return 0;
-	case OPTION_HTML:
-		options->html = arg;
-		return 0;
-	case OPTION_STDIO: /* perf's name for the only way that zibs has */
-		return 0;
-	case 'l':
-		options->has_limit = true;
-		options->limit = parse_limit_or_exit(arg);
-		return 0;
-	case ARGP_KEY_END:
-		if (options->html)
-			check_html(options);
-		else
-			options->selection.input.hides_arguments = false;
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	parse_fields_or_exit(keys, "--sort", text);
+	if (keys->count > PROFILE_MAX_KEYS)
+		exit(fail_usage("name fewer, or see every sample with `zibs script`",
+				"--sort takes at most %d fields", PROFILE_MAX_KEYS));
 }
 
-static const struct argp_option option_table[] = {
-	{ "sort", 's', "FIELDS", 0,
+static const struct option_row option_table[] = {
+	{ OPT_INCLUDE(struct options, selection, selection_options) },
+	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ "sort", 's', "FIELDS",
 	  "A row for each value of these fields (default symbol,dso; +FIELD adds one); `zibs script --list-fields` lists them",
-	  0 },
-	{ "weight", OPTION_WEIGHT, "FIGURE", 0,
-	  "Rank rows by share (the default), latency, or any column of --csv", 0 },
-	{ "limit", 'l', "N", 0,
+	  OPT_PARSE(struct options, query.keys, parse_keys) },
+	{ "weight", 0, "FIGURE",
+	  "Rank rows by share (the default), latency, or any column of --csv",
+	  OPT_WEIGHT(struct options, query.rank_by) },
+	{ "limit", 'l', "N",
 	  "At most N rows for each event, or 0 for all (default: " G_STRINGIFY(
 		  ROWS_ON_A_TERMINAL) " as text on a terminal, else all)",
-	  0 },
-	{ "html", OPTION_HTML, "FILE", 0,
+	  OPT_LIMIT(struct options, limit) },
+	{ "html", 0, "FILE",
 	  "Write one page for a browser: findings, flame graph, tables, source, latencies and timeline",
-	  0 },
-	{ "stdio", OPTION_STDIO, NULL, OPTION_HIDDEN, NULL, 0 },
+	  OPT_TEXT(struct options, html) },
+	{ "stdio", 0, NULL, NULL, OPT_IGNORED },
+	{ OPT_HEADING("For recordings with call stacks:", 1) },
+	{ OPT_INCLUDE(struct options, calls, call_options) },
+	{ OPT_HEADING("For --html:", 2) },
+	{ OPT_INCLUDE(struct options, selection.input.lookup, sources_options) },
+	{ OPT_INCLUDE(struct options, selection.input, arguments_options) },
 	{ 0 },
 };
 
-static const struct argp_child children[] = {
-	{ .argp = &selection_argp },
-	{ .argp = &format_argp },
-	{ .argp = &call_argp, .header = "For recordings with call stacks:", .group = 1 },
-	{ .argp = &sources_argp, .header = "For --html:", .group = 2 },
-	{ .argp = &arguments_argp, .group = 2 },
-	{ 0 },
-};
-
-static const struct argp argp = {
+static const struct syntax syntax = {
 	.options = option_table,
-	.parser = parse_option,
-	.children = children,
 	.args_doc = "[FILE...]",
 	.doc = "Show where the ops, fetches and latency went. Several like recordings are added up."
 	       "\vExamples:\n"
@@ -160,9 +122,9 @@ static void print_json(const struct report *report, size_t limit)
 
 static size_t row_limit(const struct options *options)
 {
-	if (options->format == FORMAT_TEXT && !options->has_limit && terminal_width())
+	if (options->format == FORMAT_TEXT && !options->limit.given && terminal_width())
 		return ROWS_ON_A_TERMINAL;
-	return options->limit;
+	return options->limit.rows;
 }
 
 static void print_report(const struct report *report, const struct options *options)
@@ -212,7 +174,8 @@ static int write_page(const struct report *report, const struct options *options
 	const struct page page = { .profile = &report->profile,
 				   .findings = &report->findings,
 				   .imbalance = &report->imbalance,
-				   .limit = options->has_limit ? options->limit ?: SIZE_MAX : 0,
+				   .limit = options->limit.given ? options->limit.rows ?: SIZE_MAX :
+								   0,
 				   .no_inlines = options->calls.no_inlines };
 
 	return page_write(&page, options->html);
@@ -270,7 +233,11 @@ static int run(int argc, char **argv)
 	struct opened opened = { 0 };
 	int status;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	options_parse(&syntax, argc, argv, &options);
+	if (options.html)
+		check_html(&options);
+	else
+		options.selection.input.hides_arguments = false;
 	status = opened_init_all(&opened, &options.selection) ?:
 			 report_selection(&opened.selection, &options);
 	opened_release(&opened);
@@ -278,4 +245,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("report", run, &argp, "Show where the ops, fetches and latency went");
+DEFINE_COMMAND("report", run, &syntax, "Show where the ops, fetches and latency went");

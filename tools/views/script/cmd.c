@@ -13,8 +13,6 @@
 #include "query/field_cell.h"
 #include "views/script/samples.h"
 
-#define OPTION_LIST_FIELDS 0x100
-
 #define TEXT_FIELDS                                                                              \
 	"time,event,cpu,comm,pid,tid,ip,symbol,dso,load,store,data_addr,level,miss_latency,tlb," \
 	"branch,taken,mispredicted,fetch_latency,fetch_killed,icache_miss,op_cache_miss,weight"
@@ -26,44 +24,24 @@ struct options {
 	bool list_fields;
 };
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
+static void add_fields(void *options, const char *text)
 {
-	struct options *options = state->input;
-
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->selection;
-		state->child_inputs[1] = &options->format;
-		return 0;
-	case 'F':
-		g_ptr_array_add(options->field_lists, arg);
-		return 0;
-	case OPTION_LIST_FIELDS:
-		options->list_fields = true;
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	g_ptr_array_add(((struct options *)options)->field_lists, (char *)text);
 }
 
-static const struct argp_option option_table[] = {
-	{ "fields", 'F', "FIELDS", 0,
+static const struct option_row option_table[] = {
+	{ OPT_INCLUDE(struct options, selection, selection_options) },
+	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ "fields", 'F', "FIELDS",
 	  "Print these fields; +FIELD adds to the default and -FIELD takes away; all includes the raw registers",
-	  0 },
-	{ "list-fields", OPTION_LIST_FIELDS, NULL, 0, "Describe every field, and exit", 0 },
+	  OPT_CALL(add_fields) },
+	{ "list-fields", 0, NULL, "Describe every field, and exit",
+	  OPT_FLAG(struct options, list_fields) },
 	{ 0 },
 };
 
-static const struct argp_child children[] = {
-	{ .argp = &selection_argp },
-	{ .argp = &format_argp },
-	{ 0 },
-};
-
-static const struct argp argp = {
+static const struct syntax syntax = {
 	.options = option_table,
-	.parser = parse_option,
-	.children = children,
 	.args_doc = "[FILE]",
 	.doc = "Print every sample, in order of time. CSV and JSON (an object on each line) have every decoded field."
 	       "\vExamples:\n"
@@ -132,7 +110,7 @@ static int run(int argc, char **argv)
 	struct options options = { .field_lists = field_lists };
 	int status = 0;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	options_parse(&syntax, argc, argv, &options);
 	if (options.list_fields)
 		print_field_list(options.format);
 	else
@@ -141,4 +119,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("script", run, &argp, "Print every sample, as text, CSV or JSON Lines");
+DEFINE_COMMAND("script", run, &syntax, "Print every sample, as text, CSV or JSON Lines");

@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <stdlib.h>
-
-#include "base/diag.h"
-#include "base/quantity.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "lib/util.h"
@@ -10,73 +6,41 @@
 #include "views/top/screen.h"
 #include "views/top/top.h"
 
-#define SHORTEST_NS (NSEC_PER_SEC / 10)
-#define LONGEST_NS (600 * NSEC_PER_SEC)
-
-enum {
-	OPTION_WEIGHT = 0x200,
-	OPTION_WINDOW,
-	OPTION_REFRESH,
+static const struct option_range length = {
+	.what = "a time from 100ms to 10m",
+	.remedy = "write it like 500ms or 2s",
+	.least = NSEC_PER_SEC / 10,
+	.most = 600 * NSEC_PER_SEC,
+	.bare_ns = NSEC_PER_SEC,
 };
 
-static uint64_t parse_length(const char *option, const char *text)
+static void parse_keys(void *keys, const char *text)
 {
-	uint64_t ns;
-
-	if (!quantity_parse_time(text, NSEC_PER_SEC, &ns) || ns < SHORTEST_NS || ns > LONGEST_NS)
-		exit(fail_usage(quantity_remedy(text, "give a time from 100ms to 10m"),
-				"%s '%s' is out of range", option, text));
-	return ns;
+	parse_fields_or_exit(keys, "--sort", text);
 }
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
-{
-	struct top_options *options = state->input;
-
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &options->record;
-		state->child_inputs[1] = &options->record.targets;
-		return 0;
-	case 's':
-		parse_fields_or_exit(&options->query.keys, "--sort", arg);
-		return 0;
-	case 'w':
-		options->where = where_both(options->where, parse_where_or_exit(arg));
-		return 0;
-	case OPTION_WEIGHT:
-		options->query.rank_by = parse_weight_or_exit(arg);
-		return 0;
-	case OPTION_WINDOW:
-		options->window_ns = parse_length("--window", arg);
-		return 0;
-	case OPTION_REFRESH:
-		options->refresh_ns = parse_length("--refresh", arg);
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
-}
-
-static const struct argp_option option_table[] = {
-	{ NULL, 0, NULL, 0, "What to show:", 4 },
-	{ "sort", 's', "FIELDS", 0, "A row for each value of these fields (default symbol,dso)",
-	  0 },
-	{ "weight", OPTION_WEIGHT, "FIGURE", 0,
-	  "Rank rows by share (the default), latency, or any column of `zibs report --csv`", 0 },
-	{ "where", 'w', "CONDITION", 0, "Only samples that meet CONDITION, such as 'level == dram'",
-	  0 },
-	{ "window", OPTION_WINDOW, "TIME", 0, "Show the samples of the last TIME (default 5s)", 0 },
-	{ "refresh", OPTION_REFRESH, "TIME", 0, "Between two pictures (default 1s)", 0 },
+static const struct option_row option_table[] = {
+	{ OPT_INCLUDE(struct top_options, record, sampling_options) },
+	{ OPT_HEADING("Target:", 3) },
+	{ OPT_INCLUDE(struct top_options, record.targets, targets_options) },
+	{ OPT_HEADING("What to show:", 4) },
+	{ "sort", 's', "FIELDS", "A row for each value of these fields (default symbol,dso)",
+	  OPT_PARSE(struct top_options, query.keys, parse_keys) },
+	{ "weight", 0, "FIGURE",
+	  "Rank rows by share (the default), latency, or any column of `zibs report --csv`",
+	  OPT_WEIGHT(struct top_options, query.rank_by) },
+	{ "where", 'w', "CONDITION", "Only samples that meet CONDITION, such as 'level == dram'",
+	  OPT_WHERE(struct top_options, where) },
+	{ "window", 0, "TIME", "Show the samples of the last TIME (default 5s)",
+	  OPT_TIME(struct top_options, window_ns, &length) },
+	{ "refresh", 0, "TIME", "Between two pictures (default 1s)",
+	  OPT_TIME(struct top_options, refresh_ns, &length) },
 	{ 0 },
 };
 
-static const struct argp argp = {
+static const struct syntax syntax = {
 	.options = option_table,
-	.parser = parse_option,
-	.children = (const struct argp_child[]){ { .argp = &sampling_argp },
-						 { &targets_argp, 0, "Target:", 3 },
-						 { 0 } },
+	.in_order = true,
 	.args_doc = "[-- COMMAND [ARG...]]",
 	.doc = "Show the report's table, live. Press h for the keys, and q to quit."
 	       "\vExamples:\n"
@@ -96,7 +60,7 @@ static int run(int argc, char **argv)
 	};
 	int status;
 
-	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
+	options_parse(&syntax, argc, argv, &options);
 	status = screen_check();
 	if (!status) {
 		sampling_load_module(&options.record);
@@ -107,4 +71,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("top", run, &argp, "Show the report's table, live");
+DEFINE_COMMAND("top", run, &syntax, "Show the report's table, live");
