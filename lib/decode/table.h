@@ -2,7 +2,7 @@
 /*
  * Every field, defined once. fields.c includes this for the getters, for what describes them and
  * for the registers. To add a field, add its row here and its name to the end of enum zibs_field,
- * then run the unit tests, which print the row that Documentation/fields.md needs.
+ * then run the unit tests, which print the row that Documentation/reference/fields.md needs.
  *
  *   FIELD(id, name, type, unit, help, rules)
  *

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The frame of a recording, as Documentation/file-format.md specifies it. */
+/* The frame of a recording, as Documentation/reference/file-format.md specifies it. */
 #ifndef ZIBS_FORMAT_H
 #define ZIBS_FORMAT_H
 

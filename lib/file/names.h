@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Parses the function names that a recording stores, in ZIBS_ATTACHMENT_NAMES. They are a series of
- * entries, each with a binary's identity and its functions. Documentation/symbols.md has the
- * format.
+ * entries, each with a binary's identity and its functions. The format is in
+ * Documentation/reference/file-format.md.
  */
 #ifndef ZIBS_NAMES_PARSER_H
 #define ZIBS_NAMES_PARSER_H

@@ -70,7 +70,7 @@ ZIBS_API enum zibs_ibs_status zibs_cpu_ibs_status(const struct zibs_cpu *cpu,
 
 struct zibs_sample;
 
-/* Documentation/fields.md defines each. New ones are added at the end. */
+/* Documentation/reference/fields.md defines each. New ones are added at the end. */
 enum zibs_field {
 	ZIBS_FIELD_TIME,
 	ZIBS_FIELD_PERIOD,
@@ -294,8 +294,8 @@ ZIBS_API int zibs_bandwidth_start(enum zibs_source source, struct zibs_bandwidth
 /* Also gives the counters back. */
 ZIBS_API int zibs_bandwidth_stop(struct zibs_bandwidth *bandwidth, struct zibs_error *err);
 /*
- * After the stop: a metric of Documentation/bandwidth.md, such as "total_gb_s". Return: whether
- * it was measured there. If it was not, @value is left alone.
+ * After the stop: a metric such as "total_gb_s" (Documentation/reference/library.md). Return:
+ * whether it was measured there. If it was not, @value is left alone.
  */
 ZIBS_API bool zibs_bandwidth_get(const struct zibs_bandwidth *bandwidth, const char *metric,
 				 int socket, int channel, double *value);

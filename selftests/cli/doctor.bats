@@ -19,7 +19,7 @@ load synthetic
 	zibs doctor --json >found.json || true
 	[ "$(jq -r '[.checks[].check] | join(" ")' found.json)" = "cpu hypervisor ibs module next_kernel secure_boot lockdown privileges perf_event_paranoid kernel_symbols nmi_watchdog governor rival_drivers units trial" ]
 	for check in $(jq -r '.checks[].check' found.json); do
-		grep -q "^| \`$check\`" "$BATS_TEST_DIRNAME/../../Documentation/troubleshooting.md"
+		grep -q "^| \`$check\`" "$BATS_TEST_DIRNAME/../../Documentation/tasks/troubleshooting.md"
 	done
 	jq -en 'input | all(.checks[]; .detail != "" and (.remedy or (.status | IN("warning", "problem") | not)))' found.json
 }

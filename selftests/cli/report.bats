@@ -175,7 +175,7 @@ rows() {
 	[[ $(zibs report --help) == *"  zibs report --weight latency"* ]]
 	synthesize out.bin <<<$'event kind=op\nevent kind=fetch\nevent kind=other'
 	for column in $(report --csv | tr , ' '); do
-		grep -qF "\`$column\`" "$BATS_TEST_DIRNAME/../../Documentation/report.md"
+		grep -qF "\`$column\`" "$BATS_TEST_DIRNAME/../../Documentation/reference/output.md"
 	done
 }
 

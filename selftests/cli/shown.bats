@@ -48,21 +48,22 @@ anchors() {
 
 @test "every link leads to a file and a heading, and the README to every page" {
 	cd "$top"
+	pages=(Documentation/{,*/}*.md)
 	while IFS=: read -r page link; do
 		file=${link%%#*}
 		file=$(dirname "$page")/${file:-${page##*/}}
 		[ -e "$file" ] || echo "$page: $link"
 		[[ $link != *#* ]] || grep -qx -- "${link#*#}" <(anchors "$file") || echo "$page: $link"
-	done < <(grep -oP '\]\(\K(?!https?:)[^) ]+' ./*.md Documentation/*.md | sort -u) >"$BATS_TEST_TMPDIR/broken"
+	done < <(grep -oP '\]\(\K(?!https?:)[^) ]+' ./*.md "${pages[@]}" | sort -u) >"$BATS_TEST_TMPDIR/broken"
 	diff /dev/null "$BATS_TEST_TMPDIR/broken"
-	for page in Documentation/*.md; do
+	for page in "${pages[@]}"; do
 		grep -qF "($page)" README.md || { echo "$page" && false; }
 	done
 }
 
 @test "every option that the manual gives to a command is one of its own" {
 	names=$(zibs --help | awk '/^  [a-z]/ { print $1 }' | paste -sd '|')
-	cat "$top"/README.md "$top"/Documentation/*.md |
+	cat "$top"/README.md "$top"/Documentation/{,*/}*.md |
 		grep -oP "(?<![\w/-])zibs \K($names)(?= )[^\`]*?(?= -- | [|&>#]|[\`;(]|$)" |
 		awk '{ for (i = 2; i <= NF; i++) if (match($i, /^--?[A-Za-z][a-z0-9-]*/)) print $1, substr($i, 1, RLENGTH) }' |
 		sort -u >given

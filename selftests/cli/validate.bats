@@ -22,7 +22,7 @@ names() {
 @test "validate: the manual lists exactly the groups of checks" {
 	diff <(zibs validate --list --json | jq -r '.[].name | split(".")[0]' | sort -u) \
 		<(sed -nE '/^## Checks/,$s/^\| [^A-Z]([a-z]+). \|.*/\1/p' \
-			"$BATS_TEST_DIRNAME/../../Documentation/validate.md" | sort)
+			"$BATS_TEST_DIRNAME/../../Documentation/tasks/validate.md" | sort)
 }
 
 @test "validate: --only takes names, groups and patterns, as people type them" {

@@ -115,12 +115,12 @@ static void test_manual_has_every_field(void **state)
 	g_autofree char *manual = NULL;
 	int missing = 0;
 
-	assert_true(g_file_get_contents("Documentation/fields.md", &manual, NULL, NULL));
+	assert_true(g_file_get_contents("Documentation/reference/fields.md", &manual, NULL, NULL));
 	for_each_field(field) {
 		g_autofree char *row = manual_row(field);
 
 		if (!strstr(manual, row)) {
-			print_error("Documentation/fields.md lacks: %s", row);
+			print_error("Documentation/reference/fields.md lacks: %s", row);
 			missing++;
 		}
 		for (const char *const *choice = zibs_field_info(field)->choices; choice && *choice;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What `zibs doctor` checks. Documentation/troubleshooting.md explains each. */
+/* What `zibs doctor` checks. Documentation/tasks/troubleshooting.md explains each. */
 #ifndef ZIBS_CHECKS_H
 #define ZIBS_CHECKS_H
 

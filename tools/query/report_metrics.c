@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The columns of `zibs report`, in their order. Documentation/report.md defines each. */
+/* The columns of `zibs report`, in their order. Documentation/reference/output.md defines each. */
 #include "query/metric.h"
 
 #define MEMORY (KIND(OP) | KIND(OTHER))

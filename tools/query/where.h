@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Conditions on a sample's fields. Documentation/report.md has the grammar. */
+/* Conditions on a sample's fields. Documentation/reference/fields.md has the syntax. */
 #ifndef ZIBS_WHERE_H
 #define ZIBS_WHERE_H
 

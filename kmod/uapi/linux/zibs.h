@@ -2,7 +2,7 @@
 /*
  * The ABI of zibs.ko. It only grows: numbers keep their meaning and structures gain members at
  * their end. No structure has padding, so 32-bit programs see the same layouts.
- * Documentation/abi.md walks through a session.
+ * Documentation/reference/abi.md walks through a session.
  */
 #ifndef _UAPI_LINUX_ZIBS_H
 #define _UAPI_LINUX_ZIBS_H

@@ -35,7 +35,7 @@ table_row_holds() {
 		set_paranoid $level
 		row+=" $(outcome "${@:3}") |"
 	done
-	grep -Fx "$row" "$top/Documentation/record.md" || fail "the manual has no row $row"
+	grep -Fx "$row" "$top/Documentation/reference/recorder.md" || fail "the manual has no row $row"
 }
 
 refusal_tells_of_the_module() {

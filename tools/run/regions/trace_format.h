@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The bytes of ZIBS_ATTACHMENT_REGIONS, as Documentation/file-format.md specifies them for good. */
+/* The bytes of ZIBS_ATTACHMENT_REGIONS; see Documentation/reference/file-format.md. */
 #ifndef ZIBS_REGIONS_TRACE_FORMAT_H
 #define ZIBS_REGIONS_TRACE_FORMAT_H
 

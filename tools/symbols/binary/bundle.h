@@ -10,7 +10,7 @@
 
 #include "lib/recording.h"
 
-/* Members' names, which Documentation/archive.md specifies for good. */
+/* Members' names, which Documentation/reference/file-format.md specifies for good. */
 #define MEMBER_RECORDING "recording"
 #define MEMBER_NAMES "names"
 #define PART_BINARY "binary"

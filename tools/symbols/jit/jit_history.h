@@ -98,7 +98,7 @@ static inline uint64_t jit_address(uint64_t offset)
 }
 
 /*
- * Its bytes among the names, as Documentation/symbols.md specifies them. They hold
+ * Its bytes among the names, as Documentation/reference/file-format.md specifies them. They hold
  * what it takes to answer again the look-ups that were made so far.
  */
 void jit_history_encode(const struct jit_history *history, struct zibs_buffer *to);

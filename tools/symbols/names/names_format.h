@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The bytes of ZIBS_ATTACHMENT_NAMES, as Documentation/symbols.md specifies them for good. */
+/* The bytes of ZIBS_ATTACHMENT_NAMES; see Documentation/reference/file-format.md. */
 #ifndef ZIBS_NAMES_FORMAT_H
 #define ZIBS_NAMES_FORMAT_H
 

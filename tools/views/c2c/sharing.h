@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Whether cores contend for one cache line, and how. Documentation/c2c.md has the reasoning. */
+/* Whether cores contend for one cache line, and how. See Documentation/reference/methods.md. */
 #ifndef ZIBS_SHARING_H
 #define ZIBS_SHARING_H
 

@@ -2,7 +2,7 @@
 /*
  * Each side's mean gets a margin below and one above: the wider of what sampling alone allows and
  * what the spread between its runs shows. The margins of the two sides then add as squares (Zou
- * and Donner's method of variance estimates recovery). Documentation/diff.md has the whole method.
+ * and Donner's method of variance estimates recovery). See Documentation/reference/methods.md.
  */
 #include <math.h>
 

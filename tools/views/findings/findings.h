@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What is wrong with a workload, in a few plain statements. Documentation/findings.md has more. */
+/* What is wrong with a workload, in a few statements. See Documentation/reference/methods.md. */
 #ifndef ZIBS_FINDINGS_H
 #define ZIBS_FINDINGS_H
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Documentation/findings.md lists these. A core that nothing holds up spends under half a cycle on
- * an op, so 0.05 cycles for each op is a tenth of its time. Latencies get a higher bar, since
- * misses overlap with each other and with other work.
+ * Documentation/reference/methods.md lists these. A core that nothing holds up spends under half
+ * a cycle on an op, so 0.05 cycles for each op is a tenth of its time. Latencies get a higher bar,
+ * since misses overlap with each other and with other work.
  */
 #include "query/metric.h"
 #include "views/findings/rules.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The tables of `zibs mem`. Documentation/mem.md defines each column. */
+/* The tables of `zibs mem`. Documentation/reference/output.md defines each column. */
 #include <inttypes.h>
 #include <math.h>
 
