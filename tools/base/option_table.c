@@ -65,6 +65,23 @@ static uint64_t parse_in_range(const struct option_row *row, const char *text)
 	return value;
 }
 
+static const struct option_row *row_at(const struct parser *parser, size_t index)
+{
+	return &g_array_index(parser->rows, struct option_row, index);
+}
+
+static void refuse_rivals(const struct parser *parser, const struct option_row *row,
+			  const void *stored)
+{
+	for (size_t i = 0; i < parser->rows->len; i++) {
+		const struct option_row *other = row_at(parser, i);
+
+		if (other != row && other->kind == OPT_KIND_ONE_OF && other->pointer == stored)
+			exit(fail_usage("give one of them", "--%s and --%s exclude each other",
+					MIN(row, other)->name, MAX(row, other)->name));
+	}
+}
+
 static void store(const struct option_row *row, void *field, const char *text,
 		  struct argp_state *state)
 {
@@ -77,6 +94,10 @@ static void store(const struct option_row *row, void *field, const char *text,
 		break;
 	case OPT_KIND_BITS:
 		*(unsigned int *)field |= row->value;
+		break;
+	case OPT_KIND_ONE_OF:
+		refuse_rivals(state->input, row, *(const void **)field);
+		*(const void **)field = row->pointer;
 		break;
 	case OPT_KIND_TEXT:
 		*(const char **)field = text;
@@ -98,11 +119,6 @@ static void store(const struct option_row *row, void *field, const char *text,
 	default:
 		break;
 	}
-}
-
-static const struct option_row *row_at(const struct parser *parser, size_t index)
-{
-	return &g_array_index(parser->rows, struct option_row, index);
 }
 
 static bool is_option(const struct option_row *row)

@@ -28,6 +28,7 @@ enum option_kind {
 	OPT_KIND_FLAG,
 	OPT_KIND_ENUM,
 	OPT_KIND_BITS,
+	OPT_KIND_ONE_OF,
 	OPT_KIND_TEXT,
 	OPT_KIND_COUNT,
 	OPT_KIND_TIME,
@@ -63,6 +64,7 @@ struct option_row {
 	size_t offset; /* of the field that it fills in */
 	union {
 		unsigned int value;
+		const void *pointer;
 		const struct option_range *range;
 		const struct option_choice *choice;
 		const struct option_row *included;
@@ -96,6 +98,8 @@ struct option_row {
 	.kind = OPT_KIND_ENUM, OPT_FIELD(type, member, unsigned int), .value = (enumerator)
 #define OPT_BITS(type, member, bits) \
 	.kind = OPT_KIND_BITS, OPT_FIELD(type, member, unsigned int), .value = (bits)
+/* Stores @object in the pointer that the table fills in. Two such options exclude each other. */
+#define OPT_ONE_OF(object) .kind = OPT_KIND_ONE_OF, .pointer = (object)
 #define OPT_TEXT(type, member) .kind = OPT_KIND_TEXT, OPT_FIELD(type, member, const char *)
 #define OPT_COUNT(type, member, allowed) \
 	.kind = OPT_KIND_COUNT, OPT_FIELD(type, member, uint64_t), .range = (allowed)

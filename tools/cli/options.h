@@ -10,6 +10,8 @@
 
 /* --csv and --json fill in an enum format, which starts as FORMAT_TEXT. */
 extern const struct option_row format_options[];
+/* --csv, --json and so on fill in a const struct writer *. Without them it is the text writer. */
+extern struct option_row writer_options[];
 
 /* -i and plain arguments fill in a struct input_options, which starts as zeros. */
 extern const struct option_row input_options[];

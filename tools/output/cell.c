@@ -96,15 +96,26 @@ char *cell_spell(struct cell cell, enum format format, char *to)
 		return to + snprintf(to, CELL_MAX_BYTES, "%llu.%09llu", cell.number / NSEC_PER_SEC,
 				     cell.number % NSEC_PER_SEC);
 	case CELL_NUMBER:
+		if (cell.rough && format == FORMAT_TEXT)
+			*to++ = '~';
 		return spell_decimal(cell.number, to);
 	case CELL_ADDRESS:
 		return spell_address(cell.number, format, to);
 	case CELL_REAL:
 	case CELL_PERCENT:
 		return spell_real(cell, format, to);
+	case CELL_ABSENT:
+		return to;
 	default:
 		return format == FORMAT_CSV ? to : stpcpy(to, format == FORMAT_JSON ? "null" : "-");
 	}
+}
+
+void cell_append(GString *out, struct cell cell, enum format format)
+{
+	char spelling[CELL_MAX_BYTES];
+
+	g_string_append_len(out, spelling, cell_spell(cell, format, spelling) - spelling);
 }
 
 /* A row stays one line, and a spreadsheet never takes a name for a formula. */

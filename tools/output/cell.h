@@ -3,6 +3,7 @@
 #ifndef ZIBS_CELL_H
 #define ZIBS_CELL_H
 
+#include <glib.h>
 #include <json.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -22,11 +23,13 @@ enum cell_kind {
 	CELL_REAL,
 	CELL_PERCENT, /* from 0 to 100 */
 	CELL_TEXT,    /* any bytes: they are made safe on the way out */
+	CELL_ABSENT,  /* a row left the column out */
 };
 
 struct cell {
 	enum cell_kind kind;
-	bool rough; /* a real or percentage that text should not make look exact */
+	bool rough;    /* a figure that text should not make look exact */
+	uint8_t style; /* an enum style, if it is to stand out */
 	union {
 		uint64_t number;
 		double real;
@@ -65,6 +68,12 @@ static inline struct cell cell_text(const char *text)
 	return (struct cell){ .kind = text ? CELL_TEXT : CELL_NULL, .text = text };
 }
 
+static inline struct cell cell_styled(struct cell cell, unsigned int style)
+{
+	cell.style = style;
+	return cell;
+}
+
 /* Null for ZIBS_UNKNOWN. */
 struct cell cell_total(uint64_t total);
 /* These two are null unless finite, so a division by zero needs no test. */
@@ -75,6 +84,8 @@ struct cell cell_percent(double percent);
 
 /* Spells any cell but a text at @to, with no terminator. Return: the end. */
 char *cell_spell(struct cell cell, enum format format, char *to);
+/* The same, at the end of @out. */
+void cell_append(GString *out, struct cell cell, enum format format);
 /* Any cell, escaped and quoted as @format needs; for g_free(). */
 char *cell_to_string(struct cell cell, enum format format);
 /* NULL, which is json-c's null, for a null cell. */

@@ -5,22 +5,7 @@
 
 #include <glib.h>
 
-#include "output/cell.h"
-#include "output/terminal.h"
-
-/* These bear on text alone. */
-#define COLUMN_SHRINKS (1U << 0) /* its texts may be cut to fit the terminal */
-#define COLUMN_HEAT (1U << 1)	 /* large percentages stand out */
-#define COLUMN_DIM (1U << 2)
-#define COLUMN_RIGHT (1U << 3) /* its texts line up as numbers do */
-/* Above 0, it may be left out to fit the terminal: the higher, the sooner. */
-#define COLUMN_SPARE(rank) ((rank) << 8)
-
-struct column {
-	const char *name;  /* the key in CSV and JSON */
-	const char *title; /* in text, the name if NULL; a newline splits it over two lines */
-	unsigned int flags;
-};
+#include "output/text_table.h"
 
 struct table {
 	GArray *columns; /* of struct column */
@@ -66,8 +51,6 @@ void table_print_csv(const struct table *table, bool heading);
  * Return: a bit for each of the first 64 columns that was left out.
  */
 uint64_t table_print_text(const struct table *table, size_t width);
-/* Takes safe text, piece by piece; "\n" ends a line. */
-typedef void (*draw_fn)(enum style style, const char *text);
 /* As table_print_text(), through @draw. */
 uint64_t table_draw(const struct table *table, size_t width, draw_fn draw);
 /* A table of one row: as text a line for each column, as JSON an object. */

@@ -168,6 +168,20 @@ char *text_cut(const char *text, size_t width)
 	return g_strdup_printf("%.*s%.*s", (int)(end - text), text, (int)width, DOTS);
 }
 
+void terminal_safe_append(GString *out, const char *text)
+{
+	g_autofree char *safe = NULL;
+	const char *rest = text;
+
+	while (*rest >= ' ' && *rest <= '~')
+		rest++;
+	g_string_append_len(out, text, rest - text);
+	if (!*rest)
+		return;
+	safe = terminal_safe(rest);
+	g_string_append(out, safe);
+}
+
 char *text_cut_safely(const char *text, size_t width)
 {
 	g_autofree char *safe = terminal_safe(text);

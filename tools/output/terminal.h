@@ -3,7 +3,7 @@
 #ifndef ZIBS_TERMINAL_H
 #define ZIBS_TERMINAL_H
 
-#include <stddef.h>
+#include <glib.h>
 
 enum style {
 	STYLE_PLAIN,
@@ -25,6 +25,8 @@ void pager_start(void);
  */
 void print_labelled(const char *label, size_t indent, enum style style, const char *text);
 
+/* Appends terminal_safe(@text), without a copy if that changes nothing. */
+void terminal_safe_append(GString *out, const char *text);
 /* As text_cut(), of any bytes. */
 char *text_cut_safely(const char *text, size_t width);
 

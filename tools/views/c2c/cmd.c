@@ -6,21 +6,20 @@
 #include "cli/opened.h"
 #include "cli/options.h"
 #include "output/progress.h"
-#include "output/terminal.h"
-#include "views/c2c/print.h"
+#include "views/c2c/document.h"
 
 #define LINES_AS_TEXT 10
 #define HOW_TO_RECORD "record with IBS on an AMD Zen: `zibs record --op`; or use `perf c2c record`"
 
 struct options {
 	struct selection_options selection;
-	enum format format;
+	const struct writer *writer;
 	struct row_limit limit;
 };
 
 static const struct option_row option_table[] = {
 	{ OPT_INCLUDE(struct options, selection, selection_options) },
-	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ OPT_INCLUDE(struct options, writer, writer_options) },
 	{ "limit", 'l', "N",
 	  "At most N cache lines, or 0 for all (default: " G_STRINGIFY(
 		  LINES_AS_TEXT) " as text, else all)",
@@ -70,16 +69,12 @@ static bool lacks_addresses(const struct c2c_profile *c2c)
 	return true;
 }
 
-static void print_lines(const struct c2c_profile *c2c, enum format format)
+static void print_lines(const struct c2c_profile *c2c, const struct writer *writer)
 {
-	if (format == FORMAT_CSV) {
-		c2c_print_csv(c2c);
-	} else if (format == FORMAT_JSON) {
-		c2c_print_json(c2c);
-	} else {
-		pager_start();
-		c2c_print_text(c2c);
-	}
+	g_autoptr(Doc) doc = doc_new(writer);
+
+	c2c_document(doc, c2c);
+	doc_print_paged(doc);
 }
 
 static int show_selection(const struct selection *selection, const struct options *options)
@@ -91,7 +86,7 @@ static int show_selection(const struct selection *selection, const struct option
 
 	if (status)
 		return status;
-	if (!options->limit.given && options->format == FORMAT_TEXT)
+	if (!options->limit.given && writer_is_for_people(options->writer))
 		query.limit = LINES_AS_TEXT;
 	if (c2c_find(&c2c, selection, &query, &err) || c2c_name(&c2c, &err))
 		status = fail_error(&err);
@@ -99,7 +94,7 @@ static int show_selection(const struct selection *selection, const struct option
 		status = fail(HOW_TO_RECORD, "%s has no load or store with a data address",
 			      selection->inputs[0].name);
 	else
-		print_lines(&c2c, options->format);
+		print_lines(&c2c, options->writer);
 	c2c_profile_release(&c2c);
 	return status;
 }

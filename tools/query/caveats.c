@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
+
+#include "base/words.h"
+#include "query/caveats.h"
+
+void caveats_append_losses(GString *line, const struct coverage *coverage)
+{
+	const char *separator = " (";
+
+	if (coverage->lost == ZIBS_UNKNOWN)
+		g_string_append(line, "losses unknown");
+	else
+		g_string_append_printf(line, "%" PRIu64 " lost", coverage->lost);
+	for (size_t cause = 0; cause < ZIBS_CAUSE_SLOTS; cause++) {
+		if (!total_is_some(coverage->lost_by[cause]))
+			continue;
+		g_string_append_printf(line, "%s%s: %" PRIu64, separator,
+				       zibs_loss_causes[cause].words ?: "other",
+				       coverage->lost_by[cause]);
+		separator = ", ";
+	}
+	if (*separator == ',')
+		g_string_append_c(line, ')');
+}
+
+void caveats_append_gaps(GString *line, const struct coverage *coverage)
+{
+	const char *separator = "";
+
+	for (size_t cause = 0; cause < ZIBS_CAUSE_SLOTS; cause++) {
+		g_autofree char *length = duration_words(coverage->gap_ns[cause]);
+		uint64_t count = coverage->gaps[cause];
+
+		if (!total_is_some(count))
+			continue;
+		g_string_append_printf(line, "%s%s %" PRIu64 " time%s", separator,
+				       zibs_gap_causes[cause].words ?: "other", count,
+				       count == 1 ? "" : "s");
+		if (total_is_some(coverage->gap_ns[cause]))
+			g_string_append_printf(line, " (%s)", length);
+		separator = ", ";
+	}
+}
+
+static void note_missing_samples(struct doc *doc, const struct selection *selection,
+				 const struct zibs_event *event)
+{
+	g_autoptr(GString) losses = g_string_new(NULL);
+	g_autoptr(GString) gaps = g_string_new(NULL);
+	struct coverage coverage;
+
+	coverage_measure(&coverage, selection, event->index);
+	caveats_append_losses(losses, &coverage);
+	caveats_append_gaps(gaps, &coverage);
+	if (total_is_some(coverage.lost))
+		doc_note(doc, "lost_samples", "Samples of %s are missing: %" PRIu64 " kept, %s.",
+			 event->name, coverage.samples, losses->str);
+	if (gaps->len)
+		doc_note(doc, "gaps", "Sampling of %s had gaps: %s.", event->name, gaps->str);
+}
+
+/* The two below name the first recording that is affected, and count the others. */
+static void note_recordings(struct doc *doc, const struct selection *selection, const char *code,
+			    const char *words, size_t affected)
+{
+	if (affected > 1)
+		doc_note(doc, code, "One recording %s; %zu lack some in all.", words, affected);
+	else if (affected)
+		doc_note(doc, code, "%s recording %s.", selection->input_count > 1 ? "One" : "The",
+			 words);
+}
+
+static void note_incomplete(struct doc *doc, const struct selection *selection)
+{
+	g_autofree char *words = NULL;
+	size_t affected = 0;
+
+	for (size_t i = 0; i < selection->input_count; i++) {
+		const struct zibs_summary *summary = selection->inputs[i].summary;
+
+		if (!summary->complete && !affected++)
+			words = g_strconcat("is incomplete: ", summary->damage.cause, NULL);
+	}
+	note_recordings(doc, selection, "incomplete", words, affected);
+}
+
+static void note_lost_mappings(struct doc *doc, const struct selection *selection)
+{
+	g_autofree char *words = NULL;
+	size_t affected = 0;
+
+	for (size_t i = 0; i < selection->input_count; i++)
+		if (selection->inputs[i].summary->run.sideband_lost && !affected++)
+			words = input_lost_sideband(&selection->inputs[i]);
+	note_recordings(doc, selection, "lost_mappings", words, affected);
+}
+
+void caveats_add(struct doc *doc, const struct caveats *of)
+{
+	const struct selection *selection = of->selection;
+
+	if (!of->beside_facts || !doc_is_for_people(doc)) {
+		note_incomplete(doc, selection);
+		for (uint32_t i = 0; i < selection->event_count; i++)
+			if (of->event ? of->event->index == i : selection->wanted[i])
+				note_missing_samples(doc, selection, &selection->events[i]);
+	}
+	note_lost_mappings(doc, selection);
+}
