@@ -22,10 +22,11 @@ struct zibs_core_metric {
 	const char *name;
 	const char *unit;
 	const char *help;
-	/* A Zen takes the first whose events it has. With none, the metric is `zibs bandwidth`'s.
+	/*
+	 * A CPU takes the first whose events it has, or else its PMU's own (see pmu.h). With none,
+	 * the metric is `zibs bandwidth`'s.
 	 */
 	const char *formulas[ZIBS_METRIC_FORMULAS];
-	const char *generic; /* the formula for other CPUs, if the first will not do */
 	enum zibs_worse worse;
 	bool limited;
 	double limit; /* a value that is worse than this is flagged */

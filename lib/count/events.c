@@ -7,8 +7,6 @@
 
 #define DF_CHANNEL_STEP 0x40
 
-#define L3_ALL_ZEN1 0xff0f000000000000ULL /* ThreadMask and SliceMask */
-#define L3_ALL_ZEN3 0x0300c00000000000ULL /* ThreadMask, all cores, all slices */
 #define L3_SLICE_ID_SHIFT 48
 #define ON ZIBS_ONWARD
 
@@ -57,13 +55,11 @@ uint32_t zibs_count_event_number(const struct zibs_count_event *event, unsigned 
 }
 
 uint64_t zibs_count_event_config(const struct zibs_count_event *event, unsigned int channel,
-				 unsigned int zen)
+				 const struct zibs_pmu *pmu)
 {
 	uint64_t config = zibs_event_select(zibs_count_event_number(event, channel), event->mask);
 
 	if (event->bank != ZIBS_BANK_L3)
 		return config;
-	if (zen < 3)
-		return config | L3_ALL_ZEN1;
-	return config | L3_ALL_ZEN3 | (uint64_t)event->slice_id << L3_SLICE_ID_SHIFT;
+	return config | pmu->uncore.l3_select_all | (uint64_t)event->slice_id << L3_SLICE_ID_SHIFT;
 }

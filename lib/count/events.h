@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The hardware events that metrics are made of. */
+/* The events of the L3, the data fabric (DF) and the memory controllers (UMC). */
 #ifndef ZIBS_COUNT_EVENTS_H
 #define ZIBS_COUNT_EVENTS_H
 
 #include <linux/zibs.h>
 #include <zibs.h>
+
+#include "lib/count/pmu.h"
 
 #define ZIBS_BANK_KINDS (ZIBS_BANK_UMC + 1) /* those that this library knows */
 
@@ -34,6 +36,6 @@ const struct zibs_count_event *zibs_count_event_find(const char *name, unsigned 
 uint32_t zibs_count_event_number(const struct zibs_count_event *event, unsigned int channel);
 /* Its control register without the enable bit, which is also perf's config. */
 uint64_t zibs_count_event_config(const struct zibs_count_event *event, unsigned int channel,
-				 unsigned int zen);
+				 const struct zibs_pmu *pmu);
 
 #endif

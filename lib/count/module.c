@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "lib/count/pmu.h"
+#include "lib/count/uncore_sysfs.h"
 #include "lib/count/route.h"
 #include "lib/errors.h"
 #include "lib/sampler/netlink.h"
@@ -42,8 +42,8 @@ static void put_kind(struct nl_msg *request, enum zibs_bank_kind kind,
 			nla_put_u32(request, ZIBS_COUNTER_A_SLICE_ID, event->slice_id);
 		nla_nest_end(request, nest);
 	}
-	for (unsigned int i = 0; zibs_pmu_type(kind, i) >= 0; i++)
-		nla_put_u32(request, ZIBS_A_COUNTER_PMU_TYPE, zibs_pmu_type(kind, i));
+	for (unsigned int i = 0; zibs_uncore_pmu_type(kind, i) >= 0; i++)
+		nla_put_u32(request, ZIBS_A_COUNTER_PMU_TYPE, zibs_uncore_pmu_type(kind, i));
 }
 
 static int call(struct module *module, struct nl_msg *request, struct zibs_error *err)

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "lib/count/bank_group.h"
-#include "lib/count/pmu.h"
+#include "lib/count/uncore_sysfs.h"
 #include "lib/errors.h"
 #include "lib/util.h"
 
@@ -85,7 +85,7 @@ static int open_groups(struct perf *perf, size_t index, int pmu_type, struct zib
 		for (size_t i = 0; i < group->perf.count; i++) {
 			group->perf.codes[i].type = pmu_type;
 			group->perf.codes[i].config[0] = zibs_count_event_config(
-				events[i].event, events[i].channel, context->uncore.cpu.zen);
+				events[i].event, events[i].channel, context->uncore.pmu);
 		}
 		ret = zibs_bank_group_open(group);
 	}
@@ -97,10 +97,10 @@ static int open_kind(struct perf *perf, enum zibs_bank_kind kind, struct zibs_er
 	struct zibs_route_context *context = perf->context;
 	int type;
 
-	for (unsigned int pmu = 0; (type = zibs_pmu_type(kind, pmu)) >= 0; pmu++) {
+	for (unsigned int pmu = 0; (type = zibs_uncore_pmu_type(kind, pmu)) >= 0; pmu++) {
 		struct zibs_cpuset cpus;
 
-		zibs_pmu_cpus(kind, pmu, &cpus);
+		zibs_uncore_pmu_cpus(kind, pmu, &cpus);
 		for_each_cpu(cpu, &cpus) {
 			size_t index = context->bank_count;
 			int ret = zibs_route_add_bank(context, kind, cpu, index, err) ?:
@@ -149,7 +149,7 @@ static int require_every_node(const struct zibs_route_context *context, struct z
 static int require_pmu(const struct zibs_uncore *uncore, enum zibs_bank_kind kind,
 		       struct zibs_error *err)
 {
-	if (zibs_pmu_type(ZIBS_BANK_L3, 0) < 0 && zibs_pmu_type(ZIBS_BANK_DF, 0) < 0)
+	if (zibs_uncore_pmu_type(ZIBS_BANK_L3, 0) < 0 && zibs_uncore_pmu_type(ZIBS_BANK_DF, 0) < 0)
 		return zibs_fail(err, -ENODEV, "`sudo modprobe amd_uncore`, or " USE_MODULE,
 				 "perf has no amd_%s PMU: Linux's driver amd_uncore is not loaded",
 				 zibs_bank_name(kind));
@@ -158,12 +158,13 @@ static int require_pmu(const struct zibs_uncore *uncore, enum zibs_bank_kind kin
 			err, -ENODEV, USE_MODULE,
 			"Linux's amd_uncore cannot use this CPU's %u UMC counters: it knows of at most %d",
 			uncore->all_umc_counters, MOST_UMC_COUNTERS);
-	if (zibs_pmu_type(kind, 0) < 0)
+	if (zibs_uncore_pmu_type(kind, 0) < 0)
 		return zibs_fail(err, -ENODEV, USE_MODULE,
 				 "this kernel's amd_uncore has no amd_%s PMU%s",
 				 zibs_bank_name(kind),
 				 kind == ZIBS_BANK_UMC ? ", which came with Linux 6.7" : "");
-	if (kind == ZIBS_BANK_DF && uncore->cpu.zen >= 4 && !zibs_pmu_has_wide_df_masks())
+	if (kind == ZIBS_BANK_DF && uncore->pmu->uncore.df_wide_masks &&
+	    !zibs_uncore_pmu_has_wide_df_masks())
 		return zibs_fail(
 			err, -ENODEV, USE_MODULE,
 			"this kernel's amd_uncore cuts this CPU's DF events down to Zen 3's fields, as all do before Linux 6.0, and would count something else");

@@ -48,7 +48,8 @@ static int compare_by_channel(const void *left, const void *right)
 static enum zibs_doubt doubt_of(const struct zibs_count_plan *plan)
 {
 	if (plan->memory_bank == ZIBS_BANK_DF)
-		return plan->uncore->cpu.zen < 4 ? ZIBS_DOUBT_EARLY_DF : ZIBS_DOUBT_NONE;
+		return plan->uncore->pmu->uncore.df_approximate ? ZIBS_DOUBT_EARLY_DF :
+								  ZIBS_DOUBT_NONE;
 	if (plan->uncore->umc_narrow)
 		return ZIBS_DOUBT_NARROW_UMCS;
 	return plan->uncore->umc_uneven ? ZIBS_DOUBT_UNEVEN_UMCS : ZIBS_DOUBT_NONE;

@@ -1,45 +1,112 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <string.h>
+#include <strings.h>
 
 #include "lib/count/pmu.h"
-#include "lib/count/uncore.h"
 #include "lib/util.h"
 
-static ssize_t read_file(enum zibs_bank_kind kind, unsigned int index, const char *file, char *text,
-			 size_t size)
+static const struct zibs_pmu *const vendors[] = { zibs_zen_pmus };
+
+static const struct zibs_named_text generic_formulas[] = {
+	{ "frontend_stall_rate", "100 * stalled_cycles_frontend / cycles" },
+	{ "backend_stall_rate", "100 * stalled_cycles_backend / cycles" },
+	{ "load_pki", "1000 * l1_dcache_loads / instructions" },
+	{ "store_pki", "1000 * l1_dcache_stores / instructions" },
+	{ "l1d_mpki", "1000 * l1_dcache_load_misses / instructions" },
+	{ "l1d_miss_rate", "100 * l1_dcache_load_misses / l1_dcache_loads" },
+	{ "l1i_mpki", "1000 * l1_icache_load_misses / instructions" },
+	{ "l1i_miss_rate", "100 * l1_icache_load_misses / l1_icache_loads" },
+	{ "l3_mpki", "1000 * llc_load_misses / instructions" },
+	{ "l3_demand_miss_rate", "100 * llc_load_misses / llc_loads" },
+	{ "dtlb_walk_pki", "1000 * dtlb_load_misses / instructions" },
+	{ "itlb_walk_pki", "1000 * itlb_load_misses / instructions" },
+	{ 0 },
+};
+
+const struct zibs_pmu zibs_other_pmu = {
+	.name = "other",
+	.title = "this CPU",
+	.formulas = generic_formulas,
+};
+
+const struct zibs_pmu *zibs_pmu_at(size_t index)
 {
-	*text = '\0';
-	if (kind == ZIBS_BANK_UMC)
-		return zibs_sysfile_read(text, size, ZIBS_PMU_DEVICES "amd_umc_%u/%s", index, file);
-	if (index)
-		return -ENOENT;
-	return zibs_sysfile_read(text, size, ZIBS_PMU_DEVICES "amd_%s/%s", zibs_bank_name(kind),
-				 file);
+	for (size_t i = 0; i < ARRAY_SIZE(vendors); i++) {
+		for (const struct zibs_pmu *pmu = vendors[i]; pmu->name; pmu++) {
+			if (!index--)
+				return pmu;
+		}
+	}
+	return index ? NULL : &zibs_other_pmu;
 }
 
-int zibs_pmu_type(enum zibs_bank_kind kind, unsigned int index)
+const struct zibs_pmu *zibs_pmu_of(const struct zibs_cpu *cpu)
 {
-	char text[16];
+	for (size_t i = 0;; i++) {
+		const struct zibs_pmu *pmu = zibs_pmu_at(i);
 
-	if (read_file(kind, index, "type", text, sizeof(text)) <= 0)
-		return -ENOENT;
-	return (int)strtol(text, NULL, 10);
+		if (pmu == &zibs_other_pmu || pmu->is_in(pmu, cpu))
+			return pmu;
+	}
 }
 
-/* Its format is "config:8-15" in a driver that knows only Zen 3's eight bits. */
-bool zibs_pmu_has_wide_df_masks(void)
+const struct zibs_pmu *zibs_pmu_named(const char *name)
 {
-	char format[64];
+	const struct zibs_pmu *pmu;
 
-	read_file(ZIBS_BANK_DF, 0, "format/umask", format, sizeof(format));
-	return strstr(format, "24-27");
+	for (size_t i = 0; (pmu = zibs_pmu_at(i)); i++) {
+		if (!strcasecmp(name, pmu->name))
+			break;
+	}
+	return pmu;
 }
 
-void zibs_pmu_cpus(enum zibs_bank_kind kind, unsigned int index, struct zibs_cpuset *cpus)
+static bool is_among(const char *name, const char *names)
 {
-	char list[ZIBS_PAGE_BYTES];
+	size_t wanted = strlen(name);
 
-	read_file(kind, index, "cpumask", list, sizeof(list));
-	if (zibs_cpuset_parse(cpus, list))
-		*cpus = (struct zibs_cpuset){ 0 };
+	while (names && *names) {
+		size_t length = strcspn(names, " ");
+
+		if (length == wanted && !memcmp(names, name, length))
+			return true;
+		names += length + (names[length] == ' ');
+	}
+	return false;
+}
+
+const struct zibs_core_event *zibs_pmu_event(const struct zibs_pmu *pmu, const char *name)
+{
+	for (const struct zibs_core_event *at = pmu->events; at && at->name; at++) {
+		if (pmu->generation >= at->first_generation &&
+		    pmu->generation <= at->last_generation &&
+		    (!strcmp(name, at->name) || is_among(name, at->perf_names)))
+			return at;
+	}
+	return NULL;
+}
+
+const struct zibs_core_event *zibs_any_pmu_event(const char *name)
+{
+	const struct zibs_core_event *event = NULL;
+
+	for (size_t i = 0; !event && zibs_pmu_at(i); i++)
+		event = zibs_pmu_event(zibs_pmu_at(i), name);
+	return event;
+}
+
+const char *zibs_pmu_flaw(const struct zibs_pmu *pmu, const char *name)
+{
+	const struct zibs_core_event *event = pmu->flaws ? zibs_any_pmu_event(name) : NULL;
+
+	return event ? zibs_named_text_find(pmu->flaws, event->name) : NULL;
+}
+
+const char *zibs_named_text_find(const struct zibs_named_text *table, const char *name)
+{
+	for (; table && table->name; table++) {
+		if (!strcmp(name, table->name))
+			return table->text;
+	}
+	return NULL;
 }

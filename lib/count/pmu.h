@@ -1,18 +1,92 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* perf's amd_l3, amd_df and amd_umc_N, as sysfs shows them. */
+/*
+ * Describes the performance monitoring unit (PMU) of each kind of CPU: its events, its counters,
+ * and the formulas by which it gives the metrics of core_metrics.h. Code that counts asks this
+ * description, and never which CPU it is on. So a new core is one more struct zibs_pmu.
+ */
 #ifndef ZIBS_PMU_H
 #define ZIBS_PMU_H
 
-#include <linux/zibs.h>
+#include "lib/cpu/cpu.h"
 
-#include "lib/sampler/cpuset.h"
-#include "lib/sampler/sysfile.h"
+/* Formulas and scripts hold these names, so each keeps its meaning. */
+struct zibs_core_event {
+	const char *name;
+	uint8_t first_generation;
+	uint8_t last_generation;
+	uint16_t number;
+	uint8_t mask;
+	uint8_t at_least;	/* if not 0, it counts the cycles that have so many events */
+	const char *perf_names; /* with blanks between; NULL if perf has no name for it */
+};
 
-/* @index counts the PMUs of a kind from 0. Return: its type, or -ENOENT past the last. */
-int zibs_pmu_type(enum zibs_bank_kind kind, unsigned int index);
-/* One for each of its banks. */
-void zibs_pmu_cpus(enum zibs_bank_kind kind, unsigned int index, struct zibs_cpuset *cpus);
-/* Whether amd_df takes the 12-bit unit masks of Zen 4 and later. */
-bool zibs_pmu_has_wide_df_masks(void);
+/* A row of a small table. Such a table ends with a NULL name, and may itself be NULL. */
+struct zibs_named_text {
+	const char *name;
+	const char *text;
+};
+
+#define ZIBS_MODEL_RANGES 2
+
+struct zibs_model_range {
+	uint8_t first;
+	uint8_t last; /* 0 in a range that is not used */
+};
+
+/* How AMD's L3, data fabric (DF) and memory controller (UMC) counters differ between CPUs. */
+struct zibs_uncore_traits {
+	uint64_t l3_select_all; /* the bits of an L3 event that select every thread and slice */
+	bool df_wide_masks;	/* unit masks have 12 bits */
+	bool df_approximate;
+	struct zibs_model_range df_models[ZIBS_MODEL_RANGES]; /* whose DF events are published */
+	struct zibs_model_range lpddr_models[ZIBS_MODEL_RANGES];
+};
+
+struct zibs_pmu {
+	const char *name;  /* as `zibs stat --list` takes it */
+	const char *title; /* for sentences */
+	bool (*is_in)(const struct zibs_pmu *pmu, const struct zibs_cpu *cpu);
+
+	/* Related cores share a table, which ends with a NULL name. NULL if zibs has none. */
+	const struct zibs_core_event *events;
+	unsigned int generation; /* picks this core's rows of that table */
+	uint64_t (*encode)(const struct zibs_core_event *event); /* as perf's raw config */
+	const struct zibs_named_text *flaws; /* events that it miscounts, each with why */
+	const struct zibs_named_text
+		*formats; /* the terms of cpu/.../, as sysfs gives their bits */
+
+	/* Formulas for metrics whose usual ones need events that it lacks. */
+	const struct zibs_named_text *formulas;
+	unsigned int dispatch_width; /* 0 if it does not count the slots that top-down divides */
+
+	unsigned int counters; /* of each thread; 0 if that is not known */
+	unsigned int (*counters_taken)(uint64_t config); /* by a raw event; NULL if always one */
+
+	bool has_ibs;
+	bool has_constant_tsc; /* even where a hypervisor hides the flag that says so */
+	struct zibs_uncore_traits uncore;
+};
+
+/* The last is zibs_other_pmu; NULL past that. */
+const struct zibs_pmu *zibs_pmu_at(size_t index);
+/* Never NULL: a CPU that zibs does not know has zibs_other_pmu, with perf's generic events. */
+const struct zibs_pmu *zibs_pmu_of(const struct zibs_cpu *cpu);
+/* In any case. NULL if there is none. */
+const struct zibs_pmu *zibs_pmu_named(const char *name);
+
+/* By zibs's name or one of perf's. NULL if this PMU lacks it; the second looks in every table. */
+const struct zibs_core_event *zibs_pmu_event(const struct zibs_pmu *pmu, const char *name);
+const struct zibs_core_event *zibs_any_pmu_event(const char *name);
+/* Why an event that the hardware has is left out of its table; otherwise NULL. */
+const char *zibs_pmu_flaw(const struct zibs_pmu *pmu, const char *name);
+/* NULL if no row has @name. */
+const char *zibs_named_text_find(const struct zibs_named_text *table, const char *name);
+
+/* Each file of descriptions ends its array with a NULL name, and is listed in pmu.c. */
+extern const struct zibs_pmu zibs_zen_pmus[];
+extern const struct zibs_pmu zibs_other_pmu;
+
+/* 4 for Zen 4, and 0 for what is no Zen. Recordings and saved results name a PMU so. */
+unsigned int zibs_pmu_zen(const struct zibs_pmu *pmu);
 
 #endif

@@ -18,29 +18,13 @@ const char *zibs_bank_name(enum zibs_bank_kind kind)
 	return names[kind];
 }
 
-static bool model_in(const struct zibs_cpu *cpu, uint32_t first, uint32_t last)
+static bool model_is_in(const struct zibs_cpu *cpu, const struct zibs_model_range *ranges)
 {
-	return cpu->id.model >= first && cpu->id.model <= last;
-}
-
-/*
- * From Zen 4, DF events number the parts of one product's fabric, and only EPYC's are published.
- * On a desktop they count other things, several times the true traffic.
- */
-static bool df_is_known(const struct zibs_cpu *cpu)
-{
-	if (cpu->zen == 4)
-		return model_in(cpu, 0x10, 0x17) || model_in(cpu, 0xa0, 0xaf);
-	if (cpu->zen == 5)
-		return model_in(cpu, 0x00, 0x07) || model_in(cpu, 0x10, 0x17);
-	return cpu->zen < 4;
-}
-
-static bool is_mobile(const struct zibs_cpu *cpu)
-{
-	if (cpu->zen == 4)
-		return model_in(cpu, 0x70, 0x7f);
-	return cpu->zen == 5 && (model_in(cpu, 0x20, 0x2f) || model_in(cpu, 0x60, 0x7f));
+	for (size_t i = 0; i < ZIBS_MODEL_RANGES && ranges[i].last; i++) {
+		if (cpu->id.model >= ranges[i].first && cpu->id.model <= ranges[i].last)
+			return true;
+	}
+	return false;
 }
 
 static void describe_umcs(struct zibs_uncore *uncore, const struct zibs_uncore_leaves *leaves)
@@ -53,7 +37,8 @@ static void describe_umcs(struct zibs_uncore *uncore, const struct zibs_uncore_l
 	uncore->all_umc_counters = total;
 	uncore->counters[ZIBS_BANK_UMC] = total / uncore->umcs;
 	uncore->umc_uneven = total % uncore->umcs;
-	uncore->umc_narrow = is_mobile(&uncore->cpu) && uncore->umcs > 2;
+	uncore->umc_narrow =
+		model_is_in(&uncore->cpu, uncore->pmu->uncore.lpddr_models) && uncore->umcs > 2;
 }
 
 void zibs_uncore_init(struct zibs_uncore *uncore, const struct zibs_cpu *cpu,
@@ -61,11 +46,11 @@ void zibs_uncore_init(struct zibs_uncore *uncore, const struct zibs_cpu *cpu,
 {
 	bool v2 = leaves->perfmon_eax & PERFMON_V2;
 
-	*uncore = (struct zibs_uncore){ .cpu = *cpu };
+	*uncore = (struct zibs_uncore){ .cpu = *cpu, .pmu = zibs_pmu_of(cpu) };
 	if (!cpu->zen)
 		return;
 	uncore->nodes_per_socket = (leaves->nodes_ecx >> 8 & 7) + 1;
-	uncore->df_known = df_is_known(cpu);
+	uncore->df_known = model_is_in(cpu, uncore->pmu->uncore.df_models);
 	if (cpu->id.extended_features & FEATURE_L3)
 		uncore->counters[ZIBS_BANK_L3] = L3_COUNTERS;
 	if (cpu->id.extended_features & FEATURE_DF)

@@ -16,6 +16,7 @@ struct zibs_uncore_leaves {
 
 struct zibs_uncore {
 	struct zibs_cpu cpu;
+	const struct zibs_pmu *pmu;
 	unsigned int counters[ZIBS_BANK_KINDS]; /* in each bank of that kind; 0 if there is none */
 	unsigned int umcs;			/* active ones, on this node */
 	unsigned int all_umc_counters;		/* of this node */

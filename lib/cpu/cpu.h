@@ -82,8 +82,6 @@ int zibs_cpu_require(const struct zibs_cpu *cpu, enum zibs_feature feature, stru
 unsigned int zibs_zen_of(uint32_t family, uint32_t model);
 /* zibs knows every generation from 1 to this. */
 unsigned int zibs_zen_newest(void);
-/* The dispatch slots of a cycle; 0 where the counters do not count slots. */
-unsigned int zibs_zen_dispatch_width(unsigned int zen);
 /* In a table of events, the last generation of one that the newest Zen still has. */
 #define ZIBS_ONWARD UINT8_MAX
 /* What such an AMD part usually says with IBS on, for when CPUID itself is not to be had. */

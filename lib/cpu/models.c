@@ -15,7 +15,6 @@
 static const struct generation {
 	const char *name;
 	uint32_t caps; /* what CPUID usually says of its IBS */
-	unsigned int dispatch_width;
 	struct range {
 		uint8_t family, first_model, last_model;
 	} ranges[MAX_RANGES];
@@ -25,25 +24,25 @@ static const struct generation {
 		uint8_t family, model;
 	} parts[MAX_PARTS];
 } generations[] = {
-	[1] = { "zen1", 0x3ff, 0,
+	[1] = { "zen1", 0x3ff,
 		{ { 0x17, 0x00, 0x2f }, { 0x17, 0x50, 0x5f } },
 		{ { "naples", 0x17, 0x01 }, { "zen", 0x17, 0x01 }, { "zen+", 0x17, 0x08 } } },
-	[2] = { "zen2", 0x3ff, 0,
+	[2] = { "zen2", 0x3ff,
 		{ { 0x17, 0x30, 0x4f }, { 0x17, 0x60, 0xaf } },
 		{ { "rome", 0x17, 0x31 }, { "matisse", 0x17, 0x71 } } },
-	[3] = { "zen3", 0x3ff, 0,
+	[3] = { "zen3", 0x3ff,
 		{ { 0x19, 0x00, 0x0f }, { 0x19, 0x20, 0x5f } },
 		{ { "milan", 0x19, 0x01 }, { "vermeer", 0x19, 0x21 }, { "zen3client", 0x19, 0x21 },
 		  { "zen3+", 0x19, 0x44 }, { "cezanne", 0x19, 0x50 } } },
-	[4] = { "zen4", 0xbff, 6,
+	[4] = { "zen4", 0xbff,
 		{ { 0x19, 0x10, 0x1f }, { 0x19, 0x60, 0xaf } },
 		{ { "genoa", 0x19, 0x11 }, { "raphael", 0x19, 0x61 }, { "zen4c", 0x19, 0xa0 },
 		  { "bergamo", 0x19, 0xa0 } } },
-	[5] = { "zen5", 0x81bff, 8,
+	[5] = { "zen5", 0x81bff,
 		{ { 0x1a, 0x00, 0x2f }, { 0x1a, 0x40, 0x4f }, { 0x1a, 0x60, 0x7f },
 		  { 0x1a, 0xd0, 0xd7 } },
 		{ { "turin", 0x1a, 0x02 }, { "zen5c", 0x1a, 0x11 } } },
-	[6] = { "zen6", 0x9fbff, 8,
+	[6] = { "zen6", 0x9fbff,
 		{ { 0x1a, 0x50, 0x5f }, { 0x1a, 0x80, 0xaf }, { 0x1a, 0xc0, 0xcf },
 		  { 0x1a, 0xd8, 0xef } },
 		{ { "venice", 0x1a, 0x50 } } },
@@ -66,11 +65,6 @@ unsigned int zibs_zen_of(uint32_t family, uint32_t model)
 				return zen;
 	}
 	return 0;
-}
-
-unsigned int zibs_zen_dispatch_width(unsigned int zen)
-{
-	return zen <= zibs_zen_newest() ? generations[zen].dispatch_width : 0;
 }
 
 const char *zibs_cpu_generation(const struct zibs_cpu *cpu)

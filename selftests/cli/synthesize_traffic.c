@@ -28,9 +28,9 @@ static void lay_out(struct zibs_layout *layout, const char *name, const char *ki
 
 	if (zibs_cpu_from_name(name, &cpu, &error))
 		errx(1, "%s", error.cause);
-	uncore = (struct zibs_uncore){ *cpu,
-				       { 6, 4, strcmp(kind, "umc") ? 0 : 4 },
-				       .df_known = true };
+	uncore = (struct zibs_uncore){
+		*cpu, zibs_pmu_of(cpu), { 6, 4, strcmp(kind, "umc") ? 0 : 4 }, .df_known = true
+	};
 	zibs_cpu_destroy(cpu);
 	if (zibs_count_plan_init(&plan, &uncore, ZIBS_ALL_BANKS, &error))
 		errx(1, "%s", error.cause);

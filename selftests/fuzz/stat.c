@@ -32,7 +32,7 @@ static void count(struct stat_plan *plan)
 
 static void read_names(const char *bytes, size_t size)
 {
-	struct stat_caps caps = { .zen = size % 7, .counters = 1 + size % 6 };
+	struct stat_caps caps = { .pmu = zibs_pmu_at(size % 7), .counters = 1 + size % 6 };
 	g_autofree char *text = g_strndup(bytes, size);
 	struct stat_catalog catalog;
 	struct stat_plan plan;

@@ -7,9 +7,13 @@
 #include <stddef.h>
 #include <cmocka.h>
 
-#include "lib/count/core_events.h"
 #include "lib/count/events.h"
 #include "support/perf_tables.h"
+
+static const struct zibs_pmu *pmu_of(unsigned int zen)
+{
+	return zibs_pmu_of(&(struct zibs_cpu){ .zen = zen });
+}
 
 /* %u stands for the channel. The first name that a generation's tables have is taken. */
 static const struct {
@@ -201,13 +205,13 @@ static void test_core_encodings_are_perfs(void **state)
 		"# perf does not list Zen 1's fills by source; LIKWID gives them Zen 2's codes\n");
 	for (unsigned int zen = 1; zen <= 6; zen++) {
 		g_autoptr(GHashTable) tables = perf_tables_read(zen);
-		const struct zibs_core_event *event;
 
-		for (size_t i = 0; (event = zibs_core_event_at(i)); i++) {
-			if (zen < event->first_zen || zen > event->last_zen ||
+		for (const struct zibs_core_event *event = pmu_of(zen)->events; event->name;
+		     event++) {
+			if (zen < event->first_generation || zen > event->last_generation ||
 			    (zen == 1 && *fills_family(event->name)))
 				continue;
-			assert_ptr_equal(zibs_core_event_find(event->name, zen), event);
+			assert_ptr_equal(zibs_pmu_event(pmu_of(zen), event->name), event);
 			if (!check_by_name(tables, event, zen))
 				check_by_pattern(tables, event, zen);
 		}
@@ -216,7 +220,12 @@ static void test_core_encodings_are_perfs(void **state)
 
 static uint64_t config(const char *name, unsigned int channel, unsigned int zen)
 {
-	return zibs_count_event_config(zibs_count_event_find(name, zen), channel, zen);
+	return zibs_count_event_config(zibs_count_event_find(name, zen), channel, pmu_of(zen));
+}
+
+static uint64_t core_config(const char *name, unsigned int zen)
+{
+	return pmu_of(zen)->encode(zibs_pmu_event(pmu_of(zen), name));
 }
 
 static void test_control_registers(void **state)
@@ -229,10 +238,18 @@ static void test_control_registers(void **state)
 	assert_int_equal(config("df_remote_writes", 11, 4), 0x20b00ffdf);
 	assert_int_equal(config("umc_reads", 0, 5), 0x10a);
 	assert_int_equal(config("umc_writes", 0, 6), 0x20a);
-	assert_int_equal(zibs_core_event_config(zibs_core_event_find("frontend_empty_cycles", 4)),
-			 0x1060001a0);
-	assert_int_equal(zibs_core_event_config(zibs_core_event_find("frontend_empty_cycles", 5)),
-			 0x1080001a0);
+	assert_int_equal(core_config("frontend_empty_cycles", 4), 0x1060001a0);
+	assert_int_equal(core_config("frontend_empty_cycles", 5), 0x1080001a0);
+}
+
+static void test_each_generation_has_its_pmu(void **state)
+{
+	for (unsigned int zen = 0; zen <= zibs_zen_newest(); zen++) {
+		assert_int_equal(zibs_pmu_zen(pmu_of(zen)), zen);
+		assert_ptr_equal(zibs_pmu_named(pmu_of(zen)->name), pmu_of(zen));
+	}
+	assert_ptr_equal(pmu_of(0), &zibs_other_pmu);
+	assert_null(zibs_pmu_named("zen0"));
 }
 
 int main(void)
@@ -241,6 +258,7 @@ int main(void)
 		cmocka_unit_test(test_encodings_are_perfs),
 		cmocka_unit_test(test_core_encodings_are_perfs),
 		cmocka_unit_test(test_control_registers),
+		cmocka_unit_test(test_each_generation_has_its_pmu),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -120,7 +120,10 @@ static void test_real_cpus(void **state)
 
 static void test_four_dies_make_eight_channels(void **state)
 {
-	struct zibs_uncore uncore = { .cpu.zen = 1, .counters[ZIBS_BANK_DF] = 4, .df_known = true };
+	struct zibs_uncore uncore = { .cpu.zen = 1,
+				      .pmu = zibs_pmu_named("zen1"),
+				      .counters[ZIBS_BANK_DF] = 4,
+				      .df_known = true };
 	struct zibs_count_plan plan;
 	struct zibs_layout layout;
 	struct zibs_bank banks[8];

@@ -128,7 +128,8 @@ static void test_every_metric_is_in_a_group_and_fits_beside_the_watchdog(void **
 	}
 	for (size_t i = 0; (metric = zibs_core_metric_at(i)); i++) {
 		const void *parts[] = { metric, metric->formulas[0], metric->formulas[1],
-					metric->generic };
+					zibs_named_text_find(zibs_other_pmu.formulas,
+							     metric->name) };
 
 		for (size_t j = 0; j < G_N_ELEMENTS(parts); j++) {
 			if (!g_hash_table_contains(formulas, parts[j]))
@@ -170,7 +171,7 @@ static void test_the_plain_run_takes_few_turns(void **state)
 {
 	struct bench bench;
 
-	bench_plan(&bench, (struct stat_caps){ 4, 6, .no_smt = true }, NULL);
+	bench_plan(&bench, (struct stat_caps){ ZEN_PMU(4), 6, .no_smt = true }, NULL);
 	assert_int_equal(bench.plan.core_groups, 1);
 	run(&bench, slots, 0);
 	assert_string_equal(stat_verdict_of(&bench.result).kind, "backend");
@@ -265,7 +266,7 @@ static void test_what_is_not_measured_is_not_zero(void **state)
 	g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
 	struct bench bench;
 
-	bench_plan(&bench, (struct stat_caps){ 4, 6, .user_only = true },
+	bench_plan(&bench, (struct stat_caps){ ZEN_PMU(4), 6, .user_only = true },
 		   "branch_miss_rate,kernel_ipc");
 	assert_int_equal(stat_plan_term(&bench.plan, "branches")->event->code.exclude,
 			 ZIBS_EXCLUDE_KERNEL);
@@ -295,7 +296,7 @@ static void test_events_that_a_hypervisor_filters_give_no_verdict(void **state)
 	g_auto(GStrv) notes = NULL;
 	struct bench bench;
 
-	bench_plan(&bench, (struct stat_caps){ 4, 6, .id.hypervisor = true }, "topdown2");
+	bench_plan(&bench, (struct stat_caps){ ZEN_PMU(4), 6, .id.hypervisor = true }, "topdown2");
 	run(&bench,
 	    BUT({ "cycles", 1000 }, { "frontend_empty_slots", 600 },
 		{ "backend_stalled_slots", 3300 }, { "dispatched_ops", 2100 }, { "ops", 1200 }),

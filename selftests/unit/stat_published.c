@@ -10,7 +10,6 @@
 #include <cmocka.h>
 
 #include "counters/stat/verdict.h"
-#include "lib/count/core_events.h"
 #include "lib/count/events.h"
 #include "lib/count/formula.h"
 #include "support/outside.h"

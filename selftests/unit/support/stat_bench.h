@@ -6,7 +6,9 @@
 
 #include "counters/stat/result.h"
 
-#define ZEN(generation, free) ((struct stat_caps){ .zen = (generation), .counters = (free) })
+/* Generation 0 is any other CPU. */
+#define ZEN_PMU(generation) zibs_pmu_of(&(struct zibs_cpu){ .zen = (generation) })
+#define ZEN(generation, free) ((struct stat_caps){ ZEN_PMU(generation), (free) })
 
 struct bench {
 	struct stat_caps caps;

@@ -5,7 +5,6 @@
 #include "lib/errors.h"
 #include "lib/sampler/sysfile.h"
 
-#define ZEN_COUNTERS 6
 #define INTEL_COUNTERS 4
 #define NEEDS_KERNEL "it takes the right to count the kernel: root, or perf_event_paranoid=1"
 #define NEEDS_MACHINE "it takes the right to count whole CPUs: root, or perf_event_paranoid=0"
@@ -25,11 +24,6 @@ const char *stat_error_words(const struct zibs_error *err)
 {
 	return *err->remedy ? stat_intern("%s; %s", err->cause, err->remedy) :
 			      g_intern_string(err->cause);
-}
-
-const char *stat_caps_name(const struct stat_caps *caps)
-{
-	return caps->zen ? stat_intern("Zen %u", caps->zen) : "this CPU";
 }
 
 static int try_open(struct zibs_perf_code code, int pid, int cpu)
@@ -116,7 +110,7 @@ static void probe_counters(struct stat_caps *caps)
 {
 	int ret = 0;
 
-	for (caps->counters = caps->zen ? ZEN_COUNTERS : ZIBS_GROUP_EVENTS_MAX; caps->counters;
+	for (caps->counters = caps->pmu->counters ?: ZIBS_GROUP_EVENTS_MAX; caps->counters;
 	     caps->counters--) {
 		ret = try_counters(caps->counters, caps->hybrid_pmus[0]);
 		if (ret == -EBUSY && caps->hybrid_pmus[1])
@@ -129,7 +123,7 @@ static void probe_counters(struct stat_caps *caps)
 		return;
 	}
 	/* A fixed counter took one of those, and Intel lets some events use only the first four. */
-	if (!caps->zen && *caps->id.vendor && caps->counters > 2)
+	if (!caps->pmu->counters && *caps->id.vendor && caps->counters > 2)
 		caps->counters = MIN(caps->counters - 1, INTEL_COUNTERS);
 	if (caps->counters > 1 && watchdog_is_elsewhere())
 		caps->counters--;
@@ -142,7 +136,7 @@ void stat_caps_probe(struct stat_caps *caps)
 	zibs_cpu_init_here(&cpu);
 	caps->live = true;
 	caps->id = cpu.id;
-	caps->zen = cpu.zen;
+	caps->pmu = zibs_pmu_of(&cpu);
 	/* A guest cannot see whether its CPUs share cores. */
 	caps->no_smt =
 		!cpu.id.hypervisor && !zibs_sysfile_number(1, "/sys/devices/system/cpu/smt/active");
@@ -189,7 +183,7 @@ static const char *why_absent(const struct stat_caps *caps, struct stat_event *e
 			return NEEDS_KERNEL;
 		event->code.exclude |= ZIBS_EXCLUDE_KERNEL;
 	}
-	if (!caps->live || (caps->zen && event->code.type == PERF_TYPE_RAW))
+	if (!caps->live || (caps->pmu->events && event->code.type == PERF_TYPE_RAW))
 		return NULL;
 	return try_event(event);
 }

@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The capabilities of the PMU: what `zibs stat` can count on this machine, for this user and this
- * kind of target.
+ * Finds out how much of the PMU `zibs stat` can use on this machine, for this user and this kind of
+ * target.
  */
 #ifndef ZIBS_STAT_CAPS_H
 #define ZIBS_STAT_CAPS_H
 
 #include "lib/count/perf_group.h"
-#include "lib/cpu/cpu.h"
+#include "lib/count/pmu.h"
 
 struct stat_event;
 
-/* A description needs only `zen` and `counters`; stat_caps_probe() fills one in from life. */
+/* A description needs only `pmu` and `counters`; stat_caps_probe() fills one in from life. */
 struct stat_caps {
-	unsigned int zen;      /* 0 for any other CPU */
+	const struct zibs_pmu *pmu;
 	unsigned int counters; /* of the core, that a group may take */
 	bool no_smt;
 	bool user_only; /* this user may not count the kernel */
@@ -31,8 +31,6 @@ struct stat_caps {
 void stat_caps_probe(struct stat_caps *caps);
 /* Fits @event to what is allowed, and sets event->absent if it cannot be counted. */
 void stat_caps_admit(const struct stat_caps *caps, struct stat_event *event);
-/* "Zen 4" or "this CPU". */
-const char *stat_caps_name(const struct stat_caps *caps);
 
 /* As printf, into a string that is never freed. Equal texts get one address. */
 __attribute__((format(printf, 1, 2))) const char *stat_intern(const char *format, ...);

@@ -5,7 +5,6 @@
 #include "counters/stat/catalog.h"
 #include "lib/count/formula.h"
 #include "lib/count/metrics.h"
-#include "lib/cpu/cpu.h"
 #include "lib/errors.h"
 
 /* What perf and uProf call some of the groups. */
@@ -92,7 +91,7 @@ int stat_catalog_event(const struct stat_catalog *catalog, const char *text,
 
 bool stat_catalog_constant(const struct stat_catalog *catalog, const char *name, double *value)
 {
-	unsigned int width = zibs_zen_dispatch_width(catalog->caps->zen);
+	unsigned int width = catalog->caps->pmu->dispatch_width;
 
 	if (g_ascii_strcasecmp(name, "dispatch_width"))
 		return false;
@@ -117,8 +116,8 @@ static bool is_to_be_had(const char *name, double *value, void *arg)
 	if (metric)
 		return stat_catalog_formula(catalog, metric, &search->why);
 	if (stat_catalog_constant(catalog, name, value)) {
-		search->why = stat_intern("%s does not count dispatch slots",
-					  stat_caps_name(catalog->caps));
+		search->why =
+			stat_intern("%s does not count dispatch slots", catalog->caps->pmu->title);
 		return !isnan(*value);
 	}
 	if (!stat_catalog_event(catalog, name, &event, &err))
@@ -150,9 +149,10 @@ static const char *unmet_need(const struct stat_caps *caps, unsigned int needs)
 const char *stat_catalog_formula(const struct stat_catalog *catalog,
 				 const struct zibs_core_metric *metric, const char **why)
 {
-	const char *formulas[] = { metric->formulas[0] ?: bandwidth_formula(metric->name),
-				   metric->formulas[1],
-				   catalog->caps->zen ? NULL : metric->generic };
+	const char *formulas[] = {
+		metric->formulas[0] ?: bandwidth_formula(metric->name), metric->formulas[1],
+		zibs_named_text_find(catalog->caps->pmu->formulas, metric->name)
+	};
 	const char *unmet = unmet_need(catalog->caps, metric->needs);
 	struct search search = { catalog, unmet };
 	double value;
@@ -219,7 +219,7 @@ static int refuse_group(const struct stat_catalog *catalog, const struct zibs_me
 		stat_intern("the nearest that it has is `-M %s` (%s)", other->name, other->title);
 
 	return zibs_fail(
-		err, -EOPNOTSUPP, remedy, "%s cannot give -M %s: %s", stat_caps_name(catalog->caps),
+		err, -EOPNOTSUPP, remedy, "%s cannot give -M %s: %s", catalog->caps->pmu->title,
 		group->name,
 		g_str_has_prefix(group->name, "topdown") ?
 			"top-down takes the counts of dispatch slots that came with Zen 4" :

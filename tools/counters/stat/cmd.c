@@ -311,16 +311,11 @@ static int list(struct options *options, const struct stat_catalog *catalog)
 
 static int describe_cpu(const char *name, struct stat_caps *caps)
 {
-	g_autofree char *plain = g_ascii_strdown(name ?: "", -1);
 	struct zibs_cpu cpu;
-	guint64 zen;
 
 	zibs_cpu_init_here(&cpu);
-	caps->zen = name ? 0 : cpu.zen;
-	if (g_str_has_prefix(plain, "zen") &&
-	    g_ascii_string_to_unsigned(plain + strlen("zen"), 10, 1, zibs_zen_newest(), &zen, NULL))
-		caps->zen = zen;
-	else if (name && strcmp(plain, "other") != 0)
+	caps->pmu = name ? zibs_pmu_named(name) : zibs_pmu_of(&cpu);
+	if (!caps->pmu)
 		return fail_usage("choose a Zen such as zen4, or other; -M picks a group",
 				  "'%s' is not a kind of CPU", name);
 	return 0;

@@ -134,7 +134,7 @@ static void put_head(struct table *table, const struct stat_result *result)
 	table_put(table, "format", cell_text(STAT_JSON_FORMAT));
 	table_put(table, "target", cell_text(result->target));
 	table_put(table, "cpu", cell_text(caps->id.brand));
-	table_put(table, "zen", known_number(caps->zen ? (int)caps->zen : -1));
+	table_put(table, "zen", known_number((int)zibs_pmu_zen(caps->pmu) ?: -1));
 	table_put(table, "user_only", cell_flag(caps->user_only));
 	table_put(table, "interval", cell_flag(result->is_interval));
 	table_put(table, "runs", cell_number(result->runs));

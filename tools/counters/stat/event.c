@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/nearest.h"
 #include "counters/stat/event.h"
-#include "lib/count/core_events.h"
-#include "lib/count/events.h"
+#include "lib/count/metrics.h"
 #include "lib/count/sensors.h"
 #include "lib/errors.h"
 #include "run/event_syntax.h"
@@ -35,11 +34,10 @@ static const char *const cpu_clocks[] = { "tsc", "aperf", "mperf" };
 static const struct traffic {
 	const char *name;
 	const char *figure;
-	unsigned int first_zen;
 } traffics[] = {
-	{ "dram_bytes", "total_bytes", 1 },
-	{ "dram_read_bytes", "read_bytes", 4 },
-	{ "dram_write_bytes", "write_bytes", 4 },
+	{ "dram_bytes", "total_bytes" },
+	{ "dram_read_bytes", "read_bytes" },
+	{ "dram_write_bytes", "write_bytes" },
 };
 
 #define for_each_row(row, table)                                                                 \
@@ -54,11 +52,11 @@ char *stat_plain_name(const char *name)
 /* Each of these returns 0, -ENOENT if the name is not of its kind, or -EOPNOTSUPP. */
 static int find_core(const struct stat_caps *caps, const char *name, struct stat_event *event)
 {
-	const struct zibs_core_event *core = zibs_core_event_find(name, caps->zen);
+	const struct zibs_core_event *core = zibs_pmu_event(caps->pmu, name);
 
-	if (!core || !caps->zen)
-		return zibs_core_event_find(name, 0) ? -EOPNOTSUPP : -ENOENT;
-	event->code = (struct zibs_perf_code){ PERF_TYPE_RAW, 0, { zibs_core_event_config(core) } };
+	if (!core)
+		return zibs_any_pmu_event(name) ? -EOPNOTSUPP : -ENOENT;
+	event->code = (struct zibs_perf_code){ PERF_TYPE_RAW, 0, { caps->pmu->encode(core) } };
 	return 0;
 }
 
@@ -116,27 +114,33 @@ static int find_cpu_clock(const struct stat_caps *caps, const char *name, struct
 	return -ENOENT;
 }
 
+static bool count_as_one(const struct zibs_count_event *event G_GNUC_UNUSED, double *count,
+			 void *arg G_GNUC_UNUSED)
+{
+	*count = 1;
+	return true;
+}
+
 static int find_meter(const struct stat_caps *caps, const char *name, struct stat_event *event)
 {
+	const struct zibs_metric_inputs inputs = { zibs_pmu_zen(caps->pmu), 1, count_as_one };
 	const struct zibs_count_event *bank_event;
-	int ret = -ENOENT;
+	double value;
 
 	for (size_t i = 0; (bank_event = zibs_count_event_at(i)); i++) {
-		if (!strcmp(name, bank_event->name)) {
+		if (!strcmp(name, bank_event->name))
 			event->figure = bank_event->name;
-			ret = zibs_count_event_find(name, caps->zen) ? 0 : -EOPNOTSUPP;
-		}
 	}
 	for_each_row(row, traffics) {
 		if (!strcmp(name, row->name)) {
 			event->figure = row->figure;
 			event->unit = "B";
-			ret = caps->zen >= row->first_zen ? 0 : -EOPNOTSUPP;
 		}
 	}
-	if (!ret)
-		event->source = STAT_SOURCE_METER;
-	return ret;
+	if (!event->figure)
+		return -ENOENT;
+	event->source = STAT_SOURCE_METER;
+	return zibs_metric_look_up(event->figure, &inputs, &value) ? 0 : -EOPNOTSUPP;
 }
 
 static int find_raw(const char *name, struct stat_event *event)
@@ -168,18 +172,23 @@ static void add_once(GPtrArray *names, const char *name)
 		g_ptr_array_add(names, (void *)name);
 }
 
-void stat_event_names(GPtrArray *names, bool with_perfs)
+static void add_core_names(GPtrArray *names, const struct zibs_core_event *events, bool with_perfs)
 {
-	const struct zibs_count_event *bank_event;
-	const struct zibs_core_event *core;
-
-	for (size_t i = 0; (core = zibs_core_event_at(i)); i++) {
+	for (const struct zibs_core_event *core = events; core && core->name; core++) {
 		g_auto(GStrv) perfs = g_strsplit(core->perf_names ?: "", " ", -1);
 
 		add_once(names, core->name);
 		for (char **name = perfs; with_perfs && *name; name++)
 			add_once(names, *name);
 	}
+}
+
+void stat_event_names(GPtrArray *names, bool with_perfs)
+{
+	const struct zibs_count_event *bank_event;
+
+	for (size_t i = 0; zibs_pmu_at(i); i++)
+		add_core_names(names, zibs_pmu_at(i)->events, with_perfs);
 	for (const struct generic_event *generic = generic_events; generic->name; generic++)
 		add_once(names, generic->name);
 	for_each_row(gauge, gauges)
@@ -212,17 +221,17 @@ static int parse_name(const struct stat_caps *caps, const char *name, struct sta
 		      struct zibs_error *err)
 {
 	g_autofree char *plain = stat_plain_name(name);
-	const char *flaw = zibs_core_event_flaw(plain, caps->zen);
+	const char *flaw = zibs_pmu_flaw(caps->pmu, plain);
 	int ret = find(caps, name, event);
 
 	if (ret == -ENOENT)
 		return fail_unknown(name, err);
 	if (flaw)
 		return zibs_fail(err, -EOPNOTSUPP, "its raw code still counts what the CPU gives",
-				 "%s miscounts %s: %s", stat_caps_name(caps), name, flaw);
+				 "%s miscounts %s: %s", caps->pmu->title, name, flaw);
 	if (ret)
 		return zibs_fail(err, ret, "`zibs stat --list-events` shows those that it has",
-				 "%s has no event %s", stat_caps_name(caps), name);
+				 "%s has no event %s", caps->pmu->title, name);
 	if (event->source == STAT_SOURCE_CLOCK && event->code.config[0] != STAT_CLOCK_ELAPSED &&
 	    event->code.config[0] < STAT_CLOCK_REGION_CALLS && caps->no_usage)
 		return zibs_fail(err, -EOPNOTSUPP, "-M privilege splits the cycles of any target",
@@ -314,7 +323,7 @@ gboolean stat_event_equal(const void *left, const void *right)
 
 unsigned int stat_event_counters(const struct stat_caps *caps, const struct stat_event *event)
 {
-	bool zens = caps->zen && event->code.type == PERF_TYPE_RAW;
-
-	return zens ? zibs_core_config_counters(event->code.config[0]) : 1;
+	if (event->code.type != PERF_TYPE_RAW || !caps->pmu->counters_taken)
+		return 1;
+	return caps->pmu->counters_taken(event->code.config[0]);
 }

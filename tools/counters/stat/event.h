@@ -6,7 +6,7 @@
 #include <glib.h>
 
 #include "counters/stat/caps.h"
-#include "lib/count/pmu.h"
+#include "lib/sampler/cpuset.h"
 
 #define ZIBS_CPU_LIST_BYTES 4096
 

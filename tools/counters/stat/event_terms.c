@@ -12,16 +12,11 @@
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-"
 #define TERMS_EXAMPLE "write it like cpu/event=0xc0,umask=0/"
 
-/* Those of a Zen's `cpu` hold even where the hypervisor hides it. */
-static const struct {
-	const char *term;
-	const char *format;
-	bool zen_only;
-} formats[] = {
-	{ "config", "config:0-63", false },   { "config1", "config1:0-63", false },
-	{ "config2", "config2:0-63", false }, { "event", "config:0-7,32-35", true },
-	{ "umask", "config:8-15", true },     { "edge", "config:18", true },
-	{ "inv", "config:23", true },	      { "cmask", "config:24-31", true },
+static const struct zibs_named_text whole_words[] = {
+	{ "config", "config:0-63" },
+	{ "config1", "config1:0-63" },
+	{ "config2", "config2:0-63" },
+	{ 0 },
 };
 
 /* A machine may lack these, and the user has made no mistake. */
@@ -31,7 +26,7 @@ static const char *const usual_pmus[] = { "cpu",    "msr",    "power", "power_co
 struct parser {
 	const struct stat_caps *caps;
 	const char *pmu;
-	bool zen_core;
+	const struct zibs_named_text *formats; /* if zibs knows them without sysfs */
 	struct stat_event *event;
 	struct zibs_error *err;
 };
@@ -55,11 +50,10 @@ static char *read_pmu_file(const char *pmu, const char *folder, const char *name
 
 static char *format_of(const struct parser *parser, const char *term)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-		if (!strcmp(term, formats[i].term) && (parser->zen_core || !formats[i].zen_only))
-			return g_strdup(formats[i].format);
-	}
-	return read_pmu_file(parser->pmu, "format/", term, "");
+	const char *known = zibs_named_text_find(whole_words, term) ?:
+				    zibs_named_text_find(parser->formats, term);
+
+	return g_strdup(known) ?: read_pmu_file(parser->pmu, "format/", term, "");
 }
 
 /* Spreads @value over the bits that @format, such as config:0-7,32-35, names. Return: if it fits.
@@ -103,16 +97,29 @@ static char *nearest_entry(const char *word, const char *path, const char *other
 	return suggest_nearest(word, (const char *const *)names->pdata, advice);
 }
 
+/* For g_free(). */
+static char *list_terms(const struct zibs_named_text *formats)
+{
+	GString *text = g_string_new("its terms are ");
+
+	for (const struct zibs_named_text *at = formats; at->name; at++)
+		g_string_append_printf(text, "%s%s",
+				       at == formats ? "" :
+				       at[1].name    ? ", " :
+						       " and ",
+				       at->name);
+	return g_string_free(text, FALSE);
+}
+
 static int fail_term(const struct parser *parser, const char *term)
 {
 	g_autofree char *terms = g_strdup_printf(ZIBS_PMU_DEVICES "%s/format", parser->pmu);
 	g_autofree char *events = g_strdup_printf(ZIBS_PMU_DEVICES "%s/events", parser->pmu);
-	g_autofree char *remedy = nearest_entry(term, terms, events);
+	g_autofree char *remedy =
+		parser->formats ? list_terms(parser->formats) : nearest_entry(term, terms, events);
 
-	return zibs_fail(parser->err, -EINVAL,
-			 parser->zen_core ? "its terms are event, umask, cmask, inv and edge" :
-					    remedy,
-			 "the PMU %s has no term or event '%s'", parser->pmu, term);
+	return zibs_fail(parser->err, -EINVAL, remedy, "the PMU %s has no term or event '%s'",
+			 parser->pmu, term);
 }
 
 static int apply_terms(const struct parser *parser, const char *list, bool typed);
@@ -124,7 +131,7 @@ static int apply_named(const struct parser *parser, const char *name)
 	g_autofree char *unit = read_pmu_file(parser->pmu, "events/", name, ".unit");
 	struct stat_event named;
 
-	if (parser->zen_core && !strchr(name, ':') &&
+	if (parser->formats && !strchr(name, ':') &&
 	    !stat_event_parse(parser->caps, name, &named, NULL) &&
 	    named.code.type == PERF_TYPE_RAW) {
 		parser->event->code.config[0] |= named.code.config[0];
@@ -190,13 +197,14 @@ static int lack_pmu(const char *pmu, struct stat_event *event, struct zibs_error
 int stat_event_parse_terms(const struct stat_caps *caps, const char *pmu, const char *terms,
 			   struct stat_event *event, struct zibs_error *err)
 {
-	struct parser parser = { caps, pmu, caps->zen && !strcmp(pmu, "cpu"), event, err };
+	struct parser parser = { caps, pmu, !strcmp(pmu, "cpu") ? caps->pmu->formats : NULL, event,
+				 err };
 	g_autofree char *type = is_name(pmu) ? read_pmu_file(pmu, "", "type", "") : NULL;
 	g_autofree char *own_cpus = NULL;
 	g_autofree char *core_cpus = NULL;
 
 	event->code.type = PERF_TYPE_RAW;
-	if (parser.zen_core)
+	if (parser.formats)
 		return apply_terms(&parser, terms, true);
 	if (!type)
 		return lack_pmu(pmu, event, err);

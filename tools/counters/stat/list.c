@@ -4,7 +4,6 @@
 
 #include "base/diag.h"
 #include "counters/stat/print.h"
-#include "lib/count/core_events.h"
 #include "output/table.h"
 #include "output/terminal.h"
 
@@ -32,7 +31,7 @@ static void print_metrics_text(const struct stat_catalog *catalog, const GArray 
 
 	stat_catalog_constant(catalog, "dispatch_width", &width);
 	printf("The metrics of %s. -M takes a [group] or a metric; pki is per 1000 instructions.\n",
-	       stat_caps_name(catalog->caps));
+	       catalog->caps->pmu->title);
 	if (width > 0)
 		printf("dispatch_width is %.0f.\n", width);
 	for (guint i = 0; i < members->len; i++) {
@@ -110,7 +109,7 @@ void stat_print_event_list(const struct stat_catalog *catalog, enum format forma
 	stat_event_names(names, false);
 	for (guint i = 0; i < names->len; i++) {
 		const char *name = names->pdata[i];
-		const struct zibs_core_event *core = zibs_core_event_find(name, catalog->caps->zen);
+		const struct zibs_core_event *core = zibs_pmu_event(catalog->caps->pmu, name);
 		struct stat_event event;
 
 		if (stat_catalog_event(catalog, name, &event, NULL))

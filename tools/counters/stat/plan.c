@@ -261,7 +261,7 @@ static void add_summary(struct stat_plan *plan, bool splits_backend)
 		add_to_group(plan,
 			     "frontend_bound,backend_bound,backend_bound_memory,backend_bound_core",
 			     "topdown");
-	stat_plan_add_metrics(plan, caps->zen >= 4 ? "topdown" : "pipeline", NULL);
+	stat_plan_add_metrics(plan, caps->pmu->dispatch_width ? "topdown" : "pipeline", NULL);
 }
 
 static size_t summary_groups(const struct stat_catalog *catalog, bool splits_backend)
@@ -282,7 +282,7 @@ void stat_plan_add_summary(struct stat_plan *plan)
 {
 	const struct stat_caps *caps = plan->catalog->caps;
 
-	add_summary(plan, caps->zen >= 4 && caps->counters && !caps->no_core &&
+	add_summary(plan, caps->pmu->dispatch_width && caps->counters && !caps->no_core &&
 				  summary_groups(plan->catalog, true) <=
 					  summary_groups(plan->catalog, false));
 }

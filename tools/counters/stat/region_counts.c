@@ -57,7 +57,7 @@ static struct timestamp take_moment(void)
 }
 
 /*
- * Every Zen's TSC has one rate; elsewhere the flag says so. On a hybrid CPU a thread could move to
+ * The TSC must have one rate. On a hybrid CPU a thread could move to
  * a core that lacks the counter that it is about to read.
  */
 static uint64_t measure_tick_scale(const struct stat_plan *plan)
@@ -67,7 +67,8 @@ static uint64_t measure_tick_scale(const struct stat_plan *plan)
 	struct timestamp first, last;
 
 	__get_cpuid(CPUID_POWER_LEAF, &eax, &ebx, &ecx, &edx);
-	if (!plan->core_groups || caps->hybrid_pmus[1] || !(caps->zen || edx & CPUID_INVARIANT_TSC))
+	if (!plan->core_groups || caps->hybrid_pmus[1] ||
+	    !(caps->pmu->has_constant_tsc || edx & CPUID_INVARIANT_TSC))
 		return 0;
 	first = take_moment();
 	g_usleep(CALIBRATION_US);

@@ -160,8 +160,9 @@ static void print_head(const struct stat_result *result)
 		       result->target);
 	if (*caps->id.brand)
 		print_labelled("CPU", LABEL_WIDTH, STYLE_PLAIN,
-			       caps->zen ? stat_intern("%s (Zen %u)", caps->id.brand, caps->zen) :
-					   caps->id.brand);
+			       caps->pmu != &zibs_other_pmu ?
+				       stat_intern("%s (%s)", caps->id.brand, caps->pmu->title) :
+				       caps->id.brand);
 	if (result->runs > 1)
 		counted = g_strdup_printf("%u runs: their mean ± their standard deviation",
 					  result->runs);

@@ -42,7 +42,7 @@ static struct stat_verdict verdict(const struct stat_result *result, const char 
 				   const char *words, const char *next)
 {
 	/* Elsewhere a recording has only the timer's samples. */
-	if (!result->plan->catalog->caps->zen && strstr(next, "zibs record"))
+	if (!result->plan->catalog->caps->pmu->has_ibs && strstr(next, "zibs record"))
 		next = PROFILE;
 	return (struct stat_verdict){ kind, words, stat_intern(next, result->target_args) };
 }

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <string.h>
-
-#include "lib/count/core_events.h"
+/* The PMUs of AMD's Zen cores, and the events that their metrics are made of. */
 #include "lib/count/events.h"
-#include "lib/cpu/cpu.h"
-#include "lib/util.h"
+#include "lib/count/pmu.h"
 
 #define AT_LEAST_SHIFT 24
 #define FLOP_EVENT 0x003
-#define MISSES_IN_FLIGHT_EVENT 0x05f
+#define L3_ALL_ZEN1 0xff0f000000000000ULL /* ThreadMask and SliceMask */
+#define L3_ALL_ZEN3 0x0300c00000000000ULL /* ThreadMask, all cores, all slices */
 #define ON ZIBS_ONWARD
 
 static const struct zibs_core_event events[] = {
@@ -163,54 +161,66 @@ static const struct zibs_core_event events[] = {
 	{ "fp_ops_128", 4, ON, 0x008, 0x08, 0, NULL },
 	{ "fp_ops_256", 4, ON, 0x008, 0x10, 0, NULL },
 	{ "fp_ops_512", 4, ON, 0x008, 0x20, 0, NULL },
+	{ 0 },
 };
 
-const struct zibs_core_event *zibs_core_event_at(size_t index)
+static const struct zibs_named_text zen3_flaws[] = {
+	{ "l1d_misses_in_flight",
+	  "it divides each cycle's count by 4 and rounds down, unless two counters are merged, which Linux does not do for this event" },
+	{ 0 },
+};
+
+/* These hold even where a hypervisor hides the PMU from sysfs. */
+static const struct zibs_named_text formats[] = {
+	{ "event", "config:0-7,32-35" }, { "umask", "config:8-15" }, { "cmask", "config:24-31" },
+	{ "inv", "config:23" },		 { "edge", "config:18" },    { 0 },
+};
+
+static bool is_in(const struct zibs_pmu *pmu, const struct zibs_cpu *cpu)
 {
-	return index < ARRAY_SIZE(events) ? &events[index] : NULL;
+	return cpu->zen == pmu->generation;
 }
 
-static bool is_among(const char *name, const char *names)
+static uint64_t encode(const struct zibs_core_event *event)
 {
-	size_t wanted = strlen(name);
+	uint64_t at_least = event->at_least;
 
-	while (names && *names) {
-		size_t length = strcspn(names, " ");
-
-		if (length == wanted && !memcmp(names, name, length))
-			return true;
-		names += length + (names[length] == ' ');
-	}
-	return false;
-}
-
-const struct zibs_core_event *zibs_core_event_find(const char *name, unsigned int zen)
-{
-	for (const struct zibs_core_event *at = events; at < events + ARRAY_SIZE(events); at++) {
-		if ((!zen || (zen >= at->first_zen && zen <= at->last_zen)) &&
-		    (!strcmp(name, at->name) || is_among(name, at->perf_names)))
-			return at;
-	}
-	return NULL;
-}
-
-const char *zibs_core_event_flaw(const char *name, unsigned int zen)
-{
-	const struct zibs_core_event *event = zibs_core_event_find(name, 0);
-
-	if (zen == 3 && event && event->number == MISSES_IN_FLIGHT_EVENT)
-		return "it divides each cycle's count by 4 and rounds down, unless two counters are merged, which Linux does not do for this event";
-	return NULL;
-}
-
-uint64_t zibs_core_event_config(const struct zibs_core_event *event)
-{
-	return zibs_event_select(event->number, event->mask) | (uint64_t)event->at_least
-								       << AT_LEAST_SHIFT;
+	return zibs_event_select(event->number, event->mask) | at_least << AT_LEAST_SHIFT;
 }
 
 /* A counter adds at most 15 a cycle, so Linux merges two for the one event that goes past that. */
-unsigned int zibs_core_config_counters(uint64_t config)
+static unsigned int counters_taken(uint64_t config)
 {
 	return (config & zibs_event_select(0xfff, 0)) == FLOP_EVENT ? 2 : 1;
+}
+
+#define ZEN(number)                                                                       \
+	.name = "zen" #number, .title = "Zen " #number, .is_in = is_in, .events = events, \
+	.generation = (number), .encode = encode, .formats = formats, .counters = 6,      \
+	.counters_taken = counters_taken, .has_ibs = true, .has_constant_tsc = true
+#define EARLY_DF .df_approximate = true, .df_models = { { 0x00, 0xff } }
+
+/*
+ * From Zen 4, DF events number the parts of one product's fabric, and only EPYC's are published.
+ * On a desktop they count other things, several times the true traffic.
+ */
+const struct zibs_pmu zibs_zen_pmus[] = {
+	{ ZEN(1), .uncore = { L3_ALL_ZEN1, EARLY_DF } },
+	{ ZEN(2), .uncore = { L3_ALL_ZEN1, EARLY_DF } },
+	{ ZEN(3), .flaws = zen3_flaws, .uncore = { L3_ALL_ZEN3, EARLY_DF } },
+	{ ZEN(4), .dispatch_width = 6,
+	  .uncore = { L3_ALL_ZEN3, .df_wide_masks = true,
+		      .df_models = { { 0x10, 0x17 }, { 0xa0, 0xaf } },
+		      .lpddr_models = { { 0x70, 0x7f } } } },
+	{ ZEN(5), .dispatch_width = 8,
+	  .uncore = { L3_ALL_ZEN3, .df_wide_masks = true,
+		      .df_models = { { 0x00, 0x07 }, { 0x10, 0x17 } },
+		      .lpddr_models = { { 0x20, 0x2f }, { 0x60, 0x7f } } } },
+	{ ZEN(6), .dispatch_width = 8, .uncore = { L3_ALL_ZEN3, .df_wide_masks = true } },
+	{ 0 },
+};
+
+unsigned int zibs_pmu_zen(const struct zibs_pmu *pmu)
+{
+	return pmu->events == events ? pmu->generation : 0;
 }
