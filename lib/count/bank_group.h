@@ -4,7 +4,7 @@
 #define ZIBS_BANK_GROUP_H
 
 #include "lib/count/perf_group.h"
-#include "lib/count/route.h"
+#include "lib/count/backend.h"
 
 /* perf's turns move on by one group a tick, so that single events would wait too long. */
 #define ZIBS_BANK_GROUP_EVENTS 4

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "lib/count/route.h"
+#include "lib/count/backend.h"
 #include "lib/count/smbios.h"
 #include "lib/errors.h"
 #include "lib/util.h"
@@ -12,8 +12,8 @@
 #define LONGEST_READ_NS (100 * NSEC_PER_MSEC)
 
 struct zibs_counters {
-	struct zibs_route_context context;
-	const struct zibs_route_ops *route;
+	struct zibs_backend_context context;
+	const struct zibs_backend_ops *backend;
 	void *state;
 	struct zibs_error why_not_module;
 	struct zibs_layout layout;
@@ -22,10 +22,10 @@ struct zibs_counters {
 	struct zibs_reading reading;
 };
 
-int zibs_route_add_bank(struct zibs_route_context *context, enum zibs_bank_kind kind, uint32_t cpu,
-			uint64_t order, struct zibs_error *err)
+int zibs_backend_add_bank(struct zibs_backend_context *context, enum zibs_bank_kind kind,
+			  uint32_t cpu, uint64_t order, struct zibs_error *err)
 {
-	int socket = zibs_route_socket_of(context, cpu);
+	int socket = zibs_backend_socket_of(context, cpu);
 
 	if (socket < 0)
 		return zibs_fail(err, -ENODEV, "bring it online, and see that sysfs is mounted",
@@ -37,44 +37,44 @@ int zibs_route_add_bank(struct zibs_route_context *context, enum zibs_bank_kind 
 	return 0;
 }
 
-static void close_route(struct zibs_counters *counters)
+static void close_backend(struct zibs_counters *counters)
 {
 	if (counters->state)
-		counters->route->close(counters->state);
+		counters->backend->close(counters->state);
 	free(counters->state);
 	counters->state = NULL;
 	counters->context.bank_count = 0;
 }
 
-static int open_route(struct zibs_counters *counters, const struct zibs_route_ops *route,
-		      struct zibs_error *err)
+static int open_backend(struct zibs_counters *counters, const struct zibs_backend_ops *backend,
+			struct zibs_error *err)
 {
-	close_route(counters);
-	counters->route = route;
-	counters->state = calloc(1, route->state_size);
+	close_backend(counters);
+	counters->backend = backend;
+	counters->state = calloc(1, backend->state_size);
 	if (!counters->state)
 		return zibs_fail_memory(err);
-	return route->open(counters->state, &counters->context, err);
+	return backend->open(counters->state, &counters->context, err);
 }
 
 /* While the module counts for someone else, perf would open and never count. */
-static int open_best_route(struct zibs_counters *counters, struct zibs_error *err)
+static int open_best_backend(struct zibs_counters *counters, struct zibs_error *err)
 {
 	enum zibs_source wanted = counters->context.config.source;
 	int ret;
 
 	if (wanted == ZIBS_SOURCE_PERF)
-		return open_route(counters, &zibs_perf_route, err);
-	ret = open_route(counters, &zibs_module_route, err);
+		return open_backend(counters, &zibs_perf_backend, err);
+	ret = open_backend(counters, &zibs_module_backend, err);
 	if (!ret || wanted == ZIBS_SOURCE_MODULE || ret == -EBUSY)
 		return ret;
 	counters->why_not_module = *err;
-	return open_route(counters, &zibs_perf_route, err);
+	return open_backend(counters, &zibs_perf_backend, err);
 }
 
 static int set_up(struct zibs_counters *counters, struct zibs_error *err)
 {
-	struct zibs_route_context *context = &counters->context;
+	struct zibs_backend_context *context = &counters->context;
 	int ret;
 
 	if ((unsigned int)context->config.source > ZIBS_SOURCE_PERF)
@@ -84,10 +84,10 @@ static int set_up(struct zibs_counters *counters, struct zibs_error *err)
 	if (ret)
 		return zibs_fail(err, ret, NULL, "cannot identify this machine: %s",
 				 strerror(-ret));
-	ret = zibs_uncore_require(&context->uncore, err) ?: open_best_route(counters, err);
+	ret = zibs_uncore_require(&context->uncore, err) ?: open_best_backend(counters, err);
 	if (ret)
 		return ret;
-	counters->layout.source = counters->route->source;
+	counters->layout.source = counters->backend->source;
 	counters->layout.interval_ns = context->config.interval_ns;
 	if (!context->uncore.umc_narrow)
 		counters->layout.memory_speed = zibs_smbios_memory_speed_here();
@@ -115,7 +115,7 @@ void zibs_counters_destroy(struct zibs_counters *counters)
 {
 	if (!counters)
 		return;
-	close_route(counters);
+	close_backend(counters);
 	zibs_reading_release(&counters->reading);
 	zibs_topology_release(&counters->context.topology);
 	free(counters->context.banks);
@@ -142,9 +142,9 @@ int zibs_counters_fd(const struct zibs_counters *counters)
 
 int zibs_counters_start(struct zibs_counters *counters, struct zibs_error *err)
 {
-	struct zibs_route_context *context = &counters->context;
+	struct zibs_backend_context *context = &counters->context;
 	struct zibs_layout *layout = &counters->layout;
-	int ret = counters->route->start(counters->state, err);
+	int ret = counters->backend->start(counters->state, err);
 
 	ret = ret   ?:
 		      zibs_count_plan_lay_out(&context->plan, context->banks, context->bank_count,
@@ -155,7 +155,7 @@ int zibs_counters_start(struct zibs_counters *counters, struct zibs_error *err)
 	counters->before = calloc(layout->slot_count, sizeof(*counters->before));
 	if (!counters->totals || !counters->before || zibs_reading_init(&counters->reading, layout))
 		return zibs_fail_memory(err);
-	counters->reading.end_ns = counters->route->next(counters->state, counters->totals);
+	counters->reading.end_ns = counters->backend->next(counters->state, counters->totals);
 	return 0;
 }
 
@@ -203,7 +203,7 @@ static bool take_tick(struct zibs_counters *counters)
 
 	memcpy(counters->before, counters->totals,
 	       counters->layout.slot_count * sizeof(*counters->totals));
-	time_ns = counters->route->next(counters->state, counters->totals);
+	time_ns = counters->backend->next(counters->state, counters->totals);
 	if (!time_ns)
 		return false;
 	reading->start_ns = reading->end_ns;
@@ -229,7 +229,7 @@ int zibs_counters_stop(struct zibs_counters *counters, zibs_reading_fn fn, void 
 		       struct zibs_error *err)
 {
 	bool taken = take_tick(counters);
-	int ret = counters->route->stop(counters->state, err);
+	int ret = counters->backend->stop(counters->state, err);
 
 	if (!ret && taken)
 		ret = fn(&counters->reading, arg);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Timed readings of the machine's memory and L3 counters, by whichever route works. */
+/* Reads the memory and L3 counters at intervals, through whichever backend works. */
 #ifndef ZIBS_COUNTERS_H
 #define ZIBS_COUNTERS_H
 

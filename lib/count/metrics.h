@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Metrics: formulas over events, other metrics and `seconds`. */
+/* Evaluates the uncore metrics: formulas over events, other metrics and `seconds`. */
 #ifndef ZIBS_METRICS_H
 #define ZIBS_METRICS_H
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "lib/count/uncore_sysfs.h"
-#include "lib/count/route.h"
+#include "lib/count/backend.h"
 #include "lib/errors.h"
 #include "lib/sampler/netlink.h"
 #include "lib/sampler/ring.h"
@@ -15,7 +15,7 @@
 #define RING_BYTES (1U << 20)
 
 struct module {
-	struct zibs_route_context *context;
+	struct zibs_backend_context *context;
 	struct zibs_netlink *netlink;
 	int session;
 	struct zibs_ring ring;
@@ -70,7 +70,7 @@ static int configure(struct module *module, struct zibs_error *err)
 	return call(module, request, err);
 }
 
-static int module_open(void *state, struct zibs_route_context *context, struct zibs_error *err)
+static int module_open(void *state, struct zibs_backend_context *context, struct zibs_error *err)
 {
 	struct module *module = state;
 	int ret;
@@ -129,9 +129,9 @@ static int list_banks(struct module *module, struct zibs_error *err)
 	     at += record->header.size) {
 		/* An L3 whose CPUs are all offline has no traffic to miss; memory still has. */
 		if (record->bank != ZIBS_BANK_L3 ||
-		    zibs_route_socket_of(module->context, record->cpu) >= 0)
-			ret = zibs_route_add_bank(module->context, record->bank, record->cpu,
-						  order_of(record), err);
+		    zibs_backend_socket_of(module->context, record->cpu) >= 0)
+			ret = zibs_backend_add_bank(module->context, record->bank, record->cpu,
+						    order_of(record), err);
 	}
 	if (ret)
 		return ret;
@@ -157,7 +157,7 @@ static int module_stop(void *state, struct zibs_error *err)
 	return call(state, request_for(state, ZIBS_CMD_STOP), err);
 }
 
-static size_t find_bank(const struct zibs_route_context *context,
+static size_t find_bank(const struct zibs_backend_context *context,
 			const struct zibs_record_reading *record)
 {
 	size_t bank = 0;
@@ -195,7 +195,7 @@ static uint64_t end_of_tick(struct module *module)
 	return at;
 }
 
-static void copy_values(const struct zibs_route_context *context,
+static void copy_values(const struct zibs_backend_context *context,
 			const struct zibs_record_reading *record, struct zibs_slot_total *totals)
 {
 	size_t count = MIN(record->value_count, context->plan.banks[record->bank].count);
@@ -227,7 +227,7 @@ static uint64_t module_next(void *state, struct zibs_slot_total *totals)
 	return time_ns;
 }
 
-const struct zibs_route_ops zibs_module_route = {
+const struct zibs_backend_ops zibs_module_backend = {
 	.source = ZIBS_SOURCE_MODULE,
 	.state_size = sizeof(struct module),
 	.open = module_open,

@@ -24,7 +24,7 @@ static const struct {
 };
 
 struct perf {
-	struct zibs_route_context *context;
+	struct zibs_backend_context *context;
 	struct zibs_bank_group *groups;
 	size_t group_count;
 	size_t group_capacity;
@@ -44,7 +44,7 @@ static int fail_open(int code, enum zibs_bank_kind kind, struct zibs_error *err)
 }
 
 /* A node's UMCs share one run of registers, in the order of their PMUs. */
-static uint32_t first_msr_of(const struct zibs_route_context *context, size_t index)
+static uint32_t first_msr_of(const struct zibs_backend_context *context, size_t index)
 {
 	const struct zibs_bank *bank = &context->banks[index];
 	uint32_t msr = registers[bank->kind].first_msr;
@@ -58,7 +58,7 @@ static uint32_t first_msr_of(const struct zibs_route_context *context, size_t in
 
 static int open_groups(struct perf *perf, size_t index, int pmu_type, struct zibs_error *err)
 {
-	const struct zibs_route_context *context = perf->context;
+	const struct zibs_backend_context *context = perf->context;
 	const struct zibs_bank *bank = &context->banks[index];
 	const struct zibs_bank_plan *plan = &context->plan.banks[bank->kind];
 	unsigned int counters = context->uncore.counters[bank->kind];
@@ -94,7 +94,7 @@ static int open_groups(struct perf *perf, size_t index, int pmu_type, struct zib
 
 static int open_kind(struct perf *perf, enum zibs_bank_kind kind, struct zibs_error *err)
 {
-	struct zibs_route_context *context = perf->context;
+	struct zibs_backend_context *context = perf->context;
 	int type;
 
 	for (unsigned int pmu = 0; (type = zibs_uncore_pmu_type(kind, pmu)) >= 0; pmu++) {
@@ -103,7 +103,7 @@ static int open_kind(struct perf *perf, enum zibs_bank_kind kind, struct zibs_er
 		zibs_uncore_pmu_cpus(kind, pmu, &cpus);
 		for_each_cpu(cpu, &cpus) {
 			size_t index = context->bank_count;
-			int ret = zibs_route_add_bank(context, kind, cpu, index, err) ?:
+			int ret = zibs_backend_add_bank(context, kind, cpu, index, err) ?:
 					  open_groups(perf, index, type, err);
 
 			if (ret)
@@ -113,7 +113,7 @@ static int open_kind(struct perf *perf, enum zibs_bank_kind kind, struct zibs_er
 	return 0;
 }
 
-static unsigned int nodes_seen(const struct zibs_route_context *context, int socket)
+static unsigned int nodes_seen(const struct zibs_backend_context *context, int socket)
 {
 	struct zibs_cpuset cpus = { 0 };
 
@@ -127,7 +127,7 @@ static unsigned int nodes_seen(const struct zibs_route_context *context, int soc
 }
 
 /* Some kernels keep one set of counters a socket, and so miss the traffic of its other dies. */
-static int require_every_node(const struct zibs_route_context *context, struct zibs_error *err)
+static int require_every_node(const struct zibs_backend_context *context, struct zibs_error *err)
 {
 	unsigned int nodes = context->uncore.nodes_per_socket;
 
@@ -173,7 +173,7 @@ static int require_pmu(const struct zibs_uncore *uncore, enum zibs_bank_kind kin
 
 /* Takes the best kind of bank that perf can count. If there is none, the last one's lack is told.
  */
-static int make_plan(struct zibs_route_context *context, struct zibs_error *err)
+static int make_plan(struct zibs_backend_context *context, struct zibs_error *err)
 {
 	const struct zibs_uncore *uncore = &context->uncore;
 	struct zibs_count_plan *plan = &context->plan;
@@ -192,7 +192,7 @@ static int make_plan(struct zibs_route_context *context, struct zibs_error *err)
 	return ret;
 }
 
-static int perf_open(void *state, struct zibs_route_context *context, struct zibs_error *err)
+static int perf_open(void *state, struct zibs_backend_context *context, struct zibs_error *err)
 {
 	struct perf *perf = state;
 	int ret;
@@ -268,7 +268,7 @@ static uint64_t perf_next(void *state, struct zibs_slot_total *totals)
 	return time_ns;
 }
 
-const struct zibs_route_ops zibs_perf_route = {
+const struct zibs_backend_ops zibs_perf_backend = {
 	.source = ZIBS_SOURCE_PERF,
 	.state_size = sizeof(struct perf),
 	.open = perf_open,

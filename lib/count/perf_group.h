@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A few events of one PMU, which perf puts on counters together. */
+/* Opens and reads a perf group: events of one PMU that get their counters together. */
 #ifndef ZIBS_PERF_GROUP_H
 #define ZIBS_PERF_GROUP_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Which events to count in each kind of bank, and the slots that this makes of a machine. */
+/* Chooses the events for each kind of bank, and gives each event in each bank a slot. */
 #ifndef ZIBS_COUNT_PLAN_H
 #define ZIBS_COUNT_PLAN_H
 

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "lib/count/sensor_route.h"
+#include "lib/count/sensor_backend.h"
 #include "lib/errors.h"
 #include "lib/util.h"
 
@@ -58,7 +58,7 @@ static int open_on_cpus(struct zibs_sensors *sensors, const struct zibs_sensors_
 			return -ENOMEM;
 		sensor->cpu = cpu;
 		sensor->place = place;
-		ret = sensors->route->open(sensors, sensor, root);
+		ret = sensors->backend->open(sensors, sensor, root);
 	}
 	return ret;
 }
@@ -93,7 +93,7 @@ static void take_reading(const struct zibs_sensors *sensors, struct zibs_sensor 
 
 	do {
 		before_ns = zibs_now_ns();
-		sensor->valid = sensors->route->read(sensors, sensor, raw);
+		sensor->valid = sensors->backend->read(sensors, sensor, raw);
 		after_ns = zibs_now_ns();
 	} while (!sensors->gauge && after_ns - before_ns > PROMPT_NS && ++tries < READ_TRIES);
 	if (!sensor->valid)
@@ -136,18 +136,18 @@ void zibs_sensors_close(struct zibs_sensors *sensors)
 	sensors->period_ns = LONGEST_PERIOD_NS;
 }
 
-static int try_route(struct zibs_sensors *sensors, const struct zibs_sensor_route *route,
-		     const struct zibs_sensors_config *config)
+static int try_backend(struct zibs_sensors *sensors, const struct zibs_sensor_backend *backend,
+		       const struct zibs_sensors_config *config)
 {
 	const char *root = config->root ?: "";
 	double half_wrap_ns;
 	int ret;
 
-	sensors->kind = route->kind;
-	sensors->route = route;
-	sensors->source = route->name;
-	ret = route->open ? open_on_cpus(sensors, config, root) :
-			    zibs_thermometers_open(sensors, config->topology, root);
+	sensors->kind = backend->kind;
+	sensors->backend = backend;
+	sensors->source = backend->name;
+	ret = backend->open ? open_on_cpus(sensors, config, root) :
+			      zibs_thermometers_open(sensors, config->topology, root);
 	if (ret || !sensors->count)
 		return ret ?: -ENOENT;
 	half_wrap_ns = (double)sensors->range * sensors->scale / 2 / MOST_WATTS * NSEC_PER_SEC;
@@ -161,15 +161,16 @@ static int try_route(struct zibs_sensors *sensors, const struct zibs_sensor_rout
 	return -EIO;
 }
 
-static void add_reason(char *reasons, size_t size, const struct zibs_sensor_route *route, int code)
+static void add_reason(char *reasons, size_t size, const struct zibs_sensor_backend *backend,
+		       int code)
 {
 	size_t used = strlen(reasons);
 	const char *separator = used ? "; " : "";
 
 	if (code == -ENOENT)
-		snprintf(reasons + used, size - used, "%s%s", separator, route->if_absent);
+		snprintf(reasons + used, size - used, "%s%s", separator, backend->if_absent);
 	else
-		snprintf(reasons + used, size - used, "%s%s: %s", separator, route->name,
+		snprintf(reasons + used, size - used, "%s%s: %s", separator, backend->name,
 			 code == -EIO	      ? "the CPU does not provide it" :
 			 zibs_is_denial(code) ? "permission denied" :
 						strerror(-code));
@@ -188,14 +189,15 @@ int zibs_sensors_open(struct zibs_sensors *sensors, enum zibs_sensor_kind kind,
 	int ret = -ENOENT;
 
 	*sensors = (struct zibs_sensors){ .kind = kind, .period_ns = LONGEST_PERIOD_NS };
-	for (const struct zibs_sensor_route *route = zibs_sensor_routes; route->name; route++) {
-		if (route->kind != kind || (!any_source && route->source != config->source))
+	for (const struct zibs_sensor_backend *backend = zibs_sensor_backends; backend->name;
+	     backend++) {
+		if (backend->kind != kind || (!any_source && backend->source != config->source))
 			continue;
-		ret = try_route(sensors, route, config);
+		ret = try_backend(sensors, backend, config);
 		if (!ret)
 			return 0;
 		zibs_sensors_close(sensors);
-		add_reason(reasons, sizeof(reasons), route, ret);
+		add_reason(reasons, sizeof(reasons), backend, ret);
 		denied |= zibs_is_denial(ret);
 	}
 	if (!*reasons)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Energy, clocks and temperature, by whichever way this kernel offers them. */
+/* Reads energy, clocks and temperatures, through whichever backend this kernel offers. */
 #ifndef ZIBS_SENSORS_H
 #define ZIBS_SENSORS_H
 
@@ -56,7 +56,7 @@ struct zibs_sensors_config {
 
 struct zibs_sensors {
 	enum zibs_sensor_kind kind;
-	const struct zibs_sensor_route *route;
+	const struct zibs_sensor_backend *backend;
 	const char *source; /* its name */
 	bool gauge;
 	double scale;	    /* from a value to joules, MHz or degrees Celsius */

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reads the speed of the memory from the firmware's SMBIOS tables. */
 #ifndef ZIBS_SMBIOS_H
 #define ZIBS_SMBIOS_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Which L3, DF and UMC counters a part has, by CPUID. */
+/* Finds out from CPUID which L3, DF and UMC counters a CPU has. */
 #ifndef ZIBS_UNCORE_H
 #define ZIBS_UNCORE_H
 

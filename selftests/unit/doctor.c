@@ -17,16 +17,16 @@
 #define KEPT_LOG "/var/lib/dkms/zibs/0.1.0/failed-6.1.0-9-amd64.log"
 #define POLICY "/sys/devices/system/cpu/cpufreq/policy"
 
-static struct machine machine;
+static struct host host;
 
-static int make_machine(void **state)
+static int make_host(void **state)
 {
 	struct zibs_cpuid id;
 
 	*state = g_dir_make_tmp(NULL, NULL);
-	machine = (struct machine){ .root = *state, .kernel_release = "6.1.0-9-amd64" };
+	host = (struct host){ .root = *state, .kernel_release = "6.1.0-9-amd64" };
 	zibs_cpuid_typical(&id, 0x19, 0x11);
-	zibs_cpu_init(&machine.cpu, &id);
+	zibs_cpu_init(&host.cpu, &id);
 	return !*state;
 }
 
@@ -35,7 +35,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return remove(path);
 }
 
-static int remove_machine(void **state)
+static int remove_host(void **state)
 {
 	g_autofree char *root = *state;
 
@@ -44,7 +44,7 @@ static int remove_machine(void **state)
 
 static void put_bytes(const char *path, const char *bytes, ssize_t size)
 {
-	g_autofree char *full = g_strconcat(machine.root, path, NULL);
+	g_autofree char *full = g_strconcat(host.root, path, NULL);
 	g_autofree char *directory = g_path_get_dirname(full);
 
 	g_mkdir_with_parents(directory, 0700);
@@ -57,37 +57,37 @@ static void put(const char *path, const char *text)
 }
 
 /* @pattern is a glob for "DETAIL => COMMAND". */
-static void expect(check_fn *check, enum verdict verdict, const char *pattern)
+static void expect(check_fn *check, enum check_status status, const char *pattern)
 {
-	struct finding finding = {};
+	struct diagnosis diagnosis = {};
 	g_autofree char *said = NULL;
 
-	check(&machine, &finding);
-	said = g_strconcat(finding.detail, " => ", finding.command, NULL);
-	if (finding.verdict != verdict || !g_pattern_match_simple(pattern, said))
-		fail_msg("verdict %d, '%s'; expected %d, '%s'", finding.verdict, said, verdict,
+	check(&host, &diagnosis);
+	said = g_strconcat(diagnosis.detail, " => ", diagnosis.command, NULL);
+	if (diagnosis.status != status || !g_pattern_match_simple(pattern, said))
+		fail_msg("verdict %d, '%s'; expected %d, '%s'", diagnosis.status, said, status,
 			 pattern);
-	assert_true(verdict < VERDICT_WARNING || *finding.remedy);
+	assert_true(status < CHECK_WARNING || *diagnosis.remedy);
 }
 
 static void from_no_module_to_an_installed_one(void **state)
 {
 	put("/etc/os-release", "ID=debian\n");
-	expect(check_module, VERDICT_WARNING, "not installed* => *sudo make install-module");
+	expect(check_module, CHECK_WARNING, "not installed* => *sudo make install-module");
 	put("/var/lib/dkms/zibs/0.9.0/source/dkms.conf", "");
 	put("/var/lib/dkms/zibs/0.10.0/source/dkms.conf", "");
-	expect(check_module, VERDICT_WARNING, "*headers* => *linux-headers-*'zibs/0.10.0' *");
+	expect(check_module, CHECK_WARNING, "*headers* => *linux-headers-*'zibs/0.10.0' *");
 	put("/lib/modules/6.1.0-9-amd64/build/Makefile", "");
 	put("/var/lib/dkms/zibs/0.10.0/build/make.log",
 	    "DKMS make.log for zibs-0.10.0 for kernel 6.1.0-8-amd64 (x86_64)\n");
-	expect(check_module, VERDICT_WARNING,
+	expect(check_module, CHECK_WARNING,
 	       "*has not built* => sudo dkms install 'zibs/0.10.0' -k '6.1.0-9-amd64'");
 	put("/var/lib/dkms/zibs/0.10.0/build/make.log",
 	    "DKMS make.log for zibs-0.10.0 for kernel 6.1.0-9-amd64 (x86_64)\n");
-	expect(check_module, VERDICT_WARNING,
+	expect(check_module, CHECK_WARNING,
 	       "*failed*/var/lib/dkms/zibs/0.10.0/build/make.log => *");
 	put("/lib/modules/6.1.0-9-amd64/modules.dep", "updates/dkms/zibs.ko.xz:\n");
-	expect(check_module, VERDICT_NOTE, "*not loaded => sudo modprobe zibs");
+	expect(check_module, CHECK_NOTE, "*not loaded => sudo modprobe zibs");
 }
 
 static const struct {
@@ -119,9 +119,8 @@ static void expect_on_each_system(const char *command)
 			g_strdup_printf(command, systems[at].install, systems[at].headers);
 
 		put("/usr/lib/os-release", systems[at].os_release);
-		g_strlcpy(machine.kernel_release, systems[at].kernel,
-			  sizeof(machine.kernel_release));
-		expect(check_module, VERDICT_WARNING, pattern);
+		g_strlcpy(host.kernel_release, systems[at].kernel, sizeof(host.kernel_release));
+		expect(check_module, CHECK_WARNING, pattern);
 	}
 }
 
@@ -140,7 +139,7 @@ static void so_are_debug_info_and_its_client(void **state)
 		const struct package_manager *manager;
 
 		put("/etc/os-release", systems[at].os_release);
-		manager = package_manager_find(machine.root);
+		manager = package_manager_find(host.root);
 		assert_string_equal(manager->get_debuginfod, command);
 		assert_non_null(strstr(manager->get_debug_info, systems[at].debug_info));
 	}
@@ -148,23 +147,23 @@ static void so_are_debug_info_and_its_client(void **state)
 
 static void an_unknown_system_is_not_given_anothers_command(void **state)
 {
-	expect(check_module, VERDICT_WARNING, "* => sudo make install-module");
+	expect(check_module, CHECK_WARNING, "* => sudo make install-module");
 	put("/etc/os-release", "NAME=\"Not debian\"\nID=research\n");
-	expect(check_module, VERDICT_WARNING, "* => sudo make install-module");
+	expect(check_module, CHECK_WARNING, "* => sudo make install-module");
 	put("/var/lib/dkms/zibs/0.1.0/source/dkms.conf", "");
-	expect(check_module, VERDICT_WARNING, "*headers* => sudo dkms install *");
+	expect(check_module, CHECK_WARNING, "*headers* => sudo dkms install *");
 }
 
 static void expect_cause(const char *log, const char *quoted, const char *remedy)
 {
 	g_autofree char *pattern = g_strdup_printf("*: \"%s\". *" KEPT_LOG " => *", quoted);
-	struct finding finding = {};
+	struct diagnosis diagnosis = {};
 
 	put(KEPT_LOG, log);
-	expect(check_module, VERDICT_WARNING, pattern);
-	check_module(&machine, &finding);
-	assert_non_null(strstr(finding.remedy, remedy));
-	assert_true(g_utf8_validate(finding.detail, -1, NULL));
+	expect(check_module, CHECK_WARNING, pattern);
+	check_module(&host, &diagnosis);
+	assert_non_null(strstr(diagnosis.remedy, remedy));
+	assert_true(g_utf8_validate(diagnosis.detail, -1, NULL));
 }
 
 static void a_failed_build_is_quoted(void **state)
@@ -193,14 +192,14 @@ static void a_newer_kernel_without_the_module(void **state)
 {
 	put("/lib/modules/6.1.0-9-amd64/kernel/fs", "");
 	put("/var/lib/dkms/zibs/0.1.0/source/dkms.conf", "");
-	expect(check_next_kernel, VERDICT_SKIPPED, "none is newer*");
+	expect(check_next_kernel, CHECK_SKIPPED, "none is newer*");
 	put("/lib/modules/6.1.0-10-amd64/kernel/fs", "");
-	expect(check_next_kernel, VERDICT_WARNING, "*headers of Linux 6.1.0-10-amd64 => *");
+	expect(check_next_kernel, CHECK_WARNING, "*headers of Linux 6.1.0-10-amd64 => *");
 	put("/lib/modules/6.1.0-10-amd64/build/Makefile", "");
 	put("/var/lib/dkms/zibs/0.1.0/failed-6.1.0-10-amd64.log", "a.c:1: error: this\n");
-	expect(check_next_kernel, VERDICT_WARNING, "*error: this* => * -k '6.1.0-10-amd64'");
+	expect(check_next_kernel, CHECK_WARNING, "*error: this* => * -k '6.1.0-10-amd64'");
 	put("/lib/modules/6.1.0-10-amd64/modules.dep", "updates/dkms/zibs.ko:\n");
-	expect(check_next_kernel, VERDICT_OK, "Linux 6.1.0-10-amd64 has*");
+	expect(check_next_kernel, CHECK_OK, "Linux 6.1.0-10-amd64 has*");
 }
 
 static void the_certificate_is_the_one_that_dkms_uses(void **state)
@@ -208,98 +207,97 @@ static void the_certificate_is_the_one_that_dkms_uses(void **state)
 	put_bytes(SECURE_BOOT, "\6\0\0\0\1", 5);
 	put("/var/lib/shim-signed/mok/MOK.der", "");
 	put("/etc/dkms/framework.conf", "# mok_certificate=/example\n");
-	expect(check_secure_boot, VERDICT_WARNING, "* --import /var/lib/dkms/mok.pub");
+	expect(check_secure_boot, CHECK_WARNING, "* --import /var/lib/dkms/mok.pub");
 	put("/etc/os-release", "NAME=Ubuntu\nID=ubuntu\n");
-	expect(check_secure_boot, VERDICT_WARNING, "* --import /var/lib/shim-signed/mok/MOK.der");
+	expect(check_secure_boot, CHECK_WARNING, "* --import /var/lib/shim-signed/mok/MOK.der");
 	put("/etc/dkms/framework.conf", "mok_certificate=/root/a.der\n");
-	expect(check_secure_boot, VERDICT_WARNING, "* --import /root/a.der");
+	expect(check_secure_boot, CHECK_WARNING, "* --import /root/a.der");
 	put("/etc/dkms/framework.conf.d/key.conf", "mok_certificate=\"/root/b.der\"\n");
-	expect(check_secure_boot, VERDICT_WARNING, "* --import /root/b.der");
+	expect(check_secure_boot, CHECK_WARNING, "* --import /root/b.der");
 }
 
 static void a_loaded_module(void **state)
 {
-	machine.module_loaded = true;
-	expect(check_module, VERDICT_PROBLEM,
-	       "*ABI is 0* => sudo rmmod zibs && sudo modprobe zibs");
-	machine.module.abi_version = ZIBS_ABI_VERSION + 1;
-	expect(check_module, VERDICT_OK, "loaded*");
-	machine.module.hardware = ZIBS_HARDWARE_NO_INTERRUPT;
-	expect(check_module, VERDICT_PROBLEM, "*firmware*");
+	host.module_loaded = true;
+	expect(check_module, CHECK_PROBLEM, "*ABI is 0* => sudo rmmod zibs && sudo modprobe zibs");
+	host.module.abi_version = ZIBS_ABI_VERSION + 1;
+	expect(check_module, CHECK_OK, "loaded*");
+	host.module.hardware = ZIBS_HARDWARE_NO_INTERRUPT;
+	expect(check_module, CHECK_PROBLEM, "*firmware*");
 }
 
 static void secure_boot_and_lockdown(void **state)
 {
 	put_bytes(SECURE_BOOT, "\6\0\0\0\0", 5);
 	put(LOCKDOWN, "[none] integrity confidentiality\n");
-	expect(check_secure_boot, VERDICT_OK, "off => ");
-	expect(check_lockdown, VERDICT_OK, "none => ");
+	expect(check_secure_boot, CHECK_OK, "off => ");
+	expect(check_lockdown, CHECK_OK, "none => ");
 	put(LOCKDOWN, "none integrity [confidentiality]\n");
-	expect(check_secure_boot, VERDICT_WARNING, "off, but*signed* => ");
-	expect(check_lockdown, VERDICT_WARNING, "*no kernel samples*");
+	expect(check_secure_boot, CHECK_WARNING, "off, but*signed* => ");
+	expect(check_lockdown, CHECK_WARNING, "*no kernel samples*");
 	put_bytes(SECURE_BOOT, "\6\0\0\0\1", 5);
-	expect(check_secure_boot, VERDICT_WARNING,
+	expect(check_secure_boot, CHECK_WARNING,
 	       "on* => sudo mokutil --import /var/lib/dkms/mok.pub");
-	machine.module_loaded = true;
-	expect(check_secure_boot, VERDICT_OK, "on => ");
+	host.module_loaded = true;
+	expect(check_secure_boot, CHECK_OK, "on => ");
 }
 
 static void no_driver_is_advised_without_ibs(void **state)
 {
-	machine.cpu.ibs_status = ZIBS_IBS_HIDDEN_BY_HYPERVISOR;
+	host.cpu.ibs_status = ZIBS_IBS_HIDDEN_BY_HYPERVISOR;
 	put_bytes(SECURE_BOOT, "\6\0\0\0\1", 5);
 	put("/var/lib/dkms/zibs/0.1.0/source/dkms.conf", "");
-	expect(check_module, VERDICT_SKIPPED, "* => ");
-	expect(check_secure_boot, VERDICT_OK, "on => ");
+	expect(check_module, CHECK_SKIPPED, "* => ");
+	expect(check_secure_boot, CHECK_OK, "on => ");
 }
 
 static void paranoia_by_user(void **state)
 {
-	expect(check_paranoia, VERDICT_PROBLEM, "*no perf events*");
+	expect(check_paranoia, CHECK_PROBLEM, "*no perf events*");
 	put(PARANOID, "-1\n");
-	expect(check_paranoia, VERDICT_OK, "-1,*");
+	expect(check_paranoia, CHECK_OK, "-1,*");
 	put(PARANOID, "2\n");
-	expect(check_paranoia, VERDICT_WARNING, "2,*kernel code* => *paranoid=0");
-	machine.perfmon = true;
-	expect(check_paranoia, VERDICT_OK, "2,*");
+	expect(check_paranoia, CHECK_WARNING, "2,*kernel code* => *paranoid=0");
+	host.perfmon = true;
+	expect(check_paranoia, CHECK_OK, "2,*");
 	put(PARANOID, "3\n");
-	expect(check_paranoia, VERDICT_WARNING, "3,*all sampling* => *paranoid=2");
-	machine.sys_admin = true;
-	expect(check_paranoia, VERDICT_OK, "3,*");
+	expect(check_paranoia, CHECK_WARNING, "3,*all sampling* => *paranoid=2");
+	host.sys_admin = true;
+	expect(check_paranoia, CHECK_OK, "3,*");
 }
 
 static void settings_and_rivals(void **state)
 {
 	put(POLICY "0/scaling_governor", "performance\n");
-	expect(check_governor, VERDICT_OK, "performance => ");
+	expect(check_governor, CHECK_OK, "performance => ");
 	put(POLICY "12/scaling_governor", "schedutil\n");
-	expect(check_governor, VERDICT_NOTE, "schedutil* => echo performance | sudo tee *");
+	expect(check_governor, CHECK_NOTE, "schedutil* => echo performance | sudo tee *");
 	put("/proc/sys/kernel/nmi_watchdog", "1\n");
-	expect(check_watchdog, VERDICT_NOTE, "on* => sudo sysctl kernel.nmi_watchdog=0");
+	expect(check_watchdog, CHECK_NOTE, "on* => sudo sysctl kernel.nmi_watchdog=0");
 	put("/proc/sys/kernel/kptr_restrict", "2\n");
-	expect(check_kernel_symbols, VERDICT_WARNING, "* => sudo sysctl kernel.kptr_restrict=1");
+	expect(check_kernel_symbols, CHECK_WARNING, "* => sudo sysctl kernel.kptr_restrict=1");
 	put("/sys/module/ibs/refcnt", "0\n");
 	put("/sys/module/AMDPowerProfiler/refcnt", "0\n");
-	expect(check_rivals, VERDICT_WARNING, "*uProf*Toolkit* => sudo rmmod AMDPowerProfiler ibs");
+	expect(check_rivals, CHECK_WARNING, "*uProf*Toolkit* => sudo rmmod AMDPowerProfiler ibs");
 }
 
-#define ON_A_MACHINE(test) cmocka_unit_test_setup_teardown(test, make_machine, remove_machine)
+#define ON_A_DOCTOR_HOST(test) cmocka_unit_test_setup_teardown(test, make_host, remove_host)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		ON_A_MACHINE(from_no_module_to_an_installed_one),
-		ON_A_MACHINE(the_module_is_installed_with_the_systems_own_packages),
-		ON_A_MACHINE(so_are_debug_info_and_its_client),
-		ON_A_MACHINE(an_unknown_system_is_not_given_anothers_command),
-		ON_A_MACHINE(a_failed_build_is_quoted),
-		ON_A_MACHINE(a_newer_kernel_without_the_module),
-		ON_A_MACHINE(the_certificate_is_the_one_that_dkms_uses),
-		ON_A_MACHINE(a_loaded_module),
-		ON_A_MACHINE(secure_boot_and_lockdown),
-		ON_A_MACHINE(no_driver_is_advised_without_ibs),
-		ON_A_MACHINE(paranoia_by_user),
-		ON_A_MACHINE(settings_and_rivals),
+		ON_A_DOCTOR_HOST(from_no_module_to_an_installed_one),
+		ON_A_DOCTOR_HOST(the_module_is_installed_with_the_systems_own_packages),
+		ON_A_DOCTOR_HOST(so_are_debug_info_and_its_client),
+		ON_A_DOCTOR_HOST(an_unknown_system_is_not_given_anothers_command),
+		ON_A_DOCTOR_HOST(a_failed_build_is_quoted),
+		ON_A_DOCTOR_HOST(a_newer_kernel_without_the_module),
+		ON_A_DOCTOR_HOST(the_certificate_is_the_one_that_dkms_uses),
+		ON_A_DOCTOR_HOST(a_loaded_module),
+		ON_A_DOCTOR_HOST(secure_boot_and_lockdown),
+		ON_A_DOCTOR_HOST(no_driver_is_advised_without_ibs),
+		ON_A_DOCTOR_HOST(paranoia_by_user),
+		ON_A_DOCTOR_HOST(settings_and_rivals),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

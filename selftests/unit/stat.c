@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "counters/stat/print.h"
-#include "counters/stat/verdict.h"
+#include "counters/stat/bottleneck.h"
 #include "support/stat_bench.h"
 
 struct fake {
@@ -174,17 +174,18 @@ static void test_the_plain_run_takes_few_turns(void **state)
 	bench_plan(&bench, (struct stat_caps){ ZEN_PMU(4), 6, .no_smt = true }, NULL);
 	assert_int_equal(bench.plan.core_groups, 1);
 	run(&bench, slots, 0);
-	assert_string_equal(stat_verdict_of(&bench.result).kind, "backend");
+	assert_string_equal(stat_bottleneck_of(&bench.result).kind, "backend");
 	bench_end(&bench);
 	bench_plan(&bench, ZEN(4, 5), NULL);
 	assert_int_equal(bench.plan.core_groups, 2);
 	run(&bench, slots, 0);
 	assert_value(&bench, "instructions", 1100);
-	assert_string_equal(stat_verdict_of(&bench.result).next, "zibs record -- ./a && zibs mem");
+	assert_string_equal(stat_bottleneck_of(&bench.result).next,
+			    "zibs record -- ./a && zibs mem");
 	bench_end(&bench);
 }
 
-static void assert_verdict(unsigned int zen, const char *kind, const struct fake *changes)
+static void assert_bottleneck(unsigned int zen, const char *kind, const struct fake *changes)
 {
 	g_autoptr(GArray) fakes = g_array_new(FALSE, FALSE, sizeof(struct fake));
 	struct bench bench;
@@ -194,36 +195,36 @@ static void assert_verdict(unsigned int zen, const char *kind, const struct fake
 	g_array_append_vals(fakes, slots, G_N_ELEMENTS(slots));
 	bench_plan(&bench, ZEN(zen, 5), NULL);
 	run(&bench, (struct fake *)fakes->data, 0);
-	assert_string_equal(stat_verdict_of(&bench.result).kind ?: "none", kind);
+	assert_string_equal(stat_bottleneck_of(&bench.result).kind ?: "none", kind);
 	bench_end(&bench);
 }
 
 #define BUT(...) ((struct fake[]){ __VA_ARGS__, { NULL, 0 } })
 
-static void test_verdicts(void **state)
+static void test_bottlenecks(void **state)
 {
-	assert_verdict(4, "core", BUT({ "retire_load_wait_cycles", 100 }));
-	assert_verdict(4, "frontend",
-		       BUT({ "frontend_empty_slots", 3000 }, { "backend_stalled_slots", 600 }));
-	assert_verdict(4, "bad-speculation",
-		       BUT({ "dispatched_ops", 4500 }, { "backend_stalled_slots", 600 }));
-	assert_verdict(4, "smt-contention",
-		       BUT({ "sibling_slots", 3000 }, { "backend_stalled_slots", 300 }));
-	assert_verdict(
+	assert_bottleneck(4, "core", BUT({ "retire_load_wait_cycles", 100 }));
+	assert_bottleneck(4, "frontend",
+			  BUT({ "frontend_empty_slots", 3000 }, { "backend_stalled_slots", 600 }));
+	assert_bottleneck(4, "bad-speculation",
+			  BUT({ "dispatched_ops", 4500 }, { "backend_stalled_slots", 600 }));
+	assert_bottleneck(4, "smt-contention",
+			  BUT({ "sibling_slots", 3000 }, { "backend_stalled_slots", 300 }));
+	assert_bottleneck(
 		4, "retiring",
 		BUT({ "dispatched_ops", 4800 }, { "ops", 4700 }, { "backend_stalled_slots", 300 }));
-	assert_verdict(4, "waiting", BUT({ "task_clock", 1e8 }));
+	assert_bottleneck(4, "waiting", BUT({ "task_clock", 1e8 }));
 	/* A hypervisor lets an event open, and it stays at zero. */
-	assert_verdict(4, "none", BUT({ "backend_stalled_slots", 0 }));
-	assert_verdict(3, "memory", BUT({ "demand_fills_past_l3", 50 }));
-	assert_verdict(3, "memory", BUT({ "l2_prefetch_l3_misses", 50 }));
+	assert_bottleneck(4, "none", BUT({ "backend_stalled_slots", 0 }));
+	assert_bottleneck(3, "memory", BUT({ "demand_fills_past_l3", 50 }));
+	assert_bottleneck(3, "memory", BUT({ "l2_prefetch_l3_misses", 50 }));
 	/* The prefetchers keep up, so the core retires two thirds of its width. */
-	assert_verdict(
+	assert_bottleneck(
 		3, "none",
 		BUT({ "l2_prefetch_l3_misses", 50 }, { "ops", 4000 }, { "branch_misses", 1 }));
-	assert_verdict(2, "bad-speculation", BUT({ "demand_fills_past_l3", 1 }));
-	assert_verdict(0, "memory", BUT({ "llc_load_misses", 50 }));
-	assert_verdict(1, "none", BUT({ "branch_misses", 1 }));
+	assert_bottleneck(2, "bad-speculation", BUT({ "demand_fills_past_l3", 1 }));
+	assert_bottleneck(0, "memory", BUT({ "llc_load_misses", 50 }));
+	assert_bottleneck(1, "none", BUT({ "branch_misses", 1 }));
 }
 
 static void test_zen3_refuses_misses_in_flight_with_the_reason(void **state)
@@ -291,7 +292,7 @@ static void test_what_is_not_measured_is_not_zero(void **state)
 	bench_end(&bench);
 }
 
-static void test_events_that_a_hypervisor_filters_give_no_verdict(void **state)
+static void test_events_that_a_hypervisor_filters_give_no_bottleneck(void **state)
 {
 	g_auto(GStrv) notes = NULL;
 	struct bench bench;
@@ -305,7 +306,7 @@ static void test_events_that_a_hypervisor_filters_give_no_verdict(void **state)
 	assert_true(isnan(bench_figure(&bench, "backend_bound_memory")->value));
 	assert_true(isnan(bench_figure(&bench, "backend_bound_core")->value));
 	assert_true(isnan(bench_figure(&bench, "bad_speculation_restarts")->value));
-	assert_string_equal(stat_verdict_of(&bench.result).kind, "backend");
+	assert_string_equal(stat_bottleneck_of(&bench.result).kind, "backend");
 	notes = stat_result_notes(&bench.result);
 	assert_non_null(strstr(notes[0], "microcode_ops"));
 	assert_null(strstr(notes[0], "dispatched_ops"));
@@ -395,11 +396,11 @@ int main(void)
 		cmocka_unit_test(test_every_metric_is_in_a_group_and_fits_beside_the_watchdog),
 		cmocka_unit_test(test_each_generation_has_its_groups),
 		cmocka_unit_test(test_the_plain_run_takes_few_turns),
-		cmocka_unit_test(test_verdicts),
+		cmocka_unit_test(test_bottlenecks),
 		cmocka_unit_test(test_zen3_refuses_misses_in_flight_with_the_reason),
 		cmocka_unit_test(test_other_cpus_get_ratios_from_generic_events),
 		cmocka_unit_test(test_what_is_not_measured_is_not_zero),
-		cmocka_unit_test(test_events_that_a_hypervisor_filters_give_no_verdict),
+		cmocka_unit_test(test_events_that_a_hypervisor_filters_give_no_bottleneck),
 		cmocka_unit_test(test_repeats_give_mean_and_spread),
 		cmocka_unit_test(test_spellings_are_perfs),
 		cmocka_unit_test(test_a_formula_too_large_for_the_counters_says_so),

@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <cmocka.h>
 
-#include "counters/stat/verdict.h"
+#include "counters/stat/bottleneck.h"
 #include "lib/count/events.h"
 #include "lib/count/formula.h"
 #include "support/outside.h"
@@ -454,7 +454,7 @@ static void test_topdown_adds_up_and_names_memory(void **state)
 
 		bench_plan(&bench, ZEN(zen, 5), NULL);
 		bench_run(&bench, published_count, counts, 0);
-		assert_string_equal(stat_verdict_of(&bench.result).kind, "memory");
+		assert_string_equal(stat_bottleneck_of(&bench.result).kind, "memory");
 		bench_end(&bench);
 	}
 }
@@ -470,7 +470,7 @@ static void test_indicators_alone_name_memory(void **state)
 
 			bench_plan(&bench, ZEN(zen, 5), zen < 4 ? NULL : "pipeline");
 			bench_run(&bench, published_count, counts, 0);
-			assert_string_equal(stat_verdict_of(&bench.result).kind ?: "none",
+			assert_string_equal(stat_bottleneck_of(&bench.result).kind ?: "none",
 					    "memory");
 			bench_end(&bench);
 		}

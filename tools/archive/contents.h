@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What an archive needs so that every view of its recording works elsewhere. */
+/* Gathers the files that an archive needs, so that every view of it works elsewhere. */
 #ifndef ZIBS_ARCHIVE_CONTENTS_H
 #define ZIBS_ARCHIVE_CONTENTS_H
 

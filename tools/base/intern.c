@@ -16,3 +16,14 @@ const void *intern_bytes(const void *bytes, size_t size)
 		g_hash_table_add(known, g_bytes_ref(wanted));
 	return g_bytes_get_data(g_hash_table_lookup(known, wanted), NULL);
 }
+
+const char *intern_printf(const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	return g_intern_string(text);
+}

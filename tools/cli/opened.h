@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A command's recordings, open, with the samples that its options select. */
+/* Opens a command's recordings, and selects the samples that its options ask for. */
 #ifndef ZIBS_OPENED_H
 #define ZIBS_OPENED_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* IBS registers as people type them, or paste them from perf, rdmsr or a bug report. */
+/* Parses IBS registers as people type them, or paste them from perf, rdmsr or a bug report. */
 #ifndef ZIBS_TYPED_H
 #define ZIBS_TYPED_H
 

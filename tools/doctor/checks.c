@@ -20,31 +20,31 @@ const struct check checks[] = {
 	{},
 };
 
-void conclude(struct finding *finding, enum verdict verdict, const char *detail, ...)
+void conclude(struct diagnosis *diagnosis, enum check_status status, const char *detail, ...)
 {
 	va_list args;
 
-	finding->verdict = verdict;
+	diagnosis->status = status;
 	va_start(args, detail);
-	g_vsnprintf(finding->detail, sizeof(finding->detail), detail, args);
+	g_vsnprintf(diagnosis->detail, sizeof(diagnosis->detail), detail, args);
 	va_end(args);
 }
 
-void advise(struct finding *finding, const char *remedy, const char *command, ...)
+void advise(struct diagnosis *diagnosis, const char *remedy, const char *command, ...)
 {
 	va_list args;
 
-	g_strlcpy(finding->remedy, remedy, sizeof(finding->remedy));
+	g_strlcpy(diagnosis->remedy, remedy, sizeof(diagnosis->remedy));
 	if (!command)
 		return;
 	va_start(args, command);
-	g_vsnprintf(finding->command, sizeof(finding->command), command, args);
+	g_vsnprintf(diagnosis->command, sizeof(diagnosis->command), command, args);
 	va_end(args);
 }
 
-void conclude_from_error(struct finding *finding, enum verdict verdict,
+void conclude_from_error(struct diagnosis *diagnosis, enum check_status status,
 			 const struct zibs_error *err)
 {
-	conclude(finding, verdict, "%s", err->cause);
-	advise(finding, err->remedy, NULL);
+	conclude(diagnosis, status, "%s", err->cause);
+	advise(diagnosis, err->remedy, NULL);
 }

@@ -3,31 +3,31 @@
 #ifndef ZIBS_CHECKS_H
 #define ZIBS_CHECKS_H
 
-#include "doctor/machine.h"
+#include "doctor/host.h"
 
-enum verdict {
-	VERDICT_OK,
-	VERDICT_SKIPPED, /* it does not matter here, or cannot be told */
-	VERDICT_NOTE,
-	VERDICT_WARNING, /* recording works, with less */
-	VERDICT_PROBLEM, /* IBS cannot be recorded */
+enum check_status {
+	CHECK_OK,
+	CHECK_SKIPPED, /* it does not matter here, or cannot be told */
+	CHECK_NOTE,
+	CHECK_WARNING, /* recording works, with less */
+	CHECK_PROBLEM, /* IBS cannot be recorded */
 };
 
-struct finding {
-	enum verdict verdict;
+struct diagnosis {
+	enum check_status status;
 	char detail[1024];
 	char remedy[512];  /* in words; may be empty */
 	char command[512]; /* to paste into a shell; may be empty */
 };
 
 G_GNUC_PRINTF(3, 4)
-void conclude(struct finding *finding, enum verdict verdict, const char *detail, ...);
+void conclude(struct diagnosis *diagnosis, enum check_status status, const char *detail, ...);
 G_GNUC_PRINTF(3, 4)
-void advise(struct finding *finding, const char *remedy, const char *command, ...);
-void conclude_from_error(struct finding *finding, enum verdict verdict,
+void advise(struct diagnosis *diagnosis, const char *remedy, const char *command, ...);
+void conclude_from_error(struct diagnosis *diagnosis, enum check_status status,
 			 const struct zibs_error *err);
 
-typedef void check_fn(const struct machine *machine, struct finding *finding);
+typedef void check_fn(const struct host *host, struct diagnosis *diagnosis);
 
 check_fn check_cpu, check_hypervisor, check_ibs;
 check_fn check_module, check_next_kernel, check_secure_boot, check_lockdown;

@@ -17,18 +17,18 @@ static int run(int argc, char **argv)
 {
 	g_autoptr(Table) table = doctor_table_new();
 	enum format format = FORMAT_TEXT;
-	struct machine machine;
+	struct host host;
 	bool ready = true;
 
 	options_parse(&syntax, argc, argv, &format);
-	if (machine_examine(&machine))
+	if (host_examine(&host))
 		return fail(NULL, "cannot identify this CPU");
 	for (const struct check *check = checks; check->name; check++) {
-		struct finding finding = {};
+		struct diagnosis diagnosis = {};
 
-		check->run(&machine, &finding);
-		ready = ready && finding.verdict != VERDICT_PROBLEM;
-		doctor_add(table, format, check, &finding);
+		check->run(&host, &diagnosis);
+		ready = ready && diagnosis.status != CHECK_PROBLEM;
+		doctor_add(table, format, check, &diagnosis);
 	}
 	doctor_print(table, format, ready);
 	return ready ? EXIT_SUCCESS : EXIT_FAILURE;

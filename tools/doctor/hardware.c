@@ -3,30 +3,29 @@
 #include "doctor/checks.h"
 #include "lib/util.h"
 
-void check_cpu(const struct machine *machine, struct finding *finding)
+void check_cpu(const struct host *host, struct diagnosis *diagnosis)
 {
-	const struct zibs_cpu *cpu = &machine->cpu;
+	const struct zibs_cpu *cpu = &host->cpu;
 	g_autoptr(GString) errata = g_string_new(NULL);
 	unsigned int number;
 
-	for (unsigned int at = 0; machine_has_ibs(machine) && (number = zibs_cpu_erratum(cpu, at));
-	     at++)
+	for (unsigned int at = 0; host_has_ibs(host) && (number = zibs_cpu_erratum(cpu, at)); at++)
 		g_string_append_printf(errata, "%s %u",
 				       at ? "," : "; IBS errata allowed for:", number);
-	conclude(finding, cpu->zen ? VERDICT_OK : VERDICT_NOTE,
+	conclude(diagnosis, cpu->zen ? CHECK_OK : CHECK_NOTE,
 		 "%s (%s; family %#x, model %#x, stepping %u)%s", cpu->id.brand,
 		 zibs_cpu_generation(cpu) ?: "not a Zen", cpu->id.family, cpu->id.model,
 		 cpu->id.stepping, errata->str);
 }
 
-void check_hypervisor(const struct machine *machine, struct finding *finding)
+void check_hypervisor(const struct host *host, struct diagnosis *diagnosis)
 {
-	if (!machine->cpu.id.hypervisor)
-		conclude(finding, VERDICT_OK, "none");
-	else if (machine_has_ibs(machine))
-		conclude(finding, VERDICT_OK, "this is a virtual machine that is given IBS");
+	if (!host->cpu.id.hypervisor)
+		conclude(diagnosis, CHECK_OK, "none");
+	else if (host_has_ibs(host))
+		conclude(diagnosis, CHECK_OK, "this is a virtual machine that is given IBS");
 	else
-		conclude(finding, VERDICT_NOTE, "this is a virtual machine");
+		conclude(diagnosis, CHECK_NOTE, "this is a virtual machine");
 }
 
 static char *feature_list(const struct zibs_cpu *cpu)
@@ -49,25 +48,25 @@ static char *feature_list(const struct zibs_cpu *cpu)
 	return g_string_free(list, FALSE);
 }
 
-void check_ibs(const struct machine *machine, struct finding *finding)
+void check_ibs(const struct host *host, struct diagnosis *diagnosis)
 {
-	g_autofree char *features = feature_list(&machine->cpu);
+	g_autofree char *features = feature_list(&host->cpu);
 	struct zibs_error err;
 
-	if (zibs_cpu_require(&machine->cpu, ZIBS_FEATURE_OP, &err)) {
-		conclude_from_error(finding, VERDICT_PROBLEM, &err);
-		advise(finding, err.remedy, "zibs record --source timer -- COMMAND");
-	} else if (zibs_cpu_require(&machine->cpu, ZIBS_FEATURE_FETCH, &err)) {
-		conclude(finding, VERDICT_WARNING, "%s; %s", features, err.cause);
-		advise(finding, err.remedy, NULL);
+	if (zibs_cpu_require(&host->cpu, ZIBS_FEATURE_OP, &err)) {
+		conclude_from_error(diagnosis, CHECK_PROBLEM, &err);
+		advise(diagnosis, err.remedy, "zibs record --source timer -- COMMAND");
+	} else if (zibs_cpu_require(&host->cpu, ZIBS_FEATURE_FETCH, &err)) {
+		conclude(diagnosis, CHECK_WARNING, "%s; %s", features, err.cause);
+		advise(diagnosis, err.remedy, NULL);
 	} else {
-		conclude(finding, VERDICT_OK, "%s (capabilities %#x)", features,
-			 machine->cpu.ibs_caps);
+		conclude(diagnosis, CHECK_OK, "%s (capabilities %#x)", features,
+			 host->cpu.ibs_caps);
 	}
 }
 
 /* Neither asks perf before it programs a counter. */
-void check_rivals(const struct machine *machine, struct finding *finding)
+void check_rivals(const struct host *host, struct diagnosis *diagnosis)
 {
 	static const struct {
 		const char *module;
@@ -80,57 +79,57 @@ void check_rivals(const struct machine *machine, struct finding *finding)
 	g_autoptr(GString) words = g_string_new(NULL);
 
 	for (size_t at = 0; at < ARRAY_SIZE(rivals); at++) {
-		if (!machine_has(machine, "/sys/module/%s", rivals[at].module))
+		if (!host_has(host, "/sys/module/%s", rivals[at].module))
 			continue;
 		g_string_append_printf(modules, " %s", rivals[at].module);
 		g_string_append_printf(words, "%s%s's %s", words->len ? " and " : "",
 				       rivals[at].owner, rivals[at].module);
 	}
 	if (!modules->len) {
-		conclude(finding, VERDICT_OK, "neither uProf's nor the IBS Toolkit's is loaded");
+		conclude(diagnosis, CHECK_OK, "neither uProf's nor the IBS Toolkit's is loaded");
 		return;
 	}
-	conclude(finding, VERDICT_WARNING,
+	conclude(diagnosis, CHECK_WARNING,
 		 "loaded: %s; while in use, such a driver can reprogram the hardware under zibs",
 		 words->str);
-	advise(finding, "do not profile with both at once, or unload it", "sudo rmmod%s",
+	advise(diagnosis, "do not profile with both at once, or unload it", "sudo rmmod%s",
 	       modules->str);
 }
 
 static void describe_holder(const struct zibs_unit_holder *holder, enum zibs_unit_kind unit,
-			    struct finding *finding)
+			    struct diagnosis *diagnosis)
 {
 	struct zibs_error err;
 
 	if (holder->holder == ZIBS_HOLDER_SESSION) {
 		zibs_fail_held(&err, unit, holder);
-		conclude_from_error(finding, VERDICT_WARNING, &err);
+		conclude_from_error(diagnosis, CHECK_WARNING, &err);
 		return;
 	}
 	conclude(
-		finding, VERDICT_PROBLEM,
+		diagnosis, CHECK_PROBLEM,
 		"IBS %s is armed on CPU %u: perf or another driver is using it, or died and left it so",
 		unit == ZIBS_UNIT_OP ? "Op" : "Fetch", holder->cpu);
-	advise(finding, "stop that profiler; if none is running, take the unit over",
+	advise(diagnosis, "stop that profiler; if none is running, take the unit over",
 	       "sudo zibs record --force %s -a -o /dev/null -- true",
 	       unit == ZIBS_UNIT_OP ? "--op" : "--fetch");
 }
 
-void check_units(const struct machine *machine, struct finding *finding)
+void check_units(const struct host *host, struct diagnosis *diagnosis)
 {
-	const struct zibs_unit_holder *holders = machine->holders;
+	const struct zibs_unit_holder *holders = host->holders;
 	/* Another driver matters more than one of our own sessions. */
 	enum zibs_unit_kind worst = holders[ZIBS_UNIT_FETCH].holder > holders[ZIBS_UNIT_OP].holder ?
 					    ZIBS_UNIT_FETCH :
 					    ZIBS_UNIT_OP;
 
-	if (!machine_has_ibs(machine))
-		conclude(finding, VERDICT_SKIPPED, "there are none");
-	else if (!machine->holders_known)
-		conclude(finding, VERDICT_SKIPPED,
+	if (!host_has_ibs(host))
+		conclude(diagnosis, CHECK_SKIPPED, "there are none");
+	else if (!host->holders_known)
+		conclude(diagnosis, CHECK_SKIPPED,
 			 "only the module can tell who uses them, and only to root");
 	else if (holders[worst].holder == ZIBS_HOLDER_NONE)
-		conclude(finding, VERDICT_OK, "free on every CPU");
+		conclude(diagnosis, CHECK_OK, "free on every CPU");
 	else
-		describe_holder(&holders[worst], worst, finding);
+		describe_holder(&holders[worst], worst, diagnosis);
 }

@@ -10,24 +10,24 @@
 static const struct {
 	const char *name;
 	enum style style;
-} verdicts[] = {
-	[VERDICT_OK] = { "ok", STYLE_GOOD },	      [VERDICT_SKIPPED] = { "skipped", STYLE_DIM },
-	[VERDICT_NOTE] = { "note", STYLE_PLAIN },     [VERDICT_WARNING] = { "warning", STYLE_WARM },
-	[VERDICT_PROBLEM] = { "problem", STYLE_HOT },
+} statuses[] = {
+	[CHECK_OK] = { "ok", STYLE_GOOD },	    [CHECK_SKIPPED] = { "skipped", STYLE_DIM },
+	[CHECK_NOTE] = { "note", STYLE_PLAIN },	    [CHECK_WARNING] = { "warning", STYLE_WARM },
+	[CHECK_PROBLEM] = { "problem", STYLE_HOT },
 };
 
-static void print_finding(const struct check *check, const struct finding *finding)
+static void print_diagnosis(const struct check *check, const struct diagnosis *diagnosis)
 {
-	g_autofree char *verdict =
-		g_strdup_printf("%-*s", VERDICT_WIDTH, verdicts[finding->verdict].name);
-	g_autofree char *detail = terminal_safe(finding->detail);
-	g_autofree char *command = terminal_safe(finding->command);
+	g_autofree char *status =
+		g_strdup_printf("%-*s", VERDICT_WIDTH, statuses[diagnosis->status].name);
+	g_autofree char *detail = terminal_safe(diagnosis->detail);
+	g_autofree char *command = terminal_safe(diagnosis->command);
 
-	print_styled(verdicts[finding->verdict].style, verdict);
+	print_styled(statuses[diagnosis->status].style, status);
 	printf("%-*s", TITLE_WIDTH, check->title);
 	print_wrapped(STYLE_PLAIN, detail, MARGIN);
-	if (*finding->remedy)
-		print_labelled("", MARGIN, STYLE_PLAIN, finding->remedy);
+	if (*diagnosis->remedy)
+		print_labelled("", MARGIN, STYLE_PLAIN, diagnosis->remedy);
 	/* Never wrapped, so that it can be pasted. */
 	if (*command) {
 		printf("%*s", MARGIN + 2, "");
@@ -47,15 +47,15 @@ struct table *doctor_table_new(void)
 }
 
 void doctor_add(struct table *table, enum format format, const struct check *check,
-		const struct finding *finding)
+		const struct diagnosis *diagnosis)
 {
 	table_add(table, cell_text(check->name));
-	table_add(table, cell_text(verdicts[finding->verdict].name));
-	table_add(table, cell_text(finding->detail));
-	table_add(table, cell_text(*finding->remedy ? finding->remedy : NULL));
-	table_add(table, cell_text(*finding->command ? finding->command : NULL));
+	table_add(table, cell_text(statuses[diagnosis->status].name));
+	table_add(table, cell_text(diagnosis->detail));
+	table_add(table, cell_text(*diagnosis->remedy ? diagnosis->remedy : NULL));
+	table_add(table, cell_text(*diagnosis->command ? diagnosis->command : NULL));
 	if (format == FORMAT_TEXT)
-		print_finding(check, finding);
+		print_diagnosis(check, diagnosis);
 }
 
 void doctor_print(const struct table *table, enum format format, bool ready)

@@ -9,7 +9,7 @@
 struct table *doctor_table_new(void);
 /* Adds a row. Text is printed at once, as some checks take their time. */
 void doctor_add(struct table *table, enum format format, const struct check *check,
-		const struct finding *finding);
+		const struct diagnosis *diagnosis);
 void doctor_print(const struct table *table, enum format format, bool ready);
 
 #endif

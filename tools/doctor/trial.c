@@ -80,46 +80,46 @@ static int run_trial(uint32_t flags, struct trial *trial, struct zibs_error *err
 	return ret;
 }
 
-/* Return: whether samples arrived. If none did, @finding says why. */
-static bool try_unit(uint32_t flags, struct trial *trial, struct finding *finding)
+/* Return: whether samples arrived. If none did, @diagnosis says why. */
+static bool try_unit(uint32_t flags, struct trial *trial, struct diagnosis *diagnosis)
 {
 	struct zibs_error err;
 
 	if (run_trial(flags, trial, &err)) {
-		conclude_from_error(finding, VERDICT_PROBLEM, &err);
+		conclude_from_error(diagnosis, CHECK_PROBLEM, &err);
 	} else if (!trial->samples) {
-		conclude(finding, VERDICT_PROBLEM,
+		conclude(diagnosis, CHECK_PROBLEM,
 			 "no %ssamples came from source %s in two busy seconds",
 			 flags & ZIBS_SAMPLER_FETCH ? "Fetch " : "", source_name(trial->source));
-		advise(finding, "stop any other profiler, and look for the kernel's complaints",
+		advise(diagnosis, "stop any other profiler, and look for the kernel's complaints",
 		       "sudo dmesg | grep -iE 'ibs|perf|nmi'");
 	}
-	return finding->verdict != VERDICT_PROBLEM;
+	return diagnosis->status != CHECK_PROBLEM;
 }
 
-void check_trial(const struct machine *machine, struct finding *finding)
+void check_trial(const struct host *host, struct diagnosis *diagnosis)
 {
 	struct trial op = {}, fetch = {};
 	g_autofree char *fetched = NULL;
 
-	if (machine->holders[ZIBS_UNIT_OP].holder || machine->holders[ZIBS_UNIT_FETCH].holder) {
-		conclude(finding, VERDICT_SKIPPED, "not while IBS is in use");
+	if (host->holders[ZIBS_UNIT_OP].holder || host->holders[ZIBS_UNIT_FETCH].holder) {
+		conclude(diagnosis, CHECK_SKIPPED, "not while IBS is in use");
 		return;
 	}
-	if (!try_unit(0, &op, finding))
+	if (!try_unit(0, &op, diagnosis))
 		return;
-	if (op.source == ZIBS_SOURCE_TIMER && machine_has_ibs(machine)) {
-		conclude(finding, VERDICT_PROBLEM, "only the timer works: %s",
+	if (op.source == ZIBS_SOURCE_TIMER && host_has_ibs(host)) {
+		conclude(diagnosis, CHECK_PROBLEM, "only the timer works: %s",
 			 op.why_not_better.cause);
-		advise(finding, op.why_not_better.remedy, NULL);
+		advise(diagnosis, op.why_not_better.remedy, NULL);
 		return;
 	}
-	if (zibs_cpu_has(&machine->cpu, ZIBS_FEATURE_FETCH)) {
-		if (!try_unit(ZIBS_SAMPLER_FETCH, &fetch, finding))
+	if (zibs_cpu_has(&host->cpu, ZIBS_FEATURE_FETCH)) {
+		if (!try_unit(ZIBS_SAMPLER_FETCH, &fetch, diagnosis))
 			return;
 		fetched = g_strdup_printf(" and %" PRIu64 " Fetch", fetch.samples);
 	}
-	conclude(finding, VERDICT_OK, "%" PRIu64 "%s%s samples from source %s, %" PRIu64 " lost",
-		 op.samples, machine_has_ibs(machine) ? " Op" : "", fetched ?: "",
-		 source_name(op.source), op.lost + fetch.lost);
+	conclude(diagnosis, CHECK_OK, "%" PRIu64 "%s%s samples from source %s, %" PRIu64 " lost",
+		 op.samples, host_has_ibs(host) ? " Op" : "", fetched ?: "", source_name(op.source),
+		 op.lost + fetch.lost);
 }

@@ -40,8 +40,8 @@ const struct trace *counted_trace(struct fixture *fixture, uint32_t unit);
 
 /* The events that the samples in the workload's code stand for, per instruction that it ran. */
 double events_per_instruction(struct subset samples);
-/* That physical addresses agree with the kernel's page tables, for the pages of @region. */
-void expect_physical(struct fixture *fixture, struct request request, const struct region *region,
+/* That physical addresses agree with the kernel's page tables, for the pages of @buffer. */
+void expect_physical(struct fixture *fixture, struct request request, const struct buffer *buffer,
 		     enum zibs_field virtual);
 
 #endif

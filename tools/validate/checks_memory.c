@@ -188,7 +188,7 @@ static void memory_sharing(struct fixture *fixture)
 }
 
 struct page_table {
-	const struct region *region;
+	const struct buffer *buffer;
 	enum zibs_field virtual;
 	uint64_t *frames; /* 0 where unknown */
 };
@@ -203,7 +203,7 @@ static bool agrees_with_page_table(const struct zibs_sample *sample, const void 
 
 	zibs_sample_get(sample, ZIBS_FIELD_PHYS_ADDR, &physical);
 	zibs_sample_get(sample, table->virtual, &offset);
-	offset -= (uintptr_t)table->region->start;
+	offset -= (uintptr_t)table->buffer->start;
 	frame = table->frames[offset / PAGE_BYTES];
 	if (!frame)
 		frame = physical - physical % PAGE_BYTES;
@@ -211,30 +211,30 @@ static bool agrees_with_page_table(const struct zibs_sample *sample, const void 
 	return table->virtual == ZIBS_FIELD_IP ? offset < LINE_BYTES : !offset;
 }
 
-static uint64_t *read_frames(const struct region *region, size_t pages)
+static uint64_t *read_frames(const struct buffer *buffer, size_t pages)
 {
 	uint64_t *frames = g_new0(uint64_t, pages + 1);
 
 	for (size_t page = 0; page < pages; page++)
-		frames[page] = physical_address((uintptr_t)region->start + page * PAGE_BYTES);
+		frames[page] = physical_address((uintptr_t)buffer->start + page * PAGE_BYTES);
 	return frames;
 }
 
-void expect_physical(struct fixture *fixture, struct request request, const struct region *region,
+void expect_physical(struct fixture *fixture, struct request request, const struct buffer *buffer,
 		     enum zibs_field virtual)
 {
-	size_t pages = (region->size + PAGE_BYTES - 1) / PAGE_BYTES;
-	g_autofree uint64_t *before = read_frames(region, pages);
+	size_t pages = (buffer->size + PAGE_BYTES - 1) / PAGE_BYTES;
+	g_autofree uint64_t *before = read_frames(buffer, pages);
 	const struct trace *trace = fixture_trace(fixture, request);
-	g_autofree uint64_t *after = read_frames(region, pages);
-	struct page_table table = { region, virtual, after };
-	uint64_t start = (uintptr_t)region->start;
+	g_autofree uint64_t *after = read_frames(buffer, pages);
+	struct page_table table = { buffer, virtual, after };
+	uint64_t start = (uintptr_t)buffer->start;
 	struct subset samples;
 
 	if (fixture_stopped(fixture))
 		return;
 	samples = those(all_of(fixture, trace), "%s in %#" PRIx64 "..%#" PRIx64,
-			zibs_field_info(virtual)->name, start, start + region->size - 1);
+			zibs_field_info(virtual)->name, start, start + buffer->size - 1);
 	samples.name = trace->workload->name;
 	if (memcmp(before, after, pages * sizeof(*after)) != 0)
 		fixture_skip(fixture, "the kernel moved the pages during the run");

@@ -16,7 +16,7 @@
 #define PAGEMAP_PRESENT (1ULL << 63)
 #define PAGEMAP_FRAME ((1ULL << 55) - 1)
 
-static int map_reserved(struct region *region, size_t page_bytes, struct zibs_error *err)
+static int map_reserved(struct buffer *buffer, size_t page_bytes, struct zibs_error *err)
 {
 	int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB | MAP_POPULATE |
 		    __builtin_ctzll(page_bytes) << MAP_HUGE_SHIFT;
@@ -25,16 +25,16 @@ static int map_reserved(struct region *region, size_t page_bytes, struct zibs_er
 	if (start == MAP_FAILED)
 		return zibs_fail(err, -ENOMEM, "reserve one in /sys/kernel/mm/hugepages",
 				 "no page of %zu MiB is to be had", page_bytes >> 20);
-	*region = (struct region){ start, page_bytes, start, page_bytes };
+	*buffer = (struct buffer){ start, page_bytes, start, page_bytes };
 	return 0;
 }
 
-static void touch(const struct region *region, bool write)
+static void touch(const struct buffer *buffer, bool write)
 {
-	volatile uint8_t *bytes = region->start;
+	volatile uint8_t *bytes = buffer->start;
 
 	/* Not with zeros, lest the kernel merge the pages. */
-	for (size_t at = PAGE_BYTES - sizeof(uint32_t); at < region->size; at += PAGE_BYTES) {
+	for (size_t at = PAGE_BYTES - sizeof(uint32_t); at < buffer->size; at += PAGE_BYTES) {
 		if (write)
 			*(volatile uint32_t *)(bytes + at) = at;
 		else
@@ -42,7 +42,7 @@ static void touch(const struct region *region, bool write)
 	}
 }
 
-int region_map(struct region *region, size_t size, enum backing backing, struct zibs_error *err)
+int buffer_map(struct buffer *buffer, size_t size, enum backing backing, struct zibs_error *err)
 {
 	bool small = backing == BACKING_SMALL || backing == BACKING_ZERO_PAGE;
 	size_t padded = small ? size : MAX(size, MIB(2));
@@ -51,28 +51,28 @@ int region_map(struct region *region, size_t size, enum backing backing, struct 
 	uint8_t *start;
 
 	if (backing == BACKING_1G)
-		return map_reserved(region, GIB(1), err);
+		return map_reserved(buffer, GIB(1), err);
 	mapping = mmap(NULL, mapping_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
 		       0);
 	if (mapping == MAP_FAILED)
 		return zibs_fail(err, -errno, "free some memory", "cannot map %zu MiB: %s",
 				 size >> 20, strerror(errno));
 	start = mapping + MIB(2) - (uintptr_t)mapping % MIB(2);
-	*region = (struct region){ start, backing == BACKING_2M ? padded : size, mapping,
+	*buffer = (struct buffer){ start, backing == BACKING_2M ? padded : size, mapping,
 				   mapping_size };
 	madvise(start, padded, small ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
-	touch(region, backing != BACKING_ZERO_PAGE);
+	touch(buffer, backing != BACKING_ZERO_PAGE);
 	if (backing != BACKING_2M || !madvise(start, padded, MADV_COLLAPSE))
 		return 0;
-	region_unmap(region);
-	return map_reserved(region, MIB(2), err);
+	buffer_unmap(buffer);
+	return map_reserved(buffer, MIB(2), err);
 }
 
-void region_unmap(struct region *region)
+void buffer_unmap(struct buffer *buffer)
 {
-	if (region->mapping)
-		munmap(region->mapping, region->mapping_size);
-	*region = (struct region){ 0 };
+	if (buffer->mapping)
+		munmap(buffer->mapping, buffer->mapping_size);
+	*buffer = (struct buffer){ 0 };
 }
 
 uint64_t physical_address(uint64_t address)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Memory whose size, pages and place are known. */
+/* Allocates memory of a known size and page size, for workloads to touch. */
 #ifndef ZIBS_VALIDATE_MEMORY_H
 #define ZIBS_VALIDATE_MEMORY_H
 
@@ -17,7 +17,7 @@ enum backing {
 	BACKING_1G,
 };
 
-struct region {
+struct buffer {
 	uint8_t *start;
 	size_t size;
 	void *mapping;
@@ -25,9 +25,9 @@ struct region {
 };
 
 /* Every page is present, and every 8 bytes at the start of a line are 0. */
-int region_map(struct region *region, size_t size, enum backing backing, struct zibs_error *err);
+int buffer_map(struct buffer *buffer, size_t size, enum backing backing, struct zibs_error *err);
 /* Also on zeros. */
-void region_unmap(struct region *region);
+void buffer_unmap(struct buffer *buffer);
 /* The physical address of @address, or 0 where the kernel does not tell. */
 uint64_t physical_address(uint64_t address);
 /* Of the data or unified cache at @level; 0 if unknown. */

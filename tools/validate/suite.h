@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Choosing checks, running them, and telling of it in KTAP. */
+/* Chooses checks, runs them, and prints their results as KTAP. */
 #ifndef ZIBS_VALIDATE_SUITE_H
 #define ZIBS_VALIDATE_SUITE_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One run of a workload under IBS, and all that came of it. */
+/* Runs a workload once under IBS, and keeps its samples, losses and counts. */
 #ifndef ZIBS_VALIDATE_TRACE_H
 #define ZIBS_VALIDATE_TRACE_H
 

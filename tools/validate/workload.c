@@ -92,7 +92,7 @@ static void close_loop(struct workload *workload, uint8_t *at)
 static int build_program(struct workload *workload, const struct step *program,
 			 struct zibs_error *err)
 {
-	int ret = region_map(&workload->code, PAGE_BYTES, BACKING_SMALL, err);
+	int ret = buffer_map(&workload->code, PAGE_BYTES, BACKING_SMALL, err);
 	struct site *sites;
 
 	if (ret)
@@ -108,7 +108,7 @@ static int build_program(struct workload *workload, const struct step *program,
 static int build_chain(struct workload *workload, const struct recipe *recipe,
 		       struct zibs_error *err)
 {
-	int ret = region_map(&workload->code, (size_t)recipe->count * recipe->stride,
+	int ret = buffer_map(&workload->code, (size_t)recipe->count * recipe->stride,
 			     recipe->backing, err);
 	uint8_t *at = workload->code.start;
 
@@ -141,7 +141,7 @@ static int build_data(struct workload *workload, const struct recipe *recipe, un
 		size = 1ULL << g_bit_storage(size - 1);
 	}
 	workload->mask = size - 1;
-	return region_map(&workload->data, MAX(size, PAGE_BYTES), recipe->backing, err);
+	return buffer_map(&workload->data, MAX(size, PAGE_BYTES), recipe->backing, err);
 }
 
 void workload_warm_up(struct workload *workload)
@@ -192,8 +192,8 @@ void workload_free(struct workload *workload)
 {
 	if (!workload)
 		return;
-	region_unmap(&workload->code);
-	region_unmap(&workload->data);
+	buffer_unmap(&workload->code);
+	buffer_unmap(&workload->data);
 	g_array_unref(workload->sites);
 	g_free(workload);
 }

@@ -39,8 +39,8 @@ struct site {
 
 struct workload {
 	const char *name;
-	struct region code;
-	struct region data;
+	struct buffer code;
+	struct buffer data;
 	GArray *sites;	 /* of struct site, by address; empty for a chain of jumps */
 	uint64_t length; /* instructions in an iteration */
 	uint64_t stride; /* between the accesses of a walk, or the jumps of a chain */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Readings of the memory counters -> figures for each socket and channel, and a verdict. */
+/* Turns readings of the memory counters into figures and verdicts, by socket and channel. */
 #ifndef ZIBS_BANDWIDTH_H
 #define ZIBS_BANDWIDTH_H
 

@@ -77,14 +77,14 @@ static int count_target(const struct options *options, struct roofline *roofline
 		.show = roofline_take_counts,
 		.arg = roofline,
 	};
-	struct stat_caps machine = { 0 };
+	struct stat_caps caps = { 0 };
 	struct stat_catalog catalog;
 	struct stat_plan plan;
 	int status;
 
-	stat_caps_probe(&machine);
-	stat_session_describe(&session, &options->targets, &machine);
-	stat_catalog_init(&catalog, &machine);
+	stat_caps_probe(&caps);
+	stat_session_describe(&session, &options->targets, &caps);
+	stat_catalog_init(&catalog, &caps);
 	stat_plan_init(&plan, &catalog);
 	roofline_plan(roofline, &plan);
 	stat_plan_finish(&plan);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The cores that measure a roof, and the caches that they have. */
+/* Chooses the cores that measure a roof, and finds the sizes of their caches. */
 #ifndef ZIBS_ROOFLINE_CORE_SET_H
 #define ZIBS_ROOFLINE_CORE_SET_H
 

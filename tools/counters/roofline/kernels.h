@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Loops that keep one part of a core as busy as it can be. */
+/* The loops that measure roofs. Each keeps one part of a core as busy as it can be. */
 #ifndef ZIBS_KERNELS_H
 #define ZIBS_KERNELS_H
 

@@ -62,8 +62,8 @@ static struct roofline_point point_of(struct roofline *roofline, const struct st
 	struct roofline_point point;
 
 	if (reads_only && !is_region && traffic.reason && !isnan(flops.value))
-		add_note(roofline, stat_intern("The memory controllers were not counted: %s.",
-					       traffic.reason));
+		add_note(roofline, intern_printf("The memory controllers were not counted: %s.",
+						 traffic.reason));
 	if (reads_only)
 		traffic = figure_of(result, row, "dram_fill_gb_s");
 	point = (struct roofline_point){

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A target or its regions, placed under a machine's roofs. */
+/* Places a target, or each of its regions, under the measured roofs. */
 #ifndef ZIBS_ROOFLINE_H
 #define ZIBS_ROOFLINE_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The most FLOPs and bytes a second that some of this machine's cores reach together. */
+/* Measures the roofs: the most FLOPs and bytes a second that a set of cores reaches. */
 #ifndef ZIBS_ROOFS_H
 #define ZIBS_ROOFS_H
 

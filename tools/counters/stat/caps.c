@@ -9,20 +9,9 @@
 #define NEEDS_KERNEL "it takes the right to count the kernel: root, or perf_event_paranoid=1"
 #define NEEDS_MACHINE "it takes the right to count whole CPUs: root, or perf_event_paranoid=0"
 
-const char *stat_intern(const char *format, ...)
-{
-	g_autofree char *text = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	return g_intern_string(text);
-}
-
 const char *stat_error_words(const struct zibs_error *err)
 {
-	return *err->remedy ? stat_intern("%s; %s", err->cause, err->remedy) :
+	return *err->remedy ? intern_printf("%s; %s", err->cause, err->remedy) :
 			      g_intern_string(err->cause);
 }
 
@@ -50,11 +39,11 @@ static void probe_rights(struct stat_caps *caps)
 		return;
 	paranoia = zibs_sysfile_number(2, "/proc/sys/kernel/perf_event_paranoid");
 	if (zibs_is_denial(ret) && paranoia > 2)
-		caps->no_perf = stat_intern(
+		caps->no_perf = intern_printf(
 			"perf_event_paranoid is %ld, which lets only root count; 2 allows one's own programs",
 			paranoia);
 	else
-		caps->no_perf = stat_intern(
+		caps->no_perf = intern_printf(
 			"perf_event_open fails (%s); in a container, it takes CAP_PERFMON",
 			g_strerror(-ret));
 }
@@ -165,7 +154,7 @@ static const char *try_event(const struct stat_event *event)
 		return on_cpus ? NEEDS_MACHINE : NEEDS_KERNEL;
 	if (event->source == STAT_SOURCE_CORE && event->code.type != PERF_TYPE_RAW)
 		return "this CPU has no such generic event";
-	return stat_intern("the kernel refuses the event: %s", g_strerror(-ret));
+	return intern_printf("the kernel refuses the event: %s", g_strerror(-ret));
 }
 
 static const char *why_absent(const struct stat_caps *caps, struct stat_event *event)

@@ -6,6 +6,7 @@
 #ifndef ZIBS_STAT_CAPS_H
 #define ZIBS_STAT_CAPS_H
 
+#include "base/intern.h"
 #include "lib/count/perf_group.h"
 #include "lib/count/pmu.h"
 
@@ -32,9 +33,7 @@ void stat_caps_probe(struct stat_caps *caps);
 /* Fits @event to what is allowed, and sets event->absent if it cannot be counted. */
 void stat_caps_admit(const struct stat_caps *caps, struct stat_event *event);
 
-/* As printf, into a string that is never freed. Equal texts get one address. */
-__attribute__((format(printf, 1, 2))) const char *stat_intern(const char *format, ...);
-/* The cause and the remedy, in such a string. */
+/* The cause and the remedy, in a string that is never freed. */
 const char *stat_error_words(const struct zibs_error *err);
 
 #endif

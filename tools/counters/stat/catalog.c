@@ -116,8 +116,8 @@ static bool is_to_be_had(const char *name, double *value, void *arg)
 	if (metric)
 		return stat_catalog_formula(catalog, metric, &search->why);
 	if (stat_catalog_constant(catalog, name, value)) {
-		search->why =
-			stat_intern("%s does not count dispatch slots", catalog->caps->pmu->title);
+		search->why = intern_printf("%s does not count dispatch slots",
+					    catalog->caps->pmu->title);
 		return !isnan(*value);
 	}
 	if (!stat_catalog_event(catalog, name, &event, &err))
@@ -216,7 +216,7 @@ static int refuse_group(const struct stat_catalog *catalog, const struct zibs_me
 	const struct zibs_metric_group *other =
 		stat_catalog_group(catalog, group->substitute ?: "ipc");
 	const char *remedy =
-		stat_intern("the nearest that it has is `-M %s` (%s)", other->name, other->title);
+		intern_printf("the nearest that it has is `-M %s` (%s)", other->name, other->title);
 
 	return zibs_fail(
 		err, -EOPNOTSUPP, remedy, "%s cannot give -M %s: %s", catalog->caps->pmu->title,
@@ -240,9 +240,9 @@ static int refuse_metric(const struct stat_catalog *catalog, const struct zibs_c
 		if (!g_strv_contains((const char *const *)names, metric->name))
 			continue;
 		expand(catalog, group, left);
-		remedy = stat_intern("the nearest to be had is `-M %s`", left->len ? group->name :
-									 group->substitute ?:
-											     "ipc");
+		remedy = intern_printf("the nearest to be had is `-M %s`", left->len ? group->name :
+									   group->substitute ?:
+											       "ipc");
 	}
 	return zibs_fail(err, -EOPNOTSUPP, remedy, "%s cannot be measured: %s", metric->name, why);
 }

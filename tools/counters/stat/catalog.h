@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The metrics and groups that have names: zibs's own, and those of the user's files. */
+/* Finds metrics and groups by name, among zibs's own and those of the user's files. */
 #ifndef ZIBS_STAT_CATALOG_H
 #define ZIBS_STAT_CATALOG_H
 

@@ -321,7 +321,7 @@ static int describe_cpu(const char *name, struct stat_caps *caps)
 	return 0;
 }
 
-static int describe_machine(const struct options *options, struct stat_caps *caps)
+static int describe_caps(const struct options *options, struct stat_caps *caps)
 {
 	if (options->list.what)
 		return describe_cpu(options->list.cpu, caps);
@@ -344,7 +344,7 @@ static int run(int argc, char **argv)
 	options_parse(&syntax, argc, argv, &options);
 	stat_catalog_init(&catalog, &caps);
 	status = settle_options(&options);
-	status = status ?: describe_machine(&options, &caps);
+	status = status ?: describe_caps(&options, &caps);
 	status = status ?: load_files(&options, &catalog);
 	status = status ?: options.list.what ? list(&options, &catalog) : count(&options, &catalog);
 	status = destination_close(&options.output.to) ?: status;

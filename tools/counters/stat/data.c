@@ -5,7 +5,7 @@
 
 #include "counters/stat/print.h"
 #include "counters/stat/saved.h"
-#include "counters/stat/verdict.h"
+#include "counters/stat/bottleneck.h"
 #include "output/notes.h"
 #include "output/openmetrics.h"
 #include "output/table.h"
@@ -129,7 +129,7 @@ static struct json_object *row_to_json(const struct stat_plan *plan, const struc
 static void put_head(struct table *table, const struct stat_result *result)
 {
 	const struct stat_caps *caps = result->plan->catalog->caps;
-	struct stat_verdict verdict = stat_verdict_of(result);
+	struct stat_bottleneck bottleneck = stat_bottleneck_of(result);
 
 	table_put(table, "format", cell_text(STAT_JSON_FORMAT));
 	table_put(table, "target", cell_text(result->target));
@@ -140,8 +140,8 @@ static void put_head(struct table *table, const struct stat_result *result)
 	table_put(table, "runs", cell_number(result->runs));
 	table_put(table, "exit_status", known_number(result->exit_status));
 	put_time(table, result);
-	table_put(table, "bottleneck", cell_text(verdict.kind));
-	table_put(table, "next_command", cell_text(verdict.next));
+	table_put(table, "bottleneck", cell_text(bottleneck.kind));
+	table_put(table, "next_command", cell_text(bottleneck.next));
 }
 
 void stat_print_json(const struct stat_result *result)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A plan's package_energy or core_energy, from the sensors of `zibs timechart`. */
+/* Measures a plan's package_energy or core_energy, with the sensors of `zibs timechart`. */
 #ifndef ZIBS_STAT_ENERGY_H
 #define ZIBS_STAT_ENERGY_H
 

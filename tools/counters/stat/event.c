@@ -106,7 +106,7 @@ static int find_cpu_clock(const struct stat_caps *caps, const char *name, struct
 		if (strcmp(name, *clock) != 0)
 			continue;
 		if (stat_event_parse_terms(caps, "msr", name, event, NULL))
-			event->absent = stat_intern(
+			event->absent = intern_printf(
 				"the CPU or its hypervisor does not give msr/%s/", name);
 		event->source = STAT_SOURCE_CPUS;
 		return 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* An event, from any of the ways to spell it: zibs's names, perf's, raw codes and PMU terms. */
+/* Parses an event, however it is spelt: zibs's names, perf's, raw codes or PMU terms. */
 #ifndef ZIBS_STAT_EVENT_H
 #define ZIBS_STAT_EVENT_H
 

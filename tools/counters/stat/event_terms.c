@@ -187,7 +187,7 @@ static int lack_pmu(const char *pmu, struct stat_event *event, struct zibs_error
 	g_autofree char *remedy = NULL;
 
 	if (g_strv_contains(usual_pmus, pmu) || g_str_has_prefix(pmu, "amd_umc_")) {
-		event->absent = stat_intern("the kernel has no PMU called %s here", pmu);
+		event->absent = intern_printf("the kernel has no PMU called %s here", pmu);
 		return 0;
 	}
 	remedy = nearest_entry(pmu, ZIBS_PMU_DEVICES, NULL);

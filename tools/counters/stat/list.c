@@ -47,8 +47,9 @@ static void print_metrics_text(const struct stat_catalog *catalog, const GArray 
 			       member->group->title != member->group->name ? member->group->title :
 									     "");
 		print_member(member->metric,
-			     formula ? stat_intern("= %s", formula) :
-				       stat_intern("= %s  (%s)", member->metric->formulas[0], why));
+			     formula ?
+				     intern_printf("= %s", formula) :
+				     intern_printf("= %s  (%s)", member->metric->formulas[0], why));
 	}
 	puts("\nGroups of groups: l1, cache, tlb, prefetch and all.");
 }
@@ -117,8 +118,8 @@ void stat_print_event_list(const struct stat_catalog *catalog, enum format forma
 		core = event.code.type == PERF_TYPE_RAW ? core : NULL;
 		table_add(table, cell_text(name));
 		table_add(table, cell_text(kind_of(&event)));
-		table_add(table, cell_text(core ? stat_intern("r%" G_GINT64_MODIFIER "x",
-							      event.code.config[0]) :
+		table_add(table, cell_text(core ? intern_printf("r%" G_GINT64_MODIFIER "x",
+								event.code.config[0]) :
 						  NULL));
 		table_add(table, cell_text(core ? core->perf_names : NULL));
 	}

@@ -89,7 +89,7 @@ static int check_new_name(const struct reader *reader, const char *name)
 	    !g_ascii_strcasecmp(name, "max") ||
 	    stat_catalog_event(catalog, name, &event, NULL) != -ENOENT)
 		return fail_at(reader, name, "choose another name",
-			       stat_intern("something is already called %s", name));
+			       intern_printf("something is already called %s", name));
 	return 0;
 }
 
@@ -124,7 +124,7 @@ static int parse_group(struct reader *reader, char *text)
 		stat_catalog_metric(reader->catalog, name) ? NULL : users_group(reader, name);
 	if (!reader->group)
 		return fail_at(reader, name, "choose another name",
-			       stat_intern("something is already called %s", name));
+			       intern_printf("something is already called %s", name));
 	return 0;
 }
 

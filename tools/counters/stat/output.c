@@ -58,7 +58,7 @@ static void warn_of_absences(const struct stat_plan *plan)
 		for (guint j = i + 1; j < plan->items->len; j++)
 			others += !g_strcmp0(stat_plan_item(plan, j)->term->absent, term->absent);
 		warning("%s %s not measured: %s", term->name,
-			others ? stat_intern("and %zu more are", others) : "is", term->absent);
+			others ? intern_printf("and %zu more are", others) : "is", term->absent);
 	}
 }
 

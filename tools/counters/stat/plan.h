@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* From the metrics and events that are wanted to the groups of events that get counted. */
+/* Works out which groups of events to count for the metrics and events that are wanted. */
 #ifndef ZIBS_STAT_PLAN_H
 #define ZIBS_STAT_PLAN_H
 

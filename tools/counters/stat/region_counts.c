@@ -202,7 +202,7 @@ static void add_node(const struct region_counts *counts, struct region_tally *ta
 
 			stat_count_add(count, (double)*word++, enabled_ns, running_ns);
 			if (slot->errors[at])
-				count->reason = stat_intern(
+				count->reason = intern_printf(
 					"a thread could not open or read its counters (%s)",
 					g_strerror(slot->errors[at]));
 		}
@@ -274,7 +274,7 @@ static void remark(struct region_counts *counts, struct stat_result *result)
 	if (counts->open_count)
 		stat_result_remark(
 			result,
-			stat_intern(
+			intern_printf(
 				"Regions that were still open when their thread ended, such as %s; that last call is not counted: %" G_GUINT64_FORMAT
 				".",
 				counts->open_path, counts->open_count));

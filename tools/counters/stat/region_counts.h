@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a command's threads count in their regions, for the events of a plan. */
+/* Gathers what a command's threads count in their regions, for the events of a plan. */
 #ifndef ZIBS_STAT_REGION_COUNTS_H
 #define ZIBS_STAT_REGION_COUNTS_H
 

@@ -270,7 +270,7 @@ static void note_silent_events(const struct stat_result *result, GStrvBuilder *n
 	if (others_counted && silent->len)
 		g_strv_builder_add(
 			notes,
-			stat_intern(
+			intern_printf(
 				"In a virtual machine, an event that the hypervisor filters reads 0 and spoils its metrics. These read 0: %s.",
 				silent->str));
 }
@@ -287,7 +287,7 @@ char **stat_result_notes(const struct stat_result *result)
 	if (plan->split)
 		g_strv_builder_add(
 			notes,
-			stat_intern(
+			intern_printf(
 				"A formula or {group} has more events than the %u free counters, so they were counted at different times.",
 				plan->catalog->caps->counters));
 	if (plan->catalog->caps->id.hypervisor && !result->is_interval)

@@ -199,7 +199,7 @@ static int add_document(struct scenario *scenario, const char *path, struct json
 	for (size_t i = 0; notes && i < json_object_array_length(notes); i++)
 		g_ptr_array_add(
 			scenario->notes,
-			(void *)stat_intern(
+			(void *)intern_printf(
 				"%s: %s", path,
 				json_object_get_string(json_object_array_get_idx(notes, i)) ?: ""));
 	return 0;

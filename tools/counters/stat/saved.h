@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Results of `zibs stat`, read back from its JSON. Several files pool into one scenario. */
+/* Reads results of `zibs stat` back from its JSON. Several files pool into one scenario. */
 #ifndef ZIBS_STAT_SAVED_H
 #define ZIBS_STAT_SAVED_H
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/diag.h"
-#include "counters/stat/collector.h"
+#include "counters/stat/counters.h"
 #include "counters/stat/session.h"
 #include "lib/sampler/cgroups.h"
 #include "lib/sampler/sysfile.h"
@@ -82,8 +82,8 @@ static const char *target_args(const struct targets *targets)
 		g_string_append_printf(words, "-G %s ", cgroup);
 	if (targets->cpus)
 		g_string_append_printf(words, "-C %s ", targets->cpus);
-	return command ? stat_intern("%s-- %s", words->str, command) :
-			 stat_intern("%s-d 10", words->len ? words->str : "-a ");
+	return command ? intern_printf("%s-- %s", words->str, command) :
+			 intern_printf("%s-d 10", words->len ? words->str : "-a ");
 }
 
 static void name_target(struct stat_result *result, const struct run *run)
@@ -103,12 +103,12 @@ static void name_target(struct stat_result *result, const struct run *run)
 	result->target_args = target_args(run->targets);
 }
 
-static int show_interval(const struct stat_session *session, struct stat_collector *collector,
+static int show_interval(const struct stat_session *session, struct stat_counters *counters,
 			 struct stat_result *result)
 {
 	int status;
 
-	stat_collector_deliver(collector, STAT_SINCE_INTERVAL, result);
+	stat_counters_deliver(counters, STAT_SINCE_INTERVAL, result);
 	status = session->show(result, session->arg);
 	stat_result_clear(result);
 	return status;
@@ -121,54 +121,54 @@ static uint64_t earliest(uint64_t a_ns, uint64_t b_ns)
 
 /* An interval that was missed, as when zibs was stopped, becomes a part of the next. */
 static uint64_t next_interval(const struct stat_session *session,
-			      const struct stat_collector *collector)
+			      const struct stat_counters *counters)
 {
-	uint64_t now_ns = collector->marks_ns[STAT_SINCE_INTERVAL];
+	uint64_t now_ns = counters->marks_ns[STAT_SINCE_INTERVAL];
 
 	if (!session->interval_ns)
 		return 0;
 	return now_ns + session->interval_ns -
-	       (now_ns - collector->marks_ns[STAT_SINCE_START]) % session->interval_ns;
+	       (now_ns - counters->marks_ns[STAT_SINCE_START]) % session->interval_ns;
 }
 
 static int watch(const struct stat_session *session, struct run *run,
-		 struct stat_collector *collector, struct stat_result *result)
+		 struct stat_counters *counters, struct stat_result *result)
 {
 	const struct targets *targets = run->targets;
-	uint64_t end_ns = targets->duration_ns ? collector->read_ns + targets->duration_ns : 0;
+	uint64_t end_ns = targets->duration_ns ? counters->read_ns + targets->duration_ns : 0;
 	struct zibs_error err;
 	int status = 0;
 
 	if (!targets->command && !end_ns && !targets->pids->len && !targets->tids->len)
 		note("counting until Ctrl-C");
 	while (!status) {
-		uint64_t interval_end_ns = next_interval(session, collector);
+		uint64_t interval_end_ns = next_interval(session, counters);
 		uint64_t now_ns;
 
-		run_wait(run, stat_traffic_fd(&collector->traffic),
+		run_wait(run, stat_traffic_fd(&counters->traffic),
 			 session->regions ? REGION_POLL_MS : WAIT_MS,
-			 earliest(earliest(end_ns, interval_end_ns), collector->poll_ns));
+			 earliest(earliest(end_ns, interval_end_ns), counters->poll_ns));
 		now_ns = zibs_now_ns();
 		if (run->over || (end_ns && now_ns >= end_ns))
 			break;
 		if (interval_end_ns && now_ns >= interval_end_ns) {
-			stat_collector_read(collector, false);
-			status = show_interval(session, collector, result);
+			stat_counters_read(counters, false);
+			status = show_interval(session, counters, result);
 		}
-		if (!status && stat_collector_poll(collector, &err))
+		if (!status && stat_counters_poll(counters, &err))
 			status = fail_error(&err);
 	}
 	return status;
 }
 
-static int start(struct run *run, struct stat_collector *collector)
+static int start(struct run *run, struct stat_counters *counters)
 {
 	bool delayed = run->targets->delay_ns;
 	int status = delayed ? run_launch_and_delay(run) : 0;
 
 	if (status)
 		return status;
-	stat_collector_start(collector);
+	stat_counters_start(counters);
 	return delayed ? 0 : run_launch(run);
 }
 
@@ -177,30 +177,30 @@ static int count_once(const struct stat_session *session, struct run *run,
 		      struct region_counts *regions, struct stat_result *result,
 		      int *command_status)
 {
-	g_autofree struct stat_collector *collector = g_new0(struct stat_collector, 1);
+	g_autofree struct stat_counters *counters = g_new0(struct stat_counters, 1);
 	struct zibs_sampler_opts aim = { 0 };
 	struct zibs_error err;
 	int status = 0;
 
-	collector->instances.plan = session->plan;
-	collector->regions = regions;
-	collector->instances.no_core = session->regions;
-	collector->instances.split = session->split;
-	collector->instances.on_exec = result->is_command && !run->targets->delay_ns;
+	counters->instances.plan = session->plan;
+	counters->regions = regions;
+	counters->instances.no_core = session->regions;
+	counters->instances.split = session->split;
+	counters->instances.on_exec = result->is_command && !run->targets->delay_ns;
 	run_aim(run, &aim);
-	if (stat_collector_open(collector, &aim, session->interval_ns, &err))
+	if (stat_counters_open(counters, &aim, session->interval_ns, &err))
 		status = fail_error(&err);
-	status = status ?: start(run, collector);
-	status = status ?: watch(session, run, collector, result);
+	status = status ?: start(run, counters);
+	status = status ?: watch(session, run, counters, result);
 	if (!status) {
-		stat_collector_read(collector, true);
+		stat_counters_read(counters, true);
 		*command_status = run_end_command(run);
-		status = session->interval_ns ? show_interval(session, collector, result) : 0;
+		status = session->interval_ns ? show_interval(session, counters, result) : 0;
 	}
 	/* A run that was cut short would spoil the mean of the whole ones. */
 	if (!status && (!run->signal || !result->runs))
-		stat_collector_deliver(collector, STAT_SINCE_START, result);
-	stat_collector_release(collector);
+		stat_counters_deliver(counters, STAT_SINCE_START, result);
+	stat_counters_release(counters);
 	return status;
 }
 
@@ -208,11 +208,11 @@ static void remark_on_ending(const struct stat_session *session, struct stat_res
 			     int command_status)
 {
 	if (command_status)
-		stat_result_remark(
-			result, stat_intern("The command exited with status %d.", command_status));
+		stat_result_remark(result, intern_printf("The command exited with status %d.",
+							 command_status));
 	if (result->runs < session->repeats)
-		stat_result_remark(result, stat_intern("It was interrupted after %u of %u runs.",
-						       result->runs, session->repeats));
+		stat_result_remark(result, intern_printf("It was interrupted after %u of %u runs.",
+							 result->runs, session->repeats));
 }
 
 static int count_all(const struct stat_session *session, struct run *run,

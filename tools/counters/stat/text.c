@@ -5,7 +5,7 @@
 
 #include "base/diag.h"
 #include "counters/stat/print.h"
-#include "counters/stat/verdict.h"
+#include "counters/stat/bottleneck.h"
 #include "output/terminal.h"
 
 #define LABEL_WIDTH 12
@@ -161,7 +161,7 @@ static void print_head(const struct stat_result *result)
 	if (*caps->id.brand)
 		print_labelled("CPU", LABEL_WIDTH, STYLE_PLAIN,
 			       caps->pmu != &zibs_other_pmu ?
-				       stat_intern("%s (%s)", caps->id.brand, caps->pmu->title) :
+				       intern_printf("%s (%s)", caps->id.brand, caps->pmu->title) :
 				       caps->id.brand);
 	if (result->runs > 1)
 		counted = g_strdup_printf("%u runs: their mean ± their standard deviation",
@@ -182,15 +182,15 @@ static void print_notes(const struct page *page)
 		putchar('\n');
 	for (guint i = 0; i < page->reasons->len; i++)
 		print_labelled(
-			stat_intern("(%u)", i + 1), 4, STYLE_PLAIN,
-			stat_intern("Not measured: %s.", (const char *)page->reasons->pdata[i]));
+			intern_printf("(%u)", i + 1), 4, STYLE_PLAIN,
+			intern_printf("Not measured: %s.", (const char *)page->reasons->pdata[i]));
 	if (page->has_estimates)
 		print_labelled(
 			"~", 4, STYLE_PLAIN,
-			stat_intern(
+			intern_printf(
 				"Scaled up from the [share] of the time that it counted: %s.",
 				plan->core_groups > 1 ?
-					stat_intern(
+					intern_printf(
 						"%zu groups of events took turns on %u free counters",
 						plan->core_groups, plan->catalog->caps->counters) :
 					"its events took turns with others"));
@@ -198,15 +198,15 @@ static void print_notes(const struct page *page)
 		print_labelled("", 0, STYLE_WARM, *text);
 }
 
-static void print_verdict(const struct stat_result *result)
+static void print_bottleneck(const struct stat_result *result)
 {
-	struct stat_verdict verdict = stat_verdict_of(result);
-	g_autofree char *next = verdict.next ? terminal_safe(verdict.next) : NULL;
+	struct stat_bottleneck bottleneck = stat_bottleneck_of(result);
+	g_autofree char *next = bottleneck.next ? terminal_safe(bottleneck.next) : NULL;
 
-	if (!verdict.words)
+	if (!bottleneck.words)
 		return;
 	putchar('\n');
-	print_labelled("Bottleneck", LABEL_WIDTH, STYLE_PLAIN, verdict.words);
+	print_labelled("Bottleneck", LABEL_WIDTH, STYLE_PLAIN, bottleneck.words);
 	/* On one line, to be copied. */
 	printf("%s%-*s%s%s\n", terminal_style(STYLE_BOLD), LABEL_WIDTH, "Next",
 	       terminal_style(STYLE_PLAIN), next);
@@ -238,5 +238,5 @@ void stat_print_text(const struct stat_result *result, bool verbose)
 		stat_print_rows(result, 1, verbose, true);
 	print_notes(&page);
 	if (!result->has_regions)
-		print_verdict(result);
+		print_bottleneck(result);
 }

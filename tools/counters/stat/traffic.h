@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A plan's L3 and memory events, from the counters of `zibs bandwidth`. */
+/* Counts a plan's L3 and memory events, with the counters of `zibs bandwidth`. */
 #ifndef ZIBS_STAT_TRAFFIC_H
 #define ZIBS_STAT_TRAFFIC_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* How much a figure differs between two sets of runs, and how sure that is. */
+/* Estimates how much a figure differs between two sets of runs, with a confidence interval. */
 #ifndef ZIBS_CHANGE_H
 #define ZIBS_CHANGE_H
 

@@ -80,7 +80,7 @@ static void add_metrics(void *field, const char *list)
 {
 	const char **names = field;
 
-	*names = *names ? stat_intern("%s,%s", *names, list) : list;
+	*names = *names ? intern_printf("%s,%s", *names, list) : list;
 }
 
 static void parse_gate(void *field, const char *text)

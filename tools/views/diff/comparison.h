@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Saved results of `zibs stat` side by side: each scenario against the first. */
+/* Compares saved results of `zibs stat`: each scenario against the first. */
 #ifndef ZIBS_STAT_COMPARISON_H
 #define ZIBS_STAT_COMPARISON_H
 

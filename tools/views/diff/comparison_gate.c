@@ -27,8 +27,8 @@ static enum gate_outcome judge(const struct comparison *comparison,
 	const char *name = comparison_scenario(comparison, scenario)->name;
 	bool is_total = row->of->place.scope == STAT_SCOPE_TOTAL;
 	const char *what = is_total ? row->of->name :
-				      stat_intern("%s of %s %s", row->of->name,
-						  stat_scope_name(row->of->place.scope), place);
+				      intern_printf("%s of %s %s", row->of->name,
+						    stat_scope_name(row->of->place.scope), place);
 
 	/* A region may come or go. */
 	if (is_total && (!row->cells[0].figure.runs || !row->cells[scenario].figure.runs)) {

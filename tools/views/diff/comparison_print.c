@@ -108,9 +108,9 @@ static void print_scenarios(const struct comparison *comparison)
 		g_autofree char *name = terminal_safe(scenario->name);
 
 		print_labelled(name, MAX(width, text_width(name) + 2), STYLE_PLAIN,
-			       stat_intern("%u run%s of %s", scenario->runs,
-					   scenario->runs == 1 ? "" : "s",
-					   scenario->target ?: "something"));
+			       intern_printf("%u run%s of %s", scenario->runs,
+					     scenario->runs == 1 ? "" : "s",
+					     scenario->target ?: "something"));
 	}
 }
 
@@ -141,7 +141,7 @@ static void print_text(const struct comparison *comparison)
 	if (intervals)
 		print_labelled(
 			"", 0, STYLE_DIM,
-			stat_intern(
+			intern_printf(
 				"± is the standard deviation of the runs. Sure marks the changes from the first column that it cannot explain, with %d%% confidence in all of them together.",
 				DIFF_CONFIDENCE));
 	if (estimates)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What changed between the recordings of two sides, in absolute figures. */
+/* Compares the recordings of two sides, in absolute figures. */
 #ifndef ZIBS_DIFF_H
 #define ZIBS_DIFF_H
 

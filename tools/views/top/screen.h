@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The whole terminal, through ncurses. However the program ends, it is given back as it was. */
+/* Draws on the whole terminal through ncurses, and restores it however the program ends. */
 #ifndef ZIBS_SCREEN_H
 #define ZIBS_SCREEN_H
 

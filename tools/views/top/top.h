@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Joins a run, a sampler, a window and the screen. */
+/* The main loop of `zibs top`: it samples into a window, and redraws the screen. */
 #ifndef ZIBS_TOP_H
 #define ZIBS_TOP_H
 

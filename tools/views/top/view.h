@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What `zibs top` shows of a snapshot, and the keys that change it. */
+/* Draws a snapshot for `zibs top`, and handles the keys that change the picture. */
 #ifndef ZIBS_TOP_VIEW_H
 #define ZIBS_TOP_VIEW_H
 

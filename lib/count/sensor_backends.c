@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "lib/count/formula.h"
-#include "lib/count/sensor_route.h"
+#include "lib/count/sensor_backend.h"
 #include "lib/sampler/sysfile.h"
 #include "lib/util.h"
 
@@ -234,7 +234,7 @@ int zibs_thermometers_open(struct zibs_sensors *sensors, const struct zibs_topol
 
 #define NO_MSR_DEVICE "there is no msr device"
 
-const struct zibs_sensor_route zibs_sensor_routes[] = {
+const struct zibs_sensor_backend zibs_sensor_backends[] = {
 	{ "perf", ZIBS_SENSOR_PACKAGE_ENERGY, ZIBS_SENSORS_PERF, "perf has no power PMU",
 	  open_perf_energy, read_perf },
 	{ "powercap", ZIBS_SENSOR_PACKAGE_ENERGY, ZIBS_SENSORS_SYSFS,

@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The kind of bottleneck that a result shows, and what to run next. */
-#ifndef ZIBS_STAT_VERDICT_H
-#define ZIBS_STAT_VERDICT_H
+/* Names the bottleneck that a result shows, and the command to run next. */
+#ifndef ZIBS_STAT_BOTTLENECK_H
+#define ZIBS_STAT_BOTTLENECK_H
 
 #include "counters/stat/result.h"
 
 /* Its strings are never freed. */
-struct stat_verdict {
+struct stat_bottleneck {
 	const char *kind;  /* a permanent name such as "memory"; NULL if the figures do not tell */
 	const char *words; /* NULL if the result was not meant to tell */
 	const char *next;  /* a command line, or NULL */
 };
 
-struct stat_verdict stat_verdict_of(const struct stat_result *result);
+struct stat_bottleneck stat_bottleneck_of(const struct stat_result *result);
 
 #endif

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* One way to one kind of sensor. */
-#ifndef ZIBS_SENSOR_ROUTE_H
-#define ZIBS_SENSOR_ROUTE_H
+/* The interface of a backend that reads one kind of sensor, through perf, sysfs or MSRs. */
+#ifndef ZIBS_SENSOR_BACKEND_H
+#define ZIBS_SENSOR_BACKEND_H
 
 #include "lib/count/sensors.h"
 
-struct zibs_sensor_route {
+struct zibs_sensor_backend {
 	const char *name;
 	enum zibs_sensor_kind kind;
 	enum zibs_sensor_source source;
@@ -17,7 +17,7 @@ struct zibs_sensor_route {
 };
 
 /* In order of preference, ending with one that has no name. */
-extern const struct zibs_sensor_route zibs_sensor_routes[];
+extern const struct zibs_sensor_backend zibs_sensor_backends[];
 
 /* Return: a new last item with no files open, or NULL. */
 struct zibs_sensor *zibs_sensors_add(struct zibs_sensors *sensors);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A way to reach the counters: the module, or perf's PMUs. */
-#ifndef ZIBS_ROUTE_H
-#define ZIBS_ROUTE_H
+/* The interface of the two backends that reach the uncore counters: the module, and perf. */
+#ifndef ZIBS_BACKEND_H
+#define ZIBS_BACKEND_H
 
 #include "lib/count/counters.h"
 #include "lib/count/plan.h"
@@ -14,8 +14,8 @@ struct zibs_slot_total {
 	uint32_t spoiled; /* moves when the count cannot be trusted */
 };
 
-/* What a route works on. */
-struct zibs_route_context {
+/* What a backend works on. */
+struct zibs_backend_context {
 	struct zibs_counters_config config;
 	struct zibs_uncore uncore;
 	struct zibs_topology topology;
@@ -26,11 +26,11 @@ struct zibs_route_context {
 	size_t bank_capacity;
 };
 
-struct zibs_route_ops {
+struct zibs_backend_ops {
 	enum zibs_source source;
 	size_t state_size;
 	/* @state starts as zeros, and is closed after a failure too. */
-	int (*open)(void *state, struct zibs_route_context *context, struct zibs_error *err);
+	int (*open)(void *state, struct zibs_backend_context *context, struct zibs_error *err);
 	void (*close)(void *state);
 	int (*start)(void *state, struct zibs_error *err);
 	int (*stop)(void *state, struct zibs_error *err);
@@ -41,16 +41,16 @@ struct zibs_route_ops {
 	uint64_t (*next)(void *state, struct zibs_slot_total *totals);
 };
 
-extern const struct zibs_route_ops zibs_module_route;
-extern const struct zibs_route_ops zibs_perf_route;
+extern const struct zibs_backend_ops zibs_module_backend;
+extern const struct zibs_backend_ops zibs_perf_backend;
 
 /* -1 for a CPU that is offline. */
-static inline int zibs_route_socket_of(const struct zibs_route_context *context, uint32_t cpu)
+static inline int zibs_backend_socket_of(const struct zibs_backend_context *context, uint32_t cpu)
 {
 	return cpu < context->topology.count ? context->topology.places[cpu].socket : -1;
 }
 
-int zibs_route_add_bank(struct zibs_route_context *context, enum zibs_bank_kind kind, uint32_t cpu,
-			uint64_t order, struct zibs_error *err);
+int zibs_backend_add_bank(struct zibs_backend_context *context, enum zibs_bank_kind kind,
+			  uint32_t cpu, uint64_t order, struct zibs_error *err);
 
 #endif

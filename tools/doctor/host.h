@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the checks know of a machine. Finding it out changes nothing there. */
-#ifndef ZIBS_MACHINE_H
-#define ZIBS_MACHINE_H
+/* Gathers the facts about this host that the checks need, without changing anything. */
+#ifndef ZIBS_DOCTOR_HOST_H
+#define ZIBS_DOCTOR_HOST_H
 
 #include <glib.h>
 
 #include "lib/cpu/cpu.h"
 #include "lib/sampler/netlink.h"
 
-struct machine {
+struct host {
 	const char *root; /* put before every path; "" for this machine */
 	struct zibs_cpu cpu;
 	char kernel_release[65];
@@ -26,18 +26,18 @@ struct machine {
 	struct zibs_unit_holder holders[ZIBS_UNIT_KINDS];
 };
 
-int machine_examine(struct machine *machine);
+int host_examine(struct host *host);
 
-static inline bool machine_has_ibs(const struct machine *machine)
+static inline bool host_has_ibs(const struct host *host)
 {
-	return machine->cpu.ibs_status == ZIBS_IBS_PRESENT;
+	return host->cpu.ibs_status == ZIBS_IBS_PRESENT;
 }
 
 /* Each path is a format. */
-G_GNUC_PRINTF(2, 3) bool machine_has(const struct machine *machine, const char *path, ...);
+G_GNUC_PRINTF(2, 3) bool host_has(const struct host *host, const char *path, ...);
 /* The file without its last newline, for g_free(); NULL if it cannot be read. */
-G_GNUC_PRINTF(2, 3) char *machine_read(const struct machine *machine, const char *path, ...);
+G_GNUC_PRINTF(2, 3) char *host_read(const struct host *host, const char *path, ...);
 /* The paths that match a shell pattern, sorted, for g_strfreev(). */
-char **machine_glob(const struct machine *machine, const char *pattern);
+char **host_glob(const struct host *host, const char *pattern);
 
 #endif

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <sys/resource.h>
 
-#include "counters/stat/collector.h"
+#include "counters/stat/counters.h"
 #include "lib/util.h"
 
 /* Linux loses count of a busy socket's energy unless it is asked now and then. */
@@ -15,9 +15,9 @@
 #define UNCOUNTED_NS_MAX (10 * NSEC_PER_MSEC)
 #define SHORTFALL "The counts miss "
 
-#define for_each_energy(energy, collector)                          \
-	for (struct stat_energy * (energy) = (collector)->energies; \
-	     (energy) < (collector)->energies + G_N_ELEMENTS((collector)->energies); (energy)++)
+#define for_each_energy(energy, counters)                          \
+	for (struct stat_energy * (energy) = (counters)->energies; \
+	     (energy) < (counters)->energies + G_N_ELEMENTS((counters)->energies); (energy)++)
 
 static double in_ns(struct timeval time)
 {
@@ -35,36 +35,36 @@ static void read_usage(double usage[STAT_CLOCKS])
 	usage[STAT_CLOCK_SWITCHES] = (double)(children.ru_nvcsw + children.ru_nivcsw);
 }
 
-int stat_collector_open(struct stat_collector *collector, const struct zibs_sampler_opts *aim,
-			uint64_t interval_ns, struct zibs_error *err)
+int stat_counters_open(struct stat_counters *counters, const struct zibs_sampler_opts *aim,
+		       uint64_t interval_ns, struct zibs_error *err)
 {
-	int ret = stat_instances_open(&collector->instances, aim, err);
+	int ret = stat_instances_open(&counters->instances, aim, err);
 
 	if (ret)
 		return ret;
-	stat_traffic_open(&collector->traffic, collector->instances.plan, interval_ns);
-	collector->pause_ns = LONGEST_PAUSE_NS;
-	for_each_energy(energy, collector) {
-		stat_energy_open(energy, collector->instances.plan, energy - collector->energies);
+	stat_traffic_open(&counters->traffic, counters->instances.plan, interval_ns);
+	counters->pause_ns = LONGEST_PAUSE_NS;
+	for_each_energy(energy, counters) {
+		stat_energy_open(energy, counters->instances.plan, energy - counters->energies);
 		if (energy->group)
-			collector->pause_ns = MIN(collector->pause_ns, energy->sensors.period_ns);
+			counters->pause_ns = MIN(counters->pause_ns, energy->sensors.period_ns);
 	}
 	return 0;
 }
 
-void stat_collector_release(struct stat_collector *collector)
+void stat_counters_release(struct stat_counters *counters)
 {
-	stat_instances_release(&collector->instances);
-	stat_traffic_release(&collector->traffic);
-	for_each_energy(energy, collector)
+	stat_instances_release(&counters->instances);
+	stat_traffic_release(&counters->traffic);
+	for_each_energy(energy, counters)
 		stat_energy_release(energy);
 }
 
-void stat_collector_start(struct stat_collector *collector)
+void stat_counters_start(struct stat_counters *counters)
 {
-	read_usage(collector->usage);
-	stat_traffic_start(&collector->traffic);
-	for_each_energy(energy, collector) {
+	read_usage(counters->usage);
+	stat_traffic_start(&counters->traffic);
+	for_each_energy(energy, counters) {
 		zibs_sensors_read(&energy->sensors);
 		stat_energy_mark(energy, STAT_SINCE_START);
 		stat_energy_mark(energy, STAT_SINCE_INTERVAL);
@@ -73,53 +73,53 @@ void stat_collector_start(struct stat_collector *collector)
 	 * The clock is read before perf's counters start, and after they are read. However long
 	 * zibs is kept waiting, a thread then cannot seem to have run for longer than the count.
 	 */
-	collector->poll_ns = collector->read_ns = zibs_now_ns();
-	stat_instances_start(&collector->instances);
+	counters->poll_ns = counters->read_ns = zibs_now_ns();
+	stat_instances_start(&counters->instances);
 	for (int since = 0; since < STAT_SINCES; since++)
-		collector->marks_ns[since] = collector->read_ns;
+		counters->marks_ns[since] = counters->read_ns;
 }
 
-static void read_counters(struct stat_collector *collector)
+static void read_counters(struct stat_counters *counters)
 {
-	stat_instances_read(&collector->instances);
-	collector->read_ns = zibs_now_ns();
-	for_each_energy(energy, collector)
+	stat_instances_read(&counters->instances);
+	counters->read_ns = zibs_now_ns();
+	for_each_energy(energy, counters)
 		zibs_sensors_read(&energy->sensors);
 }
 
-int stat_collector_poll(struct stat_collector *collector, struct zibs_error *err)
+int stat_counters_poll(struct stat_counters *counters, struct zibs_error *err)
 {
 	uint64_t now_ns = zibs_now_ns();
 	uint64_t before_ns;
 	int ret;
 
-	stat_traffic_drain(&collector->traffic);
-	if (collector->regions)
-		region_counts_poll(collector->regions);
-	if (now_ns < collector->poll_ns)
+	stat_traffic_drain(&counters->traffic);
+	if (counters->regions)
+		region_counts_poll(counters->regions);
+	if (now_ns < counters->poll_ns)
 		return 0;
-	if (now_ns - collector->read_ns >= collector->pause_ns)
-		read_counters(collector);
-	collector->poll_ns = collector->read_ns + collector->pause_ns;
-	if (collector->instances.split != STAT_SCOPE_THREAD)
+	if (now_ns - counters->read_ns >= counters->pause_ns)
+		read_counters(counters);
+	counters->poll_ns = counters->read_ns + counters->pause_ns;
+	if (counters->instances.split != STAT_SCOPE_THREAD)
 		return 0;
 	before_ns = zibs_thread_cpu_ns();
-	ret = stat_instances_follow(&collector->instances, err);
-	collector->poll_ns = now_ns + CLAMP(SEARCH_SHARE * (zibs_thread_cpu_ns() - before_ns),
-					    LEAST_SEARCH_PAUSE_NS, NSEC_PER_SEC);
+	ret = stat_instances_follow(&counters->instances, err);
+	counters->poll_ns = now_ns + CLAMP(SEARCH_SHARE * (zibs_thread_cpu_ns() - before_ns),
+					   LEAST_SEARCH_PAUSE_NS, NSEC_PER_SEC);
 	return ret;
 }
 
-void stat_collector_read(struct stat_collector *collector, bool last)
+void stat_counters_read(struct stat_counters *counters, bool last)
 {
-	read_counters(collector);
-	stat_traffic_read(&collector->traffic, last);
+	read_counters(counters);
+	stat_traffic_read(&counters->traffic, last);
 }
 
-static void add_clocks(const struct stat_collector *collector, const double clocks[STAT_CLOCKS],
+static void add_clocks(const struct stat_counters *counters, const double clocks[STAT_CLOCKS],
 		       struct stat_part *part)
 {
-	const struct stat_plan *plan = collector->instances.plan;
+	const struct stat_plan *plan = counters->instances.plan;
 
 	for (guint i = 0; i < plan->groups->len; i++) {
 		const struct stat_group *group = stat_plan_group(plan, i);
@@ -192,27 +192,27 @@ static void remark_on_shortfall(const struct stat_instances *instances,
 		return;
 	stat_result_remark(
 		result,
-		stat_intern(
+		intern_printf(
 			SHORTFALL
 			"%.0f%% of the command's CPU time (%.0f ms). Linux counts no program that is set-ID, has capabilities or is unreadable, nor all of a process's exit.",
 			100 * missed_ns / used_ns, missed_ns / NSEC_PER_MSEC));
 }
 
-static void remark(const struct stat_collector *collector, const double clocks[STAT_CLOCKS],
+static void remark(const struct stat_counters *counters, const double clocks[STAT_CLOCKS],
 		   struct stat_result *result)
 {
-	const struct stat_instances *instances = &collector->instances;
+	const struct stat_instances *instances = &counters->instances;
 	double coverage = stat_instances_coverage(instances);
 	char cpus[200];
 
-	stat_result_remark(result, stat_traffic_remark(&collector->traffic));
+	stat_result_remark(result, stat_traffic_remark(&counters->traffic));
 	remark_on_shortfall(instances, clocks, result);
 	if (zibs_cpuset_count(&instances->target.isolated))
 		stat_result_remark(
 			result,
-			stat_intern("The isolated CPUs (%s) were left alone; -C counts them.",
-				    zibs_cpuset_format(&instances->target.isolated, cpus,
-						       sizeof(cpus))));
+			intern_printf("The isolated CPUs (%s) were left alone; -C counts them.",
+				      zibs_cpuset_format(&instances->target.isolated, cpus,
+							 sizeof(cpus))));
 	if (instances->split != STAT_SCOPE_THREAD || result->is_interval ||
 	    coverage >= GOOD_COVERAGE)
 		return;
@@ -220,40 +220,38 @@ static void remark(const struct stat_collector *collector, const double clocks[S
 		result,
 		isnan(coverage) ?
 			"A new thread counts from when zibs finds it, and a brief one may be missed." :
-			stat_intern(
+			intern_printf(
 				"A new thread counts from when zibs finds it, so these counts cover %.0f%% of the CPU time. Without --per-thread they cover all.",
 				floor(100 * coverage)));
 }
 
-void stat_collector_deliver(struct stat_collector *collector, enum stat_since since,
-			    struct stat_result *result)
+void stat_counters_deliver(struct stat_counters *counters, enum stat_since since,
+			   struct stat_result *result)
 {
-	g_autoptr(GPtrArray) parts = add_instances(&collector->instances, since);
-	double clocks[STAT_CLOCKS] = {
-		[STAT_CLOCK_ELAPSED] = (double)(collector->read_ns - collector->marks_ns[since])
-	};
+	g_autoptr(GPtrArray) parts = add_instances(&counters->instances, since);
+	double clocks[STAT_CLOCKS] = { [STAT_CLOCK_ELAPSED] = (double)(counters->read_ns -
+								       counters->marks_ns[since]) };
 
 	read_usage(clocks);
 	for (int clock = STAT_CLOCK_USER; clock < STAT_CLOCKS; clock++)
-		clocks[clock] -= collector->usage[clock];
+		clocks[clock] -= counters->usage[clock];
 	for (guint i = 0; i < parts->len; i++) {
-		add_clocks(collector, clocks, parts->pdata[i]);
-		stat_traffic_add(&collector->traffic, since, parts->pdata[i]);
-		for_each_energy(energy, collector)
+		add_clocks(counters, clocks, parts->pdata[i]);
+		stat_traffic_add(&counters->traffic, since, parts->pdata[i]);
+		for_each_energy(energy, counters)
 			stat_energy_add(energy, since, parts->pdata[i]);
 	}
-	if (collector->regions)
-		region_counts_deliver(collector->regions, parts, result);
+	if (counters->regions)
+		region_counts_deliver(counters->regions, parts, result);
 	stat_result_add(result, parts);
 	result->is_interval = since == STAT_SINCE_INTERVAL;
-	result->end_ns = collector->read_ns;
-	result->elapsed =
-		(double)(collector->read_ns - collector->marks_ns[STAT_SINCE_START]) / 1e9;
+	result->end_ns = counters->read_ns;
+	result->elapsed = (double)(counters->read_ns - counters->marks_ns[STAT_SINCE_START]) / 1e9;
 	result->seconds += (clocks[STAT_CLOCK_ELAPSED] / 1e9 - result->seconds) / result->runs;
-	remark(collector, clocks, result);
-	collector->marks_ns[STAT_SINCE_INTERVAL] = collector->read_ns;
-	stat_instances_mark(&collector->instances, STAT_SINCE_INTERVAL);
-	stat_traffic_mark(&collector->traffic);
-	for_each_energy(energy, collector)
+	remark(counters, clocks, result);
+	counters->marks_ns[STAT_SINCE_INTERVAL] = counters->read_ns;
+	stat_instances_mark(&counters->instances, STAT_SINCE_INTERVAL);
+	stat_traffic_mark(&counters->traffic);
+	for_each_energy(energy, counters)
 		stat_energy_mark(energy, STAT_SINCE_INTERVAL);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
-#include "counters/stat/verdict.h"
+#include "counters/stat/bottleneck.h"
 
 #define WAITING_BELOW_CPUS 0.5
 #define IDLE_ABOVE_PERCENT 95
@@ -38,13 +38,13 @@ static const struct cause {
 	{ "frontend_stall_rate", NULL, "frontend", "probably the front end", FETCHES },
 };
 
-static struct stat_verdict verdict(const struct stat_result *result, const char *kind,
-				   const char *words, const char *next)
+static struct stat_bottleneck bottleneck(const struct stat_result *result, const char *kind,
+					 const char *words, const char *next)
 {
 	/* Elsewhere a recording has only the timer's samples. */
 	if (!result->plan->catalog->caps->pmu->has_ibs && strstr(next, "zibs record"))
 		next = PROFILE;
-	return (struct stat_verdict){ kind, words, stat_intern(next, result->target_args) };
+	return (struct stat_bottleneck){ kind, words, intern_printf(next, result->target_args) };
 }
 
 static double value_of(const struct stat_result *result, const struct cause *cause)
@@ -66,7 +66,7 @@ static const struct cause *largest_loss(const struct stat_result *result)
 }
 
 /* @sum is of the four categories that every machine has. */
-static struct stat_verdict by_slots(const struct stat_result *result, double sum)
+static struct stat_bottleneck by_slots(const struct stat_result *result, double sum)
 {
 	const struct cause *worst = largest_loss(result);
 	double sibling = stat_result_value(result, "smt_contention");
@@ -75,27 +75,27 @@ static struct stat_verdict by_slots(const struct stat_result *result, double sum
 	if (!isnan(sibling))
 		sum += sibling;
 	if (fabs(sum - 100) > MOST_RESIDUAL_PERCENT)
-		return verdict(
+		return bottleneck(
 			result, NULL,
-			stat_intern(
+			intern_printf(
 				"unknown: the categories add up to %.0f%%, so the run was too short or too uneven for events that take turns, or a hypervisor hides some",
 				sum),
 			PROFILE);
 	if (loss < LEAST_LOSS_PERCENT)
-		return verdict(
+		return bottleneck(
 			result, "retiring",
-			stat_intern(
+			intern_printf(
 				"none in the pipeline: %.0f%% of the slots retire an op, so only fewer or wider instructions will help",
 				stat_result_value(result, "retiring")),
 			PROFILE);
-	return verdict(
+	return bottleneck(
 		result, worst->kind,
-		stat_intern("%s (%.0f%% of the slots)", worst->words, value_of(result, worst)),
+		intern_printf("%s (%.0f%% of the slots)", worst->words, value_of(result, worst)),
 		worst->next);
 }
 
 /* The indicator that is furthest past its threshold. */
-static struct stat_verdict by_indicators(const struct stat_result *result)
+static struct stat_bottleneck by_indicators(const struct stat_result *result)
 {
 	const struct cause *worst = NULL;
 	bool measured = false;
@@ -116,14 +116,14 @@ static struct stat_verdict by_indicators(const struct stat_result *result)
 		}
 	}
 	if (!worst)
-		return verdict(result, NULL,
-			       measured ? "none of these indicators stands out" :
-					  "unknown, for want of counts",
-			       PROFILE);
-	return verdict(
+		return bottleneck(result, NULL,
+				  measured ? "none of these indicators stands out" :
+					     "unknown, for want of counts",
+				  PROFILE);
+	return bottleneck(
 		result, worst->kind,
-		stat_intern("%s (%s is %.1f); only top-down, from Zen 4, could tell for sure",
-			    worst->words, worst->metric, value_of(result, worst)),
+		intern_printf("%s (%s is %.1f); only top-down, from Zen 4, could tell for sure",
+			      worst->words, worst->metric, value_of(result, worst)),
 		worst->next);
 }
 
@@ -134,7 +134,7 @@ static bool plans_all(const struct stat_result *result, const char *first, const
 	       stat_plan_term(result->plan, third);
 }
 
-struct stat_verdict stat_verdict_of(const struct stat_result *result)
+struct stat_bottleneck stat_bottleneck_of(const struct stat_result *result)
 {
 	bool has_slots = plans_all(result, "frontend_bound", "backend_bound", "bad_speculation");
 	double cpus = stat_result_value(result, "cpus_utilized");
@@ -142,23 +142,24 @@ struct stat_verdict stat_verdict_of(const struct stat_result *result)
 	double sum = stat_result_value(result, "retiring");
 
 	if (!has_slots && !plans_all(result, "l3_mpki", "branch_mpki", "frontend_stall_rate"))
-		return (struct stat_verdict){ 0 };
+		return (struct stat_bottleneck){ 0 };
 	if (cpus < WAITING_BELOW_CPUS &&
 	    stat_result_value(result, "seconds") >= WAITING_LEAST_SECONDS)
-		return verdict(
+		return bottleneck(
 			result, "waiting",
-			stat_intern(
+			intern_printf(
 				"waiting: it was on a CPU %.0f%% of the time, and else slept, or waited for I/O, a lock or a free CPU",
 				100 * cpus),
 			"zibs stat --per-thread -M time,switches %s");
 	if (result->plan->catalog->caps->whole_cpus && idle > IDLE_ABOVE_PERCENT)
-		return verdict(result, "waiting",
-			       stat_intern("none: the CPUs were idle %.0f%% of the time", idle),
-			       "zibs stat --per-core -M idle,ipc %s");
+		return bottleneck(
+			result, "waiting",
+			intern_printf("none: the CPUs were idle %.0f%% of the time", idle),
+			"zibs stat --per-core -M idle,ipc %s");
 	for (size_t i = 0; i < 3; i++)
 		sum += value_of(result, &causes[i]);
 	if (!isnan(sum))
 		return by_slots(result, sum);
-	return has_slots ? verdict(result, NULL, "unknown, for want of counts", PROFILE) :
+	return has_slots ? bottleneck(result, NULL, "unknown, for want of counts", PROFILE) :
 			   by_indicators(result);
 }
