@@ -38,12 +38,4 @@ static inline uint64_t zibs_sample_class(const struct zibs_sample *s)
 	}
 }
 
-/* A bit for each of regs[] that the class and every field but the addresses are made from. */
-static inline uint32_t zibs_status_regs(enum zibs_event_kind kind)
-{
-	if (kind == ZIBS_EVENT_OP)
-		return 1U << ZIBS_OP_DATA | 1U << ZIBS_OP_DATA2 | 1U << ZIBS_OP_DATA3;
-	return kind == ZIBS_EVENT_FETCH ? ~(1U << ZIBS_FETCH_PHYS_ADDR) : ~0U;
-}
-
 #endif

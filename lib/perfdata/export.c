@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "lib/decode/event_kinds.h"
 #include "lib/errors.h"
 #include "lib/file/loader.h"
 #include "lib/perfdata/describe.h"
@@ -307,9 +308,7 @@ static void put_sample(struct exporter *exporter, struct zibs_cursor *cursor,
 		at = mempcpy(at, sample->regs, 8 * count);
 	}
 	if (fields & PERF_SAMPLE_DATA_SRC) {
-		*at++ = field_or_zero(sample, sample->event->kind == ZIBS_EVENT_OP ?
-						      ZIBS_FIELD_MISS_LATENCY :
-						      ZIBS_FIELD_WEIGHT);
+		*at++ = field_or_zero(sample, zibs_kind_of(sample->event)->latency);
 		*at++ = zibs_perf_data_source(sample);
 		*at++ = field_or_zero(sample, ZIBS_FIELD_PHYS_ADDR);
 	}

@@ -270,7 +270,7 @@ static void only_addresses_need_more_than_the_status_registers(void **state)
 			ibs_randomise(sample, random);
 			bare = *sample;
 			for (int reg = 0; reg < ZIBS_RECORD_REGS; reg++)
-				bare.regs[reg] *= zibs_status_regs(kind) >> reg & 1;
+				bare.regs[reg] *= zibs_kinds[kind].status_regs >> reg & 1;
 			for_each_field(field) {
 				g_autofree char *whole = ibs_field_text(sample, field);
 				g_autofree char *spared = ibs_field_text(&bare, field);

@@ -37,6 +37,12 @@ static inline void *map_value(const struct map *map, size_t index)
 	return map_key(map, index) + map->key_words;
 }
 
+/* Of the entry that has this value. */
+static inline size_t map_index(const struct map *map, const void *value)
+{
+	return ((const uint64_t *)value - map->key_words - map->entries) / map->entry_words;
+}
+
 /* Its high bits are the good ones. */
 static inline uint64_t hash_words(const uint64_t *words, size_t count)
 {

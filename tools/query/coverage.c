@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
+#include "lib/decode/decode.h"
+#include "lib/decode/event_kinds.h"
 #include "lib/sums.h"
 #include "query/coverage.h"
 #include "query/metric.h"
@@ -149,7 +151,7 @@ void coverage_measure(struct coverage *coverage, const struct selection *selecti
 		coverage->lacks |= NEEDS_NO_FILTER;
 	if (!(settings->recording->cpu.ibs_caps & ZIBS_CAP_ZEN4))
 		coverage->lacks |= NEEDS_ZEN4;
-	if (settings->kind == ZIBS_EVENT_OTHER && !(settings->flags & ZIBS_EVENT_THROUGH_IBS))
+	if (zibs_field_applies(ZIBS_FIELD_LOAD, settings->kind) && !zibs_event_uses_ibs(settings))
 		coverage->lacks |= NEEDS_IBS;
 	coverage->holes = find_holes(coverage, worst_share, selection);
 	coverage->too_fast = known(coverage->gaps[ZIBS_GAP_THROTTLE]) ||

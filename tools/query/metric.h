@@ -14,6 +14,9 @@ struct tally_spec {
 	const char *sum;   /* a field, where it is valid; NULL to count samples */
 };
 
+/* As a whole @where or @sum: the field that zibs_sample_latency() reads for the kind of event. */
+#define LATENCY "latency"
+
 struct tally {
 	uint64_t plain;
 	double weighted; /* by each sample's period */

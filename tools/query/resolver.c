@@ -53,7 +53,8 @@ void *resolver_state(struct resolver *resolver, const struct state_kind *kind)
 	g_assert(i < STATES_MAX);
 	resolver->state_kinds[i] = kind;
 	resolver->states[i] = g_malloc0(kind->size);
-	kind->init(resolver->states[i], resolver);
+	if (kind->init)
+		kind->init(resolver->states[i], resolver);
 	return resolver->states[i];
 }
 
@@ -92,28 +93,6 @@ struct code_names resolver_names(struct resolver *resolver, const struct zibs_lo
 	return *names;
 }
 
-static struct code_names names_of_mapped(struct resolver *resolver, const struct place *place)
-{
-	struct code_names *names = map_find(&resolver->places, place->key, ARRAY_SIZE(place->key));
-
-	if (!names) {
-		names = map_insert(&resolver->places, place->key);
-		*names = resolver_names(resolver,
-					&(struct zibs_location){ place->key[0], place->key[1] });
-	}
-	return *names;
-}
-
-static struct code_names names_of_unmapped(const struct resolver *resolver,
-					   const struct zibs_sample *sample)
-{
-	if (sample->flags & ZIBS_SAMPLE_GUEST)
-		return resolver->guest;
-	if (sample->flags & ZIBS_SAMPLE_NO_IP)
-		return (struct code_names){ 0 };
-	return sample->flags & ZIBS_SAMPLE_KERNEL ? resolver->kernel : resolver->unattributed;
-}
-
 static void init_locator(void *locator, struct resolver *resolver)
 {
 	locator_init(locator, resolver->symbolizer);
@@ -124,38 +103,78 @@ static void release_locator(void *locator)
 	locator_release(locator);
 }
 
-static void locate(struct locator *locator, struct zibs_cursor *cursor,
-		   const struct zibs_sample *sample, struct place *place)
-{
-	struct zibs_location location = { 0 };
-	bool mapped = !(sample->flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_NO_IP)) &&
-		      locate_code(locator, cursor, sample, sample->ip, &location);
+/* The second word of the key of a place outside any binary. */
+enum {
+	UNMAPPED_NO_IP,
+	UNMAPPED_GUEST,
+	UNMAPPED_KERNEL,
+	UNMAPPED_USER,
+};
 
-	place->key[0] = mapped ? location.binary : NO_BINARY;
-	place->key[1] = location.offset;
+static void locate(struct locator *locator, struct zibs_cursor *cursor,
+		   const struct zibs_sample *sample, uint64_t *key)
+{
+	struct zibs_location location;
+
+	key[0] = NO_BINARY;
+	if (sample->flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_NO_IP)) {
+		key[1] = sample->flags & ZIBS_SAMPLE_GUEST ? UNMAPPED_GUEST : UNMAPPED_NO_IP;
+	} else if (locate_code(locator, cursor, sample, sample->ip, &location)) {
+		key[0] = location.binary;
+		key[1] = location.offset;
+	} else {
+		key[1] = sample->flags & ZIBS_SAMPLE_KERNEL ? UNMAPPED_KERNEL : UNMAPPED_USER;
+	}
 }
 
-void resolver_locate_tile(struct resolver *resolver)
+static struct code_names *add_place(struct resolver *resolver, const uint64_t *key)
+{
+	const struct code_names unmapped[] = { [UNMAPPED_GUEST] = resolver->guest,
+					       [UNMAPPED_KERNEL] = resolver->kernel,
+					       [UNMAPPED_USER] = resolver->unattributed };
+	struct code_names *names = map_insert(&resolver->places, key);
+
+	*names = key[0] == NO_BINARY ?
+			 unmapped[key[1]] :
+			 resolver_names(resolver, &(struct zibs_location){ key[0], key[1] });
+	return names;
+}
+
+void resolver_locate(struct resolver *resolver, uint64_t set)
 {
 	static const struct state_kind kind = { sizeof(struct locator), init_locator,
 						release_locator };
 	struct locator *locator = resolver_state(resolver, &kind);
-	struct place *places = resolver->tile_places;
-	size_t count = resolver->tile_count;
-	size_t homes[TILE_SAMPLES];
+	struct map *places = &resolver->places;
+	uint64_t keys[TILE_SAMPLES][2];
+	size_t homes[TILE_SAMPLES], count = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		locate(locator, resolver->cursor, &resolver->tile[i], &places[i]);
-		homes[i] = map_home(&resolver->places, places[i].key, ARRAY_SIZE(places[i].key));
-		map_prefetch_slot(&resolver->places, homes[i]);
+	set &= ~resolver->located;
+	resolver->located |= set;
+	for (uint64_t left = set; left; left &= left - 1, count++) {
+		locate(locator, resolver->cursor, &resolver->tile[__builtin_ctzll(left)],
+		       keys[count]);
+		homes[count] = map_home(places, keys[count], 2);
+		map_prefetch_slot(places, homes[count]);
 	}
 	for (size_t i = 0; i < count; i++)
-		map_prefetch_entry(&resolver->places, homes[i]);
-	for (size_t i = 0; i < count; i++)
-		places[i].names = places[i].key[0] == NO_BINARY ?
-					  names_of_unmapped(resolver, &resolver->tile[i]) :
-					  names_of_mapped(resolver, &places[i]);
-	resolver->located = true;
+		map_prefetch_entry(places, homes[i]);
+	for (size_t i = 0; i < count; i++, set &= set - 1) {
+		const char *names = map_find(places, keys[i], 2) ?: add_place(resolver, keys[i]);
+
+		resolver->tile_places[__builtin_ctzll(set)] =
+			(names - (const char *)places->entries) / sizeof(struct place);
+	}
+}
+
+void place_pointers_init(void *cache, struct resolver *resolver G_GNUC_UNUSED)
+{
+	*(GArray **)cache = place_cache_new(sizeof(void *));
+}
+
+void place_pointers_release(void *cache)
+{
+	g_array_unref(*(GArray **)cache);
 }
 
 const char *resolver_text(struct resolver *resolver, int field)

@@ -19,22 +19,22 @@ struct code_names {
 
 /* Where a sample's ip lies. */
 struct place {
-	uint64_t key[2]; /* the binary or NO_BINARY, and the offset */
+	uint64_t key[2]; /* the binary and the offset; or NO_BINARY, and why it is in none */
 	struct code_names names;
 };
 
 #define NO_BINARY UINT64_MAX
 
 /* Samples are looked up this many at a time, so that their cache misses overlap. */
-#define TILE_SAMPLES 64
+#define TILE_SAMPLES 64 /* so that a word has a bit for each */
 
 #define STATES_MAX 32
 
-/* What some added fields keep for each thread and recording. It starts as @size zeros. */
+/* What a field or a collector keeps for each thread and recording. It starts as @size zeros. */
 struct state_kind {
 	size_t size;
-	void (*init)(void *state, struct resolver *resolver);
-	void (*release)(void *state); /* may be NULL */
+	void (*init)(void *state, struct resolver *resolver); /* both may be NULL */
+	void (*release)(void *state);
 };
 
 struct resolver {
@@ -42,14 +42,14 @@ struct resolver {
 	const struct zibs_reader *reader;
 	struct zibs_cursor *cursor;
 	struct symbolizer *symbolizer;
-	struct map places;    /* binary, offset -> struct code_names */
+	struct map places;    /* each entry is a struct place */
 	struct map functions; /* binary, struct function -> struct code_names */
 	struct map texts;     /* the reader's address of a text -> the interned one */
 	struct code_names guest, unattributed, kernel;
 	const struct zibs_sample *tile;
 	size_t tile_count;
-	bool located; /* @tile_places is filled in on first use */
-	struct place tile_places[TILE_SAMPLES];
+	uint64_t located; /* a bit for each sample whose entry in @tile_places is filled in */
+	uint32_t tile_places[TILE_SAMPLES]; /* indexes into @places */
 	const struct state_kind *state_kinds[STATES_MAX];
 	void *states[STATES_MAX];
 };
@@ -65,10 +65,28 @@ static inline void resolver_set_tile(struct resolver *resolver, const struct zib
 {
 	resolver->sample = resolver->tile = samples;
 	resolver->tile_count = count;
-	resolver->located = false;
+	resolver->located = 0;
 }
 
-void resolver_locate_tile(struct resolver *resolver);
+static inline uint64_t resolver_whole_tile(const struct resolver *resolver)
+{
+	return resolver->tile_count ? UINT64_MAX >> (TILE_SAMPLES - resolver->tile_count) : 0;
+}
+
+/* The bit of the resolver's sample in a set of its tile's samples. */
+static inline uint64_t resolver_bit(const struct resolver *resolver)
+{
+	return 1ULL << (resolver->sample - resolver->tile);
+}
+
+/* Makes each sample of the tile that has its bit in @set the resolver's, one after another. */
+#define for_each_sample(resolver, set)                                                        \
+	for (uint64_t left_ = (set);                                                          \
+	     left_ && ((resolver)->sample = &(resolver)->tile[__builtin_ctzll(left_)], true); \
+	     left_ &= left_ - 1)
+
+/* The first use of a place locates the whole tile. Who needs only some samples calls this first. */
+void resolver_locate(struct resolver *resolver, uint64_t set);
 /* Of any place. It bisects: ask once for each. */
 struct code_names resolver_names(struct resolver *resolver, const struct zibs_location *location);
 /* The sample's event or comm, interned. */
@@ -77,13 +95,45 @@ const char *resolver_text(struct resolver *resolver, int field);
 /* Made on first use, and released with the resolver. */
 void *resolver_state(struct resolver *resolver, const struct state_kind *kind);
 
-/* Of the sample's ip. */
+/* Numbers the distinct places that this resolver has met, from 0. */
+static inline size_t resolver_place_index(struct resolver *resolver)
+{
+	if (!(resolver->located & resolver_bit(resolver)))
+		resolver_locate(resolver, resolver_whole_tile(resolver));
+	return resolver->tile_places[resolver->sample - resolver->tile];
+}
+
+/* Of the sample's ip. It may move when more samples are located. */
 static inline const struct place *resolver_place(struct resolver *resolver)
 {
-	if (!resolver->located)
-		resolver_locate_tile(resolver);
-	return &resolver->tile_places[resolver->sample - resolver->tile];
+	size_t index = resolver_place_index(resolver);
+
+	return (const struct place *)resolver->places.entries + index;
 }
+
+/* A thread's cache of one value for each place of a recording. Each starts as zeros. */
+static inline GArray *place_cache_new(size_t value_bytes)
+{
+	return g_array_new(FALSE, TRUE, value_bytes);
+}
+
+/* Return: the value for the place of the resolver's sample. */
+static inline void *place_cache_get(GArray *cache, struct resolver *resolver, size_t value_bytes)
+{
+	size_t index = resolver_place_index(resolver);
+
+	if (index >= cache->len)
+		g_array_set_size(cache, resolver->places.count);
+	return cache->data + index * value_bytes;
+}
+
+/* A state that is just such a cache of pointers; resolver_state() gives a pointer to it. */
+void place_pointers_init(void *cache, struct resolver *resolver);
+void place_pointers_release(void *cache);
+#define PLACE_POINTERS                                                        \
+	{                                                                     \
+		sizeof(GArray *), place_pointers_init, place_pointers_release \
+	}
 
 /* Return: whether the field is valid in the sample. */
 static inline bool resolver_get(struct resolver *resolver, int field, uint64_t *value)

@@ -10,14 +10,24 @@
 
 struct queue {
 	const struct scan *scan;
+	const struct collector *collectors;
+	size_t collector_count;
+	uint32_t regs;
 	size_t block_count;    /* of all inputs, which are numbered through */
 	uint64_t highest_draw; /* of a block that is read */
 	atomic_size_t next;
 };
 
+/* What one thread has for one collector. */
+struct partial {
+	struct histogram histograms[COLLECTOR_HISTOGRAMS];
+	struct class_cache classes;
+};
+
 struct worker {
 	struct queue *queue;
-	size_t index;
+	struct partial *partials; /* by collector; NULL unless it runs */
+	bool shows_progress;
 	pthread_t thread;
 	bool started;
 	int status;
@@ -49,16 +59,23 @@ static bool is_drawn(const struct queue *queue, size_t block)
 	return block * 0x9e3779b97f4a7c15ULL <= queue->highest_draw;
 }
 
-static void visit_samples(const struct scan *scan, const struct scan_block *block, size_t thread)
+static void feed(const struct worker *worker, struct tile *tile, const struct zibs_sample *samples,
+		 size_t count)
 {
-	for (size_t i = 0; i < block->count; i++) {
-		const struct zibs_sample *sample = &block->samples[i];
+	const struct queue *queue = worker->queue;
 
-		if (i % TILE_SAMPLES == 0)
-			resolver_set_tile(block->resolver, sample,
-					  MIN(TILE_SAMPLES, block->count - i));
-		if (selection_holds(scan->selection, block->input, block->resolver, sample))
-			scan->visit(block, thread, scan->arg);
+	for (size_t done = 0; done < count; done += TILE_SAMPLES) {
+		resolver_set_tile(tile->resolver, samples + done, MIN(TILE_SAMPLES, count - done));
+		tile->selected =
+			selection_filter(queue->scan->selection, tile->input, tile->resolver);
+		for (size_t i = 0; i < queue->collector_count; i++) {
+			const struct collector *collector = &queue->collectors[i];
+
+			tile->classes = &worker->partials[i].classes;
+			if (collector->add)
+				collector->add(tile, worker->partials[i].histograms,
+					       collector->arg);
+		}
 	}
 }
 
@@ -66,71 +83,128 @@ static void visit_samples(const struct scan *scan, const struct scan_block *bloc
 static int work_on_input(struct worker *worker, size_t input, size_t first, size_t *block)
 {
 	struct queue *queue = worker->queue;
-	const struct scan *scan = queue->scan;
+	const struct selection *selection = queue->scan->selection;
+	const struct zibs_reader *reader = selection->inputs[input].reader;
+	size_t end = first + zibs_reader_block_count(reader), count;
+	const struct zibs_sample *samples;
 	struct resolver resolver;
-	struct scan_block read = { .input = &scan->selection->inputs[input],
-				   .resolver = &resolver };
-	size_t end = first + zibs_reader_block_count(read.input->reader);
+	struct tile tile = { &resolver, .input = input };
 	int status;
 
 	if (*block >= end)
 		return 0;
-	status = resolver_init(&resolver, read.input->reader, scan->selection->symbolizers[input],
-			       &worker->err);
+	status = resolver_init(&resolver, reader, selection->symbolizers[input], &worker->err);
 	if (!status)
-		zibs_cursor_want_regs(resolver.cursor, scan->regs);
+		zibs_cursor_want_regs(resolver.cursor, queue->regs);
 	for (; !status && *block < end; *block = atomic_fetch_add(&queue->next, 1)) {
 		if (!is_drawn(queue, *block))
 			continue;
-		status = zibs_cursor_read_block(resolver.cursor, *block - first, &read.samples,
-						&read.count, &worker->err);
-		if (!status && scan->by_sample)
-			visit_samples(scan, &read, worker->index);
-		else if (!status)
-			scan->visit(&read, worker->index, scan->arg);
-		if (!worker->index && scan->progress)
-			scan->progress(*block, queue->block_count);
+		status = zibs_cursor_read_block(resolver.cursor, *block - first, &samples, &count,
+						&worker->err);
+		if (!status)
+			feed(worker, &tile, samples, count);
+		if (worker->shows_progress)
+			queue->scan->progress(*block, queue->block_count);
 	}
 	resolver_release(&resolver);
 	return status;
 }
 
+static size_t histogram_count(const struct collector *collector)
+{
+	size_t count = 0;
+
+	while (count < COLLECTOR_HISTOGRAMS && collector->shapes[count].key_words)
+		count++;
+	return count;
+}
+
 static void *work(void *arg)
 {
 	struct worker *worker = arg;
-	const struct selection *selection = worker->queue->scan->selection;
-	size_t block = atomic_fetch_add(&worker->queue->next, 1);
+	struct queue *queue = worker->queue;
+	const struct selection *selection = queue->scan->selection;
+	size_t block = atomic_fetch_add(&queue->next, 1);
 	size_t first = 0;
 
+	worker->partials = g_new0(struct partial, queue->collector_count);
+	for (size_t i = 0; i < queue->collector_count; i++)
+		for (size_t h = 0; h < histogram_count(&queue->collectors[i]); h++)
+			histogram_init(&worker->partials[i].histograms[h],
+				       queue->collectors[i].shapes[h]);
 	for (size_t i = 0; i < selection->input_count && !worker->status; i++) {
 		worker->status = work_on_input(worker, i, first, &block);
 		first += zibs_reader_block_count(selection->inputs[i].reader);
 	}
 	if (worker->status)
-		atomic_store(&worker->queue->next, worker->queue->block_count);
+		atomic_store(&queue->next, queue->block_count);
 	return NULL;
 }
 
-int scan_run(const struct scan *scan, struct zibs_error *err)
+/* Merges what the threads have for collector @index, and hands it over. */
+static void finish(const struct worker *workers, size_t worker_count, size_t index)
 {
-	g_autofree struct worker *workers = g_new0(struct worker, scan->thread_count);
-	struct queue queue = { .scan = scan, .highest_draw = UINT64_MAX };
-	uint64_t samples = scan_samples(scan->selection);
+	const struct collector *collector = &workers->queue->collectors[index];
+	struct histogram *merged = workers->partials[index].histograms;
+
+	for (size_t h = 0; h < histogram_count(collector); h++) {
+		histogram_flush(&merged[h]);
+		for (size_t i = 1; i < worker_count; i++) {
+			if (!workers[i].partials)
+				continue;
+			histogram_flush(&workers[i].partials[index].histograms[h]);
+			histogram_merge(&merged[h], &workers[i].partials[index].histograms[h]);
+		}
+	}
+	if (collector->finish)
+		collector->finish(merged, collector->arg);
+	for (size_t h = 0; h < histogram_count(collector); h++)
+		histogram_release(&merged[h]);
+}
+
+static void init_queue(struct queue *queue, const struct scan *scan, const GArray *collectors)
+{
+	const struct selection *selection = scan->selection;
+	uint64_t samples = scan_samples(selection);
+
+	*queue = (struct queue){ scan, (const void *)collectors->data, collectors->len,
+				 selection_regs(selection, &(struct field_list){}),
+				 .highest_draw = UINT64_MAX };
+	for (size_t i = 0; i < queue->collector_count; i++)
+		queue->regs |= queue->collectors[i].regs;
+	if (scan->most_samples && samples > scan->most_samples)
+		queue->highest_draw = UINT64_MAX / samples * scan->most_samples;
+	for (size_t i = 0; i < selection->input_count; i++)
+		queue->block_count += zibs_reader_block_count(selection->inputs[i].reader);
+}
+
+void scan_add(struct scan *scan, const struct collector *collector)
+{
+	if (!scan->collectors)
+		scan->collectors = g_array_new(FALSE, FALSE, sizeof(*collector));
+	g_array_append_vals(scan->collectors, collector, 1);
+}
+
+int scan_run(struct scan *scan, struct zibs_error *err)
+{
+	g_autoptr(GArray) collectors = g_steal_pointer(&scan->collectors);
+	size_t threads = scan->thread_count ?: scan_default_threads();
+	g_autofree struct worker *workers = g_new0(struct worker, threads);
+	struct queue queue;
 	int status = 0;
 
-	if (scan->most_samples && samples > scan->most_samples)
-		queue.highest_draw = UINT64_MAX / samples * scan->most_samples;
-	for (size_t i = 0; i < scan->selection->input_count; i++)
-		queue.block_count += zibs_reader_block_count(scan->selection->inputs[i].reader);
-	for (size_t i = 0; i < scan->thread_count; i++) {
-		workers[i] = (struct worker){ .queue = &queue, .index = i };
+	if (!collectors)
+		return 0;
+	init_queue(&queue, scan, collectors);
+	for (size_t i = 0; i < threads; i++) {
+		workers[i] = (struct worker){ &queue, .shows_progress = !i && scan->progress };
 		/* A thread that cannot start leaves its part to the others. */
 		if (i && i < queue.block_count)
 			workers[i].started =
 				!pthread_create(&workers[i].thread, NULL, work, &workers[i]);
 	}
 	work(&workers[0]);
-	for (size_t i = 0; i < scan->thread_count; i++) {
+	for (size_t i = 0; i < threads; i++) {
 		if (workers[i].started)
 			pthread_join(workers[i].thread, NULL);
 		if (workers[i].status && !status) {
@@ -140,5 +214,9 @@ int scan_run(const struct scan *scan, struct zibs_error *err)
 	}
 	if (scan->progress)
 		scan->progress(queue.block_count, queue.block_count);
+	for (size_t i = 0; i < queue.collector_count; i++)
+		finish(workers, threads, i);
+	for (size_t i = 0; i < threads; i++)
+		g_free(workers[i].partials);
 	return status;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "lib/decode/class.h"
+#include "lib/decode/event_kinds.h"
 #include "lib/errors.h"
 #include "query/selection.h"
 
@@ -60,16 +60,10 @@ static int check_alike(const struct input *inputs, size_t count, struct zibs_err
 
 static bool is_called(const struct zibs_event *event, const char *name)
 {
-	static const char *const kinds[][3] = {
-		[ZIBS_EVENT_OP] = { "op", "ibs_op" },
-		[ZIBS_EVENT_FETCH] = { "fetch", "ibs_fetch" },
-		[ZIBS_EVENT_TIMER] = { "timer", "cpu_clock" },
-		[ZIBS_EVENT_OTHER] = { NULL },
-	};
 	g_autofree char *plain = g_strdelimit(g_ascii_strdown(name, -1), "-", '_');
 	size_t stem = strcspn(event->name, ":/");
 
-	return g_strv_contains(kinds[event->kind], plain) ||
+	return g_strv_contains(zibs_kind_of(event)->aliases, plain) ||
 	       (strlen(name) == stem && !g_ascii_strncasecmp(event->name, name, stem));
 }
 
@@ -140,13 +134,17 @@ void selection_release(struct selection *selection)
 	g_free(selection->wanted);
 }
 
-static const char *how_to_get(int field)
+static int fail_for_lack(const struct zibs_event *event, int field, struct zibs_error *err)
 {
-	if (field_applies(field, ZIBS_EVENT_OP))
-		return "IBS Op samples have it: use `zibs record --op` on an AMD Zen";
-	if (field_applies(field, ZIBS_EVENT_FETCH))
-		return "IBS Fetch samples have it: use `zibs record --fetch` on an AMD Zen";
-	return "only other tools' recordings have it";
+	g_autofree char *remedy = NULL;
+
+	for (size_t kind = 0; kind < G_N_ELEMENTS(zibs_kinds) && !remedy; kind++)
+		if (zibs_kinds[kind].option && field_applies(field, kind))
+			remedy = g_strdup_printf(
+				"%s samples have it: use `zibs record %s` on an AMD Zen",
+				zibs_kinds[kind].title, zibs_kinds[kind].option);
+	return zibs_fail(err, -EINVAL, remedy ?: "only other tools' recordings have it",
+			 "samples of %s have no field %s", event->name, field_info(field)->name);
 }
 
 int selection_check_stacks(const struct selection *selection, struct zibs_error *err)
@@ -180,9 +178,7 @@ int selection_check_fields(const struct selection *selection, const struct field
 			found = field_applies(field, lacking->kind);
 		}
 		if (!found && lacking)
-			return zibs_fail(err, -EINVAL, how_to_get(field),
-					 "samples of %s have no field %s", lacking->name,
-					 field_info(field)->name);
+			return fail_for_lack(lacking, field, err);
 	}
 	return field_list_has(fields, FIELD_STACK) ? selection_check_stacks(selection, err) : 0;
 }
@@ -202,6 +198,21 @@ uint32_t selection_regs(const struct selection *selection, const struct field_li
 		regs |= ZIBS_WANT_STACKS;
 	for (uint32_t i = 0; i < selection->event_count; i++)
 		if (selection->wanted[i])
-			regs |= zibs_status_regs(selection->events[i].kind);
+			regs |= zibs_kind_of(&selection->events[i])->status_regs;
 	return regs;
+}
+
+uint64_t selection_filter(const struct selection *selection, size_t input,
+			  struct resolver *resolver)
+{
+	uint64_t selected = 0;
+
+	if (!selection->where && time_span_is_all(&selection->inputs[input].span) &&
+	    !memchr(selection->wanted, false, selection->event_count))
+		return resolver_whole_tile(resolver);
+	for (size_t i = 0; i < resolver->tile_count; i++)
+		selected |= (uint64_t)selection_holds(selection, &selection->inputs[input],
+						      resolver, &resolver->tile[i])
+			    << i;
+	return selected;
 }

@@ -42,6 +42,11 @@ static inline bool selection_is_narrowed(const struct selection *selection)
 	return selection->where || !time_span_is_all(&selection->inputs[0].span);
 }
 
+/* Return: a bit for each sample of the resolver's tile that is selected. @input is its recording.
+ */
+uint64_t selection_filter(const struct selection *selection, size_t input,
+			  struct resolver *resolver);
+
 /* Also makes @sample, which must be of the resolver's tile, its current one. */
 static inline bool selection_holds(const struct selection *selection, const struct input *input,
 				   struct resolver *resolver, const struct zibs_sample *sample)

@@ -18,11 +18,24 @@ static uint8_t plan_tally(struct tally_plan *plan, struct tally_spec spec)
 		g_assert(plan->conditions[i]);
 	}
 	if (spec.sum) {
-		plan->summed[i] = zibs_field_from_name(spec.sum);
-		g_assert(plan->summed[i] >= 0);
-		plan->sums |= 1U << i;
+		int field = zibs_field_from_name(spec.sum);
+
+		g_assert(field >= 0);
+		plan->summing[plan->summing_count].tally = i;
+		plan->summing[plan->summing_count++].field = field;
 	}
 	return i;
+}
+
+static struct tally_spec name_latency(struct tally_spec spec, enum zibs_event_kind kind)
+{
+	const char *name = zibs_field_info(zibs_kinds[kind].latency)->name;
+
+	if (!g_strcmp0(spec.where, LATENCY))
+		spec.where = name;
+	if (!g_strcmp0(spec.sum, LATENCY))
+		spec.sum = name;
+	return spec;
 }
 
 void tally_plan_init(struct tally_plan *plan, const struct metric *metrics,
@@ -38,8 +51,8 @@ void tally_plan_init(struct tally_plan *plan, const struct metric *metrics,
 		g_assert(plan->metric_count < METRIC_MAX);
 		plan->metric_count++;
 		planned->metric = metric;
-		planned->of = plan_tally(plan, metric->of);
-		planned->per = plan_tally(plan, metric->per);
+		planned->of = plan_tally(plan, name_latency(metric->of, kind));
+		planned->per = plan_tally(plan, name_latency(metric->per, kind));
 	}
 }
 
@@ -65,4 +78,21 @@ uint32_t tally_plan_test(const struct tally_plan *plan, struct resolver *resolve
 		if (!plan->conditions[i] || where_holds(plan->conditions[i], resolver))
 			tallies |= 1U << i;
 	return tallies;
+}
+
+static void add_pair(struct tally *tally, const double *sums)
+{
+	tally->plain += (uint64_t)MIN(sums[0], 0x1p63); /* a file may claim any period or weight */
+	tally->weighted += sums[1];
+}
+
+void tally_plan_add(const struct tally_plan *plan, uint32_t matched, const double *sums,
+		    struct tally *tallies)
+{
+	for (size_t i = 0; i < plan->summing_count; i++) {
+		add_pair(&tallies[plan->summing[i].tally], sums + 2 + 2 * i);
+		matched &= ~(1U << plan->summing[i].tally);
+	}
+	for (; matched; matched &= matched - 1)
+		add_pair(&tallies[__builtin_ctz(matched)], sums);
 }

@@ -1,16 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The tallies that one event's metrics need, and adding a sample to them. */
+/*
+ * The tallies that one event's metrics need. A sample is not added to each of them: it goes to one
+ * bin, whose key says which conditions it meets, and the bins are added to the tallies at the end.
+ */
 #ifndef ZIBS_TALLY_H
 #define ZIBS_TALLY_H
 
-#include "lib/decode/class.h"
 #include "query/metric.h"
+#include "query/weight.h"
 #include "query/where.h"
 
 #define TALLY_MAX 32
 #define METRIC_MAX 48
 #define ROUGH_BELOW 10 /* samples in a denominator, or behind a mean or a percentile */
-#define CLASS_CACHE_BITS 11
 
 struct planned_metric {
 	const struct metric *metric;
@@ -22,8 +24,11 @@ struct tally_plan {
 	size_t count;
 	struct tally_spec specs[TALLY_MAX];
 	struct where *conditions[TALLY_MAX];
-	int summed[TALLY_MAX];
-	uint32_t sums; /* bit n: tally n sums a field */
+	size_t summing_count;
+	struct {
+		uint8_t tally;
+		enum zibs_field field;
+	} summing[TALLY_MAX]; /* the tallies that sum a field, where the others count samples */
 	size_t metric_count;
 	struct planned_metric metrics[METRIC_MAX];
 };
@@ -37,50 +42,33 @@ const struct planned_metric *tally_plan_find(const struct tally_plan *plan, cons
 /* Return: a bit for each tally whose condition the resolver's sample meets. */
 uint32_t tally_plan_test(const struct tally_plan *plan, struct resolver *resolver);
 
-/* Remembers tally_plan_test() by class. It starts as zeros, and serves one event and thread. */
-struct class_cache {
-	struct class_entry {
-		uint64_t class;
-		uint32_t tallies;
-	} entries[1 << CLASS_CACHE_BITS];
-};
-
-/* As tally_plan_test(). */
-static inline uint32_t tally_match(const struct tally_plan *plan, struct class_cache *cache,
-				   struct resolver *resolver)
+/* How many sums a bin needs: a plain and a weighted one for the samples, and for each field. */
+static inline size_t tally_plan_sums(const struct tally_plan *plan)
 {
-	uint64_t class = zibs_sample_class(resolver->sample);
-	struct class_entry *entry =
-		&cache->entries[hash_words(&class, 1) >> (64 - CLASS_CACHE_BITS)];
-
-	if (entry->class != class || !entry->tallies)
-		*entry = (struct class_entry){ class, tally_plan_test(plan, resolver) };
-	return entry->tallies;
+	return 2 + 2 * plan->summing_count;
 }
 
-static inline void tally_add(const struct tally_plan *plan, struct class_cache *cache,
-			     struct resolver *resolver, struct tally *tallies)
+/* Sets those sums for one sample. @matched is from tally_plan_test(). */
+static inline void tally_plan_weigh(const struct tally_plan *plan, const struct zibs_sample *sample,
+				    uint32_t matched, double *sums)
 {
-	const struct zibs_sample *sample = resolver->sample;
-	uint32_t matched = tally_match(plan, cache, resolver);
 	double weight = sample_weight(sample);
 
-	for (uint32_t left = matched & ~plan->sums; left; left &= left - 1) {
-		struct tally *tally = &tallies[__builtin_ctz(left)];
+	*sums++ = 1;
+	*sums++ = weight;
+	for (size_t i = 0; i < plan->summing_count; i++) {
+		uint64_t value = 0;
 
-		tally->plain++;
-		tally->weighted += weight;
-	}
-	for (uint32_t left = matched & plan->sums; left; left &= left - 1) {
-		int i = __builtin_ctz(left);
-		uint64_t value;
-
-		if (zibs_sample_get(sample, plan->summed[i], &value)) {
-			tallies[i].plain += value;
-			tallies[i].weighted += weight * (double)value;
-		}
+		if (matched >> plan->summing[i].tally & 1)
+			zibs_sample_get(sample, plan->summing[i].field, &value);
+		*sums++ = (double)value;
+		*sums++ = weight * (double)value;
 	}
 }
+
+/* Adds the @sums of samples that all meet the conditions @matched to @tallies. */
+void tally_plan_add(const struct tally_plan *plan, uint32_t matched, const double *sums,
+		    struct tally *tallies);
 
 static inline void tally_merge(struct tally *into, const struct tally *from, size_t count)
 {

@@ -31,8 +31,7 @@ struct lookup_cache {
 struct data_cache {
 	struct areas areas;
 	GPtrArray *owned;
-	struct map
-		instructions; /* binary, offset -> struct lookup_cache for stores, then for loads */
+	GArray *instructions; /* by place: struct lookup_cache for stores, then for loads */
 	struct map variables; /* symbol -> struct variable */
 	struct map names;     /* struct access_facts -> const struct data_names * */
 };
@@ -46,7 +45,7 @@ static void init_cache(void *state, struct resolver *resolver)
 
 	areas_init(&cache->areas, resolver->reader, resolver->symbolizer);
 	cache->owned = g_ptr_array_new_with_free_func(g_free);
-	map_init(&cache->instructions, 2, 2 * sizeof(struct lookup_cache));
+	cache->instructions = place_cache_new(2 * sizeof(struct lookup_cache));
 	map_init(&cache->variables, 1, sizeof(struct variable));
 	map_init(&cache->names, FACTS_WORDS, sizeof(const struct data_names *));
 }
@@ -57,26 +56,13 @@ static void release_cache(void *state)
 
 	areas_release(&cache->areas);
 	g_ptr_array_unref(cache->owned);
-	map_release(&cache->instructions);
+	g_array_unref(cache->instructions);
 	map_release(&cache->variables);
 	map_release(&cache->names);
 }
 
 static const struct state_kind data_cache = { sizeof(struct data_cache), init_cache,
 					      release_cache };
-
-void prefetch_by_place(struct resolver *resolver, const struct map *map)
-{
-	size_t homes[TILE_SAMPLES];
-
-	resolver_place(resolver);
-	for (size_t i = 0; i < resolver->tile_count; i++) {
-		homes[i] = map_home(map, resolver->tile_places[i].key, 2);
-		map_prefetch_slot(map, homes[i]);
-	}
-	for (size_t i = 0; i < resolver->tile_count; i++)
-		map_prefetch_entry(map, homes[i]);
-}
 
 static bool says_something(const struct access *access)
 {
@@ -106,9 +92,7 @@ static struct lookup_cache *lookup_cache_of(struct data_cache *cache, struct res
 	/* An imprecise sample's ip is not its access's. */
 	if (place->key[0] == NO_BINARY || resolver->sample->event->flags & ZIBS_EVENT_IMPRECISE)
 		return NULL;
-	if (resolver->sample == resolver->tile)
-		prefetch_by_place(resolver, &cache->instructions);
-	cached = map_get(&cache->instructions, place->key, ARRAY_SIZE(place->key));
+	cached = place_cache_get(cache->instructions, resolver, 2 * sizeof(*cached));
 	if (!cached->access) {
 		const struct accesses *accesses = read_instruction(cache, place);
 

@@ -8,7 +8,6 @@
 #define DATA_STACK "[stack]"
 
 struct layout;
-struct map;
 struct resolver;
 
 /*
@@ -32,8 +31,5 @@ struct data_names {
  * The scan must ask for the address registers, as selection_regs() does for ZIBS_FIELD_DATA_ADDR.
  */
 const struct data_names *resolver_data(struct resolver *resolver);
-
-/* Readies the entries of the resolver's whole tile in a map whose keys are those of places. */
-void prefetch_by_place(struct resolver *resolver, const struct map *map);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "lib/decode/class.h"
 #include "query/data/touch.h"
+#include "lib/decode/event_kinds.h"
 
 /* Intel's HITM is another core's answer to a snoop. AMD's is only the state of the line. */
 static bool hitm_names_other_core(const struct zibs_sample *sample)
@@ -8,7 +8,7 @@ static bool hitm_names_other_core(const struct zibs_sample *sample)
 	return !strcmp(sample->event->recording->cpu.id.vendor, "GenuineIntel");
 }
 
-static unsigned int work_out_flags(struct resolver *resolver, const struct where *transfer)
+static uint64_t work_out_flags(struct resolver *resolver, const void *transfer)
 {
 	const struct zibs_sample *sample = resolver->sample;
 	uint64_t level = sample_value_or(sample, ZIBS_FIELD_LEVEL, 0);
@@ -31,18 +31,12 @@ static unsigned int work_out_flags(struct resolver *resolver, const struct where
 	return flags;
 }
 
-unsigned int touch_flags(struct touch_classes *classes, struct resolver *resolver,
+unsigned int touch_flags(struct class_cache *classes, struct resolver *resolver,
 			 const struct where *transfer)
 {
-	const struct zibs_sample *sample = resolver->sample;
-	uint64_t class = zibs_sample_class(sample);
-	struct known_flags *known =
-		&classes->known[hash_words(&class, 1) >> (64 - TOUCH_CLASS_BITS)];
-
-	if (known->event != sample->event || known->class != class)
-		*known = (struct known_flags){ sample->event, class,
-					       work_out_flags(resolver, transfer) };
-	return sample->flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_NO_TASK) ? 0 : known->flags;
+	if (resolver->sample->flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_NO_TASK))
+		return 0;
+	return class_cache_get(classes, resolver, work_out_flags, transfer);
 }
 
 static const struct zibs_binary *mapping_at(struct resolver *resolver, uint64_t address,
@@ -84,11 +78,6 @@ static bool is_private(struct resolver *resolver, uint64_t address)
 	return mapping && g_strv_contains(names, mapping->name);
 }
 
-static unsigned int status_reg(const struct zibs_event *event)
-{
-	return event->kind == ZIBS_EVENT_OP ? ZIBS_OP_DATA3 : ZIBS_FOREIGN_DATA_SRC;
-}
-
 void touch_make(struct touch *touch, struct resolver *resolver, unsigned int flags,
 		const struct line_id *id)
 {
@@ -96,9 +85,7 @@ void touch_make(struct touch *touch, struct resolver *resolver, unsigned int fla
 	unsigned int offset = id->address % LINE_BYTES;
 	uint64_t latency = 0;
 
-	if (!(flags & TOUCH_TIMED) ||
-	    !(zibs_sample_get(sample, ZIBS_FIELD_MISS_LATENCY, &latency) ||
-	      zibs_sample_get(sample, ZIBS_FIELD_WEIGHT, &latency)))
+	if (!(flags & TOUCH_TIMED) || !zibs_sample_latency(sample, &latency))
 		flags &= ~TOUCH_TIMED;
 	*touch = (struct touch){
 		.space = id->space,
@@ -106,7 +93,7 @@ void touch_make(struct touch *touch, struct resolver *resolver, unsigned int fla
 		.time_ns = sample->time_ns,
 		.ip = sample->ip,
 		.data_addr = sample_value_or(sample, ZIBS_FIELD_DATA_ADDR, 0),
-		.status = sample->regs[status_reg(sample->event)],
+		.status = sample->regs[zibs_kind_of(sample->event)->access_reg],
 		.pid = sample->pid,
 		.tid = sample->tid,
 		.period = (float)MAX(sample->period, 1),
@@ -125,8 +112,7 @@ void touch_make(struct touch *touch, struct resolver *resolver, unsigned int fla
 struct zibs_sample touch_sample(const struct touch *touch, const struct zibs_event *events)
 {
 	const struct zibs_event *event = &events[touch->event];
-	unsigned int address_reg =
-		event->kind == ZIBS_EVENT_OP ? ZIBS_OP_LIN_ADDR : ZIBS_FOREIGN_ADDR;
+	const struct zibs_kind *kind = zibs_kind_of(event);
 	struct zibs_sample sample = {
 		.event = event,
 		.time_ns = touch->time_ns,
@@ -135,10 +121,10 @@ struct zibs_sample touch_sample(const struct touch *touch, const struct zibs_eve
 		.pid = touch->pid,
 		.tid = touch->tid,
 		.flags = touch->sample_flags,
-		.reg_mask = 1U << status_reg(event) | !!touch->data_addr << address_reg,
+		.reg_mask = 1U << kind->access_reg | !!touch->data_addr << kind->address_reg,
 	};
 
-	sample.regs[status_reg(event)] = touch->status;
-	sample.regs[address_reg] = touch->data_addr;
+	sample.regs[kind->access_reg] = touch->status;
+	sample.regs[kind->address_reg] = touch->data_addr;
 	return sample;
 }

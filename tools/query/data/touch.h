@@ -3,6 +3,7 @@
 #ifndef ZIBS_TOUCH_H
 #define ZIBS_TOUCH_H
 
+#include "query/class_cache.h"
 #include "query/where.h"
 
 #define LINE_BYTES 64
@@ -56,19 +57,8 @@ struct touch {
 	uint8_t width; /* 0 if unknown */
 };
 
-#define TOUCH_CLASS_BITS 10
-
-/* One thread's memory of the flags that go with an event and a class. It starts as zeros. */
-struct touch_classes {
-	struct known_flags {
-		const struct zibs_event *event;
-		uint64_t class;
-		unsigned int flags;
-	} known[1 << TOUCH_CLASS_BITS];
-};
-
 /* TOUCH_* of the resolver's sample: 0 unless it is a load or store. @transfer is the condition. */
-unsigned int touch_flags(struct touch_classes *classes, struct resolver *resolver,
+unsigned int touch_flags(struct class_cache *classes, struct resolver *resolver,
 			 const struct where *transfer);
 /* By the physical address if there is one. Return: whether the sample says where it went. */
 bool touch_locate(struct resolver *resolver, struct line_id *id);

@@ -67,8 +67,8 @@ static int choose_by_inlined(GPtrArray *rows, const struct profile *profile,
 	for (size_t at = 0; at < hits->len; at++) {
 		const struct hit *hit = &g_array_index(hits, struct hit, at);
 
-		if (hit->names.symbol && has_inlined(profile->selection, hit, name, verdicts))
-			g_hash_table_add(hosts, (char *)hit->names.symbol);
+		if (hit->symbol && has_inlined(profile->selection, hit, name, verdicts))
+			g_hash_table_add(hosts, (char *)hit->symbol);
 	}
 	for (size_t at = 0; at < event->row_count; at++) {
 		if (g_hash_table_contains(hosts, symbol_of(&event->rows[at])))

@@ -8,8 +8,8 @@
 struct hit {
 	size_t input;
 	struct zibs_location location;
-	struct code_names names;
-	bool sampled; /* else it is only a frame of some stack */
+	const char *symbol; /* interned, or NULL */
+	bool sampled;	    /* else it is only a frame of some stack */
 };
 
 /*

@@ -7,100 +7,46 @@
 #include "query/profile/profile.h"
 #include "query/scan.h"
 
-/* What one thread has of one event. */
-struct part {
-	const struct tally_plan *plan;
-	struct map groups;
-	struct class_cache classes;
-};
+/*
+ * A bin's key is a row's, but its last word has two more parts above the bits of the valid keys:
+ * the event's position in the profile, and the conditions that the samples meet.
+ */
+#define EVENT_SHIFT PROFILE_MAX_KEYS
+#define MATCHED_SHIFT 32
 
-struct build {
-	struct profile *profile;
-	struct event_profile **by_index; /* NULL for an event that is not wanted */
-	struct part **parts;		 /* by thread, then by event's index; made on first use */
-	const struct tile_observer *observer;
-};
-
-static void init_groups(struct map *groups, const struct profile *profile,
-			const struct event_profile *event)
+static uint64_t classify(struct resolver *resolver, const void *arg)
 {
-	map_init(groups, profile->query->keys.count + 1, event->plan.count * sizeof(struct tally));
+	const struct profile *profile = arg;
+	uint64_t at = 0;
+
+	while (profile->events[at].event->index != resolver->sample->event->index)
+		at++;
+	return at << EVENT_SHIFT | (uint64_t)tally_plan_test(&profile->events[at].plan, resolver)
+					   << MATCHED_SHIFT;
 }
 
-/* A selected sample on its way to its row. */
-struct pending_sample {
-	const struct zibs_sample *sample;
-	struct part *part;
-	size_t home;
-	uint64_t key[PROFILE_MAX_KEYS + 1];
-};
-
-static struct part *part_for(const struct build *build, size_t thread, uint32_t event)
+static struct event_profile *event_in(const struct profile *profile, uint64_t last_word)
 {
-	struct part **part = &build->parts[thread * build->profile->selection->event_count + event];
-
-	if (!*part) {
-		*part = g_new0(struct part, 1);
-		(*part)->plan = &build->by_index[event]->plan;
-		init_groups(&(*part)->groups, build->profile, build->by_index[event]);
-	}
-	return *part;
+	return &profile->events[(uint32_t)last_word >> EVENT_SHIFT];
 }
 
-static void add_tile(const struct build *build, size_t thread, const struct scan_block *block)
+static void add_tile(const struct tile *tile, struct histogram *histogram, void *arg)
 {
-	const struct field_list *keys = &build->profile->query->keys;
-	struct resolver *resolver = block->resolver;
-	struct pending_sample pending[TILE_SAMPLES];
-	struct pending_sample *end = pending;
+	const struct profile *profile = arg;
+	const struct field_list *keys = &profile->query->keys;
+	struct resolver *resolver = tile->resolver;
 
-	for (size_t i = 0; i < resolver->tile_count; i++) {
-		end->sample = &resolver->tile[i];
-		if (!selection_holds(build->profile->selection, block->input, resolver,
-				     end->sample))
-			continue;
-		end->part = part_for(build, thread, end->sample->event->index);
-		resolver_make_key(resolver, keys, end->key);
-		end->home = map_home(&end->part->groups, end->key, keys->count + 1);
-		map_prefetch_slot(&end->part->groups, end->home);
-		end++;
+	for_each_sample(resolver, tile->selected) {
+		uint64_t class = class_cache_get(tile->classes, resolver, classify, profile);
+		const struct tally_plan *plan = &event_in(profile, class)->plan;
+		struct bin bin = histogram_add(histogram);
+
+		resolver_make_key(resolver, keys, bin.key);
+		bin.key[keys->count] |= class;
+		tally_plan_weigh(plan, resolver->sample, class >> MATCHED_SHIFT, bin.sums);
+		for (size_t i = tally_plan_sums(plan); i < profile->sum_count; i++)
+			bin.sums[i] = 0;
 	}
-	for (const struct pending_sample *at = pending; at < end; at++)
-		map_prefetch_entry(&at->part->groups, at->home);
-	for (const struct pending_sample *at = pending; at < end; at++) {
-		resolver->sample = at->sample;
-		tally_add(at->part->plan, &at->part->classes, resolver,
-			  map_get(&at->part->groups, at->key, keys->count + 1));
-	}
-}
-
-static void add_block(const struct scan_block *block, size_t thread, void *arg)
-{
-	const struct build *build = arg;
-
-	for (size_t done = 0; done < block->count; done += TILE_SAMPLES) {
-		resolver_set_tile(block->resolver, block->samples + done,
-				  MIN(TILE_SAMPLES, block->count - done));
-		add_tile(build, thread, block);
-		if (build->observer)
-			build->observer->observe(block, thread, build->observer->arg);
-	}
-}
-
-/* Takes @part. */
-static void merge_part(struct event_profile *event, struct part *part)
-{
-	struct map smaller = part->groups;
-
-	if (smaller.count > event->groups.count) {
-		smaller = event->groups;
-		event->groups = part->groups;
-	}
-	for (size_t i = 0; i < smaller.count; i++)
-		tally_merge(map_get(&event->groups, map_key(&smaller, i), smaller.key_words),
-			    map_value(&smaller, i), event->plan.count);
-	map_release(&smaller);
-	g_free(part);
 }
 
 static int compare_keys(const struct profile *profile, const struct row *a, const struct row *b)
@@ -171,63 +117,67 @@ static void rank_rows(const struct profile *profile, struct event_profile *event
 	profile_sort_rows(profile, event);
 }
 
-static void init_events(struct profile *profile, struct event_profile **by_index)
+static void make_rows(const struct histogram *histogram, void *arg)
 {
-	const struct selection *selection = profile->selection;
+	const struct profile *profile = arg;
+	size_t last = profile->query->keys.count;
 
-	profile->events = g_new0(struct event_profile, selection->event_count);
-	for (uint32_t i = 0; i < selection->event_count; i++) {
-		struct event_profile *event = &profile->events[profile->event_count];
+	for_each_bin(bin, histogram) {
+		struct event_profile *event = event_in(profile, bin.key[last]);
+		uint32_t matched = bin.key[last] >> MATCHED_SHIFT;
 
-		if (!selection->wanted[i])
-			continue;
-		profile->event_count++;
-		by_index[i] = event;
-		event->event = &selection->events[i];
-		event->total.tallies = event->totals;
-		coverage_measure(&event->coverage, selection, i);
-		tally_plan_init(&event->plan, profile->query->metrics, event->event->kind);
-		init_groups(&event->groups, profile, event);
+		bin.key[last] &= (1U << EVENT_SHIFT) - 1;
+		tally_plan_add(&event->plan, matched, bin.sums,
+			       map_get(&event->groups, bin.key, last + 1));
 	}
+	for (size_t i = 0; i < profile->event_count; i++)
+		rank_rows(profile, &profile->events[i]);
+}
+
+static void add_event(struct profile *profile, uint32_t index)
+{
+	struct event_profile *event = &profile->events[profile->event_count++];
+	const struct query *query = profile->query;
+
+	event->event = &profile->selection->events[index];
+	event->total.tallies = event->totals;
+	coverage_measure(&event->coverage, profile->selection, index);
+	tally_plan_init(&event->plan, query->metrics, event->event->kind);
+	map_init(&event->groups, query->keys.count + 1, event->plan.count * sizeof(struct tally));
+	profile->sum_count = MAX(profile->sum_count, tally_plan_sums(&event->plan));
+}
+
+void profile_collect(struct profile *profile, struct scan *scan, const struct query *query)
+{
+	const struct selection *selection = scan->selection;
+
+	g_assert(query->keys.count <= PROFILE_MAX_KEYS);
+	*profile =
+		(struct profile){ selection, query,
+				  .events = g_new0(struct event_profile, selection->event_count) };
+	for (uint32_t i = 0; i < selection->event_count; i++)
+		if (selection->wanted[i])
+			add_event(profile, i);
+	scan_add(scan, &(struct collector){
+			       .regs = selection_regs(selection, &query->keys),
+			       .shapes = { { query->keys.count + 1, profile->sum_count } },
+			       .add = add_tile,
+			       .finish = make_rows,
+			       .arg = profile,
+		       });
 }
 
 int profile_build(struct profile *profile, const struct selection *selection,
 		  const struct query *query, struct zibs_error *err)
 {
-	return profile_build_observed(profile, selection, query, NULL, err);
-}
+	struct scan scan = { selection, query->progress, .thread_count = query->thread_count };
 
-int profile_build_observed(struct profile *profile, const struct selection *selection,
-			   const struct query *query, const struct tile_observer *observer,
-			   struct zibs_error *err)
-{
-	size_t threads = query->thread_count ? query->thread_count : scan_default_threads();
-	size_t events = selection->event_count;
-	g_autofree struct event_profile **by_index = g_new0(struct event_profile *, events);
-	g_autofree struct part **parts = g_new0(struct part *, threads * events);
-	struct build build = { profile, by_index, parts, observer };
-	struct scan scan = {
-		.selection = selection,
-		.regs = selection_regs(selection, &query->keys),
-		.thread_count = threads,
-		.visit = add_block,
-		.arg = &build,
-		.progress = query->progress,
-	};
-	int status;
-
-	*profile = (struct profile){ .selection = selection, .query = query };
+	*profile = (struct profile){ 0 };
 	if (query->keys.count > PROFILE_MAX_KEYS)
 		return zibs_fail(err, -E2BIG, "name fewer, or see every sample with `zibs script`",
 				 "samples can be grouped by at most %d fields", PROFILE_MAX_KEYS);
-	init_events(profile, by_index);
-	status = scan_run(&scan, err);
-	for (size_t i = 0; i < threads * events; i++)
-		if (parts[i])
-			merge_part(by_index[i % events], parts[i]);
-	for (size_t i = 0; i < profile->event_count; i++)
-		rank_rows(profile, &profile->events[i]);
-	return status;
+	profile_collect(profile, &scan, query);
+	return scan_run(&scan, err);
 }
 
 void profile_release(struct profile *profile)

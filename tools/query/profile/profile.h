@@ -46,22 +46,17 @@ struct profile {
 	const struct query *query;
 	struct event_profile *events; /* the wanted ones */
 	size_t event_count;
+	size_t sum_count; /* of a bin, while it is collected */
 };
 
-/* @selection and @query must outlive the profile. Release it after a failure too. */
+/*
+ * The profile is ready once @scan has run. The selection and @query, which has at most
+ * PROFILE_MAX_KEYS keys, must outlive it. Release it after a failure too.
+ */
+void profile_collect(struct profile *profile, struct scan *scan, const struct query *query);
+/* The same in a pass of its own. */
 int profile_build(struct profile *profile, const struct selection *selection,
 		  const struct query *query, struct zibs_error *err);
-
-/* Is shown each tile of samples, as the resolver's, and so needs no pass of its own. */
-struct tile_observer {
-	void (*observe)(const struct scan_block *block, size_t thread, void *arg);
-	void *arg;
-};
-
-/* The same, with an observer or NULL. */
-int profile_build_observed(struct profile *profile, const struct selection *selection,
-			   const struct query *query, const struct tile_observer *observer,
-			   struct zibs_error *err);
 void profile_release(struct profile *profile);
 /* Again, after their ranks were changed. */
 void profile_sort_rows(const struct profile *profile, struct event_profile *event);

@@ -16,7 +16,7 @@ static bool scale_to_plain(struct weighting *weighting, const struct tally *tota
 static bool init_period(struct weighting *weighting, const struct event_profile *event)
 {
 	const struct planned_metric *estimate = tally_plan_find(&event->plan, "estimate");
-	bool timer = event->event->kind == ZIBS_EVENT_TIMER;
+	bool timer = zibs_kind_of(event->event)->period_is_time;
 
 	weighting->name = timer ? "cpu" : period_unit(event->event);
 	weighting->relative = isnan(profile_metric(event, &event->total, estimate));
@@ -30,12 +30,12 @@ static bool init_period(struct weighting *weighting, const struct event_profile 
 static bool init_latency(struct weighting *weighting, const struct event_profile *event)
 {
 	const struct planned_metric *share = tally_plan_find(&event->plan, "latency_share");
+	const struct zibs_kind *kind = zibs_kind_of(event->event);
 
 	if (!share)
 		return false;
-	weighting->name = share->metric->of.sum;
-	if (zibs_event_is_ibs(event->event))
-		weighting->unit = "cycles";
+	weighting->name = zibs_field_info(kind->latency)->name;
+	weighting->unit = kind->latency_unit ?: weighting->unit;
 	return scale_to_plain(weighting, &event->totals[share->of]);
 }
 

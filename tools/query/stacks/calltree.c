@@ -1,180 +1,157 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "lib/errors.h"
 #include "lib/util.h"
-#include "query/scan.h"
 #include "query/stacks/calltree.h"
 
 /*
- * While it is built, a tree is a map from a parent's number and a label to the weight of the
- * samples that end there. A node's number is its index plus one; the root's is 0. A label is the
- * address of a routine or, for the root's children if there are groups, a group's index.
+ * A path is a stack of functions: its caller's path and one more routine. Paths are numbered from
+ * 1, and 0 is the empty one. Samples are added up by path and group, and the trees are made of
+ * those bins at the end.
  */
 enum {
-	PARENT,
-	LABEL,
+	PATH_CALLER,
+	PATH_ROUTINE,
 	PATH_WORDS
 };
 
-/* What one thread has of one event. */
-struct partial_tree {
-	struct map paths;
-	uint64_t cut[STACK_CUTS];
-	uint64_t skidded;
-	uint64_t unknown_callers;
+/* The first word of a bin's key. The group's key follows it. */
+struct leaf {
+	uint32_t path;
+	uint16_t event;
+	uint8_t cut;
+	bool skidded : 1;
+	bool unknown_caller : 1;
+	uint8_t zeros : 6;
 };
 
-/* Stacks repeat, so a cache maps the digest of each recent one to its leaf in the tree. */
+_Static_assert(sizeof(struct leaf) == sizeof(uint64_t), "one word of a key");
+
+/* Stacks repeat, so a cache maps the digest of each recent one to its leaf. */
 #define LEAF_CACHE_SIZE (1U << 18)
 
-struct cached_leaf {
-	struct stack_digest digest;
-	uint32_t node;
-	uint8_t cut;
-	bool skidded;
-	bool unknown_caller;
-};
-
-struct worker {
-	struct cached_leaf *leaf_cache;
-	struct framer *framer;
-	struct map groups;
-	struct partial_tree *partials; /* by event */
+struct path_cache {
+	struct map paths; /* those that this thread has met -> their numbers; it spares the lock */
+	struct cached_leaf {
+		struct stack_digest digest;
+		struct leaf leaf;
+	} leaves[LEAF_CACHE_SIZE];
 };
 
 struct build {
+	struct call_forest *forest;
 	const struct selection *selection;
-	const struct call_query *query;
-	struct worker *workers; /* by thread */
+	struct call_query query;
+	struct state_kind
+		cache_kind; /* its own, since another forest numbers its paths otherwise */
+	GMutex lock;
+	struct map paths; /* a path's number is its index plus 1 */
 };
 
-static inline uint64_t number_in(struct map *map, const uint64_t *key, size_t key_words,
-				 size_t entry_words)
+static void init_cache(void *cache, struct resolver *resolver G_GNUC_UNUSED)
 {
-	const uint64_t *value = map_get(map, key, key_words);
-
-	return (value - key_words - map->entries) / entry_words + 1;
+	map_init(&((struct path_cache *)cache)->paths, PATH_WORDS, sizeof(uint64_t));
 }
 
-static inline uint64_t descend(struct map *paths, uint64_t parent, uint64_t label)
+static void release_cache(void *cache)
 {
-	return number_in(paths, (uint64_t[]){ parent, label }, PATH_WORDS,
-			 PATH_WORDS + sizeof(struct call_weight) / sizeof(uint64_t));
+	map_release(&((struct path_cache *)cache)->paths);
 }
 
-static uint64_t index_of_group(struct map *groups, const uint64_t *key)
+static uint32_t extend_path(struct build *build, struct path_cache *cache, uint32_t caller,
+			    const struct routine *routine)
 {
-	return number_in(groups, key, groups->key_words, groups->entry_words) - 1;
+	uint64_t key[PATH_WORDS] = { caller, (uintptr_t)routine };
+	uint64_t *number = map_get(&cache->paths, key, PATH_WORDS);
+
+	if (!*number) {
+		g_mutex_lock(&build->lock);
+		*number = map_index(&build->paths, map_get(&build->paths, key, PATH_WORDS)) + 1;
+		g_mutex_unlock(&build->lock);
+	}
+	return *number;
 }
 
-struct call_weight call_weight_of(const struct zibs_sample *sample)
+static struct leaf find_leaf(struct build *build, struct path_cache *cache,
+			     struct resolver *resolver)
 {
-	static const enum zibs_field latencies[] = {
-		[ZIBS_EVENT_OP] = ZIBS_FIELD_MISS_LATENCY,
-		[ZIBS_EVENT_FETCH] = ZIBS_FIELD_FETCH_LATENCY,
-		[ZIBS_EVENT_TIMER] = ZIBS_FIELD_WEIGHT,
-		[ZIBS_EVENT_OTHER] = ZIBS_FIELD_WEIGHT,
-	};
-	double ops = sample_weight(sample);
-	uint64_t latency = 0;
-
-	zibs_sample_get(sample, latencies[sample->event->kind], &latency);
-	return (struct call_weight){ 1, ops, ops * (double)latency };
-}
-
-/* @group is its number, or 0. */
-static struct cached_leaf insert_path(struct partial_tree *partial, uint64_t group,
-				      const struct frames *frames)
-{
+	const struct frames *frames = resolver_finish_frames(resolver, !build->query.no_inlines);
 	const struct routine *above = NULL, *unknown_caller = routine_unknown_caller();
-	struct cached_leaf leaf = { .cut = frames->cut, .skidded = frames->skidded };
+	struct leaf leaf = { .event = resolver->sample->event->index,
+			     .cut = frames->cut,
+			     .skidded = frames->skidded };
 
-	if (group)
-		leaf.node = descend(&partial->paths, 0, group - 1);
 	for (size_t i = frames->count; i--;) {
 		const struct routine *routine = frames->items[i].routine;
 
 		/* Nameless frames of one binary are no recursion. */
 		if (routine->names.symbol || routine != above)
-			leaf.node = descend(&partial->paths, leaf.node, (uintptr_t)routine);
+			leaf.path = extend_path(build, cache, leaf.path, routine);
 		leaf.unknown_caller |= routine == unknown_caller;
 		above = routine;
 	}
 	return leaf;
 }
 
-static void add_sample(const struct scan_block *block, size_t thread, void *arg)
+static void add_tile(const struct tile *tile, struct histogram *histogram, void *arg)
 {
-	const struct build *build = arg;
-	const struct field_list *groups = &build->query->groups;
-	struct worker *worker = &build->workers[thread];
-	struct resolver *resolver = block->resolver;
-	struct partial_tree *partial = &worker->partials[resolver->sample->event->index];
-	uint64_t group = 0, key[CALLTREE_MAX_GROUPS + 1];
-	struct stack_digest digest;
-	struct call_weight weight;
-	struct cached_leaf *leaf;
+	struct resolver *resolver = tile->resolver;
+	struct build *build = arg;
+	struct path_cache *cache = resolver_state(resolver, &build->cache_kind);
 
-	if (groups->count) {
-		resolver_make_key(resolver, groups, key);
-		group = index_of_group(&worker->groups, key) + 1;
+	for_each_sample(resolver, tile->selected) {
+		struct stack_digest digest =
+			resolver_digest_stack(resolver, !build->query.no_inlines);
+		struct cached_leaf *cached = &cache->leaves[digest.low % LEAF_CACHE_SIZE];
+		struct bin bin = histogram_add(histogram);
+
+		__builtin_prefetch(cached);
+		resolver_make_key(resolver, &build->query.groups, bin.key + 1);
+		weigh_sample(resolver->sample, bin.sums);
+		if (cached->digest.low != digest.low || cached->digest.high != digest.high)
+			*cached = (struct cached_leaf){ digest, find_leaf(build, cache, resolver) };
+		memcpy(bin.key, &cached->leaf, sizeof(cached->leaf));
 	}
-	digest = framer_digest(worker->framer, resolver, group);
-	leaf = &worker->leaf_cache[digest.low % LEAF_CACHE_SIZE];
-	weight = call_weight_of(resolver->sample);
-	if (leaf->digest.low != digest.low || leaf->digest.high != digest.high) {
-		*leaf = insert_path(partial, group, framer_finish(worker->framer));
-		leaf->digest = digest;
-	}
-	call_weight_add(map_value(&partial->paths, leaf->node - 1), &weight);
-	partial->cut[leaf->cut]++;
-	partial->skidded += leaf->skidded;
-	partial->unknown_callers += leaf->unknown_caller;
 }
 
-static void init_worker(struct worker *worker, const struct build *build)
+/* A node while its tree grows. Its key is its group's index above its path's number. */
+struct draft_node {
+	uint64_t parent; /* its number, which is its index plus 1; the root's is 0 */
+	struct call_weight self;
+};
+
+/* With groups, the empty path is the group's own node. Return: the node's number. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as a stack */
+static uint64_t draft_node(const struct build *build, struct map *draft, uint64_t group,
+			   uint32_t path)
 {
-	worker->framer = framer_create(!build->query->no_inlines);
-	worker->leaf_cache = g_new0(struct cached_leaf, LEAF_CACHE_SIZE);
-	worker->partials = g_new0(struct partial_tree, build->selection->event_count);
-	map_init(&worker->groups, build->query->groups.count + 1, 0);
-	for (uint32_t i = 0; i < build->selection->event_count; i++)
-		map_init(&worker->partials[i].paths, PATH_WORDS, sizeof(struct call_weight));
+	uint64_t key = group << 32 | path, parent = 0;
+	struct draft_node *node = map_find(draft, &key, 1);
+
+	if (node)
+		return map_index(draft, node) + 1;
+	if (path)
+		parent = draft_node(build, draft, group,
+				    map_key(&build->paths, path - 1)[PATH_CALLER]);
+	else if (!build->query.groups.count)
+		return 0;
+	node = map_insert(draft, &key);
+	node->parent = parent;
+	return draft->count;
 }
 
-/* @from_groups and @into_groups are NULL without groups. */
-static void merge_partial(struct partial_tree *into, struct map *into_groups,
-			  const struct partial_tree *from, const struct map *from_groups)
+static void add_bin(const struct build *build, struct call_tree *tree, struct map *draft,
+		    struct leaf leaf, struct bin bin)
 {
-	g_autofree uint32_t *numbers = g_new0(uint32_t, from->paths.count + 1);
+	struct map *groups = &build->forest->groups;
+	uint64_t group = map_index(groups, map_get(groups, bin.key + 1, groups->key_words));
+	uint64_t number = draft_node(build, draft, group, leaf.path);
+	uint64_t samples = (uint64_t)bin.sums[SUM_SAMPLES];
 
-	for (size_t i = 0; i < from->paths.count; i++) {
-		const uint64_t *key = map_key(&from->paths, i);
-		uint64_t label = key[LABEL];
-
-		if (from_groups && !key[PARENT])
-			label = index_of_group(into_groups, map_key(from_groups, label));
-		numbers[i + 1] = descend(&into->paths, numbers[key[PARENT]], label);
-		call_weight_add(map_value(&into->paths, numbers[i + 1] - 1),
-				map_value(&from->paths, i));
-	}
-	for (size_t i = 0; i < STACK_CUTS; i++)
-		into->cut[i] += from->cut[i];
-	into->skidded += from->skidded;
-	into->unknown_callers += from->unknown_callers;
-}
-
-/* Takes @from. */
-static void merge_worker(struct worker *into, struct worker *from, const struct build *build)
-{
-	for (uint32_t i = 0; i < build->selection->event_count; i++) {
-		merge_partial(&into->partials[i], &into->groups, &from->partials[i],
-			      build->query->groups.count ? &from->groups : NULL);
-		map_release(&from->partials[i].paths);
-	}
-	map_release(&from->groups);
-	g_free(from->partials);
+	call_weight_add_sums(&((struct draft_node *)map_value(draft, number - 1))->self, bin.sums);
+	tree->cut[leaf.cut] += samples;
+	tree->skidded += leaf.skidded * samples;
+	tree->unknown_callers += leaf.unknown_caller * samples;
 }
 
 static int compare_groups(const uint64_t *a, const uint64_t *b, const struct field_list *fields)
@@ -213,102 +190,95 @@ static void sort_children(struct call_node *node, GPtrArray *children,
 	*link = NULL;
 }
 
-static void make_nodes(struct call_tree *tree, const struct map *paths, const struct map *groups)
+static void make_nodes(const struct build *build, struct call_tree *tree, const struct map *draft)
 {
-	tree->node_count = paths->count + 1;
-	tree->nodes = g_new0(struct call_node, tree->node_count);
-	for (size_t i = paths->count; i; i--) {
-		const uint64_t *key = map_key(paths, i - 1);
-		struct call_node *node = &tree->nodes[i], *parent = &tree->nodes[key[PARENT]];
+	g_autoptr(GPtrArray) children = g_ptr_array_new();
 
-		if (groups && !key[PARENT])
-			node->group = map_key(groups, key[LABEL]);
+	tree->node_count = draft->count + 1;
+	tree->nodes = g_new0(struct call_node, tree->node_count);
+	for (size_t i = draft->count; i; i--) {
+		const struct draft_node *drafted = map_value(draft, i - 1);
+		struct call_node *node = &tree->nodes[i], *parent = &tree->nodes[drafted->parent];
+		uint64_t key = *map_key(draft, i - 1);
+		uint32_t path = key;
+
+		if (path)
+			memcpy(&node->routine, &map_key(&build->paths, path - 1)[PATH_ROUTINE],
+			       sizeof(uint64_t));
 		else
-			memcpy(&node->routine, &key[LABEL], sizeof(key[LABEL]));
-		node->self = *(struct call_weight *)map_value(paths, i - 1);
+			node->group = map_key(&build->forest->groups, key >> 32);
+		node->self = drafted->self;
 		call_weight_add(&node->total, &node->self);
 		call_weight_add(&parent->total, &node->total);
 		node->parent = parent;
 		node->sibling = parent->child;
 		parent->child = node;
 	}
-}
-
-static void make_tree(struct call_tree *tree, const struct partial_tree *partial,
-		      const struct map *groups, const struct field_list *fields)
-{
-	g_autoptr(GPtrArray) children = g_ptr_array_new();
-
-	memcpy(tree->cut, partial->cut, sizeof(tree->cut));
-	tree->skidded = partial->skidded;
-	tree->unknown_callers = partial->unknown_callers;
-	make_nodes(tree, &partial->paths, fields->count ? groups : NULL);
 	for (struct call_node *node = tree->nodes; node < tree->nodes + tree->node_count; node++)
 		if (node->child && node->child->sibling)
-			sort_children(node, children, fields);
+			sort_children(node, children, &build->query.groups);
 }
 
 /* perf leaves the user's chain out beside a copy, and with it the place of the interrupt. */
 static bool has_mixed_registers(const struct input *input, const struct zibs_event *event)
 {
 	return event->flags & ZIBS_SAMPLER_STACK_COPY && !strcmp(input->summary->format, "perf") &&
-	       (zibs_event_is_ibs(event) || event->flags & ZIBS_EVENT_THROUGH_IBS);
+	       zibs_event_uses_ibs(event);
 }
 
-/* Takes @worker. */
-static void make_forest(struct call_forest *forest, struct worker *worker,
-			const struct build *build)
+static void make_forest(const struct histogram *histogram, void *arg)
 {
+	g_autofree struct build *build = arg;
 	const struct selection *selection = build->selection;
+	g_autofree struct map *drafts = g_new(struct map, selection->event_count);
+	struct call_forest *forest = build->forest;
 
-	forest->groups = worker->groups;
+	/* Both are by the event's index, until the trees of unwanted events are dropped. */
 	forest->trees = g_new0(struct call_tree, selection->event_count);
-	for (uint32_t i = 0; i < selection->event_count; i++) {
-		if (selection->wanted[i]) {
-			struct call_tree *tree = &forest->trees[forest->tree_count++];
+	for (uint32_t i = 0; i < selection->event_count; i++)
+		map_init(&drafts[i], 1, sizeof(struct draft_node));
+	for_each_bin(bin, histogram) {
+		struct leaf leaf;
 
-			tree->event = &selection->events[i];
-			tree->mixed_registers = has_mixed_registers(selection->inputs, tree->event);
-			make_tree(tree, &worker->partials[i], &forest->groups,
-				  &build->query->groups);
-		}
-		map_release(&worker->partials[i].paths);
+		memcpy(&leaf, bin.key, sizeof(leaf));
+		add_bin(build, &forest->trees[leaf.event], &drafts[leaf.event], leaf, bin);
 	}
-	g_free(worker->partials);
+	for (uint32_t i = 0; i < selection->event_count; i++) {
+		struct call_tree tree = forest->trees[i];
+
+		if (selection->wanted[i]) {
+			tree.event = &selection->events[i];
+			tree.mixed_registers = has_mixed_registers(selection->inputs, tree.event);
+			make_nodes(build, &tree, &drafts[i]);
+			forest->trees[forest->tree_count++] = tree;
+		}
+		map_release(&drafts[i]);
+	}
+	map_release(&build->paths);
+	g_mutex_clear(&build->lock);
 }
 
-int call_forest_build(struct call_forest *forest, const struct selection *selection,
-		      const struct call_query *query, struct zibs_error *err)
+void call_forest_collect(struct call_forest *forest, struct scan *scan,
+			 const struct call_query *query)
 {
-	size_t threads = query->thread_count ?: scan_default_threads();
-	g_autofree struct worker *workers = g_new0(struct worker, threads);
-	struct build build = { selection, query, workers };
-	struct scan scan = {
-		.selection = selection,
-		.regs = selection_regs(selection, &query->groups) | ZIBS_WANT_STACKS,
-		.thread_count = threads,
-		.visit = add_sample,
-		.by_sample = true,
-		.arg = &build,
-		.progress = query->progress,
-	};
-	int status;
+	struct build *build = g_new(struct build, 1);
+	size_t group_words = query->groups.count + 1;
 
+	*build = (struct build){ forest, scan->selection, *query,
+				 .cache_kind = { sizeof(struct path_cache), init_cache,
+						 release_cache } };
+	g_mutex_init(&build->lock);
+	map_init(&build->paths, PATH_WORDS, 0);
 	*forest = (struct call_forest){};
-	if (query->groups.count > CALLTREE_MAX_GROUPS)
-		return zibs_fail(err, -E2BIG, "name fewer",
-				 "stacks can be grouped by at most %d fields", CALLTREE_MAX_GROUPS);
-	for (size_t i = 0; i < threads; i++)
-		init_worker(&workers[i], &build);
-	status = scan_run(&scan, err);
-	for (size_t i = 0; i < threads; i++) {
-		framer_destroy(workers[i].framer);
-		g_free(workers[i].leaf_cache);
-		if (i)
-			merge_worker(workers, &workers[i], &build);
-	}
-	make_forest(forest, workers, &build);
-	return status;
+	map_init(&forest->groups, group_words, 0);
+	scan_add(scan,
+		 &(struct collector){
+			 .regs = selection_regs(scan->selection, &query->groups) | ZIBS_WANT_STACKS,
+			 .shapes = { { 1 + group_words, WEIGHT_SUMS } },
+			 .add = add_tile,
+			 .finish = make_forest,
+			 .arg = build,
+		 });
 }
 
 void call_forest_release(struct call_forest *forest)

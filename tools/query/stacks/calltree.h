@@ -3,16 +3,9 @@
 #ifndef ZIBS_CALLTREE_H
 #define ZIBS_CALLTREE_H
 
-#include "query/selection.h"
+#include "query/scan.h"
 #include "query/stacks/frames.h"
-
-#define CALLTREE_MAX_GROUPS 16
-
-struct call_weight {
-	uint64_t samples;
-	double ops;	/* the sum of their periods (1 if unknown): ops, fetches or nanoseconds */
-	double latency; /* period times miss_latency, fetch_latency or weight, by kind of event */
-};
+#include "query/weight.h"
 
 struct call_node {
 	const struct routine
@@ -40,8 +33,6 @@ struct call_query {
 	/* If there are any, such as FIELD_COMM, the root's children are groups by these fields. */
 	struct field_list groups;
 	bool no_inlines;
-	size_t thread_count; /* 0 for the default; the result does not depend on it */
-	void (*progress)(uint64_t done, uint64_t total); /* may be NULL */
 };
 
 struct call_forest {
@@ -50,28 +41,17 @@ struct call_forest {
 	struct map groups;
 };
 
-/* Samples without stacks give stacks of one frame. Release it after a failure too. */
-int call_forest_build(struct call_forest *forest, const struct selection *selection,
-		      const struct call_query *query, struct zibs_error *err);
+/*
+ * The forest is ready once @scan has run. Samples without stacks give stacks of one frame. Release
+ * it after a failure too.
+ */
+void call_forest_collect(struct call_forest *forest, struct scan *scan,
+			 const struct call_query *query);
 void call_forest_release(struct call_forest *forest);
 
 /* Depth first. It visits each node on the way down, and again on the way back. */
 void call_tree_walk(const struct call_tree *tree,
 		    void (*visit)(const struct call_node *node, bool entering, void *arg),
 		    void *arg);
-
-struct call_weight call_weight_of(const struct zibs_sample *sample);
-
-static inline double call_weight_by(const struct call_weight *weight, bool latency)
-{
-	return latency ? weight->latency : weight->ops;
-}
-
-static inline void call_weight_add(struct call_weight *into, const struct call_weight *from)
-{
-	into->samples += from->samples;
-	into->ops += from->ops;
-	into->latency += from->latency;
-}
 
 #endif

@@ -6,8 +6,8 @@
 #include "query/stacks/sites.h"
 #include "query/stacks/skid.h"
 
+/* One thread's buffers. */
 struct framer {
-	bool inlines;
 	struct frames frames;
 	struct frame *items;
 	size_t capacity;
@@ -53,19 +53,18 @@ int routine_compare(const struct routine *a, const struct routine *b)
 							       ZIBS_COMPARE(a->start, b->start);
 }
 
-struct framer *framer_create(bool inlines)
+static void release_framer(void *framer)
 {
-	struct framer *framer = g_new0(struct framer, 1);
-
-	framer->inlines = inlines;
-	return framer;
+	g_free(((struct framer *)framer)->items);
 }
 
-void framer_destroy(struct framer *framer)
+static struct framer *framer_of(struct resolver *resolver, bool inlines)
 {
-	if (framer)
-		g_free(framer->items);
-	g_free(framer);
+	static const struct state_kind kinds[] = { { sizeof(struct framer), NULL, release_framer },
+						   { sizeof(struct framer), NULL,
+						     release_framer } };
+
+	return resolver_state(resolver, &kinds[inlines]);
 }
 
 static inline void add_frame(struct framer *framer, const struct routine *routine,
@@ -132,11 +131,12 @@ static void add_callers(struct framer *framer)
 		add_frames(framer, stack->routines[i], stack->inlined[i], stack->links[i]);
 }
 
-static void begin(struct framer *framer, struct resolver *resolver)
+static struct framer *begin(struct resolver *resolver, bool inlines)
 {
+	struct framer *framer = framer_of(resolver, inlines);
 	const struct zibs_sample *sample = framer->sample = resolver->sample;
 
-	framer->sites = sites_of(resolver, framer->inlines);
+	framer->sites = sites_of(resolver, inlines);
 	framer->sampled = sites_sampled(framer->sites, &framer->link, &framer->inlined);
 	/* A guest's sample has the host's stack, and one without an address cannot be placed on
 	 * any. */
@@ -144,15 +144,15 @@ static void begin(struct framer *framer, struct resolver *resolver)
 		sample->stack && !(sample->flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_NO_IP)) ?
 			sites_walk(framer->sites) :
 			NULL;
+	return framer;
 }
 
-struct stack_digest framer_digest(struct framer *framer, struct resolver *resolver, uint64_t salt)
+struct stack_digest resolver_digest_stack(struct resolver *resolver, bool inlines)
 {
-	uint64_t words[DESCRIPTION_WORDS + 5], *at = words;
+	struct framer *framer = begin(resolver, inlines);
+	uint64_t words[DESCRIPTION_WORDS + 4], *at = words;
 	XXH128_hash_t hash;
 
-	begin(framer, resolver);
-	*at++ = salt;
 	*at++ = (uintptr_t)framer->sample->event; /* and so its recording */
 	*at++ = framer->sample->flags;
 	*at++ = (uintptr_t)framer->sampled;
@@ -163,7 +163,7 @@ struct stack_digest framer_digest(struct framer *framer, struct resolver *resolv
 	return (struct stack_digest){ hash.low64, hash.high64 };
 }
 
-const struct frames *framer_finish(struct framer *framer)
+static const struct frames *finish(struct framer *framer)
 {
 	framer->frames = (struct frames){};
 	add_frames(framer, framer->sampled, framer->inlined, &framer->link);
@@ -175,8 +175,12 @@ const struct frames *framer_finish(struct framer *framer)
 	return &framer->frames;
 }
 
-const struct frames *framer_frames(struct framer *framer, struct resolver *resolver)
+const struct frames *resolver_finish_frames(struct resolver *resolver, bool inlines)
 {
-	begin(framer, resolver);
-	return framer_finish(framer);
+	return finish(framer_of(resolver, inlines));
+}
+
+const struct frames *resolver_frames(struct resolver *resolver, bool inlines)
+{
+	return finish(begin(resolver, inlines));
 }

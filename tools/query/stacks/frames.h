@@ -30,16 +30,11 @@ struct frames {
 	bool skidded;
 };
 
-/* One thread's buffers and caches. It may serve several recordings, one after another. */
-struct framer;
-
-struct framer *framer_create(bool inlines);
-void framer_destroy(struct framer *framer);
 /*
  * Of the resolver's sample; without a stack, just its ip. The cursor must want ZIBS_WANT_STACKS.
  * The result lives until the next call.
  */
-const struct frames *framer_frames(struct framer *framer, struct resolver *resolver);
+const struct frames *resolver_frames(struct resolver *resolver, bool inlines);
 
 struct stack_digest {
 	uint64_t low;
@@ -48,10 +43,10 @@ struct stack_digest {
 
 /*
  * The same in two steps, of which the second is dear and may be left out. Samples of equal digests
- * have the same @salt, event and frames, but for the frames' addresses.
+ * have the same event and frames, but for the frames' addresses.
  */
-struct stack_digest framer_digest(struct framer *framer, struct resolver *resolver, uint64_t salt);
-const struct frames *framer_finish(struct framer *framer);
+struct stack_digest resolver_digest_stack(struct resolver *resolver, bool inlines);
+const struct frames *resolver_finish_frames(struct resolver *resolver, bool inlines);
 
 const struct routine *routine_intern(struct routine routine);
 /* Stands where a call is known to be missing. Its frame has no address. */

@@ -1,43 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "query/stacks/frames.h"
 
-struct stack_formatter {
-	struct framer *framer;
-	GString *text;
-};
-
-static void init_formatter(void *formatter, struct resolver *resolver G_GNUC_UNUSED)
-{
-	*(struct stack_formatter *)formatter =
-		(struct stack_formatter){ framer_create(true), g_string_new(NULL) };
-}
-
-static void release_formatter(void *state)
-{
-	struct stack_formatter *formatter = state;
-
-	framer_destroy(formatter->framer);
-	g_string_free(formatter->text, TRUE);
-}
-
 static bool get_stack(struct resolver *resolver, uint64_t *value)
 {
-	static const struct state_kind kind = { sizeof(struct stack_formatter), init_formatter,
-						release_formatter };
+	g_autoptr(GString) text = NULL;
 	const struct frames *frames;
-	struct stack_formatter *formatter;
 
 	if (!resolver->sample->stack)
 		return false;
-	formatter = resolver_state(resolver, &kind);
-	frames = framer_frames(formatter->framer, resolver);
-	g_string_assign(formatter->text, frames->cut == STACK_WHOLE ? "" : "[cut];");
+	frames = resolver_frames(resolver, true);
+	text = g_string_sized_new(1000);
+	g_string_append(text, frames->cut == STACK_WHOLE ? "" : "[cut];");
 	for (size_t i = frames->count; i--;) {
-		g_string_append(formatter->text, routine_name(frames->items[i].routine));
+		g_string_append(text, routine_name(frames->items[i].routine));
 		if (i)
-			g_string_append_c(formatter->text, ';');
+			g_string_append_c(text, ';');
 	}
-	*value = (uintptr_t)g_intern_string(formatter->text->str);
+	*value = (uintptr_t)g_intern_string(text->str);
 	return true;
 }
 

@@ -8,10 +8,7 @@
 /* Return: the index of the entry, plus 1. */
 static uint64_t id_of(struct map *map, uint64_t first, uint64_t second)
 {
-	const uint64_t key[KEY_WORDS] = { first, second };
-	const uint64_t *value = map_get(map, key, KEY_WORDS);
-
-	return (value - map->entries) / map->entry_words + 1;
+	return map_index(map, map_get(map, (uint64_t[]){ first, second }, KEY_WORDS)) + 1;
 }
 
 static uint64_t place_id(struct traces *traces, const struct frame *frame)
@@ -29,35 +26,33 @@ static uint64_t place_id(struct traces *traces, const struct frame *frame)
 	return id;
 }
 
-static void add_sample(const struct scan_block *block, size_t thread G_GNUC_UNUSED, void *arg)
+static void add_tile(const struct tile *tile, struct histogram *none G_GNUC_UNUSED, void *arg)
 {
+	struct resolver *resolver = tile->resolver;
 	struct traces *traces = arg;
-	struct resolver *resolver = block->resolver;
-	const struct frames *frames = framer_frames(traces->framer, resolver);
-	const struct call_weight weight = call_weight_of(resolver->sample);
-	uint64_t step = id_of(&traces->steps, 0, (uintptr_t)resolver_text(resolver, FIELD_COMM));
 
-	for (size_t i = frames->count; i--;)
-		step = id_of(&traces->steps, step, place_id(traces, &frames->items[i]));
-	call_weight_add(map_value(&traces->steps, step - 1), &weight);
+	for_each_sample(resolver, tile->selected) {
+		const struct frames *frames = resolver_frames(resolver, false);
+		uint64_t step =
+			id_of(&traces->steps, 0, (uintptr_t)resolver_text(resolver, FIELD_COMM));
+		double sums[WEIGHT_SUMS];
+
+		for (size_t i = frames->count; i--;)
+			step = id_of(&traces->steps, step, place_id(traces, &frames->items[i]));
+		weigh_sample(resolver->sample, sums);
+		call_weight_add_sums(map_value(&traces->steps, step - 1), sums);
+	}
 }
 
 int traces_build(struct traces *traces, const struct selection *selection,
 		 void (*progress)(uint64_t done, uint64_t total), struct zibs_error *err)
 {
-	const struct scan scan = {
-		.selection = selection,
-		.regs = selection_regs(selection, &(struct field_list){}) | ZIBS_WANT_STACKS,
-		.thread_count = 1,
-		.visit = add_sample,
-		.by_sample = true,
-		.arg = traces,
-		.progress = progress,
-	};
+	/* The ids are exported, so they must not depend on a race between threads. */
+	struct scan scan = { selection, progress, .thread_count = 1 };
 
-	*traces = (struct traces){ .framer = framer_create(false) };
 	map_init(&traces->places, KEY_WORDS, sizeof(struct trace_place));
 	map_init(&traces->steps, KEY_WORDS, sizeof(struct call_weight));
+	scan_add(&scan, &(struct collector){ ZIBS_WANT_STACKS, .add = add_tile, .arg = traces });
 	return scan_run(&scan, err);
 }
 
@@ -65,7 +60,6 @@ void traces_release(struct traces *traces)
 {
 	map_release(&traces->places);
 	map_release(&traces->steps);
-	framer_destroy(traces->framer);
 }
 
 const char *traces_stack(const struct traces *traces, size_t step, GArray *ids)

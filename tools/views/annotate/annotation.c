@@ -13,24 +13,15 @@ enum {
 	KEY_INPUT,
 	KEY_BINARY,
 	KEY_OFFSET,
+	KEY_CLASS, /* the conditions that it meets; above them a load's level, plus 1 */
 	KEY_WORDS
 };
 
-struct part {
-	struct map sites; /* the key above -> struct figures */
-	struct class_cache classes;
-};
-
 struct build {
-	const struct annotation_query *query;
+	struct annotation_query query; /* with its own copy of the list of rows */
 	const struct selection *selection;
 	struct map rows; /* symbol, dso -> index */
-	struct part *parts;
-};
-
-struct site {
-	const uint64_t *key;
-	const struct figures *figures;
+	GPtrArray *annotations;
 };
 
 void figures_add(struct figures *into, const struct figures *from)
@@ -67,65 +58,66 @@ static void add_to(struct figures **into, const struct figures *from)
 	figures_add(*into, from);
 }
 
-static void add_load(struct figures *figures, const struct zibs_sample *sample)
+static uint64_t classify(struct resolver *resolver, const void *plan)
 {
-	double weight = sample_weight(sample);
-	uint64_t level, cycles;
+	const struct zibs_sample *sample = resolver->sample;
+	uint64_t level = sample_value_or(sample, ZIBS_FIELD_LEVEL, KNOWN_LEVELS);
+	bool served = sample_value_or(sample, ZIBS_FIELD_LOAD, 0) &&
+		      !sample_value_or(sample, ZIBS_FIELD_PREFETCH, 0) && level < KNOWN_LEVELS;
 
-	if (!sample_value_or(sample, ZIBS_FIELD_LOAD, 0) ||
-	    sample_value_or(sample, ZIBS_FIELD_PREFETCH, 0) ||
-	    !zibs_sample_get(sample, ZIBS_FIELD_LEVEL, &level) || level >= KNOWN_LEVELS)
-		return;
-	figures->levels[level].loads += weight;
-	if (zibs_sample_get(sample, ZIBS_FIELD_MISS_LATENCY, &cycles) ||
-	    zibs_sample_get(sample, ZIBS_FIELD_WEIGHT, &cycles))
-		figures->levels[level].cycles += weight * (double)cycles;
+	return tally_plan_test(plan, resolver) | (served ? level + 1 : 0) << 32;
 }
 
-static void add_sample(const struct scan_block *block, size_t thread, void *arg)
+/* A bin's sums are those of weigh_sample(), and then those of the event's plan. */
+static void add_tile(const struct tile *tile, struct histogram *histogram, void *arg)
 {
 	const struct build *build = arg;
-	struct part *part = &build->parts[thread];
-	const struct place *place = resolver_place(block->resolver);
-	uint64_t names[] = { (uintptr_t)place->names.symbol, (uintptr_t)place->names.dso };
-	const uint64_t *row = map_find(&build->rows, names, ARRAY_SIZE(names));
-	struct figures *figures;
+	const struct event_profile *event = build->query.event;
+	struct resolver *resolver = tile->resolver;
 
-	if (!row || place->key[0] == NO_BINARY ||
-	    block->resolver->sample->event->index != build->query->event->event->index)
-		return;
-	figures = map_get(&part->sites,
-			  (uint64_t[]){ *row, block->input - build->selection->inputs,
-					place->key[0], place->key[1] },
-			  KEY_WORDS);
-	tally_add(&build->query->event->plan, &part->classes, block->resolver, figures->tallies);
-	add_load(figures, block->resolver->sample);
+	for_each_sample(resolver, tile->selected) {
+		const struct place *place = resolver_place(resolver);
+		uint64_t names[] = { (uintptr_t)place->names.symbol, (uintptr_t)place->names.dso };
+		const uint64_t *row = map_find(&build->rows, names, ARRAY_SIZE(names));
+		struct bin bin;
+
+		if (!row || place->key[0] == NO_BINARY ||
+		    resolver->sample->event->index != event->event->index)
+			continue;
+		bin = histogram_add(histogram);
+		bin.key[KEY_ROW] = *row;
+		bin.key[KEY_INPUT] = tile->input;
+		bin.key[KEY_BINARY] = place->key[0];
+		bin.key[KEY_OFFSET] = place->key[1];
+		bin.key[KEY_CLASS] =
+			class_cache_get(tile->classes, resolver, classify, &event->plan);
+		weigh_sample(resolver->sample, bin.sums);
+		tally_plan_weigh(&event->plan, resolver->sample, bin.key[KEY_CLASS],
+				 bin.sums + WEIGHT_SUMS);
+	}
 }
 
-static int compare_sites(const void *first, const void *second)
+static struct figures figures_of(const struct tally_plan *plan, const struct bin *bin)
 {
-	const struct site *a = first, *b = second;
+	uint64_t level = bin->key[KEY_CLASS] >> 32;
+	struct figures figures = { 0 };
+
+	tally_plan_add(plan, bin->key[KEY_CLASS], bin->sums + WEIGHT_SUMS, figures.tallies);
+	if (level) {
+		figures.levels[level - 1].loads = bin->sums[SUM_PERIODS];
+		figures.levels[level - 1].cycles = bin->sums[SUM_LATENCY];
+	}
+	return figures;
+}
+
+static int compare_bins(const void *first, const void *second)
+{
+	const struct bin *a = first, *b = second;
 	int order = 0;
 
 	for (size_t word = 0; word < KEY_WORDS && !order; word++)
 		order = ZIBS_COMPARE(a->key[word], b->key[word]);
 	return order;
-}
-
-static GArray *sorted_sites(const struct part *parts, size_t count)
-{
-	GArray *sites = g_array_new(FALSE, FALSE, sizeof(struct site));
-
-	for (const struct part *part = parts; part < parts + count; part++) {
-		for (size_t at = 0; at < part->sites.count; at++) {
-			struct site site = { map_key(&part->sites, at),
-					     map_value(&part->sites, at) };
-
-			g_array_append_val(sites, site);
-		}
-	}
-	g_array_sort(sites, compare_sites);
-	return sites;
 }
 
 static void free_annotation(void *data)
@@ -150,7 +142,7 @@ static struct annotation *annotation_for(const struct build *build, GPtrArray *a
 	const struct selection *selection = build->selection;
 	const struct zibs_binary *binary =
 		&selection->inputs[key[KEY_INPUT]].summary->binaries[key[KEY_BINARY]];
-	const uint64_t *names = build->query->rows[key[KEY_ROW]]->key;
+	const uint64_t *names = build->query.rows[key[KEY_ROW]]->key;
 	struct annotation *annotation;
 
 	for (size_t at = annotations->len; at--;) {
@@ -163,7 +155,7 @@ static struct annotation *annotation_for(const struct build *build, GPtrArray *a
 	}
 	annotation = g_new(struct annotation, 1);
 	*annotation = (struct annotation){
-		.event = build->query->event,
+		.event = build->query.event,
 		.symbol = field_text(names[0]),
 		.dso = field_text(names[1]),
 		.binary = binary,
@@ -175,7 +167,7 @@ static struct annotation *annotation_for(const struct build *build, GPtrArray *a
 	g_ptr_array_add(annotations, annotation);
 	annotation_read_code(annotation, selection->symbolizers[key[KEY_INPUT]],
 			     &(struct zibs_location){ key[KEY_BINARY], key[KEY_OFFSET] },
-			     build->query);
+			     &build->query);
 	return annotation;
 }
 
@@ -186,8 +178,9 @@ static int compare_offsets(const void *first, const void *second)
 }
 
 /* A fetch may start inside an instruction. */
-static void charge_instruction(struct annotation *annotation, const struct site *site)
+static void charge_instruction(struct annotation *annotation, const struct bin *site)
 {
+	const struct figures figures = figures_of(&annotation->event->plan, site);
 	struct annotated_instruction bare = { .offset = site->key[KEY_OFFSET],
 					      .address = site->key[KEY_OFFSET] };
 	GArray *all = annotation->instructions;
@@ -196,8 +189,8 @@ static void charge_instruction(struct annotation *annotation, const struct site 
 	if (!count || (*annotation->no_code.cause &&
 		       g_array_index(all, typeof(bare), count - 1).offset != bare.offset))
 		g_array_insert_val(all, count++, bare);
-	add_to(&g_array_index(all, typeof(bare), count - 1).figures, site->figures);
-	figures_add(&annotation->total, site->figures);
+	add_to(&g_array_index(all, typeof(bare), count - 1).figures, &figures);
+	figures_add(&annotation->total, &figures);
 }
 
 double figures_prominence(const struct annotation *annotation, const struct figures *figures)
@@ -265,13 +258,17 @@ static void charge_lines(struct annotation *annotation)
 	}
 }
 
-static GPtrArray *annotate_sites(const struct build *build, size_t part_count)
+static void annotate_sites(const struct histogram *histogram, void *arg)
 {
-	GPtrArray *annotations = g_ptr_array_new_with_free_func(free_annotation);
-	g_autoptr(GArray) sites = sorted_sites(build->parts, part_count);
+	g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct bin));
+	g_autofree struct build *build = arg;
+	GPtrArray *annotations = build->annotations;
 
+	for_each_bin(bin, histogram)
+		g_array_append_val(sites, bin);
+	g_array_sort(sites, compare_bins);
 	for (size_t at = 0; at < sites->len; at++) {
-		const struct site *site = &g_array_index(sites, struct site, at);
+		const struct bin *site = &g_array_index(sites, struct bin, at);
 
 		charge_instruction(annotation_for(build, annotations, site->key), site);
 	}
@@ -279,35 +276,37 @@ static GPtrArray *annotate_sites(const struct build *build, size_t part_count)
 		charge_lines(annotations->pdata[at]);
 		annotation_name_data(annotations->pdata[at]);
 	}
-	return annotations;
+	map_release(&build->rows);
+	g_free((void *)build->query.rows);
+}
+
+GPtrArray *annotations_collect(const struct annotation_query *query, struct scan *scan)
+{
+	struct build *build = g_new(struct build, 1);
+
+	*build = (struct build){ *query, scan->selection,
+				 .annotations = g_ptr_array_new_with_free_func(free_annotation) };
+	build->query.rows = g_memdup2(query->rows, query->row_count * sizeof(void *));
+	map_init(&build->rows, 2, sizeof(uint64_t));
+	for (size_t at = 0; at < query->row_count; at++) {
+		if (query->rows[at]->key[0])
+			*(uint64_t *)map_get(&build->rows, query->rows[at]->key, 2) = at;
+	}
+	scan_add(scan, &(struct collector){
+			       .shapes = { { KEY_WORDS,
+					     WEIGHT_SUMS + tally_plan_sums(&query->event->plan) } },
+			       .add = add_tile,
+			       .finish = annotate_sites,
+			       .arg = build,
+		       });
+	return build->annotations;
 }
 
 GPtrArray *annotations_build(const struct annotation_query *query, struct zibs_error *err)
 {
-	size_t threads = scan_default_threads();
-	g_autofree struct part *parts = g_new0(struct part, threads);
-	struct build build = { query, query->profile->selection, .parts = parts };
-	struct scan scan = {
-		.selection = build.selection,
-		.regs = selection_regs(build.selection, &(struct field_list){}),
-		.thread_count = threads,
-		.visit = add_sample,
-		.by_sample = true,
-		.arg = &build,
-		.progress = query->profile->query->progress,
-	};
-	GPtrArray *annotations;
+	struct scan scan = { query->profile->selection,
+			     .progress = query->profile->query->progress };
+	g_autoptr(GPtrArray) annotations = annotations_collect(query, &scan);
 
-	map_init(&build.rows, 2, sizeof(uint64_t));
-	for (size_t at = 0; at < query->row_count; at++) {
-		if (query->rows[at]->key[0])
-			*(uint64_t *)map_get(&build.rows, query->rows[at]->key, 2) = at;
-	}
-	for (size_t at = 0; at < threads; at++)
-		map_init(&parts[at].sites, KEY_WORDS, sizeof(struct figures));
-	annotations = scan_run(&scan, err) ? NULL : annotate_sites(&build, threads);
-	for (size_t at = 0; at < threads; at++)
-		map_release(&parts[at].sites);
-	map_release(&build.rows);
-	return annotations;
+	return scan_run(&scan, err) ? NULL : g_steal_pointer(&annotations);
 }

@@ -69,9 +69,11 @@ struct annotation_query {
 };
 
 /*
- * Reads the samples once more. A row gives an annotation for each build that has its function, in
- * the order of the rows. Return: an array that frees them, or NULL. The profile must outlive it.
+ * A row gives an annotation for each build that has its function, in the order of the rows.
+ * Return: an array that frees them, which is filled when @scan runs. The profile must outlive it.
  */
+GPtrArray *annotations_collect(const struct annotation_query *query, struct scan *scan);
+/* The same in a pass of its own. Return: NULL after a failure. */
 GPtrArray *annotations_build(const struct annotation_query *query, struct zibs_error *err);
 
 /* @from may be NULL. */

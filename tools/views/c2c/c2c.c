@@ -5,6 +5,7 @@
  * the lines that have enough, and those are judged exactly.
  */
 #include <stdatomic.h>
+#include <sys/param.h>
 
 #include "lib/errors.h"
 #include "lib/util.h"
@@ -19,14 +20,14 @@
 
 _Static_assert(CELL_FULL == SHARING_LEAST_TRANSFERS, "a full cell marks a suspect");
 
-/* One thread's. */
-struct part {
-	uint64_t accesses;
-	uint64_t by_address[2]; /* virtual, physical */
-	uint64_t transfers;
-	uint64_t suspect_transfers;
-	GArray *touches;
-	struct touch_classes classes;
+/* The sums of the first pass, which has one bin. */
+enum {
+	SUM_ACCESSES,
+	SUM_VIRTUAL, /* those with only such an address */
+	SUM_PHYSICAL,
+	SUM_TRANSFERS,
+	SUM_SUSPECT, /* transfers on suspect lines */
+	SUMS
 };
 
 struct search {
@@ -36,13 +37,13 @@ struct search {
 	_Atomic uint64_t *sketch; /* two-bit cells; a line has two in one word */
 	uint64_t words;
 	unsigned int round;
-	unsigned int rounds; /* 0 in the first pass */
-	struct part *parts;
-	size_t part_count;
+	unsigned int rounds;
+	GMutex lock;
+	GArray *touches; /* of this round's suspect lines */
 };
 
-/* A load or store on its way to the sketch. */
-struct pending_sample {
+/* A load or store, and its line's place in the sketch. */
+struct access {
 	const struct zibs_sample *sample;
 	struct line_id id;
 	unsigned int flags;
@@ -50,16 +51,16 @@ struct pending_sample {
 	uint64_t ones; /* the low bits of its cells */
 };
 
-/* Return: whether its line belongs to this round. */
-static bool aim(const struct search *search, struct pending_sample *pending)
+/* Also prefetches them. Return: a number from which the line's round follows. */
+static unsigned int find_cells(const struct search *search, struct access *access)
 {
-	uint64_t key[] = { pending->id.space, pending->id.address / LINE_BYTES, 0 };
+	uint64_t key[] = { access->id.space, access->id.address / LINE_BYTES, 0 };
 	uint64_t hash = hash_words(key, ARRAY_SIZE(key));
 
-	pending->word = &search->sketch[(hash >> 32) * search->words >> 32];
-	pending->ones = 1ULL << 2 * (hash >> 28 & 15) | 1ULL << (32 + 2 * (hash >> 24 & 15));
-	__builtin_prefetch((const void *)pending->word);
-	return search->rounds < 2 || (hash >> 8 & 0xffff) % search->rounds == search->round;
+	access->word = &search->sketch[(hash >> 32) * search->words >> 32];
+	access->ones = 1ULL << 2 * (hash >> 28 & 15) | 1ULL << (32 + 2 * (hash >> 24 & 15));
+	__builtin_prefetch((const void *)access->word);
+	return hash >> 8 & 0xffff;
 }
 
 static uint64_t cells_with_room(uint64_t word, uint64_t ones)
@@ -67,117 +68,96 @@ static uint64_t cells_with_room(uint64_t word, uint64_t ones)
 	return ones & ~(word & word >> 1);
 }
 
-static void count_transfer(struct part *part, const struct pending_sample *pending)
+/* Return: whether its line is a suspect now. */
+static bool count_transfer(const struct access *access)
 {
-	uint64_t word = atomic_load_explicit(pending->word, memory_order_relaxed);
+	uint64_t word = atomic_load_explicit(access->word, memory_order_relaxed);
 	uint64_t room;
 
 	do
-		room = cells_with_room(word, pending->ones);
-	while (room && !atomic_compare_exchange_weak(pending->word, &word, word + room));
-	part->suspect_transfers += !cells_with_room(word + room, pending->ones);
+		room = cells_with_room(word, access->ones);
+	while (room && !atomic_compare_exchange_weak(access->word, &word, word + room));
+	return !cells_with_room(word + room, access->ones);
 }
 
-static void keep_if_suspect(struct part *part, struct resolver *resolver,
-			    const struct pending_sample *pending)
+static void count_transfers(const struct tile *tile, struct histogram *histogram, void *arg)
 {
-	struct touch touch;
-
-	if (cells_with_room(atomic_load_explicit(pending->word, memory_order_relaxed),
-			    pending->ones))
-		return;
-	resolver->sample = pending->sample;
-	touch_make(&touch, resolver, pending->flags, &pending->id);
-	g_array_append_val(part->touches, touch);
-}
-
-/* Return: whether this pass wants the resolver's sample. */
-static bool arrive(const struct search *search, struct part *part, struct resolver *resolver,
-		   struct pending_sample *pending)
-{
-	bool located;
-
-	pending->sample = resolver->sample;
-	pending->flags = touch_flags(&part->classes, resolver, search->transfer);
-	if (!pending->flags)
-		return false;
-	located = touch_locate(resolver, &pending->id);
-	if (search->rounds)
-		return located && pending->id.physical == search->c2c->physical &&
-		       aim(search, pending);
-	part->accesses++;
-	part->by_address[pending->id.physical] += located;
-	part->transfers += !!(pending->flags & TOUCH_TRANSFER);
-	return located && pending->flags & TOUCH_TRANSFER && aim(search, pending);
-}
-
-static void visit_tile(const struct search *search, struct part *part,
-		       const struct scan_block *block)
-{
-	const struct selection *selection = search->c2c->selection;
-	struct resolver *resolver = block->resolver;
-	struct pending_sample pending[TILE_SAMPLES];
-	struct pending_sample *end = pending;
-
-	for (size_t i = 0; i < resolver->tile_count; i++)
-		if (selection_holds(selection, block->input, resolver, &resolver->tile[i]))
-			end += arrive(search, part, resolver, end);
-	for (const struct pending_sample *at = pending; at < end; at++) {
-		if (search->rounds)
-			keep_if_suspect(part, resolver, at);
-		else
-			count_transfer(part, at);
-	}
-}
-
-static void visit(const struct scan_block *block, size_t thread, void *arg)
-{
+	struct access transfers[TILE_SAMPLES], *end = transfers;
+	struct resolver *resolver = tile->resolver;
 	const struct search *search = arg;
+	struct bin all = { 0 };
 
-	for (size_t done = 0; done < block->count; done += TILE_SAMPLES) {
-		resolver_set_tile(block->resolver, block->samples + done,
-				  MIN(TILE_SAMPLES, block->count - done));
-		visit_tile(search, &search->parts[thread], block);
+	histogram_continue(histogram, &all, 0);
+	for_each_sample(resolver, tile->selected) {
+		unsigned int flags = touch_flags(tile->classes, resolver, search->transfer);
+		bool located;
+
+		if (!flags)
+			continue;
+		located = touch_locate(resolver, &end->id);
+		all.sums[SUM_ACCESSES]++;
+		all.sums[SUM_VIRTUAL + end->id.physical] += located;
+		all.sums[SUM_TRANSFERS] += !!(flags & TOUCH_TRANSFER);
+		if (located && flags & TOUCH_TRANSFER)
+			find_cells(search, end++);
 	}
-}
-
-static int pass(struct search *search, struct zibs_error *err)
-{
-	const struct selection *selection = search->c2c->selection;
-	struct field_list fields = { { ZIBS_FIELD_DATA_ADDR }, 1 };
-	struct scan scan = {
-		.selection = selection,
-		.regs = selection_regs(selection, &fields),
-		.thread_count = search->part_count,
-		.visit = visit,
-		.arg = search,
-		.progress = search->query->progress,
-		.most_samples = search->query->most_samples,
-	};
-
-	if (!selection->where)
-		scan.regs &= ~(1U << ZIBS_OP_BR_TARGET);
-	return scan_run(&scan, err);
+	for (const struct access *at = transfers; at < end; at++)
+		all.sums[SUM_SUSPECT] += count_transfer(at);
 }
 
 /* A line must have one name, so samples with only the rarer kind of address are left out. */
-static void add_up_first_pass(struct search *search)
+static void plan_rounds(const struct histogram *histogram, void *arg)
 {
+	struct search *search = arg;
 	struct c2c_profile *c2c = search->c2c;
-	uint64_t by_address[2] = { 0 }, suspect = 0;
 
-	for (const struct part *part = search->parts; part < search->parts + search->part_count;
-	     part++) {
-		c2c->accesses += part->accesses;
-		c2c->transfers += part->transfers;
-		by_address[false] += part->by_address[false];
-		by_address[true] += part->by_address[true];
-		suspect += part->suspect_transfers;
+	for_each_bin(all, histogram) {
+		c2c->accesses = (uint64_t)all.sums[SUM_ACCESSES];
+		c2c->transfers = (uint64_t)all.sums[SUM_TRANSFERS];
+		c2c->physical = all.sums[SUM_PHYSICAL] > all.sums[SUM_VIRTUAL];
+		c2c->addressed = (uint64_t)all.sums[SUM_VIRTUAL + c2c->physical];
+		search->rounds = MIN(howmany((uint64_t)all.sums[SUM_SUSPECT], TRANSFERS_PER_ROUND),
+				     MOST_ROUNDS);
 	}
-	c2c->physical = by_address[true] > by_address[false];
-	c2c->addressed = by_address[c2c->physical];
-	search->rounds =
-		MIN((suspect + TRANSFERS_PER_ROUND - 1) / TRANSFERS_PER_ROUND, MOST_ROUNDS);
+}
+
+static void keep_suspects(const struct tile *tile, struct histogram *none G_GNUC_UNUSED, void *arg)
+{
+	struct access accesses[TILE_SAMPLES], *end = accesses;
+	struct resolver *resolver = tile->resolver;
+	struct touch touches[TILE_SAMPLES];
+	struct search *search = arg;
+	size_t count = 0;
+
+	for_each_sample(resolver, tile->selected) {
+		end->sample = resolver->sample;
+		end->flags = touch_flags(tile->classes, resolver, search->transfer);
+		end += end->flags && touch_locate(resolver, &end->id) &&
+		       end->id.physical == search->c2c->physical &&
+		       find_cells(search, end) % search->rounds == search->round;
+	}
+	for (const struct access *at = accesses; at < end; at++) {
+		resolver->sample = at->sample;
+		if (!cells_with_room(atomic_load_explicit(at->word, memory_order_relaxed),
+				     at->ones))
+			touch_make(&touches[count++], resolver, at->flags, &at->id);
+	}
+	if (!count)
+		return;
+	g_mutex_lock(&search->lock);
+	g_array_append_vals(search->touches, touches, count);
+	g_mutex_unlock(&search->lock);
+}
+
+static int run_pass(struct search *search, struct collector collector, struct zibs_error *err)
+{
+	struct scan scan = { search->c2c->selection, search->query->progress,
+			     .most_samples = search->query->most_samples };
+
+	collector.regs = 1U << ZIBS_OP_LIN_ADDR | 1U << ZIBS_OP_PHYS_ADDR;
+	collector.arg = search;
+	scan_add(&scan, &collector);
+	return scan_run(&scan, err);
 }
 
 static int compare_line_ids(const struct touch *a, const struct touch *b)
@@ -246,23 +226,14 @@ static void judge_lines(const struct search *search, const struct touch *at,
 
 static int run_round(struct search *search, struct zibs_error *err)
 {
-	struct part *parts = search->parts;
-	g_autofree struct touch *touches = NULL;
-	size_t count;
-	int status;
+	g_autoptr(GArray) touches = search->touches =
+		g_array_new(FALSE, FALSE, sizeof(struct touch));
+	int status = run_pass(search, (struct collector){ .add = keep_suspects }, err);
+	const struct touch *first = (const void *)touches->data;
 
-	for (size_t i = 0; i < search->part_count; i++)
-		parts[i].touches = g_array_new(FALSE, FALSE, sizeof(struct touch));
-	status = pass(search, err);
-	for (size_t i = 1; i < search->part_count; i++) {
-		g_array_append_vals(parts->touches, parts[i].touches->data, parts[i].touches->len);
-		g_array_unref(parts[i].touches);
-	}
-	touches = g_array_steal(parts->touches, &count);
-	g_array_unref(parts->touches);
-	zibs_sort(touches, count, sizeof(*touches), compare_touches);
-	if (count)
-		judge_lines(search, touches, touches + count);
+	g_array_sort(touches, compare_touches);
+	if (touches->len)
+		judge_lines(search, first, first + touches->len);
 	return status;
 }
 
@@ -274,7 +245,7 @@ static void clear_line(void *line)
 int c2c_find(struct c2c_profile *c2c, const struct selection *selection,
 	     const struct c2c_query *query, struct zibs_error *err)
 {
-	struct search search = { c2c, query, .part_count = scan_default_threads() };
+	struct search search = { c2c, .query = query };
 	uint64_t samples = scan_samples(selection);
 	size_t error_at;
 	int status;
@@ -288,15 +259,18 @@ int c2c_find(struct c2c_profile *c2c, const struct selection *selection,
 	search.transfer = where_parse(TRANSFER_CONDITION, &error_at, NULL);
 	search.words = MIN(samples / SAMPLES_PER_WORD + 1, MOST_WORDS);
 	search.sketch = g_malloc0_n(search.words, sizeof(*search.sketch));
-	search.parts = g_new0(struct part, search.part_count);
-	status = pass(&search, err);
-	add_up_first_pass(&search);
+	g_mutex_init(&search.lock);
+	status = run_pass(&search,
+			  (struct collector){ .shapes = { { 1, SUMS } },
+					      .add = count_transfers,
+					      .finish = plan_rounds },
+			  err);
 	for (; !status && search.round < search.rounds; search.round++)
 		status = run_round(&search, err);
 	keep_the_top(c2c->lines, query->limit);
 	where_free(search.transfer);
 	g_free((void *)search.sketch);
-	g_free(search.parts);
+	g_mutex_clear(&search.lock);
 	return status;
 }
 

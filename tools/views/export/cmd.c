@@ -170,10 +170,13 @@ static struct event_profile *choose_event(struct selection *selection,
 
 static int export_stacks(struct export_job job, const struct options *options)
 {
+	struct scan scan = { job.selection, .progress = progress_show };
 	struct call_forest forest;
 	struct zibs_error err;
-	int status = flame_build(&forest, job.selection, false, &err) ? fail_error(&err) : 0;
+	int status;
 
+	flame_collect(&forest, &scan, false);
+	status = scan_run(&scan, &err) ? fail_error(&err) : 0;
 	if (!status) {
 		job.tree = forest.trees;
 		job.notes = export_notes(&job);

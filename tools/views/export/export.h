@@ -14,7 +14,7 @@ struct export_job {
 	const struct selection *selection;
 	/* The rest is for formats that hold one event, which is then the only wanted one. */
 	const struct profile *profile; /* without keys */
-	const struct call_tree *tree;  /* from flame_build() */
+	const struct call_tree *tree;  /* from flame_collect() */
 	struct weighting weighting;
 	char **notes; /* what the reader must know, as sentences */
 };

@@ -9,14 +9,10 @@
 #include "query/stacks/notes.h"
 
 /* Below the root, a node for each name of a thread. */
-static inline int flame_build(struct call_forest *forest, const struct selection *selection,
-			      bool no_inlines, struct zibs_error *err)
+static inline void flame_collect(struct call_forest *forest, struct scan *scan, bool no_inlines)
 {
-	const struct call_query query = { .groups = { { FIELD_COMM }, 1 },
-					  .no_inlines = no_inlines,
-					  .progress = progress_show };
-
-	return call_forest_build(forest, selection, &query, err);
+	call_forest_collect(forest, scan,
+			    &(struct call_query){ { { FIELD_COMM }, 1 }, no_inlines });
 }
 
 /* Appends sentences on what its stacks lack, for g_free(). */

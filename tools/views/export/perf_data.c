@@ -8,7 +8,6 @@
 struct sample_filter {
 	const struct selection *selection;
 	struct resolver resolver;
-	struct framer *framer;
 	struct address_stack addresses;
 };
 
@@ -26,15 +25,13 @@ static const struct zibs_stack *unwind(const struct zibs_sample *sample G_GNUC_U
 {
 	struct sample_filter *filter = arg;
 
-	return address_stack_set(&filter->addresses,
-				 framer_frames(filter->framer, &filter->resolver));
+	return address_stack_set(&filter->addresses, resolver_frames(&filter->resolver, false));
 }
 
 static int write_perf_data(const struct export_job *job, FILE *to, struct zibs_error *err)
 {
 	const struct zibs_reader *reader = job->selection->inputs->reader;
-	struct sample_filter filter = { .selection = job->selection,
-					.framer = framer_create(false) };
+	struct sample_filter filter = { .selection = job->selection };
 	struct zibs_perf_export_opts opts = { .last_ns = UINT64_MAX,
 					      .keep = is_selected,
 					      .unwind = unwind,
@@ -44,7 +41,6 @@ static int write_perf_data(const struct export_job *job, FILE *to, struct zibs_e
 
 	status = status ?: zibs_perf_export(reader, &opts, fileno(to), err);
 	resolver_release(&filter.resolver);
-	framer_destroy(filter.framer);
 	return status;
 }
 

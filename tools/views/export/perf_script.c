@@ -17,7 +17,6 @@ struct script {
 	const struct selection *selection;
 	FILE *to;
 	struct resolver resolver;
-	struct framer *framer;
 	struct map lines; /* routine, offset, address -> a frame's line; or a comm -> its words */
 	GStringChunk *texts;
 	char *event;
@@ -61,7 +60,7 @@ static const char *spell_frame(struct script *script, const struct frame *frame)
 
 static void put_frames(struct script *script)
 {
-	const struct frames *frames = framer_frames(script->framer, &script->resolver);
+	const struct frames *frames = resolver_frames(&script->resolver, true);
 
 	for (size_t i = 0; i < frames->count; i++) {
 		const struct frame *frame = &frames->items[i];
@@ -124,8 +123,7 @@ static int put_sample(struct zibs_cursor *cursor G_GNUC_UNUSED, const struct zib
 static int write_perf_script(const struct export_job *job, FILE *to, struct zibs_error *err)
 {
 	const struct selection *selection = job->selection;
-	struct script script = { selection, to, .framer = framer_create(true),
-				 .texts = g_string_chunk_new(1 << 16),
+	struct script script = { selection, to, .texts = g_string_chunk_new(1 << 16),
 				 .event = one_word(job->profile->events->event->name) };
 	int status = resolver_init(&script.resolver, selection->inputs->reader,
 				   selection->symbolizers[0], err);
@@ -141,7 +139,6 @@ static int write_perf_script(const struct export_job *job, FILE *to, struct zibs
 	progress_show(script.total, script.total);
 	map_release(&script.lines);
 	resolver_release(&script.resolver);
-	framer_destroy(script.framer);
 	g_string_chunk_free(script.texts);
 	g_free(script.event);
 	return MIN(status, 0);

@@ -175,13 +175,14 @@ static int write_uprof(const struct export_job *job, FILE *to, struct zibs_error
 {
 	struct profile profiles[GROUPINGS] = { 0 };
 	struct query queries[GROUPINGS];
-	int status = 0;
+	struct scan scan = { job->selection, .progress = progress_show };
+	int status;
 
-	for (enum grouping by = 0; by < GROUPINGS && !status; by++) {
-		queries[by] = (struct query){ sections[by].keys, uprof_metrics,
-					      .progress = progress_show };
-		status = profile_build(&profiles[by], job->selection, &queries[by], err);
+	for (enum grouping by = 0; by < GROUPINGS; by++) {
+		queries[by] = (struct query){ sections[by].keys, .metrics = uprof_metrics };
+		profile_collect(&profiles[by], &scan, &queries[by]);
 	}
+	status = scan_run(&scan, err);
 	if (!status)
 		put_report(to, profiles);
 	for (enum grouping by = 0; by < GROUPINGS; by++)

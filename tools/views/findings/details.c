@@ -2,6 +2,7 @@
 /* A second pass over the samples of the few candidates, which adds their data and rates. */
 #include <math.h>
 
+#include "query/weight.h"
 #include "symbols/jit/jit_history.h"
 #include "views/findings/parts.h"
 
@@ -14,27 +15,27 @@ struct fraction {
 	double whole;
 };
 
+/* The words of a bin's key. */
+enum {
+	KEY_PAGE_BYTES, /* 0 unless the sample is a witness of the page size */
+	KEY_TROUBLED,
+	KEY_DATA, /* of a troubled sample, if the rule names data */
+	KEY_WORDS
+};
+
+/* Each candidate has a collector of its own. */
 struct detail {
 	struct candidate *candidate;
 	const struct function *function; /* in the candidate's input, or NULL */
 	struct where *troubled;
 	struct where *among;
-	struct fraction rate;
-	struct fraction small_pages;
-	struct map data; /* struct data_names -> the periods of its troubled samples */
 };
 
-struct detail_scan {
-	const struct selection *selection;
-	struct detail details[FINDINGS_MAX];
-	size_t count;
-};
-
-static void fraction_add(struct fraction *fraction, bool in_part, double weight)
+static void fraction_add(struct fraction *fraction, bool in_part, const double *sums)
 {
-	fraction->samples++;
-	fraction->part += in_part * weight;
-	fraction->whole += weight;
+	fraction->samples += (uint64_t)sums[SUM_SAMPLES];
+	fraction->part += in_part * sums[SUM_PERIODS];
+	fraction->whole += sums[SUM_PERIODS];
 }
 
 static double fraction_value(const struct fraction *fraction)
@@ -50,6 +51,7 @@ static bool is_at(const struct candidate *candidate, struct resolver *resolver)
 
 	if (candidate->spread)
 		return true;
+	resolver_locate(resolver, resolver_bit(resolver));
 	code = &resolver_place(resolver)->names;
 	return code->symbol == candidate->code.symbol && code->dso == candidate->code.dso &&
 	       (!candidate->line ||
@@ -57,57 +59,56 @@ static bool is_at(const struct candidate *candidate, struct resolver *resolver)
 }
 
 /* Spares looking up the names of nearly all samples. */
-static bool is_elsewhere(const struct detail_scan *pass, const struct detail *detail,
-			 const struct scan_block *block, const struct zibs_sample *sample)
+static bool is_elsewhere(const struct detail *detail, const struct tile *tile)
 {
+	const struct zibs_sample *sample = tile->resolver->sample;
 	struct zibs_location location;
 
-	return detail->function &&
-	       block->input == &pass->selection->inputs[detail->candidate->input] &&
-	       (!zibs_cursor_locate(block->resolver->cursor, sample, sample->ip, &location) ||
+	return detail->function && tile->input == detail->candidate->input &&
+	       (!zibs_cursor_locate(tile->resolver->cursor, sample, sample->ip, &location) ||
 		location.binary != detail->candidate->worst->key[0] ||
 		jit_address(location.offset - detail->function->start) >= detail->function->size);
 }
 
-static void see(struct detail *detail, struct resolver *resolver)
-{
-	const struct zibs_sample *sample = resolver->sample;
-	const struct candidate *candidate = detail->candidate;
-	const struct rule *rule = candidate->rule;
-	double period = (double)sample->period;
-	uint64_t value;
-	bool troubled;
+#define CLASS_AMONG 1
+#define CLASS_TROUBLED 2
 
-	if (sample->event->kind != rule->kind || !is_at(candidate, resolver) ||
+static uint64_t classify(struct resolver *resolver, const void *arg)
+{
+	const struct zibs_event *event = resolver->sample->event;
+	const struct detail *detail = arg;
+
+	if (!findings_can_use(event) || event->kind != detail->candidate->rule->kind ||
 	    !where_holds(detail->among, resolver))
-		return;
-	troubled = where_holds(detail->troubled, resolver);
-	fraction_add(&detail->rate, troubled, period);
-	/* Before Zen 5 a walk tells no size, and an L2 TLB hit is the best witness of one. */
-	if (rule->flags & RULE_PAGES && zibs_sample_get(sample, ZIBS_FIELD_TLB, &value) &&
-	    value != ZIBS_TLB_L1 && zibs_sample_get(sample, ZIBS_FIELD_PAGE_SIZE, &value))
-		fraction_add(&detail->small_pages, value == SMALL_PAGE, period);
-	if (troubled && rule->flags & RULE_DATA && !candidate->spread) {
-		value = (uintptr_t)resolver_data(resolver);
-		*(double *)map_get(&detail->data, &value, 1) += period;
-	}
+		return 0;
+	return where_holds(detail->troubled, resolver) ? CLASS_TROUBLED : CLASS_AMONG;
 }
 
-static void visit(const struct scan_block *block, size_t thread G_GNUC_UNUSED, void *arg)
+static void add_tile(const struct tile *tile, struct histogram *histogram, void *arg)
 {
-	struct resolver *resolver = block->resolver;
-	struct detail_scan *pass = arg;
+	const struct detail *detail = arg;
+	const struct candidate *candidate = detail->candidate;
+	unsigned int flags = candidate->rule->flags;
+	struct resolver *resolver = tile->resolver;
 
-	for (const struct zibs_sample *at = block->samples; at < block->samples + block->count;
-	     at++) {
-		resolver_set_tile(resolver, at, 1);
-		if (!findings_can_use(at->event) ||
-		    !selection_holds(pass->selection, block->input, resolver, at))
+	for_each_sample(resolver, tile->selected) {
+		const struct zibs_sample *sample = resolver->sample;
+		uint64_t class = class_cache_get(tile->classes, resolver, classify, detail);
+		struct bin bin;
+
+		if (!class || is_elsewhere(detail, tile) || !is_at(candidate, resolver))
 			continue;
-		for (struct detail *detail = pass->details; detail < pass->details + pass->count;
-		     detail++)
-			if (!is_elsewhere(pass, detail, block, at))
-				see(detail, resolver);
+		bin = histogram_add(histogram);
+		bin.key[KEY_TROUBLED] = class == CLASS_TROUBLED;
+		bin.key[KEY_PAGE_BYTES] = bin.key[KEY_DATA] = 0;
+		/* Before Zen 5 a walk tells no size, and an L2 TLB hit is the best witness of one.
+		 */
+		if (flags & RULE_PAGES &&
+		    sample_value_or(sample, ZIBS_FIELD_TLB, ZIBS_TLB_L1) != ZIBS_TLB_L1)
+			bin.key[KEY_PAGE_BYTES] = sample_value_or(sample, ZIBS_FIELD_PAGE_SIZE, 0);
+		if (class == CLASS_TROUBLED && flags & RULE_DATA && !candidate->spread)
+			bin.key[KEY_DATA] = (uintptr_t)resolver_data(resolver);
+		weigh_sample(sample, bin.sums);
 	}
 }
 
@@ -122,56 +123,58 @@ static const struct function *function_of(const struct selection *selection,
 				   &(struct zibs_location){ key[0], key[1] });
 }
 
-static void conclude(struct detail *detail)
+static void conclude(const struct histogram *histogram, void *arg)
 {
+	struct fraction rate = { 0 }, small_pages = { 0 };
+	struct detail *detail = arg;
 	struct candidate *candidate = detail->candidate;
+	struct map data; /* struct data_names -> the periods of its troubled samples */
 
-	candidate->rate = detail->rate.part > 0 ? fraction_value(&detail->rate) : NAN;
-	candidate->small_pages = fraction_value(&detail->small_pages);
-	for (size_t i = 0; i < detail->data.count && !isnan(candidate->rate); i++) {
-		double share = *(double *)map_value(&detail->data, i) / detail->rate.part;
+	map_init(&data, 1, sizeof(double));
+	for_each_bin(bin, histogram) {
+		fraction_add(&rate, bin.key[KEY_TROUBLED], bin.sums);
+		if (bin.key[KEY_PAGE_BYTES])
+			fraction_add(&small_pages, bin.key[KEY_PAGE_BYTES] == SMALL_PAGE, bin.sums);
+		if (bin.key[KEY_DATA])
+			*(double *)map_get(&data, &bin.key[KEY_DATA], 1) += bin.sums[SUM_PERIODS];
+	}
+	candidate->rate = rate.part > 0 ? fraction_value(&rate) : NAN;
+	candidate->small_pages = fraction_value(&small_pages);
+	for (size_t i = 0; i < data.count && !isnan(candidate->rate); i++) {
+		double share = *(double *)map_value(&data, i) / rate.part;
 
 		if (share > 0.5) {
-			memcpy(&candidate->data, map_key(&detail->data, i), sizeof(uint64_t));
+			memcpy(&candidate->data, map_key(&data, i), sizeof(uint64_t));
 			candidate->data_share = share;
 		}
 	}
+	map_release(&data);
 	where_free(detail->troubled);
 	where_free(detail->among);
-	map_release(&detail->data);
 }
 
 int candidates_add_details(const struct selection *selection, struct candidate *candidates,
 			   size_t count, struct zibs_error *err)
 {
-	struct detail_scan pass = { .selection = selection };
-	struct scan scan = {
-		.selection = selection,
-		.regs = ZIBS_WANT_ALL_REGS,
-		.thread_count = 1,
-		.visit = visit,
-		.arg = &pass,
-		.most_samples = DETAIL_SAMPLES,
-	};
+	struct scan scan = { selection, .most_samples = DETAIL_SAMPLES };
+	struct detail details[FINDINGS_MAX];
 	size_t error_at;
-	int status;
 
-	for (struct candidate *candidate = candidates; candidate < candidates + count;
-	     candidate++) {
-		struct detail *detail = &pass.details[pass.count];
+	for (size_t i = 0; i < count; i++) {
+		const struct rule *rule = candidates[i].rule;
 
-		candidate->rate = candidate->small_pages = NAN;
-		if (!candidate->rule->among)
+		candidates[i].rate = candidates[i].small_pages = NAN;
+		if (!rule->among)
 			continue;
-		detail->candidate = candidate;
-		detail->function = function_of(selection, candidate);
-		detail->troubled = where_parse(candidate->rule->where, &error_at, NULL);
-		detail->among = where_parse(candidate->rule->among, &error_at, NULL);
-		map_init(&detail->data, 1, sizeof(double));
-		pass.count++;
+		details[i] =
+			(struct detail){ &candidates[i], function_of(selection, &candidates[i]),
+					 where_parse(rule->where, &error_at, NULL),
+					 where_parse(rule->among, &error_at, NULL) };
+		scan_add(&scan, &(struct collector){ .regs = ZIBS_WANT_ALL_REGS,
+						     .shapes = { { KEY_WORDS, WEIGHT_SUMS } },
+						     .add = add_tile,
+						     .finish = conclude,
+						     .arg = &details[i] });
 	}
-	status = pass.count ? scan_run(&scan, err) : 0;
-	for (size_t i = 0; i < pass.count; i++)
-		conclude(&pass.details[i]);
-	return status;
+	return scan_run(&scan, err);
 }

@@ -87,8 +87,8 @@ static void add_candidates(const struct rule_costs *rule_costs, const struct rul
 	if (!cost_matters(&rule_costs->totals[rule - finding_rules], rule->least, run))
 		return;
 	map_init(&functions, 2, sizeof(struct group));
-	for (size_t i = 0; i < rule_costs->sites.count; i++) {
-		const struct site *site = map_value(&rule_costs->sites, i);
+	for (size_t i = 0; i < rule_costs->site_count; i++) {
+		const struct site *site = &rule_costs->sites[i];
 		const struct code_names *code = &site->place.names;
 		uint64_t key[] = { (uintptr_t)code->symbol, (uintptr_t)code->dso };
 
@@ -130,8 +130,8 @@ static void narrow_to_line(const struct rule_costs *rule_costs, struct candidate
 	struct map lines;
 
 	map_init(&lines, 1, sizeof(struct cost));
-	for (size_t i = 0; i < rule_costs->sites.count; i++) {
-		const struct site *site = map_value(&rule_costs->sites, i);
+	for (size_t i = 0; i < rule_costs->site_count; i++) {
+		const struct site *site = &rule_costs->sites[i];
 		uint64_t line;
 
 		if (site->rule != candidate->rule ||
@@ -207,17 +207,17 @@ static const char *why_not(const struct selection *selection)
 	return why;
 }
 
-int findings_conclude(struct findings *findings, struct findings_watch *watch,
-		      const struct findings_options *options, struct zibs_error *err)
+int findings_conclude(struct findings *findings, const struct findings_options *options,
+		      struct zibs_error *err)
 {
-	const struct rule_costs *rule_costs = findings_costs(watch);
+	const struct rule_costs *rule_costs = findings->costs;
 	g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
 	g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
 	struct candidate chosen[FINDINGS_MAX];
 	size_t count;
 	int status;
 
-	*findings = (struct findings){ .why_not = why_not(rule_costs->selection) };
+	findings->why_not = why_not(rule_costs->selection);
 	status = candidates_of_sharing(rule_costs, candidates, explained, err);
 	if (status)
 		return status;
@@ -225,7 +225,7 @@ int findings_conclude(struct findings *findings, struct findings_watch *watch,
 		if (rule->statement && !(rule->flags & RULE_SHARING))
 			add_candidates(rule_costs, rule, explained, candidates);
 	count = choose(rule_costs, candidates, chosen);
-	status = candidates_add_details(rule_costs->whole, chosen, count, err);
+	status = candidates_add_details(&rule_costs->whole, chosen, count, err);
 	for (; !status && findings->count < count; findings->count++)
 		candidate_put_into_words(&findings->items[findings->count],
 					 &chosen[findings->count], rule_costs->selection, options);
@@ -240,4 +240,5 @@ void findings_release(struct findings *findings)
 		g_free(findings->items[i].command);
 	}
 	findings->count = 0;
+	g_clear_pointer(&findings->costs, rule_costs_free);
 }

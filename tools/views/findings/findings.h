@@ -25,17 +25,11 @@ struct findings {
 	size_t count;
 	/* A sentence if the recording cannot bear findings: why, and how to record one that can. */
 	const char *why_not;
+	struct rule_costs *costs; /* private */
 };
 
-/*
- * Gathers in a scan that is made anyway: show findings_observe() every tile of @selection's
- * samples, from threads below @thread_count, and then conclude. @options select the same samples
- * for the commands that findings name.
- */
-struct findings_watch;
-struct findings_watch *findings_watch_new(const struct selection *selection, size_t thread_count);
-void findings_watch_free(struct findings_watch *watch);
-void findings_observe(const struct scan_block *block, size_t thread, void *arg);
+/* Then run @scan, and conclude. Release @findings after a failure too. */
+void findings_collect(struct findings *findings, struct scan *scan);
 
 /* What the user typed to select the samples, which each next command repeats. Any may be NULL. */
 struct findings_options {
@@ -44,9 +38,9 @@ struct findings_options {
 	const char *symfs;
 };
 
-/* Release @findings after a failure too. */
-int findings_conclude(struct findings *findings, struct findings_watch *watch,
-		      const struct findings_options *options, struct zibs_error *err);
+/* It may read a part of the samples again, for those about which it has something to say. */
+int findings_conclude(struct findings *findings, const struct findings_options *options,
+		      struct zibs_error *err);
 void findings_release(struct findings *findings);
 
 #endif

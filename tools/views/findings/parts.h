@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Private to findings, which are made in four steps: watch.c adds up each rule's cost during the
+ * Private to findings, which are made in four steps: costs.c adds up each rule's cost during the
  * report's scan; findings.c and sharing.c choose the candidates; details.c reads their samples
  * again for data and rates; and words.c writes the sentences.
  */
@@ -39,10 +39,11 @@ struct site {
 /* What the report's pass found. */
 struct rule_costs {
 	const struct selection *selection; /* of the sites */
-	const struct selection *whole;	   /* of the run and the totals */
+	struct selection whole;		   /* of the run and the totals */
 	double *run[UNITS]; /* by input: the ops and the fetches against which costs are measured */
 	struct cost totals[RULES_MAX];
-	struct map sites; /* of struct site */
+	struct site *sites;
+	size_t site_count;
 };
 
 /* A finding before it is put into words. */
@@ -78,8 +79,7 @@ static inline void cost_merge(struct cost *into, const struct cost *from)
 /* Whether even the lower confidence bound reaches @least cycles for each of @run ops or fetches. */
 bool cost_matters(const struct cost *cost, double least, double run);
 
-/* Once, after the scan. The watch owns the result. */
-const struct rule_costs *findings_costs(struct findings_watch *watch);
+void rule_costs_free(struct rule_costs *costs);
 /* Whether the event's samples are a fair draw of ops or fetches. */
 bool findings_can_use(const struct zibs_event *event);
 

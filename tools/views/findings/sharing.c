@@ -24,8 +24,8 @@ static size_t worst_input(const struct rule_costs *rule_costs, const struct rule
 	size_t count = rule_costs->selection->input_count, worst = 0;
 	g_autofree struct cost *costs = g_new0(struct cost, count);
 
-	for (size_t i = 0; i < rule_costs->sites.count; i++) {
-		const struct site *site = map_value(&rule_costs->sites, i);
+	for (size_t i = 0; i < rule_costs->site_count; i++) {
+		const struct site *site = &rule_costs->sites[i];
 
 		if (site->rule == rule)
 			cost_merge(&costs[site->input], &site->cost);

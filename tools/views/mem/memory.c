@@ -3,8 +3,7 @@
 #include "lib/decode/decode.h"
 #include "lib/errors.h"
 #include "lib/util.h"
-#include "query/scan.h"
-#include "query/tally.h"
+#include "query/weight.h"
 #include "symbols/binary/object.h"
 #include "symbols/lines/lines.h"
 #include "views/mem/memory.h"
@@ -20,37 +19,34 @@ struct memory_code {
 	const char *line, *symbol, *dso, *no_types;
 };
 
-/* The words of the keys. Each value is a struct memory_tally. */
+/* What a sample's class settles of its access, and whether it has a latency: one word of a key. */
+union outcome {
+	uint64_t word;
+	struct {
+		bool load, store, prefetch, timed;
+		uint8_t level, node, tlb;
+	};
+};
+
+/* The histograms, and the words of their keys. The sums are those of weigh_sample(). */
+enum {
+	BY_SITE,
+	BY_WAIT, /* IBS has 65,536 latencies, which bounds it */
+	BY_EVENT,
+};
+
 enum {
 	SITE_CODE,
 	SITE_DATA,
-	SITE_LEVEL,
+	SITE_OUTCOME,
 	SITE_WORDS
 };
+
 enum {
 	WAIT_CYCLES,
-	WAIT_LEVEL,
-	WAIT_NODE,
+	WAIT_PAGE_BYTES,
+	WAIT_OUTCOME,
 	WAIT_WORDS
-};
-enum {
-	PAGE_BYTES,
-	PAGE_TLB,
-	PAGE_WORDS
-};
-
-/* What one thread gathers. */
-struct memory_part {
-	struct map sites;
-	struct map waits; /* IBS has 65,536 latencies, which bounds it */
-	struct map pages;
-	struct tally *by_event;
-	uint64_t prefetches;
-};
-
-struct build {
-	const struct selection *selection;
-	struct memory_part **parts; /* by thread; made on first use */
 };
 
 void memory_tally_add(struct memory_tally *into, const struct memory_tally *from)
@@ -70,19 +66,6 @@ const char *memory_level_name(int level)
 {
 	return level == LEVEL_UNKNOWN ? NULL : zibs_field_info(ZIBS_FIELD_LEVEL)->choices[level];
 }
-
-static void init_codes(void *codes, struct resolver *resolver G_GNUC_UNUSED)
-{
-	map_init(codes, 2, sizeof(const struct memory_code *));
-}
-
-static void release_codes(void *codes)
-{
-	map_release(codes);
-}
-
-/* binary, offset -> const struct memory_code * */
-static const struct state_kind known_codes = { sizeof(struct map), init_codes, release_codes };
 
 static const char *why_no_types(struct symbolizer *symbolizer, uint32_t binary)
 {
@@ -112,22 +95,11 @@ static const struct memory_code *describe_code(struct symbolizer *symbolizer,
 	return intern_bytes(&code, sizeof(code));
 }
 
-static const struct memory_code *code_of(struct resolver *resolver, struct map *codes)
+static const struct memory_code *code_of(struct resolver *resolver, GArray *codes)
 {
-	const struct place *place = resolver_place(resolver);
-	uint64_t key[] = { place->key[0], place->key[0] == NO_BINARY ? (uintptr_t)place->names.dso :
-								       place->key[1] };
-	const struct memory_code **code = map_get(codes, key, ARRAY_SIZE(key));
+	const struct memory_code **code = place_cache_get(codes, resolver, sizeof(void *));
 
-	return *code = *code ?: describe_code(resolver->symbolizer, place);
-}
-
-/* perf gives a weight of 0 to what it has no latency for. */
-static bool latency_of(const struct zibs_sample *sample, uint64_t *cycles)
-{
-	if (sample->event->kind == ZIBS_EVENT_OP)
-		return zibs_sample_get(sample, ZIBS_FIELD_MISS_LATENCY, cycles);
-	return zibs_sample_get(sample, ZIBS_FIELD_WEIGHT, cycles) && *cycles;
+	return *code = *code ?: describe_code(resolver->symbolizer, resolver_place(resolver));
 }
 
 /* Only another PMU's can be longer than IBS counts; those lose their lowest bits. */
@@ -138,158 +110,106 @@ static uint64_t binned(uint64_t cycles)
 	return excess > 0 ? cycles >> excess << excess : cycles;
 }
 
-/* @site is its key there. */
-static void add_access(struct memory_part *part, const struct zibs_sample *sample,
-		       const uint64_t *site)
+static uint64_t classify(struct resolver *resolver, const void *arg G_GNUC_UNUSED)
 {
-	bool load = sample_value_or(sample, ZIBS_FIELD_LOAD, 0),
-	     store = sample_value_or(sample, ZIBS_FIELD_STORE, 0);
-	uint64_t cycles = 0;
-	bool timed = load && latency_of(sample, &cycles);
+	const struct zibs_sample *sample = resolver->sample;
+	union outcome outcome = { 0 };
+
+	outcome.load = sample_value_or(sample, ZIBS_FIELD_LOAD, 0);
+	outcome.store = sample_value_or(sample, ZIBS_FIELD_STORE, 0);
+	outcome.prefetch = sample_value_or(sample, ZIBS_FIELD_PREFETCH, 0);
+	outcome.level = sample_value_or(sample, ZIBS_FIELD_LEVEL, LEVEL_UNKNOWN);
+	outcome.node = outcome.load ? sample_value_or(sample, ZIBS_FIELD_REMOTE, NODE_UNKNOWN) :
+				      NODE_UNKNOWN;
+	outcome.tlb = sample_value_or(sample, ZIBS_FIELD_TLB, TLB_UNKNOWN);
+	outcome.timed = outcome.load && zibs_sample_latency(sample, &(uint64_t){ 0 });
+	return outcome.word;
+}
+
+static void add_access(struct histogram *histograms, struct resolver *resolver, GArray *codes,
+		       union outcome outcome)
+{
+	const struct zibs_sample *sample = resolver->sample;
+	struct bin site = histogram_add(&histograms[BY_SITE]);
+	struct bin wait = histogram_add(&histograms[BY_WAIT]);
 	double weight = sample_weight(sample);
-	struct memory_tally tally = {
-		.samples = 1,
-		.loads = load,
-		.stores = store,
-		.timed = timed,
-		.weight = weight,
-		.load_weight = weight * load,
-		.store_weight = weight * store,
-		.timed_weight = weight * timed,
-		.waiting = weight * (double)cycles,
-	};
-	uint64_t wait[] = { binned(cycles), site[SITE_LEVEL],
-			    load ? sample_value_or(sample, ZIBS_FIELD_REMOTE, NODE_UNKNOWN) :
-				   NODE_UNKNOWN };
-	uint64_t page[] = { sample_value_or(sample, ZIBS_FIELD_PAGE_SIZE, 0),
-			    sample_value_or(sample, ZIBS_FIELD_TLB, TLB_UNKNOWN) };
+	uint64_t cycles = 0;
 
-	memory_tally_add(map_get(&part->sites, site, SITE_WORDS), &tally);
-	memory_tally_add(map_get(&part->waits, wait, WAIT_WORDS), &tally);
-	memory_tally_add(map_get(&part->pages, page, PAGE_WORDS), &tally);
+	if (outcome.timed)
+		zibs_sample_latency(sample, &cycles);
+	site.sums[SUM_SAMPLES] = wait.sums[SUM_SAMPLES] = 1;
+	site.sums[SUM_PERIODS] = wait.sums[SUM_PERIODS] = weight;
+	site.sums[SUM_LATENCY] = wait.sums[SUM_LATENCY] = weight * (double)cycles;
+	site.key[SITE_DATA] = (uintptr_t)resolver_data(resolver);
+	site.key[SITE_CODE] = (uintptr_t)code_of(resolver, codes);
+	site.key[SITE_OUTCOME] = wait.key[WAIT_OUTCOME] = outcome.word;
+	wait.key[WAIT_CYCLES] = binned(cycles);
+	wait.key[WAIT_PAGE_BYTES] = sample_value_or(sample, ZIBS_FIELD_PAGE_SIZE, 0);
 }
 
-/* In stages, so that the cache misses of a tile's samples overlap. */
-static void add_accesses(struct memory_part *part, struct resolver *resolver,
-			 const struct zibs_sample *samples, size_t count)
+static void add_tile(const struct tile *tile, struct histogram *histograms, void *arg G_GNUC_UNUSED)
 {
-	struct map *codes = resolver_state(resolver, &known_codes);
-	uint64_t sites[TILE_SAMPLES][SITE_WORDS];
-	size_t homes[TILE_SAMPLES];
+	static const struct state_kind known_codes = PLACE_POINTERS;
+	struct resolver *resolver = tile->resolver;
+	GArray **codes = resolver_state(resolver, &known_codes);
+	union outcome outcomes[TILE_SAMPLES];
+	struct bin all = { 0 };
+	uint64_t accesses = 0;
 
-	if (!count)
-		return;
-	resolver_set_tile(resolver, samples, count);
-	prefetch_by_place(resolver, codes);
-	for (size_t i = 0; i < count; i++) {
-		resolver->sample = &samples[i];
-		sites[i][SITE_DATA] = (uintptr_t)resolver_data(resolver);
-		sites[i][SITE_CODE] = (uintptr_t)code_of(resolver, codes);
-		sites[i][SITE_LEVEL] =
-			sample_value_or(&samples[i], ZIBS_FIELD_LEVEL, LEVEL_UNKNOWN);
-		homes[i] = map_home(&part->sites, sites[i], SITE_WORDS);
-		map_prefetch_slot(&part->sites, homes[i]);
+	for_each_sample(resolver, tile->selected) {
+		union outcome outcome = { class_cache_get(tile->classes, resolver, classify,
+							  NULL) };
+
+		outcomes[resolver->sample - resolver->tile] = outcome;
+		accesses |= resolver_bit(resolver) *
+			    ((outcome.load | outcome.store) & !outcome.prefetch);
+		histogram_continue(&histograms[BY_EVENT], &all,
+				   resolver->sample->event->index << 1 | outcome.prefetch);
+		all.sums[SUM_SAMPLES]++;
+		all.sums[SUM_PERIODS] += sample_weight(resolver->sample);
 	}
-	for (size_t i = 0; i < count; i++)
-		map_prefetch_entry(&part->sites, homes[i]);
-	for (size_t i = 0; i < count; i++)
-		add_access(part, &samples[i], sites[i]);
-}
-
-/* Return: whether it is a load or a store, and no prefetch. */
-static bool count_sample(struct memory_part *part, const struct zibs_sample *sample)
-{
-	bool access = sample_value_or(sample, ZIBS_FIELD_LOAD, 0) |
-		      sample_value_or(sample, ZIBS_FIELD_STORE, 0);
-	bool prefetch = sample_value_or(sample, ZIBS_FIELD_PREFETCH, 0);
-
-	part->by_event[sample->event->index].plain++;
-	part->by_event[sample->event->index].weighted += sample_weight(sample);
-	part->prefetches += prefetch;
-	return access & !prefetch;
-}
-
-static struct memory_part *new_part(const struct selection *selection)
-{
-	struct memory_part *part = g_new0(struct memory_part, 1);
-
-	map_init(&part->sites, SITE_WORDS, sizeof(struct memory_tally));
-	map_init(&part->waits, WAIT_WORDS, sizeof(struct memory_tally));
-	map_init(&part->pages, PAGE_WORDS, sizeof(struct memory_tally));
-	part->by_event = g_new0(struct tally, selection->event_count);
-	return part;
-}
-
-static void free_part(struct memory_part *part)
-{
-	map_release(&part->sites);
-	map_release(&part->waits);
-	map_release(&part->pages);
-	g_free(part->by_event);
-	g_free(part);
-}
-
-static void add_block(const struct scan_block *block, size_t thread, void *arg)
-{
-	const struct build *build = arg;
-	struct memory_part *part = build->parts[thread] =
-		build->parts[thread] ?: new_part(build->selection);
-	struct zibs_sample accesses[TILE_SAMPLES];
-
 	/* The other ops, which are most, are never located. */
-	for (size_t done = 0; done < block->count; done += TILE_SAMPLES) {
-		const struct zibs_sample *tile = block->samples + done;
-		size_t count = MIN(TILE_SAMPLES, block->count - done), kept = 0;
-
-		resolver_set_tile(block->resolver, tile, count);
-		for (size_t i = 0; i < count; i++) {
-			accesses[kept] = tile[i];
-			if (selection_holds(build->selection, block->input, block->resolver,
-					    &tile[i]))
-				kept += count_sample(part, &tile[i]);
-		}
-		add_accesses(part, block->resolver, accesses, kept);
-	}
+	resolver_locate(resolver, accesses);
+	for_each_sample(resolver, accesses)
+		add_access(histograms, resolver, *codes,
+			   outcomes[resolver->sample - resolver->tile]);
 }
 
-static void merge_map(struct map *into, const struct map *from)
+static struct memory_tally tally_of(union outcome outcome, const double *sums)
 {
-	for (size_t i = 0; i < from->count; i++)
-		memory_tally_add(map_get(into, map_key(from, i), from->key_words),
-				 map_value(from, i));
+	uint64_t samples = (uint64_t)sums[SUM_SAMPLES];
+	double weight = sums[SUM_PERIODS];
+
+	return (struct memory_tally){
+		.samples = samples,
+		.loads = samples * outcome.load,
+		.stores = samples * outcome.store,
+		.timed = samples * outcome.timed,
+		.weight = weight,
+		.load_weight = weight * outcome.load,
+		.store_weight = weight * outcome.store,
+		.timed_weight = weight * outcome.timed,
+		.waiting = sums[SUM_LATENCY],
+	};
 }
 
-/* Takes @from. */
-static void merge_part(struct memory_part *into, struct memory_part *from, size_t event_count)
-{
-	merge_map(&into->sites, &from->sites);
-	merge_map(&into->waits, &from->waits);
-	merge_map(&into->pages, &from->pages);
-	tally_merge(into->by_event, from->by_event, event_count);
-	into->prefetches += from->prefetches;
-	free_part(from);
-}
-
-struct entry {
-	const uint64_t *key;
-	const struct memory_tally *tally;
+struct wait {
+	uint64_t cycles;
+	uint64_t page_bytes;
+	union outcome outcome;
+	struct memory_tally tally;
 };
 
-/* For g_free(). */
-static struct entry *sorted_entries(const struct map *map, zibs_compare_fn compare)
+static int compare_cycles(const void *left, const void *right)
 {
-	struct entry *entries = g_new(struct entry, map->count);
-
-	for (size_t i = 0; i < map->count; i++)
-		entries[i] = (struct entry){ map_key(map, i), map_value(map, i) };
-	zibs_sort(entries, map->count, sizeof(*entries), compare);
-	return entries;
+	return ZIBS_COMPARE(((const struct wait *)left)->cycles,
+			    ((const struct wait *)right)->cycles);
 }
 
-static int compare_first_words(const void *left, const void *right)
+static int compare_page_sizes(const void *left, const void *right)
 {
-	return ZIBS_COMPARE(*((const struct entry *)left)->key,
-			    *((const struct entry *)right)->key);
+	return ZIBS_COMPARE(((const struct wait *)left)->page_bytes,
+			    ((const struct wait *)right)->page_bytes);
 }
 
 static size_t bucket_of(uint64_t cycles)
@@ -298,53 +218,41 @@ static size_t bucket_of(uint64_t cycles)
 }
 
 /* A percentile is the least latency that so many of the loads did not exceed. */
-static void add_in_order(struct memory_level *level, double *before, const struct entry *wait)
+static void add_in_order(struct memory_level *level, double *before, const struct wait *wait)
 {
-	uint64_t cycles = wait->key[WAIT_CYCLES];
 	double all = level->tally.timed_weight;
 
-	if (!wait->tally->timed)
-		return;
 	if (100 * *before < 50 * all)
-		level->p50 = cycles;
+		level->p50 = wait->cycles;
 	if (100 * *before < 90 * all)
-		level->p90 = cycles;
+		level->p90 = wait->cycles;
 	if (100 * *before < 99 * all)
-		level->p99 = cycles;
-	level->max = cycles;
-	level->buckets[bucket_of(cycles)] += wait->tally->timed_weight;
-	*before += wait->tally->timed_weight;
+		level->p99 = wait->cycles;
+	level->max = wait->cycles;
+	level->buckets[bucket_of(wait->cycles)] += wait->tally.timed_weight;
+	*before += wait->tally.timed_weight;
 }
 
-static void add_to_bucket(struct memory_profile *profile, const struct entry *wait)
+static void sum_levels(struct memory_profile *profile, struct wait *waits, size_t count)
 {
-	const struct memory_tally *all = wait->tally;
-	struct memory_tally timed = { .samples = all->timed,
-				      .loads = all->timed,
-				      .timed = all->timed,
-				      .weight = all->timed_weight,
-				      .load_weight = all->timed_weight,
-				      .timed_weight = all->timed_weight,
-				      .waiting = all->waiting };
-
-	memory_tally_add(&profile->buckets[bucket_of(wait->key[WAIT_CYCLES])], &timed);
-}
-
-static void sum_waits(struct memory_profile *profile, const struct map *map)
-{
-	g_autofree struct entry *waits = sorted_entries(map, compare_first_words);
 	double before_all = 0, before_level[LEVEL_COUNT] = { 0 }, before_node[2] = { 0 };
 
-	for (const struct entry *wait = waits; wait < waits + map->count; wait++) {
-		memory_tally_add(&profile->all.tally, wait->tally);
-		memory_tally_add(&profile->levels[wait->key[WAIT_LEVEL]].tally, wait->tally);
-		if (wait->key[WAIT_NODE] != NODE_UNKNOWN)
-			memory_tally_add(&profile->nodes[wait->key[WAIT_NODE]].tally, wait->tally);
-		add_to_bucket(profile, wait);
+	zibs_sort(waits, count, sizeof(*waits), compare_cycles);
+	for (const struct wait *wait = waits; wait < waits + count; wait++) {
+		memory_tally_add(&profile->all.tally, &wait->tally);
+		memory_tally_add(&profile->levels[wait->outcome.level].tally, &wait->tally);
+		if (wait->outcome.node != NODE_UNKNOWN)
+			memory_tally_add(&profile->nodes[wait->outcome.node].tally, &wait->tally);
 	}
-	for (const struct entry *wait = waits; wait < waits + map->count; wait++) {
-		uint64_t level = wait->key[WAIT_LEVEL], node = wait->key[WAIT_NODE];
+	for (const struct wait *wait = waits; wait < waits + count; wait++) {
+		uint8_t level = wait->outcome.level, node = wait->outcome.node;
+		struct memory_tally as_load = wait->tally;
 
+		if (!wait->outcome.timed)
+			continue;
+		as_load.stores = 0;
+		as_load.store_weight = 0;
+		memory_tally_add(&profile->buckets[bucket_of(wait->cycles)], &as_load);
 		add_in_order(&profile->all, &before_all, wait);
 		add_in_order(&profile->levels[level], &before_level[level], wait);
 		if (node != NODE_UNKNOWN)
@@ -352,21 +260,33 @@ static void sum_waits(struct memory_profile *profile, const struct map *map)
 	}
 }
 
-static void sum_pages(struct memory_profile *profile, const struct map *map)
+static void sum_pages(GArray *sizes, struct wait *waits, size_t count)
 {
-	g_autofree struct entry *pages = sorted_entries(map, compare_first_words);
-	GArray *sizes = g_array_new(FALSE, TRUE, sizeof(struct memory_page_size));
-
-	for (const struct entry *page = pages; page < pages + map->count; page++) {
+	zibs_sort(waits, count, sizeof(*waits), compare_page_sizes);
+	for (const struct wait *wait = waits; wait < waits + count; wait++) {
 		struct memory_page_size *size;
 
-		if (page == pages || page[-1].key[PAGE_BYTES] != page->key[PAGE_BYTES])
+		if (wait == waits || wait[-1].page_bytes != wait->page_bytes)
 			g_array_set_size(sizes, sizes->len + 1);
 		size = &g_array_index(sizes, struct memory_page_size, sizes->len - 1);
-		size->bytes = page->key[PAGE_BYTES];
-		size->by_tlb[page->key[PAGE_TLB]] = *page->tally;
+		size->bytes = wait->page_bytes;
+		memory_tally_add(&size->by_tlb[wait->outcome.tlb], &wait->tally);
 	}
-	profile->page_sizes = sizes;
+}
+
+static void sum_waits(struct memory_profile *profile, const struct histogram *histogram)
+{
+	g_autofree struct wait *waits = g_new(struct wait, histogram->bins.count + 1);
+	size_t count = 0;
+
+	for_each_bin(bin, histogram) {
+		union outcome outcome = { bin.key[WAIT_OUTCOME] };
+
+		waits[count++] = (struct wait){ bin.key[WAIT_CYCLES], bin.key[WAIT_PAGE_BYTES],
+						outcome, tally_of(outcome, bin.sums) };
+	}
+	sum_levels(profile, waits, count);
+	sum_pages(profile->page_sizes, waits, count);
 }
 
 static int compare_tallies(const struct memory_tally *a, const struct memory_tally *b)
@@ -415,15 +335,16 @@ static void add_level(struct partial_row *to, int level, const struct memory_tal
 						100 * to->top.weight / to->row.tally.weight;
 }
 
+/* Of a map from code, data and level to a tally. */
 static struct memory_rows make_rows(const struct map *sites)
 {
 	struct memory_rows rows;
 	struct map partial;
 
-	map_init(&partial, SITE_LEVEL, sizeof(struct partial_row));
+	map_init(&partial, SITE_OUTCOME, sizeof(struct partial_row));
 	for (size_t i = 0; i < sites->count; i++)
-		add_level(map_get(&partial, map_key(sites, i), SITE_LEVEL),
-			  (int)map_key(sites, i)[SITE_LEVEL], map_value(sites, i));
+		add_level(map_get(&partial, map_key(sites, i), SITE_OUTCOME),
+			  (int)map_key(sites, i)[SITE_OUTCOME], map_value(sites, i));
 	rows = (struct memory_rows){ g_new(struct memory_row, partial.count), partial.count };
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct memory_code *code = pointer_in(map_key(&partial, i)[SITE_CODE]);
@@ -453,31 +374,26 @@ static struct memory_tally *tally_by_knowledge(struct memory_profile *profile,
 	return strcmp(data->mapping, DATA_STACK) ? &profile->mapped : &profile->stack;
 }
 
-static void sum_sites(struct memory_profile *profile, const struct map *sites)
+static void sum_sites(struct memory_profile *profile, const struct histogram *histogram)
 {
-	struct map by_data;
+	struct map by_site, by_data;
 
+	map_init(&by_site, SITE_WORDS, sizeof(struct memory_tally));
 	map_init(&by_data, SITE_WORDS, sizeof(struct memory_tally));
-	for (size_t i = 0; i < sites->count; i++) {
-		const uint64_t *site = map_key(sites, i);
-		uint64_t key[] = { 0, site[SITE_DATA], site[SITE_LEVEL] };
+	for_each_bin(bin, histogram) {
+		union outcome outcome = { bin.key[SITE_OUTCOME] };
+		struct memory_tally tally = tally_of(outcome, bin.sums);
+		uint64_t key[] = { bin.key[SITE_CODE], bin.key[SITE_DATA], outcome.level };
 
-		memory_tally_add(map_get(&by_data, key, SITE_WORDS), map_value(sites, i));
-		memory_tally_add(tally_by_knowledge(profile, pointer_in(site[SITE_DATA])),
-				 map_value(sites, i));
+		memory_tally_add(map_get(&by_site, key, SITE_WORDS), &tally);
+		key[SITE_CODE] = 0;
+		memory_tally_add(map_get(&by_data, key, SITE_WORDS), &tally);
+		memory_tally_add(tally_by_knowledge(profile, pointer_in(key[SITE_DATA])), &tally);
 	}
-	profile->sites = make_rows(sites);
+	profile->sites = make_rows(&by_site);
 	profile->data = make_rows(&by_data);
+	map_release(&by_site);
 	map_release(&by_data);
-}
-
-/* Makes the tables of @profile from what the threads gathered. */
-static void sum_part(struct memory_profile *profile, const struct memory_part *part)
-{
-	profile->prefetches = part->prefetches;
-	sum_waits(profile, &part->waits);
-	sum_pages(profile, &part->pages);
-	sum_sites(profile, &part->sites);
 }
 
 static bool has_accesses(const struct selection *selection, uint32_t event)
@@ -486,67 +402,82 @@ static bool has_accesses(const struct selection *selection, uint32_t event)
 	       zibs_field_applies(ZIBS_FIELD_LOAD, selection->events[event].kind);
 }
 
-static int choose_event(struct memory_profile *profile, struct zibs_error *err)
+static void make_tables(const struct histogram *histograms, void *arg)
 {
-	const struct selection *selection = profile->selection;
-	const struct zibs_event *other = selection->events;
+	struct memory_profile *profile = arg;
 
-	profile->fair = true;
+	for_each_bin(bin, &histograms[BY_EVENT]) {
+		uint64_t samples = (uint64_t)bin.sums[SUM_SAMPLES];
+		uint32_t event = *bin.key >> 1;
+
+		profile->by_event[event].plain += samples;
+		profile->by_event[event].weighted += bin.sums[SUM_PERIODS];
+		profile->samples += has_accesses(profile->selection, event) ? samples : 0;
+		profile->prefetches += *bin.key & 1 ? samples : 0;
+	}
+	sum_waits(profile, &histograms[BY_WAIT]);
+	sum_sites(profile, &histograms[BY_SITE]);
+}
+
+void memory_profile_collect(struct memory_profile *profile, struct scan *scan)
+{
+	const struct selection *selection = scan->selection;
+
+	*profile = (struct memory_profile){
+		.selection = selection,
+		.fair = true,
+		.by_event = g_new0(struct tally, selection->event_count),
+		.page_sizes = g_array_new(FALSE, TRUE, sizeof(struct memory_page_size)),
+	};
 	for (uint32_t i = selection->event_count; i--;) {
 		const struct zibs_event *event = &selection->events[i];
 
-		if (selection->wanted[i])
-			other = event;
 		if (!has_accesses(selection, i))
 			continue;
 		profile->event = event;
 		/* Other PMUs sample memory through filters of their own. */
-		profile->fair &=
-			!zibs_event_is_filtered(event) &&
-			(event->kind == ZIBS_EVENT_OP || event->flags & ZIBS_EVENT_THROUGH_IBS);
+		profile->fair &= !zibs_event_is_filtered(event) && zibs_event_uses_ibs(event);
 	}
-	if (profile->event)
-		return 0;
-	return zibs_fail(err, -ENODATA, RECORD_REMEDY, "%s samples say nothing of loads and stores",
-			 other && other->kind == ZIBS_EVENT_FETCH ? "IBS Fetch" : "timer");
+	if (!profile->event)
+		return;
+	scan_add(scan, &(struct collector){
+			       .regs = 1U << ZIBS_OP_LIN_ADDR,
+			       .shapes = { [BY_SITE] = { SITE_WORDS, WEIGHT_SUMS },
+					   [BY_WAIT] = { WAIT_WORDS, WEIGHT_SUMS },
+					   [BY_EVENT] = { 1, WEIGHT_SUMS } },
+			       .add = add_tile,
+			       .finish = make_tables,
+			       .arg = profile,
+		       });
+}
+
+int memory_profile_check(const struct memory_profile *profile, struct zibs_error *err)
+{
+	const struct selection *selection = profile->selection;
+	enum zibs_event_kind kind = ZIBS_EVENT_TIMER;
+
+	for (uint32_t i = selection->event_count; i--;)
+		if (selection->wanted[i])
+			kind = selection->events[i].kind;
+	if (!profile->event)
+		return zibs_fail(err, -ENODATA, RECORD_REMEDY,
+				 "%s samples say nothing of loads and stores",
+				 zibs_kinds[kind].title);
+	if (profile->samples && !profile->all.tally.samples && !zibs_event_is_ibs(profile->event) &&
+	    !selection->where)
+		return zibs_fail(err, -ENODATA, RECORD_REMEDY,
+				 "no sample of %s says that it is a load or a store",
+				 profile->event->name);
+	return 0;
 }
 
 int memory_profile_build(struct memory_profile *profile, const struct selection *selection,
 			 void (*progress)(uint64_t done, uint64_t total), struct zibs_error *err)
 {
-	size_t threads = scan_default_threads();
-	g_autofree struct memory_part **parts = g_new0(struct memory_part *, threads);
-	struct build build = { selection, parts };
-	struct scan scan = {
-		.selection = selection,
-		.regs = selection_regs(selection, &(struct field_list){}) | 1U << ZIBS_OP_LIN_ADDR,
-		.thread_count = threads,
-		.visit = add_block,
-		.arg = &build,
-		.progress = progress,
-	};
-	int status;
+	struct scan scan = { selection, .progress = progress };
 
-	*profile = (struct memory_profile){ .selection = selection };
-	status = choose_event(profile, err);
-	if (status)
-		return status;
-	parts[0] = new_part(selection);
-	status = scan_run(&scan, err);
-	for (size_t i = 1; i < threads; i++)
-		if (parts[i])
-			merge_part(parts[0], parts[i], selection->event_count);
-	profile->by_event = g_steal_pointer(&parts[0]->by_event);
-	for (uint32_t i = 0; i < selection->event_count; i++)
-		profile->samples += has_accesses(selection, i) ? profile->by_event[i].plain : 0;
-	sum_part(profile, parts[0]);
-	free_part(parts[0]);
-	if (!status && profile->samples && !profile->all.tally.samples &&
-	    profile->event->kind == ZIBS_EVENT_OTHER && !selection->where)
-		return zibs_fail(err, -ENODATA, RECORD_REMEDY,
-				 "no sample of %s says that it is a load or a store",
-				 profile->event->name);
-	return status;
+	memory_profile_collect(profile, &scan);
+	return scan_run(&scan, err) ?: memory_profile_check(profile, err);
 }
 
 void memory_profile_release(struct memory_profile *profile)

@@ -9,7 +9,7 @@
 
 #include "query/data/data.h"
 #include "query/metric.h"
-#include "query/selection.h"
+#include "query/scan.h"
 
 #define LEVEL_UNKNOWN (ZIBS_LEVEL_MISS_BUFFER + 1) /* the hardware named none */
 #define LEVEL_COUNT (LEVEL_UNKNOWN + 1)
@@ -76,10 +76,11 @@ struct memory_profile {
 	struct memory_tally named, stack, mapped, unknown;
 };
 
-/*
- * Fails with -ENODATA, the reason and a remedy, if no wanted event can have loads or stores.
- * @progress may be NULL. Release the profile after a failure too.
- */
+/* The profile is ready once @scan has run, if it then passes the check. Release it in any case. */
+void memory_profile_collect(struct memory_profile *profile, struct scan *scan);
+/* Fails with -ENODATA, the reason and a remedy, if the samples cannot tell of loads or stores. */
+int memory_profile_check(const struct memory_profile *profile, struct zibs_error *err);
+/* Both, in a pass of its own. @progress may be NULL. */
 int memory_profile_build(struct memory_profile *profile, const struct selection *selection,
 			 void (*progress)(uint64_t done, uint64_t total), struct zibs_error *err);
 void memory_profile_release(struct memory_profile *profile);

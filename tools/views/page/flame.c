@@ -151,14 +151,9 @@ static void add_flame(const struct page_event *event, const struct call_tree *tr
 	}
 }
 
-int page_add_flames(const struct page_parts *parts, struct zibs_error *err)
+void page_add_flames(const struct page_parts *parts)
 {
-	struct call_forest forest;
-	int status = flame_build(&forest, parts->selection, parts->page->no_inlines, err);
-
-	for (size_t i = 0; i < parts->event_count && !status; i++)
-		add_flame(&parts->events[i], &forest.trees[i], parts->selection,
-			  FLAME_BYTES / parts->event_count);
-	call_forest_release(&forest);
-	return status;
+	for (size_t i = 0; i < parts->event_count; i++)
+		add_flame(&parts->events[i], &parts->page->profiles->flames.trees[i],
+			  parts->selection, FLAME_BYTES / parts->event_count);
 }

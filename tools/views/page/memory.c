@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What `zibs mem` shows: the histogram of latencies, and its tables. */
-#include <errno.h>
 
 #include <math.h>
 
-#include "output/progress.h"
 #include "views/mem/print.h"
 #include "views/page/parts.h"
 
@@ -109,18 +107,16 @@ static void explain_absence(struct json_object *part, const struct zibs_error *e
 	page_note_phrase(part, phrase);
 }
 
-int page_add_memory(const struct page_parts *parts, struct zibs_error *err)
+void page_add_memory(const struct page_parts *parts)
 {
+	const struct memory_profile *memory = &parts->page->profiles->memory;
 	struct json_object *part = page_part(parts->json, "memory");
-	struct memory_profile memory;
-	int status = memory_profile_build(&memory, parts->selection, progress_show, err);
+	struct zibs_error absence;
 
 	page_array(part, "tables");
 	page_array(part, "buckets");
-	if (status == -ENODATA)
-		explain_absence(part, err);
-	else if (!status)
-		add_views(part, &memory);
-	memory_profile_release(&memory);
-	return status == -ENODATA ? 0 : status;
+	if (memory_profile_check(memory, &absence))
+		explain_absence(part, &absence);
+	else
+		add_views(part, memory);
 }

@@ -119,49 +119,40 @@ static void add_events(const struct page_parts *parts)
 	}
 }
 
-static int write_parts(const struct page *page, const struct profile *functions, FILE *to,
-		       struct zibs_error *err)
+static int write_page(FILE *to, const void *arg, struct zibs_error *err)
 {
+	const struct page *page = arg;
+	const struct profile *functions = page->profiles->functions;
 	g_autofree struct page_event *events = g_new(struct page_event, functions->event_count);
-	const struct page_parts parts = {
+	struct page_parts parts = {
 		page,	functions->selection,	functions,
-		events, functions->event_count, json_object_new_object()
+		events, functions->event_count, .json = json_object_new_object()
 	};
+	struct scan scan = { functions->selection, .progress = progress_show };
 	int status;
 
 	add_head(&parts);
 	add_findings(parts.json, page->findings);
 	add_events(&parts);
-	status = page_add_sources(&parts, err);
-	status = status ?: page_add_tables(&parts, err);
-	status = status ?: page_add_flames(&parts, err);
-	status = status ?: page_add_memory(&parts, err);
-	status = status ?: page_add_timelines(&parts, err);
+	page_collect_sources(&parts, &scan);
+	page_collect_timelines(&parts, &scan);
+	status = scan_run(&scan, err);
+	if (!status) {
+		page_add_sources(&parts);
+		page_add_tables(&parts);
+		page_add_flames(&parts);
+		page_add_memory(&parts);
+		status = page_add_timelines(&parts, err);
+	}
 	if (!status)
 		page_put_document(parts.json, to);
 	for (size_t i = 0; i < parts.event_count; i++) {
 		g_free(events[i].by_turns);
+		g_ptr_array_unref(events[i].annotations);
 		g_hash_table_unref(events[i].listings);
 	}
+	g_free(parts.slices);
 	json_object_put(parts.json);
-	return status;
-}
-
-static int write_page(FILE *to, const void *arg, struct zibs_error *err)
-{
-	const struct query by_function = { { { FIELD_SYMBOL, FIELD_DSO }, 2 },
-					   report_metrics,
-					   .progress = progress_show };
-	const struct page *page = arg;
-	const struct field_list *keys = &page->profile->query->keys;
-	struct profile functions;
-	int status;
-
-	if (keys->count == 2 && keys->fields[0] == FIELD_SYMBOL && keys->fields[1] == FIELD_DSO)
-		return write_parts(page, page->profile, to, err);
-	status = profile_build(&functions, page->profile->selection, &by_function, err);
-	status = status ?: write_parts(page, &functions, to, err);
-	profile_release(&functions);
 	return status;
 }
 

@@ -4,14 +4,15 @@
 #define ZIBS_PAGE_H
 
 #include "views/findings/findings.h"
+#include "views/page/collect.h"
 #include "views/report/imbalance.h"
 
 struct page {
 	const struct profile *profile; /* as the text report would show it */
 	const struct findings *findings;
 	const struct imbalance *imbalance;
+	const struct page_profiles *profiles;
 	size_t limit; /* of each table's rows; 0 for the default */
-	bool no_inlines;
 };
 
 /* Return: 0, or the exit status after a message. */

@@ -20,6 +20,7 @@ struct page_event {
 	const struct event_profile *functions;
 	struct row *by_turns; /* the functions' rows, from page_rows_by_turns() */
 	size_t weight_count;  /* from WEIGHT_PERIOD on */
+	GPtrArray *annotations;
 	GHashTable *listings; /* a symbol -> the index of its listing, plus 1 */
 };
 
@@ -29,14 +30,19 @@ struct page_parts {
 	const struct profile *functions; /* by symbol and dso */
 	struct page_event *events;	 /* in the order of a profile's */
 	size_t event_count;
+	struct slices *slices;
 	struct json_object *json; /* a Page */
 };
 
+/* For the second pass. These fill in each event's annotations, and the slices. */
+void page_collect_sources(const struct page_parts *parts, struct scan *scan);
+void page_collect_timelines(struct page_parts *parts, struct scan *scan);
+
 /* Each adds its members to the page or to each event. The sources come first. */
-int page_add_sources(const struct page_parts *parts, struct zibs_error *err);
-int page_add_tables(const struct page_parts *parts, struct zibs_error *err);
-int page_add_flames(const struct page_parts *parts, struct zibs_error *err);
-int page_add_memory(const struct page_parts *parts, struct zibs_error *err);
+void page_add_sources(const struct page_parts *parts);
+void page_add_tables(const struct page_parts *parts);
+void page_add_flames(const struct page_parts *parts);
+void page_add_memory(const struct page_parts *parts);
 int page_add_timelines(const struct page_parts *parts, struct zibs_error *err);
 
 /* The whole file. */

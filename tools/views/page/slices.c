@@ -45,45 +45,64 @@ static size_t slice_at(const struct time_grid *grid, double at)
 	return (size_t)CLAMP(at, 0, (double)grid->count - 1);
 }
 
-struct slicer {
-	const struct selection *selection;
-	const struct time_grid *grid;
-	struct event_slices *events;
+enum {
+	KEY_EVENT,
+	KEY_FUNCTION,
+	KEY_SLICE, /* twice its index, and 1 more for samples that have a latency */
+	KEY_WORDS
 };
 
-static size_t function_index(const struct event_slices *event, struct resolver *resolver)
+static size_t function_index(const struct event_slices *event, const struct code_names *names)
 {
-	uint64_t symbol, dso;
-	size_t index = 0;
+	size_t index = event->function_count;
 
-	resolver_get(resolver, FIELD_SYMBOL, &symbol);
-	resolver_get(resolver, FIELD_DSO, &dso);
-	while (index < event->function_count &&
-	       (event->functions[index].symbol != field_text(symbol) ||
-		event->functions[index].dso != field_text(dso)))
-		index++;
+	for (size_t i = 0; i < event->function_count; i++)
+		if ((event->functions[i].symbol == names->symbol) &
+		    (event->functions[i].dso == names->dso))
+			index = i;
 	return index;
 }
 
-static void add_sample(const struct scan_block *block, size_t thread G_GNUC_UNUSED, void *arg)
+static void add_tile(const struct tile *tile, struct histogram *histogram, void *arg)
 {
-	const struct slicer *slicer = arg;
-	const struct zibs_sample *sample = block->resolver->sample;
-	struct event_slices *event = &slicer->events[sample->event->index];
-	size_t at = slice_at(slicer->grid, position(slicer->grid, block->input, sample->time_ns));
-	struct slice *slice = &event->slices[function_index(event, block->resolver)][at];
-	struct call_weight weight = call_weight_of(sample);
+	const struct slices *slices = arg;
+	const struct input *input = &slices->selection->inputs[tile->input];
+	struct resolver *resolver = tile->resolver;
 
-	if (sample->flags & ZIBS_SAMPLE_NO_TIME)
-		return;
-	call_weight_add(&slice->weight, &weight);
-	if (weight.latency > 0)
-		slice->timed += weight.ops;
+	for_each_sample(resolver, tile->selected) {
+		const struct zibs_sample *sample = resolver->sample;
+		size_t at =
+			slice_at(&slices->grid, position(&slices->grid, input, sample->time_ns));
+		struct bin bin;
+
+		if (sample->flags & ZIBS_SAMPLE_NO_TIME)
+			continue;
+		bin = histogram_add(histogram);
+		weigh_sample(sample, bin.sums);
+		bin.key[KEY_EVENT] = sample->event->index;
+		bin.key[KEY_FUNCTION] = function_index(&slices->events[sample->event->index],
+						       &resolver_place(resolver)->names);
+		bin.key[KEY_SLICE] = 2 * at + (bin.sums[SUM_LATENCY] > 0);
+	}
 }
 
-static void mark_gaps(const struct slicer *slicer, const struct input *input)
+static void fill_slices(const struct histogram *histogram, void *arg)
 {
-	const struct time_grid *grid = slicer->grid;
+	struct slices *slices = arg;
+
+	for_each_bin(bin, histogram) {
+		struct event_slices *event = &slices->events[bin.key[KEY_EVENT]];
+		struct slice *slice = &event->slices[bin.key[KEY_FUNCTION]][bin.key[KEY_SLICE] / 2];
+
+		call_weight_add_sums(&slice->weight, bin.sums);
+		if (bin.key[KEY_SLICE] % 2)
+			slice->timed += bin.sums[SUM_PERIODS];
+	}
+}
+
+static void mark_gaps(struct slices *slices, const struct input *input)
+{
+	const struct time_grid *grid = &slices->grid;
 
 	for (size_t i = 0; i < input->summary->gap_count; i++) {
 		const struct zibs_gap *gap = &input->summary->gaps[i];
@@ -91,33 +110,24 @@ static void mark_gaps(const struct slicer *slicer, const struct input *input)
 		double to = position(grid, input, gap->end_ns);
 
 		if (to < 0 || from >= (double)grid->count || gap->cause >= ZIBS_CAUSE_SLOTS ||
-		    gap->event >= slicer->selection->event_count)
+		    gap->event >= slices->selection->event_count)
 			continue;
 		for (size_t at = slice_at(grid, from); at <= slice_at(grid, to); at++)
-			slicer->events[gap->event].gaps[at] |= 1U << gap->cause;
+			slices->events[gap->event].gaps[at] |= 1U << gap->cause;
 	}
 }
 
-int slices_fill(struct event_slices *events, const struct time_grid *grid,
-		const struct selection *selection, void (*progress)(uint64_t done, uint64_t total),
-		struct zibs_error *err)
+void slices_collect(struct slices *slices, struct scan *scan)
 {
-	struct slicer slicer = { selection, grid, events };
-	const struct scan scan = {
-		.selection = selection,
-		.regs = selection_regs(selection, &(struct field_list){}),
-		.thread_count = 1,
-		.visit = add_sample,
-		.by_sample = true,
-		.arg = &slicer,
-		.progress = progress,
-	};
-
-	if (!grid->count)
-		return 0;
-	for (size_t i = 0; i < selection->input_count; i++)
-		mark_gaps(&slicer, &selection->inputs[i]);
-	return scan_run(&scan, err);
+	slices->selection = scan->selection;
+	if (!slices->grid.count)
+		return;
+	for (size_t i = 0; i < scan->selection->input_count; i++)
+		mark_gaps(slices, &scan->selection->inputs[i]);
+	scan_add(scan, &(struct collector){ .shapes = { { KEY_WORDS, WEIGHT_SUMS } },
+					    .add = add_tile,
+					    .finish = fill_slices,
+					    .arg = slices });
 }
 
 struct replay {

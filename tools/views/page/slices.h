@@ -32,10 +32,14 @@ struct event_slices {
 	uint32_t gaps[SLICES_MAX]; /* a bit for each enum zibs_gap_cause, on any CPU */
 };
 
-/* @events is by the event's index, and but for the functions starts as zeros. */
-int slices_fill(struct event_slices *events, const struct time_grid *grid,
-		const struct selection *selection, void (*progress)(uint64_t done, uint64_t total),
-		struct zibs_error *err);
+struct slices {
+	struct time_grid grid;
+	const struct selection *selection;
+	struct event_slices events[]; /* by the event's index */
+};
+
+/* But for the grid and the functions, @slices starts as zeros. It is ready once @scan has run. */
+void slices_collect(struct slices *slices, struct scan *scan);
 
 /* Of the whole machine, by enum bandwidth_metric. What was not measured is NAN. */
 struct traffic_slices {

@@ -107,29 +107,28 @@ static bool matters(const struct event_profile *event, const struct row *row)
 	return false;
 }
 
-static int add_sources(const struct page_parts *parts, const struct page_event *event,
-		       struct zibs_error *err)
+static GPtrArray *collect_annotations(const struct page_parts *parts,
+				      const struct page_event *event, struct scan *scan)
 {
 	const struct row *rows = event->by_turns;
 	const struct row *chosen[MOST_FUNCTIONS];
 	struct annotation_query query = { parts->functions, event->functions, .rows = chosen };
-	g_autoptr(GPtrArray) annotations = NULL;
 
 	for (size_t i = 0; i < event->functions->row_count && query.row_count < MOST_FUNCTIONS; i++)
 		if (rows[i].key[0] && (!query.row_count || matters(event->functions, &rows[i])))
 			chosen[query.row_count++] = &rows[i];
-	annotations = annotations_build(&query, err);
-	if (!annotations)
-		return -1;
-	add_listings(event, annotations, SOURCES_BYTES / parts->event_count);
-	return 0;
+	return annotations_collect(&query, scan);
 }
 
-int page_add_sources(const struct page_parts *parts, struct zibs_error *err)
+void page_collect_sources(const struct page_parts *parts, struct scan *scan)
 {
-	int status = 0;
+	for (size_t i = 0; i < parts->event_count; i++)
+		parts->events[i].annotations = collect_annotations(parts, &parts->events[i], scan);
+}
 
-	for (size_t i = 0; i < parts->event_count && !status; i++)
-		status = add_sources(parts, &parts->events[i], err);
-	return status;
+void page_add_sources(const struct page_parts *parts)
+{
+	for (size_t i = 0; i < parts->event_count; i++)
+		add_listings(&parts->events[i], parts->events[i].annotations,
+			     SOURCES_BYTES / parts->event_count);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The report's table, for several groupings. */
 #include "lib/util.h"
-#include "output/progress.h"
 #include "views/page/parts.h"
 #include "views/report/imbalance_print.h"
 #include "views/report/print.h"
@@ -9,16 +8,7 @@
 #define DEFAULT_ROWS 500
 #define UNEVEN_ROWS 20
 
-static const struct grouping {
-	const char *title;
-	struct field_list keys;
-} groupings[] = {
-	{ "Lines", { { FIELD_LINE, FIELD_SYMBOL }, 2 } },
-	{ "Binaries", { { FIELD_DSO }, 1 } },
-	{ "Threads", { { ZIBS_FIELD_PID, ZIBS_FIELD_TID, FIELD_COMM }, 3 } },
-};
-
-#define MOST_TABLES (G_N_ELEMENTS(groupings) + 2) /* with the functions, and --sort */
+#define MOST_TABLES (PAGE_GROUPINGS + 2) /* with the functions, and --sort */
 
 double page_row_weight(const struct event_profile *event, const struct row *row, enum weight weight)
 {
@@ -153,18 +143,12 @@ static bool has_first_key(const struct profile *profile, const struct event_prof
 	return false;
 }
 
-static int add_grouping(const struct page_parts *parts, const struct grouping *grouping,
-			struct zibs_error *err)
+static void add_grouping(const struct page_parts *parts, const char *title,
+			 const struct profile *profile)
 {
-	const struct query query = { grouping->keys, report_metrics, .progress = progress_show };
-	struct profile profile;
-	int status = profile_build(&profile, parts->selection, &query, err);
-
-	for (size_t i = 0; i < parts->event_count && !status; i++)
-		if (has_first_key(&profile, &profile.events[i]))
-			add_table(parts, i, grouping->title, &profile);
-	profile_release(&profile);
-	return status;
+	for (size_t i = 0; i < parts->event_count; i++)
+		if (has_first_key(profile, &profile->events[i]))
+			add_table(parts, i, title, profile);
 }
 
 static void add_ranks(const struct page_event *to, const struct imbalance *imbalance,
@@ -183,12 +167,12 @@ static void add_ranks(const struct page_event *to, const struct imbalance *imbal
 	page_note(json, IMBALANCE_LEGEND);
 }
 
-int page_add_tables(const struct page_parts *parts, struct zibs_error *err)
+void page_add_tables(const struct page_parts *parts)
 {
+	const struct page_profiles *profiles = parts->page->profiles;
 	const struct imbalance *imbalance = parts->page->imbalance;
 	const struct profile *sorted = parts->page->profile;
 	g_autoptr(GString) title = g_string_new("By");
-	int status = 0;
 
 	for (size_t i = 0; i < sorted->query->keys.count; i++)
 		g_string_append_printf(title, "%s %s", i ? "," : "",
@@ -201,9 +185,8 @@ int page_add_tables(const struct page_parts *parts, struct zibs_error *err)
 			add_table(parts, i, title->str, sorted);
 		add_table(parts, i, "Functions", parts->functions);
 	}
-	for (size_t i = 0; i < G_N_ELEMENTS(groupings) && !status; i++)
-		status = add_grouping(parts, &groupings[i], err);
+	for (size_t i = 0; i < PAGE_GROUPINGS; i++)
+		add_grouping(parts, profiles->groupings[i].title, &profiles->groupings[i].profile);
 	for (size_t i = 0; i < imbalance->by_rank.event_count; i++)
 		add_ranks(&parts->events[i], imbalance, &imbalance->events[i]);
-	return status;
 }

@@ -5,7 +5,6 @@
 #include "base/words.h"
 #include "counters/bandwidth/print.h"
 #include "lib/util.h"
-#include "output/progress.h"
 #include "views/page/parts.h"
 #include "views/page/slices.h"
 
@@ -42,7 +41,7 @@ static struct json_object *start_chart(const struct timeline *timeline, struct j
 	}
 	if (weighting.relative)
 		return page_stack(charts, NULL, "Samples a second", "samples/s");
-	if (event->event->kind == ZIBS_EVENT_TIMER) {
+	if (zibs_kind_of(event->event)->period_is_time) {
 		*scale /= NSEC_PER_SEC;
 		return page_stack(charts, NULL, "Busy CPUs", "CPUs");
 	}
@@ -195,29 +194,34 @@ static int add_bandwidth(const struct page_parts *parts, const struct time_grid 
 	return status;
 }
 
-int page_add_timelines(const struct page_parts *parts, struct zibs_error *err)
+void page_collect_timelines(struct page_parts *parts, struct scan *scan)
 {
-	const struct selection *selection = parts->selection;
-	g_autofree struct event_slices *slices =
-		g_new0(struct event_slices, selection->event_count);
+	struct slices *slices = g_malloc0(sizeof(*slices) +
+					  parts->selection->event_count * sizeof(*slices->events));
 	uint64_t samples = 0;
-	struct time_grid grid;
-	int status;
 
 	for (size_t i = 0; i < parts->event_count; i++) {
 		const struct event_profile *event = parts->events[i].functions;
 
-		choose_functions(&slices[event->event->index], &parts->events[i]);
+		choose_functions(&slices->events[event->event->index], &parts->events[i]);
 		samples = MAX(samples, event->totals[0].plain);
 	}
-	grid = time_grid_for(selection, samples);
-	status = slices_fill(slices, &grid, selection, progress_show, err);
-	for (size_t i = 0; i < parts->event_count && !status; i++) {
+	slices->grid = time_grid_for(parts->selection, samples);
+	slices_collect(slices, scan);
+	parts->slices = slices;
+}
+
+int page_add_timelines(const struct page_parts *parts, struct zibs_error *err)
+{
+	const struct slices *slices = parts->slices;
+
+	for (size_t i = 0; i < parts->event_count; i++) {
 		const struct page_event *event = &parts->events[i];
 
-		add_timeline(
-			&(struct timeline){ event, &slices[event->functions->event->index], &grid },
-			selection->input_count);
+		add_timeline(&(struct timeline){ event,
+						 &slices->events[event->functions->event->index],
+						 &slices->grid },
+			     parts->selection->input_count);
 	}
-	return status ?: add_bandwidth(parts, &grid, err);
+	return add_bandwidth(parts, &slices->grid, err);
 }

@@ -155,35 +155,45 @@ static int check_found(const struct report_calls *calls, const char *pattern,
 		"no stack has a function '%s'", pattern);
 }
 
-int report_calls_build(struct report_calls *calls, struct profile *profile,
-		       const struct call_options *options, enum format format, size_t limit,
-		       struct zibs_error *err)
+void report_calls_collect(struct report_calls *calls, struct scan *scan, const struct query *query,
+			  const struct call_options *options, enum format format,
+			  const struct call_forest *flames)
 {
-	const struct query *query = profile->query;
-	struct call_query call_query = { .no_inlines = options->no_inlines,
-					 .thread_count = query->thread_count,
-					 .progress = query->progress };
-	bool totals =
-		options->totals != TOTALS_HIDDEN && totals_groups(&query->keys, &call_query.groups);
-	int ret;
+	struct call_query call_query = { 0 };
+	bool trees;
 
-	calls->profile = profile;
+	calls->totals =
+		options->totals != TOTALS_HIDDEN && totals_groups(&query->keys, &call_query.groups);
 	calls->alone = names_a_function(options);
 	calls->brief = !asks_for_trees(options) && options->trees == TREES_BRIEF &&
 		       format == FORMAT_TEXT && field_list_has(&query->keys, FIELD_SYMBOL);
-	if (selection_check_stacks(profile->selection, NULL) ||
-	    !(totals || calls->brief || asks_for_trees(options) ||
-	      field_list_has(&query->keys, FIELD_STACK)))
+	trees = calls->brief || asks_for_trees(options);
+	if (selection_check_stacks(scan->selection, NULL) ||
+	    !(calls->totals || trees || field_list_has(&query->keys, FIELD_STACK)))
+		return;
+	calls->forest = flames;
+	if (flames && !trees && !call_query.groups.count)
+		return;
+	call_query.no_inlines = options->no_inlines || !trees;
+	call_forest_collect(&calls->own_forest, scan, &call_query);
+	calls->forest = &calls->own_forest;
+}
+
+int report_calls_conclude(struct report_calls *calls, struct profile *profile,
+			  const struct call_options *options, size_t limit, struct zibs_error *err)
+{
+	const struct query *query = profile->query;
+
+	calls->profile = profile;
+	if (!calls->forest)
 		return 0;
-	call_query.no_inlines |= !calls->brief && !asks_for_trees(options);
-	ret = call_forest_build(&calls->forest, profile->selection, &call_query, err);
-	for (size_t i = 0; !ret && i < profile->event_count; i++) {
-		const struct call_tree *tree = &calls->forest.trees[i];
+	for (size_t i = 0; i < profile->event_count; i++) {
+		const struct call_tree *tree = &calls->forest->trees[i];
 
 		if (!event_has_stacks(tree->event))
 			continue;
 		profile->events[i].calls = tree;
-		if (totals)
+		if (calls->totals)
 			totals_fill(profile, &profile->events[i], options->totals == TOTALS_RANK);
 		if (calls->brief || asks_for_trees(options))
 			add_graphs(
@@ -192,8 +202,7 @@ int report_calls_build(struct report_calls *calls, struct profile *profile,
 						      .by_total = options->totals == TOTALS_RANK,
 						      .function_limit = limit });
 	}
-	return ret						    ?:
-		       check_found(calls, options->callers_of, err) ?:
+	return check_found(calls, options->callers_of, err) ?:
 		       check_found(calls, options->callees_of, err);
 }
 
@@ -202,5 +211,5 @@ void report_calls_release(struct report_calls *calls)
 	for (size_t i = 0; i < calls->graph_count; i++)
 		g_array_unref(calls->graphs[i].lines);
 	g_free(calls->graphs);
-	call_forest_release(&calls->forest);
+	call_forest_release(&calls->own_forest);
 }

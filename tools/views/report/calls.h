@@ -31,10 +31,16 @@ extern const struct option_row call_options[];
 /* Refuses options that these recordings or @query cannot answer. */
 int report_calls_check(const struct call_options *options, const struct selection *selection,
 		       const struct query *query, struct zibs_error *err);
-/* Adds to @profile, which it must outlive. @limit is the most functions. Release it in any case. */
-int report_calls_build(struct report_calls *calls, struct profile *profile,
-		       const struct call_options *options, enum format format, size_t limit,
-		       struct zibs_error *err);
+/*
+ * @calls starts as zeros; release it in any case. @flames, unless NULL, is a forest that @scan
+ * makes anyway. It spares a second one where that would only give totals.
+ */
+void report_calls_collect(struct report_calls *calls, struct scan *scan, const struct query *query,
+			  const struct call_options *options, enum format format,
+			  const struct call_forest *flames);
+/* After the scan. Adds to @profile, which it must outlive. @limit is the most functions. */
+int report_calls_conclude(struct report_calls *calls, struct profile *profile,
+			  const struct call_options *options, size_t limit, struct zibs_error *err);
 void report_calls_release(struct report_calls *calls);
 
 #endif

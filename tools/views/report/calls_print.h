@@ -8,7 +8,9 @@
 
 struct report_calls {
 	const struct profile *profile;
-	struct call_forest forest;
+	const struct call_forest *forest; /* the next or the page's; NULL if none is needed */
+	struct call_forest own_forest;
+	bool totals;
 	struct call_graph *graphs;
 	size_t graph_count;
 	bool brief; /* the trees were not asked for */

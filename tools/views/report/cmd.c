@@ -108,6 +108,7 @@ struct report {
 	struct report_calls calls;
 	struct imbalance imbalance;
 	struct findings findings;
+	struct page_profiles page;
 };
 
 static void print_json(const struct report *report, size_t limit)
@@ -150,22 +151,15 @@ static void print_report(const struct report *report, const struct options *opti
 	}
 }
 
-static int build_with_findings(struct report *report, const struct selection *selection,
-			       const struct options *options, struct zibs_error *err)
+static int conclude_findings(struct report *report, const struct selection_options *chosen,
+			     struct zibs_error *err)
 {
-	const struct selection_options *chosen = &options->selection;
 	const struct findings_options typed = { chosen->input.time_text, chosen->where_text,
 						chosen->input.symfs };
-	struct findings_watch *watch = findings_watch_new(selection, scan_default_threads());
-	const struct tile_observer observer = { findings_observe, watch };
-	int ret = profile_build_observed(&report->profile, selection, &options->query, &observer,
-					 err);
+	int ret = findings_conclude(&report->findings, &typed, err);
 
-	if (!ret)
-		ret = findings_conclude(&report->findings, watch, &typed, err);
-	if (!ret && !report->findings.why_not && !profile_has_samples(&report->profile))
+	if (!report->findings.why_not && !profile_has_samples(&report->profile))
 		report->findings.why_not = "Findings need samples, and none is selected.";
-	findings_watch_free(watch);
 	return ret;
 }
 
@@ -176,7 +170,7 @@ static int write_page(const struct report *report, const struct options *options
 				   .imbalance = &report->imbalance,
 				   .limit = options->limit.given ? options->limit.rows ?: SIZE_MAX :
 								   0,
-				   .no_inlines = options->calls.no_inlines };
+				   .profiles = &report->page };
 
 	return page_write(&page, options->html);
 }
@@ -184,16 +178,27 @@ static int write_page(const struct report *report, const struct options *options
 static int build_report(struct report *report, const struct selection *selection,
 			const struct options *options, struct zibs_error *err)
 {
-	int ret = options->format == FORMAT_CSV ?
-			  profile_build(&report->profile, selection, &options->query, err) :
-			  build_with_findings(report, selection, options, err);
+	struct scan scan = { selection, .progress = progress_show };
+	bool table_only = options->format == FORMAT_CSV;
+	int ret;
 
-	ret = ret   ?:
-		      report_calls_build(&report->calls, &report->profile, &options->calls,
-					 options->format, row_limit(options), err);
-	if (ret || options->format == FORMAT_CSV)
+	profile_collect(&report->profile, &scan, &options->query);
+	if (!table_only) {
+		findings_collect(&report->findings, &scan);
+		imbalance_collect(&report->imbalance, &scan, &options->query);
+	}
+	if (options->html)
+		page_profiles_collect(&report->page, &scan, &report->profile,
+				      options->calls.no_inlines);
+	report_calls_collect(&report->calls, &scan, &options->query, &options->calls,
+			     options->format, options->html ? &report->page.flames : NULL);
+	ret = scan_run(&scan, err);
+	if (!ret && !table_only)
+		ret = conclude_findings(report, &options->selection, err);
+	if (ret)
 		return ret;
-	return imbalance_build(&report->imbalance, selection, &options->query, err);
+	return report_calls_conclude(&report->calls, &report->profile, &options->calls,
+				     row_limit(options), err);
 }
 
 static int report_selection(const struct selection *selection, const struct options *options)
@@ -214,6 +219,7 @@ static int report_selection(const struct selection *selection, const struct opti
 		status = write_page(&report, options);
 	else
 		print_report(&report, options);
+	page_profiles_release(&report.page);
 	findings_release(&report.findings);
 	imbalance_release(&report.imbalance);
 	profile_release(&report.profile);

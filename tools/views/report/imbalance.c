@@ -146,42 +146,43 @@ static void measure(struct event_imbalance *result, const struct imbalance *imba
 	map_release(&totals);
 }
 
-int imbalance_build(struct imbalance *imbalance, const struct selection *selection,
-		    const struct query *query, struct zibs_error *err)
+static void measure_events(const struct histogram *none G_GNUC_UNUSED, void *arg)
 {
-	/* Rows times ranks can be many, so each holds no more than it must. */
-	static const struct metric samples_only[] = {
-		{ .name = "samples", .kinds = ANY_KIND, .per.sum = "period" }, { 0 }
-	};
-	struct field_list *keys = &imbalance->query.keys;
-	int ret;
+	struct imbalance *imbalance = arg;
 
-	*imbalance = (struct imbalance){ .query = { .metrics = samples_only,
-						    .progress = query->progress } };
-	count_ranks(imbalance, selection);
-	if (imbalance->rank_count < 2)
-		return 0;
-	for (size_t i = 0; i < query->keys.count && keys->count < PROFILE_MAX_KEYS - 1; i++) {
-		if (query->keys.fields[i] != FIELD_RANK)
-			field_list_add(keys, query->keys.fields[i]);
-	}
-	field_list_add(keys, FIELD_RANK);
-	ret = profile_build(&imbalance->by_rank, selection, &imbalance->query, err);
-	if (ret)
-		return ret;
-	if (picks_ranks(selection->where))
+	if (picks_ranks(imbalance->by_rank.selection->where))
 		count_picked_ranks(imbalance);
 	if (imbalance->rank_count < 2) {
 		profile_release(&imbalance->by_rank);
 		imbalance->by_rank = (struct profile){ 0 };
-		return 0;
+		return;
 	}
 	imbalance->events = g_new0(struct event_imbalance, imbalance->by_rank.event_count);
 	for (size_t i = 0; i < imbalance->by_rank.event_count; i++) {
 		imbalance->events[i].event = &imbalance->by_rank.events[i];
 		measure(&imbalance->events[i], imbalance);
 	}
-	return 0;
+}
+
+void imbalance_collect(struct imbalance *imbalance, struct scan *scan, const struct query *query)
+{
+	/* Rows times ranks can be many, so each holds no more than it must. */
+	static const struct metric samples_only[] = {
+		{ .name = "samples", .kinds = ANY_KIND, .per.sum = "period" }, { 0 }
+	};
+	struct field_list *keys = &imbalance->query.keys;
+
+	*imbalance = (struct imbalance){ .query.metrics = samples_only };
+	count_ranks(imbalance, scan->selection);
+	if (imbalance->rank_count < 2)
+		return;
+	for (size_t i = 0; i < query->keys.count && keys->count < PROFILE_MAX_KEYS - 1; i++) {
+		if (query->keys.fields[i] != FIELD_RANK)
+			field_list_add(keys, query->keys.fields[i]);
+	}
+	field_list_add(keys, FIELD_RANK);
+	profile_collect(&imbalance->by_rank, scan, &imbalance->query);
+	scan_add(scan, &(struct collector){ .finish = measure_events, .arg = imbalance });
 }
 
 void imbalance_release(struct imbalance *imbalance)

@@ -31,9 +31,8 @@ struct imbalance {
 	struct event_imbalance *events; /* as many as it has */
 };
 
-/* With the keys of @query. @selection must outlive the result. Release it after a failure too. */
-int imbalance_build(struct imbalance *imbalance, const struct selection *selection,
-		    const struct query *query, struct zibs_error *err);
+/* With the keys of @query. It is ready once @scan has run. Release it after a failure too. */
+void imbalance_collect(struct imbalance *imbalance, struct scan *scan, const struct query *query);
 void imbalance_release(struct imbalance *imbalance);
 
 #endif

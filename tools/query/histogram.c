@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <glib.h>
+
+#include "query/histogram.h"
+
+void histogram_init(struct histogram *histogram, struct histogram_shape shape)
+{
+	map_init(&histogram->bins, shape.key_words, shape.sum_count * sizeof(double));
+	histogram->queue = g_new(uint64_t, HISTOGRAM_QUEUE * histogram->bins.entry_words);
+	histogram->queued = 0;
+}
+
+void histogram_release(struct histogram *histogram)
+{
+	map_release(&histogram->bins);
+	g_clear_pointer(&histogram->queue, g_free);
+}
+
+/* Of up to HISTOGRAM_QUEUE @entries. A constant @key_words unrolls the look-ups. */
+static inline __attribute__((always_inline)) void
+add_batch(struct map *bins, const uint64_t *entries, size_t count, size_t key_words)
+{
+	size_t entry_words = bins->entry_words, homes[HISTOGRAM_QUEUE];
+
+	for (size_t i = 0; i < count; i++) {
+		homes[i] = map_home(bins, entries + i * entry_words, key_words);
+		map_prefetch_slot(bins, homes[i]);
+	}
+	for (size_t i = 0; i < count; i++)
+		map_prefetch_entry(bins, homes[i]);
+	for (size_t i = 0; i < count; i++, entries += entry_words) {
+		const double *added = (const double *)(entries + key_words);
+		double *sums = map_get(bins, entries, key_words);
+
+		for (size_t sum = 0; sum < entry_words - key_words; sum++)
+			sums[sum] += added[sum];
+	}
+}
+
+static void add_entries(struct map *bins, const uint64_t *entries, size_t count)
+{
+	if (bins->key_words == 2)
+		add_batch(bins, entries, count, 2);
+	else if (bins->key_words == 3)
+		add_batch(bins, entries, count, 3);
+	else
+		add_batch(bins, entries, count, bins->key_words);
+}
+
+void histogram_flush(struct histogram *histogram)
+{
+	add_entries(&histogram->bins, histogram->queue, histogram->queued);
+	histogram->queued = 0;
+}
+
+void histogram_merge(struct histogram *into, struct histogram *from)
+{
+	if (from->bins.count > into->bins.count) {
+		struct map larger = from->bins;
+
+		from->bins = into->bins;
+		into->bins = larger;
+	}
+	for (size_t done = 0; done < from->bins.count; done += HISTOGRAM_QUEUE)
+		add_entries(&into->bins, map_key(&from->bins, done),
+			    MIN(HISTOGRAM_QUEUE, from->bins.count - done));
+	histogram_release(from);
+}
