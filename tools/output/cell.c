@@ -70,6 +70,8 @@ static char *spell_real(struct cell cell, enum format format, char *to)
 	const char *layout = cell.kind == CELL_PERCENT ? "%.2f%%" : "%.1f";
 	double size = fabs(cell.real);
 
+	if (cell.decimals && size < 1e30)
+		return to + snprintf(to, CELL_MAX_BYTES, "%.*f", cell.decimals, cell.real);
 	if (cell.rough)
 		layout = cell.kind == CELL_PERCENT ? "~%.0f%%" : "~%.0f";
 	/* One sample in millions must not read as none. */

@@ -28,8 +28,9 @@ enum cell_kind {
 
 struct cell {
 	enum cell_kind kind;
-	bool rough;    /* a figure that text should not make look exact */
-	uint8_t style; /* an enum style, if it is to stand out */
+	bool rough;	  /* a figure that text should not make look exact */
+	uint8_t style;	  /* an enum style, if it is to stand out */
+	uint8_t decimals; /* of a real, where the usual ones are too few; or 0 */
 	union {
 		uint64_t number;
 		double real;

@@ -127,7 +127,7 @@ static void write_csv(const struct doc *document)
 	writer_flush(out, true);
 }
 
-static const struct writer csv_writer = {
+const struct writer csv_writer = {
 	.name = "csv",
 	.help = "Print CSV",
 	.flat = true,

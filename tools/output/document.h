@@ -33,6 +33,9 @@
 #define COLUMN_TREE (1U << 6)	    /* it shows which row is a child of which */
 #define COLUMN_COMMAND (1U << 7)    /* never wrapped, so that it can be copied */
 #define COLUMN_FOR_PEOPLE (1U << 8) /* programs do not get it, although it has a name */
+#define COLUMN_JOINED (1U << 9)	    /* it stands close to the column before, as a unit does */
+#define COLUMN_WRAPS (1U << 10)	    /* of the last column: a long text goes on in further lines */
+#define COLUMN_KEY (1U << 11)	    /* of the first: a wide table goes on below, and repeats it */
 /* From 0 to 15. People see the columns by their places; programs, in the order of putting. */
 #define COLUMN_PLACE(place) ((place) << 12)
 /* Above 0, it may be left out to fit the terminal: the higher, the sooner. */
@@ -61,6 +64,7 @@ struct writer;
 
 /* The default. cli/options.h has the option that picks another. */
 extern const struct writer text_writer;
+extern const struct writer csv_writer, json_writer;
 
 struct doc *doc_new(const struct writer *writer);
 void doc_free(struct doc *document);
@@ -99,7 +103,10 @@ struct doc *doc_list(struct doc *parent, const char *name);
 /* Without a @name it is for people only. With DOC_WHOLE, programs get nothing beside it. */
 struct doc *doc_table(struct doc *parent, const char *name);
 #define DOC_WHOLE ""
-/* It stands right above the table, and only if that has columns. */
+/*
+ * It stands right above the table, and only if that has columns. A row may have one too, even an
+ * empty one, and then begins a group of rows that is set apart.
+ */
 G_GNUC_PRINTF(2, 3) void doc_caption(struct doc *table, const char *format, ...);
 
 /* A row is valid until the next one is added. It may leave out any column. */

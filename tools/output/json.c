@@ -223,7 +223,7 @@ static void write_json(const struct doc *document)
 	writer_flush(g_string_append_c(out, '\n'), true);
 }
 
-static const struct writer json_writer = {
+const struct writer json_writer = {
 	.name = "json",
 	.help = "Print JSON",
 	.write = write_json,

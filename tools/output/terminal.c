@@ -99,23 +99,30 @@ void print_styled(enum style style, const char *text)
 		printf("%s%s%s", terminal_style(style), text, terminal_style(STYLE_PLAIN));
 }
 
-void print_wrapped(enum style style, const char *text, size_t indent)
+void draw_wrapped(void (*draw)(enum style style, const char *text), size_t width, enum style style,
+		  const char *text, size_t indent)
 {
 	g_auto(GStrv) words = g_strsplit(text, " ", -1);
-	size_t width = terminal_width();
+	g_autofree char *margin = g_strnfill(indent, ' ');
 	size_t column = indent;
 
 	for (char **word = words; *word; word++) {
 		if (word != words && width && column + 1 + text_width(*word) > width) {
-			printf("\n%*s", (int)indent, "");
+			draw(STYLE_PLAIN, "\n");
+			draw(STYLE_PLAIN, margin);
 			column = indent;
 		} else if (word != words) {
-			putchar(' ');
+			draw(STYLE_PLAIN, " ");
 			column++;
 		}
-		print_styled(style, *word);
+		draw(style, *word);
 		column += text_width(*word);
 	}
+}
+
+void print_wrapped(enum style style, const char *text, size_t indent)
+{
+	draw_wrapped(print_styled, terminal_width(), style, text, indent);
 	putchar('\n');
 }
 

@@ -34,6 +34,9 @@ char *text_cut_safely(const char *text, size_t width);
 void print_styled(enum style style, const char *text);
 /* Prints @text from column @indent on, broken at blanks to fit, and ends the line. */
 void print_wrapped(enum style style, const char *text, size_t indent);
+/* The same through @draw, for lines of @width cells; 0 for any. */
+void draw_wrapped(void (*draw)(enum style style, const char *text), size_t width, enum style style,
+		  const char *text, size_t indent);
 /* Explains a column, under its table. */
 void print_legend_line(const char *title, const char *meaning);
 size_t text_width(const char *text);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/diag.h"
 #include "output/name_cut.h"
 #include "output/text_table.h"
 #include "output/writer.h"
@@ -6,6 +7,7 @@
 #define GAP 2
 #define LEAST_WIDTH 10	     /* of a column that shrinks */
 #define COMFORTABLE_WIDTH 22 /* spare columns go before one shrinks below this */
+#define WIDTH_IN_A_FILE 120  /* of a table that can go on below */
 #define HOT_PERCENT 20
 #define WARM_PERCENT 5
 
@@ -31,6 +33,7 @@ struct layout {
 	bool is_tree;
 	GStringChunk *texts;
 	draw_fn draw;
+	size_t room;	/* the width of a line, or 0 for any */
 	GString *plain; /* of the current line, and not yet drawn */
 	size_t owed;	/* blanks, which are held back so that no line ends in them */
 };
@@ -237,6 +240,20 @@ static void end_line(struct layout *layout)
 	layout->owed = 0;
 }
 
+static size_t gap_before(const struct slot *slot)
+{
+	return slot->column->flags & COLUMN_JOINED ? 1 : GAP;
+}
+
+static size_t start_of(const struct layout *layout, const struct slot *slot)
+{
+	size_t start = 0;
+
+	for (const struct slot *before = layout->slots; before < slot; before++)
+		start += before->hidden ? 0 : before->width + gap_before(before + 1);
+	return start;
+}
+
 static void draw_in_slot(struct layout *layout, const struct slot *slot, const char *text,
 			 enum style style)
 {
@@ -245,6 +262,7 @@ static void draw_in_slot(struct layout *layout, const struct slot *slot, const c
 
 	if (slot->hidden)
 		return;
+	layout->owed -= MIN(layout->owed, GAP - gap_before(slot));
 	if (width > slot->width) {
 		text = cut = slot->cut(text, slot->width);
 		width = text_width(cut);
@@ -255,7 +273,11 @@ static void draw_in_slot(struct layout *layout, const struct slot *slot, const c
 		memset(g_string_set_size(layout->plain, used + layout->owed)->str + used, ' ',
 		       layout->owed);
 		layout->owed = 0;
-		if (style == STYLE_PLAIN) {
+		if (slot->column->flags & COLUMN_WRAPS) {
+			draw_plain(layout);
+			draw_wrapped(layout->draw, layout->room, style, text,
+				     start_of(layout, slot));
+		} else if (style == STYLE_PLAIN) {
 			g_string_append(layout->plain, text);
 		} else {
 			draw_plain(layout);
@@ -283,12 +305,47 @@ static void draw_row(struct layout *layout, size_t index)
 {
 	const struct doc *row = layout->rows[index];
 
-	if (layout->is_tree && index && !row->row.depth)
+	if (index && (row->label.title || (layout->is_tree && !row->row.depth)))
 		end_line(layout);
+	if (row->label.title && *row->label.title) {
+		g_autofree char *caption = terminal_safe(row->label.title);
+
+		draw_wrapped(layout->draw, layout->room, STYLE_BOLD, caption, 0);
+		end_line(layout);
+	}
 	for (const struct slot *slot = layout->slots; slot < layout->slots + layout->count; slot++)
 		draw_in_slot(layout, slot, slot->texts[index],
 			     cell_style(slot->column, doc_cell(row, slot->index)));
 	end_line(layout);
+}
+
+static void draw_lines(struct layout *layout, bool no_titles)
+{
+	for (int line = 0; line < 2 && !no_titles; line++)
+		draw_titles(layout, line);
+	for (size_t row = 0; row < layout->row_count; row++)
+		draw_row(layout, row);
+}
+
+/* The first column is the key. Each block has it, and as many of the others as fit. */
+static void draw_in_blocks(struct layout *layout, bool no_titles)
+{
+	struct slot *slots = layout->slots;
+	size_t room = layout->room ?: WIDTH_IN_A_FILE;
+
+	for (size_t first = 1, end = 1; first < layout->count; first = end) {
+		size_t used = slots[0].width + GAP + slots[end++].width;
+
+		while (end < layout->count && used + GAP + slots[end].width <= room)
+			used += GAP + slots[end++].width;
+		for (size_t i = 1; i < layout->count; i++)
+			slots[i].hidden = i < first || i >= end;
+		if (first > 1)
+			end_line(layout);
+		draw_lines(layout, no_titles);
+	}
+	for (size_t i = 1; i < layout->count; i++)
+		slots[i].hidden = false;
 }
 
 void text_table_draw(const struct doc *table, const struct table_canvas *canvas)
@@ -298,8 +355,9 @@ void text_table_draw(const struct doc *table, const struct table_canvas *canvas)
 	g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
 	g_autoptr(GString) plain = g_string_new(NULL);
 	struct layout layout = {
-		doc_children(table), doc_child_count(table), slots,	    doc_column_count(table),
-		.texts = texts,	     .draw = canvas->draw,   .plain = plain
+		doc_children(table),	 doc_child_count(table), slots,
+		doc_column_count(table), .texts = texts,	 .draw = canvas->draw,
+		.room = canvas->width,	 .plain = plain
 	};
 
 	for (size_t i = 0; i < layout.count; i++) {
@@ -311,10 +369,10 @@ void text_table_draw(const struct doc *table, const struct table_canvas *canvas)
 		share_leftovers(&layout);
 	}
 	g_string_truncate(plain, 0);
-	for (int line = 0; line < 2 && !canvas->no_titles; line++)
-		draw_titles(&layout, line);
-	for (size_t row = 0; row < layout.row_count; row++)
-		draw_row(&layout, row);
+	if (layout.count > 1 && slots[0].column->flags & COLUMN_KEY)
+		draw_in_blocks(&layout, canvas->no_titles);
+	else
+		draw_lines(&layout, canvas->no_titles);
 	for (size_t i = 0; i < layout.count; i++) {
 		GPtrArray *list = slots[i].hidden ? canvas->hidden : canvas->shown;
 
