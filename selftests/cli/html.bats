@@ -142,7 +142,7 @@ names='#tables tbody [data-name=symbol]'
 	END
 	open_page
 	shows .alarming 'ibs_op: 100, 5 lost (*)|ibs_op: throttled 2 times (1 ms)'
-	[ "$(texts '#summary .note')" = "$(zibs report --symfs . --json | jq -r '.events[0].notes | join("|")')" ]
+	[ "$(texts '#summary .note')" = "$(zibs report --symfs . -e op | sed -n 's/^Note: //p' | paste -sd '|')" ]
 	[[ $(texts '.tile .label') != *'Miss rate'* && $(texts '#timeline h3') == 'Samples a second|'* ]]
 	click 'nav button' ibs_fetch
 	shows "$names" fetcher

@@ -11,7 +11,7 @@
 #include "query/profile/profile.h"
 #include "support/ibs.h"
 #include "support/synthetic.h"
-#include "views/report/print.h"
+#include "views/report/document.h"
 
 #define HIT "op_data3=0x60001"
 #define L2_HIT "op_data3=0x1400060081"		 /* 20 cycles */

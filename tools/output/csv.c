@@ -7,9 +7,7 @@ struct csv {
 	const char *main_table;
 	GPtrArray *names; /* of the columns of all its parts */
 	GString *out;
-	/* Of the table that is being walked. */
-	size_t *columns; /* by name: its column, or SIZE_MAX; NULL unless it is the main table */
-	const char *subject;
+	const char *subject; /* of the section that is being walked */
 };
 
 /* A row stays one line, and a spreadsheet never takes a name for a formula. */
@@ -65,29 +63,46 @@ static void collect_names(struct csv *csv, const struct doc *parent)
 	}
 }
 
-static size_t *match_columns(const struct csv *csv, const struct doc *table)
-{
-	size_t *columns = g_new(size_t, csv->names->len);
+/* A table on the walk. Only the main ones are written, but the rows of any may hold more. */
+struct table_walk {
+	struct csv csv;
+	size_t *columns; /* by name: the table's column, or SIZE_MAX */
+	size_t matched;	 /* so many of its columns; more may come as it streams */
+};
 
-	for (size_t i = 0; i < csv->names->len; i++) {
-		columns[i] = SIZE_MAX;
-		for (size_t column = 0; column < doc_column_count(table); column++)
-			if (!strcmp(doc_column(table, column)->name, csv->names->pdata[i]))
-				columns[i] = column;
-	}
-	return columns;
+static void match_columns(struct table_walk *walk, const struct doc *table)
+{
+	GPtrArray *names = walk->csv.names;
+	unsigned int at;
+
+	for (; walk->matched < doc_column_count(table); walk->matched++)
+		if (g_ptr_array_find_with_equal_func(names, doc_column(table, walk->matched)->name,
+						     g_str_equal, &at))
+			walk->columns[at] = walk->matched;
 }
 
 static void write_parts(struct csv csv, const struct doc *parent);
 
 static void write_row(const struct doc *row, void *arg)
 {
-	struct csv *csv = arg;
+	struct table_walk *walk = arg;
 
-	for (size_t i = 0; csv->columns && i < csv->names->len; i++)
-		append_field(csv, i, doc_cell(row, csv->columns[i]));
-	writer_flush(csv->out, false);
-	write_parts(*csv, row);
+	if (walk->columns) {
+		match_columns(walk, row->row.table);
+		for (size_t i = 0; i < walk->csv.names->len; i++)
+			append_field(&walk->csv, i, doc_cell(row, walk->columns[i]));
+		writer_flush(walk->csv.out, false);
+	}
+	write_parts(walk->csv, row);
+}
+
+static void write_table(struct csv csv, const struct doc *table)
+{
+	g_autofree size_t *columns = is_main(&csv, table) ? g_new(size_t, csv.names->len) : NULL;
+
+	for (size_t i = 0; columns && i < csv.names->len; i++)
+		columns[i] = SIZE_MAX;
+	doc_each_row(table, write_row, &(struct table_walk){ csv, .columns = columns });
 }
 
 static void write_parts(struct csv csv, const struct doc *parent)
@@ -95,13 +110,10 @@ static void write_parts(struct csv csv, const struct doc *parent)
 	if (parent->kind == DOC_SECTION && parent->section.subject)
 		csv.subject = parent->section.subject;
 	doc_for_each(part, parent) {
-		g_autofree size_t *columns = is_main(&csv, part) ? match_columns(&csv, part) : NULL;
-
-		csv.columns = columns;
 		if (part->kind == DOC_NOTE)
 			note("%s%s%s", csv.subject ?: "", csv.subject ? ": " : "", part->cell.text);
 		else if (part->kind == DOC_TABLE)
-			doc_each_row(part, write_row, &csv);
+			write_table(csv, part);
 		else
 			write_parts(csv, part);
 	}

@@ -92,6 +92,17 @@ size_t doc_child_count(const struct doc *parent)
 	return parent->children ? parent->children->len - 1 : 0;
 }
 
+const struct doc *doc_find(const struct doc *parent, enum doc_kind kind)
+{
+	doc_for_each(part, parent) {
+		const struct doc *found = part->kind == kind ? part : doc_find(part, kind);
+
+		if (found)
+			return found;
+	}
+	return NULL;
+}
+
 struct doc *doc_new(const struct writer *writer)
 {
 	struct doc *document = g_new0(struct doc, 1);
@@ -171,6 +182,11 @@ void doc_caption(struct doc *table, const char *format, ...)
 	g_autofree char *text = FORMATTED(format);
 
 	table->label.title = keep_text(table, text);
+}
+
+void doc_drop_if_empty(struct doc *table)
+{
+	table->dropped |= doc_is_for_people(table) && !doc_child_count(table);
 }
 
 static void end_passing_row(struct doc *table)
@@ -369,6 +385,17 @@ void doc_expect_notes(struct doc *section, const char *subject)
 	g_assert(section->kind == DOC_SECTION);
 	section->section.expects_notes = true;
 	section->section.subject = keep_text(section, subject);
+}
+
+char **doc_note_texts(const struct doc *parent)
+{
+	GPtrArray *texts = g_ptr_array_new();
+
+	doc_for_each(part, parent)
+		if (part->kind == DOC_NOTE)
+			g_ptr_array_add(texts, g_strdup(part->cell.text));
+	g_ptr_array_add(texts, NULL);
+	return (char **)g_ptr_array_free(texts, FALSE);
 }
 
 void doc_title(struct doc *parent, const char *format, ...)

@@ -109,13 +109,17 @@ struct doc *doc_table(struct doc *parent, const char *name);
  */
 G_GNUC_PRINTF(2, 3) void doc_caption(struct doc *table, const char *format, ...);
 
+/* People are spared it, if it has got no rows. */
+void doc_drop_if_empty(struct doc *table);
+
 /* A row is valid until the next one is added. It may leave out any column. */
 struct doc *doc_row(struct doc *table, enum row_role role);
 /* A child of the last row that has a smaller @depth; 0 for a root. */
 struct doc *doc_tree_row(struct doc *table, size_t depth);
 /*
  * For tables too large to hold: @fill adds the rows, if need be only while they are written. The
- * @size bytes at @arg are copied for it. Flat formats need a ROW_TEMPLATE before.
+ * @size bytes at @arg are copied for it. Flat formats need its columns before, in the
+ * ROW_TEMPLATE of a table of this name.
  */
 void doc_stream(struct doc *table, void (*fill)(struct doc *table, const void *arg),
 		const void *arg, size_t size);
@@ -144,6 +148,8 @@ void doc_set_margin(struct doc *section, size_t margin);
 G_GNUC_PRINTF(3, 4) void doc_note(struct doc *parent, const char *code, const char *format, ...);
 /* Programs get the list of notes even if it is empty. @subject, if any, names them when flat. */
 void doc_expect_notes(struct doc *section, const char *subject);
+/* The texts of the notes right in @parent, for g_strfreev(). */
+char **doc_note_texts(const struct doc *parent);
 
 /* The rest is for people only. Titles, tables and legends set themselves apart. */
 

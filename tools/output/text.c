@@ -84,7 +84,7 @@ static void print_table(struct printer *printer, const struct doc *table)
 	const struct table_canvas canvas = { print_styled, terminal_width(), printer->continues,
 					     printer->shown, printer->hidden };
 
-	if (!doc_column_count(table))
+	if (table->dropped || !doc_column_count(table))
 		return;
 	begin_block(printer, true);
 	if (table->label.title)

@@ -85,6 +85,9 @@ struct doc {
 const struct doc *const *doc_children(const struct doc *parent);
 size_t doc_child_count(const struct doc *parent);
 
+/* The first part of this @kind at any depth, or NULL. */
+const struct doc *doc_find(const struct doc *parent, enum doc_kind kind);
+
 static inline size_t doc_column_count(const struct doc *table)
 {
 	return table->table.columns->len;

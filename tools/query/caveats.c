@@ -1,8 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
 
+#include "base/diag.h"
 #include "base/words.h"
 #include "query/caveats.h"
+
+static void put_by_cause(struct doc *doc, const char *name, const struct zibs_cause *causes,
+			 const uint64_t *totals)
+{
+	struct doc *section = doc_section(doc, name);
+
+	for (size_t i = 0; i < ZIBS_CAUSE_SLOTS; i++)
+		doc_value(section, causes[i].key, cell_total(totals[i]));
+}
+
+void caveats_put_causes(struct doc *doc, const uint64_t *lost, const uint64_t *gaps,
+			const uint64_t *gap_ns)
+{
+	put_by_cause(doc, "lost_by", zibs_loss_causes, lost);
+	put_by_cause(doc, "gaps", zibs_gap_causes, gaps);
+	put_by_cause(doc, "gap_ns", zibs_gap_causes, gap_ns);
+}
 
 void caveats_append_losses(GString *line, const struct coverage *coverage)
 {
@@ -60,7 +78,7 @@ static void note_missing_samples(struct doc *doc, const struct selection *select
 		doc_note(doc, "gaps", "Sampling of %s had gaps: %s.", event->name, gaps->str);
 }
 
-/* The two below name the first recording that is affected, and count the others. */
+/* @words are about the first recording that is affected. */
 static void note_recordings(struct doc *doc, const struct selection *selection, const char *code,
 			    const char *words, size_t affected)
 {
@@ -96,15 +114,31 @@ static void note_lost_mappings(struct doc *doc, const struct selection *selectio
 	note_recordings(doc, selection, "lost_mappings", words, affected);
 }
 
-void caveats_add(struct doc *doc, const struct caveats *of)
+static void note_events(struct doc *doc, const struct caveats *of)
 {
 	const struct selection *selection = of->selection;
 
+	for (uint32_t i = 0; i < selection->event_count; i++)
+		if (of->event ? of->event->index == i : selection->wanted[i])
+			note_missing_samples(doc, selection, &selection->events[i]);
+}
+
+void caveats_add(struct doc *doc, const struct caveats *of)
+{
 	if (!of->beside_facts || !doc_is_for_people(doc)) {
-		note_incomplete(doc, selection);
-		for (uint32_t i = 0; i < selection->event_count; i++)
-			if (of->event ? of->event->index == i : selection->wanted[i])
-				note_missing_samples(doc, selection, &selection->events[i]);
+		note_incomplete(doc, of->selection);
+		note_events(doc, of);
 	}
-	note_lost_mappings(doc, selection);
+	note_lost_mappings(doc, of->selection);
+}
+
+void caveats_warn_of_missing_samples(const struct selection *selection)
+{
+	g_autoptr(Doc) doc = doc_new(&text_writer);
+	g_auto(GStrv) texts = NULL;
+
+	note_events(doc, &(struct caveats){ .selection = selection });
+	texts = doc_note_texts(doc);
+	for (char **text = texts; *text; text++)
+		warning("%s", *text);
 }

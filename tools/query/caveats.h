@@ -17,6 +17,12 @@ struct caveats {
 /* Adds notes with the codes incomplete, lost_samples, gaps and lost_mappings, where they apply. */
 void caveats_add(struct doc *doc, const struct caveats *of);
 
+/* For output without a document. Opening the recordings has warned of the other two. */
+void caveats_warn_of_missing_samples(const struct selection *selection);
+
+/* For programs: the sections lost_by, gaps and gap_ns, each with a total for every cause. */
+void caveats_put_causes(struct doc *doc, const uint64_t *lost, const uint64_t *gaps,
+			const uint64_t *gap_ns);
 /* Such as "7 lost (ring full: 7)" and "throttled 2 times (3 ms)"; the latter may be empty. */
 void caveats_append_losses(GString *line, const struct coverage *coverage);
 void caveats_append_gaps(GString *line, const struct coverage *coverage);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
 
-#include "output/cell.h"
-#include "output/notes.h"
 #include "query/stacks/notes.h"
 #include "symbols/jit/runtime.h"
 
@@ -29,13 +27,13 @@ static const struct {
 			     "were not unwound in time, since the recorder was still reading their binaries; record again, or sample less often" },
 };
 
-static void add_count(GPtrArray *notes, const struct call_tree *tree, uint64_t count,
-		      const char *words)
+static void add_count(struct doc *doc, const char *code, const struct call_tree *tree,
+		      uint64_t count, const char *words)
 {
 	uint64_t all = tree->nodes->total.samples;
 
-	notes_add(notes, "%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) %s.", count, all,
-		  100.0 * (double)count / (double)all, words);
+	doc_note(doc, code, "%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) %s.", count, all,
+		 100.0 * (double)count / (double)all, words);
 }
 
 static bool ran_jvm(const struct selection *selection)
@@ -60,41 +58,40 @@ static const char *words_of_cut(enum stack_cut cut, const struct zibs_event *eve
 	return cuts[cut].words;
 }
 
-void stack_notes_add(GPtrArray *notes, const struct call_tree *tree,
+void stack_notes_add(struct doc *doc, const struct call_tree *tree,
 		     const struct selection *selection)
 {
 	double many = MAX(WORTH_A_NOTE * (double)tree->nodes->total.samples, 1);
 
 	if (tree->mixed_registers)
-		notes_add(
-			notes,
+		doc_note(
+			doc, "mixed_registers",
 			"With IBS, perf pairs the sampled address with the registers of the later interrupt, so some callers may be wrong; `zibs record -g` keeps them apart.");
 	for (size_t i = STACK_WHOLE + 1; i < STACK_CUTS; i++)
 		if ((double)tree->cut[i] >=
 		    (i == STACK_CUT_COPY || i == STACK_CUT_DEPTH || i == STACK_CUT_LATE ? 1 : many))
-			add_count(notes, tree, tree->cut[i],
+			add_count(doc, "cut_stacks", tree, tree->cut[i],
 				  words_of_cut(i, tree->event, selection));
 	if ((double)tree->skidded >= many)
 		add_count(
-			notes, tree, tree->skidded,
+			doc, "inferred_callers", tree, tree->skidded,
 			"were taken after the sampled function had returned; its caller is inferred from the calls that other stacks show");
 	if ((double)tree->unknown_callers >= many)
 		add_count(
-			notes, tree, tree->unknown_callers,
+			doc, "unknown_callers", tree, tree->unknown_callers,
 			tree->event->flags & ZIBS_EVENT_COPIES ?
 				"have an [unknown caller], where the interrupt came too late to tell" :
 				"have an [unknown caller], above a function that had no frame of its own just then, or where the interrupt came too late to tell; `record -g` shows the former");
 }
 
-struct json_object *stack_counts_to_json(const struct call_tree *tree)
+void stack_counts_put(struct doc *doc, const struct call_tree *tree)
 {
-	struct json_object *object = json_object_new_object(), *cut = json_object_new_object();
+	struct doc *cut;
 
+	doc_value(doc, "whole", cell_number(tree->cut[STACK_WHOLE]));
+	cut = doc_section(doc, "cut");
 	for (size_t i = STACK_WHOLE + 1; i < STACK_CUTS; i++)
-		json_put(cut, cuts[i].key, cell_number(tree->cut[i]));
-	json_put(object, "whole", cell_number(tree->cut[STACK_WHOLE]));
-	json_object_object_add(object, "cut", cut);
-	json_put(object, "inferred_caller", cell_number(tree->skidded));
-	json_put(object, "unknown_caller", cell_number(tree->unknown_callers));
-	return object;
+		doc_value(cut, cuts[i].key, cell_number(tree->cut[i]));
+	doc_value(doc, "inferred_caller", cell_number(tree->skidded));
+	doc_value(doc, "unknown_caller", cell_number(tree->unknown_callers));
 }

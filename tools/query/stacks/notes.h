@@ -3,12 +3,12 @@
 #ifndef ZIBS_QUERY_STACKS_NOTES_H
 #define ZIBS_QUERY_STACKS_NOTES_H
 
+#include "output/document.h"
 #include "query/stacks/calltree.h"
 
-/* Appends sentences, for g_free(). */
-void stack_notes_add(GPtrArray *notes, const struct call_tree *tree,
+void stack_notes_add(struct doc *doc, const struct call_tree *tree,
 		     const struct selection *selection);
 /* The samples that were cut, by cause, and those with inferred or unknown callers. */
-struct json_object *stack_counts_to_json(const struct call_tree *tree);
+void stack_counts_put(struct doc *doc, const struct call_tree *tree);
 
 #endif

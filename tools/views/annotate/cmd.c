@@ -9,14 +9,14 @@
 #include "cli/options.h"
 #include "output/progress.h"
 #include "query/profile/function_choice.h"
-#include "views/annotate/print.h"
-#include "views/report/print.h"
+#include "views/annotate/document.h"
+#include "views/report/document.h"
 
 #define MATCHES_SHOWN 10
 
 struct options {
 	struct selection_options selection;
-	enum format format;
+	const struct writer *writer;
 	struct query query;
 	struct annotation_style style;
 	const char *function;
@@ -59,7 +59,7 @@ static bool names_a_function(const void *function, const char *word)
 
 static const struct option_row option_table[] = {
 	{ OPT_INCLUDE(struct options, selection, selection_options) },
-	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ OPT_INCLUDE(struct options, writer, writer_options) },
 	{ OPT_INCLUDE(struct options, selection.input.lookup, sources_options) },
 	{ "symbol", 's', "FUNCTION", "The function, where it could be taken for a file",
 	  OPT_PARSE(struct options, function, set_function) },
@@ -90,39 +90,23 @@ static const struct syntax syntax = {
 	       "  zibs annotate cart::add --csv run.zip > add.csv",
 };
 
-static void add_note(char ***notes, char *text)
-{
-	size_t count = g_strv_length(*notes);
-
-	*notes = g_renew(char *, *notes, count + 2);
-	(*notes)[count] = text;
-	(*notes)[count + 1] = NULL;
-}
-
 static void print_annotations(const struct profile *profile, const GPtrArray *annotations,
 			      const struct function_choice *choice, size_t left_out,
 			      const struct options *options)
 {
-	g_auto(GStrv) notes = annotations_notes(profile, annotations, !options->function);
+	g_autoptr(Doc) doc = doc_new(options->writer);
 	struct annotation_style style = options->style;
 
+	annotations_add_notes(doc, profile, annotations, !options->function);
 	if (choice->inlined)
-		add_note(&notes,
-			 g_strdup_printf("%s was inlined; these are the functions that it ran in.",
-					 options->function));
+		doc_note(doc, "inlined", "%s was inlined; these are the functions that it ran in.",
+			 options->function);
 	if (left_out && options->function)
-		add_note(&notes,
-			 g_strdup_printf("%zu more that match are left out; --limit 0 shows all.",
-					 left_out));
-	if (options->format == FORMAT_CSV) {
-		annotations_print_csv(annotations, notes, style.source);
-	} else if (options->format == FORMAT_JSON) {
-		annotations_print_json(annotations, notes);
-	} else {
-		style.width = terminal_width();
-		pager_start();
-		annotations_print_text(annotations, notes, &style);
-	}
+		doc_note(doc, "more_functions",
+			 "%zu more that match are left out; --limit 0 shows all.", left_out);
+	style.width = terminal_width();
+	annotations_document(doc, annotations, &style);
+	doc_print_paged(doc);
 }
 
 static int annotate_event(const struct profile *profile, const struct event_profile *event,

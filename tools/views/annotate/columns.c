@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* The figures that every table of an annotated function has. */
 #include "lib/util.h"
-#include "views/annotate/columns.h"
+#include "views/annotate/document.h"
+#include "views/report/document.h"
 
 #define LEVEL "level"
 
@@ -29,11 +31,43 @@ static const struct figure_column columns[] = {
 };
 /* clang-format on */
 
+struct cell annotation_figure(const struct annotation *annotation, const struct figures *figures,
+			      const char *name, bool local)
+{
+	static const struct figures none;
+	const struct event_profile *event = annotation->event;
+	const struct planned_metric *planned = tally_plan_find(&event->plan, name);
+	struct row row = { .tallies = (figures ?: &none)->tallies };
+	struct cell cell = report_metric_cell(event, &row, planned);
+
+	if (local && cell.kind != CELL_NULL && planned->metric->formula == FORMULA_SHARE)
+		return cell_percent(100 * row.tallies[planned->of].weighted /
+				    annotation->total.tallies[planned->of].weighted);
+	return cell;
+}
+
+/* The level that figures_main_level() picks, or NULL; and the percentage of the loads it served. */
+static const char *main_level(const struct annotation *annotation, const struct figures *figures,
+			      struct cell *percent)
+{
+	int level = figures ? figures_main_level(figures) : -1;
+	double loads = 0;
+
+	*percent = cell_null();
+	if (level < 0)
+		return NULL;
+	for (size_t at = 0; at < KNOWN_LEVELS; at++)
+		loads += figures->levels[at].loads;
+	if (!(annotation->event->coverage.lacks & (NEEDS_NO_FILTER | NEEDS_IBS)))
+		*percent = cell_percent(100 * figures->levels[level].loads / loads);
+	return zibs_field_info(ZIBS_FIELD_LEVEL)->choices[level];
+}
+
 /* For g_free(). */
 static char *level_text(const struct annotation *annotation, const struct figures *figures)
 {
 	struct cell percent;
-	const char *level = annotation_level(annotation, figures, &percent);
+	const char *level = main_level(annotation, figures, &percent);
 
 	if (!level || percent.kind == CELL_NULL)
 		return g_strdup(level);
@@ -49,7 +83,7 @@ static bool has_column(const struct annotation *annotation, const struct figure_
 	return cell.kind != CELL_NULL && (cell.kind != CELL_NUMBER || cell.number);
 }
 
-static uint32_t choose_columns(const struct annotation *annotation, size_t room)
+uint32_t annotation_choose_columns(const struct annotation *annotation, size_t room)
 {
 	uint32_t shown = 0;
 	size_t used = 0;
@@ -66,19 +100,6 @@ static uint32_t choose_columns(const struct annotation *annotation, size_t room)
 	return shown;
 }
 
-struct table_builder builder_start(const struct annotation *annotation, size_t room)
-{
-	struct table_builder builder = { annotation, table_new(),
-					 choose_columns(annotation, room) };
-
-	for (size_t at = 0; at < ARRAY_SIZE(columns); at++) {
-		if (builder.shown >> at & 1)
-			table_add_column(builder.table, columns[at].name, columns[at].title,
-					 columns[at].spare ? COLUMN_RIGHT : COLUMN_HEAT);
-	}
-	return builder;
-}
-
 /* Most instructions neither load nor branch; blanks let the rest stand out. */
 static struct cell blank_if_nothing(struct cell cell, const struct figure_column *column)
 {
@@ -88,35 +109,46 @@ static struct cell blank_if_nothing(struct cell cell, const struct figure_column
 	return nothing ? cell_text("") : cell;
 }
 
-void builder_add_figures(const struct table_builder *builder, const struct figures *figures)
+static void put_for_people(struct doc *row, const struct annotation *annotation,
+			   const struct figures *figures, uint32_t shown)
 {
-	g_autofree char *level = level_text(builder->annotation, figures);
+	g_autofree char *level = level_text(annotation, figures);
 
 	for (size_t at = 0; at < ARRAY_SIZE(columns); at++) {
-		const char *name = columns[at].name;
+		const struct figure_column *column = &columns[at];
 		struct cell cell;
 
-		if (!(builder->shown >> at & 1))
+		if (!(shown >> at & 1))
 			continue;
-		cell = strcmp(name, LEVEL) ?
-			       annotation_figure(builder->annotation, figures, name, true) :
+		cell = strcmp(column->name, LEVEL) ?
+			       annotation_figure(annotation, figures, column->name, true) :
 			       cell_text(level);
-		table_add(builder->table, blank_if_nothing(cell, &columns[at]));
+		doc_put_column(row,
+			       &(struct column){ column->name, column->title,
+						 column->spare ? COLUMN_RIGHT : COLUMN_HEAT,
+						 .legend = column->legend },
+			       blank_if_nothing(cell, column));
 	}
 }
 
-void builder_print_legend(const GPtrArray *annotations)
+void annotation_put_figures(struct doc *row, const struct annotation *annotation,
+			    const struct figures *figures, uint32_t shown)
 {
-	uint32_t shown = 0;
+	const struct tally_plan *plan = &annotation->event->plan;
+	struct cell percent;
 
-	for (size_t at = 0; at < annotations->len; at++)
-		shown |= choose_columns(annotations->pdata[at], SIZE_MAX);
-	for (size_t at = 0; at < ARRAY_SIZE(columns); at++) {
-		if (shown >> at & 1 && columns[at].legend)
-			print_legend_line(columns[at].title, columns[at].legend);
+	if (doc_is_for_people(row)) {
+		put_for_people(row, annotation, figures, shown);
+		return;
 	}
-	if (shown >> 2)
-		print_legend_line("~", "from fewer than " G_STRINGIFY(ROUGH_BELOW) " samples");
-	if (terminal_width() && shown >> 2)
-		print_wrapped(STYLE_DIM, "Columns that do not fit the terminal are in --csv.", 0);
+	for (size_t at = 0; at < plan->metric_count; at++) {
+		const char *name = plan->metrics[at].metric->name;
+
+		doc_value(row, name, annotation_figure(annotation, figures, name, false));
+	}
+	doc_value(row, "local_share", annotation_figure(annotation, figures, "share", true));
+	doc_value(row, "local_latency_share",
+		  annotation_figure(annotation, figures, "latency_share", true));
+	doc_value(row, LEVEL, cell_text(main_level(annotation, figures, &percent)));
+	doc_value(row, "level_rate", percent);
 }

@@ -6,10 +6,9 @@
 #include "cli/opened.h"
 #include "cli/options.h"
 #include "cli/outfile.h"
-#include "output/notes.h"
 #include "views/export/export.h"
 #include "views/export/flame.h"
-#include "views/report/print.h"
+#include "views/report/document.h"
 
 struct options {
 	struct selection_options selection;
@@ -180,7 +179,8 @@ static int export_stacks(struct export_job job, const struct options *options)
 	if (!status) {
 		job.tree = forest.trees;
 		job.notes = export_notes(&job);
-		notes_to_stderr(job.notes);
+		for (char **text = job.notes; *text; text++)
+			note("%s", *text);
 		status = write_job(&job, options);
 	}
 	g_strfreev(job.notes);

@@ -3,10 +3,11 @@
 
 #include "base/diag.h"
 #include "base/words.h"
-#include "output/notes.h"
+#include "output/writer.h"
+#include "query/caveats.h"
 #include "views/export/export.h"
 #include "views/export/flame.h"
-#include "views/report/print.h"
+#include "views/report/document.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for the section's ends */
 extern const struct export_format *const __start_zibs_export_formats[] __attribute__((weak));
@@ -20,32 +21,39 @@ const struct export_format *export_format_at(size_t index)
 	return at < __stop_zibs_export_formats ? *at : NULL;
 }
 
-static void add_if_alarming(const char *label, enum style style, const char *text, void *notes)
-{
-	if (style != STYLE_PLAIN)
-		notes_add(notes, "%s: %s.", label, text);
-}
-
 char **export_notes(const struct export_job *job)
 {
 	const struct event_profile *event = job->profile->events;
 	g_autofree char *filter = filter_words(event->event);
-	GPtrArray *notes = g_ptr_array_new();
+	g_autoptr(Doc) doc = doc_new(&text_writer);
 
-	report_facts(job->profile, add_if_alarming, notes);
+	caveats_add(doc, &(struct caveats){ job->selection, .event = event->event });
 	if (filter)
-		notes_add(notes, "The filter kept only %s.", filter);
+		doc_note(doc, "filter", "The filter kept only %s.", filter);
 	if (event->coverage.holes)
-		notes_add(notes, "Some of what ran is missing: %s.", event->coverage.holes);
+		doc_note(doc, "understated", "Some of what ran is missing: %s.",
+			 event->coverage.holes);
 	if (job->weighting.relative)
-		notes_add(notes, "No total is estimated: the figures are samples.");
+		doc_note(doc, "no_total", "No total is estimated: the figures are samples.");
 	if (event->totals[0].plain != event->coverage.samples)
-		notes_add(notes, "%" PRIu64 " of %" PRIu64 " samples were selected.",
-			  event->totals[0].plain, event->coverage.samples);
-	input_note_lost_sideband(notes, job->profile->selection->inputs,
-				 job->profile->selection->input_count);
-	flame_notes_add(notes, job->tree, job->profile->selection);
-	return notes_end(notes);
+		doc_note(doc, "narrowed", "%" PRIu64 " of %" PRIu64 " samples were selected.",
+			 event->totals[0].plain, event->coverage.samples);
+	flame_notes_add(doc, job->tree, job->selection);
+	return doc_note_texts(doc);
+}
+
+GPtrArray *export_captions(const struct export_job *job)
+{
+	GPtrArray *captions = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(Doc) facts = report_facts(job->profile);
+
+	doc_for_each(fact, facts)
+		if (fact->cell.style == STYLE_PLAIN) /* the others are among the notes */
+			g_ptr_array_add(captions, g_strconcat(fact->label.title, ": ",
+							      fact->cell.text, NULL));
+	for (char **text = job->notes; *text; text++)
+		g_ptr_array_add(captions, g_strdup(*text));
+	return captions;
 }
 
 GString *export_line_text(const char *text)

@@ -45,6 +45,8 @@ const struct export_format *export_format_at(size_t index);
 
 /* For g_strfreev(). */
 char **export_notes(const struct export_job *job);
+/* Lines on what was recorded, and then the job's notes. */
+GPtrArray *export_captions(const struct export_job *job);
 /* @text for a line that other tools split and match; for g_string_free(). Never empty. */
 GString *export_line_text(const char *text);
 

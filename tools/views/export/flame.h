@@ -3,7 +3,6 @@
 #ifndef ZIBS_FLAME_H
 #define ZIBS_FLAME_H
 
-#include "output/notes.h"
 #include "output/progress.h"
 #include "query/stacks/calltree.h"
 #include "query/stacks/notes.h"
@@ -15,14 +14,14 @@ static inline void flame_collect(struct call_forest *forest, struct scan *scan, 
 			    &(struct call_query){ { { FIELD_COMM }, 1 }, no_inlines });
 }
 
-/* Appends sentences on what its stacks lack, for g_free(). */
-static inline void flame_notes_add(GPtrArray *notes, const struct call_tree *tree,
+/* Notes what its stacks lack. */
+static inline void flame_notes_add(struct doc *doc, const struct call_tree *tree,
 				   const struct selection *selection)
 {
 	if (event_has_stacks(tree->event))
-		stack_notes_add(notes, tree, selection);
+		stack_notes_add(doc, tree, selection);
 	else
-		notes_add(notes, "There are no call stacks: " RECORD_STACKS_REMEDY ".");
+		doc_note(doc, "no_stacks", "There are no call stacks: " RECORD_STACKS_REMEDY ".");
 }
 
 /* It may hold any byte. */

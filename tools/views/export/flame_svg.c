@@ -4,10 +4,9 @@
 
 #include "base/diag.h"
 #include "output/name_cut.h"
-#include "output/notes.h"
 #include "views/export/export.h"
 #include "views/export/flame.h"
-#include "views/report/print.h"
+#include "views/report/document.h"
 
 #define WIDTH 1200
 #define MARGIN 10
@@ -123,12 +122,6 @@ static void put_box(const struct picture *picture, const struct box *box, size_t
 	fputs("</g>\n", to);
 }
 
-static void add_caption(const char *label, enum style style, const char *text, void *captions)
-{
-	if (style == STYLE_PLAIN) /* the others are among the notes */
-		notes_add(captions, "%s: %s", label, text);
-}
-
 static void put_heading(const struct picture *picture)
 {
 	const struct weighting *weighting = &picture->job->weighting;
@@ -170,16 +163,13 @@ static int write_flame_graph(const struct export_job *job, FILE *to,
 			     struct zibs_error *err G_GNUC_UNUSED)
 {
 	g_autoptr(GArray) boxes = g_array_new(FALSE, FALSE, sizeof(struct box));
-	g_autoptr(GPtrArray) captions = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) captions = export_captions(job);
 	struct picture picture = { job, to, boxes, .captions = captions };
 
 	lay_out(&picture, job->tree);
-	report_facts(job->profile, add_caption, captions);
-	for (char **text = job->notes; *text; text++)
-		notes_add(captions, "%s", *text);
 	if (picture.pruned)
-		notes_add(captions, "Frames of under %.2f%% are not drawn.",
-			  100 * NARROWEST / (WIDTH - 2 * MARGIN));
+		g_ptr_array_add(captions, g_strdup_printf("Frames of under %.2f%% are not drawn.",
+							  100 * NARROWEST / (WIDTH - 2 * MARGIN)));
 	put_picture(&picture);
 	return 0;
 }

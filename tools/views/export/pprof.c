@@ -15,10 +15,9 @@
 #include "query/stacks/traces.h"
 #include "symbols/lines/lines.h"
 #include "views/export/export.h"
-#include "views/info/print.h"
-#include "views/report/print.h"
+#include "views/info/document.h"
 
-struct writer {
+struct pprof_writer {
 	ProtobufCBuffer buffer;
 	gzFile file;
 	const struct export_job *job;
@@ -33,7 +32,7 @@ struct writer {
 
 static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *data)
 {
-	gzfwrite(data, 1, size, ((struct writer *)buffer)->file);
+	gzfwrite(data, 1, size, ((struct pprof_writer *)buffer)->file);
 }
 
 /* The arguments are members of a Pprof__Profile. */
@@ -44,7 +43,7 @@ static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *data)
 		&(writer)->buffer)
 
 /* pprof prints texts as they are, so they are made safe here. NULL is the empty one. */
-static int64_t text_index(struct writer *writer, const char *text)
+static int64_t text_index(struct pprof_writer *writer, const char *text)
 {
 	size_t id = GPOINTER_TO_SIZE(g_hash_table_lookup(writer->texts, text ?: ""));
 
@@ -58,20 +57,12 @@ static int64_t text_index(struct writer *writer, const char *text)
 	return (int64_t)id - 1;
 }
 
-static void put_comment(struct writer *writer, const char *text)
+static void put_comment(struct pprof_writer *writer, const char *text)
 {
 	PUT(writer, .n_comment_texts = 1, .comment_texts = &(int64_t){ text_index(writer, text) });
 }
 
-static void put_fact(const char *label, enum style style, const char *text, void *writer)
-{
-	g_autofree char *comment = g_strdup_printf("%s: %s", label, text);
-
-	if (style == STYLE_PLAIN) /* the others are among the notes */
-		put_comment(writer, comment);
-}
-
-static void put_quantity(struct writer *writer, const struct weighting *weighting)
+static void put_quantity(struct pprof_writer *writer, const struct weighting *weighting)
 {
 	const struct coverage *coverage = &writer->job->profile->events->coverage;
 	Pprof__Quantity quantity = PPROF__QUANTITY__INIT;
@@ -83,8 +74,9 @@ static void put_quantity(struct writer *writer, const struct weighting *weightin
 		PUT(writer, .period_quantity = &quantity, .period = (int64_t)coverage->period);
 }
 
-static void put_head(struct writer *writer)
+static void put_head(struct pprof_writer *writer)
 {
+	g_autoptr(GPtrArray) captions = export_captions(writer->job);
 	const struct export_job *job = writer->job;
 	const struct input *input = job->selection->inputs;
 	uint64_t start_ns = MAX(writer->summary->run.start_ns, input->span.first_ns);
@@ -105,13 +97,12 @@ static void put_head(struct writer *writer)
 	    .duration_ns = end_ns > start_ns ? (int64_t)(end_ns - start_ns) : 0,
 	    .default_quantity_text =
 		    text_index(writer, job->weighting.relative ? "samples" : job->weighting.name));
-	report_facts(job->profile, put_fact, writer);
-	for (char **text = job->notes; *text; text++)
-		put_comment(writer, *text);
+	for (size_t i = 0; i < captions->len; i++)
+		put_comment(writer, captions->pdata[i]);
 }
 
 /* A linkage name that differs from the name tells pprof to leave the name as it is. */
-static uint64_t function_id(struct writer *writer, const char *name, const char *linkage_name,
+static uint64_t function_id(struct pprof_writer *writer, const char *name, const char *linkage_name,
 			    const char *path)
 {
 	const uint64_t key[] = { (uintptr_t)name, (uintptr_t)path };
@@ -129,7 +120,8 @@ static uint64_t function_id(struct writer *writer, const char *name, const char 
 }
 
 /* Each binary appears once, where the first process that ran it had it. */
-static void set_binary(struct writer *writer, const struct trace_place *from, Pprof__Place *place)
+static void set_binary(struct pprof_writer *writer, const struct trace_place *from,
+		       Pprof__Place *place)
 {
 	Pprof__Binary *binary = &writer->binaries[from->binary];
 
@@ -146,7 +138,7 @@ static void set_binary(struct writer *writer, const struct trace_place *from, Pp
 		binary->has_files = binary->has_lines = binary->has_inlines = true;
 }
 
-static void put_place(struct writer *writer, uint64_t id, const struct trace_place *from)
+static void put_place(struct pprof_writer *writer, uint64_t id, const struct trace_place *from)
 {
 	const struct zibs_location location = { from->binary, from->offset };
 	const char *name = routine_name(&(struct routine){ .names = from->names });
@@ -181,7 +173,7 @@ static bool is_program(const struct zibs_binary *binary)
 	       !g_str_has_suffix(binary->name, ".so");
 }
 
-static void put_binary(struct writer *writer, size_t index)
+static void put_binary(struct pprof_writer *writer, size_t index)
 {
 	const struct zibs_binary *from = &writer->summary->binaries[index];
 	Pprof__Binary *binary = &writer->binaries[index];
@@ -195,7 +187,7 @@ static void put_binary(struct writer *writer, size_t index)
 }
 
 /* pprof names the profile after the first: so that is the program with most @frames. */
-static void put_binaries(struct writer *writer, const uint64_t *frames)
+static void put_binaries(struct pprof_writer *writer, const uint64_t *frames)
 {
 	size_t count = writer->summary->binary_count, first = count;
 
@@ -210,8 +202,8 @@ static void put_binaries(struct writer *writer, const uint64_t *frames)
 			put_binary(writer, i);
 }
 
-static void put_stack(struct writer *writer, const struct call_weight *weight, const char *comm,
-		      const GArray *ids)
+static void put_stack(struct pprof_writer *writer, const struct call_weight *weight,
+		      const char *comm, const GArray *ids)
 {
 	Pprof__Stack stack = PPROF__STACK__INIT;
 	Pprof__Tag tag = PPROF__TAG__INIT;
@@ -231,7 +223,7 @@ static void put_stack(struct writer *writer, const struct call_weight *weight, c
 	PUT(writer, .n_stacks = 1, .stacks = &(Pprof__Stack *){ &stack });
 }
 
-static void put_profile(struct writer *writer, const struct traces *traces)
+static void put_profile(struct pprof_writer *writer, const struct traces *traces)
 {
 	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	g_autofree uint64_t *frames = g_new0(uint64_t, writer->summary->binary_count);
@@ -262,7 +254,7 @@ static int write_traces(const struct export_job *job, const struct traces *trace
 	const struct zibs_summary *summary = job->selection->inputs->summary;
 	g_autoptr(GHashTable) texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autofree Pprof__Binary *binaries = g_new0(Pprof__Binary, summary->binary_count);
-	struct writer writer = {
+	struct pprof_writer writer = {
 		{ append }, gzdopen(dup(fd), "wb1"), job, summary, job->selection->symbolizers[0],
 		texts,	    .binaries = binaries
 	};

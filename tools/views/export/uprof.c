@@ -8,7 +8,7 @@
 #include "lib/util.h"
 #include "output/progress.h"
 #include "views/export/export.h"
-#include "views/report/print.h"
+#include "views/report/document.h"
 
 #define ROWS 10
 

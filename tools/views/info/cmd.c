@@ -3,17 +3,17 @@
 
 #include "cli/command.h"
 #include "cli/options.h"
-#include "views/info/print.h"
+#include "views/info/document.h"
 
 struct options {
 	struct input_options input;
-	enum format format;
+	const struct writer *writer;
 	bool verbose;
 };
 
 static const struct option_row option_table[] = {
 	{ OPT_INCLUDE(struct options, input, input_options) },
-	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ OPT_INCLUDE(struct options, writer, writer_options) },
 	{ "verbose", 'v', NULL, "List every CPU, gap and binary",
 	  OPT_FLAG(struct options, verbose) },
 	{ 0 },
@@ -33,10 +33,14 @@ static int run(int argc, char **argv)
 	int status;
 
 	options_parse(&syntax, argc, argv, &options);
-	options.input.no_warning = options.format == FORMAT_TEXT;
+	options.input.no_warning = writer_is_for_people(options.writer);
 	status = input_open(&options.input, &input);
-	if (!status)
-		info_print(&input, options.format, options.verbose);
+	if (!status) {
+		g_autoptr(Doc) doc = doc_new(options.writer);
+
+		info_document(doc, &input, options.verbose);
+		doc_print_paged(doc);
+	}
 	input_close(&input);
 	return status;
 }

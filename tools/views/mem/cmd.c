@@ -7,8 +7,7 @@
 #include "cli/opened.h"
 #include "cli/options.h"
 #include "output/progress.h"
-#include "output/terminal.h"
-#include "views/mem/print.h"
+#include "views/mem/document.h"
 
 #define ROWS_AS_TEXT 10
 #define WIDE_CELLS 120
@@ -16,6 +15,7 @@
 
 struct options {
 	struct selection_options selection;
+	const struct writer *writer;
 	struct memory_view view;
 	struct row_limit limit;
 	const char *struct_name;
@@ -49,14 +49,14 @@ static void fill_in_defaults(struct options *options)
 	if (!view->tables && options->struct_name)
 		view->tables = 1U << MEMORY_LAYOUT;
 	if (!view->tables)
-		view->tables =
-			view->format == FORMAT_CSV ? 1U << MEMORY_SITES : (1U << MEMORY_TABLES) - 1;
-	if (view->format == FORMAT_CSV && view->tables & (view->tables - 1))
+		view->tables = writer_is_flat(options->writer) ? 1U << MEMORY_SITES :
+								 (1U << MEMORY_TABLES) - 1;
+	if (writer_is_flat(options->writer) && view->tables & (view->tables - 1))
 		exit(fail_usage("give --show one name, or use --json", "CSV holds only one table"));
-	view->narrow =
-		view->format == FORMAT_TEXT && terminal_width() && terminal_width() < WIDE_CELLS;
+	view->narrow = writer_is_for_people(options->writer) && terminal_width() &&
+		       terminal_width() < WIDE_CELLS;
 	view->limit = options->limit.rows;
-	if (!options->limit.given && view->format == FORMAT_TEXT && !options->struct_name)
+	if (!options->limit.given && writer_is_for_people(options->writer) && !options->struct_name)
 		view->limit = ROWS_AS_TEXT;
 }
 
@@ -74,7 +74,7 @@ static void set_struct(void *name, const char *text)
 
 static const struct option_row option_table[] = {
 	{ OPT_INCLUDE(struct options, selection, selection_options) },
-	{ OPT_INCLUDE(struct options, view.format, format_options) },
+	{ OPT_INCLUDE(struct options, writer, writer_options) },
 	{ "show", 0, "TABLES", "Only some of " TABLE_NAMES " (default: all; as CSV, sites)",
 	  OPT_PARSE(struct options, view.tables, add_tables) },
 	{ "struct", 0, "NAME", "The layout of this struct, class or union, in place of the hottest",
@@ -97,6 +97,14 @@ static const struct syntax syntax = {
 	       "  zibs mem --csv --show data perf.data",
 };
 
+static void print_view(const struct memory_view *view, const struct writer *writer)
+{
+	g_autoptr(Doc) doc = doc_new(writer);
+
+	memory_document(doc, view);
+	doc_print_paged(doc);
+}
+
 static int show_selection(const struct selection *selection, const struct options *options)
 {
 	struct memory_view view = options->view;
@@ -111,7 +119,7 @@ static int show_selection(const struct selection *selection, const struct option
 			 (options->struct_name || view.tables == 1U << MEMORY_LAYOUT);
 	}
 	if (!status)
-		memory_print(&view);
+		print_view(&view, options->writer);
 	memory_profile_release(&profile);
 	return status ? fail_error(&err) : 0;
 }

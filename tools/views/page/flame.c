@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "lib/util.h"
-#include "output/notes.h"
 #include "views/export/flame.h"
 #include "views/page/parts.h"
 
@@ -118,12 +117,13 @@ static void prune(struct flame *flame, struct json_object *part, size_t budget)
 			count - kept, count, ranked[kept].share);
 }
 
-static char **flame_notes(const struct call_tree *tree, const struct selection *selection)
+static void add_notes(struct json_object *part, const struct call_tree *tree,
+		      const struct selection *selection)
 {
-	GPtrArray *notes = g_ptr_array_new();
+	g_autoptr(Doc) doc = doc_new(&text_writer);
 
-	flame_notes_add(notes, tree, selection);
-	return notes_end(notes);
+	flame_notes_add(doc, tree, selection);
+	page_notes(part, doc);
 }
 
 static void add_flame(const struct page_event *event, const struct call_tree *tree,
@@ -141,7 +141,7 @@ static void add_flame(const struct page_event *event, const struct call_tree *tr
 		page_note(part, "There are no samples.");
 		return;
 	}
-	page_notes(part, flame_notes(tree, selection));
+	add_notes(part, tree, selection);
 	prune(&flame, part, budget);
 	for (struct flame_walk walk = { .node = tree->nodes }; walk.node;
 	     flame_step(&walk, frame)) {

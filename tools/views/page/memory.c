@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "views/mem/print.h"
+#include "views/mem/document.h"
 #include "views/page/parts.h"
 
 #define ROWS 100
@@ -48,31 +48,6 @@ static void add_histogram(struct json_object *part, const struct memory_profile 
 	}
 }
 
-/* Text has rows that sum others, which CSV lacks. */
-static size_t count_sums(struct memory_view view, enum memory_table which,
-			 const struct table *shown)
-{
-	g_autoptr(Table) plain = NULL;
-
-	view.format = FORMAT_CSV;
-	plain = memory_table(&view, which);
-	return table_rows(shown) - MIN(table_rows(plain), table_rows(shown));
-}
-
-static void add_table(struct json_object *part, const struct memory_view *view,
-		      enum memory_table which, const char *label)
-{
-	g_autoptr(Table) table = memory_table(view, which);
-	g_autofree char *title = memory_title(view, which);
-	struct json_object *json;
-
-	if (!table_rows(table))
-		return;
-	json = page_table(label, table, count_sums(*view, which, table));
-	page_add(json, "caption", page_name(title));
-	page_add(json_object_object_get(part, "tables"), NULL, json);
-}
-
 static void add_views(struct json_object *part, const struct memory_profile *memory)
 {
 	static const char *const labels[MEMORY_TABLES] = {
@@ -84,20 +59,25 @@ static void add_views(struct json_object *part, const struct memory_profile *mem
 		[MEMORY_LAYOUT] = "Struct layout",
 	};
 	struct zibs_error no_layout;
-	const struct memory_view view = { memory, FORMAT_TEXT, .limit = ROWS,
+	const struct memory_view view = { memory, .limit = ROWS,
 					  .layout = structs_find(memory, NULL, &no_layout) };
-	g_autofree char *denominator = memory_denominator(memory);
-	g_autofree char *knowledge = memory_knowledge(memory);
+	g_autoptr(Doc) doc = doc_new(&text_writer);
 
 	if (memory->all.tally.timed)
 		add_histogram(part, memory);
-	for (int which = 0; which < MEMORY_TABLES; which++)
-		if (labels[which])
-			add_table(part, &view, which, labels[which]);
-	page_note(part, "Accesses: %s.", denominator);
-	if (memory->all.tally.samples)
-		page_note(part, "Data: %s.", knowledge);
-	page_notes(part, memory_notes(memory));
+	for (int which = 0; which < MEMORY_TABLES; which++) {
+		const struct doc *table =
+			labels[which] ? memory_add_table(doc, &view, which) : NULL;
+
+		if (table && doc_child_count(table))
+			page_add(json_object_object_get(part, "tables"), NULL,
+				 page_table(labels[which], table));
+	}
+	memory_add_summary(doc, memory);
+	doc_for_each(fact, doc)
+		if (fact->kind == DOC_VALUE)
+			page_note(part, "%s: %s.", fact->label.title, fact->cell.text);
+	page_notes(part, doc);
 }
 
 static void explain_absence(struct json_object *part, const struct zibs_error *err)

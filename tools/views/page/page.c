@@ -4,11 +4,12 @@
 #include "lib/util.h"
 #include "output/progress.h"
 #include "views/page/parts.h"
-#include "views/report/print.h"
+#include "views/report/document.h"
 
 #define HEADING_BYTES 60 /* a target of this length can be read in the heading */
 
-static void add_fact(const char *label, enum style style, const char *text, void *facts)
+static void add_fact(const char *label, enum style style, const char *text,
+		     struct json_object *facts)
 {
 	struct json_object *fact;
 
@@ -18,7 +19,7 @@ static void add_fact(const char *label, enum style style, const char *text, void
 
 	page_add(fact, "label", page_text(label));
 	page_add(fact, "text", page_text(text));
-	json_put(fact, "alarming", cell_flag(style != STYLE_PLAIN));
+	page_add(fact, "alarming", json_object_new_boolean(style != STYLE_PLAIN));
 }
 
 static void add_head(const struct page_parts *parts)
@@ -34,12 +35,15 @@ static void add_head(const struct page_parts *parts)
 		"Made by zibs %s from %s%s. This page loads nothing and sends nothing.",
 		zibs_version(), file, parts->selection->input_count > 1 ? " and others" : "");
 	struct json_object *facts = page_array(parts->json, "facts");
+	g_autoptr(Doc) header = report_facts(parts->functions);
 
 	page_add(parts->json, "title", page_name(*target ? target : file));
 	page_add(parts->json, "generator", page_text(generator));
-	json_put(parts->json, "weight",
-		 cell_number(!g_strcmp0(parts->page->profile->query->rank_by, "latency_share")));
-	report_facts(parts->functions, add_fact, facts);
+	page_add(parts->json, "weight",
+		 json_object_new_int(
+			 !g_strcmp0(parts->page->profile->query->rank_by, "latency_share")));
+	doc_for_each(fact, header)
+		add_fact(fact->label.title, fact->cell.style, fact->cell.text, facts);
 	if (input->recording->wall_offset_ns)
 		add_fact("Recorded", STYLE_PLAIN, date, facts);
 }
@@ -104,6 +108,7 @@ static void add_events(const struct page_parts *parts)
 	for (size_t i = 0; i < parts->event_count; i++) {
 		const struct event_profile *functions = &parts->functions->events[i];
 		g_autofree char *title = report_title(functions);
+		g_autoptr(Doc) notes = doc_new(&text_writer);
 		struct event_profile flat = *functions;
 		struct page_event *event = &parts->events[i];
 
@@ -113,7 +118,8 @@ static void add_events(const struct page_parts *parts)
 		page_add(event->json, "name", page_name(functions->event->name));
 		page_add(event->json, "title", page_text(title));
 		flat.calls = NULL; /* what stacks lack is told under the flame graph */
-		page_notes(event->json, report_notes(parts->functions, &flat));
+		report_add_notes(notes, parts->functions, &flat, true);
+		page_notes(event->json, notes);
 		add_weights(event);
 		add_figures(page_array(event->json, "figures"), functions);
 	}

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/diag.h"
-#include "output/table.h"
+#include "output/writer.h"
 #include "query/profile/weighting.h"
 #include "views/page/page.h"
 
@@ -75,12 +75,12 @@ struct json_object *page_array(struct json_object *parent, const char *key);
 /* An object with notes. */
 struct json_object *page_part(struct json_object *parent, const char *key);
 __printf(2, 3) void page_note(struct json_object *part, const char *format, ...);
-/* Takes @notes. */
-void page_notes(struct json_object *part, char **notes);
+/* Those right in @doc. */
+void page_notes(struct json_object *part, const struct doc *doc);
 /* Makes a sentence of it, so it must start with a word of ours and no user's name. */
 void page_note_phrase(struct json_object *part, const char *phrase);
-/* A Table, whose last @sums rows add others up. */
-struct json_object *page_table(const char *title, const struct table *table, size_t sums);
+/* A Table, from that of a document for people. */
+struct json_object *page_table(const char *title, const struct doc *table);
 /* A Stack, and one more Series of it. Return of the latter: its values. */
 struct json_object *page_stack(struct json_object *parent, const char *key, const char *title,
 			       const char *unit);

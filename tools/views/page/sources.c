@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The heaviest functions as `zibs annotate` shows them: their source, or else their assembly. */
-#include "views/annotate/print.h"
+#include "views/annotate/document.h"
 #include "views/page/parts.h"
 
 #define MOST_FUNCTIONS 20
@@ -17,11 +17,14 @@ static bool has_source(const struct annotation *annotation)
 static struct json_object *make_listing(const struct annotation *annotation)
 {
 	const struct annotation_style style = { .source = has_source(annotation) };
-	g_autofree char *title = annotation_title(annotation);
-	g_autoptr(Table) table = annotation_table(annotation, &style);
-	struct json_object *listing = page_table(title, table, 0);
+	g_autoptr(Doc) doc = doc_new(&text_writer);
+	struct json_object *listing;
 
-	page_notes(listing, annotation_notes(annotation));
+	annotation_add_title(doc, annotation);
+	annotation_add_notes(doc, annotation);
+	annotation_add_listing(doc, annotation, &style);
+	listing = page_table(doc_find(doc, DOC_TITLE)->cell.text, doc_find(doc, DOC_TABLE));
+	page_notes(listing, doc);
 	return listing;
 }
 

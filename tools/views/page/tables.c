@@ -2,8 +2,8 @@
 /* The report's table, for several groupings. */
 #include "lib/util.h"
 #include "views/page/parts.h"
-#include "views/report/imbalance_print.h"
-#include "views/report/print.h"
+#include "views/report/imbalance.h"
+#include "views/report/document.h"
 
 #define DEFAULT_ROWS 500
 #define UNEVEN_ROWS 20
@@ -58,22 +58,6 @@ struct json_object *page_listing_of(const struct page_event *event, const char *
 	return number ? json_object_new_uint64(number - 1) : NULL;
 }
 
-static void add_legends(struct json_object *table, const struct event_profile *event)
-{
-	struct json_object *columns = json_object_object_get(table, "columns");
-
-	for (size_t i = 0; i < json_object_array_length(columns); i++) {
-		struct json_object *column = json_object_array_get_idx(columns, i);
-		const char *name = json_object_get_string(json_object_object_get(column, "name"));
-		const struct planned_metric *planned = tally_plan_find(&event->plan, name);
-
-		if (planned)
-			page_add(column, "legend", page_text(planned->metric->legend));
-		else if (!strcmp(name, "total_share"))
-			page_add(column, "legend", page_text("with all that it called"));
-	}
-}
-
 static void add_links(struct json_object *table, const struct page_event *event,
 		      const struct field_list *keys, const struct row *rows, size_t count)
 {
@@ -88,9 +72,9 @@ static void add_links(struct json_object *table, const struct page_event *event,
 static struct json_object *first_rows(const char *title, const struct profile *profile,
 				      const struct event_profile *event, size_t count)
 {
-	g_autoptr(Table) table = report_table(profile, event, count);
+	g_autoptr(Doc) doc = doc_new(&text_writer);
 
-	return page_table(title, table, table_rows(table) - count);
+	return page_table(title, report_add_table(doc, profile, event, count));
 }
 
 /* Return: NULL if the rows go by one of the page's weights. */
@@ -124,7 +108,6 @@ static void add_table(const struct page_parts *parts, size_t index, const char *
 	}
 	page_add(json_object_object_get(to->json, "tables"), NULL, table);
 	page_add(table, "ranked", page_text(ranked));
-	add_legends(table, &event);
 	add_links(table, to, &profile->query->keys, event.rows, count);
 	if (count < event.row_count)
 		page_note(table,
@@ -154,17 +137,19 @@ static void add_grouping(const struct page_parts *parts, const char *title,
 static void add_ranks(const struct page_event *to, const struct imbalance *imbalance,
 		      const struct event_imbalance *event)
 {
-	g_autoptr(Table) table = imbalance_table(imbalance, event, UNEVEN_ROWS);
-	g_autofree char *title = imbalance_title(imbalance, event);
+	g_autoptr(Doc) doc = doc_new(&text_writer);
+	const struct doc *table;
 	struct json_object *json;
 
-	page_notes(to->json, imbalance_notes(imbalance, event));
-	if (!table)
+	imbalance_add_event(doc, imbalance, event, UNEVEN_ROWS);
+	page_notes(to->json, doc);
+	table = doc_find(doc, DOC_TABLE);
+	if (!doc_child_count(table))
 		return;
 	json = page_add(json_object_object_get(to->json, "tables"), NULL,
-			page_table("Ranks", table, 1));
-	page_add(json, "caption", page_name(title));
-	page_note(json, IMBALANCE_LEGEND);
+			page_table("Ranks", table));
+	page_add(json, "caption", page_name(doc_find(doc, DOC_TITLE)->cell.text));
+	page_note(json, "%s", doc_find(doc, DOC_PARAGRAPH)->cell.text);
 }
 
 void page_add_tables(const struct page_parts *parts)

@@ -13,7 +13,7 @@ struct json_object *page_text(const char *text)
 {
 	g_autofree char *safe = text ? terminal_safe(text) : NULL;
 
-	return cell_to_json(cell_text(safe));
+	return safe ? json_object_new_string(safe) : NULL;
 }
 
 struct json_object *page_name(const char *name)
@@ -21,7 +21,7 @@ struct json_object *page_name(const char *name)
 	g_autofree char *start = g_strndup(name, NAME_BYTES);
 	g_autofree char *cut = start ? text_cut_safely(start, NAME_WIDTH) : NULL;
 
-	return cell_to_json(cell_text(cut));
+	return cut ? json_object_new_string(cut) : NULL;
 }
 
 struct json_object *page_label(const char *function)
@@ -82,11 +82,11 @@ void page_note(struct json_object *part, const char *format, ...)
 	page_add(json_object_object_get(part, "notes"), NULL, page_text(text));
 }
 
-void page_notes(struct json_object *part, char **notes)
+void page_notes(struct json_object *part, const struct doc *doc)
 {
-	for (char **text = notes; *text; text++)
-		page_note(part, "%s", *text);
-	g_strfreev(notes);
+	doc_for_each(note, doc)
+		if (note->kind == DOC_NOTE)
+			page_note(part, "%s", note->cell.text);
 }
 
 void page_note_phrase(struct json_object *part, const char *phrase)
@@ -94,20 +94,20 @@ void page_note_phrase(struct json_object *part, const char *phrase)
 	page_note(part, "%c%s.", g_ascii_toupper(*phrase), phrase + 1);
 }
 
-static const char *column_kind(const struct table *table, size_t index)
+static const char *column_kind(const struct doc *table, size_t index)
 {
-	unsigned int flags = table_column(table, index)->flags;
+	unsigned int flags = doc_column(table, index)->flags;
 
 	if (flags & COLUMN_SHRINKS)
 		return "text";
 	if (flags & (COLUMN_HEAT | COLUMN_DIM))
 		return flags & COLUMN_HEAT ? "heat" : "dim";
-	for (size_t row = 0; row < table_rows(table) && !(flags & COLUMN_RIGHT); row++) {
-		struct cell cell = table_cell(table, row, index);
+	doc_for_each(row, table) {
+		struct cell cell = doc_cell(row, index);
 
 		if (cell.kind == CELL_FLAG || (cell.kind == CELL_TEXT && *cell.text))
-			return "text";
-		if (cell.kind != CELL_NULL && cell.kind != CELL_TEXT)
+			return flags & COLUMN_RIGHT ? "figure" : "text";
+		if (cell.kind != CELL_NULL && cell.kind != CELL_ABSENT && cell.kind != CELL_TEXT)
 			break;
 	}
 	return "figure";
@@ -122,39 +122,51 @@ static struct json_object *spelled(struct cell cell)
 	return json_object_new_string_len(text, (int)(cell_spell(cell, FORMAT_TEXT, text) - text));
 }
 
-static void add_labels(struct json_object *labels, const struct table *table, size_t column)
+static void add_labels(struct json_object *labels, const struct doc *table, size_t column)
 {
-	for (size_t row = 0; row < table_rows(table); row++) {
-		struct cell cell = table_cell(table, row, column);
+	doc_for_each(row, table) {
+		struct cell cell = doc_cell(row, column);
 
 		page_add(labels, NULL, page_label(cell.kind == CELL_TEXT ? cell.text : NULL));
 	}
 }
 
-struct json_object *page_table(const char *title, const struct table *table, size_t sums)
+static void add_column(struct json_object *json, const struct doc *table, size_t index)
 {
-	struct json_object *json = page_part(NULL, NULL);
-	struct json_object *columns = page_array(json, "columns");
-	struct json_object *rows = page_array(json, "rows");
+	struct json_object *object = page_object(json_object_object_get(json, "columns"), NULL);
+	const struct column *column = doc_column(table, index);
+
+	page_add(object, "name", page_text(column->name ?: column->title));
+	page_add(object, "title", json_object_new_string(column->title));
+	page_add(object, "kind", page_text(column_kind(table, index)));
+	if (column->legend)
+		page_add(object, "legend", page_text(column->legend));
+	if (!g_strcmp0(column->name, "symbol"))
+		add_labels(page_array(json, "labels"), table, index);
+}
+
+struct json_object *page_table(const char *title, const struct doc *table)
+{
+	g_autofree size_t *order = doc_columns_by_place(table);
+	struct json_object *json = page_part(NULL, NULL), *rows;
+	size_t sums = 0;
 
 	page_add(json, "title", page_name(title));
-	json_put(json, "sums", cell_number(sums));
+	if (table->label.title)
+		page_add(json, "caption", page_name(table->label.title));
 	page_array(json, "listings");
-	for (size_t i = 0; i < table->columns->len; i++) {
-		struct json_object *column = page_object(columns, NULL);
-
-		json_put(column, "name", cell_text(table_column(table, i)->name));
-		json_put(column, "title", cell_text(table_column(table, i)->title));
-		json_put(column, "kind", cell_text(column_kind(table, i)));
-		if (!g_strcmp0(table_column(table, i)->name, "symbol"))
-			add_labels(page_array(json, "labels"), table, i);
-	}
-	for (size_t row = 0; row < table_rows(table); row++) {
+	page_array(json, "columns");
+	for (size_t i = 0; i < doc_column_count(table); i++)
+		add_column(json, table, order[i]);
+	rows = page_array(json, "rows");
+	doc_for_each(row, table) {
 		struct json_object *cells = page_array(rows, NULL);
 
-		for (size_t i = 0; i < table->columns->len; i++)
-			page_add(cells, NULL, spelled(table_cell(table, row, i)));
+		for (size_t i = 0; i < doc_column_count(table); i++)
+			page_add(cells, NULL, spelled(doc_cell(row, order[i])));
+		sums += row->row.role == ROW_REST || row->row.role == ROW_TOTAL;
 	}
+	page_add(json, "sums", json_object_new_uint64(sums));
 	return json;
 }
 

@@ -7,18 +7,17 @@
 #include "cli/opened.h"
 #include "cli/options.h"
 #include "output/progress.h"
-#include "output/terminal.h"
-#include "views/findings/print.h"
+#include "views/findings/document.h"
 #include "views/page/page.h"
 #include "views/report/calls.h"
-#include "views/report/imbalance_print.h"
-#include "views/report/print.h"
+#include "views/report/imbalance.h"
+#include "views/report/document.h"
 
 #define ROWS_ON_A_TERMINAL 20
 
 struct options {
 	struct selection_options selection;
-	enum format format;
+	const struct writer *writer;
 	const char *html;
 	struct query query;
 	struct call_options calls;
@@ -28,7 +27,7 @@ struct options {
 /* The page's flame graph stands for the trees. */
 static void check_html(struct options *options)
 {
-	if (options->format != FORMAT_TEXT)
+	if (options->writer != &text_writer)
 		exit(fail_usage("give one of them", "--html, --csv and --json exclude each other"));
 	if (options->calls.callers_of || options->calls.callees_of)
 		exit(fail_usage("search the page's flame graph for the function",
@@ -48,7 +47,7 @@ static void parse_keys(void *field, const char *text)
 
 static const struct option_row option_table[] = {
 	{ OPT_INCLUDE(struct options, selection, selection_options) },
-	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ OPT_INCLUDE(struct options, writer, writer_options) },
 	{ "sort", 's', "FIELDS",
 	  "A row for each value of these fields (default symbol,dso; +FIELD adds one); `zibs script --list-fields` lists them",
 	  OPT_PARSE(struct options, query.keys, parse_keys) },
@@ -111,44 +110,31 @@ struct report {
 	struct page_profiles page;
 };
 
-static void print_json(const struct report *report, size_t limit)
-{
-	struct json_object *more = json_object_new_object();
-
-	json_object_object_add(more, "imbalance", imbalance_to_json(&report->imbalance, limit));
-	report_calls_put_json(&report->calls, more);
-	json_put_findings(more, &report->findings);
-	report_print_json(&report->profile, limit, more);
-}
-
 static size_t row_limit(const struct options *options)
 {
-	if (options->format == FORMAT_TEXT && !options->limit.given && terminal_width())
+	if (writer_is_for_people(options->writer) && !options->limit.given && terminal_width())
 		return ROWS_ON_A_TERMINAL;
 	return options->limit.rows;
 }
 
 static void print_report(const struct report *report, const struct options *options)
 {
-	const struct profile *profile = &report->profile;
+	g_autoptr(Doc) doc = doc_new(options->writer);
 	size_t limit = row_limit(options);
+	/* Trees take the table's place where there is room for only one, or where one is named. */
+	bool only_trees = doc_is_flat(doc) ? report->calls.graph_count :
+					     report->calls.alone && doc_is_for_people(doc);
 
-	if (options->format == FORMAT_CSV && report->calls.graph_count) {
-		report_calls_print_csv(&report->calls);
-	} else if (options->format == FORMAT_CSV) {
-		report_print_csv(profile, limit);
-	} else if (options->format == FORMAT_JSON) {
-		print_json(report, limit);
-	} else if (report->calls.alone) {
-		pager_start();
-		report_calls_print_text(&report->calls);
-	} else {
-		pager_start();
-		report_print_text(profile, limit);
-		report_calls_print_text(&report->calls);
-		imbalance_print_text(&report->imbalance, limit);
-		findings_print_text(&report->findings);
+	if (only_trees)
+		report_summary(doc, &report->profile);
+	else
+		report_document(doc, &report->profile, limit);
+	report_calls_document(doc, &report->calls);
+	if (!only_trees && !doc_is_flat(doc)) {
+		imbalance_document(doc, &report->imbalance, limit);
+		findings_document(doc, &report->findings);
 	}
+	doc_print_paged(doc);
 }
 
 static int conclude_findings(struct report *report, const struct selection_options *chosen,
@@ -179,7 +165,7 @@ static int build_report(struct report *report, const struct selection *selection
 			const struct options *options, struct zibs_error *err)
 {
 	struct scan scan = { selection, .progress = progress_show };
-	bool table_only = options->format == FORMAT_CSV;
+	bool table_only = writer_is_flat(options->writer);
 	int ret;
 
 	profile_collect(&report->profile, &scan, &options->query);
@@ -191,7 +177,7 @@ static int build_report(struct report *report, const struct selection *selection
 		page_profiles_collect(&report->page, &scan, &report->profile,
 				      options->calls.no_inlines);
 	report_calls_collect(&report->calls, &scan, &options->query, &options->calls,
-			     options->format, options->html ? &report->page.flames : NULL);
+			     writer_is_for_people(options->writer), options->html ? &report->page.flames : NULL);
 	ret = scan_run(&scan, err);
 	if (!ret && !table_only)
 		ret = conclude_findings(report, &options->selection, err);

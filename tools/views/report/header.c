@@ -3,29 +3,22 @@
 #include <inttypes.h>
 
 #include "base/words.h"
-#include "output/terminal.h"
-#include "views/report/print.h"
-
-#define MARGIN 10
-
-struct listener {
-	report_fact_fn fact;
-	void *arg;
-};
+#include "query/caveats.h"
+#include "views/report/document.h"
 
 typedef enum style (*describe_fn)(GString *line, const struct event_profile *event);
 
-static void tell_cpu(const struct listener *to, const struct zibs_recording *recording)
+static void add_cpu(struct doc *doc, const struct zibs_recording *recording)
 {
 	const char *brand = zibs_cpu_brand(&recording->cpu);
 	g_autoptr(GString) line = g_string_new(brand && *brand ? brand : "unknown");
 
 	if (recording->cpu.zen)
 		g_string_append_printf(line, " (%s)", zibs_cpu_generation(&recording->cpu));
-	to->fact("CPU", STYLE_PLAIN, line->str, to->arg);
+	doc_fact(doc, "CPU", STYLE_PLAIN, "%s", line->str);
 }
 
-static void tell_source(const struct listener *to, const struct selection *selection)
+static void add_source(struct doc *doc, const struct selection *selection)
 {
 	const struct zibs_recording *recording = selection->inputs[0].recording;
 	g_autoptr(GString) line = g_string_new(source_name(recording->source));
@@ -38,10 +31,10 @@ static void tell_source(const struct listener *to, const struct selection *selec
 		if (*recording->kernel_release)
 			g_string_append_printf(line, ", Linux %s", recording->kernel_release);
 	}
-	to->fact("Source", STYLE_PLAIN, line->str, to->arg);
+	doc_fact(doc, "Source", STYLE_PLAIN, "%s", line->str);
 }
 
-static void tell_duration(const struct listener *to, const struct selection *selection)
+static void add_duration(struct doc *doc, const struct selection *selection)
 {
 	uint64_t length_ns = selection_duration_ns(selection);
 	g_autofree char *length =
@@ -50,7 +43,7 @@ static void tell_duration(const struct listener *to, const struct selection *sel
 	g_autofree char *line = g_strconcat(length, selection->input_count > 1 ? " in all" : "",
 					    complete ? "" : ", incomplete", NULL);
 
-	to->fact("Duration", complete ? STYLE_PLAIN : STYLE_WARM, line, to->arg);
+	doc_fact(doc, "Duration", complete ? STYLE_PLAIN : STYLE_WARM, "%s", line);
 }
 
 static enum style describe_period(GString *line, const struct event_profile *event)
@@ -85,59 +78,26 @@ static enum style describe_period(GString *line, const struct event_profile *eve
 	return STYLE_PLAIN;
 }
 
-static bool is_some(uint64_t total)
-{
-	return total && total != ZIBS_UNKNOWN;
-}
-
 static enum style describe_samples(GString *line, const struct event_profile *event)
 {
 	const struct coverage *coverage = &event->coverage;
-	const char *separator = " (";
 
 	g_string_append_printf(line, "%" PRIu64 ", ", coverage->samples);
-	if (coverage->lost == ZIBS_UNKNOWN)
-		g_string_append(line, "losses unknown");
-	else
-		g_string_append_printf(line, "%" PRIu64 " lost", coverage->lost);
-	for (size_t cause = 0; cause < ZIBS_CAUSE_SLOTS; cause++) {
-		const char *words = zibs_loss_causes[cause].words;
-
-		if (!is_some(coverage->lost_by[cause]))
-			continue;
-		g_string_append_printf(line, "%s%s: %" PRIu64, separator, words ? words : "other",
-				       coverage->lost_by[cause]);
-		separator = ", ";
-	}
-	if (*separator == ',')
-		g_string_append_c(line, ')');
-	if (is_some(coverage->filtered))
+	caveats_append_losses(line, coverage);
+	if (total_is_some(coverage->filtered))
 		g_string_append_printf(line, ", %" PRIu64 " filtered out", coverage->filtered);
-	return is_some(coverage->lost) ? STYLE_WARM : STYLE_PLAIN;
+	return total_is_some(coverage->lost) ? STYLE_WARM : STYLE_PLAIN;
 }
 
 static enum style describe_gaps(GString *line, const struct event_profile *event)
 {
-	const struct coverage *coverage = &event->coverage;
-
-	for (size_t cause = 0; cause < ZIBS_CAUSE_SLOTS; cause++) {
-		g_autofree char *length = duration_words(coverage->gap_ns[cause]);
-		const char *words = zibs_gap_causes[cause].words;
-		uint64_t count = coverage->gaps[cause];
-
-		if (!is_some(count))
-			continue;
-		g_string_append_printf(line, "%s%s %" PRIu64 " time%s", line->len ? ", " : "",
-				       words ? words : "other", count, count == 1 ? "" : "s");
-		if (is_some(coverage->gap_ns[cause]))
-			g_string_append_printf(line, " (%s)", length);
-	}
+	caveats_append_gaps(line, &event->coverage);
 	return STYLE_WARM;
 }
 
 /* A line for each event of which there is something to say. */
-static void tell_by_event(const struct listener *to, const struct profile *profile,
-			  const char *label, describe_fn describe)
+static void add_by_event(struct doc *doc, const struct profile *profile, const char *label,
+			 describe_fn describe)
 {
 	for (size_t i = 0; i < profile->event_count; i++) {
 		const struct event_profile *event = &profile->events[i];
@@ -150,38 +110,30 @@ static void tell_by_event(const struct listener *to, const struct profile *profi
 			g_string_prepend(line, ": ");
 			g_string_prepend(line, event->event->name);
 		}
-		to->fact(label, style, line->str, to->arg);
+		doc_fact(doc, label, style, "%s", line->str);
 		label = "";
 	}
 }
 
-void report_facts(const struct profile *profile, report_fact_fn fact, void *arg)
+void report_add_facts(struct doc *doc, const struct profile *profile)
 {
 	const struct selection *selection = profile->selection;
 	const struct zibs_recording *recording = selection->inputs[0].recording;
-	const struct listener to = { fact, arg };
 
-	tell_cpu(&to, recording);
-	tell_source(&to, selection);
+	add_cpu(doc, recording);
+	add_source(doc, selection);
 	if (*recording->target)
-		fact(REPORT_TARGET, STYLE_PLAIN, recording->target, arg);
-	tell_by_event(&to, profile, "Period", describe_period);
-	tell_duration(&to, selection);
-	tell_by_event(&to, profile, "Samples", describe_samples);
-	tell_by_event(&to, profile, "Gaps", describe_gaps);
+		doc_put(doc, NULL, REPORT_TARGET, COLUMN_SHRINKS, cell_text(recording->target));
+	add_by_event(doc, profile, "Period", describe_period);
+	add_duration(doc, selection);
+	add_by_event(doc, profile, "Samples", describe_samples);
+	add_by_event(doc, profile, "Gaps", describe_gaps);
 }
 
-/* A command line is cut, where the other facts are wrapped. */
-static void print_fact(const char *label, enum style style, const char *text,
-		       void *arg G_GNUC_UNUSED)
+struct doc *report_facts(const struct profile *profile)
 {
-	size_t width = strcmp(label, REPORT_TARGET) ? 0 : terminal_width();
-	g_autofree char *cut = text_cut_safely(text, width > MARGIN ? width - MARGIN : SIZE_MAX);
+	struct doc *doc = doc_new(&text_writer);
 
-	print_labelled(label, MARGIN, style, cut);
-}
-
-void report_print_header(const struct profile *profile)
-{
-	report_facts(profile, print_fact, NULL);
+	report_add_facts(doc, profile);
+	return doc;
 }

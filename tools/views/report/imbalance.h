@@ -3,6 +3,7 @@
 #ifndef ZIBS_IMBALANCE_H
 #define ZIBS_IMBALANCE_H
 
+#include "output/document.h"
 #include "query/profile/profile.h"
 
 /* Over the ranks, of what their samples stand for. A rank without samples counts as 0. */
@@ -34,5 +35,11 @@ struct imbalance {
 /* With the keys of @query. It is ready once @scan has run. Release it after a failure too. */
 void imbalance_collect(struct imbalance *imbalance, struct scan *scan, const struct query *query);
 void imbalance_release(struct imbalance *imbalance);
+
+/* People get nothing, and programs null, unless the recordings are of several ranks. */
+void imbalance_document(struct doc *doc, const struct imbalance *imbalance, size_t limit);
+/* One event's part of that: a title, notes, a table and its explanation. */
+void imbalance_add_event(struct doc *doc, const struct imbalance *imbalance,
+			 const struct event_imbalance *event, size_t limit);
 
 #endif

@@ -2,15 +2,14 @@
 /* What a table's figures are of, and why some are missing or weak. */
 #include <inttypes.h>
 
-#include "base/diag.h"
 #include "base/packages.h"
 #include "base/words.h"
 #include "lib/decode/decode.h"
-#include "output/notes.h"
+#include "query/caveats.h"
 #include "query/stacks/notes.h"
 #include "symbols/binary/kallsyms.h"
 #include "symbols/binary/sources.h"
-#include "views/report/print.h"
+#include "views/report/document.h"
 
 #define MANY_UNNAMED 0.2
 
@@ -25,49 +24,51 @@ char *report_share_of(const struct event_profile *event)
 	return g_strdup(period_unit(event->event));
 }
 
-static void explain_emptiness(GPtrArray *notes, const struct profile *profile,
+static void explain_emptiness(struct doc *doc, const struct profile *profile,
 			      const struct event_profile *event)
 {
 	const struct coverage *coverage = &event->coverage;
 
 	if (coverage->samples)
-		notes_add(notes, "None of the %" PRIu64 " samples passes --where and --time.",
-			  coverage->samples);
+		doc_note(doc, "no_samples",
+			 "None of the %" PRIu64 " samples passes --where and --time.",
+			 coverage->samples);
 	else if (coverage->lost && coverage->lost != ZIBS_UNKNOWN)
-		notes_add(notes, "No samples: all were lost. `zibs info` says where.");
+		doc_note(doc, "no_samples", "No samples: all were lost. `zibs info` says where.");
 	else if (!selection_complete(profile->selection))
-		notes_add(notes, "No samples: the recording is incomplete. `zibs info` says why.");
+		doc_note(doc, "no_samples",
+			 "No samples: the recording is incomplete. `zibs info` says why.");
 	else if (zibs_event_is_filtered(event->event))
-		notes_add(
-			notes,
+		doc_note(
+			doc, "no_samples",
 			"No samples: nothing passed the filter. Record for longer, or with a shorter period (-c), or without the filter.");
 	else
-		notes_add(
-			notes,
+		doc_note(
+			doc, "no_samples",
 			"No samples: the target hardly ran, or not where it was sampled. Record for longer, or with a shorter period (-c); `zibs doctor` checks the machine.");
 }
 
-static void explain_filter(GPtrArray *notes, const struct event_profile *event)
+static void explain_filter(struct doc *doc, const struct event_profile *event)
 {
 	g_autofree char *filter = filter_words(event->event);
 
 	if (filter)
-		notes_add(
-			notes,
+		doc_note(
+			doc, "filter",
 			"The filter kept only %s: shares, counts and means are of those. Rates and totals would be wrong and are left out; record without the filter to get them.",
 			filter);
 	else if (event->event->kind == ZIBS_EVENT_OP &&
 		 event->event->flags & ZIBS_SAMPLER_COUNT_CYCLES)
-		notes_add(
-			notes,
+		doc_note(
+			doc, "counts_cycles",
 			"Counting cycles approximates time, but favours the ops that follow a stall, so rates are biased; `zibs record --count-by ops` gives fair ones.");
 }
 
-static void explain_holes(GPtrArray *notes, const struct event_profile *event)
+static void explain_holes(struct doc *doc, const struct event_profile *event)
 {
 	if (event->coverage.holes)
-		notes_add(
-			notes,
+		doc_note(
+			doc, "understated",
 			"No total is estimated, because %s. Shares understate what ran while samples were missing%s.",
 			event->coverage.holes,
 			event->coverage.too_fast ? "; a longer period (-c) avoids that" : "");
@@ -80,42 +81,43 @@ static const char *selecting_options(const struct selection *selection)
 	return time_span_is_all(&selection->inputs[0].span) ? "--where" : "--where and --time";
 }
 
-static void explain_selection(GPtrArray *notes, const struct profile *profile,
+static void explain_selection(struct doc *doc, const struct profile *profile,
 			      const struct event_profile *event)
 {
 	if (event->totals[0].plain != event->coverage.samples)
-		notes_add(notes,
-			  "Shares, rates and means are of the %" PRIu64 " samples, out of %" PRIu64
-			  ", that pass %s.",
-			  event->totals[0].plain, event->coverage.samples,
-			  selecting_options(profile->selection));
+		doc_note(doc, "narrowed",
+			 "Shares, rates and means are of the %" PRIu64 " samples, out of %" PRIu64
+			 ", that pass %s.",
+			 event->totals[0].plain, event->coverage.samples,
+			 selecting_options(profile->selection));
 	if (event->totals[0].plain < FEW_SAMPLES)
-		notes_add(
-			notes,
+		doc_note(
+			doc, "few_samples",
 			"So few samples give rough figures; record for longer, or with a shorter period (-c).");
 }
 
-static void explain_hardware(GPtrArray *notes, const struct event_profile *event)
+static void explain_hardware(struct doc *doc, const struct event_profile *event)
 {
 	const struct zibs_cpu *cpu = &event->event->recording->cpu;
 
 	if (event->event->flags & ZIBS_EVENT_IMPRECISE)
-		notes_add(
-			notes,
+		doc_note(
+			doc, "imprecise",
 			"This event is imprecise: a sample lands some instructions after its cause.");
 	if (event->coverage.lacks & NEEDS_IBS &&
 	    profile_metric(event, &event->total, tally_plan_find(&event->plan, "loads")) > 0)
-		notes_add(
-			notes,
+		doc_note(
+			doc, "no_miss_rates",
 			"Miss rates are left out: only IBS is known to sample hits and misses alike.");
 	if (event->event->kind != ZIBS_EVENT_FETCH)
 		return;
 	if (zibs_cpu_has_erratum(cpu, 1238))
-		notes_add(
-			notes,
+		doc_note(
+			doc, "erratum",
 			"Instruction cache misses are left out: erratum 1238 hides them on this CPU.");
 	if (event->coverage.lacks & NEEDS_ZEN4)
-		notes_add(notes, "Op cache misses are left out: only Zen 4 and later report them.");
+		doc_note(doc, "no_op_cache",
+			 "Op cache misses are left out: only Zen 4 and later report them.");
 }
 
 /* Return: the text of @field if the rows are by it, else @otherwise. */
@@ -147,7 +149,7 @@ static char *naming_advice(const char *dso)
 			   NULL);
 }
 
-static void explain_unnamed(GPtrArray *notes, const struct profile *profile,
+static void explain_unnamed(struct doc *doc, const struct profile *profile,
 			    const struct event_profile *event)
 {
 	const struct row *most = NULL;
@@ -169,40 +171,33 @@ static void explain_unnamed(GPtrArray *notes, const struct profile *profile,
 		return;
 	dso = key_text(profile, most, FIELD_DSO, NULL);
 	advice = naming_advice(dso);
-	notes_add(notes, "%.0f%% has no symbol%s%s: %s%s--sort dso,offset shows the addresses.",
-		  100 * unnamed, dso ? ", above all in " : "", dso ?: "", advice ?: "",
-		  advice ? "; " : "");
+	doc_note(doc, "unnamed",
+		 "%.0f%% has no symbol%s%s: %s%s--sort dso,offset shows the addresses.",
+		 100 * unnamed, dso ? ", above all in " : "", dso ?: "", advice ?: "",
+		 advice ? "; " : "");
+}
+
+void report_add_notes(struct doc *doc, const struct profile *profile,
+		      const struct event_profile *event, bool beside_facts)
+{
+	if (event->row_count) {
+		explain_filter(doc, event);
+		explain_holes(doc, event);
+		explain_selection(doc, profile, event);
+		explain_hardware(doc, event);
+		explain_unnamed(doc, profile, event);
+		if (event->calls)
+			stack_notes_add(doc, event->calls, profile->selection);
+	} else {
+		explain_emptiness(doc, profile, event);
+	}
+	caveats_add(doc, &(struct caveats){ profile->selection, event->event, beside_facts });
 }
 
 char **report_notes(const struct profile *profile, const struct event_profile *event)
 {
-	GPtrArray *notes = g_ptr_array_new();
+	g_autoptr(Doc) doc = doc_new(&text_writer);
 
-	if (event->row_count) {
-		explain_filter(notes, event);
-		explain_holes(notes, event);
-		explain_selection(notes, profile, event);
-		explain_hardware(notes, event);
-		explain_unnamed(notes, profile, event);
-		if (event->calls)
-			stack_notes_add(notes, event->calls, profile->selection);
-	} else {
-		explain_emptiness(notes, profile, event);
-	}
-	input_note_lost_sideband(notes, profile->selection->inputs,
-				 profile->selection->input_count);
-	return notes_end(notes);
-}
-
-void report_print_notes(const struct profile *profile, const struct event_profile *event,
-			enum format format)
-{
-	g_auto(GStrv) notes = report_notes(profile, event);
-
-	for (char **text = notes; *text; text++) {
-		if (format == FORMAT_TEXT)
-			print_labelled("Note:", NOTE_MARGIN, STYLE_WARM, *text);
-		else
-			note("%s: %s", event->event->name, *text);
-	}
+	report_add_notes(doc, profile, event, true);
+	return doc_note_texts(doc);
 }

@@ -10,7 +10,7 @@
 #include "lib/util.h"
 #include "record/sampling.h"
 #include "record/summary.h"
-#include "views/report/print.h"
+#include "views/report/document.h"
 #include "views/top/screen.h"
 #include "views/top/snapshot.h"
 #include "views/top/top.h"
@@ -241,8 +241,12 @@ static int finish(struct top *top)
 	top->sampling = false;
 	if (!status && !top->quit && !top->run.signal) {
 		status = drain(top) ?: take_snapshot(top);
-		if (!status)
-			report_print_text(&top->profile, ROWS_AT_THE_END);
+		if (!status) {
+			g_autoptr(Doc) doc = doc_new(&text_writer);
+
+			report_document(doc, &top->profile, ROWS_AT_THE_END);
+			doc_print(doc);
+		}
 		fflush(stdout);
 	}
 	summary_print_warnings(top->sampler);

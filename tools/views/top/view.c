@@ -4,7 +4,9 @@
 
 #include "base/diag.h"
 #include "base/words.h"
-#include "views/report/print.h"
+#include "output/text_table.h"
+#include "output/writer.h"
+#include "views/report/document.h"
 #include "views/top/screen.h"
 #include "views/top/view.h"
 
@@ -51,13 +53,14 @@ static void draw_headline(const struct top_view *view, const struct profile *pro
 }
 
 /* The headline has those before the period, and the duration. */
-static void draw_fact(const char *label, enum style style, const char *text, void *arg)
+static void draw_facts(const struct profile *profile)
 {
 	static const char *const wanted[] = { "Period", "Samples", "Gaps", "", NULL };
+	g_autoptr(Doc) facts = report_facts(profile);
 
-	(void)arg;
-	if (g_strv_contains(wanted, label))
-		draw_labelled(label, 10, style, text);
+	doc_for_each(fact, facts)
+		if (g_strv_contains(wanted, fact->label.title))
+			draw_labelled(fact->label.title, 10, fact->cell.style, fact->cell.text);
 }
 
 static void draw_losses(const struct profile *profile, uint64_t lost)
@@ -87,7 +90,8 @@ static void draw_event(const struct top_view *view, const struct profile *profil
 	g_autofree char *title = report_title(event);
 	g_autofree char *line =
 		g_strdup_printf("%s; ranked by %s", title, ranked ? rank_by : "share");
-	g_autoptr(Table) table = NULL;
+	g_autoptr(Doc) doc = doc_new(&text_writer);
+	const struct doc *table;
 
 	screen_draw(STYLE_PLAIN, "\n");
 	screen_paragraph(STYLE_BOLD, line, 1);
@@ -96,9 +100,10 @@ static void draw_event(const struct top_view *view, const struct profile *profil
 			screen_paragraph(STYLE_WARM, *text, NOTE_LINES);
 	if (!event->row_count)
 		return;
-	table = report_table(profile, event,
-			     MAX(screen_lines_left(), TABLE_FRAME_LINES + 1) - TABLE_FRAME_LINES);
-	table_draw(table, screen_width(), screen_draw);
+	table = report_add_table(doc, profile, event,
+				 MAX(screen_lines_left(), TABLE_FRAME_LINES + 1) -
+					 TABLE_FRAME_LINES);
+	text_table_draw(table, &(struct table_canvas){ screen_draw, .width = screen_width() });
 }
 
 static void draw_help(const struct event_profile *event)
@@ -129,7 +134,7 @@ void top_view_draw(const struct top_view *view, const struct profile *profile, u
 	if (view->help) {
 		draw_help(&profile->events[view->event]);
 	} else {
-		report_facts(profile, draw_fact, NULL);
+		draw_facts(profile);
 		draw_losses(profile, lost);
 		draw_event(view, profile);
 	}

@@ -1,55 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What every format says about an annotated function. */
+/* The sentences about annotated functions. */
 #include <inttypes.h>
 
-#include "base/diag.h"
 #include "base/function_name.h"
-#include "output/notes.h"
-#include "views/annotate/print.h"
-#include "views/report/print.h"
+#include "query/caveats.h"
+#include "views/annotate/document.h"
+#include "views/report/document.h"
 
 #define NOTABLE_PART 0.3
 #define FILES_NAMED_MAX 2
 #define FIND_SOURCE "give --source-dir DIR or --source-map OLD=NEW"
 
-struct cell annotation_figure(const struct annotation *annotation, const struct figures *figures,
-			      const char *name, bool local)
-{
-	static const struct figures none;
-	const struct event_profile *event = annotation->event;
-	const struct planned_metric *planned = tally_plan_find(&event->plan, name);
-	struct row row = { .tallies = (figures ?: &none)->tallies };
-	struct cell cell = report_metric_cell(event, &row, planned);
-
-	if (local && cell.kind != CELL_NULL && planned->metric->formula == FORMULA_SHARE)
-		return cell_percent(100 * row.tallies[planned->of].weighted /
-				    annotation->total.tallies[planned->of].weighted);
-	return cell;
-}
-
-const char *annotation_level(const struct annotation *annotation, const struct figures *figures,
-			     struct cell *percent)
-{
-	int level = figures ? figures_main_level(figures) : -1;
-	double loads = 0;
-
-	*percent = cell_null();
-	if (level < 0)
-		return NULL;
-	for (size_t at = 0; at < KNOWN_LEVELS; at++)
-		loads += figures->levels[at].loads;
-	if (!(annotation->event->coverage.lacks & (NEEDS_NO_FILTER | NEEDS_IBS)))
-		*percent = cell_percent(100 * figures->levels[level].loads / loads);
-	return zibs_field_info(ZIBS_FIELD_LEVEL)->choices[level];
-}
-
-char *annotation_title(const struct annotation *annotation)
+void annotation_add_title(struct doc *doc, const struct annotation *annotation)
 {
 	struct cell share = annotation_figure(annotation, &annotation->total, "share", false);
 	struct cell latency =
 		annotation_figure(annotation, &annotation->total, "latency_share", false);
 	g_autofree char *share_of = report_share_of(annotation->event);
-	GString *title = g_string_new(NULL);
+	g_autoptr(GString) title = g_string_new(NULL);
 
 	g_string_printf(title, "%s in %s", annotation->symbol, annotation->dso);
 	if (annotation->start.path)
@@ -58,18 +26,18 @@ char *annotation_title(const struct annotation *annotation)
 			       annotation->total.tallies[0].plain, share.real, share_of);
 	if (latency.kind != CELL_NULL)
 		g_string_append_printf(title, ", %.2f%% of latency", latency.real);
-	return g_string_free(title, FALSE);
+	doc_title(doc, "%s", title->str);
 }
 
-static void explain_lack(GPtrArray *notes, const struct annotation *annotation, const char *what,
-			 const struct zibs_error *why)
+static void explain_lack(struct doc *doc, const struct annotation *annotation, const char *code,
+			 const char *what, const struct zibs_error *why)
 {
 	if (*why->cause)
-		notes_add(notes, "No %s for %s: %s%s%s.", what, annotation->binary->name,
-			  why->cause, *why->remedy ? "; " : "", why->remedy);
+		doc_note(doc, code, "No %s for %s: %s%s%s.", what, annotation->binary->name,
+			 why->cause, *why->remedy ? "; " : "", why->remedy);
 }
 
-static void explain_missing(GPtrArray *notes, const struct annotation *annotation)
+static void explain_missing(struct doc *doc, const struct annotation *annotation)
 {
 	g_autoptr(GString) list = g_string_new(NULL);
 	size_t count = 0;
@@ -84,8 +52,8 @@ static void explain_missing(GPtrArray *notes, const struct annotation *annotatio
 	if (count > FILES_NAMED_MAX)
 		g_string_append_printf(list, "; and %zu more", count - FILES_NAMED_MAX);
 	if (count)
-		notes_add(notes, "Source is missing: %s. If it is elsewhere, " FIND_SOURCE ".",
-			  list->str);
+		doc_note(doc, "missing_source",
+			 "Source is missing: %s. If it is elsewhere, " FIND_SOURCE ".", list->str);
 }
 
 static bool is_too_short(const struct annotation *annotation, const struct source_file *file)
@@ -100,47 +68,44 @@ static bool is_too_short(const struct annotation *annotation, const struct sourc
 	return false;
 }
 
-static void explain_found(GPtrArray *notes, const struct annotation *annotation,
+static void explain_found(struct doc *doc, const struct annotation *annotation,
 			  const struct source_file *file)
 {
 	if (file->moved)
-		notes_add(notes, "%s is read from %s.", file->path, file->found);
+		doc_note(doc, "moved_source", "%s is read from %s.", file->path, file->found);
 	if (is_too_short(annotation, file))
-		notes_add(
-			notes,
-			"%s is shorter than the file that was compiled, so it is another version.",
-			file->found);
+		doc_note(doc, "changed_source",
+			 "%s is shorter than the file that was compiled, so it is another version.",
+			 file->found);
 	else if (file->newer)
-		notes_add(notes,
-			  "%s is newer than the binary, so its lines may not be the ones that ran.",
-			  file->found);
+		doc_note(doc, "changed_source",
+			 "%s is newer than the binary, so its lines may not be the ones that ran.",
+			 file->found);
 }
 
-char **annotation_notes(const struct annotation *annotation)
+void annotation_add_notes(struct doc *doc, const struct annotation *annotation)
 {
-	GPtrArray *notes = g_ptr_array_new();
-
-	explain_lack(notes, annotation, "instructions", &annotation->no_code);
-	explain_lack(notes, annotation, "source", &annotation->no_lines);
-	explain_missing(notes, annotation);
+	doc_expect_notes(doc, NULL);
+	explain_lack(doc, annotation, "no_instructions", "instructions", &annotation->no_code);
+	explain_lack(doc, annotation, "no_lines", "source", &annotation->no_lines);
+	explain_missing(doc, annotation);
 	for (size_t at = 0; at < annotation->files->len; at++) {
 		const struct source_file *file = annotation->files->pdata[at];
 
 		if (file->found)
-			explain_found(notes, annotation, file);
+			explain_found(doc, annotation, file);
 	}
 	if (annotation->binary->kernel && !*annotation->no_code.cause)
-		notes_add(
-			notes,
+		doc_note(
+			doc, "kernel_code",
 			annotation->object ?
 				"These are the instructions in vmlinux; the kernel patches some as it runs." :
 				"These are the instructions that run now, from /proc/kcore, at their offsets.");
 	if (annotation->total.tallies[0].plain < FEW_SAMPLES &&
 	    annotation->event->totals[0].plain >= FEW_SAMPLES)
-		notes_add(
-			notes,
+		doc_note(
+			doc, "few_samples",
 			"So few samples in this function give rough figures; record for longer, or with a shorter period (-c).");
-	return notes_end(notes);
 }
 
 static bool is_annotated(const GPtrArray *annotations, const struct row *row)
@@ -154,7 +119,7 @@ static bool is_annotated(const GPtrArray *annotations, const struct row *row)
 }
 
 /* The function with the most ops is often not the one that waits. */
-static void point_to_leader(GPtrArray *notes, const GPtrArray *annotations, const char *name,
+static void point_to_leader(struct doc *doc, const GPtrArray *annotations, const char *name,
 			    const char *count_name, const char *words)
 {
 	const struct event_profile *event =
@@ -176,45 +141,42 @@ static void point_to_leader(GPtrArray *notes, const GPtrArray *annotations, cons
 	    !(part >= NOTABLE_PART) || is_annotated(annotations, leader))
 		return;
 	short_name = function_short_name(field_text(leader->key[0]));
-	notes_add(notes, "%s has %.0f%% of all %s; name it to see its lines.", short_name,
-		  100 * part, words);
+	doc_note(doc, "other_function", "%s has %.0f%% of all %s; name it to see its lines.",
+		 short_name, 100 * part, words);
 }
 
-static void explain_events(GPtrArray *notes, const struct profile *profile,
+static void explain_events(struct doc *doc, const struct profile *profile,
 			   const struct event_profile *shown)
 {
 	if (shown->event->kind == ZIBS_EVENT_TIMER)
-		notes_add(
-			notes,
+		doc_note(
+			doc, "timer",
 			"Timer samples know no misses, latencies, data sources or mispredictions; `zibs record --op` on an AMD Zen does.");
 	if (shown->event->kind == ZIBS_EVENT_FETCH)
-		notes_add(
-			notes,
+		doc_note(
+			doc, "fetch",
 			"A fetch is charged to the instruction in which it starts, and brings in those after it too.");
 	for (const struct event_profile *other = profile->events;
 	     other < profile->events + profile->event_count; other++) {
 		if (other != shown && other->row_count)
-			notes_add(notes,
-				  "These are the samples of %s; --event %s shows that event's.",
-				  shown->event->name, other->event->name);
+			doc_note(doc, "other_event",
+				 "These are the samples of %s; --event %s shows that event's.",
+				 shown->event->name, other->event->name);
 	}
 }
 
-char **annotations_notes(const struct profile *profile, const GPtrArray *annotations,
-			 bool point_elsewhere)
+void annotations_add_notes(struct doc *doc, const struct profile *profile,
+			   const GPtrArray *annotations, bool point_elsewhere)
 {
 	const struct event_profile *event =
 		((const struct annotation *)annotations->pdata[0])->event;
-	g_auto(GStrv) general = report_notes(profile, event);
-	GPtrArray *notes = g_ptr_array_new();
 
-	for (char **text = general; *text; text++)
-		notes_add(notes, "%s", *text);
-	explain_events(notes, profile, event);
+	doc_expect_notes(doc, NULL);
+	report_add_notes(doc, profile, event, false);
+	explain_events(doc, profile, event);
 	if (point_elsewhere) {
-		point_to_leader(notes, annotations, "latency_share", "load_misses", "miss latency");
-		point_to_leader(notes, annotations, "mispredictions", "mispredictions",
+		point_to_leader(doc, annotations, "latency_share", "load_misses", "miss latency");
+		point_to_leader(doc, annotations, "mispredictions", "mispredictions",
 				"mispredictions");
 	}
-	return notes_end(notes);
 }
