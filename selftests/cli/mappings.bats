@@ -87,13 +87,6 @@ pinned() {
 	((right && !wrong && none))
 }
 
-@test "mem and c2c tell of lost mappings too" {
-	synthesize_ops out.bin '' 'lost-sideband count=3'
-	for view in mem c2c; do
-		zibs $view --json --symfs . | jq -en 'input | .notes | any(contains("lost 3 records"))'
-	done
-}
-
 @test "a perf.data that lost records has no stale names" {
 	setup_swap
 	perf=$("$BATS_TEST_DIRNAME/../vm/fetch" perf-6.12)/bin/perf

@@ -10,6 +10,10 @@
 #include "output/cell.h"
 
 #define MOST_DIGITS 20
+#define MOST_DECIMALS 9
+/* Of a double that spell_fixed() can scale by 10^9 and still shift and hold in 64 bits. */
+#define FEWEST_FRACTION_BITS 20
+#define MOST_FRACTION_BITS 100
 
 struct cell cell_total(uint64_t total)
 {
@@ -65,21 +69,58 @@ static char *spell_address(uint64_t address, enum format format, char *to)
 	return to + 1;
 }
 
+/*
+ * As "%.*f" would, which takes most of the time of a large table. A double is an integer times a
+ * power of two, so scaling it by a power of ten is exact in 128 bits.
+ */
+static char *spell_fixed(double real, int decimals, char *to)
+{
+	int exponent;
+	uint64_t mantissa = (uint64_t)(frexp(fabs(real), &exponent) * 0x1p53);
+	int shift = 53 - exponent;
+	unsigned __int128 exact, half;
+	uint64_t scale = 1, rounded;
+	char *point;
+
+	if (shift < FEWEST_FRACTION_BITS || shift > MOST_FRACTION_BITS)
+		return to + snprintf(to, CELL_MAX_BYTES - 2, "%.*f", decimals, real);
+	for (int i = 0; i < decimals; i++)
+		scale *= 10;
+	exact = (unsigned __int128)mantissa * scale;
+	half = (unsigned __int128)1 << (shift - 1);
+	rounded =
+		(exact + half - 1 + (exact >> shift & 1)) >> shift; /* a tie goes to the even one */
+	if (signbit(real))
+		*to++ = '-';
+	point = spell_decimal(rounded / scale, to);
+	if (!decimals)
+		return point;
+	/* The added scale keeps the leading zeros, and its 1 makes way for the point. */
+	to = spell_decimal(scale + rounded % scale, point);
+	*point = '.';
+	return to;
+}
+
 static char *spell_real(struct cell cell, enum format format, char *to)
 {
-	const char *layout = cell.kind == CELL_PERCENT ? "%.2f%%" : "%.1f";
+	bool is_percent = cell.kind == CELL_PERCENT;
 	double size = fabs(cell.real);
 
-	if (cell.decimals && size < 1e30)
-		return to + snprintf(to, CELL_MAX_BYTES, "%.*f", cell.decimals, cell.real);
-	if (cell.rough)
-		layout = cell.kind == CELL_PERCENT ? "~%.0f%%" : "~%.0f";
-	/* One sample in millions must not read as none. */
-	if (format != FORMAT_TEXT)
-		layout = !size || size >= 0.1 ? "%.4f" : size >= 1e-6 ? "%.9f" : "%.3e";
 	if (size >= 1e30)
-		layout = "%g";
-	return to + snprintf(to, CELL_MAX_BYTES, layout, cell.real);
+		return to + snprintf(to, CELL_MAX_BYTES, "%g", cell.real);
+	if (cell.decimals)
+		return spell_fixed(cell.real, MIN(cell.decimals, MOST_DECIMALS), to);
+	/* One sample in millions must not read as none. */
+	if (format != FORMAT_TEXT && size && size < 1e-6)
+		return to + snprintf(to, CELL_MAX_BYTES, "%.3e", cell.real);
+	if (format != FORMAT_TEXT)
+		return spell_fixed(cell.real, !size || size >= 0.1 ? 4 : 9, to);
+	if (cell.rough)
+		*to++ = '~';
+	to = spell_fixed(cell.real, cell.rough ? 0 : 1 + is_percent, to);
+	if (is_percent)
+		*to++ = '%';
+	return to;
 }
 
 char *cell_spell(struct cell cell, enum format format, char *to)

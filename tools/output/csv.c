@@ -145,6 +145,7 @@ const struct writer csv_writer = {
 	.flat = true,
 	.write = write_csv,
 	.append = append_cell,
+	.line = { FORMAT_CSV, "", "\n", .separator = ',' },
 };
 
 DEFINE_WRITER(csv_writer);

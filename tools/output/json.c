@@ -228,6 +228,7 @@ const struct writer json_writer = {
 	.help = "Print JSON",
 	.write = write_json,
 	.append = append_cell,
+	.line = { FORMAT_JSON, "{", "}\n", ',', .assignment = ":" },
 };
 
 DEFINE_WRITER(json_writer);

@@ -5,14 +5,15 @@
 
 #include "base/map.h"
 #include "output/stream.h"
+#include "output/writer.h"
 
 #define FLUSH_BYTES ((size_t)64 * 1024)
 
 struct stream {
 	bool holds; /* rows wait for stream_flush() */
-	enum format format;
+	const struct writer *writer;
 	size_t count;
-	GString **labels; /* by column: what stands before the value */
+	GString **labels; /* by column: the separator, and what else stands before the value */
 	size_t row_bytes; /* the most that a row takes, its texts apart */
 	struct map texts; /* address of a text -> struct escaped */
 	GStringChunk *escapes;
@@ -24,47 +25,46 @@ struct escaped {
 	size_t length;
 };
 
-static GString *make_label(enum format format, const char *name, bool first)
+static GString *make_label(const struct writer *writer, const char *name)
 {
-	g_autofree char *key = cell_to_string(cell_text(name), format);
-	GString *label = g_string_new(NULL);
+	GString *label = g_string_new_len(&writer->line.separator, 1);
 
-	if (format == FORMAT_JSON)
-		g_string_printf(label, "%c%s:", first ? '{' : ',', key);
-	else if (format == FORMAT_TEXT)
-		g_string_printf(label, " %s=", key);
+	if (writer->line.assignment) {
+		writer->append(label, cell_text(name));
+		g_string_append(label, writer->line.assignment);
+	}
 	return label;
 }
 
-struct stream *stream_new_part(enum format format, const char *const *names, size_t count)
+struct stream *stream_new_part(const struct writer *writer, const char *const *names, size_t count)
 {
 	struct stream *stream = g_new0(struct stream, 1);
 
 	stream->holds = true;
-	stream->format = format;
+	stream->writer = writer;
 	stream->count = count;
 	stream->labels = g_new(GString *, count);
 	map_init(&stream->texts, 1, sizeof(struct escaped));
 	stream->escapes = g_string_chunk_new(FLUSH_BYTES);
 	stream->buffer = g_string_sized_new(2 * FLUSH_BYTES);
-	stream->row_bytes = sizeof("}\n");
+	stream->row_bytes = strlen(writer->line.start) + strlen(writer->line.end);
 	for (size_t i = 0; i < count; i++) {
-		stream->labels[i] = make_label(format, names[i], !i);
+		stream->labels[i] = make_label(writer, names[i]);
 		stream->row_bytes += stream->labels[i]->len + CELL_MAX_BYTES;
 	}
 	return stream;
 }
 
-struct stream *stream_new(enum format format, const char *const *names, size_t count)
+struct stream *stream_new(const struct writer *writer, const char *const *names, size_t count)
 {
-	struct stream *stream = stream_new_part(format, names, count);
+	struct stream *stream = stream_new_part(writer, names, count);
+	g_autofree struct cell *heading = g_new(struct cell, count);
 
 	stream->holds = false;
-	for (size_t i = 0; i < count && format == FORMAT_CSV; i++) {
-		g_autofree char *name = cell_to_string(cell_text(names[i]), format);
-
-		g_string_append_printf(stream->buffer, "%s%c", name, i + 1 < count ? ',' : '\n');
-	}
+	for (size_t i = 0; i < count; i++)
+		heading[i] = cell_text(names[i]);
+	if (!writer->line.assignment)
+		stream_row(stream, heading);
 	return stream;
 }
 
@@ -74,11 +74,12 @@ static const struct escaped *escaped_text(struct stream *stream, struct cell cel
 	struct escaped *escaped = map_find(&stream->texts, &key, 1);
 
 	if (!escaped) {
-		g_autofree char *text = cell_to_string(cell, stream->format);
+		g_autoptr(GString) text = g_string_new(NULL);
 
+		stream->writer->append(text, cell);
 		escaped = map_insert(&stream->texts, &key);
-		*escaped = (struct escaped){ g_string_chunk_insert(stream->escapes, text),
-					     strlen(text) };
+		*escaped = (struct escaped){ g_string_chunk_insert(stream->escapes, text->str),
+					     text->len };
 	}
 	return escaped;
 }
@@ -99,16 +100,19 @@ static char *append_cell(struct stream *stream, struct cell cell, char *to)
 	const struct escaped *text;
 
 	if (cell.kind != CELL_TEXT)
-		return cell_spell(cell, stream->format, to);
+		return cell_spell(cell, stream->writer->line.spelling, to);
 	text = escaped_text(stream, cell);
 	return mempcpy(reserve(stream, to, text->length), text->bytes, text->length);
 }
 
-static char *append_csv(struct stream *stream, const struct cell *cells, char *to)
+/* Bare values get a loop of their own, as a row of `zibs script` has dozens, and most are null. */
+static char *append_values(struct stream *stream, const struct cell *cells, char *to)
 {
+	char separator = stream->writer->line.separator;
+
 	for (size_t i = 0; i < stream->count; i++) {
 		if (i)
-			*to++ = ',';
+			*to++ = separator;
 		if (cells[i].kind != CELL_NULL)
 			to = append_cell(stream, cells[i], to);
 	}
@@ -117,20 +121,18 @@ static char *append_csv(struct stream *stream, const struct cell *cells, char *t
 
 static char *append_pairs(struct stream *stream, const struct cell *cells, char *to)
 {
-	bool text = stream->format == FORMAT_TEXT;
-	size_t skip = text; /* the blank before a line's first name */
+	bool skips_null = stream->writer->line.skips_null;
+	size_t skip = 1; /* the separator before a line's first name */
 
 	for (size_t i = 0; i < stream->count; i++) {
 		const GString *label = stream->labels[i];
 
-		if (text && cells[i].kind == CELL_NULL)
+		if (skips_null && cells[i].kind == CELL_NULL)
 			continue;
 		to = append_cell(stream, cells[i],
 				 mempcpy(to, label->str + skip, label->len - skip));
 		skip = 0;
 	}
-	if (!text)
-		*to++ = '}';
 	return to;
 }
 
@@ -144,13 +146,11 @@ bool stream_flush(struct stream *stream)
 void stream_row(struct stream *stream, const struct cell *cells)
 {
 	GString *buffer = stream->buffer;
-	char *to = reserve(stream, buffer->str + buffer->len, 0);
+	const struct line_syntax *line = &stream->writer->line;
+	char *to = stpcpy(reserve(stream, buffer->str + buffer->len, 0), line->start);
 
-	if (stream->format == FORMAT_CSV)
-		to = append_csv(stream, cells, to);
-	else
-		to = append_pairs(stream, cells, to);
-	*to++ = '\n';
+	to = line->assignment ? append_pairs(stream, cells, to) : append_values(stream, cells, to);
+	to = stpcpy(to, line->end);
 	buffer->len = to - buffer->str;
 	if (buffer->len >= FLUSH_BYTES && !stream->holds)
 		stream_flush(stream);

@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Rows printed as they come: CSV under a header, JSON Lines, or name=value pairs for a person. */
+/*
+ * A table too long for a document, a line for each row: CSV under a heading, JSON Lines, or
+ * name=value pairs for a person. Several threads can each make a part of it.
+ */
 #ifndef ZIBS_STREAM_H
 #define ZIBS_STREAM_H
 
-#include "output/cell.h"
+#include "output/document.h"
 
 struct stream;
 
 /* Both go to standard output. A part has no header, and holds its rows until it is flushed. */
-struct stream *stream_new(enum format format, const char *const *names, size_t count);
-struct stream *stream_new_part(enum format format, const char *const *names, size_t count);
+struct stream *stream_new(const struct writer *writer, const char *const *names, size_t count);
+struct stream *stream_new_part(const struct writer *writer, const char *const *names, size_t count);
 /*
  * Each distinct text is escaped once and then known by its address, so texts must not move or
  * change before stream_end().

@@ -86,7 +86,7 @@ void table_print_csv(const struct table *table, bool heading)
 
 	for (size_t i = 0; i < count; i++)
 		names[i] = table_column(table, i)->name;
-	stream = (heading ? stream_new : stream_new_part)(FORMAT_CSV, names, count);
+	stream = (heading ? stream_new : stream_new_part)(&csv_writer, names, count);
 	for (size_t row = 0; row < table_rows(table); row++)
 		stream_row(stream, &g_array_index(table->cells, struct cell, row * count));
 	stream_end(stream);

@@ -12,7 +12,6 @@
 
 #define DEFAULT_WIDTH 80
 #define DOTS ".."
-#define LEGEND_MARGIN 15
 
 struct terminal {
 	size_t width;
@@ -133,14 +132,6 @@ void print_labelled(const char *label, size_t indent, enum style style, const ch
 	print_styled(*label ? STYLE_BOLD : STYLE_PLAIN, label);
 	printf("%*s", (int)(indent - MIN(indent, text_width(label))), "");
 	print_wrapped(style, safe, indent);
-}
-
-void print_legend_line(const char *title, const char *meaning)
-{
-	g_autofree char *margin = g_strdup_printf("%-*s", LEGEND_MARGIN, title);
-
-	print_styled(STYLE_DIM, g_strdelimit(margin, "\n", ' '));
-	print_wrapped(STYLE_DIM, meaning, LEGEND_MARGIN);
 }
 
 static size_t char_width(const char *at)

@@ -37,8 +37,6 @@ void print_wrapped(enum style style, const char *text, size_t indent);
 /* The same through @draw, for lines of @width cells; 0 for any. */
 void draw_wrapped(void (*draw)(enum style style, const char *text), size_t width, enum style style,
 		  const char *text, size_t indent);
-/* Explains a column, under its table. */
-void print_legend_line(const char *title, const char *meaning);
 size_t text_width(const char *text);
 /* A copy of at most @width cells, for g_free(), ending in dots if anything was cut. */
 char *text_cut(const char *text, size_t width);

@@ -8,6 +8,7 @@
 
 #define NOTE_LABEL "Note: "
 #define LABEL_GAP 2
+#define LEGEND_MARGIN 15
 
 struct printer {
 	bool continues;
@@ -102,6 +103,15 @@ static const char *new_title(GHashTable *seen, const struct column *column)
 	char *title = terminal_safe(line);
 
 	return g_hash_table_add(seen, title) ? title : NULL;
+}
+
+static void print_legend_line(const char *title, const char *meaning)
+{
+	g_autofree char *margin = g_strdup_printf("%-*s", LEGEND_MARGIN, title);
+	g_autofree char *safe = terminal_safe(meaning);
+
+	print_styled(STYLE_DIM, margin);
+	print_wrapped(STYLE_DIM, safe, LEGEND_MARGIN);
 }
 
 static void print_legend(struct printer *printer, const char *rough)
@@ -201,6 +211,7 @@ const struct writer text_writer = {
 	.for_people = true,
 	.write = write_text,
 	.append = append_cell,
+	.line = { FORMAT_TEXT, "", "\n", ' ', "=", .skips_null = true },
 };
 
 DEFINE_WRITER(text_writer);

@@ -8,6 +8,17 @@
 
 #include "output/document.h"
 
+/* How a row is spelt as a line of its own, for stream.h. */
+struct line_syntax {
+	enum format spelling; /* of all cells but texts */
+	const char *start;
+	const char *end;
+	char separator;
+	const char *
+		assignment; /* between a name and its value; without one, a heading has the names */
+	bool skips_null;
+};
+
 struct writer {
 	const char *name;
 	const char *help; /* of its option; NULL if it has none */
@@ -16,6 +27,7 @@ struct writer {
 	void (*write)(const struct doc *document);
 	/* Spells one cell, so that no text can pass for anything but text. */
 	void (*append)(GString *out, struct cell cell);
+	struct line_syntax line;
 };
 
 /* The linker gathers these. */

@@ -1,11 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <stdio.h>
-
-#include "output/table.h"
-#include "output/terminal.h"
 #include "query/field_cell.h"
-
-#define NAME_WIDTH 22
 
 struct field_cell_type field_cell_type(int field)
 {
@@ -23,7 +17,7 @@ struct field_cell_type field_cell_type(int field)
 					 info->choices };
 }
 
-static char *describe_type(int field)
+char *field_type_words(int field)
 {
 	const struct zibs_field_info *info = field_info(field);
 
@@ -38,31 +32,7 @@ static char *describe_type(int field)
 
 char *field_description(int field)
 {
-	g_autofree char *type = describe_type(field);
+	g_autofree char *type = field_type_words(field);
 
 	return g_strdup_printf("%s (%s)", field_info(field)->help, g_strdelimit(type, "|", ' '));
-}
-
-void print_field_list(enum format format)
-{
-	g_autoptr(Table) table = table_new();
-	struct field_list all;
-
-	field_list_all(&all, true);
-	table_add_column(table, "name", NULL, 0);
-	table_add_column(table, "type", NULL, 0);
-	table_add_column(table, "help", NULL, 0);
-	for (size_t i = 0; i < all.count; i++) {
-		const struct zibs_field_info *info = field_info(all.fields[i]);
-		g_autofree char *type = describe_type(all.fields[i]);
-		g_autofree char *line = field_description(all.fields[i]);
-
-		table_add(table, cell_text(info->name));
-		table_add(table, cell_text(type));
-		table_add(table, cell_text(info->help));
-		if (format == FORMAT_TEXT)
-			print_labelled(info->name, NAME_WIDTH, STYLE_PLAIN, line);
-	}
-	if (format != FORMAT_TEXT)
-		table_print(table, format);
 }

@@ -20,8 +20,8 @@ static inline struct cell field_cell(struct field_cell_type type, uint64_t value
 	return (struct cell){ .kind = type.kind, .number = value };
 }
 
-/* Prints each field with its type and meaning. */
-void print_field_list(enum format format);
+/* Such as "flag", a unit, or its choices with | between them; for g_free(). */
+char *field_type_words(int field);
 /* Its help, and its type or choices in brackets; for g_free(). */
 char *field_description(int field);
 

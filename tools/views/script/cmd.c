@@ -9,17 +9,18 @@
 #include "cli/options.h"
 #include "lib/decode/decode.h"
 #include "output/progress.h"
-#include "output/terminal.h"
+#include "query/caveats.h"
 #include "query/field_cell.h"
 #include "views/script/samples.h"
 
+#define NAME_WIDTH 22
 #define TEXT_FIELDS                                                                              \
 	"time,event,cpu,comm,pid,tid,ip,symbol,dso,load,store,data_addr,level,miss_latency,tlb," \
 	"branch,taken,mispredicted,fetch_latency,fetch_killed,icache_miss,op_cache_miss,weight"
 
 struct options {
 	struct selection_options selection;
-	enum format format;
+	const struct writer *writer;
 	GPtrArray *field_lists; /* parsed last, as their default depends on the format */
 	bool list_fields;
 };
@@ -31,7 +32,7 @@ static void add_fields(void *options, const char *text)
 
 static const struct option_row option_table[] = {
 	{ OPT_INCLUDE(struct options, selection, selection_options) },
-	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ OPT_INCLUDE(struct options, writer, writer_options) },
 	{ "fields", 'F', "FIELDS",
 	  "Print these fields; +FIELD adds to the default and -FIELD takes away; all includes the raw registers",
 	  OPT_CALL(add_fields) },
@@ -61,11 +62,11 @@ static bool output_is_a_file(void)
 static void choose_listing(struct listing *listing, const struct options *options)
 {
 	*listing = (struct listing){
-		.format = options->format,
-		.terse = options->format == FORMAT_TEXT && !options->field_lists->len,
+		.writer = options->writer,
+		.terse = writer_is_for_people(options->writer) && !options->field_lists->len,
 		.progress = output_is_a_file() ? progress_show : NULL,
 	};
-	if (options->format == FORMAT_TEXT)
+	if (writer_is_for_people(options->writer))
 		parse_fields_or_exit(&listing->fields, "--fields", TEXT_FIELDS);
 	else
 		field_list_all(&listing->fields, false);
@@ -86,7 +87,8 @@ static int print_selection(const struct selection *selection, struct listing *li
 		return fail_error(&err);
 	if (!zibs_reader_block_count(selection->inputs->reader))
 		note("%s has no samples; `zibs report` says why", selection->inputs->name);
-	if (listing->format == FORMAT_TEXT)
+	caveats_warn_of_missing_samples(selection);
+	if (writer_is_for_people(listing->writer))
 		pager_start();
 	return samples_print(selection, listing, &err) ? fail_error(&err) : 0;
 }
@@ -104,6 +106,28 @@ static int print_recording(const struct options *options)
 	return status;
 }
 
+static void print_field_list(const struct writer *writer)
+{
+	g_autoptr(Doc) doc = doc_new(writer);
+	struct doc *table = doc_table(doc, DOC_WHOLE);
+	struct field_list all;
+
+	field_list_all(&all, true);
+	doc_set_margin(doc, NAME_WIDTH);
+	for (size_t i = 0; i < all.count; i++) {
+		const struct zibs_field_info *info = field_info(all.fields[i]);
+		g_autofree char *type = field_type_words(all.fields[i]);
+		g_autofree char *description = field_description(all.fields[i]);
+		struct doc *row = doc_row(table, ROW_DATA);
+
+		doc_value(row, "name", cell_text(info->name));
+		doc_value(row, "type", cell_text(type));
+		doc_value(row, "help", cell_text(info->help));
+		doc_fact(doc, info->name, STYLE_PLAIN, "%s", description);
+	}
+	doc_print(doc);
+}
+
 static int run(int argc, char **argv)
 {
 	g_autoptr(GPtrArray) field_lists = g_ptr_array_new();
@@ -112,7 +136,7 @@ static int run(int argc, char **argv)
 
 	options_parse(&syntax, argc, argv, &options);
 	if (options.list_fields)
-		print_field_list(options.format);
+		print_field_list(options.writer);
 	else
 		status = print_recording(&options);
 	where_finish(options.selection.where);

@@ -132,7 +132,7 @@ static int run_batches(struct printer *printer, struct zibs_error *err)
 	if (zibs_cursor_create(printer->selection->inputs->reader, &cursor))
 		return zibs_fail_memory(err);
 	zibs_cursor_want_regs(cursor, selection_regs(printer->selection, &listing->fields));
-	stream_end(stream_new(listing->format, printer->names, listing->fields.count));
+	stream_end(stream_new(listing->writer, printer->names, listing->fields.count));
 	if (printer->batch_count > 1)
 		printer->pool = start_pool(printer);
 	printer->filling = g_async_queue_pop(printer->batches[0].idle);
@@ -151,7 +151,7 @@ static int batch_init(struct batch *batch, const struct printer *printer, struct
 {
 	const struct listing *listing = printer->listing;
 
-	batch->stream = stream_new_part(listing->format, printer->names, listing->fields.count);
+	batch->stream = stream_new_part(listing->writer, printer->names, listing->fields.count);
 	batch->idle = g_async_queue_new();
 	g_async_queue_push(batch->idle, batch);
 	return resolver_init(&batch->resolver, printer->selection->inputs->reader,

@@ -3,12 +3,12 @@
 #ifndef ZIBS_SCRIPT_SAMPLES_H
 #define ZIBS_SCRIPT_SAMPLES_H
 
-#include "output/cell.h"
+#include "output/document.h"
 #include "query/selection.h"
 
 struct listing {
 	struct field_list fields;
-	enum format format;
+	const struct writer *writer;
 	bool terse;					 /* flags that are clear are left out */
 	void (*progress)(uint64_t done, uint64_t total); /* may be NULL */
 };
