@@ -28,8 +28,7 @@ static void append_row(GString *text, const struct profile *profile, const struc
 	const struct event_profile *event = &profile->events[0];
 
 	for (size_t i = 0; i < profile->query->keys.count; i++) {
-		g_autofree char *key =
-			cell_to_string(report_key_cell(profile, row, i), FORMAT_TEXT);
+		g_autofree char *key = writer_spell(&text_writer, report_key_cell(profile, row, i));
 
 		g_string_append_printf(text, "%s%s", i ? "/" : "", key);
 	}

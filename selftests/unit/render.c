@@ -7,14 +7,13 @@
 #include <cmocka.h>
 #include <glib.h>
 
-#include "output/writer.h"
+#include "output/document.h"
 
 static void assert_spelt(struct cell cell, const struct writer *writer, const char *expected)
 {
-	g_autoptr(GString) spelt = g_string_new(NULL);
+	g_autofree char *spelt = writer_spell(writer, cell);
 
-	writer->append(spelt, cell);
-	assert_string_equal(spelt->str, expected);
+	assert_string_equal(spelt, expected);
 }
 
 static void assert_as_printf(uint64_t number)

@@ -137,7 +137,7 @@ static void hostile(struct doc *doc)
 	table = doc_table(doc, "rows");
 	doc_caption(table, HOSTILE);
 	doc_put_column(doc_row(table, ROW_DATA),
-		       &(struct column){ "name", "\033[2J", COLUMN_TREE, .legend = HOSTILE },
+		       &(struct column){ "name", "\033[1m", COLUMN_TREE, .legend = HOSTILE },
 		       cell_text(HOSTILE));
 	doc_legend(doc, HOSTILE);
 }

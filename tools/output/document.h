@@ -82,6 +82,8 @@ bool doc_is_flat(const struct doc *doc);
 /* The same questions, before there is a document. */
 bool writer_is_for_people(const struct writer *writer);
 bool writer_is_flat(const struct writer *writer);
+/* One cell as @writer spells it, for g_free(). */
+char *writer_spell(const struct writer *writer, struct cell cell);
 
 /*
  * A flat format takes the rows of all tables of this @name, wherever they are. By default that is

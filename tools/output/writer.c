@@ -27,6 +27,14 @@ bool writer_is_flat(const struct writer *writer)
 	return writer->flat;
 }
 
+char *writer_spell(const struct writer *writer, struct cell cell)
+{
+	GString *text = g_string_new(NULL);
+
+	writer->append(text, cell);
+	return g_string_free(text, FALSE);
+}
+
 void writer_flush(GString *out, bool end)
 {
 	if (out->len < FLUSH_BYTES && !end)

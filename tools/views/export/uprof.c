@@ -41,7 +41,7 @@ static const struct {
 
 static void put_quoted(FILE *to, const char *before, const char *text)
 {
-	g_autofree char *field = cell_to_string(cell_text(text), FORMAT_CSV);
+	g_autofree char *field = writer_spell(&csv_writer, cell_text(text));
 
 	fprintf(to, *field == '"' ? "%s%s" : "%s\"%s\"", before, field);
 }

@@ -109,7 +109,7 @@ static void prune(struct flame *flame, struct json_object *part, size_t budget)
 
 	while (kept < MIN(count, MOST_FRAMES) && flame->bytes < budget)
 		keep(flame, ranked[kept++].node);
-	json_put(part, "pruned", cell_flag(kept < count));
+	page_add(part, "pruned", json_object_new_boolean(kept < count));
 	if (kept < count)
 		page_note(
 			part,

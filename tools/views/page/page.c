@@ -71,7 +71,7 @@ static void add_figures(struct json_object *figures, const struct event_profile 
 		const struct metric *metric = event->plan.metrics[i].metric;
 		struct cell cell =
 			report_metric_cell(event, &event->total, &event->plan.metrics[i]);
-		g_autofree char *text = cell_to_string(cell, FORMAT_TEXT);
+		g_autofree char *text = writer_spell(&text_writer, cell);
 		g_autofree char *label = g_strdup(metric->title);
 		struct json_object *figure;
 
