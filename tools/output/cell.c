@@ -156,9 +156,12 @@ char *cell_spell(struct cell cell, enum format format, char *to)
 
 void cell_append(GString *out, struct cell cell, enum format format)
 {
-	char spelling[CELL_MAX_BYTES];
+	size_t used = out->len;
 
-	g_string_append_len(out, spelling, cell_spell(cell, format, spelling) - spelling);
+	if (used + CELL_MAX_BYTES >= out->allocated_len)
+		g_string_set_size(out, used + CELL_MAX_BYTES);
+	out->len = cell_spell(cell, format, out->str + used) - out->str;
+	out->str[out->len] = '\0';
 }
 
 /* A row stays one line, and a spreadsheet never takes a name for a formula. */

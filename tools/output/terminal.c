@@ -148,7 +148,9 @@ size_t text_width(const char *text)
 {
 	size_t width = 0;
 
-	for (const char *at = text; *at; at = g_utf8_next_char(at))
+	while (text[width] && !(text[width] & 0x80))
+		width++;
+	for (const char *at = text + width; *at; at = g_utf8_next_char(at))
 		width += char_width(at);
 	return width;
 }

@@ -50,9 +50,12 @@ static void choose_cut(struct slot *slot)
 		slot->cut = text_cut;
 }
 
+/* The result may be the text of @cell itself. */
 static const char *spell(const struct layout *layout, struct cell cell)
 {
 	text_writer.append(g_string_truncate(layout->plain, 0), cell);
+	if (cell.kind == CELL_TEXT && !strcmp(cell.text, layout->plain->str))
+		return cell.text;
 	return g_string_chunk_insert_len(layout->texts, layout->plain->str,
 					 (gssize)layout->plain->len);
 }
@@ -105,7 +108,8 @@ static void measure(struct layout *layout, struct slot *slot)
 {
 	const struct column *column = slot->column;
 	const char *split = strchr(column->title, '\n');
-	g_autofree char *upper = g_strndup(column->title, split ? split - column->title : 0);
+	const char *upper = g_string_chunk_insert_len(layout->texts, column->title,
+						      split ? split - column->title : 0);
 
 	slot->title[0] = spell(layout, cell_text(upper));
 	slot->title[1] = spell(layout, cell_text(split ? split + 1 : column->title));

@@ -15,12 +15,16 @@ static void put_line(struct doc *row, const struct call_graph *graph, const stru
 	bool callers = graph->query.direction == GRAPH_CALLERS;
 	bool has_self = !line->depth || !callers;
 	bool shows_self = has_self && (line->self.samples || !doc_is_for_people(row));
+	g_autofree char *marked =
+		routine->inlined && doc_is_for_people(row) ?
+			g_strconcat(routine->names.symbol ?: FIELD_NO_TEXT, " (inlined)", NULL) :
+			NULL;
 
 	doc_value(row, "graph", cell_text(callers ? "callers" : "callees"));
 	doc_value(row, "depth", cell_number(line->depth));
-	doc_put_words(row, "symbol", "symbol", COLUMN_PLACE(4) | COLUMN_SHRINKS | COLUMN_TREE,
-		      cell_text(routine->names.symbol), "%s%s",
-		      routine->names.symbol ?: FIELD_NO_TEXT, routine->inlined ? " (inlined)" : "");
+	doc_put(row, "symbol", "symbol",
+		COLUMN_PLACE(4) | COLUMN_SHRINKS | COLUMN_UNKNOWN | COLUMN_TREE,
+		cell_text(marked ?: routine->names.symbol));
 	doc_put(row, "dso", "dso", COLUMN_PLACE(3) | COLUMN_SHRINKS | COLUMN_DIM | COLUMN_SPARSE,
 		cell_text(routine->names.dso));
 	doc_value(row, "inlined", cell_flag(routine->inlined));
