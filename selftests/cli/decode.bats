@@ -57,9 +57,9 @@ refused() {
 
 @test "decode: says what it doubts" {
 	run -0 --separate-stderr zibs decode --cpu milan --json op_data3=0x300081 op_data2=3
-	[[ $stderr == *"erratum 1293"* && $(jq .level <<<"$output") == null ]]
+	jq -en 'input | .level == null and .note_codes == ["erratum"] and (.notes[0] | test("1293"))' <<<"$output"
 	run -0 --separate-stderr zibs decode --cpu zen4 op_ctl=0x21dec
-	[[ $stderr == *"Val is clear"* ]]
+	[[ $output == *"Val is clear"* ]]
 	run -0 --separate-stderr zibs decode --cpu zen4 op_data3=31960092
 	[[ $stderr == *hexadecimal* && $output == *"32 bytes"* ]]
 }

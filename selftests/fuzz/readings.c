@@ -2,7 +2,7 @@
 /* What `bandwidth` parses: a chunk of readings, through to every form of output; and SMBIOS. */
 #include <stdio.h>
 
-#include "counters/bandwidth/print.h"
+#include "counters/bandwidth/document.h"
 #include "lib/count/smbios.h"
 #include "lib/file/readings.h"
 
@@ -10,16 +10,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static int show(const struct bandwidth_view *view, void *arg G_GNUC_UNUSED)
 {
+	static const struct writer *const writers[] = { &text_writer, &csv_writer, &json_writer };
 	g_autofree char *metrics = bandwidth_openmetrics(view, 0);
 
 	g_assert_null(strstr(metrics, "nan\n"));
-	if (view->whole_run)
-		bandwidth_print_run(view);
-	else
-		bandwidth_print_interval(view, true, true);
-	bandwidth_print_csv(view, true);
-	bandwidth_print_json(view);
-	bandwidth_print_uprof(view, true);
+	for (size_t i = 0; i < G_N_ELEMENTS(writers); i++) {
+		g_autoptr(Doc) document = doc_new(writers[i]);
+
+		bandwidth_document(document, view, true, 0);
+		doc_print(document);
+	}
 	return 0;
 }
 

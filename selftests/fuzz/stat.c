@@ -2,8 +2,8 @@
 /* The text that `zibs stat` and its comparison read: metrics, lists of events, saved results. */
 #include <math.h>
 
-#include "counters/stat/print.h"
-#include "views/diff/comparison_print.h"
+#include "counters/stat/document.h"
+#include "views/diff/comparison_document.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

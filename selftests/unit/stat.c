@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <cmocka.h>
 
-#include "counters/stat/print.h"
+#include "counters/stat/document.h"
 #include "counters/stat/bottleneck.h"
 #include "support/stat_bench.h"
 
@@ -294,7 +294,7 @@ static void test_what_is_not_measured_is_not_zero(void **state)
 
 static void test_events_that_a_hypervisor_filters_give_no_bottleneck(void **state)
 {
-	g_auto(GStrv) notes = NULL;
+	g_autoptr(GArray) notes = NULL;
 	struct bench bench;
 
 	bench_plan(&bench, (struct stat_caps){ ZEN_PMU(4), 6, .id.hypervisor = true }, "topdown2");
@@ -308,8 +308,8 @@ static void test_events_that_a_hypervisor_filters_give_no_bottleneck(void **stat
 	assert_true(isnan(bench_figure(&bench, "bad_speculation_restarts")->value));
 	assert_string_equal(stat_bottleneck_of(&bench.result).kind, "backend");
 	notes = stat_result_notes(&bench.result);
-	assert_non_null(strstr(notes[0], "microcode_ops"));
-	assert_null(strstr(notes[0], "dispatched_ops"));
+	assert_non_null(strstr(note_at(notes, 0)->text, "microcode_ops"));
+	assert_null(strstr(note_at(notes, 0)->text, "dispatched_ops"));
 	bench_end(&bench);
 }
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <cmocka.h>
 
-#include "counters/timechart/print.h"
+#include "counters/timechart/document.h"
 #include "output/chart.h"
 
 #define CORES 12

@@ -9,13 +9,13 @@
 #include "cli/options.h"
 #include "cli/outfile.h"
 #include "lib/file/redact.h"
+#include "output/document.h"
 #include "output/progress.h"
-#include "output/table.h"
 #include "query/stacks/frames.h"
 
 struct options {
 	struct selection_options selection; /* of every sample */
-	enum format format;
+	const struct writer *writer;
 	const char *output;
 	struct contents_options contents;
 	bool dry_run;
@@ -25,7 +25,7 @@ static const struct option_row option_table[] = {
 	{ OPT_INCLUDE(struct options, selection.input, input_options) },
 	{ OPT_INCLUDE(struct options, selection.input, binaries_options) },
 	{ OPT_INCLUDE(struct options, selection.input.lookup, sources_options) },
-	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ OPT_INCLUDE(struct options, writer, writer_options) },
 	{ OPT_INCLUDE(struct options, selection.input, arguments_options) },
 	{ "output", 'o', "FILE",
 	  "Write FILE (default: the recording's name, with .zip); - is standard output",
@@ -60,28 +60,24 @@ static char *default_output(const struct input_options *options)
 }
 
 /* Debug info decides which files are packed, so none may go unseen. */
-static void list_items(const GArray *items, enum format format, bool stdout_is_taken)
+static void list_items(const GArray *items, const struct writer *writer, bool stdout_is_taken)
 {
-	g_autoptr(Table) table = table_new();
+	g_autoptr(Doc) document = doc_new(writer);
+	struct doc *table = doc_table(document, DOC_WHOLE);
 
-	table_add_column(table, "kind", NULL, 0);
-	table_add_column(table, "bytes", NULL, 0);
-	table_add_column(table, "path", NULL, 0);
-	if (format != FORMAT_TEXT)
-		table_add_column(table, "member", NULL, 0);
 	for (size_t at = 0; at < items->len; at++) {
 		const struct item *item = &g_array_index(items, struct item, at);
+		struct doc *row = doc_row(table, ROW_DATA);
 
 		if (stdout_is_taken)
 			note("packed %s: %s", item->kind, item->path);
-		table_add(table, cell_text(item->kind));
-		table_add(table, cell_number(item->size));
-		table_add(table, cell_text(item->path));
-		if (format != FORMAT_TEXT)
-			table_add(table, cell_text(item->member));
+		doc_put(row, "kind", "kind", 0, cell_text(item->kind));
+		doc_put(row, "bytes", "bytes", 0, cell_number(item->size));
+		doc_put(row, "path", "path", 0, cell_text(item->path));
+		doc_value(row, "member", cell_text(item->member));
 	}
 	if (!stdout_is_taken)
-		table_print(table, format);
+		doc_print(document);
 	fflush(stdout);
 }
 
@@ -106,7 +102,7 @@ static int pack(const struct selection *selection, const struct options *options
 	status = options->dry_run ? 0 : outfile_write(&file);
 	if (status)
 		return status;
-	list_items(items, options->format, !options->dry_run && !strcmp(path, "-"));
+	list_items(items, options->writer, !options->dry_run && !strcmp(path, "-"));
 	if (options->contents.stack_copies &&
 	    zibs_reader_has_stack_copies(selection->inputs->reader))
 		note("the recording holds copies of stacks, which may hold secrets");

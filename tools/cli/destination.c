@@ -10,7 +10,7 @@
 #include "cli/destination.h"
 #include "run/launcher.h"
 
-bool destination_is_stdout(const struct destination *destination)
+static bool is_stdout(const struct destination *destination)
 {
 	return !destination->path || !strcmp(destination->path, "-");
 }
@@ -20,10 +20,20 @@ bool destination_openmetrics_is_printed(const struct destination *destination)
 	return !g_strcmp0(destination->openmetrics, "-");
 }
 
-bool destination_takes_text(const struct destination *destination)
+static bool is_for_programs(const struct destination *destination)
 {
-	return !destination->openmetrics ||
-	       (destination->path && !destination_openmetrics_is_printed(destination));
+	return !writer_is_for_people(destination->writer) ||
+	       destination_openmetrics_is_printed(destination);
+}
+
+bool destination_needs_stdout(const struct destination *destination)
+{
+	return is_for_programs(destination) && is_stdout(destination);
+}
+
+bool destination_prints_text(const struct destination *destination)
+{
+	return !is_for_programs(destination) && (!destination->openmetrics || destination->path);
 }
 
 int destination_spare(const struct destination *destination, const char *input)
@@ -56,7 +66,7 @@ int destination_open(struct destination *destination)
 
 	if (!status && destination->openmetrics && !destination_openmetrics_is_printed(destination))
 		status = check_openmetrics(destination->openmetrics);
-	if (status || destination_is_stdout(destination))
+	if (status || is_stdout(destination))
 		return status;
 	status = output_open_as(&destination->file, OUTPUT_FIGURES, destination->path, "-o");
 	destination->is_open = !status;
@@ -72,7 +82,8 @@ int destination_begin(const struct destination *destination)
 	return 0;
 }
 
-int destination_put_openmetrics(const struct destination *destination, const char *text)
+/* Replaces the file in one step, or prints @text. */
+static int put_openmetrics(const struct destination *destination, const char *text)
 {
 	struct output output;
 
@@ -101,7 +112,7 @@ static int fail_printing(const struct destination *destination)
 	return status;
 }
 
-int destination_flush(struct destination *destination)
+static int flush(struct destination *destination)
 {
 	/* NFS reports a full disk only when a descriptor is closed. */
 	if (fflush(stdout) || ferror(stdout) ||
@@ -114,6 +125,39 @@ int destination_flush(struct destination *destination)
 		return 0;
 	destination->is_committed = true;
 	return output_commit(&destination->file);
+}
+
+int destination_print(struct destination *destination, const struct doc *document)
+{
+	int status = destination_begin(destination);
+
+	if (status)
+		return status;
+	doc_print(document);
+	return flush(destination);
+}
+
+int destination_show(struct destination *destination, const struct printing *printing)
+{
+	bool follows_intervals = !printing->is_interval && destination->intervals;
+	bool text = destination_prints_text(destination);
+	bool data = !writer_is_for_people(destination->writer) && !follows_intervals;
+	bool notes_are_seen = text || (data && writer_is_flat(destination->writer));
+	int status = destination_begin(destination);
+
+	if (status)
+		return status;
+	if (text && follows_intervals)
+		putchar('\n');
+	if (text || data)
+		doc_print(printing->document);
+	if (destination->openmetrics && !follows_intervals)
+		status = put_openmetrics(destination, printing->openmetrics);
+	destination->intervals += printing->is_interval;
+	for (size_t i = 0; !printing->is_interval && !notes_are_seen && i < printing->notes->len;
+	     i++)
+		warning("%s", note_at(printing->notes, i)->text);
+	return flush(destination) ?: status;
 }
 
 int destination_close(struct destination *destination)

@@ -6,7 +6,7 @@
 #include "base/diag.h"
 #include "cli/command.h"
 #include "cli/options.h"
-#include "decode/print.h"
+#include "decode/document.h"
 #include "decode/typed.h"
 #include "lib/cpu/cpu.h"
 
@@ -14,12 +14,12 @@
 
 struct options {
 	const char *cpu;
-	enum format format;
+	const struct writer *writer;
 	char **words;
 };
 
 static const struct option_row option_table[] = {
-	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ OPT_INCLUDE(struct options, writer, writer_options) },
 	{ "cpu", 0, "NAME",
 	  "The CPU that they were read on (default: this one): a generation such as zen4 or zen3-client, a part such as milan, or a family and model such as 19h/21h",
 	  OPT_TEXT(struct options, cpu) },
@@ -78,6 +78,7 @@ static int find_cpu(const char *name, struct zibs_cpu *cpu)
 
 static int run(int argc, char **argv)
 {
+	g_autoptr(Doc) document = NULL;
 	struct options options = { 0 };
 	struct typed_registers typed = { 0 };
 	struct zibs_sample *sample;
@@ -97,7 +98,9 @@ static int run(int argc, char **argv)
 	if (typed.maybe_decimal)
 		note("%s has no 0x, but is read as hexadecimal, like every value",
 		     typed.maybe_decimal);
-	decoded_print(sample, options.format);
+	document = doc_new(options.writer);
+	decode_document(document, sample);
+	doc_print(document);
 	zibs_sample_destroy(sample);
 	return EXIT_SUCCESS;
 }

@@ -31,6 +31,14 @@ struct cell cell_percent(double percent)
 			      .real = percent };
 }
 
+struct cell cell_decimals(double real, unsigned int decimals)
+{
+	struct cell cell = cell_real(real);
+
+	cell.decimals = decimals;
+	return cell;
+}
+
 /* printf would take most of the time of `zibs script`. */
 static char *spell_decimal(uint64_t number, char *to)
 {

@@ -31,6 +31,7 @@ struct cell {
 	bool rough;	  /* a figure that text should not make look exact */
 	uint8_t style;	  /* an enum style, if it is to stand out */
 	uint8_t decimals; /* of a real, where the usual ones are too few; or 0 */
+	bool spills; /* a text that runs to the left, over empty cells, if its column is narrow */
 	union {
 		uint64_t number;
 		double real;
@@ -69,6 +70,11 @@ static inline struct cell cell_text(const char *text)
 	return (struct cell){ .kind = text ? CELL_TEXT : CELL_NULL, .text = text };
 }
 
+static inline struct cell cell_spilling(const char *text, unsigned int style)
+{
+	return (struct cell){ .kind = CELL_TEXT, .style = style, .spills = true, .text = text };
+}
+
 static inline struct cell cell_styled(struct cell cell, unsigned int style)
 {
 	cell.style = style;
@@ -80,6 +86,8 @@ struct cell cell_total(uint64_t total);
 /* These two are null unless finite, so a division by zero needs no test. */
 struct cell cell_real(double real);
 struct cell cell_percent(double percent);
+/* A real that every format gives with so many decimals. */
+struct cell cell_decimals(double real, unsigned int decimals);
 
 #define CELL_MAX_BYTES 48
 

@@ -376,8 +376,16 @@ static void add_text(struct doc *parent, enum doc_kind kind, const char *name, e
 void doc_note(struct doc *parent, const char *code, const char *format, ...)
 {
 	g_autofree char *text = FORMATTED(format);
+	const char *prefix = parent->kind == DOC_SECTION ? parent->section.note_prefix : NULL;
+	g_autofree char *prefixed = prefix ? g_strconcat(prefix, ": ", text, NULL) : NULL;
 
-	add_text(parent, DOC_NOTE, code, STYLE_WARM, text);
+	add_text(parent, DOC_NOTE, code, STYLE_WARM, prefixed ?: text);
+}
+
+void doc_prefix_notes(struct doc *section, const char *prefix)
+{
+	g_assert(section->kind == DOC_SECTION);
+	section->section.note_prefix = keep_text(section, prefix);
 }
 
 void doc_expect_notes(struct doc *section, const char *subject)

@@ -74,6 +74,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Doc, doc_free)
 /* On standard output. The second takes a person through the pager. */
 void doc_print(const struct doc *document);
 void doc_print_paged(const struct doc *document);
+/* For a file that is always JSON: the text of a document of the json_writer, for g_free(). */
+char *doc_to_json(const struct doc *document);
 
 /* For defaults, and to skip costly work on what would be dropped. @doc is any part. */
 bool doc_is_for_people(const struct doc *doc);
@@ -152,6 +154,8 @@ G_GNUC_PRINTF(3, 4) void doc_note(struct doc *parent, const char *code, const ch
 void doc_expect_notes(struct doc *section, const char *subject);
 /* The texts of the notes right in @parent, for g_strfreev(). */
 char **doc_note_texts(const struct doc *parent);
+/* The notes that are added to @section from now on begin with @prefix and a colon. */
+void doc_prefix_notes(struct doc *section, const char *prefix);
 
 /* The rest is for people only. Titles, tables and legends set themselves apart. */
 

@@ -12,6 +12,7 @@ struct level {
 		SPACING_ONE_LINE,
 		SPACING_NONE,
 	} spacing;
+	bool is_kept; /* in @out, and not printed */
 	int depth;
 	bool has_members;
 };
@@ -88,7 +89,8 @@ static void write_value(struct level *level, const char *key, struct cell cell)
 static struct level open_level(const struct level *outer, char bracket)
 {
 	g_string_append_c(outer->out, bracket);
-	return (struct level){ outer->out, outer->spacing, .depth = outer->depth + 1 };
+	return (struct level){ outer->out, outer->spacing, outer->is_kept,
+			       .depth = outer->depth + 1 };
 }
 
 static void close_level(const struct level *level, char bracket)
@@ -96,7 +98,8 @@ static void close_level(const struct level *level, char bracket)
 	if (level->has_members)
 		append_space(level, level->depth - 1);
 	g_string_append_c(level->out, bracket);
-	writer_flush(level->out, false);
+	if (!level->is_kept)
+		writer_flush(level->out, false);
 }
 
 /* The functions below also look into sections without names. */
@@ -221,6 +224,14 @@ static void write_json(const struct doc *document)
 	else
 		write_object(&top, document);
 	writer_flush(g_string_append_c(out, '\n'), true);
+}
+
+char *doc_to_json(const struct doc *document)
+{
+	const struct level top = { g_string_new(NULL), .is_kept = true };
+
+	write_object(&top, document);
+	return g_string_free(g_string_append_c(top.out, '\n'), FALSE);
 }
 
 const struct writer json_writer = {

@@ -131,7 +131,8 @@ static void measure(struct layout *layout, struct slot *slot)
 	for (size_t row = 0; row < layout->row_count; row++) {
 		size_t width = text_width(slot->texts[row]);
 
-		slot->width = MAX(slot->width, width);
+		if (!doc_cell(layout->rows[row], slot->index).spills)
+			slot->width = MAX(slot->width, width);
 	}
 	slot->whole_width = slot->width;
 	choose_cut(slot);
@@ -267,7 +268,11 @@ static void draw_in_slot(struct layout *layout, const struct slot *slot, const c
 	if (slot->hidden)
 		return;
 	layout->owed -= MIN(layout->owed, GAP - gap_before(slot));
-	if (width > slot->width) {
+	if (width > slot->width && width - slot->width + GAP <= layout->owed &&
+	    !(slot->column->flags & COLUMN_SHRINKS)) {
+		layout->owed -= width - slot->width; /* it spills */
+		width = slot->width;
+	} else if (width > slot->width) {
 		text = cut = slot->cut(text, slot->width);
 		width = text_width(cut);
 	}

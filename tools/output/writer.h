@@ -66,6 +66,7 @@ struct doc {
 			size_t margin;
 			bool expects_notes;
 			const char *subject;
+			const char *note_prefix;
 			/* Of the whole document. */
 			const char *main_table;
 			bool is_interval;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One JSON file for a bug report. It holds no host name, and no sample of the kernel or of other
- * tasks. */
+/* One JSON file for a bug report. It has no host name, and no sample of any other code. */
 #include <sys/utsname.h>
 
 #include "lib/util.h"
@@ -24,106 +23,79 @@ static const char *const settings[] = {
 	"/proc/sys/kernel/perf_event_max_sample_rate",
 };
 
-static struct json_object *settings_json(void)
+static void put_settings(struct doc *section)
 {
-	struct json_object *object = json_object_new_object();
-
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
 		g_autofree char *text = NULL;
 
-		json_put(object, settings[i],
-			 cell_text(g_file_get_contents(settings[i], &text, NULL, NULL) ?
-					   g_strchomp(text) :
-					   NULL));
+		doc_value(section, settings[i],
+			  cell_text(g_file_get_contents(settings[i], &text, NULL, NULL) ?
+					    g_strchomp(text) :
+					    NULL));
 	}
-	return object;
 }
 
-static struct json_object *cpu_json(const struct zibs_cpu *cpu)
+static void put_cpu(struct doc *section, const struct zibs_cpu *cpu)
 {
-	struct json_object *object = json_object_new_object();
-
-	json_put(object, "brand", cell_text(cpu->id.brand));
-	json_put(object, "generation", cell_text(zibs_cpu_generation(cpu)));
-	json_put(object, "family", cell_number(cpu->id.family));
-	json_put(object, "model", cell_number(cpu->id.model));
-	json_put(object, "stepping", cell_number(cpu->id.stepping));
-	json_put(object, "hypervisor", cell_flag(cpu->id.hypervisor));
-	json_put(object, "ibs_caps", cell_address(cpu->id.ibs_leaf));
-	return object;
+	doc_value(section, "brand", cell_text(cpu->id.brand));
+	doc_value(section, "generation", cell_text(zibs_cpu_generation(cpu)));
+	doc_value(section, "family", cell_number(cpu->id.family));
+	doc_value(section, "model", cell_number(cpu->id.model));
+	doc_value(section, "stepping", cell_number(cpu->id.stepping));
+	doc_value(section, "hypervisor", cell_flag(cpu->id.hypervisor));
+	doc_value(section, "ibs_caps", cell_address(cpu->id.ibs_leaf));
 }
 
-static void append_text(struct json_object *array, const char *text)
+static void put_listing(struct doc *list, const struct trace *trace)
 {
-	json_object_array_add(array, cell_to_json(cell_text(text)));
-}
-
-static struct json_object *listing_json(const struct trace *trace)
-{
-	struct json_object *array = json_object_new_array();
-
 	for_each_site(site, trace) {
 		g_autofree char *line =
 			g_strdup_printf("%#" PRIx64 ": %s", site->address, site->step->text);
 
 		if (!(site->step->traits & STEP_DEAD))
-			append_text(array, line);
+			doc_value(list, NULL, cell_text(line));
 	}
-	return array;
 }
 
-static struct json_object *trace_json(const struct trace *trace)
+static void put_trace(struct doc *section, const struct trace *trace)
 {
-	struct json_object *object = json_object_new_object();
-	struct json_object *samples = json_object_new_array();
 	g_autofree char *description = trace_describe(trace);
+	struct doc *samples;
 
-	json_put(object, "run", cell_text(description));
-	json_put(object, "instructions", cell_number(trace->instructions));
-	json_put(object, "code", cell_address((uintptr_t)trace->workload->code.start));
-	json_put(object, "data", cell_address((uintptr_t)trace->workload->data.start));
-	json_put(object, "data_bytes", cell_number(trace->workload->data.size));
-	json_object_object_add(object, "listing", listing_json(trace));
+	doc_value(section, "run", cell_text(description));
+	doc_value(section, "instructions", cell_number(trace->instructions));
+	doc_value(section, "code", cell_address((uintptr_t)trace->workload->code.start));
+	doc_value(section, "data", cell_address((uintptr_t)trace->workload->data.start));
+	doc_value(section, "data_bytes", cell_number(trace->workload->data.size));
+	put_listing(doc_list(section, "listing"), trace);
+	samples = doc_list(section, "samples");
 	for (size_t i = 0; i < trace->samples->len; i++) {
 		g_autofree char *registers = sample_registers(trace_sample(trace, i));
 
 		if (!(trace_sample(trace, i)->flags & ZIBS_SAMPLE_KERNEL))
-			append_text(samples, registers);
+			doc_value(samples, NULL, cell_text(registers));
 	}
-	json_object_object_add(object, "samples", samples);
-	return object;
-}
-
-static struct json_object *bundle_json(const struct fixture *fixture, const struct results *results)
-{
-	struct json_object *object = json_object_new_object();
-	struct json_object *ktap = json_object_new_array();
-	struct json_object *runs = json_object_new_array();
-	g_auto(GStrv) lines = g_strsplit(results->ktap->str, "\n", 0);
-	struct utsname names = { 0 };
-
-	uname(&names);
-	json_put(object, "bundle_version", cell_number(BUNDLE_VERSION));
-	json_put(object, "zibs_version", cell_text(zibs_version()));
-	json_put(object, "kernel_release", cell_text(names.release));
-	json_put(object, "kernel_version", cell_text(names.version));
-	json_object_object_add(object, "cpu", cpu_json(&fixture->cpu));
-	json_object_object_add(object, "settings", settings_json());
-	for (char **line = lines; *line && **line; line++)
-		append_text(ktap, *line);
-	json_object_object_add(object, "ktap", ktap);
-	for (size_t i = 0; i < results->suspects->len; i++)
-		json_object_array_add(runs, trace_json(results->suspects->pdata[i]));
-	json_object_object_add(object, "runs", runs);
-	return object;
 }
 
 char *bundle_text(const struct fixture *fixture, const struct results *results)
 {
-	struct json_object *bundle = bundle_json(fixture, results);
-	int flags = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE;
-	char *text = g_strconcat(json_object_to_json_string_ext(bundle, flags), "\n", NULL);
+	g_auto(GStrv) lines = g_strsplit(results->ktap->str, "\n", 0);
+	g_autoptr(Doc) bundle = doc_new(&json_writer);
+	struct utsname names = { 0 };
+	struct doc *ktap, *runs;
 
-	json_object_put(bundle);
-	return text;
+	uname(&names);
+	doc_value(bundle, "bundle_version", cell_number(BUNDLE_VERSION));
+	doc_value(bundle, "zibs_version", cell_text(zibs_version()));
+	doc_value(bundle, "kernel_release", cell_text(names.release));
+	doc_value(bundle, "kernel_version", cell_text(names.version));
+	put_cpu(doc_section(bundle, "cpu"), &fixture->cpu);
+	put_settings(doc_section(bundle, "settings"));
+	ktap = doc_list(bundle, "ktap");
+	for (char **line = lines; *line && **line; line++)
+		doc_value(ktap, NULL, cell_text(*line));
+	runs = doc_list(bundle, "runs");
+	for (size_t i = 0; i < results->suspects->len; i++)
+		put_trace(doc_section(runs, NULL), results->suspects->pdata[i]);
+	return doc_to_json(bundle);
 }

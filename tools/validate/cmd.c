@@ -16,7 +16,7 @@ struct options {
 	enum zibs_source source;
 	int cpu;
 	const char *bundle;
-	enum format format;
+	const struct writer *writer;
 };
 
 static void parse_cpu(void *field, const char *text)
@@ -47,7 +47,7 @@ static const struct option_choice drivers = { "a driver of IBS", source_names,
 					      ZIBS_SOURCE_PERF + 1 };
 
 static const struct option_row option_table[] = {
-	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ OPT_INCLUDE(struct options, writer, writer_options) },
 	{ "list", 0, NULL, "List the checks; takes --csv and --json",
 	  OPT_FLAG(struct options, list) },
 	{ "only", 0, "NAMES", "Run these: checks, groups such as op, or patterns such as '*l3*'",
@@ -116,12 +116,13 @@ static int run(int argc, char **argv)
 	if (!checks)
 		return fail_usage(err.remedy, "%s", err.cause);
 	if (options.list) {
-		g_autoptr(Table) table = suite_list(checks);
+		g_autoptr(Doc) document = doc_new(options.writer);
 
-		table_print(table, options.format);
+		suite_list(document, checks);
+		doc_print(document);
 		return EXIT_SUCCESS;
 	}
-	if (options.format != FORMAT_TEXT)
+	if (options.writer != &text_writer)
 		return fail_usage("--bundle writes the results as JSON",
 				  "--csv and --json go with --list; results are KTAP");
 	if (!g_strcmp0(options.bundle, "-"))

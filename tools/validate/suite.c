@@ -51,23 +51,20 @@ GPtrArray *suite_select(const GPtrArray *only, struct zibs_error *err)
 	return g_steal_pointer(&chosen);
 }
 
-struct table *suite_list(const GPtrArray *checks)
+void suite_list(struct doc *document, const GPtrArray *checks)
 {
-	struct table *table = table_new();
+	struct doc *table = doc_table(document, DOC_WHOLE);
 
-	table_add_column(table, "name", NULL, 0);
-	table_add_column(table, "kind", NULL, 0);
-	table_add_column(table, "summary", NULL, 0);
-	table_add_column(table, "basis", NULL, COLUMN_SPARE(1));
 	for (size_t i = 0; i < checks->len; i++) {
 		const struct check *check = checks->pdata[i];
+		struct doc *row = doc_row(table, ROW_DATA);
 
-		table_add(table, cell_text(check->name));
-		table_add(table, cell_text(check->basis ? "architectural" : "heuristic"));
-		table_add(table, cell_text(check->summary));
-		table_add(table, cell_text(check->basis));
+		doc_put(row, "name", "name", 0, cell_text(check->name));
+		doc_put(row, "kind", "kind", 0,
+			cell_text(check->basis ? "architectural" : "heuristic"));
+		doc_put(row, "summary", "summary", 0, cell_text(check->summary));
+		doc_put(row, "basis", "basis", COLUMN_SPARE(1), cell_text(check->basis));
 	}
-	return table;
 }
 
 /* Every line goes to the log. Output is flushed, since a check may be the kernel's last. */

@@ -3,7 +3,7 @@
 #ifndef ZIBS_VALIDATE_SUITE_H
 #define ZIBS_VALIDATE_SUITE_H
 
-#include "output/table.h"
+#include "output/document.h"
 #include "validate/check.h"
 
 struct results {
@@ -21,7 +21,7 @@ struct results {
  * names, all. Return: NULL if one matches nothing.
  */
 GPtrArray *suite_select(const GPtrArray *only, struct zibs_error *err);
-struct table *suite_list(const GPtrArray *checks);
+void suite_list(struct doc *document, const GPtrArray *checks);
 /* Prints as it goes. Unless @verbose, architectural checks show only what missed. */
 void suite_run(struct fixture *fixture, const GPtrArray *checks, bool verbose,
 	       struct results *results);

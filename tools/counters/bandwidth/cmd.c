@@ -5,17 +5,22 @@
 #include "base/quantity.h"
 #include "base/words.h"
 #include "cli/command.h"
+#include "cli/destination.h"
 #include "cli/options.h"
-#include "counters/bandwidth/output.h"
+#include "counters/bandwidth/document.h"
 #include "lib/file/readings.h"
+#include "lib/util.h"
 #include "run/meter.h"
 
 struct options {
 	struct bandwidth bandwidth;
-	struct bandwidth_output output;
+	struct destination to;
+	bool uprof;
+	bool per_channel;
 	struct zibs_counters_config config;
 	struct targets targets;
 	struct input_options input;
+	const struct zibs_recording *recording; /* of that input; NULL for a live run */
 };
 
 static void parse_peak(void *gb_s, const char *text)
@@ -61,7 +66,7 @@ static void refuse_target(void *options G_GNUC_UNUSED, const char *text G_GNUC_U
 }
 
 static const struct option_row option_table[] = {
-	{ OPT_INCLUDE(struct options, output.format, format_options) },
+	{ OPT_INCLUDE(struct options, to.writer, writer_options) },
 	{ "interval", 'I', "TIME", "Print every this many milliseconds, or 2s",
 	  OPT_TIME(struct options, bandwidth.interval_ns, &meter_interval), .group = 1 },
 	{ "peak", 0, "GB/S", "One socket's peak (default: by the memory clock or SMBIOS)",
@@ -72,12 +77,12 @@ static const struct option_row option_table[] = {
 	  OPT_PARSE(struct options, input, parse_time_range) },
 	{ OPT_HEADING("Output:", 3) },
 	{ "per-channel", 0, NULL, "With -I, a line for each channel too",
-	  OPT_FLAG(struct options, output.per_channel) },
-	{ "uprof", 0, NULL, "Print AMDuProfPcm's columns", OPT_FLAG(struct options, output.uprof) },
+	  OPT_FLAG(struct options, per_channel) },
+	{ "uprof", 0, NULL, "Print AMDuProfPcm's columns", OPT_FLAG(struct options, uprof) },
 	{ "openmetrics", 0, "FILE",
 	  "Replace FILE, at each interval, for Prometheus; - is standard output",
-	  OPT_TEXT(struct options, output.to.openmetrics) },
-	{ "output", 'o', "FILE", "Print to FILE", OPT_TEXT(struct options, output.to.path) },
+	  OPT_TEXT(struct options, to.openmetrics) },
+	{ "output", 'o', "FILE", "Print to FILE", OPT_TEXT(struct options, to.path) },
 	{ OPT_HEADING("How to count:", 4) },
 	{ "source", 0, "SOURCE", "auto (the default), module or perf",
 	  OPT_CHOICE(struct options, config.source, &sources) },
@@ -107,14 +112,13 @@ static const struct syntax syntax = {
 
 static int check_options(const struct options *options)
 {
-	const struct bandwidth_output *output = &options->output;
+	const struct destination *to = &options->to;
 	const struct targets *targets = &options->targets;
 	const char *input = options->input.paths[0];
 	bool tunes_counters = options->config.source || options->config.force ||
 			      options->config.kinds != ZIBS_ALL_BANKS;
 
-	if ((output->format != FORMAT_TEXT) + output->uprof +
-		    destination_openmetrics_is_printed(&output->to) >
+	if ((to->writer != &text_writer) + options->uprof + destination_openmetrics_is_printed(to) >
 	    1)
 		return fail_usage("give one of them",
 				  "--csv, --json, --uprof and --openmetrics - exclude each other");
@@ -125,7 +129,38 @@ static int check_options(const struct options *options)
 		return fail_usage(
 			"--time picks a part of a recording",
 			"-i excludes a command, -d, -D, -p, --source, --counters and --force");
-	return destination_spare(&output->to, input);
+	return destination_spare(to, input);
+}
+
+static uint64_t wall_offset_ns(const struct options *options)
+{
+	if (options->recording)
+		return options->recording->wall_offset_ns;
+	return (uint64_t)g_get_real_time() * 1000 - zibs_now_ns();
+}
+
+static int show(const struct bandwidth_view *view, void *arg)
+{
+	struct options *options = arg;
+	struct destination *to = &options->to;
+	g_autoptr(Doc) document = doc_new(to->writer);
+	g_autoptr(GArray) notes = bandwidth_notes(view);
+	g_autofree char *gauges =
+		to->openmetrics ?
+			bandwidth_openmetrics(view, view->end_ns + wall_offset_ns(options)) :
+			NULL;
+	int status = destination_begin(to);
+
+	if (status)
+		return status;
+	if (options->uprof && !to->intervals)
+		fputs(BANDWIDTH_UPROF_PREAMBLE, stdout);
+	if (options->uprof)
+		bandwidth_uprof_document(document, view, to->intervals);
+	else
+		bandwidth_document(document, view, options->per_channel, to->intervals);
+	return destination_show(to,
+				&(struct printing){ document, notes, gauges, !view->whole_run });
 }
 
 static int measure(struct options *options)
@@ -136,10 +171,9 @@ static int measure(struct options *options)
 	int status;
 
 	options->config.interval_ns = meter_tick_ns(options->bandwidth.interval_ns);
-	status = run_prepare(&run, &options->targets,
-			     bandwidth_output_needs_stdout(&options->output));
+	status = run_prepare(&run, &options->targets, destination_needs_stdout(&options->to));
 	status = status ?: meter_open(&options->config, &counters);
-	status = status ?: destination_open(&options->output.to);
+	status = status ?: destination_open(&options->to);
 	status = status ?: meter_run(counters, &run, bandwidth_take, &options->bandwidth);
 	if (!status && !options->bandwidth.run.end_ns)
 		status = fail("run it for longer", "the counters gave no reading");
@@ -174,8 +208,8 @@ static int replay_input(struct options *options, const struct input *input)
 	if (!input->summary->readings)
 		return fail("record again with `zibs record --bandwidth`",
 			    "%s holds no bandwidth readings", input->name);
-	options->output.recording = input->recording;
-	status = destination_open(&options->output.to) ?:
+	options->recording = input->recording;
+	status = destination_open(&options->to) ?:
 			 zibs_reader_read_readings(input->reader, &stored, take_if_in_span, &replay,
 						   &err);
 	if (status < 0)
@@ -202,11 +236,13 @@ static int run(int argc, char **argv)
 	int status;
 
 	options_parse(&syntax, argc, argv, &options);
-	options.bandwidth.show = bandwidth_output_show;
-	options.bandwidth.arg = &options.output;
+	options.bandwidth.show = show;
+	options.bandwidth.arg = &options;
 	status = check_options(&options);
+	if (options.uprof)
+		options.to.writer = &csv_writer;
 	status = status ?: options.input.path_count ? replay(&options) : measure(&options);
-	status = destination_close(&options.output.to) ?: status;
+	status = destination_close(&options.to) ?: status;
 	bandwidth_release(&options.bandwidth);
 	targets_release(&options.targets);
 	return status;

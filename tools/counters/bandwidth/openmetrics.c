@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "counters/bandwidth/print.h"
+/* The gauges of `zibs bandwidth --openmetrics`. */
+#include "counters/bandwidth/document.h"
 #include "lib/util.h"
 #include "output/openmetrics.h"
 

@@ -5,7 +5,7 @@
 #include "base/diag.h"
 #include "cli/command.h"
 #include "cli/options.h"
-#include "counters/roofline/print.h"
+#include "counters/roofline/document.h"
 #include "counters/stat/session.h"
 #include "run/output_file.h"
 
@@ -14,7 +14,7 @@
 
 struct options {
 	struct targets targets;
-	enum format format;
+	const struct writer *writer;
 	const char *output;
 	uint64_t cores; /* 0 to follow the target */
 	enum roof peak;
@@ -34,7 +34,7 @@ static const struct option_range core_count = { "a number of cores", "give a who
 						1, ZIBS_MAX_CPUS };
 
 static const struct option_row option_table[] = {
-	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ OPT_INCLUDE(struct options, writer, writer_options) },
 	{ "output", 'o', "FILE", "Where to draw it (default roofline.svg)",
 	  OPT_TEXT(struct options, output) },
 	{ "cores", 0, "N",
@@ -73,7 +73,7 @@ static int count_target(const struct options *options, struct roofline *roofline
 	struct stat_session session = {
 		.repeats = 1,
 		.regions = options->regions,
-		.takes_stdout = options->format != FORMAT_TEXT,
+		.takes_stdout = !writer_is_for_people(options->writer),
 		.show = roofline_take_counts,
 		.arg = roofline,
 	};
@@ -130,6 +130,7 @@ static int check_options(const struct options *options, struct core_set *core_se
 static int measure_and_show(const struct options *options, struct roofline *roofline,
 			    struct core_set *core_set, GString *svg)
 {
+	g_autoptr(Doc) document = doc_new(options->writer);
 	struct zibs_error err;
 
 	if (!options->cores && !isnan(roofline->cpus_utilized) &&
@@ -139,7 +140,8 @@ static int measure_and_show(const struct options *options, struct roofline *roof
 	if (roofs_measure(&roofline->roofs, core_set, &err))
 		return fail_error(&err);
 	roofline_place(roofline);
-	roofline_print(roofline, options->format);
+	roofline_document(document, roofline);
+	doc_print(document);
 	roofline_draw(svg, roofline);
 	return 0;
 }

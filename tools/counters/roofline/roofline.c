@@ -14,21 +14,14 @@ void roofline_init(struct roofline *roofline, enum roof peak, bool per_core)
 		.per_core = per_core,
 		.cpus_utilized = NAN,
 		.points = g_array_new(FALSE, FALSE, sizeof(struct roofline_point)),
-		.notes = g_ptr_array_new(),
+		.notes = note_list_new(),
 	};
 }
 
 void roofline_release(struct roofline *roofline)
 {
 	g_array_unref(roofline->points);
-	g_ptr_array_unref(roofline->notes);
-}
-
-static void add_note(struct roofline *roofline, const char *text)
-{
-	text = g_intern_string(text);
-	if (!g_ptr_array_find(roofline->notes, text, NULL))
-		g_ptr_array_add(roofline->notes, (void *)text);
+	g_array_unref(roofline->notes);
 }
 
 void roofline_plan(struct roofline *roofline, struct stat_plan *plan)
@@ -62,8 +55,8 @@ static struct roofline_point point_of(struct roofline *roofline, const struct st
 	struct roofline_point point;
 
 	if (reads_only && !is_region && traffic.reason && !isnan(flops.value))
-		add_note(roofline, intern_printf("The memory controllers were not counted: %s.",
-						 traffic.reason));
+		note_list_add(roofline->notes, "no_controllers",
+			      "The memory controllers were not counted: %s.", traffic.reason);
 	if (reads_only)
 		traffic = figure_of(result, row, "dram_fill_gb_s");
 	point = (struct roofline_point){
@@ -86,13 +79,12 @@ static struct roofline_point point_of(struct roofline *roofline, const struct st
 
 int roofline_take_counts(const struct stat_result *result, void *roofline_arg)
 {
-	g_auto(GStrv) notes = stat_result_notes(result);
+	g_autoptr(GArray) notes = stat_result_notes(result);
 	struct roofline *roofline = roofline_arg;
 
 	roofline->counted = true;
 	roofline->cpus_utilized = stat_result_value(result, "cpus_utilized");
-	for (char **text = notes; *text; text++)
-		add_note(roofline, *text);
+	note_list_add_all(roofline->notes, notes);
 	/* With regions, they have the counters, and the total has none. */
 	for (guint i = roofline->per_core; i < result->rows->len; i++) {
 		struct roofline_point point =
@@ -105,18 +97,18 @@ int roofline_take_counts(const struct stat_result *result, void *roofline_arg)
 
 static void explain(struct roofline *roofline, const struct roofline_point *point)
 {
-	add_note(
-		roofline,
+	note_list_add(
+		roofline->notes, point->reads_only ? "fills_only" : "machine_wide",
 		point->reads_only ?
 			"Bytes marked \"fills\" are the lines that the code's own cores fetched from DRAM. They leave out what it wrote back, so it is held against the roof for reading." :
 			"The memory controllers count the whole machine's traffic, so other work lowers the intensity.");
 	if (point->gflops < FAR_BELOW * point->ceiling)
-		add_note(
-			roofline,
+		note_list_add(
+			roofline->notes, "far_below_roof",
 			"Far below its roof, code is held back by something else, such as latency or scalar arithmetic; `zibs stat` tells what.");
 	if (point->gflops > ABOVE * point->ceiling)
-		add_note(
-			roofline,
+		note_list_add(
+			roofline->notes, "above_roof",
 			point->memory_bound ?
 				"A point lies above the DRAM roof: it had more cores, or fewer others beside it, than the roofs were measured with; see --cores." :
 				"A point lies above the compute roof: it had more cores than the roofs (--cores), works in single precision (--precision), or keeps the add pipes busy too.");
@@ -141,8 +133,8 @@ static void place(struct roofline *roofline, struct roofline_point *point)
 void roofline_place(struct roofline *roofline)
 {
 	if (roofline->roofs.disturbed)
-		add_note(
-			roofline,
+		note_list_add(
+			roofline->notes, "disturbed",
 			"Other tasks kept taking the cores, so the roofs are too low; measure on a quiet machine.");
 	for (guint i = 0; i < roofline->points->len; i++)
 		place(roofline, &g_array_index(roofline->points, struct roofline_point, i));

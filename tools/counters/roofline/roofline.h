@@ -30,7 +30,7 @@ struct roofline {
 	double cpus_utilized; /* by the target; NAN if unknown */
 	struct roofs roofs;
 	GArray *points;
-	GPtrArray *notes;
+	GArray *notes;	     /* of struct note */
 	const char *refusal; /* why the plan lacks a metric that it needs, or NULL */
 };
 

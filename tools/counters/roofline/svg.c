@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "counters/roofline/print.h"
+#include "counters/roofline/document.h"
 #include "output/chart.h"
 #include "output/terminal.h"
 #include "run/targets.h"

@@ -3,9 +3,11 @@
 
 #include "base/diag.h"
 #include "cli/command.h"
+#include "cli/destination.h"
 #include "cli/options.h"
-#include "counters/stat/print.h"
+#include "counters/stat/document.h"
 #include "counters/stat/session.h"
+#include "lib/util.h"
 #include "output/terminal.h"
 #include "run/meter.h"
 
@@ -35,7 +37,8 @@ struct list_options {
 struct options {
 	struct targets targets;
 	struct stat_session session;
-	struct stat_output output;
+	struct destination to;
+	bool verbose;
 	GArray *requests;
 	struct list_options list;
 	uint64_t repeats;
@@ -89,7 +92,7 @@ static bool list_lacks_cpu(const void *field, const char *word G_GNUC_UNUSED)
 }
 
 static const struct option_row option_table[] = {
-	{ OPT_INCLUDE(struct options, output.format, format_options) },
+	{ OPT_INCLUDE(struct options, to.writer, writer_options) },
 	{ OPT_HEADING("What to count (by default, IPC and the bottleneck):", 1) },
 	{ "metric", 'M', "LIST", "Groups or metrics, such as topdown2,cache,branch_mpki; or all",
 	  OPT_CALL(ask_for_metrics) },
@@ -117,12 +120,12 @@ static const struct option_row option_table[] = {
 	{ "regions", 0, NULL, "Each section that the command marks with zibs_region_begin()",
 	  OPT_FLAG(struct options, session.regions) },
 	{ "verbose", 'v', NULL, "Show the events behind the metrics",
-	  OPT_FLAG(struct options, output.verbose) },
+	  OPT_FLAG(struct options, verbose) },
 	{ "output", 'o', "FILE", "Print to FILE; one named *.json or *.csv gets that format",
-	  OPT_TEXT(struct options, output.to.path) },
+	  OPT_TEXT(struct options, to.path) },
 	{ "openmetrics", 0, "FILE",
 	  "Replace FILE, at each interval, for Prometheus; - is standard output",
-	  OPT_TEXT(struct options, output.to.openmetrics) },
+	  OPT_TEXT(struct options, to.openmetrics) },
 	{ OPT_HEADING("Target:", 2) },
 	{ OPT_INCLUDE(struct options, targets, targets_options) },
 	{ OPT_PARSE(struct options, list, set_list_cpu), .accepts = list_lacks_cpu },
@@ -159,8 +162,8 @@ static int settle_regions(struct options *options)
 static int settle_options(struct options *options)
 {
 	struct stat_session *session = &options->session;
-	struct stat_output *output = &options->output;
-	g_autofree char *path = g_ascii_strdown(output->to.path ?: "", -1);
+	struct destination *to = &options->to;
+	g_autofree char *path = g_ascii_strdown(to->path ?: "", -1);
 
 	if (options->splits & (options->splits - 1))
 		return fail_usage("give one of them",
@@ -168,11 +171,11 @@ static int settle_options(struct options *options)
 	session->repeats = options->repeats;
 	if (options->splits)
 		session->split = g_bit_nth_lsf(options->splits, -1);
-	if (output->format == FORMAT_TEXT && g_str_has_suffix(path, ".json"))
-		output->format = FORMAT_JSON;
-	if (output->format == FORMAT_TEXT && g_str_has_suffix(path, ".csv"))
-		output->format = FORMAT_CSV;
-	if (output->format != FORMAT_TEXT && destination_openmetrics_is_printed(&output->to))
+	if (to->writer == &text_writer && g_str_has_suffix(path, ".json"))
+		to->writer = &json_writer;
+	if (to->writer == &text_writer && g_str_has_suffix(path, ".csv"))
+		to->writer = &csv_writer;
+	if (to->writer != &text_writer && destination_openmetrics_is_printed(to))
 		return fail_usage("give one of them",
 				  "CSV, JSON and --openmetrics - exclude each other");
 	if (session->repeats > 1 && !options->targets.command)
@@ -205,7 +208,7 @@ static int load_files(const struct options *options, struct stat_catalog *catalo
 	for_each_request(request, options) {
 		if (request->kind != REQUEST_FILE)
 			continue;
-		if (destination_spare(&options->output.to, request->text))
+		if (destination_spare(&options->to, request->text))
 			return EXIT_USAGE;
 		if (stat_catalog_load(catalog, request->text, &err))
 			return fail_request(-EINVAL, &err);
@@ -258,9 +261,45 @@ static int fill_plan(const struct options *options, struct stat_plan *plan)
 	return 0;
 }
 
-static int open_destination(void *output)
+static int open_destination(void *options)
 {
-	return destination_open(&((struct stat_output *)output)->to);
+	return destination_open(&((struct options *)options)->to);
+}
+
+/* What is known from the start to be beyond this machine, once for each reason. */
+static void warn_of_absences(const struct stat_plan *plan)
+{
+	g_autoptr(GHashTable) given = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < plan->items->len; i++) {
+		const struct stat_term *term = stat_plan_item(plan, i)->term;
+		size_t others = 0;
+
+		if (!term->absent || !g_hash_table_add(given, (void *)term->absent))
+			continue;
+		for (guint j = i + 1; j < plan->items->len; j++)
+			others += !g_strcmp0(stat_plan_item(plan, j)->term->absent, term->absent);
+		warning("%s %s not measured: %s", term->name,
+			others ? intern_printf("and %zu more are", others) : "is", term->absent);
+	}
+}
+
+static int show(const struct stat_result *result, void *arg)
+{
+	struct options *options = arg;
+	struct destination *to = &options->to;
+	double age = (double)(zibs_now_ns() - result->end_ns) / 1e9;
+	g_autoptr(Doc) document = doc_new(to->writer);
+	g_autoptr(GArray) notes = stat_result_notes(result);
+	g_autofree char *gauges =
+		to->openmetrics ? stat_openmetrics(result, (double)g_get_real_time() / 1e6 - age) :
+				  NULL;
+
+	if (!to->intervals && (result->is_interval || !destination_prints_text(to)))
+		warn_of_absences(result->plan);
+	stat_document(document, result, options->verbose, to->intervals);
+	return destination_show(to,
+				&(struct printing){ document, notes, gauges, result->is_interval });
 }
 
 static int count(struct options *options, const struct stat_catalog *catalog)
@@ -271,10 +310,10 @@ static int count(struct options *options, const struct stat_catalog *catalog)
 
 	stat_plan_init(&plan, catalog);
 	session.plan = &plan;
-	session.takes_stdout = stat_output_needs_stdout(&options->output);
+	session.takes_stdout = destination_needs_stdout(&options->to);
 	session.open = open_destination;
-	session.show = stat_output_show;
-	session.arg = &options->output;
+	session.show = show;
+	session.arg = options;
 	status = fill_plan(options, &plan) ?: stat_session_run(&session, &options->targets);
 	stat_plan_release(&plan);
 	return status;
@@ -283,6 +322,7 @@ static int count(struct options *options, const struct stat_catalog *catalog)
 static int list(struct options *options, const struct stat_catalog *catalog)
 {
 	g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(struct stat_member));
+	g_autoptr(Doc) document = doc_new(options->to.writer);
 	struct zibs_error err;
 	int ret = 0;
 
@@ -297,16 +337,16 @@ static int list(struct options *options, const struct stat_catalog *catalog)
 	}
 	if (ret)
 		return fail_request(ret, &err);
-	ret = destination_open(&options->output.to) ?: destination_begin(&options->output.to);
+	ret = destination_open(&options->to) ?: destination_begin(&options->to);
 	if (ret)
 		return ret;
-	if (options->output.format == FORMAT_TEXT)
-		pager_start();
 	if (options->list.what == LIST_METRICS)
-		stat_print_metric_list(catalog, members, options->output.format);
+		stat_metric_list_document(document, catalog, members);
 	else
-		stat_print_event_list(catalog, options->output.format);
-	return destination_flush(&options->output.to);
+		stat_event_list_document(document, catalog);
+	if (doc_is_for_people(document))
+		pager_start();
+	return destination_print(&options->to, document);
 }
 
 static int describe_cpu(const char *name, struct stat_caps *caps)
@@ -347,7 +387,7 @@ static int run(int argc, char **argv)
 	status = status ?: describe_caps(&options, &caps);
 	status = status ?: load_files(&options, &catalog);
 	status = status ?: options.list.what ? list(&options, &catalog) : count(&options, &catalog);
-	status = destination_close(&options.output.to) ?: status;
+	status = destination_close(&options.to) ?: status;
 	stat_catalog_release(&catalog);
 	targets_release(&options.targets);
 	return status;

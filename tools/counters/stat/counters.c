@@ -13,7 +13,7 @@
 #define GOOD_COVERAGE 0.99
 /* A command also uses time before its exec, and each process after its counters have ended. */
 #define UNCOUNTED_NS_MAX (10 * NSEC_PER_MSEC)
-#define SHORTFALL "The counts miss "
+#define SHORTFALL_CODE "uncounted_time"
 
 #define for_each_energy(energy, counters)                          \
 	for (struct stat_energy * (energy) = (counters)->energies; \
@@ -173,14 +173,18 @@ static GPtrArray *add_instances(const struct stat_instances *instances, enum sta
 	return parts;
 }
 
-static gboolean has_prefix(const void *text, const void *prefix)
+static bool has_note(const GArray *notes, const char *code)
 {
-	return g_str_has_prefix(text, prefix);
+	for (size_t i = 0; i < notes->len; i++) {
+		if (!strcmp(note_at(notes, i)->code, code))
+			return true;
+	}
+	return false;
 }
 
 /* The kernel's own account of the command's CPU time shows what its counters were not there for. */
-static void remark_on_shortfall(const struct stat_instances *instances,
-				const double clocks[STAT_CLOCKS], struct stat_result *result)
+static void note_shortfall(const struct stat_instances *instances, const double clocks[STAT_CLOCKS],
+			   struct stat_result *result)
 {
 	double used_ns = clocks[STAT_CLOCK_USER] + clocks[STAT_CLOCK_SYSTEM];
 	double missed_ns = used_ns - stat_instances_task_ns(instances);
@@ -188,41 +192,42 @@ static void remark_on_shortfall(const struct stat_instances *instances,
 	/* Of several runs, the first speaks for all. */
 	if (!instances->on_exec ||
 	    !(missed_ns > fmax(UNCOUNTED_NS_MAX, (1 - GOOD_COVERAGE) * used_ns)) ||
-	    g_ptr_array_find_with_equal_func(result->remarks, SHORTFALL, has_prefix, NULL))
+	    has_note(result->notes, SHORTFALL_CODE))
 		return;
-	stat_result_remark(
-		result,
-		intern_printf(
-			SHORTFALL
-			"%.0f%% of the command's CPU time (%.0f ms). Linux counts no program that is set-ID, has capabilities or is unreadable, nor all of a process's exit.",
-			100 * missed_ns / used_ns, missed_ns / NSEC_PER_MSEC));
+	note_list_add(
+		result->notes, SHORTFALL_CODE,
+		"The counts miss %.0f%% of the command's CPU time (%.0f ms). Linux counts no program that is set-ID, has capabilities or is unreadable, nor all of a process's exit.",
+		100 * missed_ns / used_ns, missed_ns / NSEC_PER_MSEC);
 }
 
-static void remark(const struct stat_counters *counters, const double clocks[STAT_CLOCKS],
-		   struct stat_result *result)
+static void add_notes(const struct stat_counters *counters, const double clocks[STAT_CLOCKS],
+		      struct stat_result *result)
 {
 	const struct stat_instances *instances = &counters->instances;
 	double coverage = stat_instances_coverage(instances);
 	char cpus[200];
 
-	stat_result_remark(result, stat_traffic_remark(&counters->traffic));
-	remark_on_shortfall(instances, clocks, result);
+	if (stat_traffic_is_approximate(&counters->traffic))
+		note_list_add(
+			result->notes, "approximate",
+			"DRAM traffic is approximate on this CPU; `zibs bandwidth` says why.");
+	note_shortfall(instances, clocks, result);
 	if (zibs_cpuset_count(&instances->target.isolated))
-		stat_result_remark(
-			result,
-			intern_printf("The isolated CPUs (%s) were left alone; -C counts them.",
-				      zibs_cpuset_format(&instances->target.isolated, cpus,
-							 sizeof(cpus))));
+		note_list_add(result->notes, "isolated_cpus",
+			      "The isolated CPUs (%s) were left alone; -C counts them.",
+			      zibs_cpuset_format(&instances->target.isolated, cpus, sizeof(cpus)));
 	if (instances->split != STAT_SCOPE_THREAD || result->is_interval ||
 	    coverage >= GOOD_COVERAGE)
 		return;
-	stat_result_remark(
-		result,
-		isnan(coverage) ?
-			"A new thread counts from when zibs finds it, and a brief one may be missed." :
-			intern_printf(
-				"A new thread counts from when zibs finds it, so these counts cover %.0f%% of the CPU time. Without --per-thread they cover all.",
-				floor(100 * coverage)));
+	if (isnan(coverage))
+		note_list_add(
+			result->notes, "missed_threads",
+			"A new thread counts from when zibs finds it, and a brief one may be missed.");
+	else
+		note_list_add(
+			result->notes, "missed_threads",
+			"A new thread counts from when zibs finds it, so these counts cover %.0f%% of the CPU time. Without --per-thread they cover all.",
+			floor(100 * coverage));
 }
 
 void stat_counters_deliver(struct stat_counters *counters, enum stat_since since,
@@ -248,7 +253,7 @@ void stat_counters_deliver(struct stat_counters *counters, enum stat_since since
 	result->end_ns = counters->read_ns;
 	result->elapsed = (double)(counters->read_ns - counters->marks_ns[STAT_SINCE_START]) / 1e9;
 	result->seconds += (clocks[STAT_CLOCK_ELAPSED] / 1e9 - result->seconds) / result->runs;
-	remark(counters, clocks, result);
+	add_notes(counters, clocks, result);
 	counters->marks_ns[STAT_SINCE_INTERVAL] = counters->read_ns;
 	stat_instances_mark(&counters->instances, STAT_SINCE_INTERVAL);
 	stat_traffic_mark(&counters->traffic);

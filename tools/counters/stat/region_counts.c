@@ -255,7 +255,7 @@ static void fill_other_slots(const struct stat_plan *plan, struct region_tally *
 	}
 }
 
-static void remark(struct region_counts *counts, struct stat_result *result)
+static void add_notes(struct region_counts *counts, struct stat_result *result)
 {
 	g_autoptr(GPtrArray) notes = g_ptr_array_new();
 	bool shared = false;
@@ -263,24 +263,23 @@ static void remark(struct region_counts *counts, struct stat_result *result)
 	for (guint i = 0; i < counts->tallies->len; i++)
 		shared |= ((const struct region_tally *)counts->tallies->pdata[i])->threads > 1;
 	if (shared)
-		stat_result_remark(
-			result,
+		note_list_add(
+			result->notes, "shared_regions",
 			"A region's seconds are summed over its threads, so its rates per second are those of one thread.");
 	if (!region_watch_is_used(counts->watch))
-		stat_result_remark(
-			result,
+		note_list_add(
+			result->notes, "no_regions",
 			"No region was entered: the program must call zibs_region_begin(), of libzibs-region, as this user and with " REGION_VARIABLE
 			" left in its environment.");
 	if (counts->open_count)
-		stat_result_remark(
-			result,
-			intern_printf(
-				"Regions that were still open when their thread ended, such as %s; that last call is not counted: %" G_GUINT64_FORMAT
-				".",
-				counts->open_path, counts->open_count));
+		note_list_add(
+			result->notes, "open_regions",
+			"Regions that were still open when their thread ended, such as %s; that last call is not counted: %" G_GUINT64_FORMAT
+			".",
+			counts->open_path, counts->open_count);
 	region_watch_take_notes(counts->watch, notes);
 	for (guint i = 0; i < notes->len; i++)
-		stat_result_remark(result, notes->pdata[i]);
+		note_list_add(result->notes, "lost_regions", "%s", (const char *)notes->pdata[i]);
 }
 
 static void explain_total(const struct region_counts *counts, struct stat_part *total)
@@ -305,7 +304,7 @@ void region_counts_deliver(struct region_counts *counts, GPtrArray *parts,
 		fill_other_slots(counts->plan, tally);
 		g_ptr_array_add(parts, g_steal_pointer(&tally->part));
 	}
-	remark(counts, result);
+	add_notes(counts, result);
 	result->has_regions = true;
 	g_hash_table_remove_all(counts->by_place);
 	g_ptr_array_set_size(counts->tallies, 0);

@@ -205,26 +205,20 @@ void stat_result_init(struct stat_result *result, const struct stat_plan *plan)
 		.plan = plan,
 		.exit_status = -1,
 		.rows = g_ptr_array_new_with_free_func(g_free),
-		.remarks = g_ptr_array_new(),
+		.notes = note_list_new(),
 	};
 }
 
 void stat_result_release(struct stat_result *result)
 {
 	g_ptr_array_unref(result->rows);
-	g_ptr_array_unref(result->remarks);
+	g_array_unref(result->notes);
 }
 
 void stat_result_clear(struct stat_result *result)
 {
 	g_ptr_array_set_size(result->rows, 0);
 	result->runs = 0;
-}
-
-void stat_result_remark(struct stat_result *result, const char *remark)
-{
-	if (remark && !g_ptr_array_find_with_equal_func(result->remarks, remark, g_str_equal, NULL))
-		g_ptr_array_add(result->remarks, (void *)remark);
 }
 
 double stat_result_value(const struct stat_result *result, const char *name)
@@ -252,7 +246,7 @@ bool stat_figure_flagged(const struct stat_figure *figure, const struct stat_ter
 }
 
 /* A hypervisor may let only some events through, and the others then run and stay at zero. */
-static void note_silent_events(const struct stat_result *result, GStrvBuilder *notes)
+static void note_silent_events(const struct stat_result *result, GArray *notes)
 {
 	g_autoptr(GString) silent = g_string_new(NULL);
 	bool others_counted = false;
@@ -268,31 +262,28 @@ static void note_silent_events(const struct stat_result *result, GStrvBuilder *n
 			g_string_append_printf(silent, "%s%s", silent->len ? ", " : "", term->name);
 	}
 	if (others_counted && silent->len)
-		g_strv_builder_add(
-			notes,
-			intern_printf(
-				"In a virtual machine, an event that the hypervisor filters reads 0 and spoils its metrics. These read 0: %s.",
-				silent->str));
+		note_list_add(
+			notes, "silent_events",
+			"In a virtual machine, an event that the hypervisor filters reads 0 and spoils its metrics. These read 0: %s.",
+			silent->str);
 }
 
-char **stat_result_notes(const struct stat_result *result)
+GArray *stat_result_notes(const struct stat_result *result)
 {
 	const struct stat_plan *plan = result->plan;
-	g_autoptr(GStrvBuilder) notes = g_strv_builder_new();
+	GArray *notes = note_list_new();
 
 	if (plan->catalog->caps->user_only)
-		g_strv_builder_add(
-			notes,
+		note_list_add(
+			notes, "user_only",
 			"Only user mode was counted; the kernel takes root, or perf_event_paranoid=1.");
 	if (plan->split)
-		g_strv_builder_add(
-			notes,
-			intern_printf(
-				"A formula or {group} has more events than the %u free counters, so they were counted at different times.",
-				plan->catalog->caps->counters));
+		note_list_add(
+			notes, "split_group",
+			"A formula or {group} has more events than the %u free counters, so they were counted at different times.",
+			plan->catalog->caps->counters);
 	if (plan->catalog->caps->id.hypervisor && !result->is_interval)
 		note_silent_events(result, notes);
-	for (guint i = 0; i < result->remarks->len; i++)
-		g_strv_builder_add(notes, result->remarks->pdata[i]);
-	return g_strv_builder_end(notes);
+	note_list_add_all(notes, result->notes);
+	return notes;
 }

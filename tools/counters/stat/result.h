@@ -4,6 +4,7 @@
 #define ZIBS_STAT_RESULT_H
 
 #include "counters/stat/plan.h"
+#include "output/note_list.h"
 
 /* What one slot counted, summed over tasks or CPUs. All zero is "not counted here". */
 struct stat_count {
@@ -81,9 +82,9 @@ struct stat_result {
 	bool has_regions; /* the total then lacks the core's events */
 	int exit_status;  /* the command's first that was not 0; -1 without one, or until it ends */
 	uint64_t end_ns;
-	double elapsed;	    /* from the start to end_ns */
-	double seconds;	    /* how long it was counted */
-	GPtrArray *remarks; /* of strings that are never freed */
+	double elapsed; /* from the start to end_ns */
+	double seconds; /* how long it was counted */
+	GArray *notes;	/* of struct note: what came up while counting */
 };
 
 void stat_result_init(struct stat_result *result, const struct stat_plan *plan);
@@ -92,8 +93,6 @@ void stat_result_release(struct stat_result *result);
 void stat_result_clear(struct stat_result *result);
 /* Takes in one run or interval: struct stat_part, each place once. */
 void stat_result_add(struct stat_result *result, const GPtrArray *parts);
-/* Adds to the remarks, unless it is there. */
-void stat_result_remark(struct stat_result *result, const char *remark);
 
 /* The total of the item @name; NAN if there is none. */
 double stat_result_value(const struct stat_result *result, const char *name);
@@ -102,8 +101,13 @@ void stat_figure_pool(struct stat_figure *sum, const struct stat_figure *more);
 /* The standard deviation of the runs; NAN for fewer than two. */
 double stat_figure_stddev(const struct stat_figure *figure);
 bool stat_figure_flagged(const struct stat_figure *figure, const struct stat_term *term);
-/* What a reader must know of these figures, in sentences; for g_strfreev(). */
-char **stat_result_notes(const struct stat_result *result);
+/* What a reader must know of these figures, as a list of struct note. */
+GArray *stat_result_notes(const struct stat_result *result);
+
+static inline bool stat_figure_is_estimate(const struct stat_figure *figure)
+{
+	return figure->runs && figure->counted < STAT_COUNTED_THROUGHOUT;
+}
 
 static inline const struct stat_row *stat_result_row(const struct stat_result *result, size_t index)
 {

@@ -51,7 +51,7 @@ struct scenario *scenario_new(void)
 	scenario->paths = g_ptr_array_new();
 	scenario->figures = g_ptr_array_new_with_free_func(g_free);
 	scenario->index = g_hash_table_new(hash_figure, same_figure);
-	scenario->notes = g_ptr_array_new();
+	scenario->notes = note_list_new();
 	return scenario;
 }
 
@@ -62,7 +62,7 @@ void scenario_free(void *scenario_arg)
 	g_ptr_array_unref(scenario->paths);
 	g_ptr_array_unref(scenario->figures);
 	g_hash_table_unref(scenario->index);
-	g_ptr_array_unref(scenario->notes);
+	g_array_unref(scenario->notes);
 	g_free(scenario->name);
 	g_free(scenario);
 }
@@ -166,11 +166,26 @@ static void add_row(struct scenario *scenario, struct json_object *row)
 	add_figures(scenario, place, member(row, "events", json_type_object), true);
 }
 
+static const char *text_at(struct json_object *array, size_t index)
+{
+	return array ? json_object_get_string(json_object_array_get_idx(array, index)) : NULL;
+}
+
+/* The first release saved no codes. */
+static void add_notes(struct scenario *scenario, const char *path, struct json_object *document)
+{
+	struct json_object *texts = member(document, "notes", json_type_array);
+	struct json_object *codes = member(document, "note_codes", json_type_array);
+
+	for (size_t i = 0; texts && i < json_object_array_length(texts); i++)
+		note_list_add(scenario->notes, text_at(codes, i) ?: "saved", "%s: %s", path,
+			      text_at(texts, i) ?: "");
+}
+
 static int add_document(struct scenario *scenario, const char *path, struct json_object *document,
 			struct zibs_error *err)
 {
 	struct json_object *parts = member(document, "parts", json_type_array);
-	struct json_object *notes = member(document, "notes", json_type_array);
 	const char *cpu = text_of(document, "cpu") ?: "";
 
 	if (g_strcmp0(text_of(document, "format"), STAT_JSON_FORMAT) ||
@@ -196,12 +211,7 @@ static int add_document(struct scenario *scenario, const char *path, struct json
 	add_row(scenario, document);
 	for (size_t i = 0; parts && i < json_object_array_length(parts); i++)
 		add_row(scenario, json_object_array_get_idx(parts, i));
-	for (size_t i = 0; notes && i < json_object_array_length(notes); i++)
-		g_ptr_array_add(
-			scenario->notes,
-			(void *)intern_printf(
-				"%s: %s", path,
-				json_object_get_string(json_object_array_get_idx(notes, i)) ?: ""));
+	add_notes(scenario, path, document);
 	return 0;
 }
 

@@ -30,7 +30,7 @@ struct scenario {
 	unsigned int runs;
 	GPtrArray *figures; /* of struct saved_figure, as they came */
 	GHashTable *index;
-	GPtrArray *notes;
+	GArray *notes; /* of struct note */
 };
 
 /* Whether a file starts like anything that `zibs stat` prints. A pipe is not looked into. */

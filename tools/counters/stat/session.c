@@ -204,15 +204,16 @@ static int count_once(const struct stat_session *session, struct run *run,
 	return status;
 }
 
-static void remark_on_ending(const struct stat_session *session, struct stat_result *result,
-			     int command_status)
+static void note_ending(const struct stat_session *session, struct stat_result *result,
+			int command_status)
 {
 	if (command_status)
-		stat_result_remark(result, intern_printf("The command exited with status %d.",
-							 command_status));
+		note_list_add(result->notes, "command_failed", "The command exited with status %d.",
+			      command_status);
 	if (result->runs < session->repeats)
-		stat_result_remark(result, intern_printf("It was interrupted after %u of %u runs.",
-							 result->runs, session->repeats));
+		note_list_add(result->notes, "interrupted",
+			      "It was interrupted after %u of %u runs.", result->runs,
+			      session->repeats);
 }
 
 static int count_all(const struct stat_session *session, struct run *run,
@@ -234,7 +235,7 @@ static int count_all(const struct stat_session *session, struct run *run,
 	}
 	if (result.runs) {
 		result.exit_status = run->targets->command ? first_failure : -1;
-		remark_on_ending(session, &result, first_failure);
+		note_ending(session, &result, first_failure);
 		status = session->show(&result, session->arg) ?: status;
 	}
 	stat_result_release(&result);

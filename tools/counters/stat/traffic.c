@@ -153,9 +153,7 @@ void stat_traffic_add(const struct stat_traffic *traffic, enum stat_since since,
 	}
 }
 
-const char *stat_traffic_remark(const struct stat_traffic *traffic)
+bool stat_traffic_is_approximate(const struct stat_traffic *traffic)
 {
-	if (!traffic->counters || !zibs_counters_layout(traffic->counters)->doubt)
-		return NULL;
-	return "DRAM traffic is approximate on this CPU; `zibs bandwidth` says why.";
+	return traffic->counters && zibs_counters_layout(traffic->counters)->doubt;
 }

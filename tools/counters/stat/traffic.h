@@ -29,7 +29,6 @@ void stat_traffic_read(struct stat_traffic *traffic, bool last);
 void stat_traffic_mark(struct stat_traffic *traffic);
 void stat_traffic_add(const struct stat_traffic *traffic, enum stat_since since,
 		      struct stat_part *part);
-/* NULL unless the memory figures are approximate. */
-const char *stat_traffic_remark(const struct stat_traffic *traffic);
+bool stat_traffic_is_approximate(const struct stat_traffic *traffic);
 
 #endif

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Spells places and figures for people. */
 #include <math.h>
 
 #include "base/diag.h"
-#include "counters/stat/print.h"
+#include "counters/stat/document.h"
 
 char *stat_place_words(const struct stat_place *place)
 {
@@ -48,15 +49,9 @@ char *stat_number_words(double value, const char *unit, bool whole)
 	return g_strdup_printf("%.*f", size >= 100 || !strcmp(unit, "%") ? 1 : 2, value);
 }
 
-bool stat_term_is_whole(const struct stat_term *term)
+char *stat_figure_words(const struct stat_figure *figure, const char *unit, bool whole)
 {
-	return term->event && term->event->scale == 1 && term->event->source != STAT_SOURCE_ENERGY;
-}
-
-char *stat_figure_words(const struct stat_figure *figure, const struct stat_term *term)
-{
-	g_autofree char *number =
-		stat_number_words(figure->value, stat_term_unit(term), stat_term_is_whole(term));
+	g_autofree char *number = stat_number_words(figure->value, unit, whole);
 
 	return g_strconcat(stat_figure_is_estimate(figure) ? "~" : "", number, NULL);
 }

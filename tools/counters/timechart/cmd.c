@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/diag.h"
@@ -7,7 +6,7 @@
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/options.h"
-#include "counters/timechart/print.h"
+#include "counters/timechart/document.h"
 #include "counters/timechart/run.h"
 #include "run/meter.h"
 
@@ -17,7 +16,6 @@ struct options {
 	struct timechart chart;
 	struct targets targets;
 	enum zibs_sensor_source source;
-	enum format format;
 	struct destination to;
 	const char *svg_path;
 	struct output svg;
@@ -28,7 +26,7 @@ static const struct option_choice sources = { "a source of readings", sensor_sou
 					      G_N_ELEMENTS(sensor_sources) };
 
 static const struct option_row option_table[] = {
-	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ OPT_INCLUDE(struct options, to.writer, writer_options) },
 	{ "interval", 'I', "TIME", "Read every this many milliseconds (100; at least 10), or 2s",
 	  OPT_TIME(struct options, chart.interval_ns, &meter_interval), .group = 1 },
 	{ "source", 0, "SOURCE", "Of power and frequency: auto (the default), perf, sysfs or msr",
@@ -94,43 +92,37 @@ static int open_sensors(struct options *options)
 		return fail(NULL, "cannot read which CPUs this machine has");
 	any = timechart_open(&options->chart, &config);
 	zibs_topology_release(&topology);
-	if (!any || options->format == FORMAT_CSV)
+	if (!any || writer_is_flat(options->to.writer))
 		warn_of_missing(&options->chart);
 	return any ? 0 :
 		     fail("see above; a virtual machine usually has none", "no sensor can be read");
 }
 
-static int print_row(const struct timechart *chart, void *destination)
+static int print_interval(const struct timechart *chart, void *arg)
 {
-	timechart_print_csv_row(chart);
-	return destination_flush(destination);
+	struct destination *to = arg;
+	g_autoptr(Doc) document = doc_new(to->writer);
+
+	timechart_interval_document(document, chart);
+	return destination_print(to, document);
 }
 
 static int follow(struct options *options, struct run *run)
 {
-	int status = timechart_launch(&options->chart, run) ?: destination_begin(&options->to);
+	int status = timechart_launch(&options->chart, run);
 
 	return status ?:
 			timechart_follow(&options->chart, run,
-					 options->format == FORMAT_CSV ? print_row : NULL,
+					 writer_is_flat(options->to.writer) ? print_interval : NULL,
 					 &options->to);
 }
 
 static int print_result(struct options *options)
 {
-	const struct timechart *chart = &options->chart;
-	int status;
+	g_autoptr(Doc) document = doc_new(options->to.writer);
 
-	if (options->format == FORMAT_JSON)
-		timechart_print_json(chart);
-	else if (options->format == FORMAT_TEXT)
-		timechart_print_text(chart);
-	status = destination_flush(&options->to);
-	if (chart->late_intervals)
-		note("%" PRIu64 " of %" PRIu64
-		     " intervals lasted twice as long as asked or more; their values are means over that time",
-		     chart->late_intervals, chart->intervals);
-	return status;
+	timechart_document(document, &options->chart);
+	return destination_print(&options->to, document);
 }
 
 static int measure_and_draw(struct options *options, struct run *run)
@@ -161,8 +153,7 @@ static int measure(struct options *options)
 				  "--svg cannot share standard output with the figures");
 	if (clash_check_outputs(options->to.path, "-o", options->svg_path, "--svg"))
 		return EXIT_USAGE;
-	status = run_prepare(&run, &options->targets,
-			     options->format != FORMAT_TEXT && destination_is_stdout(&options->to));
+	status = run_prepare(&run, &options->targets, destination_needs_stdout(&options->to));
 	status = status ?: open_sensors(options);
 	status = status ?: destination_open(&options->to);
 	status = status ?: measure_and_draw(options, &run);
@@ -181,7 +172,9 @@ static int run(int argc, char **argv)
 	if (options.targets.command)
 		command_line = targets_command_line(&options.targets);
 	options.chart.command = command_line;
-	options.chart.keeps_history = options.svg_path || options.format == FORMAT_JSON;
+	options.chart.keeps_history =
+		options.svg_path ||
+		(!writer_is_for_people(options.to.writer) && !writer_is_flat(options.to.writer));
 	status = measure(&options);
 	timechart_close(&options.chart);
 	targets_release(&options.targets);

@@ -3,7 +3,7 @@
  */
 #include <math.h>
 
-#include "counters/timechart/print.h"
+#include "counters/timechart/document.h"
 #include "output/chart.h"
 #include "output/terminal.h"
 #include "run/targets.h"

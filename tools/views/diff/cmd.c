@@ -3,14 +3,14 @@
 #include <stdlib.h>
 
 #include "base/diag.h"
+#include "base/intern.h"
 #include "base/quantity.h"
 #include "cli/command.h"
 #include "cli/options.h"
-#include "counters/stat/caps.h"
 #include "output/progress.h"
 #include "output/terminal.h"
 #include "views/diff/diff_stat.h"
-#include "views/diff/print.h"
+#include "views/diff/document.h"
 
 #define ROWS_ON_A_TERMINAL 10
 #define SIDES_REMEDY "write `zibs diff OLD NEW`, or `zibs diff OLD... --vs NEW...`"
@@ -20,7 +20,7 @@ struct options {
 	size_t before_count;
 	struct diff_stat_options stat;
 	bool has_keys;
-	enum format format;
+	const struct writer *writer;
 	struct field_list keys;
 	struct row_limit limit;
 	bool gate;
@@ -95,7 +95,7 @@ static void parse_gate(void *field, const char *text)
 
 static const struct option_row option_table[] = {
 	{ OPT_INCLUDE(struct options, selection, selection_options) },
-	{ OPT_INCLUDE(struct options, format, format_options) },
+	{ OPT_INCLUDE(struct options, writer, writer_options) },
 	{ "vs", 0, NULL, "Stands between several runs before and several after",
 	  OPT_CALL(start_side) },
 	{ "fail-above", 0, "PCT",
@@ -129,17 +129,14 @@ static const struct syntax syntax = {
 
 static void print_diff(const struct diff *diff, const struct options *options)
 {
-	bool cut = !options->limit.given && terminal_width();
+	g_autoptr(Doc) document = doc_new(options->writer);
+	bool cut = !options->limit.given && doc_is_for_people(document) && terminal_width();
 
-	if (options->format == FORMAT_CSV) {
-		diff_print_csv(diff, options->limit.rows);
-	} else if (options->format == FORMAT_JSON) {
-		diff_print_json(diff, options->limit.rows);
-	} else {
-		if (!options->gate)
-			pager_start();
-		diff_print_text(diff, cut ? ROWS_ON_A_TERMINAL : options->limit.rows);
-	}
+	diff_document(document, diff, cut ? ROWS_ON_A_TERMINAL : options->limit.rows);
+	if (options->gate)
+		doc_print(document);
+	else
+		doc_print_paged(document);
 }
 
 static int open_side(const struct options *options, enum side side, GArray **inputs)
@@ -192,7 +189,7 @@ static int compare_results(struct options *options)
 		return fail_usage("-M picks metrics and events",
 				  "--sort, --limit, -e, --where and --time are for recordings");
 	options->stat.input = &selection->input;
-	options->stat.format = options->format;
+	options->stat.writer = options->writer;
 	options->stat.gate = options->gate ? options->gate_percent : NAN;
 	return diff_stat_run(&options->stat);
 }

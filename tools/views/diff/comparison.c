@@ -10,14 +10,14 @@ void comparison_init(struct comparison *comparison)
 {
 	comparison->scenarios = g_ptr_array_new_with_free_func(scenario_free);
 	comparison->rows = g_ptr_array_new_with_free_func(g_free);
-	comparison->notes = g_ptr_array_new();
+	comparison->notes = note_list_new();
 }
 
 void comparison_release(struct comparison *comparison)
 {
 	g_ptr_array_unref(comparison->scenarios);
 	g_ptr_array_unref(comparison->rows);
-	g_ptr_array_unref(comparison->notes);
+	g_array_unref(comparison->notes);
 }
 
 int comparison_add(struct comparison *comparison, const char *const *paths, size_t count,
@@ -206,12 +206,6 @@ static void estimate(struct comparison *comparison)
 	}
 }
 
-static void add_note(struct comparison *comparison, bool applies, const char *text)
-{
-	if (applies && !g_ptr_array_find(comparison->notes, g_intern_string(text), NULL))
-		g_ptr_array_add(comparison->notes, (void *)g_intern_string(text));
-}
-
 static void add_notes(struct comparison *comparison)
 {
 	const struct scenario *first = comparison_scenario(comparison, 0);
@@ -219,18 +213,23 @@ static void add_notes(struct comparison *comparison)
 	for (guint i = 0; i < comparison->scenarios->len; i++) {
 		const struct scenario *scenario = comparison_scenario(comparison, i);
 
-		add_note(
-			comparison, i && first->runs + scenario->runs == SIDES,
-			"With one run a side, nothing tells a change from noise: save them with `zibs stat -r 5`.");
-		add_note(comparison, scenario->cpu != first->cpu,
-			 "The CPUs differ, and an event need not mean the same on each.");
-		add_note(
-			comparison, scenario->user_only != first->user_only,
-			"Some counted the kernel and some did not, so their counts are not alike.");
-		add_note(comparison, scenario->has_threads,
-			 "Single threads are left out, since their ids differ between runs.");
-		for (guint j = 0; j < scenario->notes->len; j++)
-			add_note(comparison, true, scenario->notes->pdata[j]);
+		if (i && first->runs + scenario->runs == SIDES)
+			note_list_add(
+				comparison->notes, "few_runs",
+				"With one run a side, nothing tells a change from noise: save them with `zibs stat -r 5`.");
+		if (scenario->cpu != first->cpu)
+			note_list_add(
+				comparison->notes, "other_cpu",
+				"The CPUs differ, and an event need not mean the same on each.");
+		if (scenario->user_only != first->user_only)
+			note_list_add(
+				comparison->notes, "other_modes",
+				"Some counted the kernel and some did not, so their counts are not alike.");
+		if (scenario->has_threads)
+			note_list_add(
+				comparison->notes, "threads_left_out",
+				"Single threads are left out, since their ids differ between runs.");
+		note_list_add_all(comparison->notes, scenario->notes);
 	}
 }
 

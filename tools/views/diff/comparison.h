@@ -20,8 +20,8 @@ struct comparison_row {
 
 struct comparison {
 	GPtrArray *scenarios;
-	GPtrArray *rows;  /* by place, and then as they were saved */
-	GPtrArray *notes; /* sentences that are never freed */
+	GPtrArray *rows; /* by place, and then as they were saved */
+	GArray *notes;	 /* of struct note */
 };
 
 void comparison_init(struct comparison *comparison);

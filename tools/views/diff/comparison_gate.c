@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/diag.h"
-#include "counters/stat/print.h"
-#include "views/diff/comparison_print.h"
+#include "counters/stat/document.h"
+#include "views/diff/comparison_document.h"
 #include "views/diff/gate.h"
 
 #define GATED_BY_DEFAULT "seconds"

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "output/chart.h"
-#include "views/diff/comparison_print.h"
+#include "views/diff/comparison_document.h"
 
 #define MARGIN 16
 #define BARS_WIDTH 380
@@ -159,7 +159,7 @@ GString *comparison_svg(const struct comparison *comparison)
 		&canvas, CHART_DIM,
 		"Each figure has its own scale, from 0. A line is ± one standard deviation; a sure change is bold.");
 	for (guint i = 0; i < comparison->notes->len; i++)
-		draw_line(&canvas, CHART_DIM, comparison->notes->pdata[i]);
+		draw_line(&canvas, CHART_DIM, note_at(comparison->notes, i)->text);
 	chart_finish(canvas.svg, canvas.width, canvas.y + MARGIN, TITLE);
 	return canvas.svg;
 }

@@ -5,7 +5,7 @@
 #include "base/diag.h"
 #include "run/usage.h"
 #include "views/diff/gate.h"
-#include "views/diff/print.h"
+#include "views/diff/document.h"
 
 #define MOST_NAMED 10
 

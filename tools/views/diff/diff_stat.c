@@ -4,7 +4,7 @@
 #include "base/diag.h"
 #include "run/launcher.h"
 #include "run/output_file.h"
-#include "views/diff/comparison_print.h"
+#include "views/diff/comparison_document.h"
 #include "views/diff/diff.h"
 #include "views/diff/diff_stat.h"
 
@@ -59,18 +59,21 @@ static int draw(const struct diff_stat_options *options, const struct comparison
 int diff_stat_run(const struct diff_stat_options *options)
 {
 	bool svg_is_printed = !g_strcmp0(options->svg, "-");
+	g_autoptr(Doc) document = doc_new(options->writer);
 	struct comparison comparison;
 	int status;
 
-	if (svg_is_printed && options->format != FORMAT_TEXT)
+	if (svg_is_printed && !doc_is_for_people(document))
 		return fail_usage("give one of them",
 				  "--csv, --json and --svg - exclude each other");
 	comparison_init(&comparison);
 	status = load(options, &comparison);
 	if (!status && options->svg)
 		status = draw(options, &comparison);
-	if (!status && !svg_is_printed)
-		comparison_print(&comparison, options->format);
+	if (!status && !svg_is_printed) {
+		comparison_document(document, &comparison);
+		doc_print(document);
+	}
 	if (!status && !isnan(options->gate))
 		status = comparison_gate(&comparison, options->names, options->gate);
 	comparison_release(&comparison);

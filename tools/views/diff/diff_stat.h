@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* `zibs diff` on saved results of `zibs stat`. */
+/* Runs `zibs diff` on saved results of `zibs stat`. */
 #ifndef ZIBS_DIFF_STAT_H
 #define ZIBS_DIFF_STAT_H
 
 #include <glib.h>
 
-#include "output/cell.h"
+#include "output/document.h"
 #include "query/input.h"
 
 struct diff_stat_options {
 	const struct input_options *input;
 	GArray *cuts; /* of size_t: how many files came before each --vs */
-	enum format format;
+	const struct writer *writer;
 	const char *names; /* from -M, or NULL */
 	const char *svg;   /* or NULL */
 	double gate;	   /* in percent; NAN for none */

@@ -3,10 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/diag.h"
-#include "output/notes.h"
+#include "query/caveats.h"
 #include "run/usage.h"
-#include "views/diff/print.h"
+#include "views/diff/document.h"
 
 #define ENOUGH_RUNS 5
 #define LARGE_BINARY 0.2 /* of its side's total */
@@ -17,7 +16,7 @@ const char *diff_error_covered(const struct diff *diff)
 						      "sampling error and the spread between runs";
 }
 
-static void explain_runs(GPtrArray *notes, const struct diff *diff)
+static void explain_runs(struct doc *document, const struct diff *diff)
 {
 	const size_t *counts = diff->query->counts;
 	const char *text = NULL;
@@ -30,24 +29,25 @@ static void explain_runs(GPtrArray *notes, const struct diff *diff)
 		text = "So few runs tell little of their spread, which makes the intervals wide; " G_STRINGIFY(
 			ENOUGH_RUNS) " a side narrow them much.";
 	if (text)
-		notes_add(notes, "%s", text);
+		doc_note(document, "few_runs", "%s", text);
 }
 
-static void explain_spoiled(GPtrArray *notes, const struct diff *diff)
+static void explain_spoiled(struct doc *document, const struct diff *diff)
 {
 	for (size_t i = 0; i < diff->figures->len; i++) {
 		const struct figure *figure = diff_figure(diff, i);
 
 		if (figure->spoiled)
-			notes_add(notes, "No %s: %s.", diff_figure_words(figure).title,
-				  figure->spoiled);
+			doc_note(document, "spoiled_figure", "No %s: %s.",
+				 diff_figure_words(figure).title, figure->spoiled);
 		else if (figure->kind == FIGURE_PERIODS && !figure->row_count)
-			notes_add(notes, "No sample of %s was taken, or passes --where and --time.",
-				  figure->event->name);
+			doc_note(document, "no_samples",
+				 "No sample of %s was taken, or passes --where and --time.",
+				 figure->event->name);
 	}
 }
 
-static void explain_commands(GPtrArray *notes, const struct diff_query *query)
+static void explain_commands(struct doc *document, const struct diff_query *query)
 {
 	const struct input *failed = NULL;
 	uint64_t failure = 0;
@@ -63,13 +63,13 @@ static void explain_commands(GPtrArray *notes, const struct diff_query *query)
 		}
 	}
 	if (failed)
-		notes_add(notes,
-			  "The command of %s ended with status %" PRIu64
-			  ", so it may not have done all its work.",
-			  failed->name, failure);
+		doc_note(document, "command_failed",
+			 "The command of %s ended with status %" PRIu64
+			 ", so it may not have done all its work.",
+			 failed->name, failure);
 	if (!whole)
-		notes_add(
-			notes,
+		doc_note(
+			document, "partial_runs",
 			"Not every run is known to be one whole command. The figures grow with the work that a recording covers, so that must be the same.");
 }
 
@@ -96,7 +96,7 @@ static const char *lone_binary(const struct figure *figure, size_t key, enum sid
 	return lone >= LARGE_BINARY * figure->total.change.mean[side] ? largest : NULL;
 }
 
-static void explain_renaming(GPtrArray *notes, const struct diff *diff, size_t key)
+static void explain_renaming(struct doc *document, const struct diff *diff, size_t key)
 {
 	for (size_t i = 0; i < diff->figures->len; i++) {
 		const char *before = lone_binary(diff_figure(diff, i), key, BEFORE);
@@ -104,27 +104,46 @@ static void explain_renaming(GPtrArray *notes, const struct diff *diff, size_t k
 
 		if (!before || !after)
 			continue;
-		notes_add(
-			notes,
+		doc_note(
+			document, "renamed_binary",
 			"%s ran only before, and %s only after. If they are builds of one program, --sort symbol matches their functions.",
 			before, after);
 		return;
 	}
 }
 
-char **diff_notes(const struct diff *diff)
+/* What the recordings of one side lack. */
+static void add_caveats(struct doc *document, const struct diff *diff, enum side side)
+{
+	const struct input *inputs = diff->query->inputs[side];
+	const struct zibs_recording *recording = inputs->recording;
+	g_autofree bool *compared = g_new0(bool, recording->event_count);
+	const struct selection selection = { .inputs = inputs,
+					     .input_count = diff->query->counts[side],
+					     .events = recording->events,
+					     .event_count = recording->event_count,
+					     .wanted = compared };
+	struct doc *section = doc_section(document, NULL);
+
+	for (size_t i = 0; i < diff->figures->len; i++) {
+		if (diff_figure(diff, i)->event)
+			compared[diff_figure(diff, i)->event->index] = true;
+	}
+	doc_prefix_notes(section, side == BEFORE ? "Before" : "After");
+	caveats_add(section, &(struct caveats){ .selection = &selection });
+}
+
+void diff_add_notes(struct doc *document, const struct diff *diff)
 {
 	const struct field_list *keys = &diff->query->keys;
-	GPtrArray *notes = g_ptr_array_new();
 
-	explain_runs(notes, diff);
-	explain_commands(notes, diff->query);
-	explain_spoiled(notes, diff);
+	doc_expect_notes(document, NULL);
+	explain_runs(document, diff);
+	explain_commands(document, diff->query);
+	explain_spoiled(document, diff);
 	for (int side = 0; side < SIDES; side++)
-		input_note_lost_sideband(notes, diff->query->inputs[side],
-					 diff->query->counts[side]);
+		add_caveats(document, diff, side);
 	for (size_t key = 0; key < keys->count; key++)
 		if (keys->fields[key] == FIELD_DSO)
-			explain_renaming(notes, diff, key);
-	return notes_end(notes);
+			explain_renaming(document, diff, key);
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/words.h"
-#include "counters/bandwidth/print.h"
+#include "counters/bandwidth/document.h"
 #include "lib/util.h"
 #include "views/page/parts.h"
 #include "views/page/slices.h"
@@ -126,15 +126,15 @@ static int describe_traffic(const struct bandwidth_view *view, void *part)
 	const struct bandwidth_row *machine = bandwidth_machine(view);
 	double mean_gb_s = machine->figures[BANDWIDTH_TOTAL].value;
 	g_autofree char *of_peak = g_strdup_printf(", %.1f%% of the peak", machine->peak_percent);
-	g_auto(GStrv) caveats = bandwidth_caveats(view);
+	g_autoptr(GArray) notes = bandwidth_notes(view);
 
 	if (!isnan(mean_gb_s))
 		page_note(
 			part,
 			"The mean traffic is %.3f GB/s%s. `zibs bandwidth -i FILE` judges each socket and channel.",
 			mean_gb_s, isfinite(machine->peak_percent) ? of_peak : "");
-	for (char **caveat = caveats; *caveat; caveat++)
-		page_note_phrase(part, *caveat);
+	for (size_t i = 0; i < notes->len; i++)
+		page_note(part, "%s", note_at(notes, i)->text);
 	return 0;
 }
 

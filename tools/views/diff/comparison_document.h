@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A comparison of saved `zibs stat` results, in every format. */
-#ifndef ZIBS_DIFF_COMPARISON_PRINT_H
-#define ZIBS_DIFF_COMPARISON_PRINT_H
+/* Makes a document and charts of a comparison of saved results, and judges it for a gate. */
+#ifndef ZIBS_DIFF_COMPARISON_DOCUMENT_H
+#define ZIBS_DIFF_COMPARISON_DOCUMENT_H
 
-#include "output/cell.h"
 #include "views/diff/comparison.h"
 
-void comparison_print(const struct comparison *comparison, enum format format);
+void comparison_document(struct doc *document, const struct comparison *comparison);
 /* Bar charts; for g_string_free(). */
 GString *comparison_svg(const struct comparison *comparison);
 /*
@@ -15,7 +14,7 @@ GString *comparison_svg(const struct comparison *comparison);
  */
 int comparison_gate(const struct comparison *comparison, const char *names, double percent);
 
-/* What the formats share, for g_free(). The title is NULL unless @row starts a place that needs
+/* What those share, for g_free(). The title is NULL unless @row starts a place that needs
  * one. */
 char *comparison_title(const struct comparison *comparison, size_t row);
 char *comparison_value_words(const struct comparison_row *row, size_t scenario);
