@@ -5,7 +5,7 @@
  *
  *	{ "verbose", 'v', NULL, "Say more", OPT_FLAG(struct options, verbose) },
  *	{ "output", 'o', "FILE", "Write FILE", OPT_TEXT(struct options, path) },
- *	{ OPT_INCLUDE(struct options, format, format_options) },
+ *	{ OPT_INCLUDE(struct options, writer, writer_options) },
  *	{ 0 },
  *
  * A bad value ends the program with a message and EXIT_USAGE. glibc's argp does the parsing.

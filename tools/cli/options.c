@@ -9,29 +9,6 @@
 #include "output/terminal.h"
 #include "query/metric.h"
 
-static void set_format(enum format *format, enum format wanted)
-{
-	if (*format != FORMAT_TEXT && *format != wanted)
-		exit(fail_usage("give one of them", "--csv and --json exclude each other"));
-	*format = wanted;
-}
-
-static void choose_csv(void *format, const char *text G_GNUC_UNUSED)
-{
-	set_format(format, FORMAT_CSV);
-}
-
-static void choose_json(void *format, const char *text G_GNUC_UNUSED)
-{
-	set_format(format, FORMAT_JSON);
-}
-
-const struct option_row format_options[] = {
-	{ "csv", 0, NULL, "Print CSV", OPT_CALL(choose_csv) },
-	{ "json", 0, NULL, "Print JSON", OPT_CALL(choose_json) },
-	{ 0 },
-};
-
 static void add_input(void *field, const char *path)
 {
 	struct input_options *options = field;

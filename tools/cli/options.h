@@ -4,12 +4,10 @@
 #define ZIBS_OPTIONS_H
 
 #include "base/option_table.h"
-#include "output/cell.h"
+#include "output/document.h"
 #include "query/input.h"
 #include "query/selection.h"
 
-/* --csv and --json fill in an enum format, which starts as FORMAT_TEXT. */
-extern const struct option_row format_options[];
 /* --csv, --json and so on fill in a const struct writer *. Without them it is the text writer. */
 extern struct option_row writer_options[];
 

@@ -2,9 +2,9 @@
 #include <glib.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "base/diag.h"
 #include "lib/recording.h"
 #include "lib/util.h"
 #include "output/cell.h"
@@ -170,112 +170,4 @@ void cell_append(GString *out, struct cell cell, enum format format)
 		g_string_set_size(out, used + CELL_MAX_BYTES);
 	out->len = cell_spell(cell, format, out->str + used) - out->str;
 	out->str[out->len] = '\0';
-}
-
-/* A row stays one line, and a spreadsheet never takes a name for a formula. */
-static char *text_to_csv(const char *text)
-{
-	g_autofree char *safe = terminal_safe(text);
-	GString *field = g_string_new(safe);
-	char first = safe[strspn(safe, " ")];
-
-	if (first && strchr("=+-@", first))
-		g_string_prepend_c(field, '\'');
-	if (!*safe || strpbrk(safe, ",;\"")) {
-		g_string_replace(field, "\"", "\"\"", 0);
-		g_string_prepend_c(field, '"');
-		g_string_append_c(field, '"');
-	}
-	return g_string_free(field, FALSE);
-}
-
-/* Releases @value. json-c lets DEL and the C1 controls through, and terminals obey those. */
-static char *serialise(struct json_object *value, int flags)
-{
-	const char *json =
-		json_object_to_json_string_ext(value, flags | JSON_C_TO_STRING_NOSLASHESCAPE);
-	GString *safe = g_string_new(NULL);
-
-	for (const char *at = json; *at; at = g_utf8_next_char(at)) {
-		gunichar c = g_utf8_get_char(at);
-
-		if (c >= 0x7f && c <= 0xffff && !g_unichar_isprint(c))
-			g_string_append_printf(safe, "\\u%04x", c);
-		else
-			g_string_append_unichar(safe, c);
-	}
-	json_object_put(value);
-	return g_string_free(safe, FALSE);
-}
-
-char *cell_to_string(struct cell cell, enum format format)
-{
-	char spelling[CELL_MAX_BYTES];
-
-	if (cell.kind != CELL_TEXT)
-		return g_strndup(spelling, cell_spell(cell, format, spelling) - spelling);
-	if (format == FORMAT_JSON)
-		return serialise(cell_to_json(cell), JSON_C_TO_STRING_PLAIN);
-	return format == FORMAT_CSV ? text_to_csv(cell.text) : terminal_safe(cell.text);
-}
-
-struct json_object *cell_to_json(struct cell cell)
-{
-	g_autofree char *text = NULL;
-
-	switch (cell.kind) {
-	case CELL_NUMBER:
-	case CELL_TIME:
-		return json_object_new_uint64(cell.number);
-	case CELL_FLAG:
-		return json_object_new_boolean(cell.number != 0);
-	case CELL_ADDRESS:
-		text = cell_to_string(cell, FORMAT_TEXT);
-		return json_object_new_string(text);
-	case CELL_REAL:
-	case CELL_PERCENT:
-		text = cell_to_string(cell, FORMAT_JSON);
-		return json_object_new_double_s(cell.real, text);
-	case CELL_TEXT:
-		text = g_utf8_make_valid(cell.text, -1);
-		return json_object_new_string(text);
-	default:
-		return NULL;
-	}
-}
-
-void json_put(struct json_object *object, const char *key, struct cell cell)
-{
-	json_object_object_add(object, key, cell_to_json(cell));
-}
-
-void json_print(struct json_object *document)
-{
-	g_autofree char *json =
-		serialise(document, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
-
-	puts(json);
-}
-
-void json_print_line(struct json_object *document)
-{
-	g_autofree char *json = serialise(document, JSON_C_TO_STRING_PLAIN);
-
-	puts(json);
-}
-
-void json_print_with_array(struct json_object *document, const char *key,
-			   struct json_object *(*next)(void *arg), void *arg)
-{
-	g_autofree char *head =
-		serialise(document, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
-	const char *separator = "";
-
-	printf("%.*s,\n  \"%s\": [", (int)(strrchr(head, '\n') - head), head, key);
-	for (struct json_object *element; (element = next(arg)); separator = ",") {
-		g_autofree char *line = serialise(element, JSON_C_TO_STRING_SPACED);
-
-		printf("%s\n    %s", separator, line);
-	}
-	puts("\n  ]\n}");
 }

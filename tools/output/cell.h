@@ -4,7 +4,6 @@
 #define ZIBS_CELL_H
 
 #include <glib.h>
-#include <json.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -95,20 +94,5 @@ struct cell cell_decimals(double real, unsigned int decimals);
 char *cell_spell(struct cell cell, enum format format, char *to);
 /* The same, at the end of @out. */
 void cell_append(GString *out, struct cell cell, enum format format);
-/* Any cell, escaped and quoted as @format needs; for g_free(). */
-char *cell_to_string(struct cell cell, enum format format);
-/* NULL, which is json-c's null, for a null cell. */
-struct json_object *cell_to_json(struct cell cell);
-
-void json_put(struct json_object *object, const char *key, struct cell cell);
-/* Prints @document on standard output, and releases it. */
-void json_print(struct json_object *document);
-void json_print_line(struct json_object *document);
-/*
- * The same for a document, not empty, whose last member is an array too long to hold as a tree.
- * @next gives its elements, which are released too, and then NULL.
- */
-void json_print_with_array(struct json_object *document, const char *key,
-			   struct json_object *(*next)(void *arg), void *arg);
 
 #endif

@@ -9,7 +9,6 @@
 #include "base/rlimit.h"
 #include "lib/file/loader.h"
 #include "lib/util.h"
-#include "output/notes.h"
 #include "query/input.h"
 #include "run/targets.h"
 #include "symbols/binary/bundle.h"
@@ -84,24 +83,6 @@ char *input_lost_sideband(const struct input *input)
 	return lost ? g_strdup_printf("lost %" PRIu64 " records of mappings and tasks, so %s", lost,
 				      names) :
 		      NULL;
-}
-
-void input_note_lost_sideband(GPtrArray *notes, const struct input *inputs, size_t count)
-{
-	size_t affected = 0, first = 0;
-	g_autofree char *lost = NULL;
-
-	for (size_t i = count; i--;) {
-		affected += !!inputs[i].summary->run.sideband_lost;
-		first = inputs[i].summary->run.sideband_lost ? i : first;
-	}
-	if (!affected)
-		return;
-	lost = input_lost_sideband(&inputs[first]);
-	if (affected > 1)
-		notes_add(notes, "One recording %s; %zu lack some in all.", lost, affected);
-	else
-		notes_add(notes, "%s recording %s.", count > 1 ? "One" : "The", lost);
 }
 
 static int open_one(const struct input_options *options, size_t index, struct input *input)

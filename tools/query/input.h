@@ -44,8 +44,6 @@ void input_close(struct input *input);
 
 /* Return: words such as "lost 3 records of ...", for g_free(); NULL if it lost no side-band. */
 char *input_lost_sideband(const struct input *input);
-/* Adds the sentence that every view of these recordings must have, if any lost some. */
-void input_note_lost_sideband(GPtrArray *notes, const struct input *inputs, size_t count);
 
 /* The same for each of several. @inputs receives an array of struct input that closes them. */
 int input_open_all(const struct input_options *options, GArray **inputs);

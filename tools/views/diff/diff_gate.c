@@ -24,7 +24,7 @@ static char *name_row(const struct diff *diff, const struct figure *figure,
 
 	for (size_t i = 0; row->key && i < diff->query->keys.count; i++) {
 		struct cell cell = diff_key_cell(diff, row, i);
-		g_autofree char *text = cell_to_string(cell, FORMAT_TEXT);
+		g_autofree char *text = writer_spell(&text_writer, cell);
 
 		g_string_append_printf(name, "%s%s", i ? ", " : " of ",
 				       cell.kind == CELL_NULL ? FIELD_NO_TEXT : text);

@@ -3,6 +3,7 @@
 #ifndef ZIBS_PAGE_PARTS_H
 #define ZIBS_PAGE_PARTS_H
 
+#include <json.h>
 #include <stdio.h>
 
 #include "base/diag.h"
