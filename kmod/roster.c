@@ -65,6 +65,17 @@ static void unlink_seat(struct zibs_seat *seat, unsigned int cpu, enum zibs_unit
 	seat->linked = false;
 }
 
+/*
+ * Settling also runs for other CPUs' sake. Without a time of its own, a unit that was yielded would
+ * be taken back as soon as any other was, and on a large machine it would never be left alone.
+ */
+static bool is_yielded(struct zibs_seat *seat, const struct zibs_unit *unit)
+{
+	if (seat->linked && READ_ONCE(unit->yielded))
+		seat->retry_jiffies = jiffies + RETRY_JIFFIES;
+	return time_before(jiffies, seat->retry_jiffies);
+}
+
 /* Links or unlinks the seat, as things stand. Return: why the unit could not be had. */
 static int settle_seat(struct zibs_seat *seat, unsigned int cpu, enum zibs_unit_kind kind,
 		       bool force, struct netlink_ext_ack *extack)
@@ -81,9 +92,9 @@ static int settle_seat(struct zibs_seat *seat, unsigned int cpu, enum zibs_unit_
 		cause = ZIBS_GAP_SUSPEND;
 	else if (!usable)
 		cause = ZIBS_GAP_OFFLINE;
-	else if (seat->linked)
-		err = READ_ONCE(unit->yielded) ? -EBUSY : 0;
-	else
+	else if (is_yielded(seat, unit))
+		err = -EBUSY;
+	else if (!seat->linked)
 		err = zibs_claim_attach(cpu, kind, &seat->link, force, extack);
 	if (!err && cause == ZIBS_GAP_FOREIGN) {
 		seat->linked = true;
@@ -274,6 +285,7 @@ static void leave_locked(struct zibs_member *member, bool log_gaps)
 			if (log_gaps)
 				end_gap(seat, cpu, kind);
 			seat->away_ns = 0;
+			seat->retry_jiffies = 0;
 		}
 	}
 	list_del(&member->node);

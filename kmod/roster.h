@@ -14,6 +14,7 @@ struct zibs_seat {
 	bool linked;
 	u64 away_ns; /* since when it should have been linked, or 0 */
 	enum zibs_gap_cause away_cause;
+	unsigned long retry_jiffies; /* when a unit that was yielded may be tried again */
 };
 
 struct zibs_member_cpu {

@@ -16,6 +16,7 @@
 #define MSR_OP_CTL 0xc0011033
 #define OP_CTL_ENABLE (1 << 17)
 #define SHORT_PERIOD 8192
+#define YIELD_NS 900000000 /* a second, less what a count of jiffies can fall short */
 
 static void set(enum zen_switch which, uint32_t value)
 {
@@ -321,19 +322,24 @@ static bool shows_foreign_sample(const struct trial *trial)
 	return shows_foreign_gap(trial) && trial_totals(trial).lost[ZIBS_LOSS_FOREIGN];
 }
 
-/* Only a unit that was let go of is out for as long as this. */
+static bool has_yielded(const struct zibs_ring_status *status)
+{
+	for (int i = 0; i < ZIBS_GAP_LOG_ENTRIES; i++) {
+		if (status->gap_log[i].cause == ZIBS_GAP_FOREIGN &&
+		    status->gap_log[i].end_ns - status->gap_log[i].start_ns > YIELD_NS)
+			return true;
+	}
+	return false;
+}
+
+/* Each unit is left alone for its whole second, though the others are yielded meanwhile. */
 static bool shows_yielding(const struct trial *trial)
 {
 	for (int cpu = 0; cpu < trial->cpu_count; cpu++) {
-		const struct zibs_ring_status *status = trial->session.rings[cpu].status;
-
-		for (int i = 0; i < ZIBS_GAP_LOG_ENTRIES; i++) {
-			if (status->gap_log[i].cause == ZIBS_GAP_FOREIGN &&
-			    status->gap_log[i].end_ns - status->gap_log[i].start_ns > 500000000)
-				return true;
-		}
+		if (!has_yielded(trial->session.rings[cpu].status))
+			return false;
 	}
-	return false;
+	return true;
 }
 
 static int open_perf_event(enum zibs_unit_kind kind, int cpu)
