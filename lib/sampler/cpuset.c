@@ -8,9 +8,14 @@
 
 uint32_t zibs_cpuset_next(const struct zibs_cpuset *set, uint32_t from)
 {
-	while (from < ZIBS_MAX_CPUS && !zibs_bit_test(set->bits, from))
-		from = set->bits[from / 8] ? from + 1 : (from | 7) + 1;
-	return from;
+	for (; from < ZIBS_MAX_CPUS; from = (from | 63) + 1) {
+		uint64_t word;
+
+		memcpy(&word, set->bits + from / 64 * sizeof(word), sizeof(word));
+		if (word >> from % 64)
+			return from + __builtin_ctzll(word >> from % 64);
+	}
+	return ZIBS_MAX_CPUS;
 }
 
 uint32_t zibs_cpuset_count(const struct zibs_cpuset *set)

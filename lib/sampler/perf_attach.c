@@ -45,6 +45,26 @@ int zibs_perf_attach_tasks(struct zibs_perf_rings *perf, const struct zibs_targe
 	return ret;
 }
 
+int zibs_perf_attach_sideband(struct zibs_perf_rings *perf, const struct perf_event_attr *attr,
+			      const struct zibs_target *target, size_t ring_bytes, int epoll_fd)
+{
+	struct zibs_cpuset cpus;
+	int ret;
+
+	zibs_target_sideband_cpus(target, &cpus);
+	ret = zibs_perf_rings_init(perf, attr, &cpus);
+	if (!ret)
+		ret = zibs_target_has_tasks(target) ?
+			      zibs_perf_attach_tasks(perf, target, true) :
+			      zibs_perf_rings_attach_cpus(perf, target->cgroup_fd);
+	ret = ret ?: zibs_perf_rings_map(perf, ring_bytes, epoll_fd);
+	if (ret)
+		zibs_perf_rings_close(perf);
+	else
+		zibs_perf_rings_enable(perf, true);
+	return ret;
+}
+
 static void close_twin(struct zibs_perf_rings *perf, size_t index, uint64_t id)
 {
 	struct zibs_perf_ring *ring = &perf->rings[index];

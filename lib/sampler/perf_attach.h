@@ -12,6 +12,9 @@
 /* The target's tasks. With @siblings, all threads of a process of which it names only some. */
 int zibs_perf_attach_tasks(struct zibs_perf_rings *perf, const struct zibs_target *target,
 			   bool siblings);
+/* Opens, maps and enables an event that tells of the target's tasks. A failure leaves it closed. */
+int zibs_perf_attach_sideband(struct zibs_perf_rings *perf, const struct perf_event_attr *attr,
+			      const struct zibs_target *target, size_t ring_bytes, int epoll_fd);
 /*
  * Takes each sample's thread and PERF_SAMPLE_ID. Return: whether to drop it, as the thread has two
  * events. The second is then closed.

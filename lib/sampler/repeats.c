@@ -36,6 +36,7 @@ int zibs_repeats_take(struct zibs_repeats *repeats, const struct zibs_anonymous_
 {
 	struct zibs_repeats_slot *slot = &repeats->slots[map->pid % ARRAY_SIZE(repeats->slots)];
 
+	repeats->used = true;
 	if (slot->last.pid != map->pid)
 		return empty(repeats, slot) ?: pour(repeats, slot, *map);
 	/*
@@ -63,7 +64,8 @@ int zibs_repeats_flush(struct zibs_repeats *repeats)
 {
 	int ret = 0;
 
-	for (size_t i = 0; !ret && i < ARRAY_SIZE(repeats->slots); i++)
+	for (size_t i = 0; !ret && repeats->used && i < ARRAY_SIZE(repeats->slots); i++)
 		ret = empty(repeats, &repeats->slots[i]);
+	repeats->used = ret;
 	return ret;
 }

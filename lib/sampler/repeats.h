@@ -21,6 +21,7 @@ struct zibs_anonymous_map {
 struct zibs_repeats {
 	int (*pour)(const struct zibs_anonymous_map *map, void *arg);
 	void *arg;
+	bool used; /* since the last flush */
 	struct zibs_repeats_slot {
 		/* Of one process, with no other record between. One without a pid is none. */
 		struct zibs_anonymous_map before_last, last;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/param.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -25,6 +26,7 @@ struct zibs_sampler {
 	struct zibs_plan plan;
 	struct zibs_sources sources;
 	struct zibs_sideband_source *sideband;
+	bool wants_code_soon;
 	bool running;
 	struct zibs_run_totals run;
 	struct zibs_unit_totals *poured_totals; /* laid out like context.totals */
@@ -188,6 +190,12 @@ int zibs_sampler_want_sideband(struct zibs_sampler *sampler, struct zibs_error *
 			       &sampler->sideband))
 		return zibs_fail_memory(err);
 	return 0;
+}
+
+void zibs_sampler_want_code_soon(struct zibs_sampler *sampler)
+{
+	sampler->wants_code_soon = true;
+	zibs_sideband_open_alarm(sampler->sideband);
 }
 
 void zibs_sampler_set_unwinder(struct zibs_sampler *sampler, zibs_sample_fn unwind, void *arg)
@@ -407,8 +415,12 @@ int zibs_sampler_interval_ms(const struct zibs_sampler *sampler)
 	/* One set-uid program brings others, and each goes unseen until the next drain. */
 	bool escaping = zibs_now_ns() - escapes_of(sampler)->latest_ns < NSEC_PER_SEC;
 
-	return zibs_sampler_polls(sampler) || escaping ? POLLED_DRAIN_INTERVAL_MS :
-							 DRAIN_INTERVAL_MS;
+	if (zibs_sampler_polls(sampler) || escaping)
+		return POLLED_DRAIN_INTERVAL_MS;
+	if (!sampler->wants_code_soon)
+		return DRAIN_INTERVAL_MS;
+	return MIN(zibs_code_alarm_interval_ms(zibs_sideband_alarm(sampler->sideband)),
+		   DRAIN_INTERVAL_MS);
 }
 
 void zibs_sampler_add_totals(const struct zibs_sampler *sampler, uint32_t event,

@@ -34,6 +34,9 @@ const struct zibs_recording *zibs_sampler_recording(const struct zibs_sampler *s
 void zibs_sampler_name_target(struct zibs_sampler *sampler, const char *words);
 /* Before the start: also follow mappings, forks and names, which only a recording needs. */
 int zibs_sampler_want_sideband(struct zibs_sampler *sampler, struct zibs_error *err);
+/* After that: the caller opens new binaries, and so must hear of them while their processes live.
+ */
+void zibs_sampler_want_code_soon(struct zibs_sampler *sampler);
 /* Samples of events with ZIBS_EVENT_COPIES then go to @unwind, in place of a drain's sink. */
 void zibs_sampler_set_unwinder(struct zibs_sampler *sampler, zibs_sample_fn unwind, void *arg);
 /* Pours all that waits. The side-band that a sample needs comes in the same call or earlier. */

@@ -23,6 +23,7 @@ struct zibs_sideband_source {
 	struct zibs_plan *plan;
 	struct zibs_perf_rings perf; /* closed where perf is refused */
 	struct zibs_poller *poller;  /* only then */
+	struct zibs_code_alarm alarm;
 	struct zibs_proc proc;
 	uint64_t lost;
 	bool had_loss;
@@ -71,32 +72,22 @@ static void watch_with_perf(struct zibs_sideband_source *source, int epoll_fd)
 {
 	struct perf_event_attr attr = zibs_perf_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	const struct zibs_target *target = source->plan->target;
-	bool per_task = zibs_target_has_tasks(target);
-	struct zibs_cpuset cpus;
 	int ret;
 
 	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
 	zibs_perf_ask_build_ids(&attr, true);
 	attr.mmap_data = source->proc.data;
 	attr.exclude_kernel = 1;
-	zibs_target_sideband_cpus(target, &cpus);
 	zibs_budget_perf_rings(source->plan, false, false);
 	attr.watermark = 1;
 	attr.wakeup_watermark = MIN(WAKEUP_BYTES, source->plan->rings.sideband_bytes / 4);
-	ret = zibs_perf_rings_init(&source->perf, &attr, &cpus);
-	if (!ret)
-		ret = per_task ? zibs_perf_attach_tasks(&source->perf, target, true) :
-				 zibs_perf_rings_attach_cpus(&source->perf, target->cgroup_fd);
-	ret = ret   ?:
-		      zibs_perf_rings_map(&source->perf, source->plan->rings.sideband_bytes,
-					  epoll_fd);
+	ret = zibs_perf_attach_sideband(&source->perf, &attr, target,
+					source->plan->rings.sideband_bytes, epoll_fd);
 	if (!ret) {
-		zibs_perf_rings_enable(&source->perf, true);
 		zibs_plan_note_ring(source->plan, "rings for mappings", ZIBS_SIDEBAND_RING_BYTES,
 				    source->perf.ring_bytes, ZIBS_PERF_RING_LIMIT);
 		return;
 	}
-	zibs_perf_rings_close(&source->perf);
 	zibs_note(
 		&source->plan->notes,
 		"perf_event cannot report mappings (%s), so /proc is polled: short-lived code may go unnamed",
@@ -110,6 +101,18 @@ static void watch_with_perf(struct zibs_sideband_source *source, int epoll_fd)
 bool zibs_sideband_polls(const struct zibs_sideband_source *source)
 {
 	return !source->perf.ring_count;
+}
+
+void zibs_sideband_open_alarm(struct zibs_sideband_source *source)
+{
+	/* Where locked memory is short, the rings of samples need it more. */
+	if (!source->poller && source->plan->limits.process_lock_bytes == ZIBS_NO_LIMIT)
+		zibs_code_alarm_open(&source->alarm, &source->perf, source->plan->target);
+}
+
+const struct zibs_code_alarm *zibs_sideband_alarm(const struct zibs_sideband_source *source)
+{
+	return &source->alarm;
 }
 
 static int pour_processes(struct zibs_sideband_source *source, const struct zibs_sink *sink)
@@ -178,6 +181,7 @@ void zibs_sideband_close(struct zibs_sideband_source *source)
 	zibs_poller_destroy(source->poller);
 	zibs_tasks_release(&source->parents);
 	zibs_escapes_release(&source->escapes);
+	zibs_code_alarm_close(&source->alarm);
 	zibs_perf_rings_close(&source->perf);
 	free(source);
 }
@@ -251,6 +255,7 @@ static int pour_fork(struct zibs_sideband_source *source, const struct zibs_perf
 	if (!zibs_known_has(&source->known, record->parent_pid) &&
 	    zibs_tasks_add(&source->parents, (pid_t)record->parent_pid))
 		return -ENOMEM;
+	zibs_code_alarm_note_fork(&source->alarm);
 	fork->kind = ZIBS_SIDEBAND_FORK;
 	fork->pid = record->pid;
 	fork->tid = record->tid;
@@ -437,6 +442,7 @@ int zibs_sideband_drain(struct zibs_sideband_source *source, const struct zibs_s
 	source->repeats.pour = pour_anonymous;
 	source->repeats.arg = source;
 	source->drained_ns = zibs_now_ns();
+	zibs_code_alarm_update(&source->alarm, source->drained_ns);
 	if (source->proc.denied)
 		zibs_note(
 			&source->plan->notes,
@@ -462,6 +468,7 @@ int zibs_sideband_replug(struct zibs_sideband_source *source, const struct zibs_
 	if (!change->stay || source->poller || zibs_target_has_tasks(source->plan->target) ||
 	    zibs_perf_rings_revived(&source->perf, change))
 		return 0;
+	zibs_code_alarm_close(&source->alarm); /* it has no event there */
 	failed = zibs_perf_rings_revive(&source->perf, change);
 	if (failed == -ENOBUFS)
 		zibs_note(
@@ -483,6 +490,7 @@ int zibs_sideband_recapture(struct zibs_sideband_source *source, const struct zi
 	int ret = zibs_perf_attach_tasks(&source->perf, tasks, true) ?:
 			  zibs_target_processes(tasks, &processes);
 
+	zibs_code_alarm_close(&source->alarm); /* the tasks have lost its events too */
 	for (size_t i = 0; !ret && i < processes.count; i++) {
 		struct zibs_sideband birth = { .kind = ZIBS_SIDEBAND_EXEC,
 					       .time_ns = escaped_ns,

@@ -3,6 +3,7 @@
 #ifndef ZIBS_SIDEBAND_H
 #define ZIBS_SIDEBAND_H
 
+#include "lib/sampler/code_alarm.h"
 #include "lib/sampler/escapes.h"
 #include "lib/sampler/hotplug.h"
 #include "lib/sampler/plan.h"
@@ -33,6 +34,9 @@ int zibs_sideband_recapture(struct zibs_sideband_source *source, const struct zi
 int zibs_sideband_look_elsewhere(struct zibs_sideband_source *source, uint64_t *elsewhere_ns,
 				 const struct zibs_sink *sink);
 
+/* From now on, where it can, new code makes the descriptor readable. */
+void zibs_sideband_open_alarm(struct zibs_sideband_source *source);
+const struct zibs_code_alarm *zibs_sideband_alarm(const struct zibs_sideband_source *source);
 /* Whether it has only /proc, and so wants frequent drains. */
 bool zibs_sideband_polls(const struct zibs_sideband_source *source);
 /*

@@ -143,7 +143,7 @@ bool zibs_unmaps_look(struct zibs_unmaps *unmaps, struct zibs_proc *proc, bool n
 	uint64_t now_ns = zibs_now_ns(), before_ns, cost_ns;
 	bool gone;
 
-	if (!now && now_ns < unmaps->next_look_ns)
+	if (!unmaps->count || (!now && now_ns < unmaps->next_look_ns))
 		return false;
 	before_ns = zibs_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	gone = look(unmaps, proc, now_ns);

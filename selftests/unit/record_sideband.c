@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "lib/file/timeline.h"
+#include "lib/sampler/code_alarm.h"
 #include "lib/sampler/escapes.h"
 #include "lib/sampler/known.h"
 #include "lib/sampler/perf_attach.h"
@@ -366,6 +367,46 @@ static void a_thread_that_inherits_and_is_attached_counts_once(void **state)
 	zibs_target_release(&target);
 }
 
+static bool rings_for(int epoll_fd, int protection)
+{
+	void *page = mmap(NULL, PAGE_BYTES, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct epoll_event event;
+
+	munmap(page, PAGE_BYTES);
+	/* The wake-up comes from an interrupt, a moment later. */
+	return epoll_wait(epoll_fd, &event, 1, protection & PROT_EXEC ? 60000 : 50) == 1;
+}
+
+static void the_alarm_rings_for_code_and_then_rests(void **state)
+{
+	struct zibs_perf_rings sideband = { .epoll_fd = epoll_create1(0) };
+	struct zibs_target target = { .cgroup_fd = -1 };
+	struct zibs_code_alarm alarm = { 0 };
+
+	zibs_tasks_add(&target.pids, getpid());
+	zibs_code_alarm_open(&alarm, &sideband, &target);
+	if (!alarm.armed) {
+		print_message("perf_event_open is denied to this user\n");
+		skip();
+	}
+	for (uint64_t now_ns = NSEC_PER_SEC; now_ns <= 3 * NSEC_PER_SEC; now_ns += NSEC_PER_SEC) {
+		assert_false(rings_for(sideband.epoll_fd, PROT_READ));
+		zibs_code_alarm_update(&alarm, now_ns);
+		assert_true(alarm.armed);
+		assert_true(rings_for(sideband.epoll_fd, PROT_READ | PROT_EXEC));
+		zibs_code_alarm_update(&alarm, now_ns);
+		assert_false(alarm.armed);
+		zibs_code_alarm_update(&alarm, now_ns + NSEC_PER_SEC - 1);
+		assert_false(alarm.armed);
+		zibs_code_alarm_update(&alarm, now_ns + NSEC_PER_SEC);
+	}
+	for (int forks = 0; forks < 10000; forks++)
+		zibs_code_alarm_note_fork(&alarm);
+	zibs_code_alarm_update(&alarm, 9 * NSEC_PER_SEC);
+	assert_false(alarm.armed);
+	zibs_target_release(&target);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -376,6 +417,7 @@ int main(void)
 		cmocka_unit_test(an_escaped_daemon_is_counted_after_its_parent_has_gone),
 		cmocka_unit_test(a_source_that_cannot_take_a_cpu_holds_up_no_other),
 		cmocka_unit_test(a_thread_that_inherits_and_is_attached_counts_once),
+		cmocka_unit_test(the_alarm_rings_for_code_and_then_rests),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

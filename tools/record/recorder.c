@@ -93,6 +93,7 @@ static int set_up(struct recorder *recorder)
 		return fail_output(recorder);
 	job_place_write(recorder->writer, launcher_place());
 	recorder->pins = pins_create(recorder->writer, names_tasks(&recorder->options->targets));
+	zibs_sampler_want_code_soon(recorder->sampler);
 	set_up_unwinder(recorder);
 	recorder->sampled = sampled_create(recorder->writer);
 	region_tracer_tap(recorder->regions, recorder->writer,
@@ -118,13 +119,12 @@ static int drain_for(struct recorder *recorder, uint64_t length_ns)
 			warning("stopping early: %s has reached --max-size", recorder->output.name);
 			break;
 		}
-	} while (run_wait(
-		&recorder->run,
-		recorder->both_fd >= 0 ? recorder->both_fd : zibs_sampler_fd(recorder->sampler),
-		region_tracer_interval_ms(
-			recorder->regions,
-			MIN(PINS_INTERVAL_MS, zibs_sampler_interval_ms(recorder->sampler))),
-		deadline_ns));
+	} while (run_wait(&recorder->run,
+			  recorder->both_fd >= 0 ? recorder->both_fd :
+						   zibs_sampler_fd(recorder->sampler),
+			  region_tracer_interval_ms(recorder->regions,
+						    zibs_sampler_interval_ms(recorder->sampler)),
+			  deadline_ns));
 	return 0;
 }
 

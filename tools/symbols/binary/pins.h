@@ -9,9 +9,6 @@
 
 #include "lib/file/writer.h"
 
-/* The longest wait between drains: a process must still live when we hear of its mappings. */
-#define PINS_INTERVAL_MS 20
-
 struct jit_history;
 struct pins;
 
