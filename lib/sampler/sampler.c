@@ -484,6 +484,15 @@ int zibs_sampler_fd(const struct zibs_sampler *sampler)
 	return sampler->sources.context.epoll_fd;
 }
 
+int zibs_sampler_wake_for(struct zibs_sampler *sampler, int fd, struct zibs_error *err)
+{
+	struct epoll_event input = { .events = EPOLLIN };
+
+	if (epoll_ctl(sampler->sources.context.epoll_fd, EPOLL_CTL_ADD, fd, &input))
+		return zibs_fail(err, -errno, "raise fs.epoll.max_user_watches", "epoll_ctl: %m");
+	return 0;
+}
+
 const struct zibs_recording *zibs_sampler_recording(const struct zibs_sampler *sampler)
 {
 	return &sampler->recording;

@@ -43,6 +43,8 @@ void zibs_sampler_set_unwinder(struct zibs_sampler *sampler, zibs_sample_fn unwi
 int zibs_sampler_drain(struct zibs_sampler *sampler, const struct zibs_sink *sink);
 /* Whether the side-band comes from /proc, and so tells of things some time after they happen. */
 bool zibs_sampler_polls(const struct zibs_sampler *sampler);
+/* Makes zibs_sampler_fd() readable while @fd is, too. */
+int zibs_sampler_wake_for(struct zibs_sampler *sampler, int fd, struct zibs_error *err);
 /* How long a caller may wait between drains. */
 int zibs_sampler_interval_ms(const struct zibs_sampler *sampler);
 

@@ -145,3 +145,11 @@ step 1 2 1 4'
 		-Larm64 -lzibs-region
 	readelf -h program | grep AArch64
 }
+
+@test "a limit on file sizes that keeps regions out is told to those who have some" {
+	ulimit -f 10000
+	run -0 zibs record -q -e cpu-clock -- "$regions" nested
+	[[ $output == *'regions are not in the recording'*'ulimit -f'* ]]
+	run -0 zibs record -q -e cpu-clock -- true
+	[ -z "$output" ]
+}

@@ -98,9 +98,9 @@ static int see_sideband(const struct zibs_sideband *sideband, void *arg)
 	return 0;
 }
 
-struct region_tracer *region_tracer_new(void)
+struct region_tracer *region_tracer_new(struct zibs_error *err)
 {
-	struct region_watch *watch = region_watch_new(NULL, 0, RING_ENTRIES, 0, NULL);
+	struct region_watch *watch = region_watch_new(NULL, 0, RING_ENTRIES, 0, err);
 	struct region_tracer *tracer;
 
 	if (!watch)

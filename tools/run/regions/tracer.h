@@ -11,7 +11,7 @@
 struct region_tracer;
 
 /* Before the command is forked. Return: NULL if it cannot be had; the rest accept that. */
-struct region_tracer *region_tracer_new(void);
+struct region_tracer *region_tracer_new(struct zibs_error *err);
 void region_tracer_free(struct region_tracer *tracer);
 /* It must see the samples that @writer takes, and the execs unless they are found late. */
 void region_tracer_tap(struct region_tracer *tracer, struct zibs_writer *writer,

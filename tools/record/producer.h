@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The recorder itself only moves samples from the sampler to the writer. All else that a recording
+ * holds comes from a producer, which the recorder calls at each step of the run.
+ */
+#ifndef ZIBS_PRODUCER_H
+#define ZIBS_PRODUCER_H
+
+#include "lib/file/writer.h"
+#include "record/recorder.h"
+#include "run/output_file.h"
+#include "run/run.h"
+
+/*
+ * A new producer is a file that defines one, and a line here. They are called in this order, and
+ * closed in the reverse, so each may use what those before it have put into the recorder.
+ */
+#define FOR_EACH_PRODUCER(DO)  \
+	DO(bandwidth_producer) \
+	DO(names_producer)     \
+	DO(stacks_producer)    \
+	DO(regions_producer)   \
+	DO(usage_producer)
+
+enum record_step {
+	STEP_PREPARE, /* before the command is forked, which inherits the environment */
+	STEP_OPEN,    /* the sampler and the writer exist */
+	STEP_START,   /* sampling is about to begin */
+	STEP_DRAINED, /* after each drain of the rings, also during a delay */
+	STEP_STOP,    /* sampling has ended, and one more drain follows */
+	STEP_FINISH,  /* after that drain */
+	STEP_AMEND,   /* the file is complete, and may still get attachments */
+	STEP_COUNT,
+};
+
+/* What the recorder shares with its producers. */
+struct recorder {
+	const struct record_options *options;
+	struct output output;
+	struct run run;
+	struct zibs_sampler *sampler;
+	struct zibs_writer *writer;
+	struct pins *pins;
+	/* These two start anew at each drain, and producers may lower them. */
+	int interval_ms;     /* until the next drain */
+	uint64_t pending_ns; /* samples from this time on may not have reached the writer yet */
+	struct zibs_error err;
+};
+
+struct producer {
+	size_t state_bytes; /* it starts as zeros */
+	/* Any may be NULL. Return: 0, or an exit status after a message, which ends the recording.
+	 */
+	int (*steps[STEP_COUNT])(struct recorder *recorder, void *state);
+	/* Once the writer is gone, whichever steps were reached. May be NULL. */
+	void (*close)(void *state);
+};
+
+#define DECLARE_PRODUCER(name) extern const struct producer name;
+FOR_EACH_PRODUCER(DECLARE_PRODUCER)
+
+/* Says that the writer has failed, by the recorder's error. Return: the exit status. */
+int recorder_fail_output(const struct recorder *recorder);
+
+#endif
