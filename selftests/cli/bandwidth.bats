@@ -88,7 +88,7 @@ json_holds() {
 		map(.reason) == [null, "spoiled", "no-counter", null] and .[1].verdict == null and
 		.[1].status == "not measured" and .[1].sockets[1].total_gb_s == 20 and
 		[.[1].sockets[0].channels[].total_gb_s] == [10, null, 10, 10]' -I 100
-	json_holds '.total_bytes == null and .sockets[0].imbalance == null'
+	json_holds '.total_bytes == null and .sockets[0].imbalance == null and .note_codes == ["spoiled"]'
 	run -0 zibs bandwidth -i out.bin -I 100
 	[[ $output == *'0.200  socket 0 '*'not measured (spoiled)'*'another tool wrote'* ]]
 	run -0 --separate-stderr zibs bandwidth -i out.bin -I 100 --csv

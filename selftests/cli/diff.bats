@@ -182,3 +182,12 @@ row() {
 	run -1 zibs diff --fail-above 5 out.bin out.bin
 	[[ $output == *'cannot judge: the command of out.bin ended with status 7'* ]]
 }
+
+@test "every format says which side lost samples" {
+	recording a 1000 1000
+	recording lossy 1000 1000 '' 'lost count=3'
+	for format in '' --csv --json; do
+		run -0 zibs diff --symfs . $format a lossy
+		[[ $output == *'After: Samples of ibs_op are missing: 2000 kept, 3 lost'* && $output != *Before:* ]]
+	done
+}

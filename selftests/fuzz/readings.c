@@ -8,16 +8,16 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static int show(const struct bandwidth_view *view, void *arg G_GNUC_UNUSED)
+static int show(const struct bandwidth_result *result, void *arg G_GNUC_UNUSED)
 {
 	static const struct writer *const writers[] = { &text_writer, &csv_writer, &json_writer };
-	g_autofree char *metrics = bandwidth_openmetrics(view, 0);
+	g_autofree char *metrics = bandwidth_openmetrics(result, 0);
 
 	g_assert_null(strstr(metrics, "nan\n"));
 	for (size_t i = 0; i < G_N_ELEMENTS(writers); i++) {
 		g_autoptr(Doc) document = doc_new(writers[i]);
 
-		bandwidth_document(document, view, true, 0);
+		bandwidth_document(document, result, true, 0);
 		doc_print(document);
 	}
 	return 0;

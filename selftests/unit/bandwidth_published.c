@@ -55,9 +55,9 @@ static void read_row(struct published *published, char **row)
 		published->latency_ns = g_ascii_strtod(row[3], NULL);
 }
 
-static int keep_socket(const struct bandwidth_view *view, void *socket)
+static int keep_socket(const struct bandwidth_result *result, void *socket)
 {
-	*(struct bandwidth_row *)socket = g_array_index(view->rows, struct bandwidth_row, 1);
+	*(struct bandwidth_row *)socket = g_array_index(result->rows, struct bandwidth_row, 1);
 	return 0;
 }
 

@@ -240,6 +240,45 @@ static void a_table_that_streams_holds_no_rows(void **state)
 		    g_str_has_suffix(json, "{ \"n\": 99999 }\n]\n"));
 }
 
+static void grouped(struct doc *doc)
+{
+	struct doc *table = doc_table(doc, "crops");
+
+	for (int i = 0; i < 3; i++) {
+		struct doc *row = doc_row(table, ROW_DATA);
+
+		if (i != 1)
+			doc_caption(row, i ? "Late" : "Early");
+		doc_put(row, "weight", "", COLUMN_RIGHT, cell_text(i == 1 ? "" : "1000000"));
+		doc_put(row, "unit", "", COLUMN_JOINED,
+			i == 1 ? cell_spilling("failed", STYLE_PLAIN) : cell_text("kg"));
+		doc_put(row, "field", "", COLUMN_WRAPS, cell_text("north"));
+	}
+}
+
+static void groups_of_rows_share_their_columns(void **state)
+{
+	assert_printed(grouped, &text_writer,
+		       "Early\n1000000 kg  north\n    failed  north\n\nLate\n1000000 kg  north\n");
+}
+
+static void wide(struct doc *doc)
+{
+	struct doc *row = doc_row(doc_table(doc, "wide"), ROW_DATA);
+
+	doc_put(row, "key", "Key", COLUMN_KEY, cell_text("k"));
+	for (int i = 0; i < 3; i++)
+		doc_put_column(row, &(struct column){ .title = "N", .width = 50 }, cell_number(i));
+}
+
+static void a_wide_table_goes_on_below(void **state)
+{
+	g_autofree char *expected = g_strdup_printf(
+		"Key%52s%52s\nk  %52d%52d\n\nKey%52s\nk  %52d\n", "N", "N", 0, 1, "N", 2);
+
+	assert_printed(wide, &text_writer, expected);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -248,6 +287,8 @@ int main(void)
 		cmocka_unit_test(only_forks_indent_a_tree),
 		cmocka_unit_test(tables_of_one_name_are_joined),
 		cmocka_unit_test(a_table_that_streams_holds_no_rows),
+		cmocka_unit_test(groups_of_rows_share_their_columns),
+		cmocka_unit_test(a_wide_table_goes_on_below),
 	};
 
 	/* The first call settles whether the output is a terminal. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <glib.h>
 
+#include "base/formatted.h"
 #include "base/intern.h"
 
 const void *intern_bytes(const void *bytes, size_t size)
@@ -19,11 +20,7 @@ const void *intern_bytes(const void *bytes, size_t size)
 
 const char *intern_printf(const char *format, ...)
 {
-	g_autofree char *text = NULL;
-	va_list arguments;
+	g_autofree char *text = FORMATTED(format);
 
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
 	return g_intern_string(text);
 }

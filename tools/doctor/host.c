@@ -6,37 +6,24 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/formatted.h"
 #include "doctor/host.h"
 #include "lib/sampler/kernel_maps.h"
 
-G_GNUC_PRINTF(2, 0)
-static char *full_path(const struct host *host, const char *path, va_list args)
-{
-	g_autofree char *below = g_strdup_vprintf(path, args);
-
-	return g_strconcat(host->root, below, NULL);
-}
-
 bool host_has(const struct host *host, const char *path, ...)
 {
-	g_autofree char *full = NULL;
-	va_list args;
+	g_autofree char *below = FORMATTED(path);
+	g_autofree char *full = g_strconcat(host->root, below, NULL);
 
-	va_start(args, path);
-	full = full_path(host, path, args);
-	va_end(args);
 	return !access(full, F_OK);
 }
 
 char *host_read(const struct host *host, const char *path, ...)
 {
-	g_autofree char *full = NULL;
-	va_list args;
+	g_autofree char *below = FORMATTED(path);
+	g_autofree char *full = g_strconcat(host->root, below, NULL);
 	char *text;
 
-	va_start(args, path);
-	full = full_path(host, path, args);
-	va_end(args);
 	return g_file_get_contents(full, &text, NULL, NULL) ? g_strchomp(text) : NULL;
 }
 

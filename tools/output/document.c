@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/formatted.h"
 #include "output/writer.h"
 
 #define TEXT_CHUNK_BYTES 4096
@@ -10,18 +11,6 @@ struct row_sink {
 	void *arg;
 	GStringChunk *texts; /* of the one row that is held */
 };
-
-/* A variadic function's words, for g_free(). */
-#define FORMATTED(format)                                   \
-	({                                                  \
-		va_list args;                               \
-		char *formatted;                            \
-                                                            \
-		va_start(args, format);                     \
-		formatted = g_strdup_vprintf(format, args); \
-		va_end(args);                               \
-		formatted;                                  \
-	})
 
 static const char *keep_text(const struct doc *owner, const char *text)
 {

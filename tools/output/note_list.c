@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/formatted.h"
 #include "output/note_list.h"
 #include "output/writer.h"
 
@@ -18,12 +19,8 @@ static void add_once(GArray *notes, struct note added)
 
 void note_list_add(GArray *notes, const char *code, const char *format, ...)
 {
-	g_autofree char *text = NULL;
-	va_list args;
+	g_autofree char *text = FORMATTED(format);
 
-	va_start(args, format);
-	text = g_strdup_vprintf(format, args);
-	va_end(args);
 	add_once(notes, (struct note){ g_intern_string(code), g_intern_string(text) });
 }
 

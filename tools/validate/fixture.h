@@ -10,6 +10,7 @@
 #include <sched.h>
 
 #include "base/diag.h"
+#include "base/formatted.h"
 #include "lib/sampler/cpuset.h"
 #include "validate/trace.h"
 
@@ -63,17 +64,6 @@ struct request fixture_fill_in(struct fixture *fixture, struct request request);
 /* Equal requests on one CPU share one run. */
 const struct trace *fixture_trace(struct fixture *fixture, struct request request);
 #define TRACE(fixture, ...) fixture_trace(fixture, (struct request){ .workload = __VA_ARGS__ })
-
-/* In a variadic function: its format filled in, for g_free(). */
-#define FORMATTED(format)                               \
-	({                                              \
-		va_list args;                           \
-		char *text_;                            \
-		va_start(args, format);                 \
-		text_ = g_strdup_vprintf(format, args); \
-		va_end(args);                           \
-		text_;                                  \
-	})
 
 /* A text that lasts until the check ends. */
 __printf(2, 3) const char *fixture_text(struct fixture *fixture, const char *format, ...);

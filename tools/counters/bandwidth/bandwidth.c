@@ -140,16 +140,16 @@ static void judge_channels(struct bandwidth_row *socket, size_t count, int fitte
 
 static const struct bandwidth_row *add_socket(const struct bandwidth *bandwidth,
 					      const struct zibs_reading *reading, int socket,
-					      struct bandwidth_view *view)
+					      struct bandwidth_result *result)
 {
-	double peak_gb_s = socket_peak(bandwidth, reading, socket, &view->peak_source);
+	double peak_gb_s = socket_peak(bandwidth, reading, socket, &result->peak_source);
 	struct bandwidth_row row = make_row(reading, socket, ZIBS_ALL, peak_gb_s);
 	uint64_t fitted = fitted_channels(bandwidth, socket);
 	int fitted_count = __builtin_popcountll(fitted);
-	size_t first = view->rows->len;
+	size_t first = result->rows->len;
 	struct bandwidth_row *head;
 
-	g_array_append_val(view->rows, row);
+	g_array_append_val(result->rows, row);
 	for (int channel = 0; channel < ZIBS_MAX_CHANNELS; channel++) {
 		bool empty = !(fitted >> channel & 1);
 
@@ -157,13 +157,13 @@ static const struct bandwidth_row *add_socket(const struct bandwidth *bandwidth,
 			continue;
 		row = make_row(reading, socket, channel, empty ? NAN : peak_gb_s / fitted_count);
 		row.empty = empty;
-		g_array_append_val(view->rows, row);
+		g_array_append_val(result->rows, row);
 	}
-	head = &g_array_index(view->rows, struct bandwidth_row, first);
-	judge_channels(head, view->rows->len - first - 1, fitted_count);
-	if (view->whole_run && head->verdict != VERDICT_UNKNOWN)
+	head = &g_array_index(result->rows, struct bandwidth_row, first);
+	judge_channels(head, result->rows->len - first - 1, fitted_count);
+	if (result->whole_run && head->verdict != VERDICT_UNKNOWN)
 		head->bound_percent =
-			100 * bandwidth->bound_ns[socket] / NSEC_PER_SEC / view->seconds;
+			100 * bandwidth->bound_ns[socket] / NSEC_PER_SEC / result->seconds;
 	if (is_not_shown_bound(head) && head->bound_percent >= PHASES_PERCENT)
 		head->verdict = VERDICT_PHASES;
 	return head;
@@ -172,7 +172,7 @@ static const struct bandwidth_row *add_socket(const struct bandwidth *bandwidth,
 static int show(const struct bandwidth *bandwidth, const struct zibs_reading *reading)
 {
 	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct bandwidth_row));
-	struct bandwidth_view view = {
+	struct bandwidth_result result = {
 		.layout = reading->layout,
 		.end_ns = reading->end_ns,
 		.elapsed = (double)(reading->end_ns - bandwidth->run.start_ns) / NSEC_PER_SEC,
@@ -181,7 +181,7 @@ static int show(const struct bandwidth *bandwidth, const struct zibs_reading *re
 		.rows = rows,
 	};
 	enum bandwidth_verdict verdict = VERDICT_NOT_BOUND;
-	struct bandwidth_row machine;
+	struct bandwidth_row whole;
 	double peak_gb_s = 0;
 
 	for (int socket = 0; socket < ZIBS_MAX_SOCKETS; socket++) {
@@ -189,15 +189,15 @@ static int show(const struct bandwidth *bandwidth, const struct zibs_reading *re
 
 		if (!bandwidth->channels[socket])
 			continue;
-		row = add_socket(bandwidth, reading, socket, &view);
+		row = add_socket(bandwidth, reading, socket, &result);
 		peak_gb_s += row->peak_gb_s;
 		verdict = MAX(verdict, row->verdict);
-		view.socket_count++;
+		result.socket_count++;
 	}
-	machine = make_row(reading, ZIBS_ALL, ZIBS_ALL, peak_gb_s);
-	machine.verdict = view.socket_count ? verdict : VERDICT_UNKNOWN;
-	g_array_prepend_val(rows, machine);
-	return bandwidth->show(&view, bandwidth->arg);
+	whole = make_row(reading, ZIBS_ALL, ZIBS_ALL, peak_gb_s);
+	whole.verdict = result.socket_count ? verdict : VERDICT_UNKNOWN;
+	g_array_prepend_val(rows, whole);
+	return bandwidth->show(&result, bandwidth->arg);
 }
 
 static int begin(struct bandwidth *bandwidth, const struct zibs_layout *layout)

@@ -61,7 +61,7 @@ struct bandwidth_row {
 	double bound_percent; /* of the time; for the whole run alone */
 };
 
-struct bandwidth_view {
+struct bandwidth_result {
 	const struct zibs_layout *layout;
 	uint64_t end_ns;
 	double elapsed; /* seconds from the first reading's start to the end */
@@ -72,14 +72,14 @@ struct bandwidth_view {
 	GArray *rows; /* the machine, then each socket followed by its channels */
 };
 
-#define for_each_row(row, view)                                                             \
-	for (const struct bandwidth_row *(row) = (const void *)(view)->rows->data;          \
-	     (row) < &g_array_index((view)->rows, struct bandwidth_row, (view)->rows->len); \
+#define for_each_row(row, result)                                                               \
+	for (const struct bandwidth_row *(row) = (const void *)(result)->rows->data;            \
+	     (row) < &g_array_index((result)->rows, struct bandwidth_row, (result)->rows->len); \
 	     (row)++)
 
-static inline const struct bandwidth_row *bandwidth_machine(const struct bandwidth_view *view)
+static inline const struct bandwidth_row *bandwidth_total(const struct bandwidth_result *result)
 {
-	return &g_array_index(view->rows, struct bandwidth_row, 0);
+	return &g_array_index(result->rows, struct bandwidth_row, 0);
 }
 
 static inline bool bandwidth_is_socket(const struct bandwidth_row *row)
@@ -88,13 +88,13 @@ static inline bool bandwidth_is_socket(const struct bandwidth_row *row)
 }
 
 /* Return: 0, or an exit status, which ends the run. */
-typedef int (*bandwidth_view_fn)(const struct bandwidth_view *view, void *arg);
+typedef int (*bandwidth_result_fn)(const struct bandwidth_result *result, void *arg);
 
 /* Starts as zeros, but for the first four. */
 struct bandwidth {
 	double peak_gb_s;     /* of a socket, from the user; or 0 */
 	uint64_t interval_ns; /* 0 for the whole run alone */
-	bandwidth_view_fn show;
+	bandwidth_result_fn show;
 	void *arg;
 
 	struct zibs_reading run;

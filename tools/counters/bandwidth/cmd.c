@@ -139,15 +139,15 @@ static uint64_t wall_offset_ns(const struct options *options)
 	return (uint64_t)g_get_real_time() * 1000 - zibs_now_ns();
 }
 
-static int show(const struct bandwidth_view *view, void *arg)
+static int show(const struct bandwidth_result *result, void *arg)
 {
 	struct options *options = arg;
 	struct destination *to = &options->to;
 	g_autoptr(Doc) document = doc_new(to->writer);
-	g_autoptr(GArray) notes = bandwidth_notes(view);
+	g_autoptr(GArray) notes = bandwidth_notes(result);
 	g_autofree char *gauges =
 		to->openmetrics ?
-			bandwidth_openmetrics(view, view->end_ns + wall_offset_ns(options)) :
+			bandwidth_openmetrics(result, result->end_ns + wall_offset_ns(options)) :
 			NULL;
 	int status = destination_begin(to);
 
@@ -156,11 +156,11 @@ static int show(const struct bandwidth_view *view, void *arg)
 	if (options->uprof && !to->intervals)
 		fputs(BANDWIDTH_UPROF_PREAMBLE, stdout);
 	if (options->uprof)
-		bandwidth_uprof_document(document, view, to->intervals);
+		bandwidth_uprof_document(document, result, to->intervals);
 	else
-		bandwidth_document(document, view, options->per_channel, to->intervals);
+		bandwidth_document(document, result, options->per_channel, to->intervals);
 	return destination_show(to,
-				&(struct printing){ document, notes, gauges, !view->whole_run });
+				&(struct printing){ document, notes, gauges, !result->whole_run });
 }
 
 static int measure(struct options *options)

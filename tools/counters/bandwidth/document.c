@@ -42,9 +42,9 @@ static struct cell figure_cell(const struct bandwidth_row *row, enum bandwidth_m
 	return bytes && value < 0x1p63 ? cell_number(llround(value)) : cell_real(value);
 }
 
-static enum bandwidth_metric latency_metric(const struct bandwidth_view *view)
+static enum bandwidth_metric latency_metric(const struct bandwidth_result *result)
 {
-	return bandwidth_machine(view)->figures[BANDWIDTH_L3_LATENCY_NS].status ==
+	return bandwidth_total(result)->figures[BANDWIDTH_L3_LATENCY_NS].status ==
 			       ZIBS_FIGURE_ABSENT ?
 		       BANDWIDTH_L3_LATENCY_CYCLES :
 		       BANDWIDTH_L3_LATENCY_NS;
@@ -85,7 +85,7 @@ static void put_figure(struct doc *parent, const char *name, unsigned int place,
 	doc_put_column(parent, &column, cell);
 }
 
-static void put_metrics(struct doc *parent, const struct bandwidth_view *view,
+static void put_metrics(struct doc *parent, const struct bandwidth_result *result,
 			const struct bandwidth_row *row)
 {
 	static const struct shown_figure shown[BANDWIDTH_METRICS] = {
@@ -108,14 +108,14 @@ static void put_metrics(struct doc *parent, const struct bandwidth_view *view,
 		if (metric <= BANDWIDTH_TOTAL)
 			put_figure(parent, name, 0, &shown[metric], cell, memory_excuse(row));
 		else if (l3 != ZIBS_FIGURE_ABSENT &&
-			 (metric == BANDWIDTH_L3_MISS_RATE || metric == latency_metric(view)))
+			 (metric == BANDWIDTH_L3_MISS_RATE || metric == latency_metric(result)))
 			put_figure(parent, name, 1, &shown[metric], cell, l3_excuse);
 		else
 			doc_value(parent, name, cell);
 	}
 }
 
-static void put_row(struct doc *parent, const struct bandwidth_view *view,
+static void put_row(struct doc *parent, const struct bandwidth_result *result,
 		    const struct bandwidth_row *row)
 {
 	static const struct shown_figure share = { "Share\nof peak", "%.1f%%", true };
@@ -124,7 +124,7 @@ static void put_row(struct doc *parent, const struct bandwidth_view *view,
 
 	doc_value(parent, "socket", place_cell(row->socket));
 	doc_value(parent, "channel", place_cell(row->channel));
-	put_metrics(parent, view, row);
+	put_metrics(parent, result, row);
 	doc_value(parent, "peak_gb_s", cell_real(row->peak_gb_s));
 	put_figure(parent, "peak_share", 0, &share,
 		   cell_styled(cell_percent(row->peak_percent), heat), memory_excuse(row));
@@ -140,23 +140,23 @@ static void put_row(struct doc *parent, const struct bandwidth_view *view,
 	doc_value(parent, "reason", cell_text(reason_names[total->status]));
 }
 
-static void put_time(struct doc *parent, const struct bandwidth_view *view)
+static void put_time(struct doc *parent, const struct bandwidth_result *result)
 {
-	const struct column elapsed = { "elapsed", view->whole_run ? NULL : "Seconds",
+	const struct column elapsed = { "elapsed", result->whole_run ? NULL : "Seconds",
 					.width = TIME_WIDTH };
 
-	doc_value(parent, "time", cell_time(view->end_ns));
+	doc_value(parent, "time", cell_time(result->end_ns));
 	doc_put_column(parent, &elapsed,
-		       cell_decimals(view->elapsed, doc_is_for_people(parent) ? 3 : 0));
-	doc_value(parent, "seconds", cell_real(view->seconds));
+		       cell_decimals(result->elapsed, doc_is_for_people(parent) ? 3 : 0));
+	doc_value(parent, "seconds", cell_real(result->seconds));
 }
 
-static void put_method(struct doc *parent, const struct bandwidth_view *view)
+static void put_method(struct doc *parent, const struct bandwidth_result *result)
 {
-	doc_value(parent, "approximate", cell_flag(view->layout->doubt));
-	doc_value(parent, "source", cell_text(source_name(view->layout->source)));
-	doc_value(parent, "counters", cell_text(zibs_bank_name(view->layout->memory_bank)));
-	doc_value(parent, "peak_source", cell_text(peak_source_names[view->peak_source]));
+	doc_value(parent, "approximate", cell_flag(result->layout->doubt));
+	doc_value(parent, "source", cell_text(source_name(result->layout->source)));
+	doc_value(parent, "counters", cell_text(zibs_bank_name(result->layout->memory_bank)));
+	doc_value(parent, "peak_source", cell_text(peak_source_names[result->peak_source]));
 }
 
 static void put_scope(struct doc *parent, const struct bandwidth_row *row)
@@ -174,60 +174,62 @@ static void put_scope(struct doc *parent, const struct bandwidth_row *row)
 }
 
 /* The machine, and then each socket followed by its channels. */
-static void add_table(struct doc *document, const struct bandwidth_view *view, bool per_channel)
+static void add_table(struct doc *document, const struct bandwidth_result *result, bool per_channel)
 {
 	struct doc *table = doc_table(document, "rows");
 
-	for_each_row(row, view) {
-		bool adds_nothing = (row->socket == ZIBS_ALL && view->socket_count == 1) ||
+	for_each_row(row, result) {
+		bool adds_nothing = (row->socket == ZIBS_ALL && result->socket_count == 1) ||
 				    (row->channel != ZIBS_ALL && !per_channel);
 		struct doc *line;
 
 		if (adds_nothing && doc_is_for_people(document))
 			continue;
 		line = doc_row(table, ROW_DATA);
-		put_time(line, view);
+		put_time(line, result);
 		put_scope(line, row);
-		put_row(line, view, row);
-		put_method(line, view);
+		put_row(line, result, row);
+		put_method(line, result);
 	}
 }
 
 /* The machine, which holds the sockets, which hold their channels. */
-static void add_tree(struct doc *document, const struct bandwidth_view *view)
+static void add_tree(struct doc *document, const struct bandwidth_result *result)
 {
 	struct doc *sockets, *channels = NULL;
 
-	put_time(document, view);
-	put_method(document, view);
-	put_row(document, view, bandwidth_machine(view));
+	put_time(document, result);
+	put_method(document, result);
+	put_row(document, result, bandwidth_total(result));
 	sockets = doc_list(document, "sockets");
-	for_each_row(row, view) {
+	for_each_row(row, result) {
 		if (bandwidth_is_socket(row)) {
 			struct doc *socket = doc_section(sockets, NULL);
 
-			put_row(socket, view, row);
+			put_row(socket, result, row);
 			channels = doc_list(socket, "channels");
 		} else if (row->channel != ZIBS_ALL) {
-			put_row(doc_section(channels, NULL), view, row);
+			put_row(doc_section(channels, NULL), result, row);
 		}
 	}
 }
 
-static void add_title(struct doc *document, const struct bandwidth_view *view)
+static void add_title(struct doc *document, const struct bandwidth_result *result)
 {
-	g_autofree char *bank = g_ascii_strup(zibs_bank_name(view->layout->memory_bank), -1);
+	g_autofree char *bank = g_ascii_strup(zibs_bank_name(result->layout->memory_bank), -1);
 	g_autofree char *length =
-		view->whole_run ? g_strdup_printf(" over %.3f s", view->seconds) : g_strdup("");
+		result->whole_run ? g_strdup_printf(" over %.3f s", result->seconds) : g_strdup("");
 
 	doc_title(document, "Memory traffic of the whole machine%s (%s counters through %s%s)",
-		  length, bank, view->layout->source == ZIBS_SOURCE_MODULE ? "the module" : "perf",
-		  view->layout->doubt ? ", approximate" : "");
+		  length, bank,
+		  result->layout->source == ZIBS_SOURCE_MODULE ? "the module" : "perf",
+		  result->layout->doubt ? ", approximate" : "");
 }
 
-static char *latency_in_words(const struct bandwidth_view *view, const struct bandwidth_row *row)
+static char *latency_in_words(const struct bandwidth_result *result,
+			      const struct bandwidth_row *row)
 {
-	enum bandwidth_metric metric = latency_metric(view);
+	enum bandwidth_metric metric = latency_metric(result);
 
 	if (isnan(row->figures[metric].value))
 		return g_strdup("the L3 miss latency, which would tell, was not measured");
@@ -235,7 +237,7 @@ static char *latency_in_words(const struct bandwidth_view *view, const struct ba
 			       metric == BANDWIDTH_L3_LATENCY_NS ? "ns" : "cycles");
 }
 
-static void add_verdict(struct doc *document, const struct bandwidth_view *view,
+static void add_verdict(struct doc *document, const struct bandwidth_result *result,
 			const struct bandwidth_row *row)
 {
 	static const char *const sources[] = {
@@ -246,8 +248,8 @@ static void add_verdict(struct doc *document, const struct bandwidth_view *view,
 	};
 	g_autofree char *share =
 		g_strdup_printf("%.1f%% of its peak of %.1f GB/s (from %s)", row->peak_percent,
-				row->peak_gb_s, sources[view->peak_source]);
-	g_autofree char *latency = latency_in_words(view, row);
+				row->peak_gb_s, sources[result->peak_source]);
+	g_autofree char *latency = latency_in_words(result, row);
 
 	if (row->verdict == VERDICT_NOT_BOUND)
 		doc_paragraph(document, STYLE_GOOD, "Socket %d is not bandwidth-bound: %s.",
@@ -323,7 +325,7 @@ static void add_gaps(GArray *notes, const struct zibs_figure *figure, const char
 			what, floor(100 * figure->counted));
 }
 
-GArray *bandwidth_notes(const struct bandwidth_view *view)
+GArray *bandwidth_notes(const struct bandwidth_result *result)
 {
 	static const char *const doubts[] = {
 		[ZIBS_DOUBT_EARLY_DF] =
@@ -335,57 +337,57 @@ GArray *bandwidth_notes(const struct bandwidth_view *view)
 		[ZIBS_DOUBT_UNKNOWN] =
 			"The figures are approximate, says the zibs that recorded them",
 	};
-	const struct bandwidth_row *machine = bandwidth_machine(view);
+	const struct bandwidth_row *whole = bandwidth_total(result);
 	GArray *notes = note_list_new();
 
-	if (view->layout->doubt)
-		note_list_add(notes, "approximate", "%s.", doubts[view->layout->doubt]);
-	add_gaps(notes, &machine->figures[BANDWIDTH_TOTAL], "Memory traffic");
-	add_gaps(notes, &machine->figures[BANDWIDTH_L3_MISS_RATE], "L3 traffic");
-	if (machine->verdict == VERDICT_ABOVE_PEAK)
+	if (result->layout->doubt)
+		note_list_add(notes, "approximate", "%s.", doubts[result->layout->doubt]);
+	add_gaps(notes, &whole->figures[BANDWIDTH_TOTAL], "Memory traffic");
+	add_gaps(notes, &whole->figures[BANDWIDTH_L3_MISS_RATE], "L3 traffic");
+	if (whole->verdict == VERDICT_ABOVE_PEAK)
 		note_list_add(
 			notes, "above_peak",
 			"A socket or channel is above its peak, so the count or the peak is wrong; --peak is one socket's, in GB/s.");
-	if (machine->figures[BANDWIDTH_TOTAL_BYTES].value == 0)
+	if (whole->figures[BANDWIDTH_TOTAL_BYTES].value == 0)
 		note_list_add(
 			notes, "no_traffic",
 			"The counters ran and saw no traffic at all; a hypervisor or firmware may hold them at zero.");
 	return notes;
 }
 
-void bandwidth_document(struct doc *document, const struct bandwidth_view *view, bool per_channel,
-			size_t intervals)
+void bandwidth_document(struct doc *document, const struct bandwidth_result *result,
+			bool per_channel, size_t intervals)
 {
-	g_autoptr(GArray) notes = bandwidth_notes(view);
+	g_autoptr(GArray) notes = bandwidth_notes(result);
 
-	if (!view->whole_run)
+	if (!result->whole_run)
 		doc_set_interval(document, intervals > 0);
-	if (view->whole_run || !intervals)
-		add_title(document, view);
+	if (result->whole_run || !intervals)
+		add_title(document, result);
 	if (doc_is_for_people(document) || doc_is_flat(document))
-		add_table(document, view, per_channel || view->whole_run);
+		add_table(document, result, per_channel || result->whole_run);
 	else
-		add_tree(document, view);
+		add_tree(document, result);
 	doc_break(document);
-	for_each_row(row, view) {
-		if (view->whole_run && bandwidth_is_socket(row)) {
-			add_verdict(document, view, row);
+	for_each_row(row, result) {
+		if (result->whole_run && bandwidth_is_socket(row)) {
+			add_verdict(document, result, row);
 			add_balance(document, row);
 		}
 	}
 	doc_add_notes(document, notes);
 }
 
-void bandwidth_uprof_document(struct doc *document, const struct bandwidth_view *view,
+void bandwidth_uprof_document(struct doc *document, const struct bandwidth_result *result,
 			      size_t intervals)
 {
-	const struct bandwidth_row *machine = bandwidth_machine(view);
-	g_autoptr(GArray) notes = bandwidth_notes(view);
+	const struct bandwidth_row *whole = bandwidth_total(result);
+	g_autoptr(GArray) notes = bandwidth_notes(result);
 
-	if (!view->whole_run)
+	if (!result->whole_run)
 		doc_set_interval(document, intervals > 0);
-	doc_value(document, "Total Mem Bw (GB/s)", figure_cell(machine, BANDWIDTH_TOTAL));
-	doc_value(document, "Total Mem RdBw (GB/s)", figure_cell(machine, BANDWIDTH_READ));
-	doc_value(document, "Total Mem WrBw (GB/s)", figure_cell(machine, BANDWIDTH_WRITE));
+	doc_value(document, "Total Mem Bw (GB/s)", figure_cell(whole, BANDWIDTH_TOTAL));
+	doc_value(document, "Total Mem RdBw (GB/s)", figure_cell(whole, BANDWIDTH_READ));
+	doc_value(document, "Total Mem WrBw (GB/s)", figure_cell(whole, BANDWIDTH_WRITE));
 	doc_add_notes(document, notes);
 }

@@ -7,16 +7,16 @@
 #include "output/note_list.h"
 
 /* With @per_channel, people see the channels of an interval too. @intervals came before. */
-void bandwidth_document(struct doc *document, const struct bandwidth_view *view, bool per_channel,
-			size_t intervals);
+void bandwidth_document(struct doc *document, const struct bandwidth_result *result,
+			bool per_channel, size_t intervals);
 /* AMDuProfPcm's columns. Its files begin with BANDWIDTH_UPROF_PREAMBLE. */
-void bandwidth_uprof_document(struct doc *document, const struct bandwidth_view *view,
+void bandwidth_uprof_document(struct doc *document, const struct bandwidth_result *result,
 			      size_t intervals);
 #define BANDWIDTH_UPROF_PREAMBLE "DF METRICS\nSystem (Aggregated)\n"
 
 /* What the reader of these figures must know, as a list of struct note. */
-GArray *bandwidth_notes(const struct bandwidth_view *view);
-/* For g_free(). @end_wall_ns is the view's end on CLOCK_REALTIME. */
-char *bandwidth_openmetrics(const struct bandwidth_view *view, uint64_t end_wall_ns);
+GArray *bandwidth_notes(const struct bandwidth_result *result);
+/* For g_free(). @end_wall_ns is the result's end on CLOCK_REALTIME. */
+char *bandwidth_openmetrics(const struct bandwidth_result *result, uint64_t end_wall_ns);
 
 #endif

@@ -57,10 +57,10 @@ static double value_of(const struct bandwidth_row *row, int figure)
 }
 
 static void add_family(struct openmetrics *out, const struct family *family,
-		       const struct bandwidth_view *view)
+		       const struct bandwidth_result *result)
 {
 	openmetrics_family(out, family->name, family->help);
-	for_each_row(row, view) {
+	for_each_row(row, result) {
 		g_autoptr(GString) labels = g_string_new(NULL);
 
 		if (row->socket == ZIBS_ALL || family->of_channels == bandwidth_is_socket(row))
@@ -72,16 +72,16 @@ static void add_family(struct openmetrics *out, const struct family *family,
 	}
 }
 
-char *bandwidth_openmetrics(const struct bandwidth_view *view, uint64_t end_wall_ns)
+char *bandwidth_openmetrics(const struct bandwidth_result *result, uint64_t end_wall_ns)
 {
 	struct openmetrics out = openmetrics_begin();
 
 	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
-		add_family(&out, &families[i], view);
+		add_family(&out, &families[i], result);
 	openmetrics_single(&out, "memory_approximate", "1 if this CPU's figures are approximate.",
-			   view->layout->doubt != ZIBS_DOUBT_NONE);
+			   result->layout->doubt != ZIBS_DOUBT_NONE);
 	openmetrics_single(&out, "memory_interval_seconds", "How long these figures were measured.",
-			   view->seconds);
+			   result->seconds);
 	openmetrics_single(&out, "memory_timestamp_seconds", "When that ended.",
 			   (double)end_wall_ns / NSEC_PER_SEC);
 	return openmetrics_end(&out);

@@ -135,24 +135,24 @@ struct replay {
 	struct traffic_slices *traffic;
 	const struct time_grid *grid;
 	const struct input *input;
-	bandwidth_view_fn whole;
+	bandwidth_result_fn whole;
 	void *arg;
 	double covered[SLICES_MAX];
 };
 
 /* An interval goes to each slice as far as the two overlap. */
-static int spread(const struct bandwidth_view *view, void *arg)
+static int spread(const struct bandwidth_result *result, void *arg)
 {
 	struct replay *replay = arg;
 	const struct time_grid *grid = replay->grid;
-	double to = position(grid, replay->input, view->end_ns);
-	double from = to - view->seconds * NSEC_PER_SEC / grid->step_ns;
+	double to = position(grid, replay->input, result->end_ns);
+	double from = to - result->seconds * NSEC_PER_SEC / grid->step_ns;
 
-	if (view->whole_run)
-		return replay->whole(view, replay->arg);
-	if (bandwidth_machine(view)->peak_gb_s > 0)
+	if (result->whole_run)
+		return replay->whole(result, replay->arg);
+	if (bandwidth_total(result)->peak_gb_s > 0)
 		replay->traffic->peak_gb_s =
-			fmax(replay->traffic->peak_gb_s, bandwidth_machine(view)->peak_gb_s);
+			fmax(replay->traffic->peak_gb_s, bandwidth_total(result)->peak_gb_s);
 	for (size_t at = slice_at(grid, from); at <= slice_at(grid, to); at++) {
 		double overlap = fmin(to, (double)at + 1) - fmax(from, (double)at);
 
@@ -161,7 +161,7 @@ static int spread(const struct bandwidth_view *view, void *arg)
 		replay->covered[at] += overlap;
 		for (int metric = 0; metric <= BANDWIDTH_TOTAL; metric++)
 			replay->traffic->gb_s[metric][at] +=
-				overlap * bandwidth_machine(view)->figures[metric].value;
+				overlap * bandwidth_total(result)->figures[metric].value;
 	}
 	return 0;
 }
@@ -177,7 +177,7 @@ static int take_if_in_grid(const struct zibs_reading *reading, void *arg)
 }
 
 int slices_fill_traffic(struct traffic_slices *traffic, const struct time_grid *grid,
-			const struct input *input, bandwidth_view_fn whole, void *arg,
+			const struct input *input, bandwidth_result_fn whole, void *arg,
 			struct zibs_error *err)
 {
 	struct replay replay = {

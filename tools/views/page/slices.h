@@ -49,7 +49,7 @@ struct traffic_slices {
 
 /* @whole is shown the view of all slices together, unless no reading lies in them. */
 int slices_fill_traffic(struct traffic_slices *traffic, const struct time_grid *grid,
-			const struct input *input, bandwidth_view_fn whole, void *arg,
+			const struct input *input, bandwidth_result_fn whole, void *arg,
 			struct zibs_error *err);
 
 #endif

@@ -121,12 +121,12 @@ static void add_timeline(const struct timeline *timeline, size_t input_count)
 		page_note(part, "The recordings are added up, each from its own start.");
 }
 
-static int describe_traffic(const struct bandwidth_view *view, void *part)
+static int describe_traffic(const struct bandwidth_result *result, void *part)
 {
-	const struct bandwidth_row *machine = bandwidth_machine(view);
+	const struct bandwidth_row *machine = bandwidth_total(result);
 	double mean_gb_s = machine->figures[BANDWIDTH_TOTAL].value;
 	g_autofree char *of_peak = g_strdup_printf(", %.1f%% of the peak", machine->peak_percent);
-	g_autoptr(GArray) notes = bandwidth_notes(view);
+	g_autoptr(GArray) notes = bandwidth_notes(result);
 
 	if (!isnan(mean_gb_s))
 		page_note(
