@@ -55,7 +55,7 @@ struct option_choice {
 };
 
 /* A row with neither a name nor a letter takes the operands: the words that are not options. */
-struct option_row {
+struct option_row { /* NOLINT(clang-analyzer-optin.performance.Padding): rows are positional */
 	const char *name;
 	char letter;
 	const char *argument; /* its name in --help; NULL if the option takes none */
@@ -81,8 +81,10 @@ struct option_row {
 };
 
 /* The offset of @member, which does not compile unless that is a @field_type. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type takes none */
 #define OPT_FIELD(type, member, field_type) \
 	.offset = _Generic(((type *)0)->member, field_type : offsetof(type, member))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define OPT_HEADING(text, number) .help = (text), .kind = OPT_KIND_HEADING, .group = (number)
 /* The rows of another table, which fill in @member; or the same structure as this table does. */

@@ -68,9 +68,9 @@ static char *spell_hex(uint64_t number, char *to)
 	return end;
 }
 
-static char *spell_address(uint64_t address, enum format format, char *to)
+static char *spell_address(uint64_t address, enum spelling spelling, char *to)
 {
-	if (format != FORMAT_JSON)
+	if (spelling != SPELLING_JSON)
 		return spell_hex(address, stpcpy(to, "0x"));
 	to = spell_hex(address, stpcpy(to, "\"0x"));
 	*to = '"';
@@ -109,7 +109,7 @@ static char *spell_fixed(double real, int decimals, char *to)
 	return to;
 }
 
-static char *spell_real(struct cell cell, enum format format, char *to)
+static char *spell_real(struct cell cell, enum spelling spelling, char *to)
 {
 	bool is_percent = cell.kind == CELL_PERCENT;
 	double size = fabs(cell.real);
@@ -119,9 +119,9 @@ static char *spell_real(struct cell cell, enum format format, char *to)
 	if (cell.decimals)
 		return spell_fixed(cell.real, MIN(cell.decimals, MOST_DECIMALS), to);
 	/* One sample in millions must not read as none. */
-	if (format != FORMAT_TEXT && size && size < 1e-6)
+	if (spelling != SPELLING_TEXT && size && size < 1e-6)
 		return to + snprintf(to, CELL_MAX_BYTES, "%.3e", cell.real);
-	if (format != FORMAT_TEXT)
+	if (spelling != SPELLING_TEXT)
 		return spell_fixed(cell.real, !size || size >= 0.1 ? 4 : 9, to);
 	if (cell.rough)
 		*to++ = '~';
@@ -131,43 +131,45 @@ static char *spell_real(struct cell cell, enum format format, char *to)
 	return to;
 }
 
-char *cell_spell(struct cell cell, enum format format, char *to)
+char *cell_spell(struct cell cell, enum spelling spelling, char *to)
 {
 	switch (cell.kind) {
 	case CELL_FLAG:
-		if (format == FORMAT_JSON)
+		if (spelling == SPELLING_JSON)
 			return stpcpy(to, cell.number ? "true" : "false");
-		if (format == FORMAT_TEXT)
+		if (spelling == SPELLING_TEXT)
 			return stpcpy(to, cell.number ? "yes" : "no");
 		*to = cell.number ? '1' : '0';
 		return to + 1;
 	case CELL_TIME:
-		if (format != FORMAT_TEXT)
+		if (spelling != SPELLING_TEXT)
 			return spell_decimal(cell.number, to);
 		return to + snprintf(to, CELL_MAX_BYTES, "%llu.%09llu", cell.number / NSEC_PER_SEC,
 				     cell.number % NSEC_PER_SEC);
 	case CELL_NUMBER:
-		if (cell.rough && format == FORMAT_TEXT)
+		if (cell.rough && spelling == SPELLING_TEXT)
 			*to++ = '~';
 		return spell_decimal(cell.number, to);
 	case CELL_ADDRESS:
-		return spell_address(cell.number, format, to);
+		return spell_address(cell.number, spelling, to);
 	case CELL_REAL:
 	case CELL_PERCENT:
-		return spell_real(cell, format, to);
+		return spell_real(cell, spelling, to);
 	case CELL_ABSENT:
 		return to;
 	default:
-		return format == FORMAT_CSV ? to : stpcpy(to, format == FORMAT_JSON ? "null" : "-");
+		return spelling == SPELLING_CSV ?
+			       to :
+			       stpcpy(to, spelling == SPELLING_JSON ? "null" : "-");
 	}
 }
 
-void cell_append(GString *out, struct cell cell, enum format format)
+void cell_append(GString *out, struct cell cell, enum spelling spelling)
 {
 	size_t used = out->len;
 
 	if (used + CELL_MAX_BYTES >= out->allocated_len)
 		g_string_set_size(out, used + CELL_MAX_BYTES);
-	out->len = cell_spell(cell, format, out->str + used) - out->str;
+	out->len = cell_spell(cell, spelling, out->str + used) - out->str;
 	out->str[out->len] = '\0';
 }

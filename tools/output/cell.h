@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One typed value, and how each output format spells it. */
+/* One typed value, and how it is spelt. Texts are left to the writers, which escape them. */
 #ifndef ZIBS_CELL_H
 #define ZIBS_CELL_H
 
@@ -7,10 +7,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum format {
-	FORMAT_TEXT,
-	FORMAT_CSV,
-	FORMAT_JSON,
+/* The ways to write numbers, flags and null. A new format picks one of them. */
+enum spelling {
+	SPELLING_TEXT,
+	SPELLING_CSV,
+	SPELLING_JSON,
 };
 
 enum cell_kind {
@@ -91,8 +92,8 @@ struct cell cell_decimals(double real, unsigned int decimals);
 #define CELL_MAX_BYTES 48
 
 /* Spells any cell but a text at @to, with no terminator. Return: the end. */
-char *cell_spell(struct cell cell, enum format format, char *to);
+char *cell_spell(struct cell cell, enum spelling spelling, char *to);
 /* The same, at the end of @out. */
-void cell_append(GString *out, struct cell cell, enum format format);
+void cell_append(GString *out, struct cell cell, enum spelling spelling);
 
 #endif

@@ -33,7 +33,7 @@ static void append_cell(GString *out, struct cell cell)
 	if (cell.kind == CELL_TEXT)
 		append_text(out, cell.text);
 	else
-		cell_append(out, cell, FORMAT_CSV);
+		cell_append(out, cell, SPELLING_CSV);
 }
 
 static void append_field(struct csv *csv, size_t index, struct cell cell)
@@ -145,7 +145,7 @@ const struct writer csv_writer = {
 	.flat = true,
 	.write = write_csv,
 	.append = append_cell,
-	.line = { FORMAT_CSV, "", "\n", .separator = ',' },
+	.line = { SPELLING_CSV, "", "\n", .separator = ',' },
 };
 
 DEFINE_WRITER(csv_writer);

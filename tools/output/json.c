@@ -46,7 +46,7 @@ static void append_cell(GString *out, struct cell cell)
 	const char *rest = cell.text;
 
 	if (cell.kind != CELL_TEXT) {
-		cell_append(out, cell, FORMAT_JSON);
+		cell_append(out, cell, SPELLING_JSON);
 		return;
 	}
 	while (is_plain(*rest))
@@ -239,7 +239,7 @@ const struct writer json_writer = {
 	.help = "Print JSON",
 	.write = write_json,
 	.append = append_cell,
-	.line = { FORMAT_JSON, "{", "}\n", ',', .assignment = ":" },
+	.line = { SPELLING_JSON, "{", "}\n", ',', .assignment = ":" },
 };
 
 DEFINE_WRITER(json_writer);

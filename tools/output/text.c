@@ -25,7 +25,7 @@ static void append_cell(GString *out, struct cell cell)
 	if (cell.kind == CELL_TEXT)
 		terminal_safe_append(out, cell.text);
 	else
-		cell_append(out, cell, FORMAT_TEXT);
+		cell_append(out, cell, SPELLING_TEXT);
 }
 
 static void begin_block(struct printer *printer, bool apart)
@@ -211,7 +211,7 @@ const struct writer text_writer = {
 	.for_people = true,
 	.write = write_text,
 	.append = append_cell,
-	.line = { FORMAT_TEXT, "", "\n", ' ', "=", .skips_null = true },
+	.line = { SPELLING_TEXT, "", "\n", ' ', "=", .skips_null = true },
 };
 
 DEFINE_WRITER(text_writer);

@@ -10,7 +10,7 @@
 
 /* How a row is spelt as a line of its own, for stream.h. */
 struct line_syntax {
-	enum format spelling; /* of all cells but texts */
+	enum spelling spelling; /* of all cells but texts */
 	const char *start;
 	const char *end;
 	char separator;
@@ -90,9 +90,11 @@ struct doc {
 	};
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @child is declared */
 #define doc_for_each(child, parent)                                              \
 	for (const struct doc *child, *const *child##_at = doc_children(parent); \
 	     ((child) = *child##_at); child##_at++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* They end with NULL. */
 const struct doc *const *doc_children(const struct doc *parent);

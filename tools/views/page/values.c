@@ -119,7 +119,8 @@ static struct json_object *spelled(struct cell cell)
 
 	if (cell.kind == CELL_TEXT)
 		return page_name(cell.text);
-	return json_object_new_string_len(text, (int)(cell_spell(cell, FORMAT_TEXT, text) - text));
+	return json_object_new_string_len(text,
+					  (int)(cell_spell(cell, SPELLING_TEXT, text) - text));
 }
 
 static void add_labels(struct json_object *labels, const struct doc *table, size_t column)
