@@ -23,9 +23,9 @@ all_cases_hold() {
 	[ "$output" = '' ]
 }
 
-# data_of FUNCTION
+# data_of FUNCTION [OPERATOR]
 data_of() {
-	zibs mem --json --where "symbol == $1 && data != \"[stack]\"" |
+	zibs mem --json --where "symbol ${2:-==} $1 && data != \"[stack]\"" |
 		jq -r '[.data[].data] | sort | join("; ")'
 }
 
@@ -53,6 +53,14 @@ data_of() {
 	all_cases_hold classes.cc g++ -O2 -gdwarf-4 -fdebug-types-section
 	all_cases_hold classes.cc clang++ -O0 -gdwarf-4
 	all_cases_hold classes.cc clang++ -O2 -gdwarf-5
+}
+
+# An empty unit of 17 MB makes it too large for a search through all units.
+@test "a class and a variable that another unit of a large program defines" {
+	g++ -O1 -g -DDEFINITIONS -c -o definitions.o "$BATS_TEST_DIRNAME/data/apart.cc"
+	as --noexecstack -o padding.o <<<'.section .debug_info; .long 17000007; .short 4; .long 0; .byte 8; .skip 17000000'
+	trace apart.cc g++ -O1 -g -gz -Wl,padding.o,definitions.o
+	[ "$(data_of 'count_corners*' '~')" = 'struct shapes::polygon.corners +8; struct totals.sum +8' ]
 }
 
 @test "a struct's layout has its members, holes and cache lines" {

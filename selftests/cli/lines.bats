@@ -37,6 +37,66 @@ agrees() {
 	done
 }
 
+@test "older and 64-bit DWARF, and units that refer to each other" {
+	for options in -gdwarf-2 -gdwarf-3 '-gdwarf64 -gno-as-loc-support' '-flto -gdwarf-4 -gz'; do
+		# shellcheck disable=SC2086 # several words
+		build_shop gcc $options
+		sample_all_of shop
+		expect_from shop
+		agrees
+	done
+}
+
+# Its sections are large enough to be decompressed in pieces, and out of order.
+@test "addresses all over a large program: zibs itself" {
+	objcopy --compress-debug-sections=zlib "$(command -v zibs)" large
+	readelf -S large | grep -q debug_info || skip 'zibs was built without -g'
+	nm -S -t d large | awk '$3 ~ /^[tT]$/ && NR % 5 == 0 { print int($1 + $2 / 2) }' >middles
+	awk -v base=$((base)) '{ print "samples ip=" base + $1 }' middles | synthesize_in large
+	xargs printf '%x\n' <middles >chosen
+	addr2line -se large <chosen | sed 's/ (disc.*//; s/.*:[0?]$//' >expected
+	[ "$(grep -c '\.c:' expected)" -gt 200 ]
+	zibs script -F line --json | jq -r '.line // ""' | diff - expected
+	addr2line -aife large <chosen | awk '/^0x/ { getline; print }' | sort -u >innermost
+	zibs export -f folded -o - | sed 's/.*;//; s/ [0-9]*$//; s/\..*//' | sort -u |
+		diff - <(sed 's/\..*//' innermost | sort -u)
+}
+
+@test "each of a function's many inlined calls has its own line" {
+	{
+		echo 'volatile long v; static inline __attribute__((always_inline)) void add(int k) { v = k; }'
+		echo 'int main(void) {'
+		seq -f 'add(%g);' 2000
+		echo '}'
+	} >many.c
+	gcc -g -o many many.c
+	echo "samples ip=$((base + $(addresses many main | head -1)))" | synthesize_in many
+	zibs annotate main --json | jq -r '.functions[0].instructions[].inlined_at // empty' | uniq |
+		diff - <(seq -f 'many.c:%g' 3 2002)
+}
+
+@test "lines need no .debug_info, and a damaged section is named as the cause" {
+	build_shop gcc -gdwarf-5 -gz
+	synthesize_shop
+	damage() {
+		dd if=/dev/zero of=shop bs=1 count=16 conv=notrunc status=none \
+			seek=$((0x$(objdump -h shop | awk -v name="$1" '$2 == name { print $6 }') + 24))
+	}
+	damage .debug_info
+	run -0 --separate-stderr zibs report --sort line
+	[[ $output == *"$(line_of innermost)"* && -z $stderr ]]
+	damage .debug_line
+	run -0 --separate-stderr zibs report --sort line
+	[[ $stderr == *"no source lines for $PWD/shop: a section of its debug info is damaged"* ]]
+}
+
+@test "a build id of 9 bytes, which ld does not pad" {
+	build_shop gcc -Wl,--build-id=0x0123456789abcdef01
+	synthesize_shop
+	run -0 --separate-stderr zibs report --sort line
+	[[ $output == *"$(line_of innermost)"* && -z $stderr ]]
+}
+
 @test "compressed sections, a debug file, and what dwz moved to a third" {
 	build_shop
 	sample_all_of shop

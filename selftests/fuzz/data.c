@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Any bytes, as a binary with debug info, give names for its data or none, layouts in order, and
- * rules for unwinding that stay within the copy of a stack.
+ * Any bytes, as a binary with debug info, give lines and names for its data or none, layouts in
+ * order, and rules for unwinding that stay within the copy of a stack.
  */
 #include <sys/mman.h>
 #include <unistd.h>
@@ -34,6 +34,17 @@ static void check_access(const struct access *access)
 		g_assert(layout->entries[i - 1].offset <= layout->entries[i].offset);
 }
 
+static void check_line(struct object *object, uint64_t address)
+{
+	struct line_row row;
+	struct line_table *table = object_line_table(object, address, &row);
+	const struct line_file *file = table ? line_table_file(table, row.file) : NULL;
+
+	g_assert(!table || row.address <= address);
+	if (file)
+		g_free(g_strconcat(file->name, file->directory, file->build_directory, NULL));
+}
+
 static void check_code(struct object *object, size_t file_size)
 {
 	GElf_Shdr text;
@@ -44,6 +55,7 @@ static void check_code(struct object *object, size_t file_size)
 		struct accesses accesses = object_accesses(object, text.sh_offset + at);
 		struct instruction instruction;
 
+		check_line(object, text.sh_addr + at);
 		check_access(&accesses.load);
 		check_access(&accesses.store);
 		at += instruction_at(&instruction, object, text.sh_offset + at) ?
@@ -83,15 +95,15 @@ static void check_unwinding(struct object *object, const char *section)
 static void check_variables(struct variables *variables)
 {
 	const struct function *symbol;
-	struct spot spot;
+	struct member_location location;
 
 	for (size_t at = 0; (symbol = symtab_at(variables->symbols, at)); at++) {
 		struct variable variable = variables_describe(variables, symbol);
-		struct reach last = { (int64_t)(symbol->size - 1), 0 };
+		struct strided_offset last = { (int64_t)(symbol->size - 1), 0 };
 
 		g_assert(variable.name);
-		if (variable.type && type_locate(variable.type, last, 1, &spot, NULL))
-			g_assert(spot.offset + spot.within < symbol->size);
+		if (variable.type && type_locate(variable.type, last, 1, &location, NULL))
+			g_assert(location.offset + location.within < symbol->size);
 	}
 }
 

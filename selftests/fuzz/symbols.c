@@ -11,6 +11,7 @@
 #include "symbols/binary/loaded.h"
 #include "symbols/binary/sections.h"
 #include "symbols/binary/sources.h"
+#include "symbols/binary/supplement.h"
 #include "symbols/demangle.h"
 #include "symbols/jit/jitdump.h"
 #include "symbols/jit/perf_map.h"
@@ -38,8 +39,9 @@ static void unpack_sections(const struct zibs_binary *binary)
 
 	if (image_open(&image, &(struct search){}, binary, NULL))
 		return;
-	if (!sections_prepare_dwarf(&image, NULL) &&
-	    sections_read(&image, ".debug_cu_index", &index) && zibs_take(&index, 16)) {
+	supplement_translate_references(&image);
+	index = section_read_all(sections_find(&image, "cu_index"));
+	if (zibs_take(&index, 16)) {
 		for (int slot = 0; slot < 16; slot++)
 			close(dwp_extract(&image, zibs_take_le(&index, 8)));
 	}

@@ -64,13 +64,13 @@ static void arithmetic_is_sound(void **state G_GNUC_UNUSED)
 	for (int program = 0; program < PROGRAMS; program++) {
 		for (uint32_t i = 0; i < REGISTERS; i++)
 			registers[i] = (struct pair){ g_rand_int_range(random, -1000, 1000),
-						      { .unknown = i + 1, .reach.stride = 1 } };
+						      { .unknown = i + 1, .position.stride = 1 } };
 		for (int step = 0; step < STEPS; step++) {
 			struct pair a = registers[g_rand_int_range(random, 0, REGISTERS)];
 			struct pair b = registers[g_rand_int_range(random, 0, REGISTERS)];
 			struct pair result = random_step(random, a, b);
-			int64_t rest = result.actual - result.known.reach.offset;
-			int64_t stride = (int64_t)result.known.reach.stride;
+			int64_t rest = result.actual - result.known.position.offset;
+			int64_t stride = (int64_t)result.known.position.stride;
 
 			assert_int_equal(stride ? rest % stride : rest, 0);
 			registers[g_rand_int_range(random, 0, REGISTERS)] = result;
@@ -80,19 +80,19 @@ static void arithmetic_is_sound(void **state G_GNUC_UNUSED)
 
 static void shifts_and_sums_multiply(void **state G_GNUC_UNUSED)
 {
-	struct value x = { .unknown = 1, .reach.stride = 1 };
+	struct value x = { .unknown = 1, .position.stride = 1 };
 	struct value five = value_add(value_multiply(x, 4), x);
 
-	assert_int_equal(value_subtract(value_multiply(five, 8), x).reach.stride, 39);
+	assert_int_equal(value_subtract(value_multiply(five, 8), x).position.stride, 39);
 }
 
 /* Through a pointer to a row. */
 static void assert_member(int64_t offset, uint64_t stride, const char *expected)
 {
 	g_autoptr(GString) path = g_string_new(NULL);
-	struct reach reach = { offset, stride };
-	struct spot spot;
-	bool found = type_fold(&row, &reach) && type_locate(&row, reach, 8, &spot, path);
+	struct strided_offset position = { offset, stride };
+	struct member_location location;
+	bool found = type_fold(&row, &position) && type_locate(&row, position, 8, &location, path);
 
 	assert_string_equal(found ? path->str : "unknown", expected);
 }

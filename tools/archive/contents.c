@@ -100,21 +100,21 @@ static void add_split_unit(uint64_t id, const char *name, GBytes *dwo, void *arg
 	units->missing_count++;
 }
 
-static void add_split_units(struct packing *packing, struct object *object)
+static void add_split_units(struct packing *packing, struct object *object,
+			    const struct zibs_binary *binary)
 {
 	g_autoptr(GRecMutexLocker) lock = object_lock(object);
-	struct split_units units = { packing, object->binary };
+	struct split_units units = { packing, binary };
 
 	object_for_each_split_unit(object, add_split_unit, &units);
 	if (units.missing)
 		warning("%zu .dwo files of %s are left out, such as %s; put them back where they were built, or a .dwp package beside it",
-			units.missing_count, object->binary->name, units.missing);
+			units.missing_count, binary->name, units.missing);
 }
 
-static void add_object(struct packing *packing, struct object *object)
+static void add_object(struct packing *packing, struct object *object,
+		       const struct zibs_binary *binary)
 {
-	const struct zibs_binary *binary = object->binary;
-
 	add_image(packing, "binary", &object->image, binary, member_of_binary(binary, PART_BINARY));
 	if (object_debug_elf(object))
 		add_image(packing, "debug", &object->debug, binary,
@@ -125,7 +125,7 @@ static void add_object(struct packing *packing, struct object *object)
 		add_image(packing, "debug", &object->shared, binary,
 			  member_of_shared(id.bytes, id.size));
 	}
-	add_split_units(packing, object);
+	add_split_units(packing, object, binary);
 }
 
 static GPtrArray *functions_of(struct packing *packing, const struct hit_range *hits,
@@ -185,15 +185,16 @@ static GTree *source_paths(struct packing *packing, const struct hit_range *hits
 	return paths;
 }
 
-static void add_sources(struct packing *packing, struct object *object,
-			const struct hit_range *hits)
+static void add_sources(struct packing *packing, const struct hit_range *hits)
 {
+	const struct zibs_binary *binary = &packing->summary->binaries[hits->binary];
 	g_autoptr(GTree) paths = source_paths(packing, hits);
 	const struct source_file *missing = NULL;
 	size_t missing_count = 0;
 
 	for (GTreeNode *node = g_tree_node_first(paths); node; node = g_tree_node_next(node)) {
-		const struct source_file *file = object_source(object, g_tree_node_key(node));
+		const struct source_file *file =
+			symbolizer_source(packing->symbolizer, hits->binary, g_tree_node_key(node));
 		struct item item = { "source", .mtime = file->mtime };
 
 		if (!file->found) {
@@ -202,14 +203,14 @@ static void add_sources(struct packing *packing, struct object *object,
 			continue;
 		}
 		if (file->newer)
-			warning("%s is newer than %s", file->found, object->binary->name);
-		item.member = member_of_source(object->binary, file->path);
+			warning("%s is newer than %s", file->found, binary->name);
+		item.member = member_of_source(binary, file->path);
 		item.bytes = g_bytes_ref(file->bytes);
 		add(packing, item, file->found);
 	}
 	if (missing)
 		warning("%zu of %d source files of %s are left out: %s %s; --source-dir or --source-map finds moved ones",
-			missing_count, g_tree_nnodes(paths), object->binary->name, missing->path,
+			missing_count, g_tree_nnodes(paths), binary->name, missing->path,
 			missing->problem);
 }
 
@@ -226,7 +227,7 @@ static void add_binary(struct packing *packing, const struct hit_range *hits)
 	if (!object || binary->kernel)
 		add_names(packing, hits);
 	if (object)
-		add_object(packing, object);
+		add_object(packing, object, binary);
 	else if (is_generated(binary))
 		add_perf_map(packing, binary);
 	else if (has_hits && binary->name[0] == '/' && !binary->kernel)
@@ -234,7 +235,7 @@ static void add_binary(struct packing *packing, const struct hit_range *hits)
 	if (object && has_hits)
 		symbolizer_warn_if_no_lines(packing->symbolizer, hits->binary);
 	if (object && packing->with_sources && object_has_lines(object, NULL))
-		add_sources(packing, object, hits);
+		add_sources(packing, hits);
 }
 
 static void add_binaries(struct packing *packing, const GArray *hits)

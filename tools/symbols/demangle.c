@@ -92,3 +92,21 @@ char *demangle(const char *linkage_name)
 		g_string_assign(output.text, name);
 	return g_string_free(g_string_append(output.text, suffix), FALSE);
 }
+
+const char *demangle_interned(const char *linkage_name)
+{
+	static GHashTable *known;
+	static GMutex mutex;
+	g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&mutex);
+	const char *name;
+
+	known = known ?: g_hash_table_new(g_str_hash, g_str_equal);
+	name = g_hash_table_lookup(known, linkage_name);
+	if (!name) {
+		g_autofree char *made = demangle(linkage_name);
+
+		name = g_intern_string(made);
+		g_hash_table_insert(known, (char *)g_intern_string(linkage_name), (char *)name);
+	}
+	return name;
+}

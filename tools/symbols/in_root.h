@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Opens paths inside another root, such as a container's or that of --symfs. */
 #ifndef ZIBS_IN_ROOT_H
 #define ZIBS_IN_ROOT_H
 

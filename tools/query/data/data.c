@@ -109,7 +109,7 @@ static const struct variable *locate(struct data_cache *cache, const struct zibs
 	const struct area *area = areas_find(&cache->areas, sample, address);
 	uint64_t linked = address - area->bias, key;
 	struct variable *variable;
-	struct spot spot;
+	struct member_location location;
 
 	facts->mapping = area->name;
 	if (!area->variables || linked < area->variables->start || linked >= area->variables->end)
@@ -125,9 +125,9 @@ static const struct variable *locate(struct data_cache *cache, const struct zibs
 	zibs_sample_get(sample, ZIBS_FIELD_WIDTH, &facts->width);
 	if (variable->type &&
 	    type_locate(variable->type,
-			(struct reach){ (int64_t)(linked - facts->symbol->start), 0 }, facts->width,
-			&spot, NULL))
-		facts->place = spot.offset + spot.within;
+			(struct strided_offset){ (int64_t)(linked - facts->symbol->start), 0 },
+			facts->width, &location, NULL))
+		facts->place = location.offset + location.within;
 	return variable;
 }
 
@@ -135,20 +135,20 @@ static const struct variable *locate(struct data_cache *cache, const struct zibs
 static struct access best_access(const struct access_facts *facts, const struct variable *variable)
 {
 	g_autoptr(GString) path = g_string_new(NULL);
-	struct spot spot;
+	struct member_location location;
 
 	if (!variable)
 		return *facts->access;
 	if (facts->place == NO_PLACE)
 		return variable->type || !facts->access->member ? no_accesses.load : *facts->access;
-	type_locate(variable->type, (struct reach){ (int64_t)facts->place, 0 }, facts->width, &spot,
-		    path);
+	type_locate(variable->type, (struct strided_offset){ (int64_t)facts->place, 0 },
+		    facts->width, &location, path);
 	if (facts->access->member &&
-	    (!spot.owner || (spot.leaf && spot.leaf->size == 1 && facts->width > 1)))
+	    (!location.owner || (location.leaf && location.leaf->size == 1 && facts->width > 1)))
 		return *facts->access;
-	return (struct access){ .type = spot.owner ?: spot.leaf,
-				.member = spot.owner ? g_intern_string(path->str) : NULL,
-				.offset = spot.offset };
+	return (struct access){ .type = location.owner ?: location.leaf,
+				.member = location.owner ? g_intern_string(path->str) : NULL,
+				.offset = location.offset };
 }
 
 static const char *describe(const struct data_names *names, const char *origin)

@@ -1,11 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Small steps through DWARF's entries. */
+/*
+ * Reads DWARF's entries. Whatever leads out of an entry's own unit goes through here, since the
+ * unit, string or list that it leads to may have to be loaded first (see dwarf_file.h).
+ */
 #ifndef ZIBS_DIE_H
 #define ZIBS_DIE_H
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <stdbool.h>
 #include <stdint.h>
+
+/* These would follow references and strings without loading them. */
+#pragma GCC poison dwarf_aggregate_size dwarf_attr_integrate dwarf_bytesize dwarf_diename
+#pragma GCC poison dwarf_get_units dwarf_getsrcfiles dwarf_getsrc_die dwarf_offdie dwarf_peel_type
 
 /* Entries may refer to each other in circles, so whatever follows them stops at this depth. */
 #define DIE_DEPTH_MAX 48
@@ -14,12 +22,18 @@
 	for (int at_end = dwarf_child((parent), (child)); !at_end; \
 	     at_end = dwarf_siblingof((child), (child)))
 
-/* Also looks in the entry's abstract origin and specification. @to may be @die. */
-static inline bool die_follow(Dwarf_Die *die, unsigned int name, Dwarf_Die *to)
-{
-	Dwarf_Attribute attribute;
+/* These three also look in the entry's abstract origin and specification. @to may be @die. */
+bool die_follow(Dwarf_Die *die, unsigned int name, Dwarf_Die *to);
+const char *die_text(Dwarf_Die *die, unsigned int name);
+/* Return: -1 if it states none. */
+int64_t die_byte_size(Dwarf_Die *die);
 
-	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), to);
+/* Before dwarf_getlocations() on an attribute that names a list of locations. */
+void die_load_locations(Dwarf_Attribute *list);
+
+static inline const char *die_name(Dwarf_Die *die)
+{
+	return die_text(die, DW_AT_name);
 }
 
 static inline uint64_t die_number(Dwarf_Die *die, unsigned int name, uint64_t fallback)

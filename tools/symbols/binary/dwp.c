@@ -76,25 +76,25 @@ static void add_section(struct elf_maker *dwo, const char *name, const void *byt
 }
 
 /* All units share the package's strings, which may be many; the unit takes only its own. */
-static bool add_strings(struct elf_maker *dwo, const struct image *package,
-			struct zibs_bytes offsets, bool has_header)
+static bool add_strings(struct elf_maker *dwo, struct image *package, struct zibs_bytes offsets,
+			bool has_header)
 {
-	struct zibs_bytes all = {},
-			  header = zibs_take_slice(&offsets, has_header * OFFSETS_HEADER_BYTES);
+	struct zibs_bytes header = zibs_take_slice(&offsets, has_header * OFFSETS_HEADER_BYTES);
+	struct section *all = sections_find(package, "str.dwo");
 	struct zibs_buffer own = {};
 	size_t start = dwo->file.size;
-	bool good = sections_read(package, ".debug_str.dwo", &all);
+	bool good = all;
 
 	zibs_put(&dwo->file, header.at, header.left);
 	while (good && offsets.left) {
-		uint32_t offset = zibs_take_le(&offsets, sizeof(offset));
+		const char *text =
+			section_load_string(all, zibs_take_le(&offsets, sizeof(uint32_t)));
 
 		/* Strings may share their ends, but not so often. */
-		good = offset < all.left && own.size <= 4 * all.left;
-		zibs_put_le(&dwo->file, own.size, sizeof(offset));
+		good = text && own.size <= 4 * all->size;
+		zibs_put_le(&dwo->file, own.size, sizeof(uint32_t));
 		if (good)
-			zibs_put(&own, all.at + offset,
-				 strnlen((const char *)all.at + offset, all.left - offset));
+			zibs_put(&own, text, strlen(text));
 		zibs_put_le(&own, '\0', 1);
 	}
 	end_section(dwo, ".debug_str_offsets.dwo", start);
@@ -104,19 +104,17 @@ static bool add_strings(struct elf_maker *dwo, const struct image *package,
 	return good;
 }
 
-static bool add_parts(struct elf_maker *dwo, const struct image *package, const struct row *row)
+static bool add_parts(struct elf_maker *dwo, struct image *package, const struct row *row)
 {
 	for (size_t at = 0; at < row->count; at++) {
 		const char *name = section_name(row, row->ids[at]);
-		struct zibs_bytes whole, part;
+		struct zibs_bytes part;
 
 		if (!name || !row->sizes[at])
 			continue;
-		if (!sections_read(package, name, &whole))
-			return false;
-		zibs_take(&whole, row->offsets[at]);
-		part = zibs_take_slice(&whole, row->sizes[at]);
-		if (part.bad)
+		part = section_load(sections_find(package, name + strlen(".debug_")),
+				    row->offsets[at], row->sizes[at]);
+		if (part.left != row->sizes[at])
 			return false;
 		if (row->ids[at] != STRING_OFFSETS)
 			add_section(dwo, name, part.at, part.left);
@@ -126,17 +124,15 @@ static bool add_parts(struct elf_maker *dwo, const struct image *package, const 
 	return true;
 }
 
-int dwp_extract(const struct image *package, uint64_t id)
+int dwp_extract(struct image *package, uint64_t id)
 {
 	const Elf64_Ehdr *header = elf64_getehdr(package->elf);
-	struct zibs_bytes index;
 	struct elf_maker dwo = {};
 	struct row row = {};
 	Elf64_Ehdr own;
 	int fd;
 
-	if (!header || !sections_read(package, ".debug_cu_index", &index) ||
-	    !find_row(index, id, &row))
+	if (!header || !find_row(section_read_all(sections_find(package, "cu_index")), id, &row))
 		return -ENOENT;
 	own = *header;
 	own.e_phoff = own.e_phnum = 0;

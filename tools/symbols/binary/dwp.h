@@ -10,6 +10,6 @@
 #include "symbols/binary/image.h"
 
 /* Return: a descriptor of a nameless .dwo file with the unit that has this @id, or -errno. */
-int dwp_extract(const struct image *package, uint64_t id);
+int dwp_extract(struct image *package, uint64_t id);
 
 #endif

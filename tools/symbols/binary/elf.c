@@ -8,8 +8,8 @@
 #include "symbols/binary/eh_frame.h"
 #include "symbols/binary/go.h"
 #include "symbols/binary/image.h"
+#include "symbols/binary/mini_debug.h"
 #include "symbols/binary/plt.h"
-#include "symbols/binary/sections.h"
 #include "symbols/binary/sources.h"
 #include "symbols/demangle.h"
 

@@ -6,13 +6,14 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "lib/bytes.h"
 #include "lib/errors.h"
 #include "lib/util.h"
 #include "symbols/binary/bundle.h"
 #include "symbols/binary/fetch.h"
 #include "symbols/binary/image.h"
 #include "symbols/binary/kallsyms.h"
-#include "symbols/binary/sections.h"
+#include "symbols/binary/supplement.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 #define SYMFS_REMEDY "put the build that ran in a directory, and give that to --symfs"
@@ -24,7 +25,7 @@ void image_close(struct image *image)
 	elf_end(image->elf);
 	g_free(image->memory);
 	g_free(image->path);
-	g_slist_free_full(image->replacements, g_free);
+	g_clear_pointer(&image->sections, g_ptr_array_unref);
 	*image = (struct image){};
 }
 
@@ -77,26 +78,42 @@ static int open_file(struct image *image, const char *root, const char *path)
 	return ret;
 }
 
-struct build_id image_build_id(const struct image *image)
+/* ld does not pad a build id of an odd size, and libelf refuses such a note. */
+static struct build_id unpadded_build_id(Elf *elf)
+{
+	GElf_Shdr header;
+	const Elf_Data *data = section_bytes(section_named(elf, ".note.gnu.build-id", &header));
+	struct zibs_bytes bytes =
+		data ? zibs_bytes_of(data->d_buf, data->d_size) : (struct zibs_bytes){};
+	Elf64_Nhdr note;
+
+	zibs_take_copy(&bytes, &note, sizeof(note));
+	zibs_take(&bytes, sizeof(ELF_NOTE_GNU));
+	bytes = zibs_take_slice(&bytes, note.n_descsz);
+	return (struct build_id){ bytes.at, note.n_type == NT_GNU_BUILD_ID ? bytes.left : 0 };
+}
+
+struct build_id image_build_id(struct image *image)
 {
 	struct build_id id = {};
 	ssize_t size = dwelf_elf_gnu_build_id(image->elf, &id.bytes);
 	struct supplement supplement;
 
-	if (size <= 0 && sections_read_supplement(image, &supplement) && !*supplement.path)
+	if (size > 0)
+		return (struct build_id){ id.bytes, size };
+	if (supplement_read(image, &supplement) && !*supplement.path)
 		return supplement.checksum;
-	id.size = MAX(size, 0);
-	return id;
+	return unpadded_build_id(image->elf);
 }
 
-static bool has_build_id(const struct image *image, struct build_id wanted)
+static bool has_build_id(struct image *image, struct build_id wanted)
 {
 	struct build_id id = image_build_id(image);
 
 	return wanted.size && id.size == wanted.size && !memcmp(id.bytes, wanted.bytes, id.size);
 }
 
-static bool is_recorded_build(const struct image *image, const struct zibs_binary *binary)
+static bool is_recorded_build(struct image *image, const struct zibs_binary *binary)
 {
 	if (binary->build_id_size)
 		return has_build_id(image,
@@ -336,7 +353,7 @@ static char **debug_paths(const char *binary, struct build_id id, const char *li
 }
 
 bool image_open_debug(struct image *image, const struct search *search,
-		      const struct zibs_binary *binary, const struct image *of)
+		      const struct zibs_binary *binary, struct image *of)
 {
 	struct build_id id = image_build_id(of);
 	GElf_Word crc = 0;
@@ -394,7 +411,7 @@ bool image_open_package(struct image *image, const struct search *search,
 	*image = (struct image){};
 	for (char **root = roots; *root; root++) {
 		if (!open_file(image, *root, beside) || !open_file(image, *root, original))
-			return keep_if(image, !sections_prepare_dwarf(image, NULL));
+			return true;
 	}
 	return false;
 }

@@ -14,9 +14,9 @@ struct image {
 	Elf *elf;
 	int fd;
 	struct stat status;
-	void *memory;	      /* in place of a file; status.st_size is its size */
-	char *path;	      /* under its root */
-	GSList *replacements; /* the bytes of sections that were unpacked in memory */
+	void *memory;	     /* in place of a file; status.st_size is its size */
+	char *path;	     /* under its root */
+	GPtrArray *sections; /* of debug info, once sections.h has taken them over */
 };
 
 struct build_id {
@@ -32,14 +32,14 @@ static inline uint64_t mtime_ns(const struct stat *status)
 /* In hex; for g_free(). */
 char *build_id_text(struct build_id id);
 /* Its size is 0 if there is none. */
-struct build_id image_build_id(const struct image *image);
+struct build_id image_build_id(struct image *image);
 
 /* For a file, "[vdso]" or "[kernel]" (a vmlinux). @err's cause reads on from the binary's name. */
 int image_open(struct image *image, const struct search *search, const struct zibs_binary *binary,
 	       struct zibs_error *err);
 /* The separate debug file of the open image @of. Return: whether there is one. */
 bool image_open_debug(struct image *image, const struct search *search,
-		      const struct zibs_binary *binary, const struct image *of);
+		      const struct zibs_binary *binary, struct image *of);
 /*
  * The file that dwz moved a part of @of's debug info to, by @of's @link to it. @id is its build id,
  * or the checksum in its .debug_sup.

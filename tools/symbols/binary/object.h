@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The files behind one recorded binary, opened on first use and only if it is the build that ran.
+ * All symbolizers of a process share one object for each build.
  *
  * Threads: libelf and libdw fill caches as they are read. So hold the object's lock for as long as
  * you use its Elf, its Dwarf or anything that came from them, and hold no two objects' locks at
@@ -11,12 +12,14 @@
 #define ZIBS_OBJECT_H
 
 #include <elfutils/libdw.h>
+#include <gelf.h>
 #include <glib.h>
 
 #include "symbols/symbols.h"
 
 #define SCOPES_MAX 128
 
+struct dwarf_file;
 struct object;
 
 /*
@@ -34,7 +37,7 @@ Elf *object_elf(struct object *object);
 /* The separate debug file, or NULL. A stripped binary's .symtab and .debug_frame are there. */
 Elf *object_debug_elf(struct object *object);
 /* Its own or its debug file's, with what dwz moved out. NULL, with @err as above, if none. */
-Dwarf *object_dwarf(struct object *object, struct zibs_error *err);
+struct dwarf_file *object_dwarf(struct object *object, struct zibs_error *err);
 /* From DWARF, or from the table that even a stripped Go program has. */
 bool object_has_lines(struct object *object, struct zibs_error *err);
 
@@ -48,15 +51,15 @@ bool object_offset(const struct object *object, uint64_t address, uint64_t *offs
 /* Copies the code at a location's @offset. Return: how many bytes; fewer where its segment ends. */
 size_t object_read(const struct object *object, uint64_t offset, void *bytes, size_t size);
 
-/* The compilation unit that covers @address. With -gsplit-dwarf that is the skeleton. */
-bool object_unit(struct object *object, uint64_t address, Dwarf_Die *unit);
 /*
  * What encloses @address, outermost first: the unit, the function, then its lexical blocks and
  * inlined calls. Return: how many.
  */
 size_t object_scopes(struct object *object, uint64_t address, Dwarf_Die scopes[SCOPES_MAX]);
 
-/* The attribute of that DW_AT_ name, also from what @die is an instance of; or NULL. */
-const char *die_text(Dwarf_Die *die, unsigned int name);
+/* @name lives as long as the object. */
+typedef void (*symbol_fn)(const GElf_Sym *symbol, const char *name, void *arg);
+/* Those with an address and a size in its .symtab, in its debug file's, or else in its .dynsym. */
+void object_for_each_symbol(struct object *object, symbol_fn fn, void *arg);
 
 #endif

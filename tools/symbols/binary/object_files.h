@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* An object's insides, for the files of this directory. */
+/* The fields of an object, for the code that reads its files and caches what it found there. */
 #ifndef ZIBS_OBJECT_FILES_H
 #define ZIBS_OBJECT_FILES_H
 
 #include "symbols/binary/go.h"
 #include "symbols/binary/image.h"
+#include "symbols/binary/line_table.h"
 #include "symbols/binary/object.h"
 
 struct segment {
@@ -15,8 +16,9 @@ struct segment {
 
 struct object {
 	GRecMutex lock;
+	/* These are copies, as it may outlive the recording that opened it. */
 	struct search search;
-	const struct zibs_binary *binary;
+	struct zibs_binary binary;
 	struct image image;
 	bool x86_64;
 	GArray *segments;
@@ -27,15 +29,14 @@ struct object {
 	struct image debug;
 	bool dwarf_sought;
 	struct image shared; /* what dwz moved out */
-	Dwarf *dwarf, *shared_dwarf;
+	struct dwarf_file *dwarf;
 	struct zibs_error no_dwarf;
 	struct image package;  /* its .dwp */
 	GHashTable *skeletons; /* those whose rest was looked for; NULL before the first */
 
-	GArray *units;	       /* their ranges, sorted */
-	GHashTable *functions; /* by unit: its functions' ranges, sorted */
-	GHashTable *sources;   /* by interned path */
-	GHashTable *paths;     /* by libdw's address of a file's name: its whole path */
+	struct line_index *lines;
+	struct scope_index *scopes;
+	GHashTable *calls; /* by the entry of an inlined call: a struct source_frame */
 
 	struct variables *variables;
 	struct access_cache *accesses;
@@ -43,12 +44,18 @@ struct object {
 
 struct object *object_open(const struct search *search, const struct zibs_binary *binary,
 			   struct zibs_error *err);
-/* It serves only to find source files. */
-struct object *object_without_file(const struct search *search, const struct zibs_binary *binary);
+/* The same, but shared with whoever has opened that build; for shared_release(). */
+struct object *object_acquire(const struct search *search, const struct zibs_binary *binary,
+			      struct zibs_error *err);
 void object_close(struct object *object);
 
+/* These two need the object's lock. The first gives the table that covers @address, or NULL. */
+struct line_table *object_line_table(struct object *object, uint64_t address, struct line_row *row);
+/* The units that use @table, from @number 0 on; then NULL. */
+struct unit *object_unit(struct object *object, const struct line_table *table, size_t number);
+
 /* For object_close(). Each is defined by the file that attaches such a thing to an object. */
-void source_file_free(void *file);
+void scope_index_free(struct scope_index *index);
 void variables_free(struct variables *variables);
 void access_cache_free(struct access_cache *cache);
 

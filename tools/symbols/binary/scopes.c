@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From an address to its unit and scopes. libdw would need .debug_aranges, which clang omits. */
-#include <dwarf.h>
-
+/*
+ * From an address to its unit, its function, and the blocks and inlined calls around it. The line
+ * tables lead to the unit: .debug_aranges would too, but clang omits it.
+ */
 #include "lib/util.h"
 #include "symbols/binary/die.h"
 #include "symbols/binary/object_files.h"
@@ -14,14 +15,73 @@
 struct range {
 	uint64_t start;
 	uint64_t end;
+	uint64_t reach; /* the furthest end of this range and of those before it */
 	Dwarf_Die die;
 };
 
-const char *die_text(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
+struct scope_index {
+	GHashTable *units; /* by the offset of a line table: a GPtrArray of struct unit */
+	size_t unit_count; /* of the file's that were looked at */
+	GHashTable *inner; /* by the entry of a unit or scope: the ranges of those in it, sorted */
+};
 
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+static struct scope_index *scope_index_of(struct object *object)
+{
+	if (!object->scopes) {
+		object->scopes = g_new(struct scope_index, 1);
+		*object->scopes = (struct scope_index){
+			.units = g_hash_table_new_full(NULL, NULL, NULL,
+						       (GDestroyNotify)g_ptr_array_unref),
+			.inner = g_hash_table_new_full(NULL, NULL, NULL,
+						       (GDestroyNotify)g_array_unref),
+		};
+	}
+	return object->scopes;
+}
+
+void scope_index_free(struct scope_index *index)
+{
+	if (!index)
+		return;
+	g_hash_table_unref(index->units);
+	g_hash_table_unref(index->inner);
+	g_free(index);
+}
+
+struct line_table *object_line_table(struct object *object, uint64_t address, struct line_row *row)
+{
+	if (!object->lines && object_dwarf(object, NULL))
+		object->lines = line_index_create(object->dwarf);
+	return object->lines ? line_index_find(object->lines, address, row) : NULL;
+}
+
+static void index_unit(struct scope_index *index, struct unit *unit)
+{
+	void *table = GSIZE_TO_POINTER(die_number(&unit->die, DW_AT_stmt_list, UINT64_MAX));
+	GPtrArray *units = g_hash_table_lookup(index->units, table);
+
+	if (unit->type != DW_UT_compile && unit->type != DW_UT_skeleton)
+		return;
+	if (!units)
+		g_hash_table_insert(index->units, table, units = g_ptr_array_new());
+	g_ptr_array_add(units, unit);
+}
+
+struct unit *object_unit(struct object *object, const struct line_table *table, size_t number)
+{
+	struct scope_index *index = scope_index_of(object);
+	void *key = GSIZE_TO_POINTER(line_table_offset(table));
+	const GPtrArray *units;
+
+	while (!(units = g_hash_table_lookup(index->units, key)) || number >= units->len) {
+		struct unit *next = dwarf_file_unit(object->dwarf, index->unit_count);
+
+		if (!next)
+			return NULL;
+		index_unit(index, next);
+		index->unit_count++;
+	}
+	return units->pdata[number];
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -34,53 +94,19 @@ static void add_ranges(GArray *ranges, Dwarf_Die *die)
 {
 	Dwarf_Addr base, start, end;
 
+	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
+		return;
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		struct range range = { start, end, *die };
+		struct range range = { start, end, end, *die };
 
 		if (start >= FIRST_LIVE_ADDRESS && start < end)
 			g_array_append_val(ranges, range);
 	}
 }
 
-static bool find_range(const GArray *ranges, uint64_t address, Dwarf_Die *die)
-{
-	const struct range *all = (const void *)ranges->data, key = { .start = address };
-	size_t count = zibs_count_up_to(&key, all, ranges->len, sizeof(key), compare_starts);
-
-	if (!count || address >= all[count - 1].end)
-		return false;
-	*die = all[count - 1].die;
-	return true;
-}
-
-static GArray *index_units(Dwarf *dwarf)
-{
-	GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
-	Dwarf_CU *unit = NULL;
-	Dwarf_Die die;
-	uint8_t type;
-
-	while (dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL)) {
-		if (type == DW_UT_compile || type == DW_UT_skeleton)
-			add_ranges(ranges, &die);
-	}
-	g_array_sort(ranges, compare_starts);
-	return ranges;
-}
-
-bool object_unit(struct object *object, uint64_t address, Dwarf_Die *unit)
-{
-	g_autoptr(GRecMutexLocker) lock = object_lock(object);
-
-	if (!object->units)
-		object->units = index_units(object_dwarf(object, NULL));
-	return find_range(object->units, address, unit);
-}
-
 /* Functions may be defined inside namespaces, types and other functions. */
-static GArray *index_functions(const Dwarf_Die *unit)
+static void add_functions(GArray *ranges, const Dwarf_Die *unit)
 {
-	GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
 	Dwarf_Die path[NESTING_MAX] = { *unit };
 	size_t depth = 0;
 
@@ -97,45 +123,74 @@ static GArray *index_functions(const Dwarf_Die *unit)
 		while (depth && dwarf_siblingof(&path[depth], &path[depth]))
 			depth--;
 	} while (depth);
+}
+
+static void add_blocks(GArray *ranges, Dwarf_Die *scope)
+{
+	Dwarf_Die child;
+
+	die_for_each_child(&child, scope) {
+		int tag = dwarf_tag(&child);
+
+		if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine)
+			add_ranges(ranges, &child);
+	}
+}
+
+static GArray *index_inner(Dwarf_Die *outer, bool is_unit)
+{
+	GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
+	struct range *all;
+
+	if (is_unit)
+		add_functions(ranges, outer);
+	else
+		add_blocks(ranges, outer);
 	g_array_sort(ranges, compare_starts);
+	all = (void *)ranges->data;
+	for (size_t at = 1; at < ranges->len; at++)
+		all[at].reach = MAX(all[at].end, all[at - 1].reach);
 	return ranges;
 }
 
-static bool find_function(struct object *object, Dwarf_Die *unit, uint64_t address,
-			  Dwarf_Die *function)
+/* Where compilers let ranges overlap, the first entry counts. */
+static bool find_inner(struct object *object, Dwarf_Die *outer, bool is_unit, uint64_t address,
+		       Dwarf_Die *inner)
 {
-	GArray *ranges = g_hash_table_lookup(object->functions, unit->addr);
+	GArray *ranges = g_hash_table_lookup(object->scopes->inner, outer->addr);
+	const struct range *all, *found = NULL, key = { .start = address };
 
 	if (!ranges) {
-		ranges = index_functions(unit);
-		g_hash_table_insert(object->functions, unit->addr, ranges);
+		ranges = index_inner(outer, is_unit);
+		g_hash_table_insert(object->scopes->inner, outer->addr, ranges);
 	}
-	return find_range(ranges, address, function);
-}
-
-static bool find_inner(Dwarf_Die *outer, uint64_t address, Dwarf_Die *inner)
-{
-	die_for_each_child(inner, outer) {
-		int tag = dwarf_tag(inner);
-
-		if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) &&
-		    dwarf_haspc(inner, address) > 0)
-			return true;
+	all = (const void *)ranges->data;
+	for (size_t at = zibs_count_up_to(&key, all, ranges->len, sizeof(key), compare_starts);
+	     at-- && address < all[at].reach;) {
+		if (address < all[at].end && (!found || all[at].die.addr < found->die.addr))
+			found = &all[at];
 	}
-	return false;
+	if (found)
+		*inner = found->die;
+	return found;
 }
 
 size_t object_scopes(struct object *object, uint64_t address, Dwarf_Die scopes[SCOPES_MAX])
 {
 	g_autoptr(GRecMutexLocker) lock = object_lock(object);
-	size_t count = 2;
+	const struct line_table *table = object_line_table(object, address, &(struct line_row){});
+	struct unit *unit;
 
-	if (!object_unit(object, address, &scopes[0]))
-		return 0;
-	object_follow_skeleton(object, &scopes[0]);
-	if (!find_function(object, &scopes[0], address, &scopes[1]))
-		return 1;
-	while (count < SCOPES_MAX && find_inner(&scopes[count - 1], address, &scopes[count]))
-		count++;
-	return count;
+	/* Units can share a table, as when clang writes assembly for several at once. */
+	for (size_t number = 0; table && (unit = object_unit(object, table, number)); number++) {
+		size_t count = 1;
+
+		scopes[0] = object_load_unit(object, unit);
+		while (count < SCOPES_MAX &&
+		       find_inner(object, &scopes[count - 1], count == 1, address, &scopes[count]))
+			count++;
+		if (count > 1 || dwarf_haspc(&unit->die, address) > 0)
+			return count;
+	}
+	return 0;
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "lib/file/reader.h"
+#include "symbols/binary/identity.h"
 #include "symbols/binary/search.h"
 #include "symbols/in_root.h"
 
@@ -20,6 +21,19 @@ char **search_roots(const struct search *search)
 		g_strv_builder_add(roots, own);
 	g_strv_builder_add(roots, "/");
 	return g_strv_builder_end(roots);
+}
+
+char *search_key(const struct search *search, const struct zibs_binary *binary, const char *purpose)
+{
+	g_autoptr(GBytes) identity = binary->build_id_size ?
+					     g_bytes_new(binary->build_id, binary->build_id_size) :
+					     binary_identity(binary);
+	g_autofree char *build =
+		g_base64_encode(g_bytes_get_data(identity, NULL), g_bytes_get_size(identity));
+	const char *symfs = search->symfs ?: "";
+
+	return g_strdup_printf("%s %p %d %zu:%s %s", build, search->lookup.bundle,
+			       search->lookup.debuginfod, strlen(symfs), symfs, purpose);
 }
 
 int open_handle(const char *root, const char *path)

@@ -21,6 +21,10 @@ struct search {
 /* The directories that may stand for "/", best first. For g_strfreev(). */
 char **search_roots(const struct search *search);
 
+/* A key for shared.h, which is equal where searches for a build find the same. For g_free(). */
+char *search_key(const struct search *search, const struct zibs_binary *binary,
+		 const char *purpose);
+
 /* One of the recorded processes that still runs @binary on this machine, or 0. */
 pid_t search_living_process(const struct zibs_reader *reader, const struct zibs_binary *binary);
 

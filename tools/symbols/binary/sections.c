@@ -1,54 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <dwarf.h>
-#include <lzma.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
-#include "lib/errors.h"
+#include "symbols/binary/inflater.h"
 #include "symbols/binary/sections.h"
 
-#define COMPRESS_ZSTD 2	      /* ELFCOMPRESS_ZSTD, which <elf.h> has from glibc 2.37 on */
-#define ZSTD_GROWTH_MAX 32768 /* four bytes can stand for a block of 128 KiB */
-#define MINI_DEBUG_BYTES_MAX (256U << 20)
-#define XZ_MEMORY_MAX (128U << 20) /* twice what `xz -9` needs */
-#define XZ_STEP_BYTES (256U << 10)
-#define DWARF64_MARK UINT32_MAX
-
-static bool unpack_xz(const Elf_Data *packed, struct zibs_buffer *plain)
-{
-	lzma_stream stream = { .next_in = packed->d_buf, .avail_in = packed->d_size };
-	lzma_ret ret = lzma_stream_decoder(&stream, XZ_MEMORY_MAX, 0);
-
-	while (ret == LZMA_OK && plain->size < MINI_DEBUG_BYTES_MAX &&
-	       (stream.next_out = zibs_buffer_grow(plain, XZ_STEP_BYTES))) {
-		stream.avail_out = XZ_STEP_BYTES;
-		ret = lzma_code(&stream, LZMA_FINISH);
-		plain->size -= stream.avail_out;
-	}
-	lzma_end(&stream);
-	return ret == LZMA_STREAM_END;
-}
-
-bool image_open_mini_debug(struct image *image, const struct image *of)
-{
-	GElf_Shdr header;
-	const Elf_Data *packed = section_bytes(section_named(of->elf, ".gnu_debugdata", &header));
-	struct zibs_buffer plain = {};
-
-	*image = (struct image){};
-	if (!packed || !unpack_xz(packed, &plain)) {
-		zibs_buffer_release(&plain);
-		return false;
-	}
-	image->memory = plain.data;
-	image->status.st_size = (off_t)plain.size;
-	image->elf = elf_memory(image->memory, plain.size);
-	return image->elf;
-}
+#define PAGE_BYTES 4096
+#define COMPRESS_ZSTD 2	 /* ELFCOMPRESS_ZSTD, which <elf.h> has from glibc 2.37 on */
+#define GROWTH_MAX 32768 /* in zstd, four bytes can stand for a block of 128 KiB */
+#define PREFIX ".debug_"
+#define GNU_PREFIX ".zdebug_"
+#define GNU_MAGIC "ZLIB"
 
 /* libelf keeps a section's data and its raw data apart, and libdw may ask for either. */
-void section_set_bytes(Elf_Scn *section, void *bytes, size_t size)
+void section_lend(struct section *section, void *bytes, size_t size)
 {
-	Elf_Data *views[] = { elf_getdata(section, NULL), elf_rawdata(section, NULL) };
+	Elf_Data *views[] = { elf_getdata(section->elf, NULL), elf_rawdata(section->elf, NULL) };
 
 	for (size_t at = 0; at < ARRAY_SIZE(views) && views[at]; at++) {
 		views[at]->d_buf = bytes;
@@ -57,158 +24,226 @@ void section_set_bytes(Elf_Scn *section, void *bytes, size_t size)
 	}
 }
 
-/* Takes @bytes. */
-static void replace_section(struct image *image, Elf_Scn *section, void *bytes, size_t size)
+static void unreserve(struct section *section)
 {
-	section_set_bytes(section, bytes, size);
-	image->replacements = g_slist_prepend(image->replacements, bytes);
+	if (section->bytes)
+		munmap(section->bytes, section->size + 1);
+	g_clear_pointer(&section->loaded, g_free);
+	section->bytes = NULL;
+	section->size = 0;
 }
 
-/* libelf knows zstd from 0.189 on, and only if it was built with it. */
-static bool unpack_zstd(struct image *image, Elf_Scn *section, GElf_Shdr *header, size_t size)
+static bool reserve(struct section *section, size_t size)
 {
-	size_t skip = gelf_fsize(image->elf, ELF_T_CHDR, 1, EV_CURRENT);
-	const Elf_Data *packed = section_bytes(section);
-	g_autofree void *plain = NULL;
+	void *bytes = mmap(NULL, size + 1, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-	if (!packed || packed->d_size < skip || size / ZSTD_GROWTH_MAX > packed->d_size)
-		return false;
-	plain = g_try_malloc(size);
-	if (!plain || ZSTD_decompress(plain, size, (const char *)packed->d_buf + skip,
-				      packed->d_size - skip) != size)
-		return false;
-	replace_section(image, section, g_steal_pointer(&plain), size);
-	header->sh_flags &= ~SHF_COMPRESSED;
-	return gelf_update_shdr(section, header);
+	unreserve(section);
+	if (bytes != MAP_FAILED) {
+		section->bytes = bytes;
+		section->size = size;
+		section->loaded = g_try_new0(bool, size / PAGE_BYTES + 1);
+	}
+	section_lend(section, section->bytes, section->size);
+	return section->loaded;
 }
 
-Elf_Scn *sections_read(const struct image *image, const char *name, struct zibs_bytes *bytes)
+static void free_section(void *arg)
 {
-	GElf_Shdr header;
-	Elf_Scn *section = section_named(image->elf, name, &header);
-	const Elf_Data *data;
+	struct section *section = arg;
 
-	if (section && header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0)
-		return NULL;
-	data = section_bytes(section);
-	if (!data)
-		return NULL;
-	*bytes = zibs_bytes_of(data->d_buf, data->d_size);
+	unreserve(section);
+	inflater_destroy(section->inflater);
+	g_free(section);
+}
+
+/* By hand, as gelf_getchdr() would read the whole section. Return: the size when decompressed. */
+static uint64_t read_compression(struct section *section, bool gnu)
+{
+	size_t word = gelf_fsize(section->image->elf, ELF_T_ADDR, 1, EV_CURRENT);
+	uint8_t start[sizeof(Elf64_Chdr)];
+	size_t length = image_read(section->image, section->file_offset, start,
+				   MIN(sizeof(start), section->file_size));
+	struct zibs_bytes header = zibs_bytes_of(start, length);
+	uint64_t size;
+
+	if (!gnu) {
+		section->compression = zibs_take_le(&header, word);
+		size = zibs_take_le(&header, word);
+		zibs_take(&header, word);
+	} else if (zibs_take(&header, strlen(GNU_MAGIC)) &&
+		   !memcmp(start, GNU_MAGIC, strlen(GNU_MAGIC))) {
+		section->compression = ELFCOMPRESS_ZLIB;
+		size = GUINT64_FROM_BE(zibs_take_le(&header, sizeof(size)));
+	} else {
+		return section->file_size;
+	}
+	section->file_offset += length - header.left;
+	section->file_size -= length - header.left;
+	section->damaged |= header.bad || !section->compression;
+	return size;
+}
+
+static struct section *take_over(const struct image *image, Elf_Scn *elf, GElf_Shdr header,
+				 const char *name)
+{
+	struct section *section = g_new(struct section, 1);
+	uint64_t size = header.sh_size, file_size = image->status.st_size;
+	bool gnu = g_str_has_prefix(name, GNU_PREFIX);
+
+	*section = (struct section){
+		.elf = elf,
+		.image = image,
+		.name = name + strlen(gnu ? GNU_PREFIX : PREFIX),
+		.file_offset = header.sh_offset,
+		.file_size = size,
+		.damaged = size > file_size || header.sh_offset > file_size - size,
+	};
+	if (gnu || header.sh_flags & SHF_COMPRESSED)
+		size = read_compression(section, gnu);
+	/* libelf reads nothing for a section that it takes to be empty. */
+	header.sh_size = 0;
+	header.sh_flags &= ~SHF_COMPRESSED;
+	gelf_update_shdr(elf, &header);
+	section->damaged = section->damaged || size / GROWTH_MAX > section->file_size ||
+			   !reserve(section, size);
 	return section;
 }
 
-bool sections_read_supplement(const struct image *image, struct supplement *supplement)
+static GPtrArray *take_all_over(const struct image *image)
 {
-	struct zibs_bytes bytes, checksum;
-
-	if (!sections_read(image, ".debug_sup", &bytes) || !zibs_take(&bytes, 3))
-		return false;
-	supplement->path = zibs_take(&bytes, strnlen((const char *)bytes.at, bytes.left) + 1);
-	checksum = zibs_take_sized(&bytes);
-	supplement->checksum = (struct build_id){ checksum.at, checksum.left };
-	return !bytes.bad;
-}
-
-static uint64_t copy_number(struct zibs_bytes *from, struct zibs_buffer *to)
-{
-	uint64_t number = zibs_take_varint(from);
-
-	zibs_put_varint(to, number);
-	return number;
-}
-
-/* It is signed, so its bytes must stay as they are. */
-static void copy_constant(struct zibs_bytes *from, struct zibs_buffer *to)
-{
-	uint8_t byte;
-
-	do {
-		byte = zibs_take_le(from, 1);
-		zibs_put_le(to, byte, 1);
-	} while (byte & 0x80);
-}
-
-/* One table of abbreviations. Each is a code, a tag, a flag, and pairs of attribute and form. */
-static void translate_table(struct zibs_bytes *from, struct zibs_buffer *to)
-{
-	while (copy_number(from, to) && !from->bad) {
-		uint64_t name, form;
-
-		copy_number(from, to);
-		copy_number(from, to);
-		do {
-			name = copy_number(from, to);
-			form = zibs_take_varint(from);
-			zibs_put_varint(to, form == DW_FORM_ref_sup4 ? DW_FORM_GNU_ref_alt : form);
-			if (form == DW_FORM_implicit_const)
-				copy_constant(from, to);
-		} while ((name || form) && !from->bad);
-	}
-}
-
-/* Points each unit at its table's new offset. @moves goes from an old one to that, plus one. */
-static bool redirect_units(struct zibs_bytes units, GHashTable *moves)
-{
-	while (units.left) {
-		uint32_t length = zibs_take_le(&units, 4), offset;
-		struct zibs_bytes unit = zibs_take_slice(&units, length);
-		void *field, *moved;
-
-		/* From version 5 on, the unit's type and the size of an address come first. */
-		if (zibs_take_le(&unit, 2) >= 5)
-			zibs_take(&unit, 2);
-		field = (void *)unit.at;
-		offset = zibs_take_le(&unit, sizeof(offset));
-		moved = g_hash_table_lookup(moves, GUINT_TO_POINTER(offset));
-		if (length == DWARF64_MARK || unit.bad || !moved)
-			return false;
-		offset = GPOINTER_TO_UINT(moved) - 1;
-		memcpy(field, &offset, sizeof(offset));
-	}
-	return true;
-}
-
-/*
- * libdw 0.188 follows a reference into the supplementary file within the wrong file, and so names
- * another function. It follows GNU's older form for the same thing correctly. That form's number
- * takes one more byte, so the abbreviations are written anew.
- */
-static bool translate_references(struct image *image)
-{
-	g_autoptr(GHashTable) moves = g_hash_table_new(NULL, NULL);
-	struct zibs_bytes tables, units, types;
-	Elf_Scn *section = sections_read(image, ".debug_abbrev", &tables);
-	struct zibs_buffer translated = {};
-
-	if (!section || !sections_read(image, ".debug_info", &units))
-		return false;
-	for (size_t size = tables.left; tables.left;) {
-		g_hash_table_insert(moves, GSIZE_TO_POINTER(size - tables.left),
-				    GSIZE_TO_POINTER(translated.size + 1));
-		translate_table(&tables, &translated);
-	}
-	replace_section(image, section, translated.data, translated.size);
-	return !tables.bad && !translated.failed && redirect_units(units, moves) &&
-	       (!sections_read(image, ".debug_types", &types) || redirect_units(types, moves));
-}
-
-int sections_prepare_dwarf(struct image *image, struct zibs_error *err)
-{
-	struct supplement supplement;
-	Elf_Scn *section = NULL;
+	GPtrArray *sections = g_ptr_array_new_with_free_func(free_section);
+	Elf_Scn *elf = NULL;
 	GElf_Shdr header;
-	GElf_Chdr packing;
+	size_t names;
 
-	while ((section = elf_nextscn(image->elf, section))) {
-		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_COMPRESSED &&
-		    gelf_getchdr(section, &packing) && packing.ch_type == COMPRESS_ZSTD &&
-		    packing.ch_size && !unpack_zstd(image, section, &header, packing.ch_size))
-			return zibs_fail(err, -EBADMSG, "install or build it again",
-					 "a compressed section of its debug info is damaged");
+	if (elf_getshdrstrndx(image->elf, &names))
+		return sections;
+	while ((elf = elf_nextscn(image->elf, elf)) && gelf_getshdr(elf, &header)) {
+		const char *name = elf_strptr(image->elf, names, header.sh_name) ?: "";
+
+		if ((g_str_has_prefix(name, PREFIX) || g_str_has_prefix(name, GNU_PREFIX)) &&
+		    header.sh_type != SHT_NOBITS && !(header.sh_flags & SHF_GROUP) &&
+		    header.sh_size)
+			g_ptr_array_add(sections, take_over(image, elf, header, name));
 	}
-	if (sections_read_supplement(image, &supplement) && *supplement.path &&
-	    !translate_references(image))
-		return zibs_fail(err, -EBADMSG, "install or build it again",
-				 "its debug info, which dwz has rewritten, is damaged");
-	return 0;
+	return sections;
+}
+
+struct section *sections_find(struct image *image, const char *name)
+{
+	if (!image->sections)
+		image->sections = take_all_over(image);
+	for (size_t at = 0; at < image->sections->len; at++) {
+		struct section *section = image->sections->pdata[at];
+
+		if (!strcmp(section->name, name))
+			return section;
+	}
+	return NULL;
+}
+
+bool sections_are_damaged(const struct image *image)
+{
+	for (size_t at = 0; image->sections && at < image->sections->len; at++) {
+		if (((const struct section *)image->sections->pdata[at])->damaged)
+			return true;
+	}
+	return false;
+}
+
+/* zstd cannot save its decoder's state, but is quick. */
+static bool read_zstd(struct section *section)
+{
+	g_autofree void *packed = g_try_malloc(section->file_size);
+
+	section->whole = true;
+	return packed &&
+	       image_read(section->image, section->file_offset, packed, section->file_size) ==
+		       section->file_size &&
+	       ZSTD_decompress(section->bytes, section->size, packed, section->file_size) ==
+		       section->size;
+}
+
+static bool read_range(struct section *section, uint64_t offset, size_t size)
+{
+	uint8_t *to = section->bytes + offset;
+
+	switch (section->compression) {
+	case 0:
+		return image_read(section->image, section->file_offset + offset, to, size) == size;
+	case ELFCOMPRESS_ZLIB:
+		if (!section->inflater)
+			section->inflater = inflater_create(section->image, section->file_offset,
+							    section->file_size);
+		return inflater_read(section->inflater, offset, to, size);
+	case COMPRESS_ZSTD:
+		return read_zstd(section);
+	}
+	return false;
+}
+
+static void load_pages(struct section *section, size_t page, size_t end)
+{
+	while (page < end && !section->whole && !section->damaged) {
+		uint64_t start = page * PAGE_BYTES;
+		size_t size;
+
+		if (section->loaded[page]) {
+			page++;
+			continue;
+		}
+		while (page < end && !section->loaded[page])
+			section->loaded[page++] = true;
+		size = MIN(page * PAGE_BYTES, section->size) - start;
+		section->damaged =
+			!read_range(section, start, size) || image_changed(section->image);
+		/* Zeros say nothing, where what was read might say something wrong. */
+		if (section->damaged)
+			madvise(section->bytes + start,
+				section->whole ? section->size - start : size, MADV_DONTNEED);
+	}
+}
+
+struct zibs_bytes section_load(struct section *section, uint64_t offset, uint64_t size)
+{
+	if (!section || offset >= section->size)
+		return (struct zibs_bytes){};
+	size = MIN(size, section->size - offset);
+	load_pages(section, offset / PAGE_BYTES, howmany(offset + size, PAGE_BYTES));
+	section->whole |= size == section->size;
+	return zibs_bytes_of(section->bytes + offset, section->damaged ? 0 : size);
+}
+
+struct zibs_bytes section_read_all(struct section *section)
+{
+	return section_load(section, 0, UINT64_MAX);
+}
+
+/* Strings are asked for in any order, so all that lies between two checkpoints is kept. */
+const char *section_load_string(struct section *section, uint64_t offset)
+{
+	if (!section || offset >= section->size)
+		return NULL;
+	for (uint64_t at = offset; at < section->size; at = roundup(at + 1, PAGE_BYTES)) {
+		struct zibs_bytes rest;
+
+		if (section->compression && section->loaded && !section->loaded[at / PAGE_BYTES])
+			section_load(section, at - at % CHECKPOINT_BYTES, CHECKPOINT_BYTES);
+		rest = section_load(section, at, PAGE_BYTES - at % PAGE_BYTES);
+		if (!rest.left)
+			return NULL;
+		if (memchr(rest.at, '\0', rest.left))
+			break;
+	}
+	return (const char *)section->bytes + offset;
+}
+
+bool section_replace(struct section *section, const void *bytes, size_t size)
+{
+	section->whole = true;
+	if (!reserve(section, size))
+		return false;
+	memcpy(section->bytes, bytes, size);
+	return true;
 }

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "symbols/binary/bundle.h"
+#include "symbols/binary/die.h"
 #include "symbols/binary/dwp.h"
 #include "symbols/binary/object_files.h"
-#include "symbols/binary/sections.h"
 #include "symbols/binary/split.h"
 
 #define LINK_BYTES 32
@@ -50,7 +50,7 @@ static const char *split_name(Dwarf_Die *unit, uint64_t *id)
 /* Return: a descriptor of the unit as a .dwo file, from where libdw would not look; or -errno. */
 static int open_packed_unit(struct object *object, uint64_t id)
 {
-	g_autofree char *member = member_of_split_unit(object->binary, id);
+	g_autofree char *member = member_of_split_unit(&object->binary, id);
 	struct stat status;
 	int fd = bundle_open_member(object->search.lookup.bundle, member, &status);
 
@@ -61,26 +61,25 @@ static int open_packed_unit(struct object *object, uint64_t id)
  * libdw opens the file that the skeleton names, and cannot be given another. So while it looks, it
  * is lent a string section in which that name is a link to our descriptor.
  */
-static void link_unit(const struct image *holder, Dwarf_Die *skeleton, const char *name, int fd)
+static void link_unit(struct section *strings, Dwarf_Die *skeleton, const char *name, int fd)
 {
-	struct zibs_bytes strings;
-	Elf_Scn *section = sections_read(holder, ".debug_str", &strings);
-	size_t offset = section ? (uintptr_t)name - (uintptr_t)strings.at : 0;
+	uint64_t offset = section_offset_of(strings, name);
 	g_autofree char *lent = NULL;
 	Dwarf_Die split;
 
-	if (!section || offset >= strings.left)
+	if (offset == NO_SECTION_OFFSET)
 		return;
 	lent = g_malloc0(offset + LINK_BYTES);
 	g_snprintf(lent + offset, LINK_BYTES, "/proc/self/fd/%d", fd);
-	section_set_bytes(section, lent, offset + LINK_BYTES);
+	section_lend(strings, lent, offset + LINK_BYTES);
 	dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	section_set_bytes(section, (void *)strings.at, strings.left);
+	section_lend(strings, strings->bytes, strings->size);
 }
 
-bool object_follow_skeleton(struct object *object, Dwarf_Die *unit)
+/* If @unit is a skeleton whose rest can be found, it becomes that. Return: whether it did. */
+static bool follow_skeleton(struct object *object, Dwarf_Die *unit)
 {
-	const struct image *holder = object->debug.elf ? &object->debug : &object->image;
+	const struct image *holder = object->dwarf->image;
 	Dwarf_Die split;
 	uint64_t id;
 	const char *name = split_name(unit, &id);
@@ -90,17 +89,27 @@ bool object_follow_skeleton(struct object *object, Dwarf_Die *unit)
 		return false;
 	if (!object->skeletons) {
 		object->skeletons = g_hash_table_new(NULL, NULL);
-		image_open_package(&object->package, &object->search, object->binary, holder);
+		image_open_package(&object->package, &object->search, &object->binary, holder);
 	}
 	if (g_hash_table_add(object->skeletons, unit->cu) &&
 	    (fd = open_packed_unit(object, id)) >= 0) {
-		link_unit(holder, unit, name, fd);
+		link_unit(object->dwarf->strings, unit, name, fd);
 		close(fd);
 	}
 	if (dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) || !split.addr)
 		return false;
 	*unit = split;
 	return true;
+}
+
+Dwarf_Die object_load_unit(struct object *object, struct unit *unit)
+{
+	if (!unit->contents.addr) {
+		dwarf_file_load(object->dwarf, unit);
+		unit->contents = unit->die;
+		follow_skeleton(object, &unit->contents);
+	}
+	return unit->contents;
 }
 
 /* A newer libdw may have read the unit from a whole package, so that is asked first. */
@@ -122,19 +131,18 @@ static GBytes *bytes_of_unit(struct object *object, uint64_t id, Dwarf_Die *spli
 
 void object_for_each_split_unit(struct object *object, split_unit_fn fn, void *arg)
 {
-	Dwarf *dwarf = object_dwarf(object, NULL);
-	Dwarf_CU *next = NULL;
-	Dwarf_Die unit;
+	struct dwarf_file *file = object_dwarf(object, NULL);
+	struct unit *unit;
 
-	while (dwarf && !dwarf_get_units(dwarf, next, &next, NULL, NULL, &unit, NULL)) {
+	for (size_t at = 0; file && (unit = dwarf_file_unit(file, at)); at++) {
 		uint64_t id;
-		const char *name = unit.addr ? split_name(&unit, &id) : NULL;
+		const char *name = split_name(&unit->die, &id);
+		Dwarf_Die split;
 
-		if (name)
-			fn(id, name,
-			   object_follow_skeleton(object, &unit) ?
-				   bytes_of_unit(object, id, &unit) :
-				   NULL,
-			   arg);
+		if (!name)
+			continue;
+		split = object_load_unit(object, unit);
+		fn(id, name, split.cu != unit->die.cu ? bytes_of_unit(object, id, &split) : NULL,
+		   arg);
 	}
 }

@@ -6,10 +6,11 @@
 #ifndef ZIBS_SPLIT_H
 #define ZIBS_SPLIT_H
 
+#include "symbols/binary/dwarf_file.h"
 #include "symbols/binary/object.h"
 
-/* If @unit is a skeleton whose rest can be found, it becomes that. Return: whether it did. */
-bool object_follow_skeleton(struct object *object, Dwarf_Die *unit);
+/* Return: the entry whose children are the unit's contents; for a skeleton, that of its rest. */
+Dwarf_Die object_load_unit(struct object *object, struct unit *unit);
 
 /* Takes @dwo, a whole .dwo file that lives as long as the object. It is NULL if the unit @name is
  * not to be had. */

@@ -11,31 +11,47 @@
 
 #define FILE_SCHEME "file://"
 
-/* libdw has put the build's directory before some names, which shows only if that is absolute. */
-static const char *complete_path(const char *directory, const char *name)
+/* Each directory may be NULL. One that is relative, as builds make it to hide it, stays so. */
+static const char *complete_path(const char *build_directory, const char *directory,
+				 const char *name)
 {
-	bool whole = name[0] == '/' || !directory ||
-		     (g_str_has_prefix(name, directory) && name[strlen(directory)] == '/');
-	g_autofree char *joined = whole ? g_strdup(name) : g_build_filename(directory, name, NULL);
+	g_autofree char *inner = name[0] == '/' || !directory ?
+					 g_strdup(name) :
+					 g_strconcat(directory, "/", name, NULL);
+	bool whole =
+		inner[0] == '/' || !build_directory ||
+		(g_str_has_prefix(inner, build_directory) && inner[strlen(build_directory)] == '/');
+	g_autofree char *joined = g_build_filename(whole ? "" : build_directory, inner, NULL);
 	g_autofree char *path = g_canonicalize_filename(joined, "/");
 
 	return g_intern_string(path + (joined[0] != '/'));
 }
 
-static struct source_line make_line(struct object *object, Dwarf_Die *unit, const char *name,
-				    uint32_t number)
+/* Before DWARF 5 it is in the table's unit, which is read only if a path needs it. */
+static const char *build_directory(struct object *object, const struct line_table *table,
+				   const struct line_file *file)
 {
-	const char *path;
+	struct unit *unit;
 
+	if (file->build_directory || file->name[0] == '/' ||
+	    (file->directory && file->directory[0] == '/'))
+		return file->build_directory;
+	unit = object_unit(object, table, 0);
+	return unit ? die_text(&unit->die, DW_AT_comp_dir) : NULL;
+}
+
+static struct source_line make_line(struct object *object, struct line_table *table,
+				    uint64_t file_number, uint32_t number)
+{
 	/* Line 0 is the compiler's word for code that belongs to no one line. */
-	if (!name || !number)
+	struct line_file *file = number ? line_table_file(table, file_number) : NULL;
+
+	if (!file)
 		return (struct source_line){};
-	path = g_hash_table_lookup(object->paths, name);
-	if (!path) {
-		path = complete_path(die_text(unit, DW_AT_comp_dir), name);
-		g_hash_table_insert(object->paths, (char *)name, (char *)path);
-	}
-	return (struct source_line){ path, number };
+	if (!file->path)
+		file->path = complete_path(build_directory(object, table, file), file->directory,
+					   file->name);
+	return (struct source_line){ file->path, number };
 }
 
 static struct source_line go_line(const struct object *object, uint64_t address)
@@ -45,22 +61,16 @@ static struct source_line go_line(const struct object *object, uint64_t address)
 
 	if (!name || !number)
 		return (struct source_line){};
-	return (struct source_line){ complete_path(NULL, name), number };
+	return (struct source_line){ complete_path(NULL, NULL, name), number };
 }
 
 static struct source_line line_at(struct object *object, uint64_t address)
 {
 	g_autoptr(GRecMutexLocker) lock = object_lock(object);
-	Dwarf_Line *row;
-	Dwarf_Die unit;
-	int number;
+	struct line_row row;
+	struct line_table *table = object_line_table(object, address, &row);
 
-	if (!object_unit(object, address, &unit))
-		return go_line(object, address);
-	row = dwarf_getsrc_die(&unit, address);
-	if (!row || dwarf_lineno(row, &number))
-		return (struct source_line){};
-	return make_line(object, &unit, dwarf_linesrc(row, NULL, NULL), number);
+	return table ? make_line(object, table, row.file, row.number) : go_line(object, address);
 }
 
 static struct source_line generated_line(struct symbolizer *symbolizer,
@@ -75,7 +85,7 @@ static struct source_line generated_line(struct symbolizer *symbolizer,
 	/* JavaScript's modules go by their URLs. */
 	if (g_str_has_prefix(path, FILE_SCHEME))
 		path += strlen(FILE_SCHEME);
-	return (struct source_line){ complete_path(NULL, path), line->number };
+	return (struct source_line){ complete_path(NULL, NULL, path), line->number };
 }
 
 bool symbolizer_line(struct symbolizer *symbolizer, const struct zibs_location *location,
@@ -90,44 +100,42 @@ bool symbolizer_line(struct symbolizer *symbolizer, const struct zibs_location *
 	return line->path;
 }
 
-static struct source_line call_site(struct object *object, Dwarf_Die *unit, Dwarf_Die *call)
+/* Return: the function that was inlined, with the line of the call. */
+static const struct source_frame *describe_call(struct object *object, struct line_table *table,
+						Dwarf_Die *die)
 {
-	Dwarf_Files *files;
+	struct source_frame *call = g_hash_table_lookup(object->calls, die->addr);
+	const char *name;
 
-	if (dwarf_getsrcfiles(unit, &files, NULL))
-		return (struct source_line){};
-	return make_line(
-		object, unit,
-		dwarf_filesrc(files, die_number(call, DW_AT_call_file, SIZE_MAX), NULL, NULL),
-		die_number(call, DW_AT_call_line, 0));
-}
-
-static const char *inlined_name(Dwarf_Die *call)
-{
-	const char *linkage_name =
-		die_text(call, DW_AT_linkage_name) ?: die_text(call, DW_AT_MIPS_linkage_name);
-	g_autofree char *name = demangle(linkage_name ?: die_text(call, DW_AT_name) ?: "[inlined]");
-
-	return g_intern_string(name);
+	if (call)
+		return call;
+	name = die_text(die, DW_AT_linkage_name) ?: die_text(die, DW_AT_MIPS_linkage_name);
+	call = g_new(struct source_frame, 1);
+	call->inlined = demangle_interned(name ?: die_name(die) ?: "[inlined]");
+	call->line = make_line(object, table, die_number(die, DW_AT_call_file, UINT64_MAX),
+			       die_number(die, DW_AT_call_line, 0));
+	g_hash_table_insert(object->calls, die->addr, call);
+	return call;
 }
 
 static size_t frames_at(struct object *object, uint64_t address, struct source_frame *frames)
 {
 	g_autoptr(GRecMutexLocker) lock = object_lock(object);
-	Dwarf_Die scopes[SCOPES_MAX], unit;
+	struct line_table *table = object_line_table(object, address, &(struct line_row){});
+	Dwarf_Die scopes[SCOPES_MAX];
 	size_t count = 1;
 
 	frames[0].line = line_at(object, address);
-	if (!object_unit(object, address, &unit))
-		return count;
-	for (size_t at = object_scopes(object, address, scopes); at--;) {
+	for (size_t at = table ? object_scopes(object, address, scopes) : 0; at--;) {
+		const struct source_frame *call;
+
 		if (dwarf_tag(&scopes[at]) != DW_TAG_inlined_subroutine)
 			continue;
+		call = describe_call(object, table, &scopes[at]);
 		/* Of too long a chain, the two ends are kept. */
 		if (count < SOURCE_FRAMES_MAX)
-			frames[count++ - 1].inlined = inlined_name(&scopes[at]);
-		frames[count - 1] =
-			(struct source_frame){ .line = call_site(object, &unit, &scopes[at]) };
+			frames[count++ - 1].inlined = call->inlined;
+		frames[count - 1] = (struct source_frame){ .line = call->line };
 	}
 	return count;
 }

@@ -16,6 +16,9 @@
 
 struct attempt {
 	struct source_file *file;
+	struct search search;
+	const struct zibs_binary *binary;
+	const struct image *image; /* of the binary, or NULL */
 	struct stat status;
 };
 
@@ -116,12 +119,12 @@ static bool try_rule(struct attempt *attempt, const struct source_rule *rule)
 }
 
 /* An archive is someone else's: its paths are not followed on this machine. */
-static bool try_in_place(struct attempt *attempt, const struct object *object)
+static bool try_in_place(struct attempt *attempt)
 {
-	struct bundle *bundle = object->search.lookup.bundle;
+	struct bundle *bundle = attempt->search.lookup.bundle;
 	const char *path = attempt->file->path;
-	g_autofree char *member = member_of_source(object->binary, path);
-	g_auto(GStrv) roots = search_roots(&object->search);
+	g_autofree char *member = member_of_source(attempt->binary, path);
+	g_auto(GStrv) roots = search_roots(&attempt->search);
 
 	if (bundle) {
 		attempt->file->problem = "is not in the archive";
@@ -134,43 +137,46 @@ static bool try_in_place(struct attempt *attempt, const struct object *object)
 	return false;
 }
 
-static bool try_server(struct attempt *attempt, const struct object *object)
+static bool try_server(struct attempt *attempt)
 {
 	g_autofree char *absolute = g_build_filename("/", attempt->file->path, NULL);
-	g_autofree char *cached =
-		fetch(&object->search, FETCH_SOURCE, image_build_id(&object->image), absolute);
+	struct build_id id = { attempt->binary->build_id, attempt->binary->build_id_size };
+	g_autofree char *cached = fetch(&attempt->search, FETCH_SOURCE, id, absolute);
 
 	return cached && take(attempt, open_regular("/", cached, &attempt->status), cached);
 }
 
 /* A copy of the binary may bear a later time than it was built at, which the recording bounds. */
-static bool is_newer(const struct object *object, const struct stat *source)
+static bool is_newer(const struct attempt *attempt)
 {
-	const struct zibs_reader *reader = object->search.reader;
+	const struct zibs_reader *reader = attempt->search.reader;
 	uint64_t offset_ns = zibs_reader_recording(reader)->wall_offset_ns;
-	uint64_t built_ns = object->image.elf ? mtime_ns(&object->image.status) : UINT64_MAX;
+	uint64_t built_ns = attempt->image ? mtime_ns(&attempt->image->status) : UINT64_MAX;
 
 	if (offset_ns)
 		built_ns = MIN(built_ns, zibs_reader_summary(reader)->run.end_ns + offset_ns);
-	return !object->image.memory && mtime_ns(source) > built_ns;
+	return !(attempt->image && attempt->image->memory) && mtime_ns(&attempt->status) > built_ns;
 }
 
-static void find(struct source_file *file, const struct object *object)
+static void find(struct source_file *file, struct symbolizer *symbolizer, uint32_t binary)
 {
-	const struct lookup *lookup = &object->search.lookup;
-	struct attempt attempt = { .file = file };
+	const struct object *object = symbolizer_object(symbolizer, binary, NULL);
+	const struct lookup *lookup = &symbolizer->search.lookup;
+	struct attempt attempt = { file, symbolizer_search(symbolizer, binary),
+				   &symbolizer->summary->binaries[binary],
+				   object ? &object->image : NULL };
 
 	for (size_t at = 0; at < lookup->source_count && !file->moved; at++)
 		file->moved = try_rule(&attempt, &lookup->sources[at]);
-	if (file->moved || try_in_place(&attempt, object)) {
-		file->newer = is_newer(object, &attempt.status);
+	if (file->moved || try_in_place(&attempt)) {
+		file->newer = is_newer(&attempt);
 		file->mtime = attempt.status.st_mtime;
 	} else {
-		try_server(&attempt, object);
+		try_server(&attempt);
 	}
 }
 
-void source_file_free(void *file_arg)
+static void free_file(void *file_arg)
 {
 	struct source_file *file = file_arg;
 
@@ -180,35 +186,23 @@ void source_file_free(void *file_arg)
 	g_free(file);
 }
 
-const struct source_file *object_source(struct object *object, const char *path)
+const struct source_file *symbolizer_source(struct symbolizer *symbolizer, uint32_t binary,
+					    const char *path)
 {
-	g_autoptr(GRecMutexLocker) lock = object_lock(object);
-	struct source_file *file = g_hash_table_lookup(object->sources, path);
+	g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&symbolizer->sources_lock);
+	struct binary_state *state = &symbolizer->binaries[binary];
+	struct source_file *file;
 
+	state->sources = state->sources ?: g_hash_table_new_full(NULL, NULL, NULL, free_file);
+	file = g_hash_table_lookup(state->sources, path);
 	if (!file) {
 		file = g_new(struct source_file, 1);
 		*file = (struct source_file){ .path = path, .problem = "is not there" };
 		if (is_source_name(path))
-			find(file, object);
+			find(file, symbolizer, binary);
 		else
 			file->problem = NO_SOURCE;
-		g_hash_table_insert(object->sources, (char *)path, file);
+		g_hash_table_insert(state->sources, (char *)path, file);
 	}
 	return file;
-}
-
-const struct source_file *symbolizer_source(struct symbolizer *symbolizer, uint32_t binary,
-					    const char *path)
-{
-	struct object *object = symbolizer_object(symbolizer, binary, NULL);
-	struct binary_state *state = &symbolizer->binaries[binary];
-
-	if (!object && g_once_init_enter(&state->fileless_made)) {
-		struct search search = symbolizer_search(symbolizer, binary);
-
-		state->fileless =
-			object_without_file(&search, &symbolizer->summary->binaries[binary]);
-		g_once_init_leave(&state->fileless_made, 1);
-	}
-	return object_source(object ?: state->fileless, path);
 }

@@ -9,7 +9,7 @@
 
 #include <glib.h>
 
-#include "symbols/binary/object.h"
+#include "symbols/symbols.h"
 
 #define SOURCE_MIB_MAX 32
 
@@ -24,9 +24,7 @@ struct source_file {
 	GPtrArray *lines; /* without their ends */
 };
 
-/* Never NULL. @path is a struct source_line's. It lives as long as the object. */
-const struct source_file *object_source(struct object *object, const char *path);
-/* The same for any binary that has lines, generated code included. */
+/* Never NULL. @path is a struct source_line's. It lives as long as the symbolizer. */
 const struct source_file *symbolizer_source(struct symbolizer *symbolizer, uint32_t binary,
 					    const char *path);
 

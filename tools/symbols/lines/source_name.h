@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Debug info may name any file. This tells those that may be shown from the others. */
 #ifndef ZIBS_SOURCE_NAME_H
 #define ZIBS_SOURCE_NAME_H
 

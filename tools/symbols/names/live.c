@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "lib/file/reader.h"
-#include "symbols/binary/object_files.h"
 #include "symbols/binary/sources.h"
 #include "symbols/names/live.h"
 #include "symbols/names/names_format.h"
@@ -32,10 +31,6 @@ static void take_state(struct symbolizer *symbolizer, size_t at, struct binary_s
 
 	*state = *from;
 	*from = unused;
-	if (state->object) {
-		state->object->search.reader = symbolizer->search.reader;
-		state->object->binary = &symbolizer->summary->binaries[at];
-	}
 }
 
 static void inherit(struct symbolizer *symbolizer, struct symbolizer *earlier)

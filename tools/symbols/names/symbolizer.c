@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
 #include <libelf.h>
 #include <unistd.h>
 
@@ -7,6 +8,7 @@
 #include "lib/errors.h"
 #include "symbols/binary/bundle.h"
 #include "symbols/binary/object_files.h"
+#include "symbols/binary/shared.h"
 #include "symbols/binary/sources.h"
 #include "symbols/demangle.h"
 #include "symbols/jit/jit_files.h"
@@ -104,10 +106,9 @@ int symbolizer_create(const struct zibs_reader *reader, const char *symfs, struc
 		.binaries = g_new0(struct binary_state, summary->binary_count),
 		.dated = g_new(bool, summary->binary_count),
 		.kernel_reach = KALLSYMS_ALL,
-		.demangled = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
 	};
 	g_mutex_init(&symbolizer->kallsyms_lock);
-	g_mutex_init(&symbolizer->demangled_lock);
+	g_mutex_init(&symbolizer->sources_lock);
 	for (size_t at = 0; at < summary->binary_count; at++) {
 		const char *name = summary->binaries[at].name;
 
@@ -127,15 +128,14 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	for (size_t at = 0; at < symbolizer->summary->binary_count; at++) {
 		g_free(symbolizer->binaries[at].short_name);
 		symtab_destroy(symbolizer->binaries[at].recorded);
-		symtab_destroy(symbolizer->binaries[at].found);
+		shared_release(symbolizer->binaries[at].found);
 		symtab_destroy(symbolizer->binaries[at].recorded_unnamed);
-		symtab_destroy(symbolizer->binaries[at].found_unnamed);
-		object_close(symbolizer->binaries[at].fileless);
-		object_close(symbolizer->binaries[at].object);
+		shared_release(symbolizer->binaries[at].found_unnamed);
+		g_clear_pointer(&symbolizer->binaries[at].sources, g_hash_table_unref);
+		shared_release(symbolizer->binaries[at].object);
 		g_free(symbolizer->binaries[at].no_object);
 	}
-	g_hash_table_unref(symbolizer->demangled);
-	g_mutex_clear(&symbolizer->demangled_lock);
+	g_mutex_clear(&symbolizer->sources_lock);
 	g_mutex_clear(&symbolizer->kallsyms_lock);
 	kallsyms_destroy(symbolizer->kallsyms);
 	jit_history_destroy(symbolizer->history);
@@ -183,20 +183,52 @@ static bool is_elf(const struct zibs_binary *binary)
 	return !binary->kernel && (binary->name[0] == '/' || !strcmp(binary->name, "[vdso]"));
 }
 
-static struct symtab *find_functions(struct symbolizer *symbolizer, uint32_t index,
-				     struct zibs_error *err)
+/* A table that is to be read. */
+struct request {
+	struct symbolizer *symbolizer;
+	uint32_t index;
+	struct search search;
+	struct zibs_error err;
+};
+
+static void *read_functions(void *arg)
 {
-	const struct zibs_binary *binary = &symbolizer->summary->binaries[index];
-	struct search search = symbolizer_search(symbolizer, index);
+	struct request *request = arg;
+	struct symbolizer *symbolizer = request->symbolizer;
+	const struct zibs_binary *binary = &symbolizer->summary->binaries[request->index];
 
 	if (binary->kernel)
-		return kernel_functions(symbolizer, &search, binary, err);
+		return kernel_functions(symbolizer, &request->search, binary, &request->err);
 	if (is_elf(binary))
-		return elf_functions(&search, binary, err);
+		return elf_functions(&request->search, binary, &request->err);
 	/* Generated code has no table, but the user is to hear why it has no names. */
-	if (symbolizer->dated[index])
-		jit_explain_lack(symbolizer_history(symbolizer), binary, err);
+	if (symbolizer->dated[request->index])
+		jit_explain_lack(symbolizer_history(symbolizer), binary, &request->err);
 	return NULL;
+}
+
+static void *read_unnamed_functions(void *arg)
+{
+	const struct request *request = arg;
+	const struct symbolizer *symbolizer = request->symbolizer;
+
+	return elf_unnamed_functions(&request->search,
+				     &symbolizer->summary->binaries[request->index],
+				     symbolizer->binaries[request->index].short_name);
+}
+
+/* Each path has its own table, since a function's address there is its identity. */
+static struct symtab *acquire_table(struct request *request, void *(*read)(void *request))
+{
+	const struct symbolizer *symbolizer = request->symbolizer;
+	const struct zibs_binary *binary = &symbolizer->summary->binaries[request->index];
+	g_autofree char *purpose =
+		g_strdup_printf("%p %d %" PRIx64 " %s", read, symbolizer->search.live,
+				symbolizer->kernel_reach, binary->name);
+	g_autofree char *key = search_key(&symbolizer->search, binary, purpose);
+
+	request->search = symbolizer_search(symbolizer, request->index);
+	return shared_acquire(key, read, request, (GDestroyNotify)symtab_destroy);
 }
 
 void symbolizer_tell_user(struct symbolizer *symbolizer, uint32_t index, const char *lack,
@@ -216,11 +248,11 @@ const struct symtab *symbolizer_table(struct symbolizer *symbolizer, uint32_t bi
 	struct binary_state *state = &symbolizer->binaries[binary];
 
 	if (g_once_init_enter(&state->searched)) {
-		struct zibs_error err = {};
+		struct request request = { symbolizer, binary };
 
-		state->found = find_functions(symbolizer, binary, &err);
-		if (!state->found && !state->recorded && *err.cause)
-			symbolizer_tell_user(symbolizer, binary, "function names", &err);
+		state->found = acquire_table(&request, read_functions);
+		if (!state->found && !state->recorded && *request.err.cause)
+			symbolizer_tell_user(symbolizer, binary, "function names", &request.err);
 		g_once_init_leave(&state->searched, 1);
 	}
 	return state->found;
@@ -232,11 +264,10 @@ const struct symtab *symbolizer_unnamed_table(struct symbolizer *symbolizer, uin
 	struct binary_state *state = &symbolizer->binaries[index];
 
 	if (g_once_init_enter(&state->searched_unnamed)) {
-		struct search search = symbolizer_search(symbolizer, index);
+		struct request request = { symbolizer, index };
 
 		if (is_elf(binary) && symbolizer_table(symbolizer, index))
-			state->found_unnamed =
-				elf_unnamed_functions(&search, binary, state->short_name);
+			state->found_unnamed = acquire_table(&request, read_unnamed_functions);
 		g_once_init_leave(&state->searched_unnamed, 1);
 	}
 	return state->found_unnamed;
@@ -253,7 +284,7 @@ struct object *symbolizer_object(struct symbolizer *symbolizer, uint32_t binary,
 
 		allow_many_files();
 		state->object =
-			object_open(&search, &symbolizer->summary->binaries[binary], &failure);
+			object_acquire(&search, &symbolizer->summary->binaries[binary], &failure);
 		if (!state->object)
 			state->no_object = g_memdup2(&failure, sizeof(failure));
 		g_once_init_leave(&state->opened, 1);
@@ -283,16 +314,10 @@ const struct function *symbolizer_function(struct symbolizer *symbolizer,
 	return function;
 }
 
-const char *symbolizer_function_name(struct symbolizer *symbolizer, const struct function *function)
+const char *symbolizer_function_name(struct symbolizer *symbolizer G_GNUC_UNUSED,
+				     const struct function *function)
 {
-	g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&symbolizer->demangled_lock);
-	char *name = g_hash_table_lookup(symbolizer->demangled, function->linkage_name);
-
-	if (!name) {
-		name = demangle(function->linkage_name);
-		g_hash_table_insert(symbolizer->demangled, (char *)function->linkage_name, name);
-	}
-	return name;
+	return demangle_interned(function->linkage_name);
 }
 
 const char *symbolizer_binary_name(const struct symbolizer *symbolizer, uint32_t binary)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The symbolizer's insides, for the files of this directory. */
+/* The fields of a symbolizer: what is known of each binary of one recording. Private to symbols/.
+ */
 #ifndef ZIBS_SYMBOLIZER_H
 #define ZIBS_SYMBOLIZER_H
 
@@ -11,7 +12,7 @@
 struct binary_state {
 	char *short_name;
 	struct symtab *recorded; /* the functions that the recording names, if it was read then */
-	struct symtab *found;	 /* all its functions, if it can be read now */
+	struct symtab *found;	 /* all its functions, if it can be read now; shared */
 	gsize searched;		 /* for g_once_init_enter(); guards found */
 	/* The same three for functions without a symbol, which only a lack of one brings in. */
 	struct symtab *recorded_unnamed, *found_unnamed;
@@ -22,8 +23,7 @@ struct binary_state {
 	struct zibs_error *no_object;
 	gsize opened; /* guards those two */
 	int asked_why_no_lines;
-	struct object *fileless; /* for the sources of generated code */
-	gsize fileless_made;
+	GHashTable *sources; /* by interned path: struct source_file; or NULL */
 };
 
 struct symbolizer {
@@ -39,8 +39,7 @@ struct symbolizer {
 	int warnings;
 	GMutex kallsyms_lock;
 	struct kallsyms *kallsyms;
-	GMutex demangled_lock;
-	GHashTable *demangled; /* by linkage name */
+	GMutex sources_lock;
 };
 
 struct search symbolizer_search(const struct symbolizer *symbolizer, uint32_t binary);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Runs a function on what is known of its registers, until no way through it tells anything new. */
+/* A data-flow analysis: interprets a function until no path through it changes what is known. */
 #include "lib/util.h"
 #include "symbols/binary/object_files.h"
 #include "symbols/types/code.h"
-#include "symbols/types/machine.h"
+#include "symbols/types/interpreter.h"
 
 /* Real functions settle within a few rounds, with some dozens of variables at an instruction. */
 #define ROUNDS_MAX 64
@@ -19,10 +19,10 @@ struct answer {
 	struct accesses accesses;
 };
 
-/* Beside each instruction. */
-struct station {
+/* What is known before one instruction. */
+struct program_point {
 	GPtrArray *locals;
-	struct machine_state *state; /* before it, if it starts a block that has been reached */
+	struct abstract_state *state; /* before it, if it starts a block that has been reached */
 	bool pending;
 	int cfa_register;
 	int64_t cfa_offset;
@@ -31,13 +31,13 @@ struct station {
 struct flow {
 	struct variables *variables;
 	struct code code;
-	struct station *stations;
-	struct station table; /* what all computed jumps bring */
-	GArray *answers;      /* NULL until the states have settled */
+	struct program_point *points;
+	struct program_point table; /* what all computed jumps bring */
+	GArray *answers;	    /* NULL until the states have settled */
 };
 
 /* Return: up to where the rule holds. */
-static uint64_t find_cfa(struct object *object, uint64_t address, struct station *station)
+static uint64_t find_cfa(struct object *object, uint64_t address, struct program_point *point)
 {
 	Dwarf_CFI *frames = object->accesses->frames;
 	Dwarf_Addr end = address + 1;
@@ -45,23 +45,23 @@ static uint64_t find_cfa(struct object *object, uint64_t address, struct station
 	Dwarf_Op *ops;
 	size_t count;
 
-	station->cfa_register = NO_REGISTER;
+	point->cfa_register = NO_REGISTER;
 	if (dwarf_cfi_addrframe(frames, address, &frame) &&
-	    dwarf_cfi_addrframe(dwarf_getcfi(object->dwarf), address, &frame))
+	    dwarf_cfi_addrframe(dwarf_file_frames(object_dwarf(object, NULL)), address, &frame))
 		return end;
 	dwarf_frame_info(frame, NULL, &end, NULL);
 	if (!dwarf_frame_cfa(frame, &ops, &count) && count == 1 && ops->atom == DW_OP_bregx &&
 	    ops->number < REGISTER_COUNT) {
-		station->cfa_register = (int)ops->number;
-		station->cfa_offset = (int32_t)ops->number2;
+		point->cfa_register = (int)ops->number;
+		point->cfa_offset = (int32_t)ops->number2;
 	}
 	free(frame);
 	return end;
 }
 
-static bool set_up_stations(struct flow *flow, const GArray *locals)
+static bool set_up_points(struct flow *flow, const GArray *locals)
 {
-	struct station rule = { 0 };
+	struct program_point rule = { 0 };
 	uint64_t rule_end = 0;
 	size_t uses = 0;
 
@@ -69,35 +69,35 @@ static bool set_up_stations(struct flow *flow, const GArray *locals)
 		if (flow->code.entries[i].address >= rule_end)
 			rule_end = find_cfa(flow->variables->object, flow->code.entries[i].address,
 					    &rule);
-		flow->stations[i] = rule;
+		flow->points[i] = rule;
 	}
 	for (size_t i = 0; i < locals->len && uses < LOCAL_USES_MAX; i++) {
 		struct local *local = &g_array_index(locals, struct local, i);
 		size_t end = code_count_before(&flow->code, local->end);
 
 		for (size_t at = code_count_before(&flow->code, local->start); at < end; at++) {
-			struct station *station = &flow->stations[at];
+			struct program_point *point = &flow->points[at];
 
-			station->locals = station->locals ?: g_ptr_array_new();
-			g_ptr_array_add(station->locals, local);
+			point->locals = point->locals ?: g_ptr_array_new();
+			g_ptr_array_add(point->locals, local);
 			uses++;
 		}
 	}
 	return uses < LOCAL_USES_MAX;
 }
 
-static void arrive(struct station *station, const struct machine_state *state, bool loop)
+static void arrive(struct program_point *point, const struct abstract_state *state, bool loop)
 {
-	if (station->state) {
-		station->pending |= machine_join(station->state, state, loop);
+	if (point->state) {
+		point->pending |= interpreter_join(point->state, state, loop);
 	} else {
-		station->state = g_memdup2(state, sizeof(*state));
-		station->pending = true;
+		point->state = g_memdup2(state, sizeof(*state));
+		point->pending = true;
 	}
 }
 
 /* An op does not say which of two loads it is, as cmps has. */
-static struct access access_by(const struct machine_state *state, const struct step *step,
+static struct access access_by(const struct abstract_state *state, const struct step *step,
 			       ZydisOperandActions actions)
 {
 	const struct instruction *instruction = step->instruction;
@@ -118,45 +118,45 @@ static struct access access_by(const struct machine_state *state, const struct s
 	if (found->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
 	    found->mem.segment == ZYDIS_REGISTER_SS)
 		return (struct access){ .stack = true };
-	return machine_access(state, step, found);
+	return interpreter_access(state, step, found);
 }
 
-static struct accesses accesses_of(const struct machine_state *state, const struct step *step)
+static struct accesses accesses_of(const struct abstract_state *state, const struct step *step)
 {
 	return (struct accesses){ access_by(state, step, ZYDIS_OPERAND_ACTION_MASK_READ),
 				  access_by(state, step, ZYDIS_OPERAND_ACTION_MASK_WRITE) };
 }
 
-static void run_instruction(struct flow *flow, size_t index, struct machine_state *state)
+static void run_instruction(struct flow *flow, size_t index, struct abstract_state *state)
 {
 	const struct code_entry *entry = &flow->code.entries[index];
-	const struct station *station = &flow->stations[index];
+	const struct program_point *point = &flow->points[index];
 	struct instruction instruction;
-	struct step step = { flow->variables, &instruction,	     index + 1,
-			     station->locals, station->cfa_register, station->cfa_offset };
+	struct step step = { flow->variables, &instruction,	   index + 1,
+			     point->locals,   point->cfa_register, point->cfa_offset };
 
 	instruction_decode(&instruction, entry->bytes, entry->length, entry->address);
-	machine_prepare(state, &step);
+	interpreter_prepare(state, &step);
 	if (flow->answers && instruction.memory_count) {
 		struct answer answer = { entry->address, accesses_of(state, &step) };
 
 		g_array_append_val(flow->answers, answer);
 	}
-	machine_execute(state, &step);
+	interpreter_execute(state, &step);
 }
 
 static bool starts_block(const struct flow *flow, size_t index)
 {
 	const struct code_entry *entry = &flow->code.entries[index];
 
-	return entry->jumped_to || entry->in_table || flow->stations[index].state;
+	return entry->jumped_to || entry->in_table || flow->points[index].state;
 }
 
 static void run_block(struct flow *flow, size_t index)
 {
-	struct machine_state state = *flow->stations[index].state;
+	struct abstract_state state = *flow->points[index].state;
 
-	flow->stations[index].pending = false;
+	flow->points[index].pending = false;
 	for (;; index++) {
 		const struct code_entry *entry = &flow->code.entries[index];
 		size_t target =
@@ -164,7 +164,7 @@ static void run_block(struct flow *flow, size_t index)
 
 		run_instruction(flow, index, &state);
 		if (target != NO_INSTRUCTION)
-			arrive(&flow->stations[target], &state, target <= index);
+			arrive(&flow->points[target], &state, target <= index);
 		if (entry->computed_jump)
 			arrive(&flow->table, &state, false);
 		if (!entry->falls_through || index + 1 == flow->code.count)
@@ -172,22 +172,22 @@ static void run_block(struct flow *flow, size_t index)
 		if (starts_block(flow, index + 1))
 			break;
 	}
-	arrive(&flow->stations[index + 1], &state, false);
+	arrive(&flow->points[index + 1], &state, false);
 }
 
 /* The entry, and code that no known way leads to, as an exception's handler, know nothing. */
 static void start_flow(struct flow *flow, uint64_t entry_address)
 {
-	struct machine_state nothing;
+	struct abstract_state nothing;
 	bool reached = false;
 
-	machine_reset(&nothing);
+	interpreter_reset(&nothing);
 	for (size_t i = 0; i < flow->code.count; i++) {
 		const struct code_entry *entry = &flow->code.entries[i];
 
 		reached |= entry->jumped_to || entry->in_table;
 		if (entry->address == entry_address || (!reached && !entry->padding)) {
-			arrive(&flow->stations[i], &nothing, false);
+			arrive(&flow->points[i], &nothing, false);
 			reached = true;
 		}
 		reached &= entry->falls_through;
@@ -202,8 +202,8 @@ static bool run_round(struct flow *flow)
 	flow->table.pending = false;
 	for (size_t i = 0; i < flow->code.count; i++) {
 		if (from_table && flow->code.entries[i].in_table)
-			arrive(&flow->stations[i], flow->table.state, false);
-		if (flow->stations[i].pending) {
+			arrive(&flow->points[i], flow->table.state, false);
+		if (flow->points[i].pending) {
 			run_block(flow, i);
 			busy = true;
 		}
@@ -220,7 +220,7 @@ static void follow(struct flow *flow, uint64_t entry_address, GArray *answers)
 	}
 	flow->answers = answers;
 	for (size_t i = 0; i < flow->code.count; i++) {
-		if (flow->stations[i].state)
+		if (flow->points[i].state)
 			run_block(flow, i);
 	}
 }
@@ -237,15 +237,15 @@ static GArray *answer_function(struct object *object, Dwarf_Die *function)
 	/* The first range is the one that is called; the others hold its cold parts. */
 	dwarf_ranges(function, 0, &base, &entry, &end);
 	locals = locals_read(&flow.variables->types, function);
-	flow.stations = g_new0(struct station, flow.code.count);
-	if (set_up_stations(&flow, locals))
+	flow.points = g_new0(struct program_point, flow.code.count);
+	if (set_up_points(&flow, locals))
 		follow(&flow, entry, answers);
 	for (size_t i = 0; i < flow.code.count; i++) {
-		g_clear_pointer(&flow.stations[i].locals, g_ptr_array_unref);
-		g_free(flow.stations[i].state);
+		g_clear_pointer(&flow.points[i].locals, g_ptr_array_unref);
+		g_free(flow.points[i].state);
 	}
 	g_free(flow.table.state);
-	g_free(flow.stations);
+	g_free(flow.points);
 	code_release(&flow.code);
 	return answers;
 }
@@ -277,16 +277,16 @@ static const struct answer *find_answer(struct object *object, uint64_t address)
 /* Even without debug info, one instruction can show the stack or a thread-local variable. */
 static struct accesses answer_alone(struct object *object, const struct instruction *instruction)
 {
-	struct station station = { .cfa_register = NO_REGISTER };
-	struct machine_state state;
+	struct program_point point = { .cfa_register = NO_REGISTER };
+	struct abstract_state state;
 	struct step step;
 
 	if (instruction->memory.base == REGISTER_RBP)
-		find_cfa(object, instruction->address, &station);
-	step = (struct step){ object_variables(object), instruction,	   1, NULL,
-			      station.cfa_register,	station.cfa_offset };
-	machine_reset(&state);
-	machine_prepare(&state, &step);
+		find_cfa(object, instruction->address, &point);
+	step = (struct step){ object_variables(object), instruction,	 1, NULL,
+			      point.cfa_register,	point.cfa_offset };
+	interpreter_reset(&state);
+	interpreter_prepare(&state, &step);
 	return accesses_of(&state, &step);
 }
 

@@ -65,11 +65,14 @@ static size_t read_sum(const struct reading *reading, const struct piece *piece,
 /* A struct may be spread over registers, and so be a pointer in part, as an iterator is. */
 static const struct type *pointer_in(const struct type *type, uint64_t offset)
 {
-	struct spot spot;
+	struct member_location location;
 
-	if (!type_locate(type, (struct reach){ (int64_t)offset, 0 }, sizeof(uint64_t), &spot, NULL))
+	if (!type_locate(type, (struct strided_offset){ (int64_t)offset, 0 }, sizeof(uint64_t),
+			 &location, NULL))
 		return NULL;
-	return spot.leaf && spot.leaf->kind == TYPE_POINTER && !spot.within ? spot.leaf : NULL;
+	return location.leaf && location.leaf->kind == TYPE_POINTER && !location.within ?
+		       location.leaf :
+		       NULL;
 }
 
 static void add_piece(struct reading *reading, const struct piece *piece, struct local local)
@@ -127,13 +130,14 @@ static void add_variable(struct reading *reading, Dwarf_Die *variable, Dwarf_Die
 	if (!dwarf_attr(variable, DW_AT_location, &location) ||
 	    !(local.type = type_of(reading->types, variable)))
 		return;
-	local.name = g_intern_string(dwarf_diename(variable));
+	local.name = g_intern_string(die_name(variable));
 	if (!dwarf_getlocation(&location, &ops, &count)) {
 		for (ptrdiff_t at = 0;
 		     (at = dwarf_ranges(scope, at, &base, &local.start, &local.end)) > 0;)
 			add_expression(reading, ops, count, local);
 		return;
 	}
+	die_load_locations(&location);
 	for (ptrdiff_t at = 0; (at = dwarf_getlocations(&location, at, &base, &local.start,
 							&local.end, &ops, &count)) > 0;) {
 		if (local.start < local.end)

@@ -70,97 +70,99 @@ static const struct member *find_members(const struct type *record, uint64_t off
  * array. So with an index unknown, only a constant in an array's first half speaks for it, or one
  * that the first round of an unrolled loop covers.
  */
-static bool enter_array(const struct type *array, struct reach *reach)
+static bool enter_array(const struct type *array, struct strided_offset *position)
 {
-	uint64_t size = array->element->size, offset = reach->offset;
+	uint64_t size = array->element->size, offset = position->offset;
 
 	if (!size)
 		return false;
-	if (reach->stride && !array->open_ended && offset >= MAX(array->size / 2, size) &&
-	    offset >= reach->stride)
+	if (position->stride && !array->open_ended && offset >= MAX(array->size / 2, size) &&
+	    offset >= position->stride)
 		return false;
-	if (reach->stride % size == 0)
-		reach->stride = 0;
-	reach->offset = (int64_t)(offset % size);
+	if (position->stride % size == 0)
+		position->stride = 0;
+	position->offset = (int64_t)(offset % size);
 	return true;
 }
 
 /* Whether it may as well be the element -1 of an array that comes after @member. */
 static bool precedes_array(const struct type *record, const struct member *member,
-			   struct reach reach)
+			   struct strided_offset position)
 {
 	for (const struct member *at = member + 1; at < record->members + record->member_count;
 	     at++) {
-		if (at->offset > reach.offset + reach.stride)
+		if (at->offset > position.offset + position.stride)
 			break;
-		if (at->offset > (uint64_t)reach.offset && at->type->kind == TYPE_ARRAY &&
-		    reach.stride % at->type->element->size == 0)
+		if (at->offset > (uint64_t)position.offset && at->type->kind == TYPE_ARRAY &&
+		    position.stride % at->type->element->size == 0)
 			return true;
 	}
 	return false;
 }
 
-static bool is_inside(const struct type *type, struct reach reach)
+static bool is_inside(const struct type *type, struct strided_offset position)
 {
-	return reach.offset >= 0 && (type->open_ended || (uint64_t)reach.offset < type->size);
+	return position.offset >= 0 && (type->open_ended || (uint64_t)position.offset < type->size);
 }
 
-bool type_locate(const struct type *type, struct reach reach, uint64_t width, struct spot *spot,
-		 GString *path)
+bool type_locate(const struct type *type, struct strided_offset position, uint64_t width,
+		 struct member_location *location, GString *path)
 {
-	*spot = (struct spot){ .indexed = type->kind == TYPE_ARRAY };
-	if (!is_inside(type, reach))
+	*location = (struct member_location){ .indexed = type->kind == TYPE_ARRAY };
+	if (!is_inside(type, position))
 		return false;
 	while (type && (type->kind == TYPE_ARRAY || type->kind == TYPE_RECORD)) {
 		const struct member *member;
 		size_t count;
 
 		if (type->kind == TYPE_ARRAY) {
-			if (!enter_array(type, &reach))
+			if (!enter_array(type, &position))
 				return false;
-			append(path, spot->owner ? "[]" : "");
+			append(path, location->owner ? "[]" : "");
 			type = type->element;
 			continue;
 		}
-		spot->owner = spot->owner ?: type;
-		member = find_members(type, reach.offset, width, path, &count);
-		if (!member || precedes_array(type, member, reach))
+		location->owner = location->owner ?: type;
+		member = find_members(type, position.offset, width, path, &count);
+		if (!member || precedes_array(type, member, position))
 			return false;
-		spot->offset += member->offset;
-		reach.offset -= (int64_t)member->offset;
+		location->offset += member->offset;
+		position.offset -= (int64_t)member->offset;
 		type = count == 1 && !member->bit_field ? member->type : NULL;
 	}
-	spot->leaf = type;
-	spot->within = reach.offset;
-	return !reach.stride;
+	location->leaf = type;
+	location->within = position.offset;
+	return !position.stride;
 }
 
-static bool contains(const struct type *outer, struct reach reach, const struct type *inner,
-		     int *steps_left)
+static bool contains(const struct type *outer, struct strided_offset position,
+		     const struct type *inner, int *steps_left)
 {
-	if (!reach.offset && !reach.stride && type_same(outer, inner))
+	if (!position.offset && !position.stride && type_same(outer, inner))
 		return true;
-	if (!is_inside(outer, reach) || --*steps_left < 0)
+	if (!is_inside(outer, position) || --*steps_left < 0)
 		return false;
 	if (outer->kind == TYPE_ARRAY)
-		return enter_array(outer, &reach) &&
-		       contains(outer->element, reach, inner, steps_left);
+		return enter_array(outer, &position) &&
+		       contains(outer->element, position, inner, steps_left);
 	for (size_t i = 0; i < outer->member_count; i++) {
 		const struct member *member = &outer->members[i];
-		struct reach inside = { reach.offset - (int64_t)member->offset, reach.stride };
+		struct strided_offset inside = { position.offset - (int64_t)member->offset,
+						 position.stride };
 
-		if (covers(outer, member, reach.offset) &&
+		if (covers(outer, member, position.offset) &&
 		    contains(member->type, inside, inner, steps_left))
 			return true;
 	}
 	return false;
 }
 
-bool type_contains(const struct type *outer, struct reach reach, const struct type *inner)
+bool type_contains(const struct type *outer, struct strided_offset position,
+		   const struct type *inner)
 {
 	int steps_left = 4 * DIE_DEPTH_MAX; /* unions in unions multiply the ways */
 
-	return contains(outer, reach, inner, &steps_left);
+	return contains(outer, position, inner, &steps_left);
 }
 
 /*
@@ -168,25 +170,25 @@ bool type_contains(const struct type *outer, struct reach reach, const struct ty
  * a stride of whole records says which, and only for the elements that one round of a loop covers.
  * The one after those counts too, unless the record is as small as headers are.
  */
-static bool steps_through(const struct type *type, struct reach reach)
+static bool steps_through(const struct type *type, struct strided_offset position)
 {
 	uint64_t slack = type->size > HEADER_BYTES_MAX ? type->size : 0;
 
 	if (type->kind != TYPE_RECORD)
 		return true;
-	return reach.stride && reach.stride % type->size == 0 &&
-	       (uint64_t)reach.offset + reach.stride < 2 * reach.stride + slack;
+	return position.stride && position.stride % type->size == 0 &&
+	       (uint64_t)position.offset + position.stride < 2 * position.stride + slack;
 }
 
-bool type_fold(const struct type *type, struct reach *reach)
+bool type_fold(const struct type *type, struct strided_offset *position)
 {
 	int64_t size = (int64_t)type->size;
 
-	if (size && !type->open_ended && steps_through(type, *reach)) {
-		reach->offset = (reach->offset % size + size) % size;
-		reach->stride = reach->stride % size ? reach->stride : 0;
+	if (size && !type->open_ended && steps_through(type, *position)) {
+		position->offset = (position->offset % size + size) % size;
+		position->stride = position->stride % size ? position->stride : 0;
 	}
-	return is_inside(type, *reach);
+	return is_inside(type, *position);
 }
 
 static void add_entries(GArray *entries, const struct type *record, uint64_t base, GString *path);

@@ -6,12 +6,13 @@
 #include "symbols/types/types.h"
 
 /* @offset plus an unknown multiple of @stride, which is 0 if nothing is unknown. */
-struct reach {
+struct strided_offset {
 	int64_t offset;
 	uint64_t stride;
 };
 
-struct spot {
+/* Where in a type an access lands. */
+struct member_location {
 	const struct type *owner; /* the outermost record, or NULL if there is none */
 	const struct type *leaf;  /* a scalar or pointer; NULL where members overlap */
 	uint64_t offset;	  /* of the member in @owner, with every index at 0 */
@@ -25,15 +26,16 @@ struct spot {
  *
  * Return: false outside the type, in padding, or if the stride fits no array on the way.
  */
-bool type_locate(const struct type *type, struct reach reach, uint64_t width, struct spot *spot,
-		 GString *path);
+bool type_locate(const struct type *type, struct strided_offset position, uint64_t width,
+		 struct member_location *location, GString *path);
 /* Whether a member, element or base class of @outer there, however deep, is an @inner. */
-bool type_contains(const struct type *outer, struct reach reach, const struct type *inner);
+bool type_contains(const struct type *outer, struct strided_offset position,
+		   const struct type *inner);
 /*
- * From a reach through a pointer to @type, which may point into an array, to one within a single
+ * From a position through a pointer to @type, which may point into an array, to one within a single
  * element. Return: false if it may as well lie in something else, as after a cast.
  */
-bool type_fold(const struct type *type, struct reach *reach);
+bool type_fold(const struct type *type, struct strided_offset *position);
 
 /* A record's bytes, in order and without overlap. */
 struct layout {

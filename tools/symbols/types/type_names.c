@@ -1,23 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
 
+#include "lib/util.h"
 #include "symbols/binary/split.h"
 #include "symbols/types/type_names.h"
 
-void type_names_init(struct type_names *names)
+#define ANONYMOUS "(anonymous)"
+/* Up to this size of .debug_info, every unit is searched for a class's definition. */
+#define SEARCH_ALL_BYTES (16U << 20)
+#define METHOD_UNITS_MAX 16
+
+/* DWARF leads from a scope to its contents only. These lists also give the way back. */
+struct scope {
+	GArray *children; /* of Dwarf_Die, by address: its namespaces and records */
+	GArray *imports;  /* likewise: the partial units that dwz made of its contents */
+};
+
+/* The namespaces and records around a type, outermost first; then the type itself. */
+struct path {
+	const char *names[DIE_DEPTH_MAX + 1];
+	size_t count;
+};
+
+struct method {
+	const char *name; /* mangled, from the name of its outermost namespace or class on */
+	uint64_t address;
+};
+
+static void free_scope(void *scope)
+{
+	g_array_unref(((struct scope *)scope)->children);
+	g_array_unref(((struct scope *)scope)->imports);
+	g_free(scope);
+}
+
+void type_names_init(struct type_names *names, struct object *object)
 {
 	*names = (struct type_names){
-		.prefixes = g_hash_table_new(NULL, NULL),
+		.object = object,
+		.scopes = g_hash_table_new_full(NULL, NULL, NULL, free_scope),
 		.definitions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-		.units = g_hash_table_new(NULL, NULL),
 	};
 }
 
 void type_names_release(struct type_names *names)
 {
-	g_hash_table_unref(names->prefixes);
+	g_hash_table_unref(names->scopes);
 	g_hash_table_unref(names->definitions);
-	g_hash_table_unref(names->units);
+	g_clear_pointer(&names->methods, g_array_unref);
 }
 
 static bool is_c(Dwarf_Die *unit)
@@ -28,82 +58,229 @@ static bool is_c(Dwarf_Die *unit)
 	       language == DW_LANG_C11;
 }
 
-static void note_definition(struct type_names *names, Dwarf_Die *record, const char *prefix)
+static const struct scope *scope_of(struct type_names *names, Dwarf_Die *entry)
 {
-	char *name = g_strconcat(prefix, dwarf_diename(record), NULL);
-
-	if (strstr(name, "(anonymous)") || g_hash_table_contains(names->definitions, name))
-		g_free(name);
-	else
-		g_hash_table_insert(names->definitions, name, g_memdup2(record, sizeof(*record)));
-}
-
-static void read_scope(struct type_names *names, Dwarf_Die *scope, const char *prefix, int depth,
-		       bool with_definitions)
-{
+	struct scope *scope = g_hash_table_lookup(names->scopes, entry->addr);
 	Dwarf_Die child;
 
-	die_for_each_child(&child, scope) {
+	if (scope)
+		return scope;
+	scope = g_new(struct scope, 1);
+	*scope = (struct scope){ g_array_new(FALSE, FALSE, sizeof(child)),
+				 g_array_new(FALSE, FALSE, sizeof(child)) };
+	die_for_each_child(&child, entry) {
 		int tag = dwarf_tag(&child);
-		g_autofree char *inner = NULL;
-		const char *name;
 
-		if (tag != DW_TAG_namespace && !tag_is_record(tag))
-			continue;
-		name = dwarf_diename(&child);
-		if (*prefix && tag != DW_TAG_namespace)
-			g_hash_table_insert(names->prefixes, child.addr,
-					    (void *)g_intern_string(prefix));
-		if (with_definitions && name && dwarf_hasattr(&child, DW_AT_byte_size) &&
-		    !dwarf_hasattr(&child, DW_AT_specification))
-			note_definition(names, &child, prefix);
-		inner = g_strconcat(prefix, name ?: "(anonymous)", "::", NULL);
-		if (depth < DIE_DEPTH_MAX)
-			read_scope(names, &child, inner, depth + 1, with_definitions);
+		if (tag == DW_TAG_namespace || tag_is_record(tag))
+			g_array_append_val(scope->children, child);
+		else if (tag == DW_TAG_imported_unit)
+			g_array_append_val(scope->imports, child);
 	}
+	g_hash_table_insert(names->scopes, entry->addr, scope);
+	return scope;
 }
 
-static const char *prefix_of(struct type_names *names, Dwarf_Die *type)
+static int compare_entries(const void *left, const void *right)
 {
-	Dwarf_Die unit, declaration = *type;
+	return ZIBS_COMPARE(((const Dwarf_Die *)left)->addr, ((const Dwarf_Die *)right)->addr);
+}
+
+/* A type in C or in a function has only its own name. */
+static struct path path_of(struct type_names *names, Dwarf_Die *type)
+{
+	Dwarf_Die scope, declaration = *type;
+	struct path path = {};
 
 	die_follow(type, DW_AT_specification, &declaration);
-	if (!dwarf_diecu(&declaration, &unit, NULL, NULL) || is_c(&unit))
-		return "";
-	if (g_hash_table_add(names->units, unit.addr))
-		read_scope(names, &unit, "", 0, false);
-	return g_hash_table_lookup(names->prefixes, declaration.addr) ?: "";
+	if (!dwarf_diecu(&declaration, &scope, NULL, NULL) || is_c(&scope))
+		return (struct path){ { die_name(type) }, 1 };
+	/* The last child that starts before an entry is the only one that can hold it. */
+	while (path.count < ARRAY_SIZE(path.names)) {
+		const GArray *children = scope_of(names, &scope)->children;
+		size_t before = zibs_count_up_to(&declaration, children->data, children->len,
+						 sizeof(scope), compare_entries);
+
+		if (!before)
+			break;
+		scope = g_array_index(children, Dwarf_Die, before - 1);
+		path.names[path.count++] = die_name(&scope);
+		if (scope.addr == declaration.addr)
+			return path;
+	}
+	return (struct path){ { die_name(type) }, 1 };
 }
 
-bool type_find_definition(struct type_names *names, struct object *object, Dwarf_Die *type)
+static void spell_path(const struct path *path, GString *text)
 {
-	Dwarf *dwarf = object_dwarf(object, NULL);
-	g_autofree char *name = NULL;
-	const Dwarf_Die *definition;
-	Dwarf_CU *next = NULL;
-	Dwarf_Die unit;
+	for (size_t at = 0; at + 1 < path->count; at++)
+		g_string_append(g_string_append(text, path->names[at] ?: ANONYMOUS), "::");
+	g_string_append(text, path->names[path->count - 1] ?: NO_TYPE_NAME);
+}
 
-	if (!dwarf_diename(type) || !dwarf_diecu(type, &unit, NULL, NULL) || is_c(&unit))
-		return false;
-	name = g_strconcat(prefix_of(names, type), dwarf_diename(type), NULL);
-	while (!names->all_read && !dwarf_get_units(dwarf, next, &next, NULL, NULL, &unit, NULL)) {
-		if (!unit.addr)
+/* The search for the definition of the class at a path. */
+struct definition_search {
+	struct type_names *names;
+	struct path path;
+	GHashTable *units; /* the entries of those that were searched */
+	Dwarf_Die found;
+};
+
+static bool search_scope(struct definition_search *search, Dwarf_Die *entry, size_t depth)
+{
+	const GArray *children = scope_of(search->names, entry)->children;
+
+	for (size_t at = 0; at < children->len; at++) {
+		Dwarf_Die *child = &g_array_index(children, Dwarf_Die, at);
+		bool last = depth + 1 == search->path.count;
+
+		if (last && (!dwarf_hasattr(child, DW_AT_byte_size) ||
+			     dwarf_hasattr(child, DW_AT_specification)))
 			continue;
-		object_follow_skeleton(object, &unit);
-		if (!is_c(&unit))
-			read_scope(names, &unit, "", 0, true);
+		if (g_strcmp0(die_name(child), search->path.names[depth]) != 0)
+			continue;
+		search->found = *child;
+		if (last || search_scope(search, child, depth + 1))
+			return true;
 	}
-	names->all_read = true;
-	definition = g_hash_table_lookup(names->definitions, name);
+	return false;
+}
+
+static bool search_unit(struct definition_search *search, Dwarf_Die unit, int depth)
+{
+	const GArray *imports;
+
+	if (depth > DIE_DEPTH_MAX || !g_hash_table_add(search->units, unit.addr) || is_c(&unit))
+		return false;
+	if (search_scope(search, &unit, 0))
+		return true;
+	imports = scope_of(search->names, &unit)->imports;
+	for (size_t at = 0; at < imports->len; at++) {
+		if (die_follow(&g_array_index(imports, Dwarf_Die, at), DW_AT_import, &unit) &&
+		    search_unit(search, unit, depth + 1))
+			return true;
+	}
+	return false;
+}
+
+static bool search_all_units(struct definition_search *search, struct dwarf_file *file)
+{
+	struct unit *unit;
+
+	for (size_t at = 0; (unit = dwarf_file_unit(file, at)); at++) {
+		if (search_unit(search, object_load_unit(search->names->object, unit), 0))
+			return true;
+	}
+	return false;
+}
+
+static void add_method(const GElf_Sym *symbol, const char *name, void *methods)
+{
+	struct method method = { .address = symbol->st_value };
+
+	if (GELF_ST_TYPE(symbol->st_info) != STT_FUNC || !g_str_has_prefix(name, "_ZN"))
+		return;
+	method.name = name + strlen("_ZN") + strspn(name + strlen("_ZN"), "VKRO");
+	g_array_append_val(methods, method);
+}
+
+/* How its methods' mangled names begin, up to the first template argument. For g_free(). */
+static char *mangle_path(const struct path *path)
+{
+	GString *text = g_string_new(NULL);
+
+	for (size_t at = 0; at < path->count; at++) {
+		const char *name = path->names[at];
+		int length = (int)strcspn(name, "<");
+
+		if (!at && !strcmp(name, "std"))
+			g_string_append(text, "St");
+		else
+			g_string_append_printf(text, "%d%.*s", length, length, name);
+		if (name[length])
+			break;
+	}
+	return g_string_free(text, FALSE);
+}
+
+/* gcc defines a class in the unit with its first virtual method, and clang with a constructor. */
+static bool search_units_of_methods(struct definition_search *search)
+{
+	struct type_names *names = search->names;
+	g_autofree char *prefix = mangle_path(&search->path);
+	size_t length = strlen(prefix), units = 0;
+	Dwarf_Die scopes[SCOPES_MAX];
+
+	if (!names->methods) {
+		names->methods = g_array_new(FALSE, FALSE, sizeof(struct method));
+		object_for_each_symbol(names->object, add_method, names->methods);
+	}
+	for (size_t at = 0; at < names->methods->len && units < METHOD_UNITS_MAX; at++) {
+		const struct method *method = &g_array_index(names->methods, struct method, at);
+
+		if (strncmp(method->name, prefix, length) != 0 ||
+		    !object_scopes(names->object, method->address, scopes))
+			continue;
+		units += !g_hash_table_contains(search->units, scopes->addr);
+		if (search_unit(search, *scopes, 0))
+			return true;
+	}
+	return false;
+}
+
+/* Return: a copy of its entry, for g_free(); or NULL. */
+static Dwarf_Die *search_definition(struct type_names *names, const struct path *path)
+{
+	struct dwarf_file *file = object_dwarf(names->object, NULL);
+	g_autoptr(GHashTable) units = g_hash_table_new(NULL, NULL);
+	struct definition_search search = { names, *path, units };
+
+	/* What has no name, or lies in a namespace without one, is its own unit's alone. */
+	for (size_t at = 0; at < path->count; at++) {
+		if (!path->names[at])
+			return NULL;
+	}
+	if (!file || !(search_units_of_methods(&search) ||
+		       (file->info && file->info->size <= SEARCH_ALL_BYTES &&
+			search_all_units(&search, file))))
+		return NULL;
+	return g_memdup2(&search.found, sizeof(search.found));
+}
+
+bool type_find_definition(struct type_names *names, Dwarf_Die *type)
+{
+	g_autoptr(GString) name = g_string_new(NULL);
+	Dwarf_Die unit, *definition;
+	struct path path;
+
+	if (!dwarf_diecu(type, &unit, NULL, NULL) || is_c(&unit))
+		return false;
+	path = path_of(names, type);
+	spell_path(&path, name);
+	if (!g_hash_table_lookup_extended(names->definitions, name->str, NULL,
+					  (void **)&definition)) {
+		definition = search_definition(names, &path);
+		g_hash_table_insert(names->definitions, g_strdup(name->str), definition);
+	}
 	if (definition)
 		*type = *definition;
 	return definition;
 }
 
+static bool tag_is_alias(int tag)
+{
+	return tag == DW_TAG_typedef || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type ||
+	       tag == DW_TAG_restrict_type || tag == DW_TAG_atomic_type ||
+	       tag == DW_TAG_immutable_type || tag == DW_TAG_packed_type ||
+	       tag == DW_TAG_shared_type;
+}
+
 bool type_peel(Dwarf_Die *type, Dwarf_Die *peeled)
 {
-	if (dwarf_peel_type(type, peeled))
-		return false;
+	*peeled = *type;
+	for (int depth = 0; tag_is_alias(dwarf_tag(peeled)); depth++) {
+		if (depth == DIE_DEPTH_MAX || !die_follow(peeled, DW_AT_type, peeled))
+			return false;
+	}
 	die_follow(peeled, DW_AT_signature, peeled);
 	return true;
 }
@@ -144,7 +321,7 @@ static bool names_a_record(Dwarf_Die *type)
 	Dwarf_Die inner;
 
 	return die_follow(type, DW_AT_type, &inner) && tag_is_record(dwarf_tag(&inner)) &&
-	       type_peel(&inner, &inner) && !dwarf_diename(&inner);
+	       type_peel(&inner, &inner) && !die_name(&inner);
 }
 
 static void spell(struct type_names *names, Dwarf_Die type, bool as_declared, int depth,
@@ -157,11 +334,12 @@ static void spell(struct type_names *names, Dwarf_Die type, bool as_declared, in
 	if (tag == DW_TAG_subroutine_type) {
 		g_string_append(text, "function");
 	} else if (*keyword_of(tag)) {
-		g_string_append_printf(text, "%s%s%s", keyword_of(tag), prefix_of(names, &type),
-				       dwarf_diename(&type) ?: NO_TYPE_NAME);
-	} else if (dwarf_diename(&type) &&
+		struct path path = path_of(names, &type);
+
+		spell_path(&path, g_string_append(text, keyword_of(tag)));
+	} else if (die_name(&type) &&
 		   (tag != DW_TAG_typedef || as_declared || names_a_record(&type))) {
-		g_string_append(text, dwarf_diename(&type));
+		g_string_append(text, die_name(&type));
 	} else {
 		if (depth < DIE_DEPTH_MAX && die_follow(&type, DW_AT_type, &inner))
 			spell(names, inner, as_declared, depth + 1, text);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* How a type is written. The object's lock must be held. */
+/* How a type is written, and where a class of that name is defined. It needs the object's lock. */
 #ifndef ZIBS_TYPE_NAMES_H
 #define ZIBS_TYPE_NAMES_H
 
@@ -10,15 +10,15 @@
 
 #define NO_TYPE_NAME "{...}"
 
-/* DWARF leads from a scope to its contents only; this remembers the way back. */
 struct type_names {
-	GHashTable *prefixes;	 /* by entry: such as "std::", for types of the units read so far */
-	GHashTable *definitions; /* by name: the entry that defines a C++ class */
-	GHashTable *units;
-	bool all_read;
+	struct object *object;
+	GHashTable *scopes; /* by the entry of a unit, namespace or record: what it holds */
+	GHashTable
+		*definitions; /* by qualified name: the entry that defines a C++ class, or NULL */
+	GArray *methods;      /* the symbols of C++ functions in classes; NULL until needed */
 };
 
-void type_names_init(struct type_names *names);
+void type_names_init(struct type_names *names, struct object *object);
 void type_names_release(struct type_names *names);
 
 /* Interned, such as "struct ns::order *". Unless @as_declared, typedefs are seen through. */
@@ -27,7 +27,7 @@ const char *type_spell(struct type_names *names, Dwarf_Die *type, bool as_declar
  * Replaces a C++ class's declaration by its definition, which compilers put in one unit only.
  * In C, structs of one name may differ. Return: whether it did.
  */
-bool type_find_definition(struct type_names *names, struct object *object, Dwarf_Die *type);
+bool type_find_definition(struct type_names *names, Dwarf_Die *type);
 /* Skips typedefs and qualifiers, and enters a type unit. Return: false for void. */
 bool type_peel(Dwarf_Die *type, Dwarf_Die *peeled);
 

@@ -19,10 +19,9 @@ static void free_type(void *type)
 
 void types_init(struct types *types, struct object *object)
 {
-	types->object = object;
 	types->by_entry = g_hash_table_new(NULL, NULL);
 	types->all = g_ptr_array_new_with_free_func(free_type);
-	type_names_init(&types->names);
+	type_names_init(&types->names, object);
 }
 
 void types_release(struct types *types)
@@ -131,7 +130,7 @@ static void read_member(struct types *types, Dwarf_Die *entry, int depth, GArray
 		return;
 	if (bits)
 		place_bit_field(entry, &member, bits);
-	member.name = g_intern_string(dwarf_diename(entry));
+	member.name = g_intern_string(die_name(entry));
 	member.declared_type = type_spell(&types->names, &declared, true);
 	if (member.offset <= SIZE_MAX_BYTES && member.size <= SIZE_MAX_BYTES)
 		g_array_append_val(members, member);
@@ -148,7 +147,7 @@ static int compare_offsets(const void *left, const void *right)
 static const struct type *read_record(struct types *types, Dwarf_Die *entry, const char *name,
 				      int depth)
 {
-	struct type *type = new_type(types, TYPE_RECORD, name, dwarf_bytesize(entry));
+	struct type *type = new_type(types, TYPE_RECORD, name, die_byte_size(entry));
 	/* With room for one, so that even an empty record's members have an address. */
 	GArray *members = g_array_sized_new(FALSE, FALSE, sizeof(struct member), 1);
 	Dwarf_Die child;
@@ -174,27 +173,41 @@ static const struct type *read_record(struct types *types, Dwarf_Die *entry, con
 	return type;
 }
 
+/* Return: 0 if it is unknown. */
+static uint64_t scalar_size(Dwarf_Die *entry)
+{
+	int64_t stated = die_byte_size(entry);
+	uint8_t address_size = 0;
+	Dwarf_Die unit;
+
+	if (stated >= 0)
+		return stated;
+	if (tag_is_pointer(dwarf_tag(entry)))
+		dwarf_diecu(entry, &unit, &address_size, NULL);
+	return address_size;
+}
+
 static const struct type *read_peeled(struct types *types, Dwarf_Die *declared, Dwarf_Die *entry,
 				      int depth)
 {
 	int tag = dwarf_tag(entry);
 	struct type *type;
-	Dwarf_Word size;
+	uint64_t size;
 
 	if (tag == DW_TAG_array_type)
 		return read_array(types, entry, depth);
 	if (tag_is_record(tag)) {
-		if (dwarf_bytesize(entry) < 0 &&
-		    !type_find_definition(&types->names, types->object, entry))
+		if (die_byte_size(entry) < 0 && !type_find_definition(&types->names, entry))
 			return NULL;
-		if (dwarf_bytesize(entry) < 0)
+		if (die_byte_size(entry) < 0)
 			return NULL;
 		return read_record(
 			types, entry,
-			type_spell(&types->names, dwarf_diename(entry) ? entry : declared, false),
+			type_spell(&types->names, die_name(entry) ? entry : declared, false),
 			depth);
 	}
-	if (dwarf_aggregate_size(entry, &size) || !size || size > SIZE_MAX_BYTES)
+	size = scalar_size(entry);
+	if (!size || size > SIZE_MAX_BYTES)
 		return NULL;
 	type = new_type(types, tag_is_pointer(tag) ? TYPE_POINTER : TYPE_SCALAR,
 			type_spell(&types->names, declared, true), size);
@@ -212,8 +225,7 @@ static const struct type *read_type_of(struct types *types, Dwarf_Die *entry, in
 	if (depth > DIE_DEPTH_MAX || !die_follow(entry, DW_AT_type, &declared) ||
 	    !type_peel(&declared, &peeled))
 		return NULL;
-	key = tag_is_record(dwarf_tag(&peeled)) && dwarf_diename(&peeled) ? peeled.addr :
-									    declared.addr;
+	key = tag_is_record(dwarf_tag(&peeled)) && die_name(&peeled) ? peeled.addr : declared.addr;
 	if (g_hash_table_lookup_extended(types->by_entry, key, NULL, (void **)&type))
 		return type;
 	/* A type that claims to contain itself then finds nothing. */

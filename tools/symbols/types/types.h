@@ -39,7 +39,6 @@ struct type {
 };
 
 struct types {
-	struct object *object;
 	struct type_names names;
 	GHashTable *by_entry;
 	GPtrArray *all;

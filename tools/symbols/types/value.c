@@ -33,7 +33,7 @@ static uint64_t distance(int64_t a, int64_t b)
 
 static struct value bounded(struct value value)
 {
-	return value.reach.stride > STRIDE_MAX ? VALUE_ANY : value;
+	return value.position.stride > STRIDE_MAX ? VALUE_ANY : value;
 }
 
 struct value value_pointer(const struct type *type, const char *origin)
@@ -48,13 +48,13 @@ struct value value_add(struct value a, struct value b)
 
 	if (a.kind != VALUE_NUMBER && b.kind != VALUE_NUMBER)
 		return VALUE_ANY;
-	sum.reach.offset = plus(a.reach.offset, b.reach.offset);
+	sum.position.offset = plus(a.position.offset, b.position.offset);
 	if (a.unknown && a.unknown == b.unknown) {
-		sum.reach.stride = a.reach.stride + b.reach.stride;
+		sum.position.stride = a.position.stride + b.position.stride;
 		return bounded(sum);
 	}
-	sum.reach.stride = gcd(a.reach.stride, b.reach.stride);
-	sum.unknown = sum.kind != VALUE_NUMBER || (a.reach.stride && b.reach.stride) ?
+	sum.position.stride = gcd(a.position.stride, b.position.stride);
+	sum.unknown = sum.kind != VALUE_NUMBER || (a.position.stride && b.position.stride) ?
 			      0 :
 			      a.unknown | b.unknown;
 	return sum;
@@ -63,10 +63,10 @@ struct value value_add(struct value a, struct value b)
 struct value value_subtract(struct value a, struct value b)
 {
 	if (b.kind != VALUE_NUMBER)
-		return (struct value){ .kind = VALUE_MIXED, .reach.stride = 1 };
-	if (a.unknown && a.unknown == b.unknown && a.reach.stride > b.reach.stride) {
-		a.reach.offset = minus(a.reach.offset, b.reach.offset);
-		a.reach.stride -= b.reach.stride;
+		return (struct value){ .kind = VALUE_MIXED, .position.stride = 1 };
+	if (a.unknown && a.unknown == b.unknown && a.position.stride > b.position.stride) {
+		a.position.offset = minus(a.position.offset, b.position.offset);
+		a.position.stride -= b.position.stride;
 		return a;
 	}
 	return value_add(a, value_multiply(b, -1));
@@ -82,8 +82,8 @@ struct value value_multiply(struct value value, int64_t factor)
 		return VALUE_ANY;
 	if (value.kind != VALUE_NUMBER)
 		value = VALUE_ANY;
-	value.reach.offset = (int64_t)((uint64_t)value.reach.offset * (uint64_t)factor);
-	value.reach.stride *= size;
+	value.position.offset = (int64_t)((uint64_t)value.position.offset * (uint64_t)factor);
+	value.position.stride *= size;
 	if (factor <= 0)
 		value.unknown = 0;
 	return bounded(value);
@@ -92,33 +92,33 @@ struct value value_multiply(struct value value, int64_t factor)
 /* Whether @inner points into a member of what @outer points into, as a base class's `this` does. */
 static bool encloses(const struct value *outer, const struct value *inner)
 {
-	struct reach start = { minus(outer->reach.offset, inner->reach.offset),
-			       outer->reach.stride };
+	struct strided_offset start = { minus(outer->position.offset, inner->position.offset),
+					outer->position.stride };
 
-	return !inner->reach.stride && type_fold(outer->type, &start) &&
+	return !inner->position.stride && type_fold(outer->type, &start) &&
 	       type_contains(outer->type, start, inner->type);
 }
 
 static bool is_null(const struct value *value)
 {
-	return value->kind == VALUE_NUMBER && !value->reach.offset && !value->reach.stride;
+	return value->kind == VALUE_NUMBER && !value->position.offset && !value->position.stride;
 }
 
 /* As where a loop that was unrolled by two does one round first if its count is odd. */
 static bool differ_by_index(const struct value *a, const struct value *b)
 {
-	struct spot first, second;
+	struct member_location first, second;
 
-	return type_locate(a->type, a->reach, 1, &first, NULL) &&
-	       type_locate(b->type, b->reach, 1, &second, NULL) && first.leaf &&
+	return type_locate(a->type, a->position, 1, &first, NULL) &&
+	       type_locate(b->type, b->position, 1, &second, NULL) && first.leaf &&
 	       first.offset == second.offset && first.within == second.within;
 }
 
 /* Two places in one thing are two rounds of a loop, or two of its elements; else two members. */
 static bool may_merge(const struct value *a, const struct value *b, bool loop)
 {
-	uint64_t apart = distance(a->reach.offset, b->reach.offset);
-	uint64_t stride = gcd(a->reach.stride, b->reach.stride);
+	uint64_t apart = distance(a->position.offset, b->position.offset);
+	uint64_t stride = gcd(a->position.stride, b->position.stride);
 
 	if (loop || !apart || a->kind == VALUE_NUMBER || (stride && apart % stride == 0))
 		return true;
@@ -138,24 +138,24 @@ struct value value_join(struct value a, struct value b, bool loop)
 		return encloses(&a, &b) ? b : encloses(&b, &a) ? a : VALUE_ANY;
 	if (!may_merge(&a, &b, loop))
 		return VALUE_ANY;
-	if (a.unknown != b.unknown || a.reach.offset != b.reach.offset ||
-	    a.reach.stride != b.reach.stride)
+	if (a.unknown != b.unknown || a.position.offset != b.position.offset ||
+	    a.position.stride != b.position.stride)
 		a.unknown = 0;
 	if (a.origin != b.origin)
 		a.origin = NULL;
-	a.reach.stride =
-		gcd(gcd(a.reach.stride, b.reach.stride), distance(a.reach.offset, b.reach.offset));
+	a.position.stride = gcd(gcd(a.position.stride, b.position.stride),
+				distance(a.position.offset, b.position.offset));
 	/* The first round may have had a constant where later ones have anything. */
-	if (a.kind == VALUE_NUMBER && a.reach.stride == 1)
-		a.reach.offset = 0;
+	if (a.kind == VALUE_NUMBER && a.position.stride == 1)
+		a.position.offset = 0;
 	return bounded(a);
 }
 
 bool value_equal(const struct value *a, const struct value *b)
 {
 	return a->kind == b->kind && a->unknown == b->unknown && a->type == b->type &&
-	       a->origin == b->origin && a->reach.offset == b->reach.offset &&
-	       a->reach.stride == b->reach.stride;
+	       a->origin == b->origin && a->position.offset == b->position.offset &&
+	       a->position.stride == b->position.stride;
 }
 
 /* Any data is handled as bytes now and then, so that says little about it. */
@@ -166,13 +166,13 @@ static bool points_to_bytes(const struct value *value)
 
 static bool points_inside(const struct value *value)
 {
-	return (uint64_t)value->reach.offset < value->type->size;
+	return (uint64_t)value->position.offset < value->type->size;
 }
 
 static bool overlap(const struct value *a, const struct value *b)
 {
-	return (uint64_t)minus(a->reach.offset, b->reach.offset) < a->type->size ||
-	       (uint64_t)minus(b->reach.offset, a->reach.offset) < b->type->size;
+	return (uint64_t)minus(a->position.offset, b->position.offset) < a->type->size ||
+	       (uint64_t)minus(b->position.offset, a->position.offset) < b->type->size;
 }
 
 bool value_agree(struct value *a, struct value b)
@@ -200,14 +200,15 @@ struct value value_declare(struct value followed, struct value declared)
 		return declared;
 	if (!type_same(followed.type, declared.type)) {
 		bool vaguer = points_to_bytes(&declared) && points_inside(&followed) &&
-			      !followed.reach.stride;
+			      !followed.position.stride;
 
 		return vaguer || encloses(&followed, &declared) ? followed : declared;
 	}
 	/* A stride shows that it points into an array, which its declaration does not. */
-	stride = gcd(followed.reach.stride, distance(followed.reach.offset, declared.reach.offset));
+	stride = gcd(followed.position.stride,
+		     distance(followed.position.offset, declared.position.offset));
 	if (size && stride % size == 0 && stride <= STRIDE_MAX && !declared.type->open_ended)
-		declared.reach.stride = stride;
+		declared.position.stride = stride;
 	declared.origin = followed.origin ?: declared.origin;
 	return declared;
 }

@@ -5,7 +5,7 @@
 
 #include "symbols/types/members.h"
 
-/* What a value's reach counts from. */
+/* What a value's position counts from. */
 enum value_kind {
 	VALUE_NUMBER,  /* from 0; with a stride of 1 it may be anything */
 	VALUE_GLOBAL,  /* from where the binary was loaded */
@@ -21,16 +21,16 @@ struct value {
 	 * name. That shows 4x + x to be a multiple of 5, which is how compilers multiply.
 	 */
 	uint32_t unknown;
-	struct reach reach;
+	struct strided_offset position;
 	const struct type *type;
 	const char *origin; /* of a pointer: the variable or member that held it, or NULL */
 };
 
-#define VALUE_ANY ((struct value){ .reach.stride = 1 })
+#define VALUE_ANY ((struct value){ .position.stride = 1 })
 
 static inline struct value value_exact(enum value_kind kind, int64_t offset)
 {
-	return (struct value){ .kind = kind, .reach.offset = offset };
+	return (struct value){ .kind = kind, .position.offset = offset };
 }
 
 /* Anything, if @type is NULL. */

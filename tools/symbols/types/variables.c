@@ -34,32 +34,18 @@ static void read_segments(struct variables *variables, Elf *elf)
 		variables->thread_pointer = TLS_ADDRESS + tls_bytes;
 }
 
-/* Return: whether the file has a table of that type. */
-static bool read_symbols(struct symtab *table, Elf *elf, GElf_Word type)
+static void add_symbol(const GElf_Sym *entry, const char *name, void *table)
 {
-	GElf_Shdr header;
-	Elf_Data *entries = elf ? elf_getdata(section_of_type(elf, type, &header), NULL) : NULL;
-	GElf_Sym entry;
+	int kind = GELF_ST_TYPE(entry->st_info);
 
-	for (int at = 0; entries && gelf_getsym(entries, at, &entry); at++) {
-		int kind = GELF_ST_TYPE(entry.st_info);
-		const char *name;
-
-		if ((kind != STT_OBJECT && kind != STT_TLS) || !entry.st_size ||
-		    entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS)
-			continue;
-		name = elf_strptr(elf, header.sh_link, entry.st_name);
-		if (!name || !strcspn(name, "@"))
-			continue;
-		symtab_add(table,
-			   &(struct symbol){
-				   .name = symtab_keep(table, name, strcspn(name, "@")),
-				   .start = entry.st_value + (kind == STT_TLS ? TLS_ADDRESS : 0),
-				   .size = entry.st_size,
-				   .local = GELF_ST_BIND(entry.st_info) == STB_LOCAL,
-			   });
-	}
-	return entries;
+	if ((kind != STT_OBJECT && kind != STT_TLS) || !strcspn(name, "@"))
+		return;
+	symtab_add(table, &(struct symbol){
+				  .name = symtab_keep(table, name, strcspn(name, "@")),
+				  .start = entry->st_value + (kind == STT_TLS ? TLS_ADDRESS : 0),
+				  .size = entry->st_size,
+				  .local = GELF_ST_BIND(entry->st_info) == STB_LOCAL,
+			  });
 }
 
 struct variables *object_variables(struct object *object)
@@ -74,12 +60,13 @@ struct variables *object_variables(struct object *object)
 		.object = object,
 		.symbols = symtab_create(),
 		.code = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr)),
+		.by_address = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.declarations = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die)),
+		.indexed = g_hash_table_new(NULL, NULL),
 		.described = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 	read_segments(variables, object_elf(object));
-	if (!read_symbols(variables->symbols, object_elf(object), SHT_SYMTAB) &&
-	    !read_symbols(variables->symbols, object_debug_elf(object), SHT_SYMTAB))
-		read_symbols(variables->symbols, object_elf(object), SHT_DYNSYM);
+	object_for_each_symbol(object, add_symbol, variables->symbols);
 	symtab_sort(variables->symbols);
 	types_init(&variables->types, object);
 	return variables;
@@ -89,7 +76,9 @@ void variables_free(struct variables *variables)
 {
 	if (!variables)
 		return;
-	g_clear_pointer(&variables->by_address, g_hash_table_unref);
+	g_hash_table_unref(variables->by_address);
+	g_array_unref(variables->declarations);
+	g_hash_table_unref(variables->indexed);
 	g_clear_pointer(&variables->by_name, g_hash_table_unref);
 	g_hash_table_unref(variables->described);
 	types_release(&variables->types);
@@ -101,7 +90,7 @@ void variables_free(struct variables *variables)
 bool variables_bias(const struct variables *variables, uint64_t start, uint64_t end,
 		    uint64_t offset, uint64_t *bias)
 {
-	if (variables->object->binary->kernel) {
+	if (variables->object->binary.kernel) {
 		*bias = start - offset - variables->object->text_address;
 		return true;
 	}
@@ -148,14 +137,6 @@ static void keep_first(GHashTable *table, const void *key, const Dwarf_Die *entr
 		g_hash_table_insert(table, (void *)key, g_memdup2(entry, sizeof(*entry)));
 }
 
-static const char *linkage_name(Dwarf_Die *entry)
-{
-	Dwarf_Attribute name;
-
-	return dwarf_formstring(dwarf_attr(entry, DW_AT_linkage_name, &name)) ?:
-										dwarf_diename(entry);
-}
-
 static void index_scope(struct variables *variables, Dwarf_Die *scope, int depth)
 {
 	Dwarf_Die child;
@@ -165,7 +146,7 @@ static void index_scope(struct variables *variables, Dwarf_Die *scope, int depth
 		int tag = dwarf_tag(&child);
 
 		if (tag == DW_TAG_variable && dwarf_hasattr(&child, DW_AT_declaration))
-			keep_first(variables->by_name, linkage_name(&child), &child);
+			g_array_append_val(variables->declarations, child);
 		else if (tag == DW_TAG_variable && fixed_address(&child, &address))
 			keep_first(variables->by_address, GSIZE_TO_POINTER(address), &child);
 		else if (depth < DIE_DEPTH_MAX &&
@@ -175,20 +156,57 @@ static void index_scope(struct variables *variables, Dwarf_Die *scope, int depth
 	}
 }
 
-static void index_entries(struct variables *variables)
+static Dwarf_Die *search_unit(struct variables *variables, struct unit *unit, uint64_t address)
 {
-	Dwarf *dwarf = object_dwarf(variables->object, NULL);
-	Dwarf_CU *next = NULL;
-	Dwarf_Die unit;
+	if (g_hash_table_add(variables->indexed, unit)) {
+		Dwarf_Die contents = object_load_unit(variables->object, unit);
 
-	variables->by_address = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	variables->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-	while (dwarf && !dwarf_get_units(dwarf, next, &next, NULL, NULL, &unit, NULL)) {
-		if (!unit.addr)
-			continue;
-		object_follow_skeleton(variables->object, &unit);
-		index_scope(variables, &unit, 0);
+		index_scope(variables, &contents, 0);
 	}
+	return g_hash_table_lookup(variables->by_address, GSIZE_TO_POINTER(address));
+}
+
+/* No index leads to a variable's unit. Those that were loaded for their code are the likeliest. */
+static Dwarf_Die *find_definition(struct variables *variables, struct dwarf_file *file,
+				  uint64_t address)
+{
+	Dwarf_Die *entry = g_hash_table_lookup(variables->by_address, GSIZE_TO_POINTER(address));
+	struct unit *unit;
+
+	for (size_t at = 0; !entry && at < file->units->len; at++) {
+		unit = dwarf_file_unit(file, at);
+		entry = unit->loaded ? search_unit(variables, unit, address) : NULL;
+	}
+	for (size_t at = 0; !entry && (unit = dwarf_file_unit(file, at)); at++)
+		entry = search_unit(variables, unit, address);
+	return entry;
+}
+
+/* After all units were searched. */
+static Dwarf_Die *find_declaration(struct variables *variables, const char *linkage_name)
+{
+	if (!variables->by_name) {
+		variables->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+		for (size_t at = 0; at < variables->declarations->len; at++) {
+			Dwarf_Die *entry = &g_array_index(variables->declarations, Dwarf_Die, at);
+
+			keep_first(variables->by_name,
+				   die_text(entry, DW_AT_linkage_name) ?: die_name(entry), entry);
+		}
+	}
+	return g_hash_table_lookup(variables->by_name, linkage_name);
+}
+
+/* Virtual tables, type info, guards and the tables of switches: a search would read every unit. */
+static bool is_made_by_compiler(const char *name)
+{
+	static const char *const prefixes[] = { "_ZT", "_ZG", "CSWTCH.", "DW.ref." };
+
+	for (size_t at = 0; at < ARRAY_SIZE(prefixes); at++) {
+		if (g_str_has_prefix(name, prefixes[at]))
+			return true;
+	}
+	return false;
 }
 
 /* gcc tells statics of one name apart, as in "count.3" and "table.lto_priv.0". */
@@ -206,14 +224,14 @@ static const char *source_name(const char *linkage)
 
 static struct variable describe(struct variables *variables, const struct function *symbol)
 {
+	struct dwarf_file *file = object_dwarf(variables->object, NULL);
 	const struct type *type;
-	Dwarf_Die *entry;
+	Dwarf_Die *entry = NULL;
 
-	if (!variables->by_address)
-		index_entries(variables);
 	/* A library's variable that the linker copied into the program is only declared there. */
-	entry = g_hash_table_lookup(variables->by_address, GSIZE_TO_POINTER(symbol->start)) ?:
-			g_hash_table_lookup(variables->by_name, symbol->linkage_name);
+	if (file && !is_made_by_compiler(symbol->linkage_name))
+		entry = find_definition(variables, file, symbol->start) ?:
+				find_declaration(variables, symbol->linkage_name);
 	type = entry ? type_of(&variables->types, entry) : NULL;
 	if (type && type->size != symbol->size && !(type->open_ended && type->size < symbol->size))
 		type = NULL;

@@ -21,8 +21,10 @@ struct variables {
 	GArray *code;		 /* of GElf_Phdr */
 
 	struct types types;
+	GHashTable *indexed;	/* the units whose variables are in the next two */
 	GHashTable *by_address; /* of Dwarf_Die */
-	GHashTable *by_name;	/* likewise, of mere declarations */
+	GArray *declarations;	/* likewise */
+	GHashTable *by_name;	/* those declarations; NULL until needed */
 	GHashTable *described;	/* by symbol: struct variable */
 };
 

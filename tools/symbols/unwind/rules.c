@@ -22,20 +22,9 @@ void rules_read_eh_frame(struct rules *rules, struct object *object)
 		rules->eh_frame = dwarf_getcfi_elf(object_elf(object));
 }
 
-static bool has_debug_frame(Elf *elf)
-{
-	GElf_Shdr header;
-
-	return elf && (section_named(elf, ".debug_frame", &header) ||
-		       section_named(elf, ".zdebug_frame", &header));
-}
-
-/* libdw gives it only with the rest of the debug info, which may be gigabytes. */
 Dwarf_CFI *rules_read_debug_frame(struct object *object)
 {
-	if (!has_debug_frame(object_elf(object)) && !has_debug_frame(object_debug_elf(object)))
-		return NULL;
-	return dwarf_getcfi(object_dwarf(object, NULL));
+	return dwarf_file_frames(object_dwarf(object, NULL));
 }
 
 static const struct cfi_rule *rule_in(Dwarf_CFI *cfi, uint64_t address)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What the instructions that compute addresses do. Any other just spoils what it writes. */
-#include "symbols/types/machine.h"
+#include "symbols/types/interpreter.h"
 
 /* By the System V ABI: rax, rdx, rcx, rsi, rdi and r8 to r11. */
 #define CALLER_SAVED 0x0f37
@@ -21,7 +21,7 @@ static struct value narrowed(struct value value, unsigned int bits)
 	return bits == 64 || value.kind == VALUE_NUMBER ? value : VALUE_ANY;
 }
 
-static struct value read_operand(const struct machine_state *state, const struct step *step,
+static struct value read_operand(const struct abstract_state *state, const struct step *step,
 				 size_t index)
 {
 	const ZydisDecodedOperand *operand = &step->instruction->operands[index];
@@ -31,12 +31,12 @@ static struct value read_operand(const struct machine_state *state, const struct
 	if (whole_register(operand) != NO_REGISTER)
 		return narrowed(state->registers[whole_register(operand)], operand->size);
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->size == 64)
-		return machine_load(state, step, machine_address(state, step, operand));
+		return interpreter_load(state, step, interpreter_address(state, step, operand));
 	return VALUE_ANY;
 }
 
 /* Before a number is copied or added to itself, so that its multiples can be told. */
-static void name_unknown(struct machine_state *state, const struct step *step)
+static void name_unknown(struct abstract_state *state, const struct step *step)
 {
 	const ZydisDecodedOperand *source = &step->instruction->operands[1];
 	int number = source->type == ZYDIS_OPERAND_TYPE_MEMORY ?
@@ -44,33 +44,34 @@ static void name_unknown(struct machine_state *state, const struct step *step)
 			     whole_register(source);
 	struct value *value = number == NO_REGISTER ? NULL : &state->registers[number];
 
-	if (value && value->kind == VALUE_NUMBER && value->reach.stride && !value->unknown)
+	if (value && value->kind == VALUE_NUMBER && value->position.stride && !value->unknown)
 		value->unknown = step->number;
 }
 
 static struct value product(struct value a, struct value b)
 {
-	if (b.kind == VALUE_NUMBER && !b.reach.stride)
-		return value_multiply(a, b.reach.offset);
-	return a.kind == VALUE_NUMBER && !a.reach.stride ? value_multiply(b, a.reach.offset) :
-							   VALUE_ANY;
+	if (b.kind == VALUE_NUMBER && !b.position.stride)
+		return value_multiply(a, b.position.offset);
+	return a.kind == VALUE_NUMBER && !a.position.stride ? value_multiply(b, a.position.offset) :
+							      VALUE_ANY;
 }
 
 static struct value shifted(struct value value, struct value count)
 {
-	if (count.kind != VALUE_NUMBER || count.reach.stride || (uint64_t)count.reach.offset > 31)
+	if (count.kind != VALUE_NUMBER || count.position.stride ||
+	    (uint64_t)count.position.offset > 31)
 		return VALUE_ANY;
-	return value_multiply(value, 1LL << count.reach.offset);
+	return value_multiply(value, 1LL << count.position.offset);
 }
 
 /* A mask that clears low bits leaves a multiple: (i & 255) << 4 is often (i << 4) & 0xff0. */
 static struct value masked(struct value value, struct value mask)
 {
 	if (value.kind != VALUE_NUMBER)
-		return (struct value){ .kind = VALUE_MIXED, .reach.stride = 1 };
-	if (mask.kind != VALUE_NUMBER || mask.reach.stride || mask.reach.offset <= 0)
+		return (struct value){ .kind = VALUE_MIXED, .position.stride = 1 };
+	if (mask.kind != VALUE_NUMBER || mask.position.stride || mask.position.offset <= 0)
 		return VALUE_ANY;
-	return value_multiply(VALUE_ANY, mask.reach.offset & -mask.reach.offset);
+	return value_multiply(VALUE_ANY, mask.position.offset & -mask.position.offset);
 }
 
 static bool with_itself(const struct instruction *instruction)
@@ -79,7 +80,7 @@ static bool with_itself(const struct instruction *instruction)
 	       instruction->operands[0].reg.value == instruction->operands[1].reg.value;
 }
 
-static struct value compute(const struct machine_state *state, const struct step *step)
+static struct value compute(const struct abstract_state *state, const struct step *step)
 {
 	const struct instruction *instruction = step->instruction;
 	size_t count = instruction->decoded.operand_count_visible;
@@ -93,7 +94,7 @@ static struct value compute(const struct machine_state *state, const struct step
 	case ZYDIS_MNEMONIC_CDQE:
 		return read_operand(state, step, 1);
 	case ZYDIS_MNEMONIC_LEA:
-		return machine_address(state, step, &instruction->operands[1]);
+		return interpreter_address(state, step, &instruction->operands[1]);
 	case ZYDIS_MNEMONIC_ADD:
 		return value_add(read_operand(state, step, 0), read_operand(state, step, 1));
 	case ZYDIS_MNEMONIC_SUB:
@@ -121,7 +122,7 @@ static struct value compute(const struct machine_state *state, const struct step
 	}
 }
 
-static void spoil(struct machine_state *state, unsigned int registers)
+static void spoil(struct abstract_state *state, unsigned int registers)
 {
 	for (; registers; registers &= registers - 1)
 		state->registers[__builtin_ctz(registers)] = VALUE_ANY;
@@ -138,20 +139,21 @@ static struct value result_of_call(const struct step *step)
 	return value_pointer(type_target(types, type_of(types, &scopes[1])), NULL);
 }
 
-static void push_or_pop(struct machine_state *state, const struct step *step, bool push)
+static void push_or_pop(struct abstract_state *state, const struct step *step, bool push)
 {
 	struct value *top = &state->registers[REGISTER_RSP];
-	struct value value = push ? read_operand(state, step, 0) : machine_load(state, step, *top);
+	struct value value =
+		push ? read_operand(state, step, 0) : interpreter_load(state, step, *top);
 	int number = whole_register(&step->instruction->operands[0]);
 
 	*top = value_add(*top, value_exact(VALUE_NUMBER, push ? -8 : 8));
 	if (push)
-		machine_store(state, *top, sizeof(uint64_t), value);
+		interpreter_store(state, *top, sizeof(uint64_t), value);
 	else if (number != NO_REGISTER)
 		state->registers[number] = value;
 }
 
-static void write_memory(struct machine_state *state, const struct step *step)
+static void write_memory(struct abstract_state *state, const struct step *step)
 {
 	const struct instruction *instruction = step->instruction;
 
@@ -160,13 +162,13 @@ static void write_memory(struct machine_state *state, const struct step *step)
 
 		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
 		    operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-			machine_store(state, machine_address(state, step, operand),
-				      operand->size / 8,
-				      !i && operand->size == 64 ? compute(state, step) : VALUE_ANY);
+			interpreter_store(
+				state, interpreter_address(state, step, operand), operand->size / 8,
+				!i && operand->size == 64 ? compute(state, step) : VALUE_ANY);
 	}
 }
 
-void machine_execute(struct machine_state *state, const struct step *step)
+void interpreter_execute(struct abstract_state *state, const struct step *step)
 {
 	const struct instruction *instruction = step->instruction;
 	const ZydisDecodedOperand *first = &instruction->operands[0];

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Runs instructions on what is known of the registers and the frame. It needs the object's lock. */
-#ifndef ZIBS_SYMBOLS_MACHINE_H
-#define ZIBS_SYMBOLS_MACHINE_H
+/*
+ * An abstract interpreter: it runs instructions on what is known of the registers and the frame,
+ * such as "points to a struct order", in place of their values. It needs the object's lock.
+ */
+#ifndef ZIBS_INTERPRETER_H
+#define ZIBS_INTERPRETER_H
 
 #include "symbols/types/access.h"
 #include "symbols/types/locals.h"
@@ -13,7 +16,7 @@
 #define REGISTER_RSP 7
 #define SPILLS_MAX 24
 
-struct machine_state {
+struct abstract_state {
 	struct value registers[REGISTER_COUNT];
 	/* Pointers that were put aside in the frame. */
 	struct spill {
@@ -34,23 +37,23 @@ struct step {
 };
 
 /* Knows nothing. */
-void machine_reset(struct machine_state *state);
+void interpreter_reset(struct abstract_state *state);
 /* Keeps in @state what also holds in @other. Return: whether that changed it. */
-bool machine_join(struct machine_state *state, const struct machine_state *other, bool loop);
+bool interpreter_join(struct abstract_state *state, const struct abstract_state *other, bool loop);
 
 /* A step takes these in turn; the second only if its answer is wanted. */
-void machine_prepare(struct machine_state *state, const struct step *step);
-struct access machine_access(const struct machine_state *state, const struct step *step,
-			     const ZydisDecodedOperand *operand);
-void machine_execute(struct machine_state *state, const struct step *step);
+void interpreter_prepare(struct abstract_state *state, const struct step *step);
+struct access interpreter_access(const struct abstract_state *state, const struct step *step,
+				 const ZydisDecodedOperand *operand);
+void interpreter_execute(struct abstract_state *state, const struct step *step);
 
 /* What an operand in memory comes to, and what reading 8 bytes there gives. */
-struct value machine_address(const struct machine_state *state, const struct step *step,
-			     const ZydisDecodedOperand *operand);
-struct value machine_load(const struct machine_state *state, const struct step *step,
-			  struct value address);
+struct value interpreter_address(const struct abstract_state *state, const struct step *step,
+				 const ZydisDecodedOperand *operand);
+struct value interpreter_load(const struct abstract_state *state, const struct step *step,
+			      struct value address);
 /* @value may be VALUE_ANY. */
-void machine_store(struct machine_state *state, struct value address, uint64_t bytes,
-		   struct value value);
+void interpreter_store(struct abstract_state *state, struct value address, uint64_t bytes,
+		       struct value value);
 
 #endif

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Registers, the frame, and what addresses lead to. machine_execute.c has the instructions. */
+/* Registers, the frame, and what addresses lead to. interpreter_execute.c has the instructions. */
 #include <string.h>
 
-#include "symbols/types/machine.h"
+#include "symbols/types/interpreter.h"
 
 /* Below this, a constant is no address even in a program that is not position-independent. */
 #define LOWEST_ADDRESS 0x10000
@@ -10,19 +10,19 @@
 /* A place in something whose type is known. */
 struct target {
 	const struct type *type;
-	struct reach reach;
+	struct strided_offset position;
 	const char *name;     /* of the variable that it is, or of the pointer to it */
 	bool through_pointer; /* which of the two */
 };
 
-void machine_reset(struct machine_state *state)
+void interpreter_reset(struct abstract_state *state)
 {
 	for (size_t i = 0; i < REGISTER_COUNT; i++)
 		state->registers[i] = VALUE_ANY;
 	state->spill_count = 0;
 }
 
-static const struct value *spilled_at(const struct machine_state *state, int64_t offset)
+static const struct value *spilled_at(const struct abstract_state *state, int64_t offset)
 {
 	for (size_t i = 0; i < state->spill_count; i++) {
 		if (state->spills[i].offset == offset)
@@ -41,7 +41,7 @@ static bool join_into(struct value *value, const struct value *other, bool loop)
 	return !value_equal(value, &before);
 }
 
-bool machine_join(struct machine_state *state, const struct machine_state *other, bool loop)
+bool interpreter_join(struct abstract_state *state, const struct abstract_state *other, bool loop)
 {
 	bool changed = false;
 	size_t kept = 0;
@@ -62,7 +62,7 @@ bool machine_join(struct machine_state *state, const struct machine_state *other
 
 static bool is_in_frame(const struct value *value)
 {
-	return value->kind == VALUE_FRAME && !value->reach.stride;
+	return value->kind == VALUE_FRAME && !value->position.stride;
 }
 
 /* A scalar's place may be a member of something else that happens to hold the same value. */
@@ -71,7 +71,7 @@ static bool declares_pointer(const struct local *local)
 	return local->base >= 0 && (!local->in_memory || local->type->kind == TYPE_RECORD);
 }
 
-void machine_prepare(struct machine_state *state, const struct step *step)
+void interpreter_prepare(struct abstract_state *state, const struct step *step)
 {
 	struct value declared[REGISTER_COUNT];
 	unsigned int seen = 0, contradicted = 0;
@@ -80,14 +80,14 @@ void machine_prepare(struct machine_state *state, const struct step *step)
 		state->registers[step->cfa_register] = value_exact(VALUE_FRAME, -step->cfa_offset);
 	if (state->registers[REGISTER_RSP].kind != VALUE_FRAME)
 		state->registers[REGISTER_RSP] =
-			(struct value){ .kind = VALUE_FRAME, .reach.stride = 1 };
+			(struct value){ .kind = VALUE_FRAME, .position.stride = 1 };
 	for (size_t i = 0; step->locals && i < step->locals->len; i++) {
 		const struct local *local = step->locals->pdata[i];
 		struct value value = value_pointer(local->type, local->name);
 
 		if (!declares_pointer(local))
 			continue;
-		value.reach.offset = -local->offset;
+		value.position.offset = -local->offset;
 		if (!(seen >> local->base & 1))
 			declared[local->base] = value;
 		else if (!value_agree(&declared[local->base], value))
@@ -105,7 +105,7 @@ void machine_prepare(struct machine_state *state, const struct step *step)
 	}
 }
 
-static struct value register_value(const struct machine_state *state, ZydisRegister name)
+static struct value register_value(const struct abstract_state *state, ZydisRegister name)
 {
 	int number = register_number(name);
 
@@ -114,8 +114,8 @@ static struct value register_value(const struct machine_state *state, ZydisRegis
 	return number == NO_REGISTER ? VALUE_ANY : state->registers[number];
 }
 
-struct value machine_address(const struct machine_state *state, const struct step *step,
-			     const ZydisDecodedOperand *operand)
+struct value interpreter_address(const struct abstract_state *state, const struct step *step,
+				 const ZydisDecodedOperand *operand)
 {
 	const struct instruction *instruction = step->instruction;
 	const ZydisDecodedOperandMem *mem = &operand->mem;
@@ -136,8 +136,8 @@ struct value machine_address(const struct machine_state *state, const struct ste
 }
 
 /* The largest variable there, since a smaller one may be a copy of its member. */
-static bool find_local(const struct machine_state *state, const struct step *step,
-		       struct reach reach, struct target *target)
+static bool find_local(const struct abstract_state *state, const struct step *step,
+		       struct strided_offset position, struct target *target)
 {
 	bool contradicted = false;
 
@@ -145,7 +145,7 @@ static bool find_local(const struct machine_state *state, const struct step *ste
 		const struct local *local = step->locals->pdata[i];
 		struct value base = local->base == REGISTER_CFA ? value_exact(VALUE_FRAME, 0) :
 								  state->registers[local->base];
-		uint64_t into = (uint64_t)reach.offset - base.reach.offset - local->offset;
+		uint64_t into = (uint64_t)position.offset - base.position.offset - local->offset;
 
 		if (!local->in_memory || !is_in_frame(&base) || into >= local->type->size)
 			continue;
@@ -155,103 +155,108 @@ static bool find_local(const struct machine_state *state, const struct step *ste
 			continue;
 		}
 		*target = (struct target){
-			local->type, { (int64_t)into, reach.stride }, local->name, false
+			local->type, { (int64_t)into, position.stride }, local->name, false
 		};
 		contradicted = false;
 	}
 	return target->type && !contradicted;
 }
 
-static bool find_global(const struct step *step, struct reach reach, struct target *target)
+static bool find_global(const struct step *step, struct strided_offset position,
+			struct target *target)
 {
-	const struct function *symbol = symtab_find(step->variables->symbols, reach.offset);
+	const struct function *symbol = symtab_find(step->variables->symbols, position.offset);
 	struct variable variable;
 
 	if (!symbol)
 		return false;
 	variable = variables_describe(step->variables, symbol);
-	reach.offset = (int64_t)(reach.offset - symbol->start);
-	*target = (struct target){ variable.type, reach, variable.name, false };
+	position.offset = (int64_t)(position.offset - symbol->start);
+	*target = (struct target){ variable.type, position, variable.name, false };
 	return variable.type;
 }
 
-static bool find_target(const struct machine_state *state, const struct step *step,
+static bool find_target(const struct abstract_state *state, const struct step *step,
 			struct value address, struct target *target)
 {
 	*target = (struct target){ 0 };
 	switch (address.kind) {
 	case VALUE_POINTER:
-		*target = (struct target){ address.type, address.reach, address.origin, true };
-		return type_fold(target->type, &target->reach);
+		*target = (struct target){ address.type, address.position, address.origin, true };
+		return type_fold(target->type, &target->position);
 	case VALUE_FRAME:
-		return find_local(state, step, address.reach, target);
+		return find_local(state, step, address.position, target);
 	case VALUE_NUMBER:
-		return step->variables->fixed && (uint64_t)address.reach.offset >= LOWEST_ADDRESS &&
-		       find_global(step, address.reach, target);
+		return step->variables->fixed &&
+		       (uint64_t)address.position.offset >= LOWEST_ADDRESS &&
+		       find_global(step, address.position, target);
 	case VALUE_GLOBAL:
-		return find_global(step, address.reach, target);
+		return find_global(step, address.position, target);
 	default:
 		return false;
 	}
 }
 
 /* Such as "table", "rows[]", "config.names" or, through a pointer, "matrix.cells". */
-static const char *origin_of(const struct target *target, const struct spot *spot, const char *path)
+static const char *origin_of(const struct target *target, const struct member_location *location,
+			     const char *path)
 {
 	const char *name = target->name;
 	g_autofree char *text = NULL;
 
-	if (spot->owner && (target->through_pointer || !name)) {
-		name = strchr(spot->owner->name, ' ');
-		name = name ? name + 1 : spot->owner->name;
+	if (location->owner && (target->through_pointer || !name)) {
+		name = strchr(location->owner->name, ' ');
+		name = name ? name + 1 : location->owner->name;
 	}
 	if (!name)
 		return NULL;
-	text = g_strconcat(name,
-			   !spot->owner && (spot->indexed || target->through_pointer) ? "[]" : "",
-			   *path ? "." : "", path, NULL);
+	text = g_strconcat(
+		name,
+		!location->owner && (location->indexed || target->through_pointer) ? "[]" : "",
+		*path ? "." : "", path, NULL);
 	return g_intern_string(text);
 }
 
-struct value machine_load(const struct machine_state *state, const struct step *step,
-			  struct value address)
+struct value interpreter_load(const struct abstract_state *state, const struct step *step,
+			      struct value address)
 {
 	g_autoptr(GString) path = NULL;
 	const struct type *pointee;
 	struct target target;
-	struct spot spot;
+	struct member_location location;
 
 	/* The thread's control block begins with its own address. */
-	if (address.kind == VALUE_GLOBAL && !address.reach.stride &&
-	    (uint64_t)address.reach.offset == step->variables->thread_pointer)
+	if (address.kind == VALUE_GLOBAL && !address.position.stride &&
+	    (uint64_t)address.position.offset == step->variables->thread_pointer)
 		return address;
 	/* Only what is no variable can be trusted not to change through a pointer. */
 	if (!find_target(state, step, address, &target))
 		return is_in_frame(&address) && !target.type ?
-			       *(spilled_at(state, address.reach.offset) ?: &VALUE_ANY) :
+			       *(spilled_at(state, address.position.offset) ?: &VALUE_ANY) :
 			       VALUE_ANY;
 	path = g_string_new(NULL);
-	if (!type_locate(target.type, target.reach, sizeof(uint64_t), &spot, path) || spot.within)
+	if (!type_locate(target.type, target.position, sizeof(uint64_t), &location, path) ||
+	    location.within)
 		return VALUE_ANY;
-	pointee = type_target(&step->variables->types, spot.leaf);
-	return value_pointer(pointee, pointee ? origin_of(&target, &spot, path->str) : NULL);
+	pointee = type_target(&step->variables->types, location.leaf);
+	return value_pointer(pointee, pointee ? origin_of(&target, &location, path->str) : NULL);
 }
 
-void machine_store(struct machine_state *state, struct value address, uint64_t bytes,
-		   struct value value)
+void interpreter_store(struct abstract_state *state, struct value address, uint64_t bytes,
+		       struct value value)
 {
 	size_t kept = 0;
 
 	if (!is_in_frame(&address))
 		return;
 	for (size_t i = 0; i < state->spill_count; i++) {
-		uint64_t after = (uint64_t)state->spills[i].offset - address.reach.offset;
+		uint64_t after = (uint64_t)state->spills[i].offset - address.position.offset;
 
 		if (after >= bytes && -after >= sizeof(uint64_t))
 			state->spills[kept++] = state->spills[i];
 	}
 	if (value.kind == VALUE_POINTER && kept < SPILLS_MAX)
-		state->spills[kept++] = (struct spill){ address.reach.offset, value };
+		state->spills[kept++] = (struct spill){ address.position.offset, value };
 	state->spill_count = kept;
 }
 
@@ -262,28 +267,29 @@ static bool fits(const struct target *target, uint64_t width)
 	       width > sizeof(uint64_t);
 }
 
-struct access machine_access(const struct machine_state *state, const struct step *step,
-			     const ZydisDecodedOperand *operand)
+struct access interpreter_access(const struct abstract_state *state, const struct step *step,
+				 const ZydisDecodedOperand *operand)
 {
-	struct value address = machine_address(state, step, operand);
+	struct value address = interpreter_address(state, step, operand);
 	struct access access = { .stack = address.kind == VALUE_FRAME };
 	g_autoptr(GString) path = g_string_new(NULL);
 	uint64_t width = MAX(operand->size / 8, 1);
 	struct target target;
-	struct spot spot;
+	struct member_location location;
 	bool found = find_target(state, step, address, &target) && fits(&target, width) &&
-		     type_locate(target.type, target.reach, width, &spot, path);
+		     type_locate(target.type, target.position, width, &location, path);
 
 	/* Any other global is better known by the sample's address. */
-	if (address.kind == VALUE_GLOBAL && (uint64_t)address.reach.offset >> 62 == 1)
-		access.variable = found || !address.reach.stride ? target.name : NULL;
+	if (address.kind == VALUE_GLOBAL && (uint64_t)address.position.offset >> 62 == 1)
+		access.variable = found || !address.position.stride ? target.name : NULL;
 	else if (address.kind != VALUE_POINTER && address.kind != VALUE_FRAME)
 		return access;
-	if (!found || !(spot.owner || spot.indexed || target.through_pointer || access.variable))
+	if (!found ||
+	    !(location.owner || location.indexed || target.through_pointer || access.variable))
 		return access;
-	access.type = spot.owner ?: spot.leaf;
-	access.member = spot.owner ? g_intern_string(path->str) : NULL;
-	access.offset = spot.offset;
-	access.origin = spot.owner ? NULL : target.name;
+	access.type = location.owner ?: location.leaf;
+	access.member = location.owner ? g_intern_string(path->str) : NULL;
+	access.offset = location.offset;
+	access.origin = location.owner ? NULL : target.name;
 	return access;
 }
