@@ -97,15 +97,24 @@ void zibs_packer_destroy(struct zibs_packer *packer);
 void zibs_pack(struct zibs_packer *packer, struct zibs_columns *columns, enum zibs_event_kind kind,
 	       struct zibs_buffer *out);
 
-/* The unpacker loads whole words, so this many bytes past its input must be readable. */
-#define ZIBS_UNPACK_SLACK 16
+/*
+ * The unpacker loads whole words, and checks only after some rows that their bits were there. So
+ * this many bytes past its input must be readable.
+ */
+#define ZIBS_UNPACK_SLACK 1040
 
 struct zibs_unpacker;
 
 struct zibs_unpacker *zibs_unpacker_create(void);
 void zibs_unpacker_destroy(struct zibs_unpacker *unpacker);
-/* Columns that are not in the mask @wanted may be left 0. Return: 0, -ENOMEM or -EBADMSG. */
-int zibs_unpack(struct zibs_unpacker *unpacker, struct zibs_bytes in, uint32_t wanted,
-		const struct zibs_event *event, struct zibs_sample *samples, size_t count);
+/*
+ * Starts on a block of @rows. Columns that are not in the mask @wanted may be left 0. @in must last
+ * until the block has been read. Return: 0, -ENOMEM or -EBADMSG.
+ */
+int zibs_unpack_begin(struct zibs_unpacker *unpacker, struct zibs_bytes in, uint32_t wanted,
+		      size_t rows);
+/* The block's next @count samples, which it must have. Return: 0 or -EBADMSG. */
+int zibs_unpack(struct zibs_unpacker *unpacker, const struct zibs_event *event,
+		struct zibs_sample *samples, size_t count);
 
 #endif

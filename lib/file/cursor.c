@@ -2,6 +2,8 @@
 #include "lib/file/columns.h"
 #include "lib/file/loader.h"
 
+#define BATCH_SAMPLES 256
+
 static const struct zibs_range everything = { 0, UINT64_MAX }, nothing = { 1, 0 };
 
 int zibs_cursor_create(const struct zibs_reader *reader, struct zibs_cursor **ret)
@@ -11,7 +13,7 @@ int zibs_cursor_create(const struct zibs_reader *reader, struct zibs_cursor **re
 	if (!cursor)
 		return -ENOMEM;
 	cursor->reader = reader;
-	zibs_cursor_want_regs(cursor, ZIBS_WANT_ALL_REGS | ZIBS_WANT_STACKS);
+	zibs_cursor_want_regs(cursor, UINT32_MAX);
 	for (size_t i = 0; i < ZIBS_PLACE_SETS; i++)
 		cursor->places[i][0].times = cursor->places[i][1].times = nothing;
 	for (size_t i = 0; i < ZIBS_COMM_SLOTS; i++)
@@ -26,7 +28,9 @@ void zibs_cursor_destroy(struct zibs_cursor *cursor)
 		return;
 	zibs_unpacker_destroy(cursor->unpacker);
 	zibs_buffer_release(&cursor->input);
-	zibs_stacks_release(&cursor->stacks);
+	zibs_buffer_release(&cursor->part_input);
+	for (enum zibs_part part = 0; part < ZIBS_PARTS; part++)
+		zibs_sections_release(&cursor->parts[part]);
 	free(cursor->samples);
 	free(cursor);
 }
@@ -34,32 +38,56 @@ void zibs_cursor_destroy(struct zibs_cursor *cursor)
 void zibs_cursor_want_regs(struct zibs_cursor *cursor, uint32_t reg_mask)
 {
 	cursor->columns = reg_mask << ZIBS_COLUMN_REGS | ((1U << ZIBS_COLUMN_REGS) - 1);
-	cursor->wants_stacks = cursor->wants_copies = reg_mask & ZIBS_WANT_STACKS;
+	cursor->wanted_parts = reg_mask & ~ZIBS_WANT_ALL_REGS;
+	cursor->places_only = false;
 }
 
 void zibs_cursor_want_places(struct zibs_cursor *cursor)
 {
 	cursor->columns = 1U << ZIBS_COLUMN_TIME | 1U << ZIBS_COLUMN_IP | 1U << ZIBS_COLUMN_PID |
 			  1U << ZIBS_COLUMN_FLAGS;
-	cursor->wants_stacks = true;
-	cursor->wants_copies = false;
+	cursor->wanted_parts = ZIBS_WANT_STACKS;
+	cursor->places_only = true;
+}
+
+int zibs_cursor_open_block(struct zibs_cursor *cursor, size_t block, struct zibs_error *err)
+{
+	const struct zibs_reader *reader = cursor->reader;
+	int ret;
+
+	cursor->block = &reader->blocks[block];
+	ret = reader->format->open_block(cursor);
+	cursor->unread = ret ? 0 : cursor->block->count;
+	return ret ? zibs_reader_fail(reader, ret, err) : 0;
+}
+
+static int read_up_to(struct zibs_cursor *cursor, size_t limit, const struct zibs_sample **samples,
+		      size_t *count, struct zibs_error *err)
+{
+	size_t wanted = MIN(limit, cursor->unread);
+	int ret = zibs_array_reserve(&cursor->samples, &cursor->sample_capacity, wanted,
+				     sizeof(*cursor->samples));
+
+	if (!ret && wanted)
+		ret = cursor->reader->format->read_samples(cursor, cursor->samples, wanted);
+	cursor->unread = ret ? 0 : cursor->unread - wanted;
+	*samples = cursor->samples;
+	*count = ret ? 0 : wanted;
+	return ret ? zibs_reader_fail(cursor->reader, ret, err) : 0;
+}
+
+int zibs_cursor_read_batch(struct zibs_cursor *cursor, const struct zibs_sample **samples,
+			   size_t *count, struct zibs_error *err)
+{
+	return read_up_to(cursor, BATCH_SAMPLES, samples, count, err);
 }
 
 int zibs_cursor_read_block(struct zibs_cursor *cursor, size_t block,
 			   const struct zibs_sample **samples, size_t *count,
 			   struct zibs_error *err)
 {
-	const struct zibs_reader *reader = cursor->reader;
-	int ret = zibs_array_reserve(&cursor->samples, &cursor->sample_capacity,
-				     reader->blocks[block].count, sizeof(*cursor->samples));
-
-	if (!ret)
-		ret = reader->format->read_block(cursor, &reader->blocks[block]);
-	if (ret)
-		return zibs_reader_fail(reader, ret, err);
-	*samples = cursor->samples;
-	*count = reader->blocks[block].count;
-	return 0;
+	return zibs_cursor_open_block(cursor, block, err) ?:
+		       read_up_to(cursor, SIZE_MAX, samples, count, err);
 }
 
 static inline bool answers(const struct zibs_cached_place *place, uint32_t pid, uint64_t address,

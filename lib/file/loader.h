@@ -4,8 +4,8 @@
 #define ZIBS_LOADER_H
 
 #include "lib/bytes.h"
+#include "lib/file/parts.h"
 #include "lib/file/reader.h"
-#include "lib/file/stacks.h"
 #include "lib/file/timeline.h"
 #include "lib/file/totals.h"
 
@@ -15,7 +15,7 @@ struct zibs_block {
 	uint64_t last_ns;
 	uint32_t size;
 	uint32_t count;
-	uint64_t stacks_offset; /* 0 unless its stacks lie apart */
+	uint64_t part_offsets[ZIBS_PARTS]; /* 0 unless that part lies in a chunk of its own */
 };
 
 struct zibs_format {
@@ -24,8 +24,12 @@ struct zibs_format {
 	bool (*recognises)(const void *magic);
 	/* Reads everything but the samples. */
 	int (*load)(struct zibs_reader *reader, struct zibs_error *err);
-	/* Fills the cursor's samples. Return: 0 or -errno; -EBADMSG if the block makes no sense. */
-	int (*read_block)(struct zibs_cursor *cursor, const struct zibs_block *block);
+	/*
+	 * These read the cursor's block: the second fills in its next @count samples. Both return 0
+	 * or -errno; -EBADMSG if the block makes no sense.
+	 */
+	int (*open_block)(struct zibs_cursor *cursor);
+	int (*read_samples)(struct zibs_cursor *cursor, struct zibs_sample *samples, size_t count);
 	void (*release)(struct zibs_reader *reader);
 };
 
@@ -57,9 +61,7 @@ struct zibs_reader {
 	struct zibs_block *blocks;
 	size_t block_count;
 	size_t block_capacity;
-	uint64_t *readings_chunks; /* their offsets */
-	size_t readings_chunk_count;
-	size_t readings_chunk_capacity;
+	struct zibs_buffer streams[ZIBS_CHUNK_KINDS]; /* the offsets of their chunks */
 	struct zibs_buffer attachments[ZIBS_ATTACHMENT_KINDS];
 };
 
@@ -83,11 +85,16 @@ struct zibs_cached_comm {
 
 struct zibs_cursor {
 	const struct zibs_reader *reader;
-	uint32_t columns; /* a mask of enum zibs_column: those that its user looks at */
-	bool wants_stacks;
-	bool wants_copies;
+	uint32_t columns;      /* a mask of enum zibs_column: those that its user looks at */
+	uint32_t wanted_parts; /* their ZIBS_WANT_* */
+	bool places_only;
+	const struct zibs_block *block;
+	size_t unread;			/* samples of @block */
+	const struct zibs_event *event; /* of a native block */
 	struct zibs_buffer input;
-	struct zibs_stacks stacks;
+	struct zibs_bytes records; /* of a perf.data's block: those that are left */
+	struct zibs_buffer part_input;
+	struct zibs_sections parts[ZIBS_PARTS];
 	struct zibs_unpacker *unpacker;
 	struct zibs_sample *samples;
 	size_t sample_capacity;
@@ -95,9 +102,6 @@ struct zibs_cursor {
 	struct zibs_cached_comm comms[ZIBS_COMM_SLOTS];
 };
 
-/* The payload of the compressed chunk at @offset. */
-int zibs_native_read_plain(const struct zibs_reader *reader, uint64_t offset,
-			   struct zibs_buffer *plain);
 int zibs_reader_add_block(struct zibs_reader *reader, const struct zibs_block *block);
 int zibs_reader_add_gap(struct zibs_reader *reader, const struct zibs_gap *gap);
 /* Marks the recording incomplete. The first reason stands. */

@@ -20,8 +20,10 @@ struct scan {
 	uint64_t first_damage;
 	uint64_t damaged_bytes;
 	bool out_of_sequence;
-	struct zibs_chunk stacks; /* the latest such chunk */
-	uint64_t stacks_offset;
+	/* The latest run of chunks of parts: for so many samples, before that sequence number. */
+	uint64_t part_offsets[ZIBS_PARTS];
+	uint32_t parts_count;
+	uint32_t parts_end;
 	struct zibs_buffer stored;
 	struct zibs_buffer plain;
 	struct zibs_buffer put_off; /* the offsets of chunks whose mappings are yet to be loaded */
@@ -63,6 +65,26 @@ static int decompress(const struct zibs_buffer *stored, struct zibs_buffer *plai
 			       plain);
 }
 
+static int read_chunk(const struct zibs_reader *reader, uint64_t offset, struct zibs_buffer *stored)
+{
+	struct zibs_chunk chunk;
+	int ret = zibs_read_at(reader->fd, &chunk, sizeof(chunk), offset);
+
+	if (!ret && (!is_sound(&chunk) || chunk.size > ZIBS_MAX_CHUNK_BYTES))
+		ret = -EBADMSG;
+	return ret ?: read_payload(reader->fd, &chunk, offset, stored);
+}
+
+/* The payload of the compressed chunk at @offset. */
+static int read_plain(const struct zibs_reader *reader, uint64_t offset, struct zibs_buffer *plain)
+{
+	struct zibs_buffer stored = { 0 };
+	int ret = read_chunk(reader, offset, &stored) ?: decompress(&stored, plain);
+
+	zibs_buffer_release(&stored);
+	return ret;
+}
+
 static int take_all_but_mappings(const struct zibs_sideband *sideband, void *arg)
 {
 	struct zibs_reader *reader = arg;
@@ -89,39 +111,61 @@ static int load_records(struct scan *scan, enum zibs_chunk_kind kind)
 	return scan->put_off.failed ? -ENOMEM : zibs_take_records(records, &sink);
 }
 
+static bool follows_parts(const struct scan *scan, const struct zibs_chunk *chunk)
+{
+	return scan->parts_end == chunk->sequence && scan->parts_count == chunk->count;
+}
+
+static void index_part(struct scan *scan, const struct zibs_chunk *chunk, enum zibs_part part)
+{
+	if (!follows_parts(scan, chunk))
+		memset(scan->part_offsets, 0, sizeof(scan->part_offsets));
+	scan->part_offsets[part] = scan->offset;
+	scan->parts_count = chunk->count;
+	scan->parts_end = chunk->sequence + 1;
+}
+
+/* Return: ZIBS_PARTS for a chunk that holds none. */
+static enum zibs_part part_in(const struct zibs_chunk *chunk)
+{
+	enum zibs_part part = 0;
+
+	while (part < ZIBS_PARTS && zibs_part_types[part]->chunk != chunk->kind)
+		part++;
+	return part;
+}
+
 static int index_samples(struct scan *scan, const struct zibs_chunk *chunk)
 {
-	struct zibs_block block = { scan->offset, chunk->first_ns, chunk->last_ns,
-				    chunk->size,  chunk->count,	   0 };
+	struct zibs_block block = { scan->offset, chunk->first_ns, chunk->last_ns, chunk->size,
+				    .count = chunk->count };
 
 	if (chunk->count > ZIBS_MAX_BLOCK_SAMPLES)
 		return -E2BIG;
 	if (!chunk->count || chunk->subject >= scan->reader->recording.event_count ||
 	    chunk->first_ns > chunk->last_ns)
 		return -EBADMSG;
-	if (scan->stacks.sequence + 1 == chunk->sequence && scan->stacks.count == chunk->count)
-		block.stacks_offset = scan->stacks_offset;
+	if (follows_parts(scan, chunk))
+		memcpy(block.part_offsets, scan->part_offsets, sizeof(block.part_offsets));
 	scan->reader->samples[chunk->subject] += chunk->count;
 	return zibs_reader_add_block(scan->reader, &block);
 }
 
-static int index_readings(struct scan *scan, const struct zibs_chunk *chunk)
+static int index_stream(struct scan *scan, const struct zibs_chunk *chunk)
 {
-	struct zibs_reader *reader = scan->reader;
+	struct zibs_buffer *offsets = &scan->reader->streams[chunk->kind];
 
-	if (zibs_array_reserve(&reader->readings_chunks, &reader->readings_chunk_capacity,
-			       reader->readings_chunk_count + 1, sizeof(*reader->readings_chunks)))
-		return -ENOMEM;
-	reader->readings_chunks[reader->readings_chunk_count++] = scan->offset;
-	reader->summary.readings += chunk->count;
-	return 0;
+	if (chunk->kind == ZIBS_CHUNK_READINGS)
+		scan->reader->summary.readings += chunk->count;
+	zibs_put_le(offsets, scan->offset, sizeof(scan->offset));
+	return offsets->failed ? -ENOMEM : 0;
 }
 
 static int load_chunk(struct scan *scan, const struct zibs_chunk *chunk)
 {
 	struct zibs_reader *reader = scan->reader;
-	bool unread = reader->own &&
-		      (chunk->kind == ZIBS_CHUNK_SAMPLES || chunk->kind == ZIBS_CHUNK_STACKS);
+	enum zibs_part part = part_in(chunk);
+	bool unread = reader->own && (chunk->kind == ZIBS_CHUNK_SAMPLES || part < ZIBS_PARTS);
 	int ret = unread ? 0 : read_payload(reader->fd, chunk, scan->offset, &scan->stored);
 
 	if (ret)
@@ -132,12 +176,10 @@ static int load_chunk(struct scan *scan, const struct zibs_chunk *chunk)
 		return load_records(scan, ZIBS_CHUNK_RECORDS);
 	if (chunk->kind == ZIBS_CHUNK_SAMPLES)
 		return index_samples(scan, chunk);
-	if (chunk->kind == ZIBS_CHUNK_STACKS) {
-		scan->stacks = *chunk;
-		scan->stacks_offset = scan->offset;
-	}
-	if (chunk->kind == ZIBS_CHUNK_READINGS)
-		return index_readings(scan, chunk);
+	if (part < ZIBS_PARTS)
+		index_part(scan, chunk, part);
+	if (chunk->kind < ZIBS_CHUNK_KINDS && ZIBS_STREAM_CHUNKS >> chunk->kind & 1)
+		return index_stream(scan, chunk);
 	if (chunk->kind == ZIBS_CHUNK_ATTACHMENT && chunk->subject < ZIBS_ATTACHMENT_KINDS)
 		return decompress(&scan->stored, &reader->attachments[chunk->subject]);
 	return 0;
@@ -288,8 +330,8 @@ static int load_put_off_mappings(struct scan *scan)
 	scan->batch_start = scan->known_changes = scan->reader->timeline.change_count;
 	/* The first reading has told of any damage. */
 	while (offsets.left && (!ret || ret == -EBADMSG)) {
-		ret = zibs_native_read_plain(
-			scan->reader, zibs_take_le(&offsets, sizeof(scan->offset)), &scan->plain);
+		ret = read_plain(scan->reader, zibs_take_le(&offsets, sizeof(scan->offset)),
+				 &scan->plain);
 		if (!ret)
 			ret = zibs_take_records(zibs_bytes_of(scan->plain.data, scan->plain.size),
 						&sink);
@@ -326,39 +368,41 @@ static int load(struct zibs_reader *reader, struct zibs_error *err)
 	return 0;
 }
 
-static int read_chunk(const struct zibs_reader *reader, uint64_t offset, struct zibs_buffer *stored)
+int zibs_reader_read_stream(const struct zibs_reader *reader, uint32_t chunk_kind,
+			    int (*fn)(struct zibs_bytes payload, void *arg), void *arg,
+			    struct zibs_error *err)
 {
-	struct zibs_chunk chunk;
-	int ret = zibs_read_at(reader->fd, &chunk, sizeof(chunk), offset);
+	const struct zibs_buffer *stream = &reader->streams[chunk_kind];
+	struct zibs_bytes offsets = zibs_bytes_of(stream->data, stream->size);
+	struct zibs_buffer payload = { 0 };
+	int ret = 0;
 
-	if (!ret && (!is_sound(&chunk) || chunk.size > ZIBS_MAX_CHUNK_BYTES))
-		ret = -EBADMSG;
-	return ret ?: read_payload(reader->fd, &chunk, offset, stored);
+	while (!ret && offsets.left)
+		ret = read_plain(reader, zibs_take_le(&offsets, sizeof(uint64_t)), &payload) ?:
+			      fn(zibs_bytes_of(payload.data, payload.size), arg);
+	zibs_buffer_release(&payload);
+	return ret < 0 ? zibs_reader_fail(reader, ret, err) : ret;
 }
 
-int zibs_native_read_plain(const struct zibs_reader *reader, uint64_t offset,
-			   struct zibs_buffer *plain)
+static bool reads_part(const struct zibs_cursor *cursor, enum zibs_part part)
 {
-	struct zibs_buffer stored = { 0 };
-	int ret = read_chunk(reader, offset, &stored) ?: decompress(&stored, plain);
-
-	zibs_buffer_release(&stored);
-	return ret;
+	return cursor->wanted_parts & zibs_part_types[part]->want &&
+	       cursor->block->part_offsets[part];
 }
 
-static int read_stacks(struct zibs_cursor *cursor, const struct zibs_block *block)
+static int open_part(struct zibs_cursor *cursor, enum zibs_part part)
 {
-	struct zibs_buffer *input = &cursor->input;
+	struct zibs_buffer *input = &cursor->part_input;
 
-	if (!cursor->wants_stacks || !block->stacks_offset)
-		return 0;
-	return read_chunk(cursor->reader, block->stacks_offset, input) ?:
-		       zibs_stacks_unpack(&cursor->stacks, zibs_bytes_of(input->data, input->size),
-					  cursor->samples, block->count, cursor->wants_copies);
+	return read_chunk(cursor->reader, cursor->block->part_offsets[part], input) ?:
+		       zibs_sections_open(&cursor->parts[part], part,
+					  zibs_bytes_of(input->data, input->size),
+					  !cursor->places_only);
 }
 
-static int read_block(struct zibs_cursor *cursor, const struct zibs_block *block)
+static int open_block(struct zibs_cursor *cursor)
 {
+	const struct zibs_block *block = cursor->block;
 	const struct zibs_reader *reader = cursor->reader;
 	struct zibs_chunk chunk;
 	int ret = zibs_read_at(reader->fd, &chunk, sizeof(chunk), block->offset);
@@ -375,15 +419,28 @@ static int read_block(struct zibs_cursor *cursor, const struct zibs_block *block
 		cursor->unpacker = zibs_unpacker_create();
 	if (!cursor->unpacker)
 		return -ENOMEM;
-	ret = zibs_unpack(cursor->unpacker, zibs_bytes_of(cursor->input.data, chunk.size),
-			  cursor->columns, &reader->recording.events[chunk.subject],
-			  cursor->samples, chunk.count);
-	return ret ?: read_stacks(cursor, block);
+	cursor->event = &reader->recording.events[chunk.subject];
+	ret = zibs_unpack_begin(cursor->unpacker, zibs_bytes_of(cursor->input.data, chunk.size),
+				cursor->columns, chunk.count);
+	for (enum zibs_part part = 0; part < ZIBS_PARTS && !ret; part++)
+		ret = reads_part(cursor, part) ? open_part(cursor, part) : 0;
+	return ret;
+}
+
+static int read_samples(struct zibs_cursor *cursor, struct zibs_sample *samples, size_t count)
+{
+	int ret = zibs_unpack(cursor->unpacker, cursor->event, samples, count);
+
+	for (enum zibs_part part = 0; part < ZIBS_PARTS && !ret; part++)
+		if (reads_part(cursor, part))
+			ret = zibs_sections_take(&cursor->parts[part], part, samples, count);
+	return ret;
 }
 
 const struct zibs_format zibs_native_format = {
 	.name = "zibs",
 	.recognises = recognises,
 	.load = load,
-	.read_block = read_block,
+	.open_block = open_block,
+	.read_samples = read_samples,
 };

@@ -3,13 +3,20 @@
  * Samples in order of time, in bounded memory. Blocks are read by their first time, and a sample
  * leaves the window once no unread block can hold an earlier one. Where more blocks overlap than
  * the window holds, its later half is dropped and fetched again by another pass.
+ *
+ * The blocks of all CPUs overlap, since their rings are drained together. So the window grows with
+ * the number of CPUs; one of a fixed size would need more passes for each CPU more.
  */
 #include "lib/errors.h"
 #include "lib/file/format.h"
 #include "lib/file/loader.h"
 
+/* For each so many CPUs, the window holds these samples and bytes, and one block's bytes more. */
+#define WINDOW_CPUS 16
 #define WINDOW_SAMPLES ((size_t)4 * ZIBS_MAX_BLOCK_SAMPLES)
-#define WINDOW_STACK_BYTES (48U << 20) /* and one block's more */
+#define WINDOW_PART_BYTES ((size_t)48 << 20)
+#define MOST_CPUS 512 /* a file may claim any number */
+#define PREFETCH_DISTANCE 16
 
 /* Equal times keep the order of the file. */
 struct key {
@@ -29,10 +36,12 @@ struct window {
 	void *arg;
 	struct key floor; /* this pass hands over the keys from here to just below the ceiling */
 	struct key ceiling;
+	size_t most_samples;
+	size_t most_bytes;
 	size_t count;
 	size_t sorted;	    /* entries at the start that are in order */
 	size_t used;	    /* entries that own a slot; those past count are free */
-	size_t stack_bytes; /* each slot owns its stack */
+	size_t part_bytes;  /* each slot owns its parts */
 	struct key *firsts; /* of each block, in rising order */
 	struct zibs_sample *slots;
 	struct entry *entries;
@@ -63,10 +72,18 @@ static size_t end_of_run(const struct entry *entries, size_t at, size_t count)
 static void merge(struct entry *entries, size_t middle, size_t end, struct entry *scratch)
 {
 	const struct entry *left = scratch, *right = entries + middle;
+	struct entry *to = entries;
 
 	memcpy(scratch, entries, middle * sizeof(*entries));
-	for (struct entry *to = entries; left < scratch + middle; to++)
-		*to = right < entries + end && before(&right->key, &left->key) ? *right++ : *left++;
+	/* Which side comes next cannot be predicted, so no branch asks. */
+	for (; left < scratch + middle && right < entries + end; to++) {
+		bool from_right = before(&right->key, &left->key);
+
+		*to = *(from_right ? right : left);
+		right += from_right;
+		left += !from_right;
+	}
+	memcpy(to, left, (scratch + middle - left) * sizeof(*left));
 }
 
 /* Each CPU's samples are in order already, so merging the runs beats a general sort. */
@@ -88,24 +105,30 @@ static void sort_window(struct window *window)
 	}
 }
 
-static void drop_stack(struct window *window, struct zibs_sample *slot)
-{
-	if (!slot->stack)
-		return;
-	window->stack_bytes -= zibs_stack_size(slot->stack);
-	free((void *)slot->stack);
-	slot->stack = NULL;
-}
-
 static void keep_earlier_half(struct window *window)
 {
-	while (window->count > WINDOW_SAMPLES / 2 || window->stack_bytes > WINDOW_STACK_BYTES / 2) {
+	while (window->count > window->most_samples / 2 ||
+	       window->part_bytes > window->most_bytes / 2) {
 		struct entry *last = &window->entries[--window->count];
 
-		drop_stack(window, last->sample);
+		zibs_sample_free_parts(last->sample, &window->part_bytes);
 		window->ceiling = last->key;
 	}
 	window->sorted = window->count;
+}
+
+/* Slots are reused in the order in which their samples left, so they lie scattered. */
+static inline __attribute__((always_inline)) void prefetch_slot(const struct window *window,
+								size_t entry)
+{
+	const char *slot =
+		entry < window->used ? (const char *)window->entries[entry].sample : NULL;
+
+	if (!slot)
+		return;
+	__builtin_prefetch(slot);
+	__builtin_prefetch(slot + sizeof(struct zibs_sample) / 2);
+	__builtin_prefetch(slot + sizeof(struct zibs_sample) - 1);
 }
 
 static int hand_over(struct window *window, const struct key *horizon)
@@ -117,9 +140,10 @@ static int hand_over(struct window *window, const struct key *horizon)
 	for (; done < window->count && before(&entries[done].key, horizon); done++) {
 		int ret = window->fn(window->cursor, entries[done].sample, window->arg);
 
+		prefetch_slot(window, done + PREFETCH_DISTANCE);
 		if (ret)
 			return ret;
-		drop_stack(window, entries[done].sample);
+		zibs_sample_free_parts(entries[done].sample, &window->part_bytes);
 	}
 	window->count -= done;
 	memcpy(window->scratch, entries, done * sizeof(*entries));
@@ -129,32 +153,40 @@ static int hand_over(struct window *window, const struct key *horizon)
 	return 0;
 }
 
-static int take_block(struct window *window, uint32_t index, struct zibs_error *err)
+/* Return: 0, -ENOMEM or -EBADMSG. */
+static int take_sample(struct window *window, const struct zibs_sample *sample, struct key key)
 {
-	const struct zibs_reader *reader = window->cursor->reader;
-	const struct zibs_block *block = &reader->blocks[index];
+	const struct zibs_block *block = window->cursor->block;
+	struct entry *entry = &window->entries[window->count];
+
+	if (key.time_ns < block->first_ns || key.time_ns > block->last_ns)
+		return -EBADMSG;
+	if (before(&key, &window->floor) || !before(&key, &window->ceiling))
+		return 0;
+	if (window->count++ == window->used)
+		entry->sample = &window->slots[window->used++];
+	prefetch_slot(window, window->count + PREFETCH_DISTANCE);
+	entry->key = key;
+	*entry->sample = *sample;
+	return zibs_sample_own_parts(entry->sample, &window->part_bytes) ? 0 : -ENOMEM;
+}
+
+static int take_block(struct window *window, uint32_t block, struct zibs_error *err)
+{
+	struct zibs_cursor *cursor = window->cursor;
+	int ret = zibs_cursor_open_block(cursor, block, err);
 	const struct zibs_sample *samples;
+	uint32_t row = 0;
 	size_t count;
-	int ret = zibs_cursor_read_block(window->cursor, index, &samples, &count, err);
 
-	for (uint32_t row = 0; !ret && row < count; row++) {
-		struct key key = { samples[row].time_ns, index, row };
-		struct entry *entry = &window->entries[window->count];
-
-		if (key.time_ns < block->first_ns || key.time_ns > block->last_ns)
-			return zibs_reader_fail(reader, -EBADMSG, err);
-		if (before(&key, &window->floor) || !before(&key, &window->ceiling))
-			continue;
-		if (window->count++ == window->used)
-			entry->sample = &window->slots[window->used++];
-		entry->key = key;
-		*entry->sample = samples[row];
-		if (!samples[row].stack)
-			continue;
-		entry->sample->stack = zibs_stack_duplicate(samples[row].stack);
-		if (!entry->sample->stack)
-			return zibs_fail_memory(err);
-		window->stack_bytes += zibs_stack_size(samples[row].stack);
+	while (!ret && cursor->unread) {
+		ret = zibs_cursor_read_batch(cursor, &samples, &count, err);
+		for (size_t i = 0; i < count; i++) {
+			ret = take_sample(window, &samples[i],
+					  (struct key){ samples[i].time_ns, block, row++ });
+			if (ret)
+				return zibs_reader_fail(cursor->reader, ret, err);
+		}
 	}
 	return ret;
 }
@@ -175,8 +207,8 @@ static int run_pass(struct window *window, struct zibs_error *err)
 			continue;
 		/* Often while the window is small, so that it stays in the cache. */
 		if (window->count >= MIN(2 * window->sorted + ZIBS_MAX_BLOCK_SAMPLES / 4,
-					 WINDOW_SAMPLES - ZIBS_MAX_BLOCK_SAMPLES) ||
-		    window->stack_bytes > WINDOW_STACK_BYTES)
+					 window->most_samples - ZIBS_MAX_BLOCK_SAMPLES) ||
+		    window->part_bytes > window->most_bytes)
 			ret = hand_over(window, first);
 		if (!ret)
 			ret = take_block(window, first->block, err);
@@ -204,12 +236,15 @@ int zibs_cursor_read_ordered(struct zibs_cursor *cursor, zibs_cursor_fn fn, void
 			     struct zibs_error *err)
 {
 	uint64_t size = 0;
-	struct window window = { .cursor = cursor, .fn = fn, .arg = arg };
+	size_t cpus = MIN(cursor->reader->recording.topology.count, MOST_CPUS);
+	size_t scale = howmany(MAX(cpus, 1), WINDOW_CPUS);
+	struct window window = { cursor, fn, arg, .most_samples = scale * WINDOW_SAMPLES,
+				 .most_bytes = scale * WINDOW_PART_BYTES };
 	int ret;
 
 	if (!zibs_reader_total(cursor->reader, ZIBS_TOTAL_SAMPLES, &size) || !size)
 		return 0;
-	size = MIN(size, WINDOW_SAMPLES);
+	size = MIN(size, window.most_samples);
 	window.firsts = calloc(cursor->reader->block_count, sizeof(*window.firsts));
 	window.slots = calloc(size, sizeof(*window.slots));
 	window.entries = calloc(size, sizeof(*window.entries));
@@ -219,7 +254,7 @@ int zibs_cursor_read_ordered(struct zibs_cursor *cursor, zibs_cursor_fn fn, void
 	else
 		ret = zibs_fail_memory(err);
 	for (size_t i = 0; i < window.used; i++)
-		drop_stack(&window, &window.slots[i]);
+		zibs_sample_free_parts(&window.slots[i], &window.part_bytes);
 	free(window.firsts);
 	free(window.slots);
 	free(window.entries);

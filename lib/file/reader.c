@@ -269,7 +269,8 @@ void zibs_reader_close(struct zibs_reader *reader)
 	free(reader->samples);
 	free(reader->gaps);
 	free(reader->blocks);
-	free(reader->readings_chunks);
+	for (size_t kind = 0; kind < ZIBS_CHUNK_KINDS; kind++)
+		zibs_buffer_release(&reader->streams[kind]);
 	free(reader->name);
 	free(reader);
 }

@@ -6,6 +6,7 @@
 #ifndef ZIBS_READER_H
 #define ZIBS_READER_H
 
+#include "lib/bytes.h"
 #include "lib/recording.h"
 
 struct zibs_summary {
@@ -41,6 +42,14 @@ uint64_t zibs_reader_event_total(const struct zibs_reader *reader, uint32_t even
 const void *zibs_reader_attachment(const struct zibs_reader *reader, enum zibs_attachment kind,
 				   size_t *size);
 /*
+ * Hands @fn each payload of a stream (see ZIBS_STREAM_CHUNKS), in the order of the file. @fn
+ * returns 0, -errno, or a positive number that ends the read and leaves @err alone.
+ */
+int zibs_reader_read_stream(const struct zibs_reader *reader, uint32_t chunk_kind,
+			    int (*fn)(struct zibs_bytes payload, void *arg), void *arg,
+			    struct zibs_error *err);
+
+/*
  * The recording's mappings, forks and names, by time. A mapping's binary has the very name, by
  * address, of its entry in the summary. Return: false past the last.
  */
@@ -65,6 +74,14 @@ size_t zibs_reader_block_count(const struct zibs_reader *reader);
 int zibs_cursor_read_block(struct zibs_cursor *cursor, size_t block,
 			   const struct zibs_sample **samples, size_t *count,
 			   struct zibs_error *err);
+
+/*
+ * The same in batches, which is faster since they stay in the cache. The second gives the block's
+ * next samples, which live until its next call, and a @count of 0 after the last.
+ */
+int zibs_cursor_open_block(struct zibs_cursor *cursor, size_t block, struct zibs_error *err);
+int zibs_cursor_read_batch(struct zibs_cursor *cursor, const struct zibs_sample **samples,
+			   size_t *count, struct zibs_error *err);
 
 /* It may use @cursor to locate and to name, not to read. */
 typedef int (*zibs_cursor_fn)(struct zibs_cursor *cursor, const struct zibs_sample *sample,

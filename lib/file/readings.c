@@ -131,18 +131,24 @@ int zibs_take_readings(struct zibs_stored_readings *stored, struct zibs_bytes pa
 	return ret;
 }
 
+struct replay {
+	struct zibs_stored_readings *stored;
+	zibs_reading_fn fn;
+	void *arg;
+};
+
+static int replay_chunk(struct zibs_bytes payload, void *arg)
+{
+	const struct replay *replay = arg;
+
+	return zibs_take_readings(replay->stored, payload, replay->fn, replay->arg);
+}
+
 int zibs_reader_read_readings(const struct zibs_reader *reader, struct zibs_stored_readings *stored,
 			      zibs_reading_fn fn, void *arg, struct zibs_error *err)
 {
-	struct zibs_buffer payload = { 0 };
-	int ret = 0;
-
-	for (size_t i = 0; !ret && i < reader->readings_chunk_count; i++)
-		ret = zibs_native_read_plain(reader, reader->readings_chunks[i], &payload) ?:
-			      zibs_take_readings(stored, zibs_bytes_of(payload.data, payload.size),
-						 fn, arg);
-	zibs_buffer_release(&payload);
-	return ret < 0 ? zibs_reader_fail(reader, ret, err) : ret;
+	return zibs_reader_read_stream(reader, ZIBS_CHUNK_READINGS, replay_chunk,
+				       &(struct replay){ stored, fn, arg }, err);
 }
 
 void zibs_stored_readings_release(struct zibs_stored_readings *stored)

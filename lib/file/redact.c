@@ -21,7 +21,7 @@ struct redaction {
 	struct zibs_buffer buffer;
 	struct zibs_cursor *cursor;
 	ZSTD_CCtx *zstd;
-	struct zibs_stacks stacks;
+	struct zibs_sections stacks;
 	struct zibs_error *err;
 };
 
@@ -169,10 +169,10 @@ static int replace_stacks(struct redaction *job, struct zibs_chunk chunk, size_t
 				    stack->copy_bytes);
 			regs[DWARF_IP] = ip;
 		}
-		zibs_stacks_add(&job->stacks, sample);
+		zibs_sections_add(&job->stacks, ZIBS_PART_STACK, sample);
 	}
 	job->buffer.size = 0;
-	zibs_stacks_pack(&job->stacks, job->zstd, &job->buffer);
+	zibs_sections_pack(&job->stacks, ZIBS_PART_STACK, job->zstd, &job->buffer);
 	return replace_chunk(job, chunk);
 }
 
@@ -193,7 +193,7 @@ static int copy_chunks_blanking_stacks(struct redaction *job)
 		if (chunk.kind != ZIBS_CHUNK_STACKS)
 			ret = copy_up_to(job, job->offset + sizeof(chunk) + chunk.size);
 		else if (block < reader->block_count &&
-			 reader->blocks[block].stacks_offset == job->offset)
+			 reader->blocks[block].part_offsets[ZIBS_PART_STACK] == job->offset)
 			ret = replace_stacks(job, chunk, block);
 		else
 			break;
@@ -221,7 +221,7 @@ int zibs_reader_redact(const struct zibs_reader *reader, bool keep_copies, int s
 		ret = blanks ? copy_chunks_blanking_stacks(&job) : copy_up_to(&job, reader->size);
 	zibs_cursor_destroy(job.cursor);
 	ZSTD_freeCCtx(job.zstd);
-	zibs_stacks_release(&job.stacks);
+	zibs_sections_release(&job.stacks);
 	zibs_buffer_release(&job.buffer);
 	return ret;
 }

@@ -3,9 +3,15 @@
 #include <zstd.h>
 
 #include "lib/file/columns.h"
+#include "lib/file/parts.h"
 
 #define TILE_ROWS 128
 #define ONE_LOAD_BITS 57
+#define CACHE_LINE_BYTES 64
+/* Here and below, the odd length spreads the columns over the cache's sets. */
+#define TILE_STRIDE (TILE_ROWS + 8)
+
+_Static_assert(ZIBS_UNPACK_SLACK >= 8 * TILE_ROWS + 16, "a tile of the widest distances");
 
 /* A bin, laid out to be applied without a branch. */
 struct rule {
@@ -31,6 +37,10 @@ struct stream {
 	const uint8_t *numbers;
 	uint64_t bit;
 	uint64_t previous;
+	/* In the tile: what earlier streams put into its column, and into the one that it refers
+	 * to. */
+	const uint64_t *before;
+	const uint64_t *others;
 	struct rule rules[ZIBS_MAX_BINS];
 };
 
@@ -38,8 +48,7 @@ struct zibs_unpacker {
 	ZSTD_DCtx *zstd;
 	struct zibs_buffer numbers;
 	size_t stream_count;
-	uint32_t used_columns; /* of the tile, as a mask; the others hold zeros */
-	uint64_t tile[ZIBS_COLUMNS][TILE_ROWS];
+	uint64_t tile[ZIBS_COLUMNS][TILE_STRIDE];
 	struct stream streams[ZIBS_MAX_STREAMS];
 };
 
@@ -166,15 +175,16 @@ static inline uint64_t load_bits(const uint8_t *bytes, uint64_t bit)
 	return word >> bit % 8;
 }
 
-/* The caller has checked that the distances are there. Constant arguments select the variant. */
-static inline __attribute__((always_inline)) void add_rows(struct stream *stream, uint64_t *cells,
-							   const uint64_t *others, size_t rows,
-							   unsigned int widest, bool relative)
+/* It may read a tile past the distances. Constant arguments select the variant. */
+static inline __attribute__((always_inline)) void
+add_rows(struct stream *stream, uint64_t *cells, size_t rows, unsigned int widest, bool relative)
 {
 	const uint8_t *numbers = stream->numbers, *distances = stream->distances.at;
+	const uint64_t *before = stream->before, *others = stream->others;
 	uint64_t bit = stream->bit, previous = stream->previous;
 	unsigned int reference_shift = stream->reference_shift;
 
+#pragma GCC unroll 4
 	for (size_t i = 0; i < rows; i++) {
 		const struct rule *rule = &stream->rules[numbers[i]];
 		uint64_t value = rule->base;
@@ -192,96 +202,120 @@ static inline __attribute__((always_inline)) void add_rows(struct stream *stream
 			value += previous & (uint64_t)(int64_t)rule->previous;
 			previous = value;
 		}
-		cells[i] += value;
+		cells[i] = before[i] + value;
 	}
 	stream->numbers += rows;
 	stream->bit = bit;
 	stream->previous = previous;
 }
 
-static bool has_distances(const struct stream *stream, size_t rows)
+/* Tasks, CPUs and periods seldom change. Return: whether all @rows had one value. */
+static bool add_if_steady(struct stream *stream, uint64_t *cells, size_t rows)
 {
-	uint64_t end = stream->bit;
+	const struct rule *rule = &stream->rules[*stream->numbers];
+	uint64_t value = rule->base + (rule->previous ? stream->previous : 0);
+	const uint64_t *before = stream->before;
 
-	if (end + rows * stream->widest <= 8 * stream->distances.left)
-		return true;
-	for (size_t i = 0; i < rows; i++)
-		end += stream->rules[stream->numbers[i]].width;
-	return end <= 8 * stream->distances.left;
-}
+	if (rule->width || rule->reference || (rule->previous && rule->base) ||
+	    memcmp(stream->numbers, stream->numbers + 1, rows - 1) != 0)
+		return false;
+		/* The whole tile, two cells at a time, since the compiler turns that into vectors.
+		 */
+#pragma GCC unroll 4
+	for (size_t i = 0; i < TILE_ROWS; i += 2) {
+		uint64_t first = before[i], second = before[i + 1];
 
-static void clear_tile(struct zibs_unpacker *unpacker)
-{
-	for (; unpacker->used_columns; unpacker->used_columns &= unpacker->used_columns - 1)
-		memset(unpacker->tile[__builtin_ctz(unpacker->used_columns)], 0,
-		       sizeof(unpacker->tile[0]));
+		cells[i] = first + value;
+		cells[i + 1] = second + value;
+	}
+	stream->numbers += rows;
+	stream->previous = value;
+	return true;
 }
 
 static bool add_stream(struct zibs_unpacker *unpacker, struct stream *stream, size_t rows)
 {
-	const uint64_t *others = unpacker->tile[stream->reference];
 	uint64_t *cells = unpacker->tile[stream->column];
 
-	if (!has_distances(stream, rows))
-		return false;
-	unpacker->used_columns |= 1U << stream->column;
+	if (add_if_steady(stream, cells, rows))
+		return true;
 	if (stream->widest > ONE_LOAD_BITS)
-		add_rows(stream, cells, others, rows, 64, true);
+		add_rows(stream, cells, rows, 64, true);
 	else if (stream->widest && stream->relative)
-		add_rows(stream, cells, others, rows, ONE_LOAD_BITS, true);
+		add_rows(stream, cells, rows, ONE_LOAD_BITS, true);
 	else if (stream->widest)
-		add_rows(stream, cells, others, rows, ONE_LOAD_BITS, false);
+		add_rows(stream, cells, rows, ONE_LOAD_BITS, false);
 	else if (stream->relative)
-		add_rows(stream, cells, others, rows, 0, true);
+		add_rows(stream, cells, rows, 0, true);
 	else
-		add_rows(stream, cells, others, rows, 0, false);
-	return true;
+		add_rows(stream, cells, rows, 0, false);
+	return stream->bit <= 8 * stream->distances.left;
 }
 
+/* Member by member, since gcc would clear a compound literal first, with a slow instruction. */
 static void fill_samples(const struct zibs_unpacker *unpacker, const struct zibs_event *event,
 			 struct zibs_sample *samples, size_t rows)
 {
-	const uint64_t(*tile)[TILE_ROWS] = unpacker->tile;
+	const uint64_t(*tile)[TILE_STRIDE] = unpacker->tile;
 
 	for (size_t i = 0; i < rows; i++) {
-		const uint64_t(*regs)[TILE_ROWS] = tile + ZIBS_COLUMN_REGS;
+		struct zibs_sample *sample = &samples[i];
 
-		samples[i] = (struct zibs_sample){
-			.event = event,
-			.time_ns = tile[ZIBS_COLUMN_TIME][i],
-			.ip = tile[ZIBS_COLUMN_IP][i],
-			.period = tile[ZIBS_COLUMN_PERIOD][i],
-			.cpu = tile[ZIBS_COLUMN_CPU][i],
-			.pid = tile[ZIBS_COLUMN_PID][i],
-			.tid = tile[ZIBS_COLUMN_TID][i],
-			.flags = tile[ZIBS_COLUMN_FLAGS][i],
-			.reg_mask = (uint8_t)tile[ZIBS_COLUMN_REG_MASK][i],
-			.regs = { regs[0][i], regs[1][i], regs[2][i], regs[3][i], regs[4][i],
-				  regs[5][i], regs[6][i], regs[7][i] },
-		};
+		sample->event = event;
+		for (enum zibs_part part = 0; part < ZIBS_PARTS; part++)
+			*zibs_sample_part(sample, part) = NULL;
+		sample->time_ns = tile[ZIBS_COLUMN_TIME][i];
+		sample->ip = tile[ZIBS_COLUMN_IP][i];
+		sample->period = tile[ZIBS_COLUMN_PERIOD][i];
+		sample->cpu = tile[ZIBS_COLUMN_CPU][i];
+		sample->pid = tile[ZIBS_COLUMN_PID][i];
+		sample->tid = tile[ZIBS_COLUMN_TID][i];
+		sample->flags = tile[ZIBS_COLUMN_FLAGS][i];
+		sample->reg_mask = (uint8_t)tile[ZIBS_COLUMN_REG_MASK][i];
+#pragma GCC unroll 8
+		for (size_t reg = 0; reg < ZIBS_RECORD_REGS; reg++)
+			sample->regs[reg] = tile[ZIBS_COLUMN_REGS + reg][i];
 	}
 }
 
-int zibs_unpack(struct zibs_unpacker *unpacker, struct zibs_bytes in, uint32_t wanted,
-		const struct zibs_event *event, struct zibs_sample *samples, size_t count)
+int zibs_unpack_begin(struct zibs_unpacker *unpacker, struct zibs_bytes in, uint32_t wanted,
+		      size_t rows)
 {
-	struct stream *streams = unpacker->streams;
+	static const uint64_t zeros[TILE_ROWS];
+	size_t stride = rows + CACHE_LINE_BYTES;
+	uint32_t filled = 0;
 	uint8_t *numbers;
 
 	if (!parse_streams(unpacker, in, wanted))
 		return -EBADMSG;
-	numbers = zibs_buffer_renew(&unpacker->numbers,
-				    unpacker->stream_count * count + ZIBS_UNPACK_SLACK);
+	numbers = zibs_buffer_renew(&unpacker->numbers, unpacker->stream_count * stride + 1);
 	if (!numbers)
 		return -ENOMEM;
-	for (size_t i = 0; i < unpacker->stream_count; i++)
-		if (streams[i].wanted &&
-		    !read_numbers(unpacker, &streams[i], numbers + i * count, count))
+	memset(unpacker->tile, 0, sizeof(unpacker->tile));
+	for (size_t i = 0; i < unpacker->stream_count; i++) {
+		struct stream *stream = &unpacker->streams[i];
+
+		if (!stream->wanted)
+			continue;
+		if (!read_numbers(unpacker, stream, numbers + i * stride, rows))
 			return -EBADMSG;
+		stream->before =
+			filled >> stream->column & 1 ? unpacker->tile[stream->column] : zeros;
+		stream->others =
+			filled >> stream->reference & 1 ? unpacker->tile[stream->reference] : zeros;
+		filled |= 1U << stream->column;
+	}
+	return 0;
+}
+
+int zibs_unpack(struct zibs_unpacker *unpacker, const struct zibs_event *event,
+		struct zibs_sample *samples, size_t count)
+{
+	struct stream *streams = unpacker->streams;
+
 	for (size_t done = 0; done < count; done += TILE_ROWS) {
 		size_t rows = MIN(TILE_ROWS, count - done);
 
-		clear_tile(unpacker);
 		for (size_t i = 0; i < unpacker->stream_count; i++)
 			if (streams[i].wanted && !add_stream(unpacker, &streams[i], rows))
 				return -EBADMSG;

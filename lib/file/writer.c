@@ -6,9 +6,9 @@
 #include "lib/errors.h"
 #include "lib/file/columns.h"
 #include "lib/file/format.h"
+#include "lib/file/parts.h"
 #include "lib/file/readings.h"
 #include "lib/file/records.h"
-#include "lib/file/stacks.h"
 #include "lib/file/totals.h"
 #include "lib/file/writer.h"
 
@@ -16,11 +16,16 @@
 #define FLUSH_INTERVAL_NS (NSEC_PER_SEC / 2)
 #define MAX_PENDING_RECORD_BYTES (1U << 20)
 #define MAX_HELD_BYTES (8U << 20)
-#define MAX_PENDING_STACK_BYTES (4U << 20)
+#define MAX_PENDING_PART_BYTES (4U << 20)
 
 struct pending_samples {
 	struct zibs_columns *columns; /* from the first sample on */
-	struct zibs_stacks stacks;
+	struct zibs_sections parts[ZIBS_PARTS];
+};
+
+struct pending_stream {
+	struct zibs_chunk chunk;
+	struct zibs_buffer payload;
 };
 
 struct zibs_writer {
@@ -42,8 +47,7 @@ struct zibs_writer {
 	struct pending_samples *samples; /* by event */
 	struct zibs_buffer held;	 /* sample chunks that wait for their side-band */
 	struct zibs_buffer records;
-	struct zibs_buffer readings;
-	struct zibs_chunk readings_chunk;
+	struct pending_stream streams[ZIBS_CHUNK_KINDS];
 	struct zibs_buffer compressed;
 	struct zibs_totals_set totals;
 	struct zibs_run_totals run;
@@ -177,11 +181,17 @@ static void hold_samples(struct zibs_writer *writer, uint32_t event)
 		chunk.first_ns = MIN(chunk.first_ns, times_ns[i]);
 		chunk.last_ns = MAX(chunk.last_ns, times_ns[i]);
 	}
-	/* They go first, so that a file that is cut has no samples without them. */
-	if (writer->recording->events[event].flags & ZIBS_SAMPLER_STACKS) {
+	/*
+	 * Parts go first, so that a file that is cut has no samples without them. Stacks go last
+	 * among them, since readers that know no other part look only at the chunk before the
+	 * samples.
+	 */
+	for (enum zibs_part part = ZIBS_PARTS; part--;) {
+		if (!(writer->recording->events[event].flags & zibs_part_types[part]->event_flag))
+			continue;
 		start = begin_held(writer);
-		zibs_stacks_pack(&pending->stacks, writer->zstd, &writer->held);
-		end_held(writer, start, chunk, ZIBS_CHUNK_STACKS);
+		zibs_sections_pack(&pending->parts[part], part, writer->zstd, &writer->held);
+		end_held(writer, start, chunk, zibs_part_types[part]->chunk);
 	}
 	start = begin_held(writer);
 	zibs_pack(writer->packer, pending->columns, writer->recording->events[event].kind,
@@ -193,7 +203,7 @@ static void hold_samples(struct zibs_writer *writer, uint32_t event)
 static inline void add_sample(struct zibs_writer *writer, const struct zibs_sample *sample)
 {
 	struct pending_samples *pending = &writer->samples[sample->event->index];
-	size_t stack_bytes = 0;
+	size_t part_bytes = 0;
 
 	if (!pending->columns)
 		pending->columns = calloc(1, sizeof(*pending->columns));
@@ -202,9 +212,10 @@ static inline void add_sample(struct zibs_writer *writer, const struct zibs_samp
 		return;
 	}
 	zibs_columns_add(pending->columns, sample);
-	if (sample->event->flags & ZIBS_SAMPLER_STACKS)
-		stack_bytes = zibs_stacks_add(&pending->stacks, sample);
-	if (pending->columns->rows == ZIBS_PACK_ROWS || stack_bytes >= MAX_PENDING_STACK_BYTES) {
+	for (enum zibs_part part = 0; part < ZIBS_PARTS; part++)
+		if (sample->event->flags & zibs_part_types[part]->event_flag)
+			part_bytes += zibs_sections_add(&pending->parts[part], part, sample);
+	if (pending->columns->rows == ZIBS_PACK_ROWS || part_bytes >= MAX_PENDING_PART_BYTES) {
 		hold_samples(writer, sample->event->index);
 		if (!writer->pouring || writer->held.size > MAX_HELD_BYTES)
 			write_held(writer);
@@ -263,28 +274,35 @@ static int take_run_totals(const struct zibs_run_totals *totals, void *arg)
 	return writer->error;
 }
 
-static void write_readings(struct zibs_writer *writer)
+static void write_stream(struct zibs_writer *writer, struct pending_stream *stream)
 {
-	if (writer->readings.failed)
+	if (stream->payload.failed)
 		set_error(writer, -ENOMEM);
-	else if (writer->readings.size)
-		write_compressed(writer, writer->readings_chunk, writer->readings.data,
-				 writer->readings.size);
-	writer->readings.size = 0;
+	else if (stream->payload.size)
+		write_compressed(writer, stream->chunk, stream->payload.data, stream->payload.size);
+	stream->payload.size = 0;
+}
+
+struct zibs_buffer *zibs_writer_append(struct zibs_writer *writer, enum zibs_chunk_kind stream,
+				       uint64_t first_ns, uint64_t last_ns)
+{
+	struct pending_stream *pending = &writer->streams[stream];
+
+	if (pending->payload.size > MAX_PENDING_RECORD_BYTES)
+		write_stream(writer, pending);
+	if (!pending->payload.size)
+		pending->chunk = (struct zibs_chunk){ .kind = stream, .first_ns = first_ns };
+	pending->chunk.count++;
+	pending->chunk.first_ns = MIN(pending->chunk.first_ns, first_ns);
+	pending->chunk.last_ns = MAX(pending->chunk.last_ns, last_ns);
+	return &pending->payload;
 }
 
 int zibs_writer_take_reading(const struct zibs_reading *reading, void *arg)
 {
-	struct zibs_writer *writer = arg;
-
-	if (!writer->readings.size)
-		writer->readings_chunk = (struct zibs_chunk){ .kind = ZIBS_CHUNK_READINGS,
-							      .first_ns = reading->start_ns };
-	writer->readings_chunk.count++;
-	writer->readings_chunk.last_ns = reading->end_ns;
-	zibs_put_reading(&writer->readings, reading);
-	if (writer->readings.size > MAX_PENDING_RECORD_BYTES)
-		write_readings(writer);
+	zibs_put_reading(
+		zibs_writer_append(arg, ZIBS_CHUNK_READINGS, reading->start_ns, reading->end_ns),
+		reading);
 	return 0;
 }
 
@@ -299,7 +317,8 @@ int zibs_writer_flush(struct zibs_writer *writer, struct zibs_error *err)
 	for (uint32_t event = 0; event < writer->recording->event_count; event++)
 		hold_samples(writer, event);
 	write_held(writer);
-	write_readings(writer);
+	for (size_t kind = 0; kind < ZIBS_CHUNK_KINDS; kind++)
+		write_stream(writer, &writer->streams[kind]);
 	writer->flushed_ns = zibs_now_ns();
 	return explain(writer, err);
 }
@@ -350,14 +369,16 @@ void zibs_writer_destroy(struct zibs_writer *writer)
 		return;
 	for (size_t i = 0; writer->samples && i < writer->recording->event_count; i++) {
 		free(writer->samples[i].columns);
-		zibs_stacks_release(&writer->samples[i].stacks);
+		for (enum zibs_part part = 0; part < ZIBS_PARTS; part++)
+			zibs_sections_release(&writer->samples[i].parts[part]);
 	}
 	free(writer->samples);
 	zibs_packer_destroy(writer->packer);
 	ZSTD_freeCCtx(writer->zstd);
 	zibs_buffer_release(&writer->held);
 	zibs_buffer_release(&writer->records);
-	zibs_buffer_release(&writer->readings);
+	for (size_t kind = 0; kind < ZIBS_CHUNK_KINDS; kind++)
+		zibs_buffer_release(&writer->streams[kind].payload);
 	zibs_buffer_release(&writer->compressed);
 	zibs_totals_set_release(&writer->totals);
 	free(writer);

@@ -3,7 +3,9 @@
 #ifndef ZIBS_WRITER_H
 #define ZIBS_WRITER_H
 
+#include "lib/bytes.h"
 #include "lib/count/readings.h"
+#include "lib/file/format.h"
 #include "lib/recording.h"
 
 /* A writer with no sampler, to be fed through its sink. @recording must outlive it. */
@@ -15,7 +17,14 @@ uint64_t zibs_writer_bytes(const struct zibs_writer *writer);
 int zibs_writer_attach(struct zibs_writer *writer, enum zibs_attachment kind, const void *data,
 		       size_t size, struct zibs_error *err);
 
-/* A zibs_reading_fn for a writer and one layout. The next drain or flush reports a failure. */
+/*
+ * Counts one more item in a stream (see ZIBS_STREAM_CHUNKS). Return: the payload to which the
+ * caller appends it, which is empty at the start of a chunk. The next drain or flush reports a
+ * failure.
+ */
+struct zibs_buffer *zibs_writer_append(struct zibs_writer *writer, enum zibs_chunk_kind stream,
+				       uint64_t first_ns, uint64_t last_ns);
+/* A zibs_reading_fn for a writer and one layout. */
 int zibs_writer_take_reading(const struct zibs_reading *reading, void *arg);
 
 /* Writes all that the sink has taken. Return: the first failure since the writer was made. */

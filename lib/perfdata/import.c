@@ -180,6 +180,7 @@ const struct zibs_format zibs_perf_format = {
 	.name = "perf",
 	.recognises = recognises,
 	.load = load,
-	.read_block = zibs_perf_read_block,
+	.open_block = zibs_perf_open_block,
+	.read_samples = zibs_perf_read_samples,
 	.release = release,
 };

@@ -68,14 +68,14 @@ struct zibs_perf_file {
 
 /* Unless noted, these return 0, -ENOMEM, -E2BIG, or -EBADMSG for bytes that make no sense. */
 
-/* perf_events.c */
+/* events.c */
 int zibs_perf_add_event(struct zibs_perf_file *file, struct zibs_bytes attr, struct zibs_bytes ids);
 /* Return: the event's index, or ZIBS_NONE. */
 uint32_t zibs_perf_event_of_id(const struct zibs_perf_file *file, uint64_t id);
 /* After the last record: fills in the reader's events, CPU and totals. */
 int zibs_perf_conclude(struct zibs_perf_file *file);
 
-/* perf_features.c */
+/* features.c */
 bool zibs_perf_knows_feature(uint64_t feature);
 /* @in lies at @offset in the file. */
 int zibs_perf_take_feature(struct zibs_perf_file *file, uint64_t feature, struct zibs_bytes in,
@@ -84,11 +84,11 @@ int zibs_perf_take_build_id(struct zibs_perf_file *file, uint16_t misc, struct z
 void zibs_perf_find_build_id(const struct zibs_perf_file *file, const char *path,
 			     struct zibs_binary *binary);
 
-/* perf_sideband.c: any of the kernel's records but a sample */
+/* sideband.c: any of the kernel's records but a sample */
 int zibs_perf_take_record(struct zibs_perf_file *file, const struct perf_event_header *header,
 			  struct zibs_bytes body, uint64_t position);
 
-/* perf_losses.c */
+/* losses.c */
 void zibs_perf_note_sample(struct zibs_perf_file *file, uint64_t time_ns, size_t bytes);
 void zibs_perf_end_round(struct zibs_perf_file *file);
 /* A ring was full until @end_ns. */
@@ -96,13 +96,14 @@ int zibs_perf_note_loss(struct zibs_perf_file *file, uint64_t end_ns);
 /* After the last record: tells the reader of those that may have hit side-band. */
 int zibs_perf_pour_losses(struct zibs_perf_file *file);
 
-/* perf_sample.c */
+/* sample.c */
 /* Just the event and the time, for the first pass. */
 int zibs_perf_peek_sample(struct zibs_perf_file *file, struct zibs_bytes body, uint64_t position,
 			  uint32_t *event, uint64_t *time_ns);
-int zibs_perf_read_block(struct zibs_cursor *cursor, const struct zibs_block *block);
+int zibs_perf_open_block(struct zibs_cursor *cursor);
+int zibs_perf_read_samples(struct zibs_cursor *cursor, struct zibs_sample *samples, size_t count);
 
-/* perf_scan.c: goes through the records in @data and in any directory. It explains its failures. */
+/* scan.c: goes through the records in @data and in any directory. It explains its failures. */
 int zibs_perf_scan(struct zibs_perf_file *file, struct perf_section data, struct zibs_error *err);
 
 /* Return: false, taking nothing, unless a whole record is next; @body is bad if none ever can be.

@@ -249,41 +249,52 @@ int zibs_perf_peek_sample(struct zibs_perf_file *file, struct zibs_bytes body, u
 	return body.bad ? -EBADMSG : 0;
 }
 
-static int make_room(struct zibs_cursor *cursor, const struct zibs_block *block,
-		     struct stack_room *room)
+int zibs_perf_open_block(struct zibs_cursor *cursor)
 {
-	room->stack = zibs_buffer_renew(&cursor->stacks.rows, block->count * sizeof(*room->stack));
-	room->words = zibs_buffer_renew(&cursor->stacks.parts[ZIBS_STACK_FRAMES],
-					block->size + block->count * sizeof(room->scratch.regs));
+	const struct zibs_perf_file *file = cursor->reader->format_data;
+	const struct zibs_block *block = cursor->block;
+	void *data = zibs_buffer_renew(&cursor->input, block->size);
+
+	if (!data)
+		return -ENOMEM;
+	cursor->records = zibs_bytes_of(data, block->size);
+	return zibs_read_at(file->parts[block->offset >> ZIBS_PERF_OFFSET_BITS], data, block->size,
+			    zibs_perf_offset_of(block->offset));
+}
+
+static int make_room(struct zibs_cursor *cursor, size_t count, struct stack_room *room)
+{
+	struct zibs_sections *stacks = &cursor->parts[ZIBS_PART_STACK];
+
+	room->stack = zibs_buffer_renew(&stacks->rows, count * sizeof(*room->stack));
+	room->words = zibs_buffer_renew(stacks->plain,
+					cursor->records.left + count * sizeof(room->scratch.regs));
 	return room->stack && room->words ? 0 : -ENOMEM;
 }
 
-int zibs_perf_read_block(struct zibs_cursor *cursor, const struct zibs_block *block)
+int zibs_perf_read_samples(struct zibs_cursor *cursor, struct zibs_sample *samples, size_t count)
 {
 	const struct zibs_perf_file *file = cursor->reader->format_data;
-	int fd = file->parts[block->offset >> ZIBS_PERF_OFFSET_BITS];
-	void *data = zibs_buffer_renew(&cursor->input, block->size);
-	struct zibs_bytes in = zibs_bytes_of(data, block->size), body;
-	struct zibs_sample *sample = cursor->samples, *end = sample + block->count;
+	uint64_t block_end = cursor->block->offset + cursor->block->size;
+	struct zibs_sample *sample = samples, *end = samples + count;
+	bool stacks = cursor->wanted_parts & ZIBS_WANT_STACKS;
+	struct zibs_bytes in = cursor->records, body;
 	struct perf_event_header header;
 	struct stack_room room;
-	int ret = data ? zibs_read_at(fd, data, block->size, zibs_perf_offset_of(block->offset)) :
-			 -ENOMEM;
 
-	ret = ret ?: make_room(cursor, block, &room);
-	if (ret)
-		return ret;
+	if (make_room(cursor, count, &room))
+		return -ENOMEM;
 	while (sample < end && zibs_perf_next_record(&in, &header, &body)) {
 		if (header.type != PERF_RECORD_SAMPLE)
 			continue;
-		if (!take_sample(file, body, header.misc, sample,
-				 cursor->wants_stacks ? &room : NULL))
+		if (!take_sample(file, body, header.misc, sample, stacks ? &room : NULL))
 			return -EBADMSG;
 		if (!file->timed) {
-			sample->time_ns = block->offset + block->size - in.left - header.size;
+			sample->time_ns = block_end - in.left - header.size;
 			sample->flags |= ZIBS_SAMPLE_NO_TIME;
 		}
 		sample++;
 	}
+	cursor->records = in;
 	return sample == end ? 0 : -EBADMSG;
 }

@@ -57,7 +57,7 @@ static int note_sample(struct scan *scan, struct lane *lane, struct zibs_bytes b
 	if (block->count == BLOCK_SAMPLES || lane->position - block->offset > BLOCK_BYTES)
 		ret = close_block(scan, lane);
 	if (!block->count)
-		*block = (struct zibs_block){ lane->position, time_ns, time_ns, 0, 0, 0 };
+		*block = (struct zibs_block){ lane->position, time_ns, .last_ns = time_ns };
 	block->first_ns = MIN(block->first_ns, time_ns);
 	block->last_ns = MAX(block->last_ns, time_ns);
 	block->size = lane->position + size - block->offset;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The parser of a chunk of stacks. An input is the number of samples and the sized, plain parts,
+ * The parser of a chunk of stacks. An input is the number of samples and the sized, plain sections,
  * since compression would hide them from the fuzzer.
  */
 #include <glib.h>
@@ -15,24 +15,25 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct zibs_bytes in = zibs_bytes_of(data, size);
 	size_t count = zibs_take_le(&in, 1);
 	g_autofree struct zibs_sample *samples = g_new0(struct zibs_sample, count);
-	struct zibs_stacks written = {}, read = {};
+	struct zibs_sections written = {}, read = {};
 	struct zibs_buffer payload = {};
 
 	zstd = zstd ?: ZSTD_createCCtx();
-	for (size_t i = 0; i < ZIBS_STACK_PARTS; i++) {
+	for (size_t i = 0; i < ZIBS_STACK_SECTIONS; i++) {
 		struct zibs_bytes part = zibs_take_sized(&in);
 
-		zibs_put(&written.parts[i], part.at, part.left);
+		zibs_put(&written.plain[i], part.at, part.left);
 	}
-	zibs_stacks_pack(&written, zstd, &payload);
-	if (zibs_stacks_unpack(&read, zibs_bytes_of(payload.data, payload.size), samples, count,
-			       true))
+	zibs_sections_pack(&written, ZIBS_PART_STACK, zstd, &payload);
+	if (zibs_sections_open(&read, ZIBS_PART_STACK, zibs_bytes_of(payload.data, payload.size),
+			       true) ||
+	    zibs_sections_take(&read, ZIBS_PART_STACK, samples, count))
 		count = 0;
 	for (size_t i = 0; i < count; i++)
 		if (samples[i].stack)
 			free(zibs_stack_duplicate(samples[i].stack));
 	zibs_buffer_release(&payload);
-	zibs_stacks_release(&written);
-	zibs_stacks_release(&read);
+	zibs_sections_release(&written);
+	zibs_sections_release(&read);
 	return 0;
 }

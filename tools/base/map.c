@@ -9,21 +9,25 @@
 
 static size_t slot_count(const struct map *map)
 {
-	return (UINT64_MAX >> map->shift) + 1;
+	return (size_t)map->slot_mask + 1;
 }
 
 static void link_entry(struct map *map, size_t index)
 {
-	size_t at = map_home(map, map_key(map, index), map->key_words);
+	uint64_t hash = hash_words(map_key(map, index), map->key_words);
+	size_t at = hash >> map->shift;
 
 	while (map->slots[at])
-		at = (at + 1) & (slot_count(map) - 1);
-	map->slots[at] = index + 1;
+		at = (at + 1) & map->slot_mask;
+	map->slots[at] = map_tag(map, hash) | (index + 1);
 }
 
 static void resize(struct map *map, unsigned int shift)
 {
+	if (shift < 32)
+		g_error("a table has too many entries");
 	map->shift = shift;
+	map->slot_mask = UINT64_MAX >> shift;
 	g_free(map->slots);
 	map->slots = g_new0(uint32_t, slot_count(map));
 	map->entries = g_renew(uint64_t, map->entries,

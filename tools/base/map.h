@@ -11,14 +11,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define CACHE_LINE_WORDS 8
+#define MAP_BATCH 64
 
 struct map {
 	size_t key_words;
 	size_t entry_words;
 	size_t count;
 	uint64_t *entries;
-	uint32_t *slots;    /* 0, or 1 more than an entry's index */
+	/* 0; or 1 more than an entry's index, and in the bits that this leaves free, some of its
+	 * hash. */
+	uint32_t *slots;
+	uint32_t slot_mask; /* one less than there are slots */
 	unsigned int shift; /* from a hash to a slot */
 };
 
@@ -37,71 +40,106 @@ static inline void *map_value(const struct map *map, size_t index)
 	return map_key(map, index) + map->key_words;
 }
 
-/* Of the entry that has this value. */
-static inline size_t map_index(const struct map *map, const void *value)
-{
-	return ((const uint64_t *)value - map->key_words - map->entries) / map->entry_words;
-}
-
 /* Its high bits are the good ones. */
 static inline uint64_t hash_words(const uint64_t *words, size_t count)
 {
 	uint64_t hash = 0;
 
+#pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++)
 		hash = (hash ^ hash >> 29 ^ words[i]) * 0x9e3779b97f4a7c15ULL;
 	return hash;
 }
 
+#define MAP_INLINE static inline __attribute__((always_inline))
+#define MAP_ABSENT UINT32_MAX
+
+/* What a slot holds of a hash. It spares reading the entries of nearly all other keys. */
+MAP_INLINE uint32_t map_tag(const struct map *map, uint64_t hash)
+{
+	return (uint32_t)(hash >> 8) & ~map->slot_mask;
+}
+
+/* Moves @at to the next slot that is empty or has @hash's tag. Return: its entry, or MAP_ABSENT. */
+MAP_INLINE uint32_t map_probe(const struct map *map, uint64_t hash, size_t *at)
+{
+	while ((map->slots[*at] ^ map_tag(map, hash)) > map->slot_mask && map->slots[*at])
+		*at = (*at + 1) & map->slot_mask;
+	return (map->slots[*at] & map->slot_mask) - 1;
+}
+
 /* Here and below @key_words is the map's, given again so that a constant can unroll the loops. */
-static inline size_t map_home(const struct map *map, const uint64_t *key, size_t key_words)
+MAP_INLINE bool map_has_key_at(const struct map *map, size_t index, const uint64_t *key,
+			       size_t key_words)
 {
-	return hash_words(key, key_words) >> map->shift;
+	const uint64_t *entry = map_key(map, index);
+	uint64_t difference = 0;
+
+#pragma GCC unroll 4
+	for (size_t i = 0; i < key_words; i++)
+		difference |= entry[i] ^ key[i];
+	return !difference;
 }
 
-/*
- * A look-up waits twice for memory. To let the waits of many overlap, call the first of these for
- * each key, then the second for each, and only then look them up. Unless forced inline, these look
- * pure to gcc, which drops the calls.
- */
-static inline __attribute__((always_inline)) void map_prefetch_slot(const struct map *map,
-								    size_t home)
+MAP_INLINE uint32_t map_find_index(const struct map *map, const uint64_t *key, size_t key_words)
 {
-	__builtin_prefetch(&map->slots[home]);
-}
+	uint64_t hash = hash_words(key, key_words);
 
-static inline __attribute__((always_inline)) void map_prefetch_entry(const struct map *map,
-								     size_t home)
-{
-	uint32_t slot = map->slots[home];
-	const uint64_t *entry = map_key(map, slot - (slot != 0));
+	for (size_t at = hash >> map->shift;; at = (at + 1) & map->slot_mask) {
+		uint32_t index = map_probe(map, hash, &at);
 
-	for (size_t word = 0; word < map->entry_words; word += CACHE_LINE_WORDS)
-		__builtin_prefetch(entry + word);
-	__builtin_prefetch(entry + map->entry_words - 1);
+		if (index == MAP_ABSENT || map_has_key_at(map, index, key, key_words))
+			return index;
+	}
 }
 
 static inline void *map_find(const struct map *map, const uint64_t *key, size_t key_words)
 {
-	size_t last = UINT64_MAX >> map->shift;
+	uint32_t index = map_find_index(map, key, key_words);
 
-	for (size_t at = map_home(map, key, key_words); map->slots[at]; at = (at + 1) & last) {
-		uint64_t *entry = map_key(map, map->slots[at] - 1);
-		uint64_t difference = 0;
-
-		for (size_t i = 0; i < key_words; i++)
-			difference |= entry[i] ^ key[i];
-		if (!difference)
-			return entry + key_words;
-	}
-	return NULL;
+	return index == MAP_ABSENT ? NULL : map_key(map, index) + key_words;
 }
 
+/* These three insert a key that is not there. */
 static inline void *map_get(struct map *map, const uint64_t *key, size_t key_words)
 {
-	void *value = map_find(map, key, key_words);
+	return map_find(map, key, key_words) ?: map_insert(map, key);
+}
 
-	return value ? value : map_insert(map, key);
+static inline size_t map_get_index(struct map *map, const uint64_t *key, size_t key_words)
+{
+	uint32_t index = map_find_index(map, key, key_words);
+
+	if (index != MAP_ABSENT)
+		return index;
+	map_insert(map, key);
+	return map->count - 1;
+}
+
+/*
+ * Of up to MAP_BATCH keys that lie @stride words apart. A look-up waits twice for memory, for its
+ * slot and for its entry; here the waits of all overlap.
+ */
+MAP_INLINE void map_get_batch(struct map *map, const uint64_t *keys, size_t key_words,
+			      size_t stride, size_t count, uint32_t *indexes)
+{
+	const struct map before = *map; /* a copy, which the compiler keeps in registers */
+	uint64_t hashes[MAP_BATCH];
+
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = hash_words(keys + i * stride, key_words);
+		__builtin_prefetch(&before.slots[hashes[i] >> before.shift]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		indexes[i] = map_probe(&before, hashes[i], &(size_t){ hashes[i] >> before.shift });
+		if (indexes[i] == MAP_ABSENT)
+			continue;
+		__builtin_prefetch(map_key(&before, indexes[i]));
+		__builtin_prefetch(map_key(&before, indexes[i] + 1) - 1);
+	}
+	for (size_t i = 0; i < count; i++, keys += stride)
+		if (indexes[i] == MAP_ABSENT || !map_has_key_at(map, indexes[i], keys, key_words))
+			indexes[i] = map_get_index(map, keys, key_words);
 }
 
 #endif

@@ -6,31 +6,32 @@
 #ifndef ZIBS_CLASS_CACHE_H
 #define ZIBS_CLASS_CACHE_H
 
-#include "lib/decode/class.h"
 #include "query/resolver.h"
 
-#define CLASS_CACHE_BITS 11
-
-/* One thread's, for one @compute and @arg. It starts as zeros. */
-struct class_cache {
-	struct class_entry {
-		const struct zibs_event *event;
-		uint64_t class;
-		uint64_t value;
-	} entries[1 << CLASS_CACHE_BITS];
+struct class_entry {
+	uint64_t value;
+	bool known;
 };
 
+/* It serves one resolver, and one @compute and @arg. */
+static inline GArray *class_cache_new(void)
+{
+	return g_array_new(FALSE, TRUE, sizeof(struct class_entry));
+}
+
 /* Return: what @compute gives for the resolver's sample, or gave for another of its class. */
-static inline uint64_t class_cache_get(struct class_cache *cache, struct resolver *resolver,
+static inline uint64_t class_cache_get(GArray *cache, struct resolver *resolver,
 				       uint64_t (*compute)(struct resolver *, const void *arg),
 				       const void *arg)
 {
-	const struct zibs_event *event = resolver->sample->event;
-	uint64_t class = zibs_sample_class(resolver->sample), key = class + event->index;
-	struct class_entry *entry = &cache->entries[hash_words(&key, 1) >> (64 - CLASS_CACHE_BITS)];
+	size_t index = resolver_class_index(resolver);
+	struct class_entry *entry;
 
-	if (entry->class != class || entry->event != event)
-		*entry = (struct class_entry){ event, class, compute(resolver, arg) };
+	if (index >= cache->len)
+		g_array_set_size(cache, index + 1);
+	entry = &g_array_index(cache, struct class_entry, index);
+	if (!entry->known)
+		*entry = (struct class_entry){ compute(resolver, arg), true };
 	return entry->value;
 }
 

@@ -6,7 +6,7 @@
 void histogram_init(struct histogram *histogram, struct histogram_shape shape)
 {
 	map_init(&histogram->bins, shape.key_words, shape.sum_count * sizeof(double));
-	histogram->queue = g_new(uint64_t, HISTOGRAM_QUEUE * histogram->bins.entry_words);
+	histogram->queue = g_new(uint64_t, MAP_BATCH * histogram->bins.entry_words);
 	histogram->queued = 0;
 }
 
@@ -16,21 +16,17 @@ void histogram_release(struct histogram *histogram)
 	g_clear_pointer(&histogram->queue, g_free);
 }
 
-/* Of up to HISTOGRAM_QUEUE @entries. A constant @key_words unrolls the look-ups. */
+/* Of up to MAP_BATCH @entries. A constant @key_words unrolls the look-ups. */
 static inline __attribute__((always_inline)) void
 add_batch(struct map *bins, const uint64_t *entries, size_t count, size_t key_words)
 {
-	size_t entry_words = bins->entry_words, homes[HISTOGRAM_QUEUE];
+	size_t entry_words = bins->entry_words;
+	uint32_t indexes[MAP_BATCH];
 
-	for (size_t i = 0; i < count; i++) {
-		homes[i] = map_home(bins, entries + i * entry_words, key_words);
-		map_prefetch_slot(bins, homes[i]);
-	}
-	for (size_t i = 0; i < count; i++)
-		map_prefetch_entry(bins, homes[i]);
+	map_get_batch(bins, entries, key_words, entry_words, count, indexes);
 	for (size_t i = 0; i < count; i++, entries += entry_words) {
 		const double *added = (const double *)(entries + key_words);
-		double *sums = map_get(bins, entries, key_words);
+		double *sums = map_value(bins, indexes[i]);
 
 		for (size_t sum = 0; sum < entry_words - key_words; sum++)
 			sums[sum] += added[sum];
@@ -61,8 +57,8 @@ void histogram_merge(struct histogram *into, struct histogram *from)
 		from->bins = into->bins;
 		into->bins = larger;
 	}
-	for (size_t done = 0; done < from->bins.count; done += HISTOGRAM_QUEUE)
+	for (size_t done = 0; done < from->bins.count; done += MAP_BATCH)
 		add_entries(&into->bins, map_key(&from->bins, done),
-			    MIN(HISTOGRAM_QUEUE, from->bins.count - done));
+			    MIN(MAP_BATCH, from->bins.count - done));
 	histogram_release(from);
 }

@@ -9,8 +9,6 @@
 
 #include "base/map.h"
 
-#define HISTOGRAM_QUEUE 64
-
 struct histogram_shape {
 	size_t key_words;
 	size_t sum_count;
@@ -38,7 +36,7 @@ static inline struct bin histogram_add(struct histogram *histogram)
 {
 	uint64_t *entry;
 
-	if (histogram->queued == HISTOGRAM_QUEUE)
+	if (histogram->queued == MAP_BATCH)
 		histogram_flush(histogram);
 	entry = histogram->queue + histogram->queued++ * histogram->bins.entry_words;
 	return (struct bin){ entry, (double *)(entry + histogram->bins.key_words) };

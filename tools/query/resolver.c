@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
 
+#include "lib/decode/class.h"
 #include "lib/errors.h"
 #include "lib/util.h"
 #include "query/resolver.h"
@@ -25,6 +26,7 @@ int resolver_init(struct resolver *resolver, const struct zibs_reader *reader,
 	};
 	map_init(&resolver->places, 2, sizeof(struct code_names));
 	map_init(&resolver->functions, 2, sizeof(struct code_names));
+	map_init(&resolver->classes, 2, 0);
 	map_init(&resolver->texts, 1, sizeof(const char *));
 	return zibs_cursor_create(reader, &resolver->cursor) ? zibs_fail_memory(err) : 0;
 }
@@ -39,6 +41,7 @@ void resolver_release(struct resolver *resolver)
 	zibs_cursor_destroy(resolver->cursor);
 	map_release(&resolver->places);
 	map_release(&resolver->functions);
+	map_release(&resolver->classes);
 	map_release(&resolver->texts);
 	*resolver = (struct resolver){ 0 };
 }
@@ -127,17 +130,16 @@ static void locate(struct locator *locator, struct zibs_cursor *cursor,
 	}
 }
 
-static struct code_names *add_place(struct resolver *resolver, const uint64_t *key)
+static void name_place(struct resolver *resolver, struct place *place)
 {
 	const struct code_names unmapped[] = { [UNMAPPED_GUEST] = resolver->guest,
 					       [UNMAPPED_KERNEL] = resolver->kernel,
 					       [UNMAPPED_USER] = resolver->unattributed };
-	struct code_names *names = map_insert(&resolver->places, key);
+	const uint64_t *key = place->key;
 
-	*names = key[0] == NO_BINARY ?
-			 unmapped[key[1]] :
-			 resolver_names(resolver, &(struct zibs_location){ key[0], key[1] });
-	return names;
+	place->names = key[0] == NO_BINARY ?
+			       unmapped[key[1]] :
+			       resolver_names(resolver, &(struct zibs_location){ key[0], key[1] });
 }
 
 void resolver_locate(struct resolver *resolver, uint64_t set)
@@ -147,24 +149,32 @@ void resolver_locate(struct resolver *resolver, uint64_t set)
 	struct locator *locator = resolver_state(resolver, &kind);
 	struct map *places = &resolver->places;
 	uint64_t keys[TILE_SAMPLES][2];
-	size_t homes[TILE_SAMPLES], count = 0;
+	uint32_t indexes[TILE_SAMPLES];
+	size_t count = 0, known = places->count;
 
 	set &= ~resolver->located;
 	resolver->located |= set;
-	for (uint64_t left = set; left; left &= left - 1, count++) {
+	for (uint64_t left = set; left; left &= left - 1)
 		locate(locator, resolver->cursor, &resolver->tile[__builtin_ctzll(left)],
-		       keys[count]);
-		homes[count] = map_home(places, keys[count], 2);
-		map_prefetch_slot(places, homes[count]);
-	}
-	for (size_t i = 0; i < count; i++)
-		map_prefetch_entry(places, homes[i]);
-	for (size_t i = 0; i < count; i++, set &= set - 1) {
-		const char *names = map_find(places, keys[i], 2) ?: add_place(resolver, keys[i]);
+		       keys[count++]);
+	map_get_batch(places, *keys, 2, 2, count, indexes);
+	for (size_t i = 0; i < count; i++, set &= set - 1)
+		resolver->tile_places[__builtin_ctzll(set)] = indexes[i];
+	for (; known < places->count; known++)
+		name_place(resolver, (struct place *)map_key(places, known));
+}
 
-		resolver->tile_places[__builtin_ctzll(set)] =
-			(names - (const char *)places->entries) / sizeof(struct place);
+void resolver_classify(struct resolver *resolver)
+{
+	struct map *classes = &resolver->classes;
+
+	for (size_t i = 0; i < resolver->tile_count; i++) {
+		const struct zibs_sample *sample = &resolver->tile[i];
+		uint64_t key[] = { sample->event->index, zibs_sample_class(sample) };
+
+		resolver->tile_classes[i] = map_get_index(classes, key, ARRAY_SIZE(key));
 	}
+	resolver->classified = true;
 }
 
 void place_pointers_init(void *cache, struct resolver *resolver G_GNUC_UNUSED)
@@ -184,17 +194,4 @@ const char *resolver_text(struct resolver *resolver, int field)
 	return intern_text(resolver, field == FIELD_EVENT ?
 					     sample->event->name :
 					     zibs_cursor_comm(resolver->cursor, sample));
-}
-
-void resolver_make_key(struct resolver *resolver, const struct field_list *keys, uint64_t *key)
-{
-	uint64_t valid = 0;
-
-	for (size_t i = 0; i < keys->count; i++) {
-		if (resolver_get(resolver, keys->fields[i], &key[i]))
-			valid |= 1U << i;
-		else
-			key[i] = 0;
-	}
-	key[keys->count] = valid;
 }

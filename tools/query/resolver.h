@@ -45,11 +45,14 @@ struct resolver {
 	struct map places;    /* each entry is a struct place */
 	struct map functions; /* binary, struct function -> struct code_names */
 	struct map texts;     /* the reader's address of a text -> the interned one */
+	struct map classes;   /* event, class */
 	struct code_names guest, unattributed, kernel;
 	const struct zibs_sample *tile;
 	size_t tile_count;
 	uint64_t located; /* a bit for each sample whose entry in @tile_places is filled in */
 	uint32_t tile_places[TILE_SAMPLES]; /* indexes into @places */
+	bool classified;
+	uint32_t tile_classes[TILE_SAMPLES]; /* indexes into @classes */
 	const struct state_kind *state_kinds[STATES_MAX];
 	void *states[STATES_MAX];
 };
@@ -66,6 +69,7 @@ static inline void resolver_set_tile(struct resolver *resolver, const struct zib
 	resolver->sample = resolver->tile = samples;
 	resolver->tile_count = count;
 	resolver->located = 0;
+	resolver->classified = false;
 }
 
 static inline uint64_t resolver_whole_tile(const struct resolver *resolver)
@@ -94,6 +98,16 @@ const char *resolver_text(struct resolver *resolver, int field);
 
 /* Made on first use, and released with the resolver. */
 void *resolver_state(struct resolver *resolver, const struct state_kind *kind);
+
+void resolver_classify(struct resolver *resolver);
+
+/* Numbers the distinct classes that this resolver has met, from 0. */
+static inline size_t resolver_class_index(struct resolver *resolver)
+{
+	if (!resolver->classified)
+		resolver_classify(resolver);
+	return resolver->tile_classes[resolver->sample - resolver->tile];
+}
 
 /* Numbers the distinct places that this resolver has met, from 0. */
 static inline size_t resolver_place_index(struct resolver *resolver)
@@ -158,6 +172,19 @@ static inline bool resolver_get(struct resolver *resolver, int field, uint64_t *
  * The key by which the current sample is grouped: the value of each of @keys, and then a word with
  * a bit for each that has a value.
  */
-void resolver_make_key(struct resolver *resolver, const struct field_list *keys, uint64_t *key);
+static inline void resolver_make_key(struct resolver *resolver, const struct field_list *keys,
+				     uint64_t *key)
+{
+	size_t count = keys->count;
+	uint64_t valid = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (resolver_get(resolver, keys->fields[i], &key[i]))
+			valid |= 1U << i;
+		else
+			key[i] = 0;
+	}
+	key[count] = valid;
+}
 
 #endif

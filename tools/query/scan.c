@@ -21,7 +21,7 @@ struct queue {
 /* What one thread has for one collector. */
 struct partial {
 	struct histogram histograms[COLLECTOR_HISTOGRAMS];
-	struct class_cache classes;
+	GArray *classes; /* a class cache, for the recording at hand */
 };
 
 struct worker {
@@ -71,12 +71,26 @@ static void feed(const struct worker *worker, struct tile *tile, const struct zi
 		for (size_t i = 0; i < queue->collector_count; i++) {
 			const struct collector *collector = &queue->collectors[i];
 
-			tile->classes = &worker->partials[i].classes;
+			tile->classes = worker->partials[i].classes;
 			if (collector->add)
 				collector->add(tile, worker->partials[i].histograms,
 					       collector->arg);
 		}
 	}
+}
+
+static int read_block(struct worker *worker, struct tile *tile, size_t block)
+{
+	struct zibs_cursor *cursor = tile->resolver->cursor;
+	int status = zibs_cursor_open_block(cursor, block, &worker->err);
+	const struct zibs_sample *samples;
+	size_t count = 1;
+
+	while (!status && count) {
+		status = zibs_cursor_read_batch(cursor, &samples, &count, &worker->err);
+		feed(worker, tile, samples, count);
+	}
+	return status;
 }
 
 /* Takes blocks while they are this input's. @block is one that was taken and not yet read. */
@@ -85,8 +99,7 @@ static int work_on_input(struct worker *worker, size_t input, size_t first, size
 	struct queue *queue = worker->queue;
 	const struct selection *selection = queue->scan->selection;
 	const struct zibs_reader *reader = selection->inputs[input].reader;
-	size_t end = first + zibs_reader_block_count(reader), count;
-	const struct zibs_sample *samples;
+	size_t end = first + zibs_reader_block_count(reader);
 	struct resolver resolver;
 	struct tile tile = { &resolver, .input = input };
 	int status;
@@ -96,16 +109,17 @@ static int work_on_input(struct worker *worker, size_t input, size_t first, size
 	status = resolver_init(&resolver, reader, selection->symbolizers[input], &worker->err);
 	if (!status)
 		zibs_cursor_want_regs(resolver.cursor, queue->regs);
+	for (size_t i = 0; i < queue->collector_count; i++)
+		worker->partials[i].classes = class_cache_new();
 	for (; !status && *block < end; *block = atomic_fetch_add(&queue->next, 1)) {
 		if (!is_drawn(queue, *block))
 			continue;
-		status = zibs_cursor_read_block(resolver.cursor, *block - first, &samples, &count,
-						&worker->err);
-		if (!status)
-			feed(worker, &tile, samples, count);
+		status = read_block(worker, &tile, *block - first);
 		if (worker->shows_progress)
 			queue->scan->progress(*block, queue->block_count);
 	}
+	for (size_t i = 0; i < queue->collector_count; i++)
+		g_array_unref(worker->partials[i].classes);
 	resolver_release(&resolver);
 	return status;
 }

@@ -31,8 +31,7 @@ static uint64_t work_out_flags(struct resolver *resolver, const void *transfer)
 	return flags;
 }
 
-unsigned int touch_flags(struct class_cache *classes, struct resolver *resolver,
-			 const struct where *transfer)
+unsigned int touch_flags(GArray *classes, struct resolver *resolver, const struct where *transfer)
 {
 	if (resolver->sample->flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_NO_TASK))
 		return 0;

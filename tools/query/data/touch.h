@@ -58,8 +58,7 @@ struct touch {
 };
 
 /* TOUCH_* of the resolver's sample: 0 unless it is a load or store. @transfer is the condition. */
-unsigned int touch_flags(struct class_cache *classes, struct resolver *resolver,
-			 const struct where *transfer);
+unsigned int touch_flags(GArray *classes, struct resolver *resolver, const struct where *transfer);
 /* By the physical address if there is one. Return: whether the sample says where it went. */
 bool touch_locate(struct resolver *resolver, struct line_id *id);
 void touch_make(struct touch *touch, struct resolver *resolver, unsigned int flags,

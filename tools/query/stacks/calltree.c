@@ -66,7 +66,7 @@ static uint32_t extend_path(struct build *build, struct path_cache *cache, uint3
 
 	if (!*number) {
 		g_mutex_lock(&build->lock);
-		*number = map_index(&build->paths, map_get(&build->paths, key, PATH_WORDS)) + 1;
+		*number = map_get_index(&build->paths, key, PATH_WORDS) + 1;
 		g_mutex_unlock(&build->lock);
 	}
 	return *number;
@@ -126,10 +126,11 @@ static uint64_t draft_node(const struct build *build, struct map *draft, uint64_
 			   uint32_t path)
 {
 	uint64_t key = group << 32 | path, parent = 0;
-	struct draft_node *node = map_find(draft, &key, 1);
+	uint32_t index = map_find_index(draft, &key, 1);
+	struct draft_node *node;
 
-	if (node)
-		return map_index(draft, node) + 1;
+	if (index != MAP_ABSENT)
+		return index + 1;
 	if (path)
 		parent = draft_node(build, draft, group,
 				    map_key(&build->paths, path - 1)[PATH_CALLER]);
@@ -144,7 +145,7 @@ static void add_bin(const struct build *build, struct call_tree *tree, struct ma
 		    struct leaf leaf, struct bin bin)
 {
 	struct map *groups = &build->forest->groups;
-	uint64_t group = map_index(groups, map_get(groups, bin.key + 1, groups->key_words));
+	uint64_t group = map_get_index(groups, bin.key + 1, groups->key_words);
 	uint64_t number = draft_node(build, draft, group, leaf.path);
 	uint64_t samples = (uint64_t)bin.sums[SUM_SAMPLES];
 

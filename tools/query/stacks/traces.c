@@ -8,7 +8,7 @@
 /* Return: the index of the entry, plus 1. */
 static uint64_t id_of(struct map *map, uint64_t first, uint64_t second)
 {
-	return map_index(map, map_get(map, (uint64_t[]){ first, second }, KEY_WORDS)) + 1;
+	return map_get_index(map, (uint64_t[]){ first, second }, KEY_WORDS) + 1;
 }
 
 static uint64_t place_id(struct traces *traces, const struct frame *frame)

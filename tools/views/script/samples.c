@@ -4,14 +4,14 @@
  * of batches, a thread pool formats them, and a batch's text is written before it is filled again.
  */
 #include "lib/errors.h"
-#include "lib/file/stacks.h"
+#include "lib/file/parts.h"
 #include "output/stream.h"
 #include "query/field_cell.h"
 #include "query/scan.h"
 #include "views/script/samples.h"
 
 #define BATCH_SAMPLES 4096
-#define BATCH_STACK_BYTES (4U << 20)
+#define BATCH_PART_BYTES (4U << 20)
 #define MOST_BATCHES 4
 #define OUTPUT_FAILED 1
 
@@ -20,7 +20,7 @@ struct batch {
 	struct stream *stream;
 	GAsyncQueue *idle; /* holds the batch unless the pool or the reader has it */
 	size_t count;
-	size_t stack_bytes; /* the samples own their stacks */
+	size_t part_bytes; /* the samples own their parts */
 	struct zibs_sample samples[BATCH_SAMPLES];
 };
 
@@ -70,13 +70,12 @@ static void format_batch(void *item, void *arg)
 			format_sample(printer, batch);
 	}
 	while (batch->count)
-		free((void *)batch->samples[--batch->count].stack);
-	batch->stack_bytes = 0;
+		zibs_sample_free_parts(&batch->samples[--batch->count], &batch->part_bytes);
 	g_async_queue_push(batch->idle, batch);
 }
 
 /* Sends off the batch that was being filled, and empties the next. */
-static int deal(struct printer *printer)
+static int send_batch(struct printer *printer)
 {
 	size_t next = (printer->filling - printer->batches + 1) % printer->batch_count;
 
@@ -98,14 +97,10 @@ static int take_sample(struct zibs_cursor *cursor G_GNUC_UNUSED, const struct zi
 	struct batch *batch = printer->filling;
 
 	batch->samples[batch->count] = *sample;
-	if (sample->stack) {
-		batch->samples[batch->count].stack = zibs_stack_duplicate(sample->stack);
-		if (!batch->samples[batch->count].stack)
-			return zibs_fail_memory(printer->err);
-		batch->stack_bytes += zibs_stack_size(sample->stack);
-	}
-	return ++batch->count == BATCH_SAMPLES || batch->stack_bytes > BATCH_STACK_BYTES ?
-		       deal(printer) :
+	if (!zibs_sample_own_parts(&batch->samples[batch->count++], &batch->part_bytes))
+		return zibs_fail_memory(printer->err);
+	return batch->count == BATCH_SAMPLES || batch->part_bytes > BATCH_PART_BYTES ?
+		       send_batch(printer) :
 		       0;
 }
 
@@ -138,7 +133,7 @@ static int run_batches(struct printer *printer, struct zibs_error *err)
 	printer->filling = g_async_queue_pop(printer->batches[0].idle);
 	status = zibs_cursor_read_ordered(cursor, take_sample, printer, err);
 	for (size_t i = 0; i < printer->batch_count; i++)
-		deal(printer);
+		send_batch(printer);
 	if (printer->pool)
 		g_thread_pool_free(printer->pool, FALSE, TRUE);
 	if (listing->progress)
