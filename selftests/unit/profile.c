@@ -7,6 +7,7 @@
 #include <cmocka.h>
 #include <glib/gstdio.h>
 
+#include "lib/decode/class.h"
 #include "lib/util.h"
 #include "query/profile/profile.h"
 #include "support/ibs.h"

@@ -9,7 +9,7 @@
 #include "lib/util.h"
 #include "output/cell.h"
 
-#define MOST_DIGITS 20
+#define EIGHT_DIGITS 100000000
 #define MOST_DECIMALS 9
 /* Of a double that spell_fixed() can scale by 10^9 and still shift and hold in 64 bits. */
 #define FEWEST_FRACTION_BITS 20
@@ -39,24 +39,46 @@ struct cell cell_decimals(double real, unsigned int decimals)
 	return cell;
 }
 
-/* printf would take most of the time of `zibs script`. */
-static char *spell_decimal(uint64_t number, char *to)
+/*
+ * Return: the eight digits of @number, a byte each and the first lowest. Each step splits all the
+ * parts in two at once, and divides by multiplying with a fraction.
+ */
+static inline uint64_t split_digits(uint32_t number)
 {
-	char *end = to + 1;
-	char *at;
+	uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+	uint64_t hundreds = fours * 10486 >> 20 & 0x7f0000007f;
+	uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+	uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
 
-	for (uint64_t bound = 10; end < to + MOST_DIGITS && number >= bound; bound *= 10)
-		end++;
-	/* Two digits for each division, on which the next must wait. */
-	for (at = end; number >= 10; number /= 100) {
-		unsigned int pair = number % 100;
+	return tens | (twos - 10 * tens) << 8;
+}
 
-		*--at = (char)('0' + pair % 10);
-		*--at = (char)('0' + pair / 10);
-	}
-	if (at > to)
-		*to = (char)('0' + number);
-	return end;
+/* printf would take most of the time of `zibs script`. It may write seven bytes past the end. */
+static char *spell_decimal(uint64_t number, char *to) /* NOLINT(misc-no-recursion): three deep */
+{
+	uint64_t digits = split_digits(number % EIGHT_DIGITS);
+	int zeros = 0;
+
+	if (number >= EIGHT_DIGITS)
+		to = spell_decimal(number / EIGHT_DIGITS, to);
+	else
+		zeros = __builtin_ctzll(digits | 1ULL << 56) / 8;
+	digits = (digits | 0x3030303030303030) >> 8 * zeros;
+	memcpy(to, &digits, sizeof(digits));
+	return to + sizeof(digits) - zeros;
+}
+
+/* Of @count units of 1 / @scale, which is a power of ten. */
+static char *spell_fraction(uint64_t count, uint64_t scale, char *to)
+{
+	char *point = spell_decimal(count / scale, to);
+
+	if (scale == 1)
+		return point;
+	/* The added scale keeps the leading zeros, and its 1 makes way for the point. */
+	to = spell_decimal(scale + count % scale, point);
+	*point = '.';
+	return to;
 }
 
 static char *spell_hex(uint64_t number, char *to)
@@ -88,7 +110,6 @@ static char *spell_fixed(double real, int decimals, char *to)
 	int shift = 53 - exponent;
 	unsigned __int128 exact, half;
 	uint64_t scale = 1, rounded;
-	char *point;
 
 	if (shift < FEWEST_FRACTION_BITS || shift > MOST_FRACTION_BITS)
 		return to + snprintf(to, CELL_MAX_BYTES - 2, "%.*f", decimals, real);
@@ -100,13 +121,7 @@ static char *spell_fixed(double real, int decimals, char *to)
 		(exact + half - 1 + (exact >> shift & 1)) >> shift; /* a tie goes to the even one */
 	if (signbit(real))
 		*to++ = '-';
-	point = spell_decimal(rounded / scale, to);
-	if (!decimals)
-		return point;
-	/* The added scale keeps the leading zeros, and its 1 makes way for the point. */
-	to = spell_decimal(scale + rounded % scale, point);
-	*point = '.';
-	return to;
+	return spell_fraction(rounded, scale, to);
 }
 
 static char *spell_real(struct cell cell, enum spelling spelling, char *to)
@@ -142,10 +157,8 @@ char *cell_spell(struct cell cell, enum spelling spelling, char *to)
 		*to = cell.number ? '1' : '0';
 		return to + 1;
 	case CELL_TIME:
-		if (spelling != SPELLING_TEXT)
-			return spell_decimal(cell.number, to);
-		return to + snprintf(to, CELL_MAX_BYTES, "%llu.%09llu", cell.number / NSEC_PER_SEC,
-				     cell.number % NSEC_PER_SEC);
+		return spelling == SPELLING_TEXT ? spell_fraction(cell.number, NSEC_PER_SEC, to) :
+					       spell_decimal(cell.number, to);
 	case CELL_NUMBER:
 		if (cell.rough && spelling == SPELLING_TEXT)
 			*to++ = '~';

@@ -15,15 +15,13 @@ struct stream {
 	size_t count;
 	GString **labels; /* by column: the separator, and what else stands before the value */
 	size_t row_bytes; /* the most that a row takes, its texts apart */
-	struct map texts; /* address of a text -> struct escaped */
+	struct map texts; /* address of a text -> its escaped copy, after its length */
 	GStringChunk *escapes;
 	GString *buffer;
 };
 
-struct escaped {
-	const char *bytes;
-	size_t length;
-};
+/* A text is copied in pieces of this size, which takes no call, and seldom a loop. */
+#define PIECE_BYTES 32
 
 static GString *make_label(const struct writer *writer, const char *name)
 {
@@ -44,7 +42,7 @@ struct stream *stream_new_part(const struct writer *writer, const char *const *n
 	stream->writer = writer;
 	stream->count = count;
 	stream->labels = g_new(GString *, count);
-	map_init(&stream->texts, 1, sizeof(struct escaped));
+	map_init(&stream->texts, 1, sizeof(const char *));
 	stream->escapes = g_string_chunk_new(FLUSH_BYTES);
 	stream->buffer = g_string_sized_new(2 * FLUSH_BYTES);
 	stream->row_bytes = strlen(writer->line.start) + strlen(writer->line.end);
@@ -68,20 +66,49 @@ struct stream *stream_new(const struct writer *writer, const char *const *names,
 	return stream;
 }
 
-static const struct escaped *escaped_text(struct stream *stream, struct cell cell)
+/* Return: the escaped text, after a size_t with its length and before a piece of padding. */
+static const char *escape(struct stream *stream, struct cell cell)
 {
-	uint64_t key = (uintptr_t)cell.text;
-	struct escaped *escaped = map_find(&stream->texts, &key, 1);
+	g_autoptr(GString) text = g_string_new(NULL);
+	size_t length;
 
-	if (!escaped) {
-		g_autoptr(GString) text = g_string_new(NULL);
+	stream->writer->append(text, cell);
+	length = text->len;
+	g_string_prepend_len(text, (const char *)&length, sizeof(length));
+	g_string_append_len(text, (char[PIECE_BYTES]){ 0 }, PIECE_BYTES);
+	return g_string_chunk_insert_len(stream->escapes, text->str, (gssize)text->len);
+}
 
-		stream->writer->append(text, cell);
-		escaped = map_insert(&stream->texts, &key);
-		*escaped = (struct escaped){ g_string_chunk_insert(stream->escapes, text->str),
-					     text->len };
+/* Points up to MAP_BATCH @cells at their escaped texts. */
+static void escape_batch(struct stream *stream, struct cell **cells, size_t count)
+{
+	uint64_t keys[MAP_BATCH];
+	uint32_t indexes[MAP_BATCH];
+
+	for (size_t i = 0; i < count; i++)
+		keys[i] = (uintptr_t)cells[i]->text;
+	map_get_batch(&stream->texts, keys, 1, 1, count, indexes);
+	for (size_t i = 0; i < count; i++) {
+		const char **escaped = map_value(&stream->texts, indexes[i]);
+
+		cells[i]->text = *escaped = *escaped ?: escape(stream, *cells[i]);
+		__builtin_prefetch(*escaped);
 	}
-	return escaped;
+}
+
+static void escape_texts(struct stream *stream, struct cell *cells, size_t count)
+{
+	struct cell *texts[MAP_BATCH];
+	size_t found = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		texts[found] = &cells[i];
+		found += cells[i].kind == CELL_TEXT;
+		if (found == MAP_BATCH || i + 1 == count) {
+			escape_batch(stream, texts, found);
+			found = 0;
+		}
+	}
 }
 
 /* Makes room past @end for @bytes and a whole row more. Return: where @end is now. */
@@ -95,14 +122,19 @@ static char *reserve(struct stream *stream, const char *end, size_t bytes)
 	return buffer->str + used;
 }
 
-static char *append_cell(struct stream *stream, struct cell cell, char *to)
+/* A text has been escaped. */
+static inline char *append_cell(struct stream *stream, struct cell cell, char *to)
 {
-	const struct escaped *text;
+	size_t length, done = 0;
 
 	if (cell.kind != CELL_TEXT)
 		return cell_spell(cell, stream->writer->line.spelling, to);
-	text = escaped_text(stream, cell);
-	return mempcpy(reserve(stream, to, text->length), text->bytes, text->length);
+	memcpy(&length, cell.text, sizeof(length));
+	to = reserve(stream, to, length + PIECE_BYTES);
+	do
+		memcpy(to + done, cell.text + sizeof(length) + done, PIECE_BYTES);
+	while ((done += PIECE_BYTES) < length);
+	return to + length;
 }
 
 /* Bare values get a loop of their own, as a row of `zibs script` has dozens, and most are null. */
@@ -143,17 +175,36 @@ bool stream_flush(struct stream *stream)
 	return !ferror(stdout);
 }
 
-void stream_row(struct stream *stream, const struct cell *cells)
+static inline char *append_string(const char *text, char *to)
 {
-	GString *buffer = stream->buffer;
-	const struct line_syntax *line = &stream->writer->line;
-	char *to = stpcpy(reserve(stream, buffer->str + buffer->len, 0), line->start);
+	while (*text)
+		*to++ = *text++;
+	return to;
+}
 
-	to = line->assignment ? append_pairs(stream, cells, to) : append_values(stream, cells, to);
-	to = stpcpy(to, line->end);
+void stream_rows(struct stream *stream, struct cell *cells, size_t row_count)
+{
+	const struct line_syntax *line = &stream->writer->line;
+	GString *buffer = stream->buffer;
+	char *to = buffer->str + buffer->len;
+
+	escape_texts(stream, cells, row_count * stream->count);
+	for (size_t row = 0; row < row_count; row++, cells += stream->count) {
+		to = append_string(line->start, reserve(stream, to, 0));
+		to = line->assignment ? append_pairs(stream, cells, to) :
+					append_values(stream, cells, to);
+		to = append_string(line->end, to);
+	}
 	buffer->len = to - buffer->str;
 	if (buffer->len >= FLUSH_BYTES && !stream->holds)
 		stream_flush(stream);
+}
+
+void stream_row(struct stream *stream, const struct cell *cells)
+{
+	g_autofree struct cell *copy = g_memdup2(cells, stream->count * sizeof(*cells));
+
+	stream_rows(stream, copy, 1);
 }
 
 void stream_end(struct stream *stream)

@@ -18,6 +18,8 @@ struct stream *stream_new_part(const struct writer *writer, const char *const *n
  * change before stream_end().
  */
 void stream_row(struct stream *stream, const struct cell *cells);
+/* The same, but faster, for rows that follow each other in @cells. It overwrites their texts. */
+void stream_rows(struct stream *stream, struct cell *cells, size_t row_count);
 /* Return: false once the output has failed. */
 bool stream_flush(struct stream *stream);
 /* Writes what is left, and frees @stream. */

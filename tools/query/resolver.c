@@ -33,7 +33,7 @@ int resolver_init(struct resolver *resolver, const struct zibs_reader *reader,
 
 void resolver_release(struct resolver *resolver)
 {
-	for (size_t i = 0; i < STATES_MAX && resolver->states[i]; i++) {
+	for (size_t i = 0; i < resolver->state_count; i++) {
 		if (resolver->state_kinds[i]->release)
 			resolver->state_kinds[i]->release(resolver->states[i]);
 		g_free(resolver->states[i]);
@@ -46,19 +46,16 @@ void resolver_release(struct resolver *resolver)
 	*resolver = (struct resolver){ 0 };
 }
 
-void *resolver_state(struct resolver *resolver, const struct state_kind *kind)
+void *resolver_add_state(struct resolver *resolver, const struct state_kind *kind)
 {
-	size_t i;
+	void *state = g_malloc0(kind->size);
 
-	for (i = 0; i < STATES_MAX && resolver->states[i]; i++)
-		if (resolver->state_kinds[i] == kind)
-			return resolver->states[i];
-	g_assert(i < STATES_MAX);
-	resolver->state_kinds[i] = kind;
-	resolver->states[i] = g_malloc0(kind->size);
+	g_assert(resolver->state_count < STATES_MAX);
+	resolver->state_kinds[resolver->state_count] = kind;
+	resolver->states[resolver->state_count++] = state;
 	if (kind->init)
-		kind->init(resolver->states[i], resolver);
-	return resolver->states[i];
+		kind->init(state, resolver);
+	return state;
 }
 
 static const char *intern_text(struct resolver *resolver, const char *text)
@@ -154,6 +151,7 @@ void resolver_locate(struct resolver *resolver, uint64_t set)
 
 	set &= ~resolver->located;
 	resolver->located |= set;
+	resolver->generation++;
 	for (uint64_t left = set; left; left &= left - 1)
 		locate(locator, resolver->cursor, &resolver->tile[__builtin_ctzll(left)],
 		       keys[count++]);
@@ -175,16 +173,6 @@ void resolver_classify(struct resolver *resolver)
 		resolver->tile_classes[i] = map_get_index(classes, key, ARRAY_SIZE(key));
 	}
 	resolver->classified = true;
-}
-
-void place_pointers_init(void *cache, struct resolver *resolver G_GNUC_UNUSED)
-{
-	*(GArray **)cache = place_cache_new(sizeof(void *));
-}
-
-void place_pointers_release(void *cache)
-{
-	g_array_unref(*(GArray **)cache);
 }
 
 const char *resolver_text(struct resolver *resolver, int field)

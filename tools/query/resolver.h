@@ -51,10 +51,12 @@ struct resolver {
 	size_t tile_count;
 	uint64_t located; /* a bit for each sample whose entry in @tile_places is filled in */
 	uint32_t tile_places[TILE_SAMPLES]; /* indexes into @places */
+	uint64_t generation;		    /* counts the calls of resolver_locate() */
 	bool classified;
 	uint32_t tile_classes[TILE_SAMPLES]; /* indexes into @classes */
 	const struct state_kind *state_kinds[STATES_MAX];
 	void *states[STATES_MAX];
+	size_t state_count;
 };
 
 int resolver_init(struct resolver *resolver, const struct zibs_reader *reader,
@@ -96,8 +98,16 @@ struct code_names resolver_names(struct resolver *resolver, const struct zibs_lo
 /* The sample's event or comm, interned. */
 const char *resolver_text(struct resolver *resolver, int field);
 
+void *resolver_add_state(struct resolver *resolver, const struct state_kind *kind);
+
 /* Made on first use, and released with the resolver. */
-void *resolver_state(struct resolver *resolver, const struct state_kind *kind);
+static inline void *resolver_state(struct resolver *resolver, const struct state_kind *kind)
+{
+	for (size_t i = 0; i < resolver->state_count; i++)
+		if (resolver->state_kinds[i] == kind)
+			return resolver->states[i];
+	return resolver_add_state(resolver, kind);
+}
 
 void resolver_classify(struct resolver *resolver);
 
@@ -124,30 +134,6 @@ static inline const struct place *resolver_place(struct resolver *resolver)
 
 	return (const struct place *)resolver->places.entries + index;
 }
-
-/* A thread's cache of one value for each place of a recording. Each starts as zeros. */
-static inline GArray *place_cache_new(size_t value_bytes)
-{
-	return g_array_new(FALSE, TRUE, value_bytes);
-}
-
-/* Return: the value for the place of the resolver's sample. */
-static inline void *place_cache_get(GArray *cache, struct resolver *resolver, size_t value_bytes)
-{
-	size_t index = resolver_place_index(resolver);
-
-	if (index >= cache->len)
-		g_array_set_size(cache, resolver->places.count);
-	return cache->data + index * value_bytes;
-}
-
-/* A state that is just such a cache of pointers; resolver_state() gives a pointer to it. */
-void place_pointers_init(void *cache, struct resolver *resolver);
-void place_pointers_release(void *cache);
-#define PLACE_POINTERS                                                        \
-	{                                                                     \
-		sizeof(GArray *), place_pointers_init, place_pointers_release \
-	}
 
 /* Return: whether the field is valid in the sample. */
 static inline bool resolver_get(struct resolver *resolver, int field, uint64_t *value)

@@ -5,7 +5,7 @@
 #include "lib/util.h"
 #include "query/data/areas.h"
 #include "query/data/data.h"
-#include "query/resolver.h"
+#include "query/place_cache.h"
 #include "symbols/types/access.h"
 #include "symbols/types/members.h"
 
@@ -31,7 +31,8 @@ struct lookup_cache {
 struct data_cache {
 	struct areas areas;
 	GPtrArray *owned;
-	GArray *instructions; /* by place: struct lookup_cache for stores, then for loads */
+	struct place_cache
+		instructions; /* by place: struct lookup_cache for stores, then for loads */
 	struct map variables; /* symbol -> struct variable */
 	struct map names;     /* struct access_facts -> const struct data_names * */
 };
@@ -45,7 +46,6 @@ static void init_cache(void *state, struct resolver *resolver)
 
 	areas_init(&cache->areas, resolver->reader, resolver->symbolizer);
 	cache->owned = g_ptr_array_new_with_free_func(g_free);
-	cache->instructions = place_cache_new(2 * sizeof(struct lookup_cache));
 	map_init(&cache->variables, 1, sizeof(struct variable));
 	map_init(&cache->names, FACTS_WORDS, sizeof(const struct data_names *));
 }
@@ -56,7 +56,7 @@ static void release_cache(void *state)
 
 	areas_release(&cache->areas);
 	g_ptr_array_unref(cache->owned);
-	g_array_unref(cache->instructions);
+	place_cache_release(&cache->instructions);
 	map_release(&cache->variables);
 	map_release(&cache->names);
 }
@@ -92,7 +92,7 @@ static struct lookup_cache *lookup_cache_of(struct data_cache *cache, struct res
 	/* An imprecise sample's ip is not its access's. */
 	if (place->key[0] == NO_BINARY || resolver->sample->event->flags & ZIBS_EVENT_IMPRECISE)
 		return NULL;
-	cached = place_cache_get(cache->instructions, resolver, 2 * sizeof(*cached));
+	cached = place_cache_get(&cache->instructions, resolver, 2 * sizeof(*cached));
 	if (!cached->access) {
 		const struct accesses *accesses = read_instruction(cache, place);
 

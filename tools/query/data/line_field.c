@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "query/resolver.h"
+#include "query/place_cache.h"
 #include "symbols/lines/lines.h"
 
 static const char *look_up(struct symbolizer *symbolizer, const struct zibs_location *location)
@@ -13,10 +13,10 @@ static const char *look_up(struct symbolizer *symbolizer, const struct zibs_loca
 
 static bool get_line(struct resolver *resolver, uint64_t *value)
 {
-	static const struct state_kind known_lines = PLACE_POINTERS;
+	static const struct state_kind known_lines = PLACE_CACHE_STATE;
 	static const char no_line[] = "";
-	GArray **lines = resolver_state(resolver, &known_lines);
-	const char **text = place_cache_get(*lines, resolver, sizeof(*text));
+	struct place_cache *lines = resolver_state(resolver, &known_lines);
+	const char **text = place_cache_get(lines, resolver, sizeof(*text));
 	const struct place *place = resolver_place(resolver);
 
 	if (place->key[0] == NO_BINARY)

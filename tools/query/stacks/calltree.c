@@ -75,7 +75,7 @@ static uint32_t extend_path(struct build *build, struct path_cache *cache, uint3
 static struct leaf find_leaf(struct build *build, struct path_cache *cache,
 			     struct resolver *resolver)
 {
-	const struct frames *frames = resolver_finish_frames(resolver, !build->query.no_inlines);
+	const struct frames *frames = resolver_frames(resolver, !build->query.no_inlines);
 	const struct routine *above = NULL, *unknown_caller = routine_unknown_caller();
 	struct leaf leaf = { .event = resolver->sample->event->index,
 			     .cut = frames->cut,
@@ -98,14 +98,19 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 	struct resolver *resolver = tile->resolver;
 	struct build *build = arg;
 	struct path_cache *cache = resolver_state(resolver, &build->cache_kind);
+	struct stack_digest digests[TILE_SAMPLES], *next = digests;
 
+	resolver_locate(resolver, tile->selected);
 	for_each_sample(resolver, tile->selected) {
-		struct stack_digest digest =
-			resolver_digest_stack(resolver, !build->query.no_inlines);
+		*next = resolver_digest_stack(resolver, !build->query.no_inlines);
+		__builtin_prefetch(&cache->leaves[next++->low % LEAF_CACHE_SIZE]);
+	}
+	next = digests;
+	for_each_sample(resolver, tile->selected) {
+		struct stack_digest digest = *next++;
 		struct cached_leaf *cached = &cache->leaves[digest.low % LEAF_CACHE_SIZE];
 		struct bin bin = histogram_add(histogram);
 
-		__builtin_prefetch(cached);
 		resolver_make_key(resolver, &build->query.groups, bin.key + 1);
 		weigh_sample(resolver->sample, bin.sums);
 		if (cached->digest.low != digest.low || cached->digest.high != digest.high)

@@ -7,7 +7,7 @@
 #include "query/stacks/skid.h"
 
 /* One thread's buffers. */
-struct framer {
+struct frame_builder {
 	struct frames frames;
 	struct frame *items;
 	size_t capacity;
@@ -53,30 +53,21 @@ int routine_compare(const struct routine *a, const struct routine *b)
 							       ZIBS_COMPARE(a->start, b->start);
 }
 
-static void release_framer(void *framer)
+static void release_builder(void *builder)
 {
-	g_free(((struct framer *)framer)->items);
+	g_free(((struct frame_builder *)builder)->items);
 }
 
-static struct framer *framer_of(struct resolver *resolver, bool inlines)
-{
-	static const struct state_kind kinds[] = { { sizeof(struct framer), NULL, release_framer },
-						   { sizeof(struct framer), NULL,
-						     release_framer } };
-
-	return resolver_state(resolver, &kinds[inlines]);
-}
-
-static inline void add_frame(struct framer *framer, const struct routine *routine,
+static inline void add_frame(struct frame_builder *builder, const struct routine *routine,
 			     const struct link *link)
 {
 	struct frame *frame;
 
-	if (framer->frames.count == framer->capacity) {
-		framer->capacity = 2 * framer->capacity + CHAIN_MAX;
-		framer->items = g_renew(struct frame, framer->items, framer->capacity);
+	if (builder->frames.count == builder->capacity) {
+		builder->capacity = 2 * builder->capacity + CHAIN_MAX;
+		builder->items = g_renew(struct frame, builder->items, builder->capacity);
 	}
-	frame = &framer->items[framer->frames.count++];
+	frame = &builder->items[builder->frames.count++];
 	*frame = (struct frame){ routine, link ? link->address : 0, NO_BINARY, 0 };
 	if (link && link->mapped) {
 		frame->binary = link->location.binary;
@@ -84,12 +75,12 @@ static inline void add_frame(struct framer *framer, const struct routine *routin
 	}
 }
 
-static inline void add_frames(struct framer *framer, const struct routine *routine,
+static inline void add_frames(struct frame_builder *builder, const struct routine *routine,
 			      const struct routine *const *inlined, const struct link *link)
 {
 	for (; inlined && *inlined; inlined++)
-		add_frame(framer, *inlined, link);
-	add_frame(framer, routine, link);
+		add_frame(builder, *inlined, link);
+	add_frame(builder, routine, link);
 }
 
 /* Only frames of the sample's own mode can hold it; in the kernel, the user's stay above them. */
@@ -105,82 +96,76 @@ static struct junction join(struct sites *sites, const struct routine *sampled, 
 	return junction;
 }
 
-static void add_callers(struct framer *framer)
+static void add_callers(struct frame_builder *builder)
 {
-	struct physical_stack *stack = &framer->stack;
-	bool kernel = framer->sample->flags & ZIBS_SAMPLE_KERNEL;
+	struct physical_stack *stack = &builder->stack;
+	bool kernel = builder->sample->flags & ZIBS_SAMPLE_KERNEL;
 	struct junction junction;
 
-	sites_name(framer->sites, framer->chain, stack);
+	sites_name(builder->sites, builder->chain, stack);
 	if (stack->count == (kernel ? 0 : stack->kernel_count)) {
-		framer->frames.cut = STACK_CUT_MISSING;
+		builder->frames.cut = STACK_CUT_MISSING;
 		return;
 	}
-	junction = join(framer->sites, framer->sampled, kernel, stack);
-	framer->frames.cut = framer->chain->cut;
-	framer->frames.skidded = junction.inferred;
+	junction = join(builder->sites, builder->sampled, kernel, stack);
+	builder->frames.cut = builder->chain->cut;
+	builder->frames.skidded = junction.inferred;
 	if (junction.caller_unknown && junction.first < stack->count &&
 	    stack->routines[junction.first] != routine_unknown_caller())
-		add_frame(framer, routine_unknown_caller(), NULL);
+		add_frame(builder, routine_unknown_caller(), NULL);
 	/* An inferred caller has moved on from that call, and what is inlined there did not make
 	 * it. */
 	if (junction.inferred && junction.first < stack->count &&
 	    (!junction.caller_unknown || junction.first == (kernel ? 0 : stack->kernel_count)))
 		stack->inlined[junction.first] = NULL;
 	for (size_t i = junction.first; i < stack->count; i++)
-		add_frames(framer, stack->routines[i], stack->inlined[i], stack->links[i]);
+		add_frames(builder, stack->routines[i], stack->inlined[i], stack->links[i]);
 }
 
-static struct framer *begin(struct resolver *resolver, bool inlines)
+static struct frame_builder *begin(struct resolver *resolver, bool inlines)
 {
-	struct framer *framer = framer_of(resolver, inlines);
-	const struct zibs_sample *sample = framer->sample = resolver->sample;
+	static const struct state_kind kind = { sizeof(struct frame_builder), NULL,
+						release_builder };
+	struct frame_builder *builder = resolver_state(resolver, &kind);
+	const struct zibs_sample *sample = builder->sample = resolver->sample;
 
-	framer->sites = sites_of(resolver, inlines);
-	framer->sampled = sites_sampled(framer->sites, &framer->link, &framer->inlined);
+	builder->sites = sites_of(resolver, inlines);
+	builder->sampled = sites_sampled(builder->sites, &builder->link, &builder->inlined);
 	/* A guest's sample has the host's stack, and one without an address cannot be placed on
 	 * any. */
-	framer->chain =
+	builder->chain =
 		sample->stack && !(sample->flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_NO_IP)) ?
-			sites_walk(framer->sites) :
+			sites_walk(builder->sites) :
 			NULL;
-	return framer;
+	return builder;
 }
 
 struct stack_digest resolver_digest_stack(struct resolver *resolver, bool inlines)
 {
-	struct framer *framer = begin(resolver, inlines);
+	struct frame_builder *builder = begin(resolver, inlines);
 	uint64_t words[DESCRIPTION_WORDS + 4], *at = words;
 	XXH128_hash_t hash;
 
-	*at++ = (uintptr_t)framer->sample->event; /* and so its recording */
-	*at++ = framer->sample->flags;
-	*at++ = (uintptr_t)framer->sampled;
-	*at++ = (uintptr_t)framer->inlined;
-	if (framer->chain)
-		at += sites_describe(framer->sites, framer->chain, at);
+	*at++ = (uintptr_t)builder->sample->event; /* and so its recording */
+	*at++ = builder->sample->flags;
+	*at++ = (uintptr_t)builder->sampled;
+	*at++ = (uintptr_t)builder->inlined;
+	if (builder->chain)
+		at += sites_describe(builder->sites, builder->chain, at);
 	hash = XXH3_128bits(words, (at - words) * sizeof(*words));
 	return (struct stack_digest){ hash.low64, hash.high64 };
 }
 
-static const struct frames *finish(struct framer *framer)
-{
-	framer->frames = (struct frames){};
-	add_frames(framer, framer->sampled, framer->inlined, &framer->link);
-	if (framer->chain)
-		add_callers(framer);
-	else if (event_has_stacks(framer->sample->event))
-		framer->frames.cut = STACK_CUT_MISSING;
-	framer->frames.items = framer->items;
-	return &framer->frames;
-}
-
-const struct frames *resolver_finish_frames(struct resolver *resolver, bool inlines)
-{
-	return finish(framer_of(resolver, inlines));
-}
-
 const struct frames *resolver_frames(struct resolver *resolver, bool inlines)
 {
-	return finish(begin(resolver, inlines));
+	struct frame_builder *builder = begin(resolver, inlines);
+
+	builder->frames = (struct frames){};
+	add_frames(builder, builder->sampled, builder->inlined, &builder->link);
+	if (builder->chain)
+		add_callers(builder);
+	else if (event_has_stacks(builder->sample->event))
+		builder->frames.cut = STACK_CUT_MISSING;
+	builder->frames.items = builder->items;
+	return &builder->frames;
 }

@@ -42,11 +42,10 @@ struct stack_digest {
 };
 
 /*
- * The same in two steps, of which the second is dear and may be left out. Samples of equal digests
- * have the same event and frames, but for the frames' addresses.
+ * Far cheaper than the frames. Samples of equal digests have the same event and frames, but for the
+ * frames' addresses.
  */
 struct stack_digest resolver_digest_stack(struct resolver *resolver, bool inlines);
-const struct frames *resolver_finish_frames(struct resolver *resolver, bool inlines);
 
 const struct routine *routine_intern(struct routine routine);
 /* Stands where a call is known to be missing. Its frame has no address. */

@@ -2,9 +2,9 @@
 #include <sys/param.h>
 
 #include "lib/util.h"
+#include "query/place_cache.h"
 #include "query/stacks/sites.h"
 #include "symbols/lines/lines.h"
-#include "symbols/names/generated.h"
 
 /* Interrupts land in a function about as often as it is sampled, so these show all hot calls. */
 #define SURVEY_SAMPLES 262144
@@ -21,11 +21,11 @@ struct sites {
 	struct resolver *resolver;
 	bool inlines;
 	bool surveyed;
-	struct locator locator;
 	struct unwinder *unwinder;
-	struct map sites;	 /* binary, offset -> struct site */
-	struct map calls;	 /* caller, callee, whether it is direct */
-	struct site unmapped[2]; /* the user's and the kernel's */
+	struct map sites;	    /* binary, offset -> struct site */
+	struct place_cache sampled; /* a copy of the struct site of each sampled place */
+	struct map calls;	    /* caller, callee, whether it is direct */
+	struct site unmapped[2];    /* the user's and the kernel's */
 };
 
 static void init(void *state, struct resolver *resolver)
@@ -33,7 +33,6 @@ static void init(void *state, struct resolver *resolver)
 	struct sites *sites = state;
 
 	sites->resolver = resolver;
-	locator_init(&sites->locator, resolver->symbolizer);
 	sites->unwinder = unwinder_create(resolver->reader, resolver->symbolizer);
 	sites->unmapped[0].routine =
 		routine_intern((struct routine){ .names = resolver->unattributed });
@@ -51,8 +50,8 @@ static void release(void *state)
 		g_free(((struct site *)map_value(&sites->sites, i))->inlined);
 	map_release(&sites->sites);
 	map_release(&sites->calls);
+	place_cache_release(&sites->sampled);
 	unwinder_destroy(sites->unwinder);
-	locator_release(&sites->locator);
 }
 
 struct sites *sites_of(struct resolver *resolver, bool inlines)
@@ -176,19 +175,18 @@ const struct routine *sites_sampled(struct sites *sites, struct link *link,
 				    const struct routine *const **inlined)
 {
 	const struct zibs_sample *sample = sites->resolver->sample;
-	struct site site = {};
+	struct site *site = place_cache_get(&sites->sampled, sites->resolver, sizeof(*site));
+	const struct place *place = resolver_place(sites->resolver);
 
-	*link = (struct link){ .address = sample->ip };
-	link->mapped = !(sample->flags & ZIBS_SAMPLE_NO_IP) &&
-		       locate_code(&sites->locator, sites->resolver->cursor, sample, sample->ip,
-				   &link->location);
-	if (sample->flags & (ZIBS_SAMPLE_NO_IP | ZIBS_SAMPLE_GUEST))
-		site.routine = routine_intern(
-			(struct routine){ .names = resolver_place(sites->resolver)->names });
-	else
-		site = *site_at(sites, link, sample->flags & ZIBS_SAMPLE_KERNEL);
-	*inlined = site.inlined;
-	return site.routine;
+	*link = (struct link){ sample->ip,
+			       place->key[0] != NO_BINARY,
+			       { place->key[0], place->key[1] } };
+	if (!site->routine && sample->flags & (ZIBS_SAMPLE_NO_IP | ZIBS_SAMPLE_GUEST))
+		site->routine = routine_intern((struct routine){ .names = place->names });
+	else if (!site->routine)
+		*site = *site_at(sites, link, sample->flags & ZIBS_SAMPLE_KERNEL);
+	*inlined = site->inlined;
+	return site->routine;
 }
 
 static void note_call(struct sites *sites, const struct routine *caller,

@@ -31,6 +31,7 @@ static void add_tile(const struct tile *tile, struct histogram *none G_GNUC_UNUS
 	struct resolver *resolver = tile->resolver;
 	struct traces *traces = arg;
 
+	resolver_locate(resolver, tile->selected);
 	for_each_sample(resolver, tile->selected) {
 		const struct frames *frames = resolver_frames(resolver, false);
 		uint64_t step =

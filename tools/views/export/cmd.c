@@ -174,7 +174,10 @@ static int export_stacks(struct export_job job, const struct options *options)
 	struct zibs_error err;
 	int status;
 
-	flame_collect(&forest, &scan, false);
+	if (options->format->flags & EXPORT_FLAME)
+		flame_collect(&forest, &scan, false);
+	else
+		call_forest_collect(&forest, &scan, &(struct call_query){ .no_inlines = true });
 	status = scan_run(&scan, &err) ? fail_error(&err) : 0;
 	if (!status) {
 		job.tree = forest.trees;

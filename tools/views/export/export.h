@@ -23,6 +23,7 @@ struct export_job {
 #define EXPORT_ONE_EVENT (1U << 1)
 #define EXPORT_WEIGHED (1U << 2)   /* it takes --weight */
 #define EXPORT_RECORDING (1U << 3) /* zibs reads it back */
+#define EXPORT_FLAME (1U << 4)	   /* it reads the tree, of which the others need only the notes */
 
 struct export_format {
 	const char *name;

@@ -175,5 +175,6 @@ static int write_flame_graph(const struct export_job *job, FILE *to,
 }
 
 DEFINE_EXPORT_FORMAT(.name = "svg", .alias = "flamegraph", .default_output = "flamegraph.svg",
-		     .help = "a flame graph", .flags = EXPORT_ONE_EVENT | EXPORT_WEIGHED,
+		     .help = "a flame graph",
+		     .flags = EXPORT_ONE_EVENT | EXPORT_WEIGHED | EXPORT_FLAME,
 		     .write = write_flame_graph);

@@ -52,4 +52,5 @@ static int write_folded(const struct export_job *job, FILE *to,
 
 DEFINE_EXPORT_FORMAT(.name = "folded", .alias = "collapsed", .default_output = "out.folded",
 		     .help = "a line for each stack, for flame graph tools",
-		     .flags = EXPORT_ONE_EVENT | EXPORT_WEIGHED, .write = write_folded);
+		     .flags = EXPORT_ONE_EVENT | EXPORT_WEIGHED | EXPORT_FLAME,
+		     .write = write_folded);

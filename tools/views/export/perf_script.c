@@ -7,18 +7,23 @@
 
 #include "lib/errors.h"
 #include "lib/util.h"
+#include "output/cell.h"
 #include "output/progress.h"
 #include "views/export/export.h"
 
 #define PROGRESS_SAMPLES 65536
+#define FLUSH_BYTES 65536
+#define KEY_WORDS 2
 #define OUTPUT_FAILED 1
 
 struct script {
 	const struct selection *selection;
 	FILE *to;
 	struct resolver resolver;
-	struct map lines; /* routine, offset, address -> a frame's line; or a comm -> its words */
+	struct map lines; /* routine, offset -> what follows a frame's address; or 0, a comm -> its
+			     words */
 	GStringChunk *texts;
+	GString *out; /* not yet written */
 	char *event;
 	uint64_t done;
 	uint64_t total;
@@ -54,22 +59,40 @@ static const char *spell_frame(struct script *script, const struct frame *frame)
 
 	if (function && routine->names.symbol)
 		g_string_append_printf(name, "+0x%" PRIx64, frame->offset - function->start);
-	line = g_strdup_printf("\t%16" PRIx64 " %s (%s)\n", frame->address, name->str, path);
+	line = g_strdup_printf(" %s (%s)\n", name->str, path);
 	return g_string_chunk_insert(script->texts, line);
 }
 
-static void put_frames(struct script *script)
+/* As "\t%16lx" does. */
+static void put_address(GString *out, uint64_t address)
 {
-	const struct frames *frames = resolver_frames(&script->resolver, true);
+	char text[] = "\t               0", *at = text + sizeof(text) - 1;
 
-	for (size_t i = 0; i < frames->count; i++) {
-		const struct frame *frame = &frames->items[i];
-		uint64_t key[] = { (uintptr_t)frame->routine, frame->offset, frame->address };
-		const char **line = map_get(&script->lines, key, ARRAY_SIZE(key));
+	for (; address; address >>= 4)
+		*--at = "0123456789abcdef"[address & 0xf];
+	g_string_append_len(out, text, sizeof(text) - 1);
+}
 
-		if (!*line)
-			*line = spell_frame(script, frame);
-		fputs(*line, script->to);
+/* Of up to MAP_BATCH frames. */
+static void put_frames(struct script *script, const struct frame *frames, size_t count)
+{
+	uint64_t keys[MAP_BATCH][KEY_WORDS];
+	uint32_t indexes[MAP_BATCH];
+
+	for (size_t i = 0; i < count; i++) {
+		keys[i][0] = (uintptr_t)frames[i].routine;
+		keys[i][1] = frames[i].offset;
+	}
+	map_get_batch(&script->lines, *keys, KEY_WORDS, KEY_WORDS, count, indexes);
+	for (size_t i = 0; i < count; i++) {
+		const char **line = map_value(&script->lines, indexes[i]);
+
+		*line = *line ?: spell_frame(script, &frames[i]);
+		__builtin_prefetch(*line);
+	}
+	for (size_t i = 0; i < count; i++) {
+		put_address(script->out, frames[i].address);
+		g_string_append(script->out, *(const char **)map_value(&script->lines, indexes[i]));
 	}
 }
 
@@ -86,27 +109,56 @@ static const char *spell_comm(struct script *script, const char *comm)
 	return g_string_chunk_insert(script->texts, words->str);
 }
 
+/* As "%*lu" does, or with @fill '0' "%0*lu", and then @after. printf would double the time. */
+static char *spell_number(char *to, uint64_t number, ptrdiff_t width, char fill, const char *after)
+{
+	char digits[CELL_MAX_BYTES];
+	ptrdiff_t length = cell_spell(cell_number(number), FORMAT_CSV, digits) - digits;
+
+	for (ptrdiff_t i = length; i < width; i++)
+		*to++ = fill;
+	to = mempcpy(to, digits, length);
+	for (ptrdiff_t i = length; i < -width; i++)
+		*to++ = fill;
+	return stpcpy(to, after);
+}
+
 static void put_head(struct script *script, const struct zibs_sample *sample)
 {
 	const char *comm = resolver_text(&script->resolver, FIELD_COMM);
-	uint64_t key[] = { 0, 0, (uintptr_t)comm };
+	uint64_t key[] = { 0, (uintptr_t)comm };
 	const char **words = map_get(&script->lines, key, ARRAY_SIZE(key));
 	bool has_task = !(sample->flags & ZIBS_SAMPLE_NO_TASK);
+	char numbers[4 * CELL_MAX_BYTES], *to = numbers;
 
 	if (!*words)
 		*words = spell_comm(script, comm);
-	fprintf(script->to, "%-2s %7u/%-7u ", *words, has_task ? sample->pid : 0,
-		has_task ? sample->tid : 0);
+	to = stpcpy(to, (*words)[1] ? " " : "  ");
+	to = spell_number(to, has_task ? sample->pid : 0, 7, ' ', "/");
+	to = spell_number(to, has_task ? sample->tid : 0, -7, ' ', " ");
 	if (!(sample->flags & ZIBS_SAMPLE_NO_CPU))
-		fprintf(script->to, "[%03u] ", sample->cpu);
-	fprintf(script->to, "%5llu.%06llu: %10" PRIu64 " %s: \n", sample->time_ns / NSEC_PER_SEC,
-		sample->time_ns % NSEC_PER_SEC / 1000, sample->period ?: 1, script->event);
+		to = spell_number(stpcpy(to, "["), sample->cpu, 3, '0', "] ");
+	to = spell_number(to, sample->time_ns / NSEC_PER_SEC, 5, ' ', ".");
+	to = spell_number(to, sample->time_ns % NSEC_PER_SEC / 1000, 6, '0', ": ");
+	spell_number(to, sample->period ?: 1, 10, ' ', " ");
+	g_string_append(script->out, *words);
+	g_string_append(script->out, numbers);
+	g_string_append(script->out, script->event);
+	g_string_append(script->out, ": \n");
+}
+
+static int flush(struct script *script)
+{
+	fwrite(script->out->str, 1, script->out->len, script->to);
+	g_string_truncate(script->out, 0);
+	return ferror(script->to) ? OUTPUT_FAILED : 0;
 }
 
 static int put_sample(struct zibs_cursor *cursor G_GNUC_UNUSED, const struct zibs_sample *sample,
 		      void *arg)
 {
 	struct script *script = arg;
+	const struct frames *frames;
 
 	if (++script->done % PROGRESS_SAMPLES == 0)
 		progress_show(script->done, script->total);
@@ -115,20 +167,23 @@ static int put_sample(struct zibs_cursor *cursor G_GNUC_UNUSED, const struct zib
 			     sample))
 		return 0;
 	put_head(script, sample);
-	put_frames(script);
-	fputc('\n', script->to);
-	return ferror(script->to) ? OUTPUT_FAILED : 0;
+	frames = resolver_frames(&script->resolver, true);
+	for (size_t done = 0; done < frames->count; done += MAP_BATCH)
+		put_frames(script, frames->items + done, MIN(MAP_BATCH, frames->count - done));
+	g_string_append_c(script->out, '\n');
+	return script->out->len >= FLUSH_BYTES ? flush(script) : 0;
 }
 
 static int write_perf_script(const struct export_job *job, FILE *to, struct zibs_error *err)
 {
 	const struct selection *selection = job->selection;
 	struct script script = { selection, to, .texts = g_string_chunk_new(1 << 16),
+				 .out = g_string_new(NULL),
 				 .event = one_word(job->profile->events->event->name) };
 	int status = resolver_init(&script.resolver, selection->inputs->reader,
 				   selection->symbolizers[0], err);
 
-	map_init(&script.lines, 3, sizeof(const char *));
+	map_init(&script.lines, KEY_WORDS, sizeof(const char *));
 	zibs_reader_total(selection->inputs->reader, ZIBS_TOTAL_SAMPLES, &script.total);
 	if (!status) {
 		zibs_cursor_want_regs(script.resolver.cursor,
@@ -136,10 +191,12 @@ static int write_perf_script(const struct export_job *job, FILE *to, struct zibs
 					      ZIBS_WANT_STACKS);
 		status = zibs_cursor_read_ordered(script.resolver.cursor, put_sample, &script, err);
 	}
+	flush(&script);
 	progress_show(script.total, script.total);
 	map_release(&script.lines);
 	resolver_release(&script.resolver);
 	g_string_chunk_free(script.texts);
+	g_string_free(script.out, TRUE);
 	g_free(script.event);
 	return MIN(status, 0);
 }

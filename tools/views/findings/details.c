@@ -170,7 +170,7 @@ int candidates_add_details(const struct selection *selection, struct candidate *
 			(struct detail){ &candidates[i], function_of(selection, &candidates[i]),
 					 where_parse(rule->where, &error_at, NULL),
 					 where_parse(rule->among, &error_at, NULL) };
-		scan_add(&scan, &(struct collector){ .regs = ZIBS_WANT_ALL_REGS,
+		scan_add(&scan, &(struct collector){ .regs = 1U << ZIBS_OP_LIN_ADDR,
 						     .shapes = { { KEY_WORDS, WEIGHT_SUMS } },
 						     .add = add_tile,
 						     .finish = conclude,

@@ -3,6 +3,7 @@
 #include "lib/decode/decode.h"
 #include "lib/errors.h"
 #include "lib/util.h"
+#include "query/place_cache.h"
 #include "query/weight.h"
 #include "symbols/binary/object.h"
 #include "symbols/lines/lines.h"
@@ -95,7 +96,7 @@ static const struct memory_code *describe_code(struct symbolizer *symbolizer,
 	return intern_bytes(&code, sizeof(code));
 }
 
-static const struct memory_code *code_of(struct resolver *resolver, GArray *codes)
+static const struct memory_code *code_of(struct resolver *resolver, struct place_cache *codes)
 {
 	const struct memory_code **code = place_cache_get(codes, resolver, sizeof(void *));
 
@@ -126,8 +127,8 @@ static uint64_t classify(struct resolver *resolver, const void *arg G_GNUC_UNUSE
 	return outcome.word;
 }
 
-static void add_access(struct histogram *histograms, struct resolver *resolver, GArray *codes,
-		       union outcome outcome)
+static void add_access(struct histogram *histograms, struct resolver *resolver,
+		       struct place_cache *codes, union outcome outcome)
 {
 	const struct zibs_sample *sample = resolver->sample;
 	struct bin site = histogram_add(&histograms[BY_SITE]);
@@ -149,9 +150,9 @@ static void add_access(struct histogram *histograms, struct resolver *resolver, 
 
 static void add_tile(const struct tile *tile, struct histogram *histograms, void *arg G_GNUC_UNUSED)
 {
-	static const struct state_kind known_codes = PLACE_POINTERS;
+	static const struct state_kind known_codes = PLACE_CACHE_STATE;
 	struct resolver *resolver = tile->resolver;
-	GArray **codes = resolver_state(resolver, &known_codes);
+	struct place_cache *codes = resolver_state(resolver, &known_codes);
 	union outcome outcomes[TILE_SAMPLES];
 	struct bin all = { 0 };
 	uint64_t accesses = 0;
@@ -171,7 +172,7 @@ static void add_tile(const struct tile *tile, struct histogram *histograms, void
 	/* The other ops, which are most, are never located. */
 	resolver_locate(resolver, accesses);
 	for_each_sample(resolver, accesses)
-		add_access(histograms, resolver, *codes,
+		add_access(histograms, resolver, codes,
 			   outcomes[resolver->sample - resolver->tile]);
 }
 

@@ -37,20 +37,34 @@ static int compare_candidates(const void *first, const void *second)
 	return ZIBS_COMPARE(b->share, a->share) ?: ZIBS_COMPARE(a->turn, b->turn);
 }
 
+/* Appends the nodes that have at least this share. Their callers have it too. */
+static void find_candidates(const struct flame *flame, double least, GArray *candidates)
+{
+	const struct call_node *nodes = flame->tree->nodes;
+	struct candidate next = { 0 };
+
+	for (struct flame_walk walk = { .node = nodes }; walk.node;
+	     flame_step(&walk, next.share >= least)) {
+		next = (struct candidate){ .turn = candidates->len, .node = walk.node - nodes };
+		for (size_t weight = 0; weight < flame->event->weight_count; weight++)
+			next.share = fmax(next.share, share_of(flame, &walk.node->total, weight));
+		if (next.share >= least)
+			g_array_append_val(candidates, next);
+	}
+}
+
+/* Return: all nodes, or more than MOST_FRAMES of the heaviest. A tree may have millions. */
 static struct candidate *rank_nodes(const struct flame *flame)
 {
-	const struct call_tree *tree = flame->tree;
-	struct candidate *ranked = g_new0(struct candidate, tree->node_count);
-	struct flame_walk walk = { .node = tree->nodes };
+	static const double least_shares[] = { 1e-2, 2e-3, 4e-4, 8e-5, 0 };
+	GArray *ranked = g_array_new(FALSE, FALSE, sizeof(struct candidate));
 
-	for (size_t i = 0; walk.node; i++, flame_step(&walk, true)) {
-		ranked[i] = (struct candidate){ .turn = i, .node = walk.node - tree->nodes };
-		for (size_t weight = 0; weight < flame->event->weight_count; weight++)
-			ranked[i].share =
-				fmax(ranked[i].share, share_of(flame, &walk.node->total, weight));
+	for (size_t i = 0; i < ARRAY_SIZE(least_shares) && ranked->len <= MOST_FRAMES; i++) {
+		g_array_set_size(ranked, 0);
+		find_candidates(flame, least_shares[i], ranked);
 	}
-	qsort(ranked, tree->node_count, sizeof(*ranked), compare_candidates);
-	return ranked;
+	g_array_sort(ranked, compare_candidates);
+	return (void *)g_array_free(ranked, FALSE);
 }
 
 static const char *kind_of(const struct routine *routine)

@@ -22,6 +22,7 @@ struct batch {
 	size_t count;
 	size_t part_bytes; /* the samples own their parts */
 	struct zibs_sample samples[BATCH_SAMPLES];
+	struct cell cells[TILE_SAMPLES * FIELD_LIST_MAX];
 };
 
 struct printer {
@@ -38,36 +39,42 @@ struct printer {
 	struct zibs_error *err;
 };
 
-static void format_sample(const struct printer *printer, struct batch *batch)
+/* Field by field, so that the branches and calls repeat. */
+static void format_tile(const struct printer *printer, struct batch *batch)
 {
 	const struct listing *listing = printer->listing;
-	struct cell cells[FIELD_LIST_MAX];
+	struct resolver *resolver = &batch->resolver;
+	uint64_t selected = selection_filter(printer->selection, 0, resolver);
+	size_t count = listing->fields.count;
 
-	for (size_t i = 0; i < listing->fields.count; i++) {
-		uint64_t value;
+	for (size_t i = 0; i < count; i++) {
+		const struct field_cell_type type = printer->types[i];
+		bool hides_zero = listing->terse && type.kind == CELL_FLAG;
+		int field = listing->fields.fields[i];
+		struct cell *cell = &batch->cells[i];
 
-		if (!resolver_get(&batch->resolver, listing->fields.fields[i], &value) ||
-		    (listing->terse && printer->types[i].kind == CELL_FLAG && !value))
-			cells[i] = cell_null();
-		else
-			cells[i] = field_cell(printer->types[i], value);
+		for_each_sample(resolver, selected) {
+			uint64_t value;
+
+			if (!resolver_get(resolver, field, &value) || (hides_zero && !value))
+				*cell = cell_null();
+			else
+				*cell = field_cell(type, value);
+			cell += count;
+		}
 	}
-	stream_row(batch->stream, cells);
+	stream_rows(batch->stream, batch->cells, __builtin_popcountll(selected));
 }
 
 static void format_batch(void *item, void *arg)
 {
 	const struct printer *printer = arg;
-	const struct selection *selection = printer->selection;
 	struct batch *batch = item;
 
-	for (size_t i = 0; i < batch->count; i++) {
-		if (i % TILE_SAMPLES == 0)
-			resolver_set_tile(&batch->resolver, &batch->samples[i],
-					  MIN(TILE_SAMPLES, batch->count - i));
-		if (selection_holds(selection, selection->inputs, &batch->resolver,
-				    &batch->samples[i]))
-			format_sample(printer, batch);
+	for (size_t i = 0; i < batch->count; i += TILE_SAMPLES) {
+		resolver_set_tile(&batch->resolver, &batch->samples[i],
+				  MIN(TILE_SAMPLES, batch->count - i));
+		format_tile(printer, batch);
 	}
 	while (batch->count)
 		zibs_sample_free_parts(&batch->samples[--batch->count], &batch->part_bytes);
