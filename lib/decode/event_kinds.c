@@ -4,14 +4,17 @@
 
 #define ALL_REGS ((1U << ZIBS_RECORD_REGS) - 1)
 
-const struct zibs_kind zibs_kinds[ZIBS_EVENT_OTHER + 1] = {
+const struct zibs_kind zibs_kinds[ZIBS_EVENT_KINDS] = {
 	[ZIBS_EVENT_OP] = {
 		.title = "IBS Op",
 		.aliases = { "op", "ibs_op" },
 		.option = "--op",
 		.unit = "ops",
+		.can_count_cycles = true,
 		.latency = ZIBS_FIELD_MISS_LATENCY,
 		.latency_unit = "cycles",
+		.timed_loads = "missed L1",
+		.no_latency = "No sampled load missed L1",
 		.status_regs = 1U << ZIBS_OP_DATA | 1U << ZIBS_OP_DATA2 | 1U << ZIBS_OP_DATA3,
 		.access_reg = ZIBS_OP_DATA3,
 		.address_reg = ZIBS_OP_LIN_ADDR,
@@ -29,13 +32,15 @@ const struct zibs_kind zibs_kinds[ZIBS_EVENT_OTHER + 1] = {
 		.title = "timer",
 		.aliases = { "timer", "cpu_clock" },
 		.unit = "ns",
-		.period_is_time = true,
+		.time_words = "CPU time",
 		.latency = ZIBS_FIELD_WEIGHT, /* which its samples never have */
 	},
 	[ZIBS_EVENT_OTHER] = {
 		.title = "perf",
 		.unit = "events",
 		.latency = ZIBS_FIELD_WEIGHT,
+		.timed_loads = "were timed",
+		.no_latency = "No load has a weight (`perf record -W`)",
 		.status_regs = ALL_REGS,
 		.access_reg = ZIBS_FOREIGN_DATA_SRC,
 		.address_reg = ZIBS_FOREIGN_ADDR,

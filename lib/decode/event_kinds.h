@@ -8,14 +8,20 @@
 
 #include "lib/recording.h"
 
+/* Files store the number of a kind, so a new one comes after ZIBS_EVENT_OTHER. */
+#define ZIBS_EVENT_KINDS (ZIBS_EVENT_OTHER + 1)
+
 struct zibs_kind {
 	const char *title;	/* as in "IBS Op samples have it" */
 	const char *aliases[3]; /* for --event, in lower case and with _; NULL ends them */
 	const char *option;	/* of `zibs record` that samples it; NULL unless it is IBS's */
 	const char *unit;	/* what its period counts, unless it is set to count cycles */
-	bool period_is_time;	/* in nanoseconds */
+	bool can_count_cycles;	/* with ZIBS_SAMPLER_COUNT_CYCLES */
+	const char *time_words; /* if its period is in nanoseconds: what time that is */
 	enum zibs_field latency;
 	const char *latency_unit; /* NULL if it is some other PMU's own */
+	const char *timed_loads;  /* as in "loads that missed L1": those that have a latency */
+	const char *no_latency;	  /* a sentence's start, for when no load has one */
 	/* A bit for each of regs[] that its class and all its fields but addresses are made from.
 	 */
 	uint32_t status_regs;
@@ -24,11 +30,22 @@ struct zibs_kind {
 	uint8_t address_reg;
 };
 
-extern const struct zibs_kind zibs_kinds[ZIBS_EVENT_OTHER + 1];
+extern const struct zibs_kind zibs_kinds[ZIBS_EVENT_KINDS];
 
 static inline const struct zibs_kind *zibs_kind_of(const struct zibs_event *event)
 {
 	return &zibs_kinds[event->kind];
+}
+
+static inline bool zibs_event_counts_time(const struct zibs_event *event)
+{
+	return zibs_kind_of(event)->time_words;
+}
+
+/* Such samples favour what takes long, and so give no fair rates. */
+static inline bool zibs_event_counts_cycles(const struct zibs_event *event)
+{
+	return zibs_kind_of(event)->can_count_cycles && event->flags & ZIBS_SAMPLER_COUNT_CYCLES;
 }
 
 /*

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A side-band record as a timeline keeps it. */
 #ifndef ZIBS_CHANGE_RECORD_H
 #define ZIBS_CHANGE_RECORD_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A side-band record as a timeline keeps it. */
 struct zibs_change {
 	uint64_t time_ns;
 	uint64_t start;

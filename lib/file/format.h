@@ -40,11 +40,11 @@ enum zibs_chunk_kind {
 };
 
 /*
- * The kinds of chunk that form a stream of their own beside the samples: each holds some items with
+ * The kinds of chunk that form a series of their own beside the samples: each holds some items with
  * their times, compressed, and can be read without the others. The writer and the reader handle
  * them alike, so a new one is its name above and its bit here.
  */
-#define ZIBS_STREAM_CHUNKS (1U << ZIBS_CHUNK_READINGS)
+#define ZIBS_SERIES_CHUNKS (1U << ZIBS_CHUNK_READINGS)
 
 #define ZIBS_CHUNK_SYNC 0x6b68435aU /* "ZChk" */
 

@@ -19,7 +19,7 @@ static const struct {
 	const char *magic;
 	const char *what;
 	const char *remedy;
-} strangers[] = {
+} other_files[] = {
 	{ "\x1f\x8b", "compressed with gzip", "unpack it with gunzip" },
 	{ "\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it with unzstd" },
 	{ "\3757zXZ", "compressed with xz", "unpack it with unxz" },
@@ -79,10 +79,10 @@ static int recognise(struct zibs_reader *reader, const char *magic, size_t size,
 			return 0;
 		}
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(strangers); i++)
-		if (!memcmp(magic, strangers[i].magic, strlen(strangers[i].magic)))
-			return zibs_fail(err, -EBADMSG, strangers[i].remedy, "%s is %s",
-					 reader->name, strangers[i].what);
+	for (size_t i = 0; i < ARRAY_SIZE(other_files); i++)
+		if (!memcmp(magic, other_files[i].magic, strlen(other_files[i].magic)))
+			return zibs_fail(err, -EBADMSG, other_files[i].remedy, "%s is %s",
+					 reader->name, other_files[i].what);
 	return zibs_fail(err, -EBADMSG, NAME_A_RECORDING, "%s is not a recording", reader->name);
 }
 

@@ -61,7 +61,7 @@ struct zibs_reader {
 	struct zibs_block *blocks;
 	size_t block_count;
 	size_t block_capacity;
-	struct zibs_buffer streams[ZIBS_CHUNK_KINDS]; /* the offsets of their chunks */
+	struct zibs_buffer series[ZIBS_CHUNK_KINDS]; /* the offsets of their chunks */
 	struct zibs_buffer attachments[ZIBS_ATTACHMENT_KINDS];
 };
 

@@ -151,9 +151,9 @@ static int index_samples(struct scan *scan, const struct zibs_chunk *chunk)
 	return zibs_reader_add_block(scan->reader, &block);
 }
 
-static int index_stream(struct scan *scan, const struct zibs_chunk *chunk)
+static int index_series(struct scan *scan, const struct zibs_chunk *chunk)
 {
-	struct zibs_buffer *offsets = &scan->reader->streams[chunk->kind];
+	struct zibs_buffer *offsets = &scan->reader->series[chunk->kind];
 
 	if (chunk->kind == ZIBS_CHUNK_READINGS)
 		scan->reader->summary.readings += chunk->count;
@@ -178,8 +178,8 @@ static int load_chunk(struct scan *scan, const struct zibs_chunk *chunk)
 		return index_samples(scan, chunk);
 	if (part < ZIBS_PARTS)
 		index_part(scan, chunk, part);
-	if (chunk->kind < ZIBS_CHUNK_KINDS && ZIBS_STREAM_CHUNKS >> chunk->kind & 1)
-		return index_stream(scan, chunk);
+	if (chunk->kind < ZIBS_CHUNK_KINDS && ZIBS_SERIES_CHUNKS >> chunk->kind & 1)
+		return index_series(scan, chunk);
 	if (chunk->kind == ZIBS_CHUNK_ATTACHMENT && chunk->subject < ZIBS_ATTACHMENT_KINDS)
 		return decompress(&scan->stored, &reader->attachments[chunk->subject]);
 	return 0;
@@ -256,7 +256,7 @@ static int scan_chunk(struct scan *scan)
 	return ret;
 }
 
-static void judge(const struct scan *scan)
+static void note_damage(const struct scan *scan)
 {
 	struct zibs_reader *reader = scan->reader;
 
@@ -364,16 +364,16 @@ static int load(struct zibs_reader *reader, struct zibs_error *err)
 		return zibs_fail(err, -EBADMSG, ZIBS_COPY_AGAIN,
 				 "%s is %s in the part that describes its samples", reader->name,
 				 ret ? "incomplete: it is cut" : "damaged");
-	judge(&scan);
+	note_damage(&scan);
 	return 0;
 }
 
-int zibs_reader_read_stream(const struct zibs_reader *reader, uint32_t chunk_kind,
+int zibs_reader_read_series(const struct zibs_reader *reader, uint32_t chunk_kind,
 			    int (*fn)(struct zibs_bytes payload, void *arg), void *arg,
 			    struct zibs_error *err)
 {
-	const struct zibs_buffer *stream = &reader->streams[chunk_kind];
-	struct zibs_bytes offsets = zibs_bytes_of(stream->data, stream->size);
+	const struct zibs_buffer *series = &reader->series[chunk_kind];
+	struct zibs_bytes offsets = zibs_bytes_of(series->data, series->size);
 	struct zibs_buffer payload = { 0 };
 	int ret = 0;
 

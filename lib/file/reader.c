@@ -270,7 +270,7 @@ void zibs_reader_close(struct zibs_reader *reader)
 	free(reader->gaps);
 	free(reader->blocks);
 	for (size_t kind = 0; kind < ZIBS_CHUNK_KINDS; kind++)
-		zibs_buffer_release(&reader->streams[kind]);
+		zibs_buffer_release(&reader->series[kind]);
 	free(reader->name);
 	free(reader);
 }

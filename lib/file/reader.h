@@ -42,10 +42,10 @@ uint64_t zibs_reader_event_total(const struct zibs_reader *reader, uint32_t even
 const void *zibs_reader_attachment(const struct zibs_reader *reader, enum zibs_attachment kind,
 				   size_t *size);
 /*
- * Hands @fn each payload of a stream (see ZIBS_STREAM_CHUNKS), in the order of the file. @fn
+ * Hands @fn each payload of a series (see ZIBS_SERIES_CHUNKS), in the order of the file. @fn
  * returns 0, -errno, or a positive number that ends the read and leaves @err alone.
  */
-int zibs_reader_read_stream(const struct zibs_reader *reader, uint32_t chunk_kind,
+int zibs_reader_read_series(const struct zibs_reader *reader, uint32_t chunk_kind,
 			    int (*fn)(struct zibs_bytes payload, void *arg), void *arg,
 			    struct zibs_error *err);
 

@@ -147,7 +147,7 @@ static int replay_chunk(struct zibs_bytes payload, void *arg)
 int zibs_reader_read_readings(const struct zibs_reader *reader, struct zibs_stored_readings *stored,
 			      zibs_reading_fn fn, void *arg, struct zibs_error *err)
 {
-	return zibs_reader_read_stream(reader, ZIBS_CHUNK_READINGS, replay_chunk,
+	return zibs_reader_read_series(reader, ZIBS_CHUNK_READINGS, replay_chunk,
 				       &(struct replay){ stored, fn, arg }, err);
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Each record's layout is written once, as a function that both puts and takes it. */
+#include "lib/decode/event_kinds.h"
 #include "lib/file/format.h"
 #include "lib/file/records.h"
 
@@ -87,7 +88,7 @@ static void code_event(struct codec *codec, struct zibs_event *event)
 	NUMBER(codec, event->period);
 	NUMBER(codec, event->rate_hz);
 	NUMBER(codec, event->min_latency_cycles);
-	if (event->kind > ZIBS_EVENT_OTHER)
+	if (event->kind >= ZIBS_EVENT_KINDS)
 		event->kind = ZIBS_EVENT_OTHER;
 }
 

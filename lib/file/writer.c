@@ -23,7 +23,7 @@ struct pending_samples {
 	struct zibs_sections parts[ZIBS_PARTS];
 };
 
-struct pending_stream {
+struct pending_series {
 	struct zibs_chunk chunk;
 	struct zibs_buffer payload;
 };
@@ -47,7 +47,7 @@ struct zibs_writer {
 	struct pending_samples *samples; /* by event */
 	struct zibs_buffer held;	 /* sample chunks that wait for their side-band */
 	struct zibs_buffer records;
-	struct pending_stream streams[ZIBS_CHUNK_KINDS];
+	struct pending_series series[ZIBS_CHUNK_KINDS];
 	struct zibs_buffer compressed;
 	struct zibs_totals_set totals;
 	struct zibs_run_totals run;
@@ -274,24 +274,24 @@ static int take_run_totals(const struct zibs_run_totals *totals, void *arg)
 	return writer->error;
 }
 
-static void write_stream(struct zibs_writer *writer, struct pending_stream *stream)
+static void write_series(struct zibs_writer *writer, struct pending_series *series)
 {
-	if (stream->payload.failed)
+	if (series->payload.failed)
 		set_error(writer, -ENOMEM);
-	else if (stream->payload.size)
-		write_compressed(writer, stream->chunk, stream->payload.data, stream->payload.size);
-	stream->payload.size = 0;
+	else if (series->payload.size)
+		write_compressed(writer, series->chunk, series->payload.data, series->payload.size);
+	series->payload.size = 0;
 }
 
-struct zibs_buffer *zibs_writer_append(struct zibs_writer *writer, enum zibs_chunk_kind stream,
+struct zibs_buffer *zibs_writer_append(struct zibs_writer *writer, enum zibs_chunk_kind series,
 				       uint64_t first_ns, uint64_t last_ns)
 {
-	struct pending_stream *pending = &writer->streams[stream];
+	struct pending_series *pending = &writer->series[series];
 
 	if (pending->payload.size > MAX_PENDING_RECORD_BYTES)
-		write_stream(writer, pending);
+		write_series(writer, pending);
 	if (!pending->payload.size)
-		pending->chunk = (struct zibs_chunk){ .kind = stream, .first_ns = first_ns };
+		pending->chunk = (struct zibs_chunk){ .kind = series, .first_ns = first_ns };
 	pending->chunk.count++;
 	pending->chunk.first_ns = MIN(pending->chunk.first_ns, first_ns);
 	pending->chunk.last_ns = MAX(pending->chunk.last_ns, last_ns);
@@ -318,7 +318,7 @@ int zibs_writer_flush(struct zibs_writer *writer, struct zibs_error *err)
 		hold_samples(writer, event);
 	write_held(writer);
 	for (size_t kind = 0; kind < ZIBS_CHUNK_KINDS; kind++)
-		write_stream(writer, &writer->streams[kind]);
+		write_series(writer, &writer->series[kind]);
 	writer->flushed_ns = zibs_now_ns();
 	return explain(writer, err);
 }
@@ -378,7 +378,7 @@ void zibs_writer_destroy(struct zibs_writer *writer)
 	zibs_buffer_release(&writer->held);
 	zibs_buffer_release(&writer->records);
 	for (size_t kind = 0; kind < ZIBS_CHUNK_KINDS; kind++)
-		zibs_buffer_release(&writer->streams[kind].payload);
+		zibs_buffer_release(&writer->series[kind].payload);
 	zibs_buffer_release(&writer->compressed);
 	zibs_totals_set_release(&writer->totals);
 	free(writer);

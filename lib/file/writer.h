@@ -18,11 +18,11 @@ int zibs_writer_attach(struct zibs_writer *writer, enum zibs_attachment kind, co
 		       size_t size, struct zibs_error *err);
 
 /*
- * Counts one more item in a stream (see ZIBS_STREAM_CHUNKS). Return: the payload to which the
+ * Counts one more item in a series (see ZIBS_SERIES_CHUNKS). Return: the payload to which the
  * caller appends it, which is empty at the start of a chunk. The next drain or flush reports a
  * failure.
  */
-struct zibs_buffer *zibs_writer_append(struct zibs_writer *writer, enum zibs_chunk_kind stream,
+struct zibs_buffer *zibs_writer_append(struct zibs_writer *writer, enum zibs_chunk_kind series,
 				       uint64_t first_ns, uint64_t last_ns);
 /* A zibs_reading_fn for a writer and one layout. */
 int zibs_writer_take_reading(const struct zibs_reading *reading, void *arg);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <stdio.h>
 
+#include "lib/decode/decode.h"
 #include "lib/perfdata/describe.h"
 #include "lib/sampler/cpuset.h"
 #include "lib/sampler/perf_ibs.h"
@@ -50,7 +51,7 @@ struct perf_event_attr zibs_perf_attr_of(const struct zibs_event *event)
 	}
 	if (zibs_event_is_ibs(event))
 		attr.sample_type |= PERF_SAMPLE_RAW;
-	if (event->kind == ZIBS_EVENT_OP || event->kind == ZIBS_EVENT_OTHER)
+	if (zibs_field_applies(ZIBS_FIELD_LOAD, event->kind))
 		attr.sample_type |= MEMORY_FIELDS;
 	return attr;
 }

@@ -20,7 +20,7 @@
 #define LAST_TOOL_RECORD 86
 
 /* A run of records: those of one file, or all that were unpacked. */
-struct lane {
+struct record_source {
 	int fd;
 	uint64_t position; /* of the next record */
 	struct zibs_block block;
@@ -31,36 +31,38 @@ struct scan {
 	struct zibs_perf_file *file;
 	struct zibs_error *err;
 	bool explained;
-	struct lane plain;
-	struct lane unpacked;
-	size_t unpacked_left; /* bytes of a record's start, in that lane's window */
+	struct record_source plain;
+	struct record_source unpacked;
+	size_t unpacked_left; /* bytes of a record's start, in that source's window */
 	ZSTD_DCtx *zstd;
 };
 
-static int close_block(struct scan *scan, struct lane *lane)
+static int close_block(struct scan *scan, struct record_source *source)
 {
-	int ret = lane->block.count ? zibs_reader_add_block(scan->file->reader, &lane->block) : 0;
+	int ret =
+		source->block.count ? zibs_reader_add_block(scan->file->reader, &source->block) : 0;
 
-	lane->block.count = 0;
+	source->block.count = 0;
 	return ret;
 }
 
-static int note_sample(struct scan *scan, struct lane *lane, struct zibs_bytes body, uint16_t size)
+static int note_sample(struct scan *scan, struct record_source *source, struct zibs_bytes body,
+		       uint16_t size)
 {
-	struct zibs_block *block = &lane->block;
+	struct zibs_block *block = &source->block;
 	uint64_t time_ns;
 	uint32_t event;
-	int ret = zibs_perf_peek_sample(scan->file, body, lane->position, &event, &time_ns);
+	int ret = zibs_perf_peek_sample(scan->file, body, source->position, &event, &time_ns);
 
 	if (ret)
 		return ret;
-	if (block->count == BLOCK_SAMPLES || lane->position - block->offset > BLOCK_BYTES)
-		ret = close_block(scan, lane);
+	if (block->count == BLOCK_SAMPLES || source->position - block->offset > BLOCK_BYTES)
+		ret = close_block(scan, source);
 	if (!block->count)
-		*block = (struct zibs_block){ lane->position, time_ns, .last_ns = time_ns };
+		*block = (struct zibs_block){ source->position, time_ns, .last_ns = time_ns };
 	block->first_ns = MIN(block->first_ns, time_ns);
 	block->last_ns = MAX(block->last_ns, time_ns);
-	block->size = lane->position + size - block->offset;
+	block->size = source->position + size - block->offset;
 	block->count++;
 	scan->file->reader->samples[event]++;
 	zibs_perf_note_sample(scan->file, time_ns, size);
@@ -96,7 +98,7 @@ static int take_feature(struct zibs_perf_file *file, struct zibs_bytes body, uin
 }
 
 /* Any record but those that hold or precede other data. */
-static inline int take_record(struct scan *scan, struct lane *lane,
+static inline int take_record(struct scan *scan, struct record_source *source,
 			      const struct perf_event_header *header, struct zibs_bytes body)
 {
 	struct zibs_perf_file *file = scan->file;
@@ -106,14 +108,14 @@ static inline int take_record(struct scan *scan, struct lane *lane,
 			return -EBADMSG;
 		file->started = true;
 		if (header->type == PERF_RECORD_SAMPLE)
-			return note_sample(scan, lane, body, header->size);
-		return zibs_perf_take_record(file, header, body, lane->position);
+			return note_sample(scan, source, body, header->size);
+		return zibs_perf_take_record(file, header, body, source->position);
 	}
 	switch (header->type) {
 	case PERF_TOOL_ATTR:
 		return take_attr(file, body);
 	case PERF_TOOL_FEATURE:
-		return take_feature(file, body, lane->position);
+		return take_feature(file, body, source->position);
 	case PERF_TOOL_EVENT_UPDATE:
 		return take_update(file, body);
 	case PERF_TOOL_FINISHED_ROUND:
@@ -134,8 +136,8 @@ static int explained(struct scan *scan, int ret)
 	return ret;
 }
 
-/* Takes over @fd, and moves @lane to its start. */
-static int begin_part(struct zibs_perf_file *file, struct lane *lane, int fd)
+/* Takes over @fd, and moves @source to its start. */
+static int begin_part(struct zibs_perf_file *file, struct record_source *source, int fd)
 {
 	int ret = file->part_count == ZIBS_PERF_MAX_PARTS ?
 			  -E2BIG :
@@ -146,8 +148,8 @@ static int begin_part(struct zibs_perf_file *file, struct lane *lane, int fd)
 		close(fd);
 		return ret;
 	}
-	lane->fd = fd;
-	lane->position = (uint64_t)file->part_count << ZIBS_PERF_OFFSET_BITS;
+	source->fd = fd;
+	source->position = (uint64_t)file->part_count << ZIBS_PERF_OFFSET_BITS;
 	file->parts[file->part_count++] = fd;
 	return 0;
 }
@@ -167,17 +169,17 @@ static int begin_unpacking(struct scan *scan)
 /* Takes the whole records among the first @size bytes of the window, and keeps the rest. */
 static int take_unpacked(struct scan *scan, size_t size)
 {
-	struct lane *lane = &scan->unpacked;
-	struct zibs_bytes in = zibs_bytes_of(lane->window, size), body;
+	struct record_source *source = &scan->unpacked;
+	struct zibs_bytes in = zibs_bytes_of(source->window, size), body;
 	struct perf_event_header header;
-	int ret = explained(scan, zibs_spool_write(lane->fd, lane->window + scan->unpacked_left,
+	int ret = explained(scan, zibs_spool_write(source->fd, source->window + scan->unpacked_left,
 						   size - scan->unpacked_left, scan->err));
 
 	while (!ret && zibs_perf_next_record(&in, &header, &body)) {
-		ret = take_record(scan, lane, &header, body);
-		lane->position += header.size;
+		ret = take_record(scan, source, &header, body);
+		source->position += header.size;
 	}
-	memmove(lane->window, in.at, in.left);
+	memmove(source->window, in.at, in.left);
 	scan->unpacked_left = in.left;
 	return ret ?: body.bad ? -EBADMSG : 0;
 }
@@ -224,10 +226,10 @@ static int take_plain(struct scan *scan, const struct perf_event_header *header,
 /* Return: 0, -ENODATA if a record reaches past @end, or another failure. */
 static int scan_window(struct scan *scan, uint64_t end)
 {
-	struct lane *lane = &scan->plain;
-	uint64_t start = lane->position, trailing = 0;
-	struct zibs_bytes in = zibs_bytes_of(lane->window, MIN(end - start, WINDOW_BYTES)), body;
-	int ret = zibs_read_at(lane->fd, lane->window, in.left, zibs_perf_offset_of(start));
+	struct record_source *source = &scan->plain;
+	uint64_t start = source->position, trailing = 0;
+	struct zibs_bytes in = zibs_bytes_of(source->window, MIN(end - start, WINDOW_BYTES)), body;
+	int ret = zibs_read_at(source->fd, source->window, in.left, zibs_perf_offset_of(start));
 	struct perf_event_header header;
 
 	if (ret)
@@ -236,13 +238,13 @@ static int scan_window(struct scan *scan, uint64_t end)
 		ret = take_plain(scan, &header, body, &trailing);
 		if (ret)
 			return ret;
-		lane->position += header.size;
+		source->position += header.size;
 	}
 	if (!trailing && body.bad)
 		return -EBADMSG;
-	if (lane->position == start || trailing > end - lane->position)
+	if (source->position == start || trailing > end - source->position)
 		return -ENODATA;
-	lane->position += trailing;
+	source->position += trailing;
 	return 0;
 }
 

@@ -43,6 +43,16 @@ measure() {
 		END { print least, (cpu ? cpu : 0.01), most * 1024 / 1e6 }' "$work/runs")
 }
 
+# measure_capped SECONDS COMMAND...: one run of a peer that may take minutes. One that is stopped is a
+# result too.
+measure_capped() {
+	# shellcheck disable=SC2016 # for the inner shell
+	RUNS=1 measure sh -c 'timeout -s KILL --foreground "$@" || [ $? = 137 ]' - "$@"
+	if ((${seconds%.*} >= $1)); then
+		echo "perf was stopped after $1 s, so each ratio is a lower bound"
+	fi
+}
+
 # figure LABEL VALUE UNIT [TARGET], where TARGET is such as '>= 10'.
 figure() {
 	local verdict=

@@ -53,14 +53,16 @@ static const struct zibs_stack *stack_at(uint64_t time_ns, size_t copy_bytes)
 }
 
 /* The times of each of @passes run over the whole recording, as those of several CPUs do. */
-static GBytes *record(size_t count, size_t passes, size_t copy_bytes)
+static GBytes *record_on(size_t cpus, size_t count, size_t passes, size_t copy_bytes)
 {
+	g_autofree struct zibs_cpu_place *places = g_new0(struct zibs_cpu_place, cpus);
 	g_autoptr(GRand) rand = g_rand_new_with_seed(1);
 	struct draft draft;
 
 	draft_begin(&draft);
 	zibs_writer_destroy(draft.writer);
 	assert_int_equal(ftruncate(draft.fd, 0) || lseek(draft.fd, 0, SEEK_SET), 0);
+	draft.recording.topology = (struct zibs_topology){ cpus, places };
 	draft.events[DRAFT_OP].flags |= ZIBS_SAMPLER_STACKS;
 	assert_int_equal(zibs_writer_create_bare(draft.fd, &draft.recording, &draft.writer, NULL),
 			 0);
@@ -75,6 +77,11 @@ static GBytes *record(size_t count, size_t passes, size_t copy_bytes)
 		draft_sample(&draft, &sample);
 	}
 	return draft_end(&draft);
+}
+
+static GBytes *record(size_t count, size_t passes, size_t copy_bytes)
+{
+	return record_on(4, count, passes, copy_bytes);
 }
 
 static void assert_same_frames(const struct zibs_sample *sample, const struct zibs_stack *expected)
@@ -144,6 +151,27 @@ static void large_copies_come_in_order(void **state)
 	g_autoptr(GBytes) bytes = record(3000, 1500, MAX_COPY);
 
 	assert_reads_back(bytes, 3000, (struct check){ .copy_bytes = MAX_COPY });
+}
+
+/* Return: how often a read in order of time reads the file, whose blocks all overlap. */
+static double times_read(size_t cpus)
+{
+	g_autoptr(GBytes) bytes = record_on(cpus, 5000, 2500, MAX_COPY);
+	struct zibs_reader *reader = must_open(bytes);
+	struct check check = { .copy_bytes = MAX_COPY };
+	uint64_t before = bytes_read_so_far(), after;
+
+	assert_int_equal(zibs_reader_read(reader, check_sample, &check, NULL), 0);
+	after = bytes_read_so_far();
+	assert_int_equal(check.count, 5000);
+	zibs_reader_close(reader);
+	return (double)(after - before) / (double)g_bytes_get_size(bytes);
+}
+
+static void the_window_grows_with_the_cpus(void **state)
+{
+	assert_true(times_read(16) > 1.5);
+	assert_true(times_read(256) < 1.05);
 }
 
 static void perf_data_gets_frames_and_no_copies(void **state)
@@ -218,6 +246,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(stacks_survive_over_several_blocks),
 		cmocka_unit_test(large_copies_come_in_order),
+		cmocka_unit_test(the_window_grows_with_the_cpus),
 		cmocka_unit_test(perf_data_gets_frames_and_no_copies),
 		cmocka_unit_test(damaged_stacks_cost_no_samples),
 		cmocka_unit_test(malformed_stacks_trouble_only_those_who_want_them),

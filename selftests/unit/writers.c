@@ -279,10 +279,37 @@ static void a_wide_table_goes_on_below(void **state)
 	assert_printed(wide, &text_writer, expected);
 }
 
+static void assert_spelt_as_by_printf(uint64_t number)
+{
+	g_autofree char *plain = writer_spell(&text_writer, cell_number(number));
+	g_autofree char *time = writer_spell(&text_writer, cell_time(number));
+	char expected[CELL_MAX_BYTES];
+
+	g_snprintf(expected, sizeof(expected), "%ju", (uintmax_t)number);
+	assert_string_equal(plain, expected);
+	g_snprintf(expected, sizeof(expected), "%ju.%09ju", (uintmax_t)number / 1000000000,
+		   (uintmax_t)number % 1000000000);
+	assert_string_equal(time, expected);
+}
+
+/* Digits are split in groups of four, so the first loop has every group in both halves of a word.
+ */
+static void whole_numbers_are_spelt_as_by_printf(void **state)
+{
+	for (uint64_t group = 0; group < 10000; group++)
+		assert_spelt_as_by_printf(group * 10001);
+	for (uint64_t power = 1; power <= UINT64_MAX / 10; power *= 10) {
+		assert_spelt_as_by_printf(10 * power - 1);
+		assert_spelt_as_by_printf(10 * power);
+	}
+	assert_spelt_as_by_printf(UINT64_MAX);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_view_appears_in_every_format),
+		cmocka_unit_test(whole_numbers_are_spelt_as_by_printf),
 		cmocka_unit_test(hostile_text_stays_text),
 		cmocka_unit_test(only_forks_indent_a_tree),
 		cmocka_unit_test(tables_of_one_name_are_joined),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <glib.h>
 
+#include "lib/decode/event_kinds.h"
 #include "base/words.h"
 #include "lib/util.h"
 
@@ -20,20 +21,13 @@ const char *source_name(enum zibs_source source)
 
 const char *period_unit(const struct zibs_event *event)
 {
-	switch (event->kind) {
-	case ZIBS_EVENT_OP:
-		return event->flags & ZIBS_SAMPLER_COUNT_CYCLES ? "cycles" : "ops";
-	case ZIBS_EVENT_FETCH:
-		return "fetches";
-	case ZIBS_EVENT_TIMER:
-		return "ns";
-	default:
-		if (!(event->flags & ZIBS_EVENT_THROUGH_IBS))
-			return "events";
-		if (event->flags & ZIBS_SAMPLER_FETCH)
-			return "fetches";
-		return event->flags & ZIBS_SAMPLER_COUNT_CYCLES ? "cycles" : "ops";
-	}
+	const struct zibs_kind *kind = zibs_kind_of(event);
+
+	if (!zibs_event_is_ibs(event) && event->flags & ZIBS_EVENT_THROUGH_IBS)
+		kind = &zibs_kinds[event->flags & ZIBS_SAMPLER_FETCH ? ZIBS_EVENT_FETCH :
+								       ZIBS_EVENT_OP];
+	return kind->can_count_cycles && event->flags & ZIBS_SAMPLER_COUNT_CYCLES ? "cycles" :
+										    kind->unit;
 }
 
 char *duration_words(uint64_t duration_ns)

@@ -158,7 +158,7 @@ char *cell_spell(struct cell cell, enum spelling spelling, char *to)
 		return to + 1;
 	case CELL_TIME:
 		return spelling == SPELLING_TEXT ? spell_fraction(cell.number, NSEC_PER_SEC, to) :
-					       spell_decimal(cell.number, to);
+						   spell_decimal(cell.number, to);
 	case CELL_NUMBER:
 		if (cell.rough && spelling == SPELLING_TEXT)
 			*to++ = '~';

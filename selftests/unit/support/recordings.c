@@ -144,6 +144,18 @@ void draft_fill(struct draft *draft, size_t rounds, size_t samples)
 	}
 }
 
+uint64_t bytes_read_so_far(void)
+{
+	g_autofree char *counts = NULL;
+
+	if (!g_file_get_contents("/proc/self/io", &counts, NULL, NULL)) {
+		print_message("this kernel has no CONFIG_TASK_IO_ACCOUNTING\n");
+		skip();
+	}
+	assert_true(g_str_has_prefix(counts, "rchar: "));
+	return g_ascii_strtoull(counts + strlen("rchar: "), NULL, 10);
+}
+
 GBytes *bytes_of_fd(int fd)
 {
 	size_t size = lseek(fd, 0, SEEK_END);

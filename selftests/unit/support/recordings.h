@@ -38,6 +38,8 @@ GBytes *draft_end(struct draft *draft);
 #define DRAFT_TEXT 0x55d000001000ULL
 
 uint64_t random_u64(GRand *rand);
+/* By this process, from any file. It skips the test where the kernel does not count them. */
+uint64_t bytes_read_so_far(void);
 GBytes *bytes_of_fd(int fd);
 int open_bytes(const void *data, size_t size, struct zibs_reader **reader, struct zibs_error *err);
 /* Fails the test unless it opens. */

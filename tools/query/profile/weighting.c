@@ -16,7 +16,7 @@ static bool scale_to_plain(struct weighting *weighting, const struct tally *tota
 static bool init_period(struct weighting *weighting, const struct event_profile *event)
 {
 	const struct planned_metric *estimate = tally_plan_find(&event->plan, "estimate");
-	bool timer = zibs_kind_of(event->event)->period_is_time;
+	bool timer = zibs_event_counts_time(event->event);
 
 	weighting->name = timer ? "cpu" : period_unit(event->event);
 	weighting->relative = isnan(profile_metric(event, &event->total, estimate));

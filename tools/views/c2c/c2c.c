@@ -39,11 +39,11 @@ struct search {
 	unsigned int round;
 	unsigned int rounds;
 	GMutex lock;
-	GArray *touches; /* of this round's suspect lines */
+	GArray *accesses; /* of this round's suspect lines */
 };
 
 /* A load or store, and its line's place in the sketch. */
-struct access {
+struct sketch_entry {
 	const struct zibs_sample *sample;
 	struct line_id id;
 	unsigned int flags;
@@ -52,14 +52,14 @@ struct access {
 };
 
 /* Also prefetches them. Return: a number from which the line's round follows. */
-static unsigned int find_cells(const struct search *search, struct access *access)
+static unsigned int find_cells(const struct search *search, struct sketch_entry *entry)
 {
-	uint64_t key[] = { access->id.space, access->id.address / LINE_BYTES, 0 };
+	uint64_t key[] = { entry->id.space, entry->id.address / LINE_BYTES, 0 };
 	uint64_t hash = hash_words(key, ARRAY_SIZE(key));
 
-	access->word = &search->sketch[(hash >> 32) * search->words >> 32];
-	access->ones = 1ULL << 2 * (hash >> 28 & 15) | 1ULL << (32 + 2 * (hash >> 24 & 15));
-	__builtin_prefetch((const void *)access->word);
+	entry->word = &search->sketch[(hash >> 32) * search->words >> 32];
+	entry->ones = 1ULL << 2 * (hash >> 28 & 15) | 1ULL << (32 + 2 * (hash >> 24 & 15));
+	__builtin_prefetch((const void *)entry->word);
 	return hash >> 8 & 0xffff;
 }
 
@@ -69,39 +69,39 @@ static uint64_t cells_with_room(uint64_t word, uint64_t ones)
 }
 
 /* Return: whether its line is a suspect now. */
-static bool count_transfer(const struct access *access)
+static bool count_transfer(const struct sketch_entry *entry)
 {
-	uint64_t word = atomic_load_explicit(access->word, memory_order_relaxed);
+	uint64_t word = atomic_load_explicit(entry->word, memory_order_relaxed);
 	uint64_t room;
 
 	do
-		room = cells_with_room(word, access->ones);
-	while (room && !atomic_compare_exchange_weak(access->word, &word, word + room));
-	return !cells_with_room(word + room, access->ones);
+		room = cells_with_room(word, entry->ones);
+	while (room && !atomic_compare_exchange_weak(entry->word, &word, word + room));
+	return !cells_with_room(word + room, entry->ones);
 }
 
 static void count_transfers(const struct tile *tile, struct histogram *histogram, void *arg)
 {
-	struct access transfers[TILE_SAMPLES], *end = transfers;
+	struct sketch_entry transfers[TILE_SAMPLES], *end = transfers;
 	struct resolver *resolver = tile->resolver;
 	const struct search *search = arg;
 	struct bin all = { 0 };
 
 	histogram_continue(histogram, &all, 0);
 	for_each_sample(resolver, tile->selected) {
-		unsigned int flags = touch_flags(tile->classes, resolver, search->transfer);
+		unsigned int flags = line_access_flags(tile->classes, resolver, search->transfer);
 		bool located;
 
 		if (!flags)
 			continue;
-		located = touch_locate(resolver, &end->id);
+		located = line_access_locate(resolver, &end->id);
 		all.sums[SUM_ACCESSES]++;
 		all.sums[SUM_VIRTUAL + end->id.physical] += located;
-		all.sums[SUM_TRANSFERS] += !!(flags & TOUCH_TRANSFER);
-		if (located && flags & TOUCH_TRANSFER)
+		all.sums[SUM_TRANSFERS] += !!(flags & ACCESS_TRANSFER);
+		if (located && flags & ACCESS_TRANSFER)
 			find_cells(search, end++);
 	}
-	for (const struct access *at = transfers; at < end; at++)
+	for (const struct sketch_entry *at = transfers; at < end; at++)
 		all.sums[SUM_SUSPECT] += count_transfer(at);
 }
 
@@ -123,29 +123,29 @@ static void plan_rounds(const struct histogram *histogram, void *arg)
 
 static void keep_suspects(const struct tile *tile, struct histogram *none G_GNUC_UNUSED, void *arg)
 {
-	struct access accesses[TILE_SAMPLES], *end = accesses;
+	struct sketch_entry entries[TILE_SAMPLES], *end = entries;
 	struct resolver *resolver = tile->resolver;
-	struct touch touches[TILE_SAMPLES];
+	struct line_access accesses[TILE_SAMPLES];
 	struct search *search = arg;
 	size_t count = 0;
 
 	for_each_sample(resolver, tile->selected) {
 		end->sample = resolver->sample;
-		end->flags = touch_flags(tile->classes, resolver, search->transfer);
-		end += end->flags && touch_locate(resolver, &end->id) &&
+		end->flags = line_access_flags(tile->classes, resolver, search->transfer);
+		end += end->flags && line_access_locate(resolver, &end->id) &&
 		       end->id.physical == search->c2c->physical &&
 		       find_cells(search, end) % search->rounds == search->round;
 	}
-	for (const struct access *at = accesses; at < end; at++) {
+	for (const struct sketch_entry *at = entries; at < end; at++) {
 		resolver->sample = at->sample;
 		if (!cells_with_room(atomic_load_explicit(at->word, memory_order_relaxed),
 				     at->ones))
-			touch_make(&touches[count++], resolver, at->flags, &at->id);
+			line_access_make(&accesses[count++], resolver, at->flags, &at->id);
 	}
 	if (!count)
 		return;
 	g_mutex_lock(&search->lock);
-	g_array_append_vals(search->touches, touches, count);
+	g_array_append_vals(search->accesses, accesses, count);
 	g_mutex_unlock(&search->lock);
 }
 
@@ -160,14 +160,14 @@ static int run_pass(struct search *search, struct collector collector, struct zi
 	return scan_run(&scan, err);
 }
 
-static int compare_line_ids(const struct touch *a, const struct touch *b)
+static int compare_line_ids(const struct line_access *a, const struct line_access *b)
 {
 	return ZIBS_COMPARE(a->line, b->line) ?: ZIBS_COMPARE(a->space, b->space);
 }
 
-static int compare_touches(const void *first, const void *second)
+static int compare_accesses(const void *first, const void *second)
 {
-	const struct touch *a = first, *b = second;
+	const struct line_access *a = first, *b = second;
 
 	return compare_line_ids(a, b)			    ?:
 		       ZIBS_COMPARE(a->time_ns, b->time_ns) ?:
@@ -200,8 +200,8 @@ static bool any_filtered(const struct selection *selection)
 	return false;
 }
 
-static void judge_lines(const struct search *search, const struct touch *at,
-			const struct touch *end)
+static void judge_lines(const struct search *search, const struct line_access *at,
+			const struct line_access *end)
 {
 	struct c2c_profile *c2c = search->c2c;
 	const struct sharing_context context = {
@@ -211,13 +211,13 @@ static void judge_lines(const struct search *search, const struct touch *at,
 	size_t limit = search->query->limit;
 	struct contended_line line;
 
-	for (const struct touch *next = at; at < end; at = next) {
+	for (const struct line_access *next = at; at < end; at = next) {
 		while (next < end && !compare_line_ids(at, next))
 			next++;
 		if (!sharing_judge(&line, at, next - at, &context))
 			continue;
 		c2c->line_count++;
-		touch_counts_merge(&c2c->total, &line.counts);
+		access_counts_merge(&c2c->total, &line.counts);
 		g_array_append_val(c2c->lines, line);
 		if (limit && c2c->lines->len / 2 > limit)
 			keep_the_top(c2c->lines, limit);
@@ -226,14 +226,14 @@ static void judge_lines(const struct search *search, const struct touch *at,
 
 static int run_round(struct search *search, struct zibs_error *err)
 {
-	g_autoptr(GArray) touches = search->touches =
-		g_array_new(FALSE, FALSE, sizeof(struct touch));
+	g_autoptr(GArray) accesses = search->accesses =
+		g_array_new(FALSE, FALSE, sizeof(struct line_access));
 	int status = run_pass(search, (struct collector){ .add = keep_suspects }, err);
-	const struct touch *first = (const void *)touches->data;
+	const struct line_access *first = (const void *)accesses->data;
 
-	g_array_sort(touches, compare_touches);
-	if (touches->len)
-		judge_lines(search, first, first + touches->len);
+	g_array_sort(accesses, compare_accesses);
+	if (accesses->len)
+		judge_lines(search, first, first + accesses->len);
 	return status;
 }
 
@@ -289,7 +289,7 @@ static const char *text_of(struct resolver *resolver, int field)
 static void name_use(struct line_use *use, struct resolver *resolver,
 		     const struct zibs_event *events)
 {
-	struct zibs_sample sample = touch_sample(&use->first, events);
+	struct zibs_sample sample = line_access_sample(&use->first, events);
 
 	resolver_set_tile(resolver, &sample, 1);
 	use->comm = text_of(resolver, FIELD_COMM);

@@ -18,10 +18,10 @@ struct c2c_profile {
 	uint64_t addressed; /* those that have the kind of address that is used */
 	uint64_t transfers; /* those that look like one, on whatever line */
 	bool physical;
-	bool filtered;		   /* by the hardware */
-	uint64_t line_count;	   /* contended ones, kept or not */
-	struct touch_counts total; /* of those */
-	GArray *lines;		   /* of struct contended_line, from the top down */
+	bool filtered;		    /* by the hardware */
+	uint64_t line_count;	    /* contended ones, kept or not */
+	struct access_counts total; /* of those */
+	GArray *lines;		    /* of struct contended_line, from the top down */
 };
 
 /* @selection has one recording, and must outlive the result. Release it after a failure too. */

@@ -12,7 +12,7 @@
 /* The uses of the same bytes from one source line, by whichever threads. */
 struct offset_row {
 	const struct line_use *use; /* the first */
-	struct touch_counts counts;
+	struct access_counts counts;
 	enum sharing sharing;
 	const struct line_use *threads[THREADS_NAMED];
 	size_t thread_count;
@@ -29,7 +29,7 @@ static struct cell sharing_cell(enum sharing sharing)
 	return cell_text(names[sharing]);
 }
 
-static struct cell latency_cell(const struct touch_counts *counts)
+static struct cell latency_cell(const struct access_counts *counts)
 {
 	return cell_real(counts->weighted.latency / counts->weighted.timed);
 }
@@ -40,7 +40,7 @@ static bool is_inferred(const struct c2c_profile *c2c)
 }
 
 static void put_counts(struct doc *row, const struct c2c_profile *c2c,
-		       const struct touch_counts *counts)
+		       const struct access_counts *counts)
 {
 	static const struct column transfers = {
 		"transfers", "Transfers", COLUMN_PLACE(2),
@@ -86,21 +86,22 @@ static void put_line(struct doc *row, const struct c2c_profile *c2c, size_t rank
 
 static void put_use(struct doc *row, const struct c2c_profile *c2c, const struct line_use *use)
 {
-	const struct touch *touch = &use->first;
+	const struct line_access *access = &use->first;
 
-	doc_value(row, "line_offset", cell_number(touch->offset));
-	doc_value(row, "width", touch->width ? cell_number(touch->width) : cell_null());
+	doc_value(row, "line_offset", cell_number(access->offset));
+	doc_value(row, "width", access->width ? cell_number(access->width) : cell_null());
 	doc_value(row, "offset_sharing", sharing_cell(use->sharing));
 	put_counts(row, c2c, &use->counts);
-	doc_value(row, "pid", cell_number(touch->pid));
-	doc_value(row, "tid", cell_number(touch->tid));
+	doc_value(row, "pid", cell_number(access->pid));
+	doc_value(row, "tid", cell_number(access->tid));
 	doc_value(row, "comm", cell_text(use->comm));
 	doc_value(row, "data_addr",
-		  touch->data_addr ? cell_address(touch->data_addr) : cell_null());
+		  access->data_addr ? cell_address(access->data_addr) : cell_null());
 	doc_value(row, "data", cell_text(use->data->data));
 	doc_value(row, "variable", cell_text(use->data->variable));
 	doc_value(row, "ip",
-		  touch->sample_flags & ZIBS_SAMPLE_NO_IP ? cell_null() : cell_address(touch->ip));
+		  access->sample_flags & ZIBS_SAMPLE_NO_IP ? cell_null() :
+							     cell_address(access->ip));
 	doc_value(row, "symbol", cell_text(use->symbol));
 	doc_value(row, "dso", cell_text(use->dso));
 	doc_value(row, "line", cell_text(use->line));
@@ -134,7 +135,7 @@ static void add_use(struct offset_row *row, const struct line_use *use)
 	row->last_tid = use->first.tid;
 	if (use->sharing != SHARING_NONE)
 		row->sharing = (row->sharing & SHARING_BOTH) | use->sharing;
-	touch_counts_merge(&row->counts, &use->counts);
+	access_counts_merge(&row->counts, &use->counts);
 }
 
 static int busiest_first(const void *first, const void *second)
@@ -189,7 +190,7 @@ static char *thread_words(const struct offset_row *row)
 	return g_string_free(words, FALSE);
 }
 
-static void put_offset_counts(struct doc *row, const struct touch_counts *counts)
+static void put_offset_counts(struct doc *row, const struct access_counts *counts)
 {
 	doc_put(row, "loads", "Loads", 0, cell_number(counts->loads));
 	doc_put(row, "stores", "Stores", 0, cell_number(counts->stores));
@@ -218,7 +219,7 @@ static void put_offset(struct doc *row, const struct offset_row *merged)
 static void add_offsets(struct doc *parent, const struct contended_line *line)
 {
 	struct doc *table = doc_table(parent, NULL), *row;
-	struct touch_counts rest = { 0 };
+	struct access_counts rest = { 0 };
 	size_t count;
 	g_autofree struct offset_row *merged = merge_uses(line, &count);
 
@@ -227,7 +228,7 @@ static void add_offsets(struct doc *parent, const struct contended_line *line)
 	if (count <= MOST_ROWS)
 		return;
 	for (size_t i = MOST_ROWS; i < count; i++)
-		touch_counts_merge(&rest, &merged[i].counts);
+		access_counts_merge(&rest, &merged[i].counts);
 	row = doc_row(table, ROW_REST);
 	put_offset_counts(row, &rest);
 	doc_put_words(row, "symbol", "symbol", NAME_COLUMN, cell_null(), "(%zu more)",
@@ -237,7 +238,7 @@ static void add_offsets(struct doc *parent, const struct contended_line *line)
 static void add_line_title(struct doc *row, const struct c2c_profile *c2c, size_t rank,
 			   const struct contended_line *line)
 {
-	const struct touch *busiest = &line->busiest->first;
+	const struct line_access *busiest = &line->busiest->first;
 	g_autoptr(GString) title = g_string_new(NULL);
 
 	if (busiest->data_addr)
@@ -258,7 +259,7 @@ static void add_lines(struct doc *table, const void *arg)
 
 	for (size_t rank = 1; rank <= c2c->lines->len; rank++) {
 		const struct contended_line *line = c2c_line(c2c, rank - 1);
-		const struct touch *busiest = &line->busiest->first;
+		const struct line_access *busiest = &line->busiest->first;
 		struct doc *row = doc_row(table, ROW_DATA);
 
 		put_line(row, c2c, rank, line);

@@ -40,44 +40,44 @@ struct history {
 };
 
 /* Every CPU's idle task is thread 0. */
-static uint64_t thread_key(const struct touch *touch)
+static uint64_t thread_key(const struct line_access *access)
 {
-	return touch->tid ? touch->tid : (1ULL << 32 | touch->cpu);
+	return access->tid ? access->tid : (1ULL << 32 | access->cpu);
 }
 
 /* Without a CPU, each thread is taken to have a core. */
-static uint64_t core_of(const struct touch *touch, const struct zibs_topology *topology)
+static uint64_t core_of(const struct line_access *access, const struct zibs_topology *topology)
 {
-	if (touch->sample_flags & ZIBS_SAMPLE_NO_CPU)
-		return touch->tid;
-	if (touch->cpu < topology->count && topology->places[touch->cpu].core >= 0)
-		return topology->places[touch->cpu].core;
-	return 1ULL << 32 | touch->cpu;
+	if (access->sample_flags & ZIBS_SAMPLE_NO_CPU)
+		return access->tid;
+	if (access->cpu < topology->count && topology->places[access->cpu].core >= 0)
+		return topology->places[access->cpu].core;
+	return 1ULL << 32 | access->cpu;
 }
 
-static struct thread *thread_of(struct history *history, const struct touch *touch)
+static struct thread *thread_of(struct history *history, const struct line_access *access)
 {
-	uint64_t key = history->by_cpu ? touch->cpu : thread_key(touch);
+	uint64_t key = history->by_cpu ? access->cpu : thread_key(access);
 
 	return map_get(&history->threads, &key, 1);
 }
 
-static void follow(struct history *history, const struct touch *touches, size_t count,
+static void follow(struct history *history, const struct line_access *accesses, size_t count,
 		   const struct zibs_topology *topology)
 {
 	uint64_t stay = 1;
 
-	for (const struct touch *at = touches; at < touches + count; at++) {
+	for (const struct line_access *at = accesses; at < accesses + count; at++) {
 		struct thread *thread = thread_of(history, at);
 		uint64_t core = core_of(at, topology);
 
-		if (at > touches && thread_key(at) != thread_key(at - 1) &&
+		if (at > accesses && thread_key(at) != thread_key(at - 1) &&
 		    core != core_of(at - 1, topology))
 			stay++;
 		if (!thread->stay) {
 			thread->index = history->threads.count - 1;
 			thread->first_ns = at->time_ns;
-		} else if (at->flags & TOUCH_HITM && at->flags & TOUCH_OTHER_CORE) {
+		} else if (at->flags & ACCESS_HITM && at->flags & ACCESS_OTHER_CORE) {
 			history->repeats += core == thread->core;
 		}
 		history->returns += thread->stay && thread->stay != stay;
@@ -88,9 +88,9 @@ static void follow(struct history *history, const struct touch *touches, size_t 
 }
 
 /* What crosses into the next line is that line's. Without a width, only one byte is certain. */
-static unsigned int end_of(const struct touch *touch)
+static unsigned int end_of(const struct line_access *access)
 {
-	return MIN(touch->offset + MAX(touch->width, 1), LINE_BYTES);
+	return MIN(access->offset + MAX(access->width, 1), LINE_BYTES);
 }
 
 /* @times is 1 or -1. A count may wrap around on the way to a sum that is not negative. */
@@ -103,13 +103,15 @@ static void add_footprint(struct footprint *into, const struct footprint *from, 
 	}
 }
 
-static void find_footprints(struct history *history, const struct touch *touches, size_t count)
+static void find_footprints(struct history *history, const struct line_access *accesses,
+			    size_t count)
 {
 	history->own = g_new0(struct footprint, history->threads.count);
-	for (const struct touch *at = touches; at < touches + count; at++) {
+	for (const struct line_access *at = accesses; at < accesses + count; at++) {
 		struct footprint *own = &history->own[thread_of(history, at)->index];
 
-		for (int kind = at->flags & TOUCH_STORE ? WRITES : ACCESSES; kind < KINDS; kind++) {
+		for (int kind = at->flags & ACCESS_STORE ? WRITES : ACCESSES; kind < KINDS;
+		     kind++) {
 			own->total[kind]++;
 			for (unsigned int byte = at->offset; byte < end_of(at); byte++)
 				own->bytes[kind][byte]++;
@@ -173,10 +175,10 @@ static bool beyond_chance(double hits, double own, double others)
 }
 
 /* Any access of another thread is in the way of a store, and only a store in the way of a load. */
-static enum sharing judge_use(const struct touch *use, const struct footprint *own,
+static enum sharing judge_use(const struct line_access *use, const struct footprint *own,
 			      const struct footprint *rivals, bool filtered)
 {
-	int kind = use->flags & TOUCH_STORE ? ACCESSES : WRITES;
+	int kind = use->flags & ACCESS_STORE ? ACCESSES : WRITES;
 	const uint32_t *bytes = rivals->bytes[kind];
 	uint32_t busiest = most_in(bytes, 0, LINE_BYTES);
 	uint32_t here = most_in(bytes, use->offset, end_of(use));
@@ -195,32 +197,32 @@ static enum sharing judge_use(const struct touch *use, const struct footprint *o
 	return SHARING_FALSE;
 }
 
-static int compare_uses(const struct touch *a, const struct touch *b)
+static int compare_uses(const struct line_access *a, const struct line_access *b)
 {
 	return ZIBS_COMPARE(a->offset, b->offset)		  ?:
 		       ZIBS_COMPARE(a->width, b->width)		  ?:
 		       ZIBS_COMPARE(thread_key(a), thread_key(b)) ?:
 		       ZIBS_COMPARE(a->ip, b->ip)		  ?:
-		       ZIBS_COMPARE(a->flags & TOUCH_STORE, b->flags & TOUCH_STORE);
+		       ZIBS_COMPARE(a->flags & ACCESS_STORE, b->flags & ACCESS_STORE);
 }
 
-static struct touch_counts counts_of(const struct touch *touch)
+static struct access_counts counts_of(const struct line_access *access)
 {
-	bool transfer = touch->flags & TOUCH_TRANSFER, timed = touch->flags & TOUCH_TIMED;
-	double period = touch->period;
+	bool transfer = access->flags & ACCESS_TRANSFER, timed = access->flags & ACCESS_TIMED;
+	double period = access->period;
 
-	return (struct touch_counts){
+	return (struct access_counts){
 		.samples = 1,
-		.loads = !!(touch->flags & TOUCH_LOAD),
-		.stores = !!(touch->flags & TOUCH_STORE),
+		.loads = !!(access->flags & ACCESS_LOAD),
+		.stores = !!(access->flags & ACCESS_STORE),
 		.transfers = transfer,
-		.hitm = !!(touch->flags & TOUCH_HITM),
+		.hitm = !!(access->flags & ACCESS_HITM),
 		.timed = timed,
-		.weighted = { transfer * period, timed * period, touch->latency * period },
+		.weighted = { transfer * period, timed * period, access->latency * period },
 	};
 }
 
-void touch_counts_merge(struct touch_counts *into, const struct touch_counts *from)
+void access_counts_merge(struct access_counts *into, const struct access_counts *from)
 {
 	into->samples += from->samples;
 	into->loads += from->loads;
@@ -233,37 +235,38 @@ void touch_counts_merge(struct touch_counts *into, const struct touch_counts *fr
 	into->weighted.latency += from->weighted.latency;
 }
 
-static int compare_first_touches(const void *a, const void *b)
+static int compare_first_accesses(const void *a, const void *b)
 {
 	return compare_uses(&((const struct line_use *)a)->first,
 			    &((const struct line_use *)b)->first);
 }
 
-static void gather_uses(struct contended_line *line, const struct touch *touches, size_t count)
+static void gather_uses(struct contended_line *line, const struct line_access *accesses,
+			size_t count)
 {
 	struct map uses, processes;
 
 	map_init(&uses, 3, sizeof(struct line_use));
 	map_init(&processes, 1, 0);
-	for (const struct touch *at = touches; at < touches + count; at++) {
+	for (const struct line_access *at = accesses; at < accesses + count; at++) {
 		uint64_t key[] = { thread_key(at), at->ip,
-				   at->offset | at->width << 8 | (at->flags & TOUCH_STORE) << 16 };
+				   at->offset | at->width << 8 | (at->flags & ACCESS_STORE) << 16 };
 		struct line_use *use = map_get(&uses, key, ARRAY_SIZE(key));
-		struct touch_counts counts = counts_of(at);
+		struct access_counts counts = counts_of(at);
 
 		if (!use->counts.samples)
 			map_get(&processes, &(uint64_t){ at->pid }, 1);
 		if (!use->counts.samples || (!use->first.data_addr && at->data_addr))
 			use->first = *at;
-		touch_counts_merge(&use->counts, &counts);
-		touch_counts_merge(&line->counts, &counts);
+		access_counts_merge(&use->counts, &counts);
+		access_counts_merge(&line->counts, &counts);
 	}
 	line->processes = processes.count;
 	line->use_count = uses.count;
 	line->uses = g_new(struct line_use, uses.count);
 	for (size_t i = 0; i < uses.count; i++)
 		line->uses[i] = *(struct line_use *)map_value(&uses, i);
-	zibs_sort(line->uses, line->use_count, sizeof(*line->uses), compare_first_touches);
+	zibs_sort(line->uses, line->use_count, sizeof(*line->uses), compare_first_accesses);
 	map_release(&uses);
 	map_release(&processes);
 }
@@ -283,7 +286,8 @@ static enum sharing weigh(const uint64_t *samples)
  * Data for each CPU is used by whichever threads run there, so by threads it looks shared. Bytes
  * that nearly only one CPU touches are therefore judged against the other CPUs' accesses.
  */
-static enum sharing judge_shared_use(const struct touch *use, struct history *cpus, bool filtered)
+static enum sharing judge_shared_use(const struct line_access *use, struct history *cpus,
+				     bool filtered)
 {
 	size_t index = thread_of(cpus, use)->index;
 	const struct footprint *own = &cpus->own[index], *rivals = &cpus->rivals[index];
@@ -324,15 +328,15 @@ static bool judge_uses(struct contended_line *line, struct history *history, str
  * A store takes the line from each other thread at most once. If the loads that the CCX's own
  * caches served are many times that, the line was evicted rather than taken.
  */
-static bool is_mostly_evicted(const struct touch *touches, size_t count, size_t threads)
+static bool is_mostly_evicted(const struct line_access *accesses, size_t count, size_t threads)
 {
-	const unsigned int other_causes = TOUCH_STORE | TOUCH_OTHER_CORE | TOUCH_JOINED;
+	const unsigned int other_causes = ACCESS_STORE | ACCESS_OTHER_CORE | ACCESS_JOINED;
 	double stores = 0, reloads = 0;
 
-	for (const struct touch *at = touches; at < touches + count; at++) {
-		if (at->flags & TOUCH_STORE)
+	for (const struct line_access *at = accesses; at < accesses + count; at++) {
+		if (at->flags & ACCESS_STORE)
 			stores += at->period;
-		if (at->flags & TOUCH_TRANSFER && !(at->flags & other_causes))
+		if (at->flags & ACCESS_TRANSFER && !(at->flags & other_causes))
 			reloads += at->period;
 	}
 	return reloads > MINOR * stores * (double)(threads - 1);
@@ -345,27 +349,28 @@ static void release_history(struct history *history)
 	g_free(history->rivals);
 }
 
-static bool judge(struct contended_line *line, struct history *history, const struct touch *touches,
-		  size_t count, const struct sharing_context *context)
+static bool judge(struct contended_line *line, struct history *history,
+		  const struct line_access *accesses, size_t count,
+		  const struct sharing_context *context)
 {
 	bool taken_away = history->repeats >= SHARING_LEAST_TRANSFERS;
 	/* A filter passes stores and loads unequally. */
 	bool takes_turns =
 		history->returns >= LEAST_RETURNS &&
-		(context->filtered || !is_mostly_evicted(touches, count, history->threads.count));
+		(context->filtered || !is_mostly_evicted(accesses, count, history->threads.count));
 	struct history cpus = { .by_cpu = true };
 	bool in_the_way;
 
 	if (!takes_turns && !taken_away)
 		return false;
 	*line = (struct contended_line){ .threads = history->threads.count };
-	find_footprints(history, touches, count);
+	find_footprints(history, accesses, count);
 	find_rivals(history);
 	map_init(&cpus.threads, 1, sizeof(struct thread));
-	follow(&cpus, touches, count, context->topology);
-	find_footprints(&cpus, touches, count);
+	follow(&cpus, accesses, count, context->topology);
+	find_footprints(&cpus, accesses, count);
 	find_rivals(&cpus);
-	gather_uses(line, touches, count);
+	gather_uses(line, accesses, count);
 	in_the_way = judge_uses(line, history, &cpus, context->filtered);
 	release_history(&cpus);
 	/* A writer that is rare, or was not recorded, shows only in what it does to the others. */
@@ -375,7 +380,7 @@ static bool judge(struct contended_line *line, struct history *history, const st
 	return false;
 }
 
-bool sharing_judge(struct contended_line *line, const struct touch *touches, size_t count,
+bool sharing_judge(struct contended_line *line, const struct line_access *accesses, size_t count,
 		   const struct sharing_context *context)
 {
 	struct history history = { 0 };
@@ -383,12 +388,12 @@ bool sharing_judge(struct contended_line *line, const struct touch *touches, siz
 	bool contended;
 
 	for (size_t i = 0; i < count; i++)
-		transfers += !!(touches[i].flags & TOUCH_TRANSFER);
+		transfers += !!(accesses[i].flags & ACCESS_TRANSFER);
 	if (transfers < SHARING_LEAST_TRANSFERS)
 		return false;
 	map_init(&history.threads, 1, sizeof(struct thread));
-	follow(&history, touches, count, context->topology);
-	contended = judge(line, &history, touches, count, context);
+	follow(&history, accesses, count, context->topology);
+	contended = judge(line, &history, accesses, count, context);
 	release_history(&history);
 	return contended;
 }

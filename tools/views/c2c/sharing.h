@@ -4,7 +4,7 @@
 #define ZIBS_SHARING_H
 
 #include "query/data/data.h"
-#include "query/data/touch.h"
+#include "query/data/line_access.h"
 
 #define SHARING_LEAST_TRANSFERS 3
 
@@ -17,7 +17,7 @@ enum sharing {
 };
 
 /* Of samples. One op can both load and store. */
-struct touch_counts {
+struct access_counts {
 	uint64_t samples;
 	uint64_t loads;
 	uint64_t stores;
@@ -33,8 +33,8 @@ struct touch_counts {
 
 /* One thread's accesses to the same bytes from one instruction. */
 struct line_use {
-	struct touch first;
-	struct touch_counts counts;
+	struct line_access first;
+	struct access_counts counts;
 	enum sharing sharing;
 	/* Interned, or NULL. */
 	const char *comm;
@@ -47,7 +47,7 @@ struct line_use {
 struct contended_line {
 	enum sharing sharing;
 	bool per_cpu; /* the bytes that are shared falsely belong to CPUs, and not to threads */
-	struct touch_counts counts;
+	struct access_counts counts;
 	size_t threads;
 	size_t processes;
 	struct line_use *uses; /* by offset; for g_free() */
@@ -61,12 +61,12 @@ struct sharing_context {
 };
 
 /*
- * @touches are all of one line's, by time.
+ * @accesses are all of one line's, by time.
  * Return: whether it is contended; @line is then filled in, but for the names.
  */
-bool sharing_judge(struct contended_line *line, const struct touch *touches, size_t count,
+bool sharing_judge(struct contended_line *line, const struct line_access *accesses, size_t count,
 		   const struct sharing_context *context);
 
-void touch_counts_merge(struct touch_counts *into, const struct touch_counts *from);
+void access_counts_merge(struct access_counts *into, const struct access_counts *from);
 
 #endif

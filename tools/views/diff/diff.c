@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
+#include "lib/decode/event_kinds.h"
 #include "lib/errors.h"
 #include "lib/util.h"
 #include "run/usage.h"
@@ -381,7 +382,7 @@ bool diff_figure_counts_work(const struct figure *figure)
 
 	if (figure->kind != FIGURE_PERIODS)
 		return false;
-	if (zibs_event_is_ibs(event) || event->flags & ZIBS_EVENT_THROUGH_IBS)
+	if (zibs_event_uses_ibs(event))
 		return !(event->flags & ZIBS_SAMPLER_COUNT_CYCLES) ||
 		       event->kind == ZIBS_EVENT_FETCH;
 	/* A counter is known by its name alone. Cycles, stalls and misses all follow the time. */

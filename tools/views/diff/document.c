@@ -2,6 +2,7 @@
 /* People get the totals, and then a table for each figure. Programs get one list of rows. */
 #include <math.h>
 
+#include "lib/decode/event_kinds.h"
 #include "base/words.h"
 #include "query/field_cell.h"
 #include "views/diff/document.h"
@@ -19,7 +20,7 @@ struct figure_words diff_figure_words(const struct figure *figure)
 	};
 	const struct zibs_event *event = figure->event;
 
-	if (!event || figure->kind != FIGURE_PERIODS || event->kind == ZIBS_EVENT_TIMER)
+	if (!event || figure->kind != FIGURE_PERIODS || zibs_event_counts_time(event))
 		return words[figure->kind];
 	return (struct figure_words){
 		.name = period_unit(event),

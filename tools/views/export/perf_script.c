@@ -113,7 +113,7 @@ static const char *spell_comm(struct script *script, const char *comm)
 static char *spell_number(char *to, uint64_t number, ptrdiff_t width, char fill, const char *after)
 {
 	char digits[CELL_MAX_BYTES];
-	ptrdiff_t length = cell_spell(cell_number(number), FORMAT_CSV, digits) - digits;
+	ptrdiff_t length = cell_spell(cell_number(number), SPELLING_CSV, digits) - digits;
 
 	for (ptrdiff_t i = length; i < width; i++)
 		*to++ = fill;

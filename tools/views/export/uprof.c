@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "lib/decode/event_kinds.h"
 #include "base/words.h"
 #include "lib/util.h"
 #include "output/progress.h"
@@ -131,7 +132,7 @@ static void put_subject(FILE *to, const struct profile *profiles, enum grouping 
 
 static void put_metrics(FILE *to, const struct event_profile *event, const struct row *row)
 {
-	double unit = event->event->kind == ZIBS_EVENT_TIMER ? NSEC_PER_SEC : 1;
+	double unit = zibs_event_counts_time(event->event) ? NSEC_PER_SEC : 1;
 
 	for (size_t i = 0; i < event->plan.metric_count; i++) {
 		double value = profile_metric(event, row, &event->plan.metrics[i]);
@@ -150,7 +151,7 @@ static void put_section(FILE *to, const struct profile *profiles, enum grouping 
 	fputs(sections[by].heading, to);
 	for (size_t i = 0; i < event->plan.metric_count; i++)
 		put_quoted(to, ",", i ? event->plan.metrics[i].metric->name : sort_event(event));
-	if (event->event->kind == ZIBS_EVENT_TIMER)
+	if (zibs_event_counts_time(event->event))
 		fputs(" (seconds)", to);
 	fputs(by == BY_FUNCTION ? ",Module\n" : "\n", to);
 	for (size_t i = 0; i < report_row_count(event, ROWS); i++) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Collects what each rule's samples cost. Most samples break no rule, and take one look-up. */
+#include "lib/decode/event_kinds.h"
 #include "views/findings/parts.h"
 
 enum {
@@ -41,7 +42,7 @@ struct build {
 bool findings_can_use(const struct zibs_event *event)
 {
 	return zibs_event_is_ibs(event) && !zibs_event_is_filtered(event) &&
-	       !(event->kind == ZIBS_EVENT_OP && event->flags & ZIBS_SAMPLER_COUNT_CYCLES);
+	       !zibs_event_counts_cycles(event);
 }
 
 /* A condition on tasks, CPUs or times says what the run is. Any other only picks from it. */
@@ -126,7 +127,7 @@ static void add_tile(const struct tile *tile, struct histogram *histograms, void
 	const struct build *build = arg;
 	const struct rule_costs *costs = build->costs;
 	struct resolver *resolver = tile->resolver;
-	uint64_t of_run = tile->selected, offenders = 0;
+	uint64_t of_run = tile->selected, troubled = 0;
 	uint32_t broken[TILE_SAMPLES];
 	struct bin run = { 0 };
 
@@ -140,12 +141,12 @@ static void add_tile(const struct tile *tile, struct histogram *histograms, void
 			continue;
 		/* Which samples break a rule cannot be predicted, so no branch asks. */
 		broken[sample - resolver->tile] = class & ~CLASS_USED;
-		offenders |= resolver_bit(resolver) * (class != CLASS_USED);
+		troubled |= resolver_bit(resolver) * (class != CLASS_USED);
 		histogram_continue(&histograms[BY_RUN], &run,
 				   tile->input * UNITS + sample->event->kind);
 		*run.sums += (double)sample->period;
 	}
-	for_each_sample(resolver, offenders)
+	for_each_sample(resolver, troubled)
 		for (uint32_t left = broken[resolver->sample - resolver->tile]; left;
 		     left &= left - 1)
 			charge(build, tile, histograms, __builtin_ctz(left));

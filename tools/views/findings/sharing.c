@@ -38,7 +38,8 @@ static size_t worst_input(const struct rule_costs *rule_costs, const struct rule
 }
 
 /* @scale makes up for samples that were not read. Latencies vary about as much as they are long. */
-static struct cost cost_of(const struct touch_counts *counts, const struct rule *rule, double scale)
+static struct cost cost_of(const struct access_counts *counts, const struct rule *rule,
+			   double scale)
 {
 	double untimed = fmax(counts->weighted.transfers - counts->weighted.timed, 0);
 	double cycles = scale * (counts->weighted.latency + untimed * rule->assumed);

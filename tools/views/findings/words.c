@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "lib/decode/event_kinds.h"
 #include "base/function_name.h"
 #include "views/findings/parts.h"
 
@@ -106,7 +107,7 @@ static char *evidence_of(const struct candidate *candidate, const struct zibs_cp
 		g_string_append_printf(text, " of %.0f cycles on average",
 				       cost->cycles / cost->events);
 	g_string_append_printf(text, ", or %.*f in every 1,000 %s of the run", per_thousand < 10,
-			       per_thousand, rule->kind == ZIBS_EVENT_OP ? "ops" : "fetches");
+			       per_thousand, zibs_kinds[rule->kind].unit);
 	if (!isnan(candidate->rate)) {
 		g_string_append(text, "; ");
 		add_percent(text, candidate->rate);

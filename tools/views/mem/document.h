@@ -3,6 +3,7 @@
 #ifndef ZIBS_MEM_DOCUMENT_H
 #define ZIBS_MEM_DOCUMENT_H
 
+#include "lib/decode/event_kinds.h"
 #include "output/document.h"
 #include "views/mem/structs.h"
 
@@ -42,8 +43,7 @@ struct doc *memory_add_table(struct doc *doc, const struct memory_view *view,
 /* Whether IBS took the samples, by whichever way. */
 static inline bool memory_is_ibs(const struct memory_profile *profile)
 {
-	return profile->event->kind == ZIBS_EVENT_OP ||
-	       profile->event->flags & ZIBS_EVENT_THROUGH_IBS;
+	return zibs_event_uses_ibs(profile->event);
 }
 
 #endif

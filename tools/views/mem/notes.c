@@ -2,6 +2,7 @@
 /* What the figures of `zibs mem` are of, and why some are missing or weak. */
 #include <inttypes.h>
 
+#include "lib/decode/event_kinds.h"
 #include "base/words.h"
 #include "query/caveats.h"
 #include "views/mem/document.h"
@@ -88,9 +89,7 @@ static void explain_sampling(struct doc *doc, const struct memory_profile *profi
 			profile->all.tally.samples < FEW_SAMPLES ? "samples" : "misses");
 	if (!profile->all.tally.timed && profile->all.tally.loads)
 		doc_note(doc, "no_latency", "%s, so there is no latency, and rows go by samples.",
-			 profile->event->kind == ZIBS_EVENT_OP ?
-				 "No sampled load missed L1" :
-				 "No load has a weight (`perf record -W`)");
+			 zibs_kind_of(profile->event)->no_latency);
 }
 
 static void explain_hardware(struct doc *doc, const struct memory_profile *profile)

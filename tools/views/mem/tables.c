@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/function_name.h"
-#include "query/data/touch.h"
+#include "query/data/line_access.h"
 #include "query/tally.h"
 #include "views/mem/document.h"
 

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "lib/decode/event_kinds.h"
 #include "views/mem/document.h"
 #include "views/page/parts.h"
 
@@ -26,7 +27,7 @@ static void add_histogram(struct json_object *part, const struct memory_profile 
 	struct json_object *edges = json_object_object_get(part, "buckets");
 	g_autofree char *title =
 		g_strdup_printf("Sampled loads that %s, by their latency in cycles",
-				memory->event->kind == ZIBS_EVENT_OP ? "missed L1" : "were timed");
+				zibs_kind_of(memory->event)->timed_loads);
 	struct json_object *stack = page_stack(part, "histogram", title, "loads");
 	/* Where periods vary, as many loads as there would be with one period for all. */
 	double scale = (double)memory->all.tally.timed / memory->all.tally.timed_weight;

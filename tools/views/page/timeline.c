@@ -2,6 +2,7 @@
 /* The timeline: the heaviest functions, the mean latency and the memory traffic, slice by slice. */
 #include <math.h>
 
+#include "lib/decode/event_kinds.h"
 #include "base/words.h"
 #include "counters/bandwidth/document.h"
 #include "lib/util.h"
@@ -41,7 +42,7 @@ static struct json_object *start_chart(const struct timeline *timeline, struct j
 	}
 	if (weighting.relative)
 		return page_stack(charts, NULL, "Samples a second", "samples/s");
-	if (zibs_kind_of(event->event)->period_is_time) {
+	if (zibs_event_counts_time(event->event)) {
 		*scale /= NSEC_PER_SEC;
 		return page_stack(charts, NULL, "Busy CPUs", "CPUs");
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
+#include "lib/decode/event_kinds.h"
 #include "base/words.h"
 #include "query/caveats.h"
 #include "query/stacks/notes.h"
@@ -9,8 +10,8 @@
 char *report_title(const struct event_profile *event)
 {
 	g_autofree char *share_of = report_share_of(event);
-	bool by_ops = event->event->kind == ZIBS_EVENT_OP &&
-		      !(event->event->flags & ZIBS_SAMPLER_COUNT_CYCLES);
+	bool by_ops = zibs_kind_of(event->event)->can_count_cycles &&
+		      !zibs_event_counts_cycles(event->event);
 
 	return g_strdup_printf("%s: share of %s%s", event->event->name, share_of,
 			       by_ops ? ", not of time" : "");

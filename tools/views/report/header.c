@@ -2,6 +2,7 @@
 /* The lines that open a report: what was recorded, how, and what is missing. */
 #include <inttypes.h>
 
+#include "lib/decode/event_kinds.h"
 #include "base/words.h"
 #include "query/caveats.h"
 #include "views/report/document.h"
@@ -56,7 +57,7 @@ static enum style describe_period(GString *line, const struct event_profile *eve
 
 	if (!period && all->plain)
 		period = (uint64_t)(all->weighted / (double)all->plain);
-	if (settings->kind == ZIBS_EVENT_TIMER)
+	if (zibs_event_counts_time(settings))
 		amount = duration_words(period);
 	else
 		amount = g_strdup_printf("%" PRIu64 " %s", period, period_unit(settings));

@@ -2,6 +2,7 @@
 /* What a table's figures are of, and why some are missing or weak. */
 #include <inttypes.h>
 
+#include "lib/decode/event_kinds.h"
 #include "base/packages.h"
 #include "base/words.h"
 #include "lib/decode/decode.h"
@@ -19,9 +20,7 @@ char *report_share_of(const struct event_profile *event)
 
 	if (filter)
 		return filter;
-	if (event->event->kind == ZIBS_EVENT_TIMER)
-		return g_strdup("CPU time");
-	return g_strdup(period_unit(event->event));
+	return g_strdup(zibs_kind_of(event->event)->time_words ?: period_unit(event->event));
 }
 
 static void explain_emptiness(struct doc *doc, const struct profile *profile,
@@ -57,8 +56,7 @@ static void explain_filter(struct doc *doc, const struct event_profile *event)
 			doc, "filter",
 			"The filter kept only %s: shares, counts and means are of those. Rates and totals would be wrong and are left out; record without the filter to get them.",
 			filter);
-	else if (event->event->kind == ZIBS_EVENT_OP &&
-		 event->event->flags & ZIBS_SAMPLER_COUNT_CYCLES)
+	else if (zibs_event_counts_cycles(event->event))
 		doc_note(
 			doc, "counts_cycles",
 			"Counting cycles approximates time, but favours the ops that follow a stall, so rates are biased; `zibs record --count-by ops` gives fair ones.");

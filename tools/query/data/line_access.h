@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Describes a sampled load or store by the cache line that it touched, and the bytes within it. */
-#ifndef ZIBS_TOUCH_H
-#define ZIBS_TOUCH_H
+#ifndef ZIBS_LINE_ACCESS_H
+#define ZIBS_LINE_ACCESS_H
 
 #include "query/class_cache.h"
 #include "query/where.h"
@@ -19,13 +19,13 @@
 	" || joined_miss && l2_miss == null"                                                    \
 	" || store && !load && (l2_miss || l1_miss && level == null))"
 
-#define TOUCH_LOAD (1U << 0)
-#define TOUCH_STORE (1U << 1)
-#define TOUCH_TRANSFER (1U << 2)
-#define TOUCH_HITM (1U << 3)
-#define TOUCH_OTHER_CORE (1U << 4) /* the line cannot have come from this core's own L3 */
-#define TOUCH_TIMED (1U << 5)
-#define TOUCH_JOINED (1U << 6) /* its line was already on its way */
+#define ACCESS_LOAD (1U << 0)
+#define ACCESS_STORE (1U << 1)
+#define ACCESS_TRANSFER (1U << 2)
+#define ACCESS_HITM (1U << 3)
+#define ACCESS_OTHER_CORE (1U << 4) /* the line cannot have come from this core's own L3 */
+#define ACCESS_TIMED (1U << 5)
+#define ACCESS_JOINED (1U << 6) /* its line was already on its way */
 
 /* Whose addresses a line's is: everyone's, a process's, or offsets in a shared mapping. */
 #define SPACE_ALL 0
@@ -38,7 +38,7 @@ struct line_id {
 	bool physical;
 };
 
-struct touch {
+struct line_access {
 	uint64_t space;
 	uint64_t line; /* its address in that space */
 	uint64_t time_ns;
@@ -52,18 +52,20 @@ struct touch {
 	uint16_t latency;
 	uint16_t event;
 	uint16_t sample_flags;
-	uint8_t flags; /* TOUCH_* */
+	uint8_t flags; /* ACCESS_* */
 	uint8_t offset;
 	uint8_t width; /* 0 if unknown */
 };
 
-/* TOUCH_* of the resolver's sample: 0 unless it is a load or store. @transfer is the condition. */
-unsigned int touch_flags(GArray *classes, struct resolver *resolver, const struct where *transfer);
+/* ACCESS_* of the resolver's sample: 0 unless it is a load or store. @transfer is the condition. */
+unsigned int line_access_flags(GArray *classes, struct resolver *resolver,
+			       const struct where *transfer);
 /* By the physical address if there is one. Return: whether the sample says where it went. */
-bool touch_locate(struct resolver *resolver, struct line_id *id);
-void touch_make(struct touch *touch, struct resolver *resolver, unsigned int flags,
-		const struct line_id *id);
+bool line_access_locate(struct resolver *resolver, struct line_id *id);
+void line_access_make(struct line_access *access, struct resolver *resolver, unsigned int flags,
+		      const struct line_id *id);
 /* Enough of its sample to name the thread, the code and the data. */
-struct zibs_sample touch_sample(const struct touch *touch, const struct zibs_event *events);
+struct zibs_sample line_access_sample(const struct line_access *access,
+				      const struct zibs_event *events);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "query/data/touch.h"
+#include "query/data/line_access.h"
 #include "lib/decode/event_kinds.h"
 
 /* Intel's HITM is another core's answer to a snoop. AMD's is only the state of the line. */
@@ -12,26 +12,27 @@ static uint64_t work_out_flags(struct resolver *resolver, const void *transfer)
 {
 	const struct zibs_sample *sample = resolver->sample;
 	uint64_t level = sample_value_or(sample, ZIBS_FIELD_LEVEL, 0);
-	unsigned int flags = (sample_value_or(sample, ZIBS_FIELD_LOAD, 0) ? TOUCH_LOAD : 0) |
-			     (sample_value_or(sample, ZIBS_FIELD_STORE, 0) ? TOUCH_STORE : 0);
+	unsigned int flags = (sample_value_or(sample, ZIBS_FIELD_LOAD, 0) ? ACCESS_LOAD : 0) |
+			     (sample_value_or(sample, ZIBS_FIELD_STORE, 0) ? ACCESS_STORE : 0);
 
 	if (!flags || sample_value_or(sample, ZIBS_FIELD_PREFETCH, 0))
 		return 0;
 	if (where_holds(transfer, resolver))
-		flags |= TOUCH_TRANSFER;
+		flags |= ACCESS_TRANSFER;
 	if (sample_value_or(sample, ZIBS_FIELD_HITM, 0))
-		flags |= TOUCH_HITM;
+		flags |= ACCESS_HITM;
 	if (level == ZIBS_LEVEL_PEER_CACHE || level == ZIBS_LEVEL_REMOTE_CACHE ||
-	    (flags & TOUCH_HITM && hitm_names_other_core(sample)))
-		flags |= TOUCH_OTHER_CORE;
+	    (flags & ACCESS_HITM && hitm_names_other_core(sample)))
+		flags |= ACCESS_OTHER_CORE;
 	if (sample_value_or(sample, ZIBS_FIELD_JOINED_MISS, 0))
-		flags |= TOUCH_JOINED;
-	if (flags & TOUCH_LOAD && sample_value_or(sample, ZIBS_FIELD_L1_MISS, 0))
-		flags |= TOUCH_TIMED;
+		flags |= ACCESS_JOINED;
+	if (flags & ACCESS_LOAD && sample_value_or(sample, ZIBS_FIELD_L1_MISS, 0))
+		flags |= ACCESS_TIMED;
 	return flags;
 }
 
-unsigned int touch_flags(GArray *classes, struct resolver *resolver, const struct where *transfer)
+unsigned int line_access_flags(GArray *classes, struct resolver *resolver,
+			       const struct where *transfer)
 {
 	if (resolver->sample->flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_NO_TASK))
 		return 0;
@@ -46,7 +47,7 @@ static const struct zibs_binary *mapping_at(struct resolver *resolver, uint64_t 
 	return &zibs_reader_summary(resolver->reader)->binaries[location->binary];
 }
 
-bool touch_locate(struct resolver *resolver, struct line_id *id)
+bool line_access_locate(struct resolver *resolver, struct line_id *id)
 {
 	const struct zibs_binary *mapping;
 	struct zibs_location location;
@@ -77,16 +78,16 @@ static bool is_private(struct resolver *resolver, uint64_t address)
 	return mapping && g_strv_contains(names, mapping->name);
 }
 
-void touch_make(struct touch *touch, struct resolver *resolver, unsigned int flags,
-		const struct line_id *id)
+void line_access_make(struct line_access *access, struct resolver *resolver, unsigned int flags,
+		      const struct line_id *id)
 {
 	const struct zibs_sample *sample = resolver->sample;
 	unsigned int offset = id->address % LINE_BYTES;
 	uint64_t latency = 0;
 
-	if (!(flags & TOUCH_TIMED) || !zibs_sample_latency(sample, &latency))
-		flags &= ~TOUCH_TIMED;
-	*touch = (struct touch){
+	if (!(flags & ACCESS_TIMED) || !zibs_sample_latency(sample, &latency))
+		flags &= ~ACCESS_TIMED;
+	*access = (struct line_access){
 		.space = id->space,
 		.line = id->address - offset,
 		.time_ns = sample->time_ns,
@@ -104,26 +105,27 @@ void touch_make(struct touch *touch, struct resolver *resolver, unsigned int fla
 		.offset = offset,
 		.width = sample_value_or(sample, ZIBS_FIELD_WIDTH, 0),
 	};
-	if (id->physical && touch->data_addr && is_private(resolver, touch->data_addr))
-		touch->space = SPACE_OF_PROCESS(sample->pid);
+	if (id->physical && access->data_addr && is_private(resolver, access->data_addr))
+		access->space = SPACE_OF_PROCESS(sample->pid);
 }
 
-struct zibs_sample touch_sample(const struct touch *touch, const struct zibs_event *events)
+struct zibs_sample line_access_sample(const struct line_access *access,
+				      const struct zibs_event *events)
 {
-	const struct zibs_event *event = &events[touch->event];
+	const struct zibs_event *event = &events[access->event];
 	const struct zibs_kind *kind = zibs_kind_of(event);
 	struct zibs_sample sample = {
 		.event = event,
-		.time_ns = touch->time_ns,
-		.ip = touch->ip,
-		.cpu = touch->cpu,
-		.pid = touch->pid,
-		.tid = touch->tid,
-		.flags = touch->sample_flags,
-		.reg_mask = 1U << kind->access_reg | !!touch->data_addr << kind->address_reg,
+		.time_ns = access->time_ns,
+		.ip = access->ip,
+		.cpu = access->cpu,
+		.pid = access->pid,
+		.tid = access->tid,
+		.flags = access->sample_flags,
+		.reg_mask = 1U << kind->access_reg | !!access->data_addr << kind->address_reg,
 	};
 
-	sample.regs[kind->access_reg] = touch->status;
-	sample.regs[kind->address_reg] = touch->data_addr;
+	sample.regs[kind->access_reg] = access->status;
+	sample.regs[kind->address_reg] = access->data_addr;
 	return sample;
 }
