@@ -5,6 +5,7 @@
 
 #include "lib/sampler/backlog.h"
 #include "lib/sampler/budget.h"
+#include "lib/sampler/elsewhere.h"
 #include "lib/sampler/kernel_maps.h"
 #include "lib/sampler/known.h"
 #include "lib/sampler/perf_attach.h"
@@ -16,7 +17,6 @@
 #include "lib/util.h"
 
 #define ANONYMOUS "//anon"
-#define ELSEWHERE_SLACK_NS 100000
 #define WAKEUP_BYTES (64U << 10) /* early, so that most of a ring is left for the wait */
 
 struct zibs_sideband_source {
@@ -28,7 +28,7 @@ struct zibs_sideband_source {
 	uint64_t lost;
 	bool had_loss;
 	uint64_t drained_ns;
-	uint64_t elsewhere_ns;
+	struct zibs_elsewhere elsewhere;
 	uint64_t elsewhere_looked_ns;
 	bool kernel;
 	uint64_t modules_digest;
@@ -84,6 +84,8 @@ static void watch_with_perf(struct zibs_sideband_source *source, int epoll_fd)
 	ret = zibs_perf_attach_sideband(&source->perf, &attr, target,
 					source->plan->rings.sideband_bytes, epoll_fd);
 	if (!ret) {
+		if (target->bound && target->pids.count)
+			zibs_elsewhere_open(&source->elsewhere, &source->perf, target->pids.ids[0]);
 		zibs_plan_note_ring(source->plan, "rings for mappings", ZIBS_SIDEBAND_RING_BYTES,
 				    source->perf.ring_bytes, ZIBS_PERF_RING_LIMIT);
 		return;
@@ -181,6 +183,7 @@ void zibs_sideband_close(struct zibs_sideband_source *source)
 	zibs_poller_destroy(source->poller);
 	zibs_tasks_release(&source->parents);
 	zibs_escapes_release(&source->escapes);
+	zibs_elsewhere_close(&source->elsewhere);
 	zibs_code_alarm_close(&source->alarm);
 	zibs_perf_rings_close(&source->perf);
 	free(source);
@@ -508,32 +511,14 @@ int zibs_sideband_recapture(struct zibs_sideband_source *source, const struct zi
 	return ret;
 }
 
-/* A task's event is enabled wherever the task runs, but runs only on its own CPU. */
-static uint64_t measure_elsewhere_ns(const struct zibs_perf_rings *perf)
-{
-	uint64_t enabled_ns = 0, running_ns = 0;
-
-	for (size_t i = 0; i < perf->ring_count; i++) {
-		struct zibs_perf_tally times = zibs_perf_rings_read(perf, i);
-
-		/* The first reading is the least, so time that passes meanwhile cannot count. */
-		enabled_ns = i ? enabled_ns : times.enabled_ns;
-		running_ns += times.running_ns;
-	}
-	return enabled_ns > running_ns ? enabled_ns - running_ns : 0;
-}
-
 int zibs_sideband_look_elsewhere(struct zibs_sideband_source *source, uint64_t *elsewhere_ns,
 				 const struct zibs_sink *sink)
 {
 	uint64_t since_ns = source->elsewhere_looked_ns, looked_ns = zibs_now_ns();
-	uint64_t total_ns = source->plan->target->bound ? measure_elsewhere_ns(&source->perf) : 0;
-	bool strayed = total_ns > source->elsewhere_ns + ELSEWHERE_SLACK_NS;
+	bool strayed = zibs_elsewhere_measure(&source->elsewhere);
 
-	if (strayed)
-		source->elsewhere_ns = total_ns;
 	source->elsewhere_looked_ns = looked_ns;
-	*elsewhere_ns = source->elsewhere_ns;
+	*elsewhere_ns = source->elsewhere.total_ns;
 	return strayed && sink->sideband ? pour_loss(since_ns, zibs_now_ns(), source) : 0;
 }
 

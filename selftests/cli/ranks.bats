@@ -123,11 +123,12 @@ record() {
 }
 
 # The rings that perf has mapped for the zibs that runs this script, in KiB.
+# Those of one page and a header only wake the recorder, and are left out.
 list_rings() {
 	cat >rings.sh <<-'END'
 		grep -F '[perf_event]' /proc/$PPID/maps | while IFS='- ' read -r start end _; do
 			echo $(((0x$end - 0x$start) / 1024))
-		done | xargs >rings
+		done | grep -vx 8 | xargs >rings
 	END
 }
 
@@ -140,10 +141,13 @@ list_rings() {
 	[ "$(wc -w <rings)" = 2 ]
 	zibs info --json out.0.bin | jq -en 'input | .events[0].gaps.follow == 0 and .sideband_lost == 0'
 	# It works on its own CPU first, since a report without samples has other notes.
-	# shellcheck disable=SC2016 # for the inner shell
-	run -0 taskset -c 0 zibs record -q --source timer --all-user -- \
-		sh -c 'awk "$0"; taskset -c 1 awk "$0"' 'BEGIN { while (i++ < 500000) ; }'
-	[[ $output == *'left the CPUs that it was bound to'* ]]
+	# Whether Linux keeps the last times of a child's events depends on how the two took turns.
+	for _ in {1..8}; do
+		# shellcheck disable=SC2016 # for the inner shell
+		run -0 taskset -c 0 zibs record -q --source timer --all-user -- \
+			sh -c 'awk "$0"; taskset -c 1 awk "$0"' 'BEGIN { while (i++ < 500000) ; }'
+		[[ $output == *'left the CPUs that it was bound to'* ]]
+	done
 	zibs info --json out.0.bin | jq -en 'input | .events[0].gap_ns.follow > 0 and .sideband_lost == null'
 	zibs report --json out.0.bin | jq -en 'input | .events[0].notes | any(contains("had gaps"))'
 }
