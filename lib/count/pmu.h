@@ -46,10 +46,12 @@ struct zibs_pmu {
 	const char *name;  /* as `zibs stat --list` takes it */
 	const char *title; /* for sentences */
 	bool (*is_in)(const struct zibs_pmu *pmu, const struct zibs_cpu *cpu);
+	bool has_ibs;
+	bool has_constant_tsc; /* even where a hypervisor hides the flag that says so */
 
+	unsigned int generation; /* picks this core's rows of the table below */
 	/* Related cores share a table, which ends with a NULL name. NULL if zibs has none. */
 	const struct zibs_core_event *events;
-	unsigned int generation; /* picks this core's rows of that table */
 	uint64_t (*encode)(const struct zibs_core_event *event); /* as perf's raw config */
 	const struct zibs_named_text *flaws; /* events that it miscounts, each with why */
 	const struct zibs_named_text
@@ -62,8 +64,6 @@ struct zibs_pmu {
 	unsigned int counters; /* of each thread; 0 if that is not known */
 	unsigned int (*counters_taken)(uint64_t config); /* by a raw event; NULL if always one */
 
-	bool has_ibs;
-	bool has_constant_tsc; /* even where a hypervisor hides the flag that says so */
 	struct zibs_uncore_traits uncore;
 };
 

@@ -186,8 +186,8 @@ row() {
 @test "every format says which side lost samples" {
 	recording a 1000 1000
 	recording lossy 1000 1000 '' 'lost count=3'
-	for format in '' --csv --json; do
-		run -0 zibs diff --symfs . $format a lossy
+	for format in --limit=0 --csv --json; do
+		run -0 zibs diff --symfs . "$format" a lossy
 		[[ $output == *'After: Samples of ibs_op are missing: 2000 kept, 3 lost'* && $output != *Before:* ]]
 	done
 }
