@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "lib/sampler/code_alarm.h"
@@ -11,7 +12,8 @@
 #define QUIET_NS NSEC_PER_SEC
 #define FIRST_LOOK_MS 2
 #define LOOK_INTERVAL_MS 20
-#define MOST_EVENTS 512 /* each takes a descriptor */
+#define MOST_EVENTS 512
+#define FILES_RATIO 32 /* each event takes a descriptor, which samples and binaries need more */
 #define MOST_COPIES 8192
 
 /* Nobody reads the records, which matter only for their wake-up. */
@@ -30,8 +32,10 @@ void zibs_code_alarm_open(struct zibs_code_alarm *alarm, const struct zibs_perf_
 			  const struct zibs_target *target)
 {
 	struct perf_event_attr attr = zibs_perf_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	struct rlimit files = { 0 };
 
-	if (sideband->fd_count > MOST_EVENTS)
+	getrlimit(RLIMIT_NOFILE, &files);
+	if (sideband->fd_count > MIN(MOST_EVENTS, files.rlim_cur / FILES_RATIO))
 		return;
 	attr.mmap = attr.exclude_kernel = 1;
 	attr.watermark = attr.wakeup_watermark = 1;

@@ -188,6 +188,7 @@ json_holds() {
 	echo kept | tee out.bin >out.csv
 	refused 1 ' counters' bandwidth -o out.csv -- touch ran
 	refused 1 ' counters' record --bandwidth -- touch ran
+	[ "$(zibs record --bandwidth -o - -- touch ran | wc -c)" = 0 ]
 	[ ! -e ran ]
 	[ "$(cat out.bin out.csv)" = $'kept\nkept' ]
 }

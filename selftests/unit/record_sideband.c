@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -377,6 +378,22 @@ static bool rings_for(int epoll_fd, int protection)
 	return epoll_wait(epoll_fd, &event, 1, protection & PROT_EXEC ? 60000 : 50) == 1;
 }
 
+static void the_alarm_leaves_scarce_descriptors_to_others(void **state)
+{
+	struct zibs_perf_rings sideband = { .epoll_fd = epoll_create1(0), .fd_count = 100 };
+	struct zibs_target target = { .cgroup_fd = -1 };
+	struct zibs_code_alarm alarm = { 0 };
+	struct rlimit before;
+
+	getrlimit(RLIMIT_NOFILE, &before);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 1000, before.rlim_max }), 0);
+	zibs_tasks_add(&target.pids, getpid());
+	zibs_code_alarm_open(&alarm, &sideband, &target);
+	setrlimit(RLIMIT_NOFILE, &before);
+	assert_int_equal(alarm.perf.fd_count, 0);
+	zibs_target_release(&target);
+}
+
 static void the_alarm_rings_for_code_and_then_rests(void **state)
 {
 	struct zibs_perf_rings sideband = { .epoll_fd = epoll_create1(0) };
@@ -418,6 +435,7 @@ int main(void)
 		cmocka_unit_test(a_source_that_cannot_take_a_cpu_holds_up_no_other),
 		cmocka_unit_test(a_thread_that_inherits_and_is_attached_counts_once),
 		cmocka_unit_test(the_alarm_rings_for_code_and_then_rests),
+		cmocka_unit_test(the_alarm_leaves_scarce_descriptors_to_others),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -63,7 +63,7 @@ static void close_counters(void *state)
 
 const struct producer bandwidth_producer = {
 	.state_bytes = sizeof(struct bandwidth),
-	.steps = { [STEP_OPEN] = open_counters,
+	.steps = { [STEP_CLAIM] = open_counters,
 		   [STEP_START] = start_counters,
 		   [STEP_DRAINED] = read_counters,
 		   [STEP_STOP] = stop_counters },

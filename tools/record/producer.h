@@ -24,6 +24,7 @@
 
 enum record_step {
 	STEP_PREPARE, /* before the command is forked, which inherits the environment */
+	STEP_CLAIM,   /* after the fork, and before a byte is written that a refusal would strand */
 	STEP_OPEN,    /* the sampler and the writer exist */
 	STEP_START,   /* sampling is about to begin */
 	STEP_DRAINED, /* after each drain of the rings, also during a delay */

@@ -42,8 +42,9 @@ static void print_notes(struct record_state *state)
 static int set_up(struct record_state *state)
 {
 	struct recorder *recorder = &state->recorder;
-	int status = sampling_create(recorder->options, &recorder->run, &recorder->sampler);
+	int status = take_step(state, STEP_CLAIM);
 
+	status = status ?: sampling_create(recorder->options, &recorder->run, &recorder->sampler);
 	if (status)
 		return status;
 	if (zibs_writer_create(recorder->output.fd, recorder->sampler, &recorder->writer,
