@@ -106,12 +106,12 @@ static __attribute__((noinline)) void find_place(const struct zibs_timeline *tim
 	place->pid = pid;
 	place->addresses = place->times = everything;
 	map = zibs_timeline_map(timeline, pid, address, time_ns, &place->addresses, &place->times);
-	place->binary = map ? map->binary : ZIBS_NONE;
+	place->binary = map ? map->binary : ZIBS_NOT_MAPPED;
 	place->to_offset = map ? map->offset - map->start : 0;
 }
 
 /* Return: NULL for a sample whose addresses mean nothing to us. */
-static inline const struct zibs_cached_place *
+static inline __attribute__((always_inline)) const struct zibs_cached_place *
 place_of(struct zibs_cursor *cursor, const struct zibs_sample *sample, uint64_t address)
 {
 	/* A 32-bit kernel lies below the top bit. */
@@ -139,10 +139,22 @@ bool zibs_cursor_locate(struct zibs_cursor *cursor, const struct zibs_sample *sa
 {
 	const struct zibs_cached_place *place = place_of(cursor, sample, address);
 
-	if (!place || place->binary == ZIBS_NONE)
+	if (!place || place->binary == ZIBS_NOT_MAPPED)
 		return false;
 	*location = (struct zibs_location){ place->binary, address + place->to_offset };
 	return true;
+}
+
+void zibs_cursor_locate_ips(struct zibs_cursor *cursor, const struct zibs_sample *samples,
+			    uint64_t set, struct zibs_location *locations)
+{
+	for (; set; set &= set - 1, locations++) {
+		const struct zibs_sample *sample = &samples[__builtin_ctzll(set)];
+		const struct zibs_cached_place *place = place_of(cursor, sample, sample->ip);
+
+		locations->binary = place ? place->binary : ZIBS_NOT_MAPPED;
+		locations->offset = place ? sample->ip + place->to_offset : 0;
+	}
 }
 
 bool zibs_cursor_place_lasts(struct zibs_cursor *cursor, const struct zibs_sample *sample,

@@ -73,7 +73,7 @@ struct zibs_cached_place {
 	struct zibs_range times;
 	uint64_t to_offset;
 	uint32_t pid;
-	uint32_t binary; /* ZIBS_NONE where nothing is mapped */
+	uint32_t binary; /* or ZIBS_NOT_MAPPED */
 };
 
 struct zibs_cached_comm {

@@ -98,6 +98,13 @@ struct zibs_location {
 /* What @address meant to the sample's task at the sample's time. Return: whether it was mapped. */
 bool zibs_cursor_locate(struct zibs_cursor *cursor, const struct zibs_sample *sample,
 			uint64_t address, struct zibs_location *location);
+/*
+ * The same for the ips of several @samples: each bit of @set picks one, and its place goes to the
+ * next of @locations. One that is not mapped has the binary ZIBS_NOT_MAPPED.
+ */
+#define ZIBS_NOT_MAPPED UINT32_MAX
+void zibs_cursor_locate_ips(struct zibs_cursor *cursor, const struct zibs_sample *samples,
+			    uint64_t set, struct zibs_location *locations);
 /* Whether the sample's own address is sure to mean the same from its time to @until_ns. */
 bool zibs_cursor_place_lasts(struct zibs_cursor *cursor, const struct zibs_sample *sample,
 			     uint64_t until_ns);

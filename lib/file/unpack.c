@@ -17,10 +17,10 @@ _Static_assert(ZIBS_UNPACK_SLACK >= 8 * TILE_ROWS + 16, "a tile of the widest di
 struct rule {
 	uint64_t base;
 	uint64_t mask;
-	int32_t previous; /* -1 to add it, or 0 */
-	int32_t reference;
+	uint64_t scale; /* a power of two; multiplying takes fewer instructions than shifting */
 	uint32_t width;
-	uint32_t shift;
+	int16_t previous; /* -1 to add it, or 0 */
+	int16_t reference;
 };
 
 struct stream {
@@ -88,10 +88,10 @@ static bool parse_rules(struct stream *stream, struct zibs_bytes *in)
 		base += zibs_take_varint(in);
 		*rule = (struct rule){ .base = base,
 				       .mask = width ? UINT64_MAX >> (64 - width) : 0,
-				       .previous = -(mode == ZIBS_BIN_PREVIOUS),
-				       .reference = -(mode == ZIBS_BIN_REFERENCE),
+				       .previous = mode == ZIBS_BIN_PREVIOUS ? -1 : 0,
+				       .reference = mode == ZIBS_BIN_REFERENCE ? -1 : 0,
 				       .width = width,
-				       .shift = shape >> 8 & 0x3f };
+				       .scale = 1ULL << (shape >> 8 & 0x3f) };
 		stream->widest = MAX(stream->widest, width);
 		stream->relative |= mode != ZIBS_BIN_ABSOLUTE;
 		stream->refers |= mode == ZIBS_BIN_REFERENCE;
@@ -176,17 +176,19 @@ static inline uint64_t load_bits(const uint8_t *bytes, uint64_t bit)
 }
 
 /* It may read a tile past the distances. Constant arguments select the variant. */
-static inline __attribute__((always_inline)) void
-add_rows(struct stream *stream, uint64_t *cells, size_t rows, unsigned int widest, bool relative)
+static inline __attribute__((always_inline)) void add_rows(struct stream *stream, uint64_t *cells,
+							   size_t rows, unsigned int widest,
+							   bool relative, bool refers)
 {
 	const uint8_t *numbers = stream->numbers, *distances = stream->distances.at;
 	const uint64_t *before = stream->before, *others = stream->others;
+	const struct rule *rules = stream->rules;
 	uint64_t bit = stream->bit, previous = stream->previous;
 	unsigned int reference_shift = stream->reference_shift;
 
 #pragma GCC unroll 4
 	for (size_t i = 0; i < rows; i++) {
-		const struct rule *rule = &stream->rules[numbers[i]];
+		const struct rule *rule = &rules[numbers[i]];
 		uint64_t value = rule->base;
 
 		if (widest) {
@@ -194,11 +196,12 @@ add_rows(struct stream *stream, uint64_t *cells, size_t rows, unsigned int wides
 
 			if (widest > ONE_LOAD_BITS)
 				bits |= load_bits(distances, bit + 32) << 32;
-			value += (bits & rule->mask) << rule->shift;
+			value += (bits & rule->mask) * rule->scale;
 			bit += rule->width;
 		}
-		if (relative) {
+		if (refers)
 			value += others[i] >> reference_shift & (uint64_t)(int64_t)rule->reference;
+		if (relative) {
 			value += previous & (uint64_t)(int64_t)rule->previous;
 			previous = value;
 		}
@@ -240,15 +243,17 @@ static bool add_stream(struct zibs_unpacker *unpacker, struct stream *stream, si
 	if (add_if_steady(stream, cells, rows))
 		return true;
 	if (stream->widest > ONE_LOAD_BITS)
-		add_rows(stream, cells, rows, 64, true);
+		add_rows(stream, cells, rows, 64, true, true);
+	else if (stream->refers)
+		add_rows(stream, cells, rows, ONE_LOAD_BITS, true, true);
 	else if (stream->widest && stream->relative)
-		add_rows(stream, cells, rows, ONE_LOAD_BITS, true);
+		add_rows(stream, cells, rows, ONE_LOAD_BITS, true, false);
 	else if (stream->widest)
-		add_rows(stream, cells, rows, ONE_LOAD_BITS, false);
+		add_rows(stream, cells, rows, ONE_LOAD_BITS, false, false);
 	else if (stream->relative)
-		add_rows(stream, cells, rows, 0, true);
+		add_rows(stream, cells, rows, 0, true, false);
 	else
-		add_rows(stream, cells, rows, 0, false);
+		add_rows(stream, cells, rows, 0, false, false);
 	return stream->bit <= 8 * stream->distances.left;
 }
 

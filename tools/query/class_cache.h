@@ -8,31 +8,41 @@
 
 #include "query/resolver.h"
 
-struct class_entry {
-	uint64_t value;
-	bool known;
+#define CLASS_CACHE_BITS 11
+
+/* One thread's, for one @compute and @arg. It starts as zeros. */
+struct class_cache {
+	struct class_entry {
+		const struct zibs_event *event;
+		uint64_t class;
+		uint64_t value;
+	} entries[1 << CLASS_CACHE_BITS];
 };
 
-/* It serves one resolver, and one @compute and @arg. */
-static inline GArray *class_cache_new(void)
+/*
+ * For each sample i of @set, sets @values[i] to what @compute gives when that is the resolver's
+ * sample, or gave for another of its event and class.
+ */
+static inline void class_cache_get(struct class_cache *cache, struct resolver *resolver,
+				   uint64_t set,
+				   uint64_t (*compute)(struct resolver *resolver, const void *arg),
+				   const void *arg, uint64_t *values)
 {
-	return g_array_new(FALSE, TRUE, sizeof(struct class_entry));
-}
+	const uint64_t *classes = resolver_classes(resolver);
+	const struct zibs_sample *samples = resolver->tile;
 
-/* Return: what @compute gives for the resolver's sample, or gave for another of its class. */
-static inline uint64_t class_cache_get(GArray *cache, struct resolver *resolver,
-				       uint64_t (*compute)(struct resolver *, const void *arg),
-				       const void *arg)
-{
-	size_t index = resolver_class_index(resolver);
-	struct class_entry *entry;
+	for_each_bit(i, set) {
+		const struct zibs_event *event = samples[i].event;
+		uint64_t key = classes[i] + event->index;
+		struct class_entry *entry =
+			&cache->entries[hash_words(&key, 1) >> (64 - CLASS_CACHE_BITS)];
 
-	if (index >= cache->len)
-		g_array_set_size(cache, index + 1);
-	entry = &g_array_index(cache, struct class_entry, index);
-	if (!entry->known)
-		*entry = (struct class_entry){ compute(resolver, arg), true };
-	return entry->value;
+		if (entry->class != classes[i] || entry->event != event) {
+			resolver->sample = &samples[i];
+			*entry = (struct class_entry){ event, classes[i], compute(resolver, arg) };
+		}
+		values[i] = entry->value;
+	}
 }
 
 #endif

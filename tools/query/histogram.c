@@ -16,6 +16,17 @@ void histogram_release(struct histogram *histogram)
 	g_clear_pointer(&histogram->queue, g_free);
 }
 
+/* In pairs, which the compiler turns into vectors. */
+static inline void add_sums(double *restrict sums, const double *restrict added, size_t count)
+{
+	if (count % 2)
+		*sums++ += *added++;
+	for (size_t pairs = count / 2; pairs; pairs--, sums += 2, added += 2) {
+		sums[0] += added[0];
+		sums[1] += added[1];
+	}
+}
+
 /* Of up to MAP_BATCH @entries. A constant @key_words unrolls the look-ups. */
 static inline __attribute__((always_inline)) void
 add_batch(struct map *bins, const uint64_t *entries, size_t count, size_t key_words)
@@ -28,8 +39,7 @@ add_batch(struct map *bins, const uint64_t *entries, size_t count, size_t key_wo
 		const double *added = (const double *)(entries + key_words);
 		double *sums = map_value(bins, indexes[i]);
 
-		for (size_t sum = 0; sum < entry_words - key_words; sum++)
-			sums[sum] += added[sum];
+		add_sums(sums, added, entry_words - key_words);
 	}
 }
 

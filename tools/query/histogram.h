@@ -31,15 +31,31 @@ void histogram_flush(struct histogram *histogram);
 /* Both must have been flushed. It releases @from. */
 void histogram_merge(struct histogram *into, struct histogram *from);
 
-/* Return: room for one addition. The caller sets its key and all its sums before the next call. */
-static inline struct bin histogram_add(struct histogram *histogram)
+/* Makes @bin the one after it: among those that were added together, or among the merged ones. */
+static inline void histogram_step(const struct histogram *histogram, struct bin *bin)
+{
+	bin->key += histogram->bins.entry_words;
+	bin->sums += histogram->bins.entry_words;
+}
+
+/*
+ * Return: the first of @count additions, of at most MAP_BATCH. The caller sets their keys and all
+ * their sums before the next call.
+ */
+static inline struct bin histogram_add_many(struct histogram *histogram, size_t count)
 {
 	uint64_t *entry;
 
-	if (histogram->queued == MAP_BATCH)
+	if (histogram->queued + count > MAP_BATCH)
 		histogram_flush(histogram);
-	entry = histogram->queue + histogram->queued++ * histogram->bins.entry_words;
+	entry = histogram->queue + histogram->queued * histogram->bins.entry_words;
+	histogram->queued += count;
 	return (struct bin){ entry, (double *)(entry + histogram->bins.key_words) };
+}
+
+static inline struct bin histogram_add(struct histogram *histogram)
+{
+	return histogram_add_many(histogram, 1);
 }
 
 /*
@@ -66,8 +82,7 @@ static inline struct bin histogram_bin(const struct histogram *histogram, size_t
 #define for_each_bin(name, histogram)                                         \
 	for (struct bin name = histogram_bin(histogram, 0);                   \
 	     name.key < map_key(&(histogram)->bins, (histogram)->bins.count); \
-	     name.key += (histogram)->bins.entry_words,                       \
-			name.sums += (histogram)->bins.entry_words)
+	     histogram_step(histogram, &name))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

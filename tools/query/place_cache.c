@@ -12,9 +12,8 @@ void place_cache_prepare(struct place_cache *cache, const struct resolver *resol
 		       (capacity - cache->capacity) * value_bytes);
 		cache->capacity = capacity;
 	}
-	for (uint64_t left = resolver->located; left; left &= left - 1) {
-		const char *value =
-			cache->values + resolver->tile_places[__builtin_ctzll(left)] * value_bytes;
+	for_each_bit(i, resolver->located) {
+		const char *value = cache->values + resolver->tile_places[i] * value_bytes;
 
 		__builtin_prefetch(value);
 		__builtin_prefetch(value + value_bytes - 1);

@@ -26,7 +26,6 @@ int resolver_init(struct resolver *resolver, const struct zibs_reader *reader,
 	};
 	map_init(&resolver->places, 2, sizeof(struct code_names));
 	map_init(&resolver->functions, 2, sizeof(struct code_names));
-	map_init(&resolver->classes, 2, 0);
 	map_init(&resolver->texts, 1, sizeof(const char *));
 	return zibs_cursor_create(reader, &resolver->cursor) ? zibs_fail_memory(err) : 0;
 }
@@ -41,7 +40,6 @@ void resolver_release(struct resolver *resolver)
 	zibs_cursor_destroy(resolver->cursor);
 	map_release(&resolver->places);
 	map_release(&resolver->functions);
-	map_release(&resolver->classes);
 	map_release(&resolver->texts);
 	*resolver = (struct resolver){ 0 };
 }
@@ -111,20 +109,27 @@ enum {
 	UNMAPPED_USER,
 };
 
-static void locate(struct locator *locator, struct zibs_cursor *cursor,
-		   const struct zibs_sample *sample, uint64_t *key)
+static uint64_t why_unmapped(const struct zibs_sample *sample)
 {
-	struct zibs_location location;
+	if (sample->flags & ZIBS_SAMPLE_GUEST)
+		return UNMAPPED_GUEST;
+	if (sample->flags & ZIBS_SAMPLE_NO_IP)
+		return UNMAPPED_NO_IP;
+	return sample->flags & ZIBS_SAMPLE_KERNEL ? UNMAPPED_KERNEL : UNMAPPED_USER;
+}
 
-	key[0] = NO_BINARY;
-	if (sample->flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_NO_IP)) {
-		key[1] = sample->flags & ZIBS_SAMPLE_GUEST ? UNMAPPED_GUEST : UNMAPPED_NO_IP;
-	} else if (locate_code(locator, cursor, sample, sample->ip, &location)) {
-		key[0] = location.binary;
-		key[1] = location.offset;
-	} else {
-		key[1] = sample->flags & ZIBS_SAMPLE_KERNEL ? UNMAPPED_KERNEL : UNMAPPED_USER;
+static void make_place_key(struct locator *locator, const struct zibs_sample *sample,
+			   struct zibs_location *location, uint64_t *key)
+{
+	if (location->binary == ZIBS_NOT_MAPPED || sample->flags & ZIBS_SAMPLE_NO_IP) {
+		key[0] = NO_BINARY;
+		key[1] = why_unmapped(sample);
+		return;
 	}
+	if (locator->dated[location->binary])
+		locator_date(locator, sample, location);
+	key[0] = location->binary;
+	key[1] = location->offset;
 }
 
 static void name_place(struct resolver *resolver, struct place *place)
@@ -145,34 +150,88 @@ void resolver_locate(struct resolver *resolver, uint64_t set)
 						release_locator };
 	struct locator *locator = resolver_state(resolver, &kind);
 	struct map *places = &resolver->places;
+	struct zibs_location locations[TILE_SAMPLES];
 	uint64_t keys[TILE_SAMPLES][2];
 	uint32_t indexes[TILE_SAMPLES];
 	size_t count = 0, known = places->count;
 
 	set &= ~resolver->located;
+	if (!set)
+		return;
 	resolver->located |= set;
 	resolver->generation++;
-	for (uint64_t left = set; left; left &= left - 1)
-		locate(locator, resolver->cursor, &resolver->tile[__builtin_ctzll(left)],
-		       keys[count++]);
+	zibs_cursor_locate_ips(resolver->cursor, resolver->tile, set, locations);
+	for_each_bit(i, set) {
+		make_place_key(locator, &resolver->tile[i], &locations[count], keys[count]);
+		count++;
+	}
 	map_get_batch(places, *keys, 2, 2, count, indexes);
-	for (size_t i = 0; i < count; i++, set &= set - 1)
-		resolver->tile_places[__builtin_ctzll(set)] = indexes[i];
+	count = 0;
+	for_each_bit(i, set)
+		resolver->tile_places[i] = indexes[count++];
 	for (; known < places->count; known++)
 		name_place(resolver, (struct place *)map_key(places, known));
 }
 
-void resolver_classify(struct resolver *resolver)
+const uint64_t *resolver_classes(struct resolver *resolver)
 {
-	struct map *classes = &resolver->classes;
+	size_t count = resolver->classified ? 0 : resolver->tile_count;
 
-	for (size_t i = 0; i < resolver->tile_count; i++) {
-		const struct zibs_sample *sample = &resolver->tile[i];
-		uint64_t key[] = { sample->event->index, zibs_sample_class(sample) };
-
-		resolver->tile_classes[i] = map_get_index(classes, key, ARRAY_SIZE(key));
-	}
+	for (size_t i = 0; i < count; i++)
+		resolver->tile_classes[i] = zibs_sample_class(&resolver->tile[i]);
 	resolver->classified = true;
+	return resolver->tile_classes;
+}
+
+/* Most tables go by function or binary, so those two have a loop of their own. */
+static void put_names(struct resolver *resolver, size_t member, uint64_t set, uint64_t *values,
+		      uint64_t *valid, uint64_t bit, size_t stride)
+{
+	const char *places;
+
+	resolver_locate(resolver, resolver_whole_tile(resolver));
+	places = (const char *)resolver->places.entries + member;
+	for_each_bit(i, set) {
+		memcpy(values, places + resolver->tile_places[i] * sizeof(struct place),
+		       sizeof(*values));
+		*valid |= *values ? bit : 0;
+		values += stride;
+		valid += stride;
+	}
+}
+
+static void put_values(struct resolver *resolver, int field, uint64_t set, uint64_t *values,
+		       uint64_t *valid, uint64_t bit, size_t stride)
+{
+	for_each_sample(resolver, set) {
+		if (resolver_get(resolver, field, values))
+			*valid |= bit;
+		else
+			*values = 0;
+		values += stride;
+		valid += stride;
+	}
+}
+
+void resolver_make_keys(struct resolver *resolver, const struct field_list *fields, uint64_t set,
+			uint64_t *keys, size_t stride)
+{
+	uint64_t *valid = keys + fields->count;
+
+	for (size_t i = __builtin_popcountll(set); i--;)
+		valid[i * stride] = 0;
+	for (size_t i = 0; set && i < fields->count; i++) {
+		int field = fields->fields[i];
+
+		if (field == FIELD_SYMBOL)
+			put_names(resolver, offsetof(struct place, names.symbol), set, keys + i,
+				  valid, 1U << i, stride);
+		else if (field == FIELD_DSO)
+			put_names(resolver, offsetof(struct place, names.dso), set, keys + i, valid,
+				  1U << i, stride);
+		else
+			put_values(resolver, field, set, keys + i, valid, 1U << i, stride);
+	}
 }
 
 const char *resolver_text(struct resolver *resolver, int field)

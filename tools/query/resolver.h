@@ -45,15 +45,14 @@ struct resolver {
 	struct map places;    /* each entry is a struct place */
 	struct map functions; /* binary, struct function -> struct code_names */
 	struct map texts;     /* the reader's address of a text -> the interned one */
-	struct map classes;   /* event, class */
 	struct code_names guest, unattributed, kernel;
 	const struct zibs_sample *tile;
 	size_t tile_count;
 	uint64_t located; /* a bit for each sample whose entry in @tile_places is filled in */
 	uint32_t tile_places[TILE_SAMPLES]; /* indexes into @places */
 	uint64_t generation;		    /* counts the calls of resolver_locate() */
-	bool classified;
-	uint32_t tile_classes[TILE_SAMPLES]; /* indexes into @classes */
+	bool classified;		    /* @tile_classes is filled in on first use */
+	uint64_t tile_classes[TILE_SAMPLES];
 	const struct state_kind *state_kinds[STATES_MAX];
 	void *states[STATES_MAX];
 	size_t state_count;
@@ -85,6 +84,12 @@ static inline uint64_t resolver_bit(const struct resolver *resolver)
 	return 1ULL << (resolver->sample - resolver->tile);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @index is declared */
+#define for_each_bit(index, set)                                                             \
+	for (uint64_t index, bits_ = (set); bits_ && (index = __builtin_ctzll(bits_), true); \
+	     bits_ &= bits_ - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* Makes each sample of the tile that has its bit in @set the resolver's, one after another. */
 #define for_each_sample(resolver, set)                                                        \
 	for (uint64_t left_ = (set);                                                          \
@@ -109,15 +114,8 @@ static inline void *resolver_state(struct resolver *resolver, const struct state
 	return resolver_add_state(resolver, kind);
 }
 
-void resolver_classify(struct resolver *resolver);
-
-/* Numbers the distinct classes that this resolver has met, from 0. */
-static inline size_t resolver_class_index(struct resolver *resolver)
-{
-	if (!resolver->classified)
-		resolver_classify(resolver);
-	return resolver->tile_classes[resolver->sample - resolver->tile];
-}
+/* Return: the class of each sample of the tile. */
+const uint64_t *resolver_classes(struct resolver *resolver);
 
 /* Numbers the distinct places that this resolver has met, from 0. */
 static inline size_t resolver_place_index(struct resolver *resolver)
@@ -155,22 +153,10 @@ static inline bool resolver_get(struct resolver *resolver, int field, uint64_t *
 }
 
 /*
- * The key by which the current sample is grouped: the value of each of @keys, and then a word with
- * a bit for each that has a value.
+ * The keys by which the samples of @set are grouped, @stride words apart. Each has the value of
+ * each of @fields, and then a word with a bit for each that has a value.
  */
-static inline void resolver_make_key(struct resolver *resolver, const struct field_list *keys,
-				     uint64_t *key)
-{
-	size_t count = keys->count;
-	uint64_t valid = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		if (resolver_get(resolver, keys->fields[i], &key[i]))
-			valid |= 1U << i;
-		else
-			key[i] = 0;
-	}
-	key[count] = valid;
-}
+void resolver_make_keys(struct resolver *resolver, const struct field_list *fields, uint64_t set,
+			uint64_t *keys, size_t stride);
 
 #endif

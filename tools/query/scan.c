@@ -21,7 +21,7 @@ struct queue {
 /* What one thread has for one collector. */
 struct partial {
 	struct histogram histograms[COLLECTOR_HISTOGRAMS];
-	GArray *classes; /* a class cache, for the recording at hand */
+	struct class_cache classes;
 };
 
 struct worker {
@@ -71,7 +71,7 @@ static void feed(const struct worker *worker, struct tile *tile, const struct zi
 		for (size_t i = 0; i < queue->collector_count; i++) {
 			const struct collector *collector = &queue->collectors[i];
 
-			tile->classes = worker->partials[i].classes;
+			tile->classes = &worker->partials[i].classes;
 			if (collector->add)
 				collector->add(tile, worker->partials[i].histograms,
 					       collector->arg);
@@ -109,8 +109,6 @@ static int work_on_input(struct worker *worker, size_t input, size_t first, size
 	status = resolver_init(&resolver, reader, selection->symbolizers[input], &worker->err);
 	if (!status)
 		zibs_cursor_want_regs(resolver.cursor, queue->regs);
-	for (size_t i = 0; i < queue->collector_count; i++)
-		worker->partials[i].classes = class_cache_new();
 	for (; !status && *block < end; *block = atomic_fetch_add(&queue->next, 1)) {
 		if (!is_drawn(queue, *block))
 			continue;
@@ -118,8 +116,6 @@ static int work_on_input(struct worker *worker, size_t input, size_t first, size
 		if (worker->shows_progress)
 			queue->scan->progress(*block, queue->block_count);
 	}
-	for (size_t i = 0; i < queue->collector_count; i++)
-		g_array_unref(worker->partials[i].classes);
 	resolver_release(&resolver);
 	return status;
 }

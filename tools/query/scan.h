@@ -16,9 +16,9 @@
 /* Up to TILE_SAMPLES consecutive samples, which are the resolver's tile. */
 struct tile {
 	struct resolver *resolver;
-	uint64_t selected; /* a bit for each sample, as for_each_sample() takes them */
-	size_t input;	   /* the index of their recording */
-	GArray *classes;   /* this collector's, for class_cache_get() */
+	uint64_t selected;	     /* a bit for each sample, as for_each_sample() takes them */
+	size_t input;		     /* the index of their recording */
+	struct class_cache *classes; /* this collector's and thread's */
 };
 
 struct collector {

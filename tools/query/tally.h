@@ -57,12 +57,16 @@ static inline void tally_plan_weigh(const struct tally_plan *plan, const struct 
 	*sums++ = 1;
 	*sums++ = weight;
 	for (size_t i = 0; i < plan->summing_count; i++) {
-		uint64_t value = 0;
+		bool applies = matched >> plan->summing[i].tally & 1;
+		double value = 0;
 
-		if (matched >> plan->summing[i].tally & 1)
-			zibs_sample_get(sample, plan->summing[i].field, &value);
-		*sums++ = (double)value;
-		*sums++ = weight * (double)value;
+		/* Every share's interval needs the period, which is worth sparing a call. */
+		if (applies && plan->summing[i].field == ZIBS_FIELD_PERIOD)
+			value = sample->period ? weight : 0;
+		else if (applies)
+			value = (double)sample_value_or(sample, plan->summing[i].field, 0);
+		*sums++ = value;
+		*sums++ = weight * value;
 	}
 }
 

@@ -31,12 +31,19 @@ static uint64_t work_out_flags(struct resolver *resolver, const void *transfer)
 	return flags;
 }
 
-unsigned int line_access_flags(GArray *classes, struct resolver *resolver,
-			       const struct where *transfer)
+uint64_t line_access_flags(const struct tile *tile, const struct where *transfer, uint64_t *flags)
 {
-	if (resolver->sample->flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_NO_TASK))
-		return 0;
-	return class_cache_get(classes, resolver, work_out_flags, transfer);
+	const struct zibs_sample *samples = tile->resolver->tile;
+	uint64_t accesses = 0;
+
+	class_cache_get(tile->classes, tile->resolver, tile->selected, work_out_flags, transfer,
+			flags);
+	for_each_bit(i, tile->selected) {
+		bool has_task = !(samples[i].flags & (ZIBS_SAMPLE_GUEST | ZIBS_SAMPLE_NO_TASK));
+
+		accesses |= (uint64_t)(has_task & (flags[i] != 0)) << i;
+	}
+	return accesses;
 }
 
 static const struct zibs_binary *mapping_at(struct resolver *resolver, uint64_t address,

@@ -3,8 +3,7 @@
 #ifndef ZIBS_LINE_ACCESS_H
 #define ZIBS_LINE_ACCESS_H
 
-#include "query/class_cache.h"
-#include "query/where.h"
+#include "query/scan.h"
 
 #define LINE_BYTES 64
 
@@ -57,9 +56,11 @@ struct line_access {
 	uint8_t width; /* 0 if unknown */
 };
 
-/* ACCESS_* of the resolver's sample: 0 unless it is a load or store. @transfer is the condition. */
-unsigned int line_access_flags(GArray *classes, struct resolver *resolver,
-			       const struct where *transfer);
+/*
+ * Sets @flags[i] to the ACCESS_* of each selected sample i. @transfer is TRANSFER_CONDITION.
+ * Return: the set of those that are a known task's loads or stores.
+ */
+uint64_t line_access_flags(const struct tile *tile, const struct where *transfer, uint64_t *flags);
 /* By the physical address if there is one. Return: whether the sample says where it went. */
 bool line_access_locate(struct resolver *resolver, struct line_id *id);
 void line_access_make(struct line_access *access, struct resolver *resolver, unsigned int flags,

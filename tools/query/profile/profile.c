@@ -35,17 +35,19 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 	const struct profile *profile = arg;
 	const struct field_list *keys = &profile->query->keys;
 	struct resolver *resolver = tile->resolver;
+	struct bin bin = histogram_add_many(histogram, __builtin_popcountll(tile->selected));
+	uint64_t classes[TILE_SAMPLES];
 
-	for_each_sample(resolver, tile->selected) {
-		uint64_t class = class_cache_get(tile->classes, resolver, classify, profile);
-		const struct tally_plan *plan = &event_in(profile, class)->plan;
-		struct bin bin = histogram_add(histogram);
+	class_cache_get(tile->classes, resolver, tile->selected, classify, profile, classes);
+	resolver_make_keys(resolver, keys, tile->selected, bin.key, histogram->bins.entry_words);
+	for_each_bit(i, tile->selected) {
+		const struct tally_plan *plan = &event_in(profile, classes[i])->plan;
 
-		resolver_make_key(resolver, keys, bin.key);
-		bin.key[keys->count] |= class;
-		tally_plan_weigh(plan, resolver->sample, class >> MATCHED_SHIFT, bin.sums);
-		for (size_t i = tally_plan_sums(plan); i < profile->sum_count; i++)
-			bin.sums[i] = 0;
+		bin.key[keys->count] |= classes[i];
+		tally_plan_weigh(plan, &resolver->tile[i], classes[i] >> MATCHED_SHIFT, bin.sums);
+		for (size_t sum = tally_plan_sums(plan); sum < profile->sum_count; sum++)
+			bin.sums[sum] = 0;
+		histogram_step(histogram, &bin);
 	}
 }
 

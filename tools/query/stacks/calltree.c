@@ -99,23 +99,25 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 	struct build *build = arg;
 	struct path_cache *cache = resolver_state(resolver, &build->cache_kind);
 	struct stack_digest digests[TILE_SAMPLES], *next = digests;
+	struct bin bin = histogram_add_many(histogram, __builtin_popcountll(tile->selected));
 
 	resolver_locate(resolver, tile->selected);
 	for_each_sample(resolver, tile->selected) {
 		*next = resolver_digest_stack(resolver, !build->query.no_inlines);
 		__builtin_prefetch(&cache->leaves[next++->low % LEAF_CACHE_SIZE]);
 	}
+	resolver_make_keys(resolver, &build->query.groups, tile->selected, bin.key + 1,
+			   histogram->bins.entry_words);
 	next = digests;
 	for_each_sample(resolver, tile->selected) {
 		struct stack_digest digest = *next++;
 		struct cached_leaf *cached = &cache->leaves[digest.low % LEAF_CACHE_SIZE];
-		struct bin bin = histogram_add(histogram);
 
-		resolver_make_key(resolver, &build->query.groups, bin.key + 1);
 		weigh_sample(resolver->sample, bin.sums);
 		if (cached->digest.low != digest.low || cached->digest.high != digest.high)
 			*cached = (struct cached_leaf){ digest, find_leaf(build, cache, resolver) };
 		memcpy(bin.key, &cached->leaf, sizeof(cached->leaf));
+		histogram_step(histogram, &bin);
 	}
 }
 

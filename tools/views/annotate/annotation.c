@@ -74,7 +74,9 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 	const struct build *build = arg;
 	const struct event_profile *event = build->query.event;
 	struct resolver *resolver = tile->resolver;
+	uint64_t classes[TILE_SAMPLES];
 
+	class_cache_get(tile->classes, resolver, tile->selected, classify, &event->plan, classes);
 	for_each_sample(resolver, tile->selected) {
 		const struct place *place = resolver_place(resolver);
 		uint64_t names[] = { (uintptr_t)place->names.symbol, (uintptr_t)place->names.dso };
@@ -89,8 +91,7 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 		bin.key[KEY_INPUT] = tile->input;
 		bin.key[KEY_BINARY] = place->key[0];
 		bin.key[KEY_OFFSET] = place->key[1];
-		bin.key[KEY_CLASS] =
-			class_cache_get(tile->classes, resolver, classify, &event->plan);
+		bin.key[KEY_CLASS] = classes[resolver->sample - resolver->tile];
 		weigh_sample(resolver->sample, bin.sums);
 		tally_plan_weigh(&event->plan, resolver->sample, bin.key[KEY_CLASS],
 				 bin.sums + WEIGHT_SUMS);

@@ -85,20 +85,18 @@ static void count_transfers(const struct tile *tile, struct histogram *histogram
 	struct sketch_entry transfers[TILE_SAMPLES], *end = transfers;
 	struct resolver *resolver = tile->resolver;
 	const struct search *search = arg;
+	uint64_t flags[TILE_SAMPLES];
 	struct bin all = { 0 };
 
 	histogram_continue(histogram, &all, 0);
-	for_each_sample(resolver, tile->selected) {
-		unsigned int flags = line_access_flags(tile->classes, resolver, search->transfer);
-		bool located;
+	for_each_sample(resolver, line_access_flags(tile, search->transfer, flags)) {
+		bool transfer = flags[resolver->sample - resolver->tile] & ACCESS_TRANSFER;
+		bool located = line_access_locate(resolver, &end->id);
 
-		if (!flags)
-			continue;
-		located = line_access_locate(resolver, &end->id);
 		all.sums[SUM_ACCESSES]++;
 		all.sums[SUM_VIRTUAL + end->id.physical] += located;
-		all.sums[SUM_TRANSFERS] += !!(flags & ACCESS_TRANSFER);
-		if (located && flags & ACCESS_TRANSFER)
+		all.sums[SUM_TRANSFERS] += transfer;
+		if (located && transfer)
 			find_cells(search, end++);
 	}
 	for (const struct sketch_entry *at = transfers; at < end; at++)
@@ -127,12 +125,13 @@ static void keep_suspects(const struct tile *tile, struct histogram *none G_GNUC
 	struct resolver *resolver = tile->resolver;
 	struct line_access accesses[TILE_SAMPLES];
 	struct search *search = arg;
+	uint64_t flags[TILE_SAMPLES];
 	size_t count = 0;
 
-	for_each_sample(resolver, tile->selected) {
+	for_each_sample(resolver, line_access_flags(tile, search->transfer, flags)) {
 		end->sample = resolver->sample;
-		end->flags = line_access_flags(tile->classes, resolver, search->transfer);
-		end += end->flags && line_access_locate(resolver, &end->id) &&
+		end->flags = flags[resolver->sample - resolver->tile];
+		end += line_access_locate(resolver, &end->id) &&
 		       end->id.physical == search->c2c->physical &&
 		       find_cells(search, end) % search->rounds == search->round;
 	}

@@ -29,9 +29,6 @@ enum {
 	COST_SUMS
 };
 
-/* In a class's word, above a bit for each rule that it breaks: its event is one that is used. */
-#define CLASS_USED (1ULL << RULES_MAX)
-
 struct build {
 	struct rule_costs *costs;
 	uint32_t events[UNITS];		     /* the first wanted and usable one, or UINT32_MAX */
@@ -62,11 +59,12 @@ static bool picks_a_run(const struct where *where)
 	return true;
 }
 
+/* Return: a bit for each rule that the sample breaks. */
 static uint64_t classify(struct resolver *resolver, const void *arg)
 {
 	const struct zibs_event *event = resolver->sample->event;
 	const struct build *build = arg;
-	uint64_t class = CLASS_USED;
+	uint64_t class = 0;
 
 	if (event->kind >= UNITS || event->index != build->events[event->kind])
 		return 0;
@@ -122,34 +120,39 @@ static void charge(const struct build *build, const struct tile *tile, struct hi
 	memcpy(site.sums, total.sums, COST_SUMS * sizeof(double));
 }
 
+static void add_to_run(const struct tile *tile, uint64_t set, uint32_t event, size_t unit,
+		       struct histogram *runs)
+{
+	const struct zibs_sample *samples = tile->resolver->tile;
+	struct bin bin = histogram_add(runs);
+	uint64_t periods = 0;
+
+	for_each_bit(i, set)
+		periods += samples[i].event->index == event ? samples[i].period : 0;
+	*bin.key = tile->input * UNITS + unit;
+	*bin.sums = (double)periods;
+}
+
 static void add_tile(const struct tile *tile, struct histogram *histograms, void *arg)
 {
 	const struct build *build = arg;
 	const struct rule_costs *costs = build->costs;
 	struct resolver *resolver = tile->resolver;
 	uint64_t of_run = tile->selected, troubled = 0;
-	uint32_t broken[TILE_SAMPLES];
-	struct bin run = { 0 };
+	uint64_t classes[TILE_SAMPLES];
 
 	if (costs->whole.where != costs->selection->where)
 		of_run = selection_filter(&costs->whole, tile->input, resolver);
-	for_each_sample(resolver, of_run) {
-		const struct zibs_sample *sample = resolver->sample;
-		uint64_t class = class_cache_get(tile->classes, resolver, classify, build);
-
-		if (!class)
-			continue;
-		/* Which samples break a rule cannot be predicted, so no branch asks. */
-		broken[sample - resolver->tile] = class & ~CLASS_USED;
-		troubled |= resolver_bit(resolver) * (class != CLASS_USED);
-		histogram_continue(&histograms[BY_RUN], &run,
-				   tile->input * UNITS + sample->event->kind);
-		*run.sums += (double)sample->period;
-	}
+	class_cache_get(tile->classes, resolver, of_run, classify, build, classes);
+	/* Which samples break a rule cannot be predicted, so no branch asks. */
+	for_each_bit(i, of_run)
+		troubled |= (uint64_t)(classes[i] != 0) << i;
+	for (size_t unit = 0; unit < UNITS; unit++)
+		if (build->events[unit] != UINT32_MAX)
+			add_to_run(tile, of_run, build->events[unit], unit, &histograms[BY_RUN]);
 	for_each_sample(resolver, troubled)
-		for (uint32_t left = broken[resolver->sample - resolver->tile]; left;
-		     left &= left - 1)
-			charge(build, tile, histograms, __builtin_ctz(left));
+		for_each_bit(rule, classes[resolver->sample - resolver->tile])
+			charge(build, tile, histograms, rule);
 }
 
 static void add_up(const struct histogram *histograms, void *arg)

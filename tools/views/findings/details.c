@@ -90,10 +90,12 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 	const struct candidate *candidate = detail->candidate;
 	unsigned int flags = candidate->rule->flags;
 	struct resolver *resolver = tile->resolver;
+	uint64_t classes[TILE_SAMPLES];
 
+	class_cache_get(tile->classes, resolver, tile->selected, classify, detail, classes);
 	for_each_sample(resolver, tile->selected) {
 		const struct zibs_sample *sample = resolver->sample;
-		uint64_t class = class_cache_get(tile->classes, resolver, classify, detail);
+		uint64_t class = classes[sample - resolver->tile];
 		struct bin bin;
 
 		if (!class || is_elsewhere(detail, tile) || !is_at(candidate, resolver))

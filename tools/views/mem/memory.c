@@ -153,27 +153,26 @@ static void add_tile(const struct tile *tile, struct histogram *histograms, void
 	static const struct state_kind known_codes = PLACE_CACHE_STATE;
 	struct resolver *resolver = tile->resolver;
 	struct place_cache *codes = resolver_state(resolver, &known_codes);
-	union outcome outcomes[TILE_SAMPLES];
+	uint64_t outcomes[TILE_SAMPLES];
 	struct bin all = { 0 };
 	uint64_t accesses = 0;
 
-	for_each_sample(resolver, tile->selected) {
-		union outcome outcome = { class_cache_get(tile->classes, resolver, classify,
-							  NULL) };
+	class_cache_get(tile->classes, resolver, tile->selected, classify, NULL, outcomes);
+	for_each_bit(i, tile->selected) {
+		const struct zibs_sample *sample = &resolver->tile[i];
+		union outcome outcome = { outcomes[i] };
 
-		outcomes[resolver->sample - resolver->tile] = outcome;
-		accesses |= resolver_bit(resolver) *
-			    ((outcome.load | outcome.store) & !outcome.prefetch);
+		accesses |= (uint64_t)((outcome.load | outcome.store) & !outcome.prefetch) << i;
 		histogram_continue(&histograms[BY_EVENT], &all,
-				   resolver->sample->event->index << 1 | outcome.prefetch);
+				   sample->event->index << 1 | outcome.prefetch);
 		all.sums[SUM_SAMPLES]++;
-		all.sums[SUM_PERIODS] += sample_weight(resolver->sample);
+		all.sums[SUM_PERIODS] += sample_weight(sample);
 	}
 	/* The other ops, which are most, are never located. */
 	resolver_locate(resolver, accesses);
 	for_each_sample(resolver, accesses)
 		add_access(histograms, resolver, codes,
-			   outcomes[resolver->sample - resolver->tile]);
+			   (union outcome){ outcomes[resolver->sample - resolver->tile] });
 }
 
 static struct memory_tally tally_of(union outcome outcome, const double *sums)
