@@ -48,13 +48,14 @@ agrees() {
 }
 
 # Its sections are large enough to be decompressed in pieces, and out of order.
+# The addr2line of binutils 2.40 names the wrong file for a few lines, so LLVM's is asked.
 @test "addresses all over a large program: zibs itself" {
 	objcopy --compress-debug-sections=zlib "$(command -v zibs)" large
 	readelf -S large | grep -q debug_info || skip 'zibs was built without -g'
 	nm -S -t d large | awk '$3 ~ /^[tT]$/ && NR % 5 == 0 { print int($1 + $2 / 2) }' >middles
 	awk -v base=$((base)) '{ print "samples ip=" base + $1 }' middles | synthesize_in large
 	xargs printf '%x\n' <middles >chosen
-	addr2line -se large <chosen | sed 's/ (disc.*//; s/.*:[0?]$//' >expected
+	llvm-addr2line -se large <chosen | sed 's/ (disc.*//; s/.*:[0?]$//' >expected
 	[ "$(grep -c '\.c:' expected)" -gt 200 ]
 	zibs script -F line --json | jq -r '.line // ""' | diff - expected
 	addr2line -aife large <chosen | awk '/^0x/ { getline; print }' | sort -u >innermost
