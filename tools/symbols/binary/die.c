@@ -127,6 +127,34 @@ int64_t die_byte_size(Dwarf_Die *die)
 	return (int64_t)size;
 }
 
+/*
+ * Only gcc says where an entry's sibling is. Elsewhere libdw finds it by reading all below that
+ * entry, so on the way up this goes on behind the zero that ends a list of children instead.
+ */
+void die_walk(Dwarf_Die *root, bool (*visit)(Dwarf_Die *die, void *arg), void *arg)
+{
+	Dwarf *dwarf = dwarf_cu_getdwarf(root->cu);
+	Dwarf_Die die, next;
+	size_t depth = 1;
+
+	if (dwarf_child(root, &die))
+		return;
+	for (;; die = next) {
+		if (visit(&die, arg) && !dwarf_child(&die, &next)) {
+			depth++;
+			continue;
+		}
+		if (dwarf_siblingof(&die, &next) < 0 || !next.addr)
+			return;
+		while (!*(const uint8_t *)next.addr) {
+			if (!--depth ||
+			    !dwarf_die_addr_die(dwarf, (uint8_t *)next.addr + 1, &next) ||
+			    next.cu != root->cu)
+				return;
+		}
+	}
+}
+
 void die_load_locations(Dwarf_Attribute *list)
 {
 	struct dwarf_file *file = dwarf_file_of(list->cu);
@@ -136,8 +164,10 @@ void die_load_locations(Dwarf_Attribute *list)
 	if (!file || dwarf_cu_info(list->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL))
 		return;
 	lists = sections_find(file->image, version < 5 ? "loc" : "loclists");
-	if (list->form == DW_FORM_sec_offset)
+	/* Before DWARF 4 an offset was a plain number. */
+	if (list->form == DW_FORM_sec_offset || list->form == DW_FORM_data4 ||
+	    list->form == DW_FORM_data8)
 		section_load(lists, offset_in(file, list), LOCATION_LIST_BYTES);
-	else
+	else if (list->form == DW_FORM_loclistx)
 		section_read_all(lists);
 }

@@ -28,6 +28,10 @@ const char *die_text(Dwarf_Die *die, unsigned int name);
 /* Return: -1 if it states none. */
 int64_t die_byte_size(Dwarf_Die *die);
 
+/* Calls @visit for each entry below @root, but skips those below one for which it returned false.
+ */
+void die_walk(Dwarf_Die *root, bool (*visit)(Dwarf_Die *die, void *arg), void *arg);
+
 /* Before dwarf_getlocations() on an attribute that names a list of locations. */
 void die_load_locations(Dwarf_Attribute *list);
 

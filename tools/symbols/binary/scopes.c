@@ -10,7 +10,6 @@
 
 /* Linkers move the ranges of code that they dropped to 0 or 1. */
 #define FIRST_LIVE_ADDRESS 2
-#define NESTING_MAX 64
 
 struct range {
 	uint64_t start;
@@ -105,36 +104,22 @@ static void add_ranges(GArray *ranges, Dwarf_Die *die)
 }
 
 /* Functions may be defined inside namespaces, types and other functions. */
-static void add_functions(GArray *ranges, const Dwarf_Die *unit)
+static bool visit_function(Dwarf_Die *die, void *ranges)
 {
-	Dwarf_Die path[NESTING_MAX] = { *unit };
-	size_t depth = 0;
+	int tag = dwarf_tag(die);
 
-	do {
-		int tag = dwarf_tag(&path[depth]);
-
-		if (tag == DW_TAG_subprogram)
-			add_ranges(ranges, &path[depth]);
-		if (tag != DW_TAG_inlined_subroutine && depth + 1 < NESTING_MAX &&
-		    !dwarf_child(&path[depth], &path[depth + 1])) {
-			depth++;
-			continue;
-		}
-		while (depth && dwarf_siblingof(&path[depth], &path[depth]))
-			depth--;
-	} while (depth);
+	if (tag == DW_TAG_subprogram)
+		add_ranges(ranges, die);
+	return tag != DW_TAG_inlined_subroutine;
 }
 
-static void add_blocks(GArray *ranges, Dwarf_Die *scope)
+static bool visit_block(Dwarf_Die *die, void *ranges)
 {
-	Dwarf_Die child;
+	int tag = dwarf_tag(die);
 
-	die_for_each_child(&child, scope) {
-		int tag = dwarf_tag(&child);
-
-		if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine)
-			add_ranges(ranges, &child);
-	}
+	if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine)
+		add_ranges(ranges, die);
+	return false;
 }
 
 static GArray *index_inner(Dwarf_Die *outer, bool is_unit)
@@ -142,10 +127,7 @@ static GArray *index_inner(Dwarf_Die *outer, bool is_unit)
 	GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
 	struct range *all;
 
-	if (is_unit)
-		add_functions(ranges, outer);
-	else
-		add_blocks(ranges, outer);
+	die_walk(outer, is_unit ? visit_function : visit_block, ranges);
 	g_array_sort(ranges, compare_starts);
 	all = (void *)ranges->data;
 	for (size_t at = 1; at < ranges->len; at++)

@@ -42,9 +42,16 @@ static uint64_t find_cfa(struct object *object, uint64_t address, struct program
 	Dwarf_CFI *frames = object->accesses->frames;
 	Dwarf_Addr end = address + 1;
 	Dwarf_Frame *frame = NULL;
+	struct go_frame go;
 	Dwarf_Op *ops;
 	size_t count;
 
+	/* Its .debug_frame says the same, but has no index. */
+	if (go_frame_at(&object->go, address, &go)) {
+		point->cfa_register = REGISTER_RSP;
+		point->cfa_offset = go.bytes + 8LL;
+		return end;
+	}
 	point->cfa_register = NO_REGISTER;
 	if (dwarf_cfi_addrframe(frames, address, &frame) &&
 	    dwarf_cfi_addrframe(dwarf_file_frames(object_dwarf(object, NULL)), address, &frame))

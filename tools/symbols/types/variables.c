@@ -108,10 +108,15 @@ bool variables_bias(const struct variables *variables, uint64_t start, uint64_t 
 static bool fixed_address(Dwarf_Die *entry, uint64_t *address)
 {
 	Dwarf_Attribute location, indexed;
+	Dwarf_Block bytes;
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (dwarf_getlocation(dwarf_attr(entry, DW_AT_location, &location), &ops, &count) || !count)
+	/* Most variables are local. libdw would keep each expression that it has parsed. */
+	if (dwarf_formblock(dwarf_attr(entry, DW_AT_location, &location), &bytes) ||
+	    !bytes.length || (*bytes.data >= DW_OP_reg0 && *bytes.data <= DW_OP_bregx))
+		return false;
+	if (dwarf_getlocation(&location, &ops, &count) || !count)
 		return false;
 	*address = ops->number;
 	if (count == 2 &&
@@ -137,23 +142,17 @@ static void keep_first(GHashTable *table, const void *key, const Dwarf_Die *entr
 		g_hash_table_insert(table, (void *)key, g_memdup2(entry, sizeof(*entry)));
 }
 
-static void index_scope(struct variables *variables, Dwarf_Die *scope, int depth)
+static bool index_entry(Dwarf_Die *entry, void *arg)
 {
-	Dwarf_Die child;
+	struct variables *variables = arg;
+	int tag = dwarf_tag(entry);
 	uint64_t address;
 
-	die_for_each_child(&child, scope) {
-		int tag = dwarf_tag(&child);
-
-		if (tag == DW_TAG_variable && dwarf_hasattr(&child, DW_AT_declaration))
-			g_array_append_val(variables->declarations, child);
-		else if (tag == DW_TAG_variable && fixed_address(&child, &address))
-			keep_first(variables->by_address, GSIZE_TO_POINTER(address), &child);
-		else if (depth < DIE_DEPTH_MAX &&
-			 (tag == DW_TAG_namespace || tag == DW_TAG_subprogram ||
-			  tag == DW_TAG_lexical_block))
-			index_scope(variables, &child, depth + 1);
-	}
+	if (tag == DW_TAG_variable && dwarf_hasattr(entry, DW_AT_declaration))
+		g_array_append_vals(variables->declarations, entry, 1);
+	else if (tag == DW_TAG_variable && fixed_address(entry, &address))
+		keep_first(variables->by_address, GSIZE_TO_POINTER(address), entry);
+	return tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block;
 }
 
 static Dwarf_Die *search_unit(struct variables *variables, struct unit *unit, uint64_t address)
@@ -161,7 +160,7 @@ static Dwarf_Die *search_unit(struct variables *variables, struct unit *unit, ui
 	if (g_hash_table_add(variables->indexed, unit)) {
 		Dwarf_Die contents = object_load_unit(variables->object, unit);
 
-		index_scope(variables, &contents, 0);
+		die_walk(&contents, index_entry, variables);
 	}
 	return g_hash_table_lookup(variables->by_address, GSIZE_TO_POINTER(address));
 }
@@ -197,10 +196,11 @@ static Dwarf_Die *find_declaration(struct variables *variables, const char *link
 	return g_hash_table_lookup(variables->by_name, linkage_name);
 }
 
-/* Virtual tables, type info, guards and the tables of switches: a search would read every unit. */
+/* Such as virtual tables and constants. They have no entry, so a search would read every unit. */
 static bool is_made_by_compiler(const char *name)
 {
-	static const char *const prefixes[] = { "_ZT", "_ZG", "CSWTCH.", "DW.ref." };
+	static const char *const prefixes[] = { "_ZT",	    "_ZG",	"CSWTCH.", "DW.ref.",
+						"go.itab.", "go:itab.", "$f" };
 
 	for (size_t at = 0; at < ARRAY_SIZE(prefixes); at++) {
 		if (g_str_has_prefix(name, prefixes[at]))
