@@ -16,18 +16,17 @@ struct zibs_kind {
 	const char *aliases[3]; /* for --event, in lower case and with _; NULL ends them */
 	const char *option;	/* of `zibs record` that samples it; NULL unless it is IBS's */
 	const char *unit;	/* what its period counts, unless it is set to count cycles */
-	bool can_count_cycles;	/* with ZIBS_SAMPLER_COUNT_CYCLES */
 	const char *time_words; /* if its period is in nanoseconds: what time that is */
 	enum zibs_field latency;
 	const char *latency_unit; /* NULL if it is some other PMU's own */
 	const char *timed_loads;  /* as in "loads that missed L1": those that have a latency */
 	const char *no_latency;	  /* a sentence's start, for when no load has one */
-	/* A bit for each of regs[] that its class and all its fields but addresses are made from.
-	 */
+	/* A bit for each of regs[] that makes its class, or any field but an address. */
 	uint32_t status_regs;
 	/* If it samples loads and stores: the registers that describe one, and hold its address. */
 	uint8_t access_reg;
 	uint8_t address_reg;
+	bool can_count_cycles; /* with ZIBS_SAMPLER_COUNT_CYCLES */
 };
 
 extern const struct zibs_kind zibs_kinds[ZIBS_EVENT_KINDS];
