@@ -24,7 +24,7 @@ static size_t operator_length(const char *at, const GString *before)
 {
 	const char *end;
 
-	if (!g_str_has_prefix(at, OPERATOR) || (before->len && at[-1] != ':'))
+	if (*at != *OPERATOR || !g_str_has_prefix(at, OPERATOR) || (before->len && at[-1] != ':'))
 		return 0;
 	end = at + strlen(OPERATOR);
 	if (g_str_has_prefix(end, "()"))
@@ -148,7 +148,7 @@ static bool is_suffix(const char *text)
 		".abi0", ".localalias", "._omp_fn", ".omp_outlined", ".__uniq", ".specialized"
 	};
 
-	for (size_t at = 0; at < G_N_ELEMENTS(words); at++) {
+	for (size_t at = 0; *text == '.' && at < G_N_ELEMENTS(words); at++) {
 		if (g_str_has_prefix(text, words[at]) && !g_ascii_isalpha(text[strlen(words[at])]))
 			return true;
 	}
@@ -168,7 +168,7 @@ static bool is_all_of(const char *typed, const char *name)
 const char *function_name_next_part(const char *name)
 {
 	for (const char *at = name; *at && !is_suffix(at); at++) {
-		if (g_str_has_prefix(at, "::"))
+		if (at[0] == ':' && at[1] == ':')
 			return at + 2;
 		if ((*at == '.' || *at == '/') && (g_ascii_isalpha(at[1]) || at[1] == '('))
 			return at + 1;
