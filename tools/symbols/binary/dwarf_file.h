@@ -12,6 +12,11 @@
 
 #include "symbols/binary/sections.h"
 
+/* In place of a length, it says that the length and all offsets have 64 bits. */
+#define DWARF64_MARK UINT32_MAX
+/* Linkers move the code that they dropped to address 0 or 1. */
+#define FIRST_LIVE_ADDRESS 2
+
 struct dwarf_file {
 	struct image *image;
 	Dwarf *dwarf;

@@ -4,10 +4,7 @@
 
 #include "symbols/binary/line_table.h"
 
-#define DWARF64_MARK UINT32_MAX
 #define LENGTH_BYTES_MAX 12
-/* Linkers move the code that they dropped to address 0 or 1. */
-#define FIRST_LIVE_ADDRESS 2
 
 struct line_table {
 	struct dwarf_file *file;
@@ -361,8 +358,8 @@ static GArray *take_plain_list(struct zibs_bytes *bytes, bool of_files)
 
 	do {
 		g_array_append_val(names, name);
-		name.text = take_string(bytes);
-		if (of_files && name.text && *name.text) {
+		name.text = take_string(bytes) ?: "";
+		if (of_files && *name.text) {
 			name.directory = take_leb128(bytes, false);
 			take_leb128(bytes, false); /* its time */
 			take_leb128(bytes, false); /* its size */

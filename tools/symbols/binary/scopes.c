@@ -8,9 +8,6 @@
 #include "symbols/binary/object_files.h"
 #include "symbols/binary/split.h"
 
-/* Linkers move the ranges of code that they dropped to 0 or 1. */
-#define FIRST_LIVE_ADDRESS 2
-
 struct range {
 	uint64_t start;
 	uint64_t end;

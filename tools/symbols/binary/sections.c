@@ -223,12 +223,12 @@ struct zibs_bytes section_read_all(struct section *section)
 /* Strings are asked for in any order, so all that lies between two checkpoints is kept. */
 const char *section_load_string(struct section *section, uint64_t offset)
 {
-	if (!section || offset >= section->size)
+	if (!section || section->damaged || offset >= section->size)
 		return NULL;
 	for (uint64_t at = offset; at < section->size; at = roundup(at + 1, PAGE_BYTES)) {
 		struct zibs_bytes rest;
 
-		if (section->compression && section->loaded && !section->loaded[at / PAGE_BYTES])
+		if (section->compression && !section->loaded[at / PAGE_BYTES])
 			section_load(section, at - at % CHECKPOINT_BYTES, CHECKPOINT_BYTES);
 		rest = section_load(section, at, PAGE_BYTES - at % PAGE_BYTES);
 		if (!rest.left)

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <dwarf.h>
 
-#include "symbols/binary/sections.h"
+#include "symbols/binary/dwarf_file.h"
 #include "symbols/binary/supplement.h"
-
-#define DWARF64_MARK UINT32_MAX
 
 bool supplement_read(struct image *image, struct supplement *supplement)
 {
