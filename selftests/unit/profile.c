@@ -297,6 +297,20 @@ static int remove_directory(void **state)
 	return g_remove(map) || g_remove(path) || g_rmdir(directory);
 }
 
+/* Hardware leaves these as earlier ops set them, and each would double the classes of a hit. */
+static void junk_in_a_hit_makes_no_class(void **state)
+{
+	static const unsigned int junk_bits[] = { 3, 6, 9, 10, 11, 12, 19, 20 };
+	const struct zibs_event event = { .kind = ZIBS_EVENT_OP };
+	struct zibs_sample hit = { &event, .regs[ZIBS_OP_DATA3] = 0x60001 };
+	uint64_t class = zibs_sample_class(&hit);
+
+	for (size_t i = 0; i < ARRAY_SIZE(junk_bits); i++) {
+		hit.regs[ZIBS_OP_DATA3] |= 1U << junk_bits[i];
+		assert_int_equal(zibs_sample_class(&hit), class);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -311,6 +325,7 @@ int main(void)
 		cmocka_unit_test(gaps_weigh_by_cpu_time),
 		cmocka_unit_test(threads_do_not_change_the_result),
 		cmocka_unit_test(a_bit_that_changes_a_flag_changes_the_class),
+		cmocka_unit_test(junk_in_a_hit_makes_no_class),
 		cmocka_unit_test(only_addresses_need_more_than_the_status_registers),
 	};
 
