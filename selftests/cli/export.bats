@@ -172,6 +172,18 @@ titles() {
 	diff <(outline theirs) <(outline as.perf-script)
 }
 
+@test "two copies of one program each keep their path" {
+	needs_timer
+	mkdir a b
+	cp "$(realpath "$(command -v awk)")" a/awk
+	cp a/awk b/awk
+	# shellcheck disable=SC2016 # for the inner shell
+	zibs record -q --source timer --all-user -- \
+		sh -c 'a/awk "$0"; b/awk "$0"' 'BEGIN { while (i++ < 5000000) ; }'
+	[ "$(put perf-script | grep -c '/b/awk)$')" = "$(zibs script --csv -F pid,dso |
+		awk -F, '$2 == "awk" { pid = $1; count[pid]++ } END { print count[pid] }')" ]
+}
+
 @test "what cannot be exported is refused, and leaves no file" {
 	synthesize timer.bin <<<$'event kind=timer\nsamples count=3'
 	synthesize_calls

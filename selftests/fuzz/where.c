@@ -13,12 +13,15 @@ static bool holds(const struct where *where)
 		.reg_mask = 0xff,
 		.regs = { [ZIBS_OP_DATA2] = 3, [ZIBS_OP_DATA3] = 0x12c00160081 },
 	};
-	struct resolver resolver = { .sample = &sample,
-				     .located = true,
-				     .tile = &sample,
-				     .tile_places[0].names = { "a[b]*", "c" } };
+	struct resolver resolver = {
+		.sample = &sample, .located = 1, .tile = &sample, .tile_count = 1
+	};
+	const uint64_t place[2] = { 0 };
 	bool result;
 
+	map_init(&resolver.places, 2, sizeof(struct code_names));
+	*(struct code_names *)map_get(&resolver.places, place, 2) =
+		(struct code_names){ "a[b]*", "c" };
 	map_init(&resolver.texts, 1, sizeof(char *));
 	result = where_holds(where, &resolver);
 	resolver_release(&resolver);

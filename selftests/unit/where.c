@@ -17,7 +17,7 @@ static bool holds(const char *text)
 		.sample = sample,
 		.located = true,
 		.tile = sample,
-		.tile_places[0].names = { "std::map<int, int>::operator[](int)", "[kernel]" },
+		.tile_count = 1,
 	};
 	struct zibs_error err;
 	size_t at;
@@ -26,7 +26,11 @@ static bool holds(const char *text)
 
 	if (!where)
 		fail_msg("%s: %s", text, err.cause);
+	map_init(&resolver.places, 2, sizeof(struct code_names));
+	*(struct code_names *)map_get(&resolver.places, (uint64_t[2]){ 0 }, 2) =
+		(struct code_names){ "std::map<int, int>::operator[](int)", "[kernel]" };
 	result = where_holds(where, &resolver);
+	map_release(&resolver.places);
 	where_free(where);
 	zibs_sample_destroy(sample);
 	return result;

@@ -3,6 +3,7 @@
 
 #include "lib/errors.h"
 #include "record/names.h"
+#include "symbols/binary/shared.h"
 #include "symbols/names/generated.h"
 #include "symbols/names/names_format.h"
 #include "symbols/names/symbolizer.h"
@@ -226,8 +227,8 @@ static void encode_hits(const struct gathering *gathering, struct zibs_buffer *n
 			continue;
 		encoded += encode_binary(symbolizer, at, offsets, names);
 		/* One table at a time, however many binaries ran. */
-		g_clear_pointer(&symbolizer->binaries[at].found, symtab_destroy);
-		g_clear_pointer(&symbolizer->binaries[at].found_unnamed, symtab_destroy);
+		g_clear_pointer(&symbolizer->binaries[at].found, shared_release);
+		g_clear_pointer(&symbolizer->binaries[at].found_unnamed, shared_release);
 	}
 }
 

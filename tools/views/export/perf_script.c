@@ -13,15 +13,16 @@
 
 #define PROGRESS_SAMPLES 65536
 #define FLUSH_BYTES 65536
-#define KEY_WORDS 2
+#define KEY_WORDS 3
 #define OUTPUT_FAILED 1
 
 struct script {
 	const struct selection *selection;
 	FILE *to;
 	struct resolver resolver;
-	struct map lines; /* routine, offset -> what follows a frame's address; or 0, a comm -> its
-			     words */
+	/* Routine, offset, binary -> what follows a frame's address; or 0, a comm, 0 -> its words.
+	 */
+	struct map lines;
 	GStringChunk *texts;
 	GString *out; /* not yet written */
 	char *event;
@@ -82,6 +83,8 @@ static void put_frames(struct script *script, const struct frame *frames, size_t
 	for (size_t i = 0; i < count; i++) {
 		keys[i][0] = (uintptr_t)frames[i].routine;
 		keys[i][1] = frames[i].offset;
+		/* Binaries of one name share their routines, but not their paths. */
+		keys[i][2] = frames[i].binary;
 	}
 	map_get_batch(&script->lines, *keys, KEY_WORDS, KEY_WORDS, count, indexes);
 	for (size_t i = 0; i < count; i++) {
@@ -126,7 +129,7 @@ static char *spell_number(char *to, uint64_t number, ptrdiff_t width, char fill,
 static void put_head(struct script *script, const struct zibs_sample *sample)
 {
 	const char *comm = resolver_text(&script->resolver, FIELD_COMM);
-	uint64_t key[] = { 0, (uintptr_t)comm };
+	uint64_t key[KEY_WORDS] = { 0, (uintptr_t)comm };
 	const char **words = map_get(&script->lines, key, ARRAY_SIZE(key));
 	bool has_task = !(sample->flags & ZIBS_SAMPLE_NO_TASK);
 	char numbers[4 * CELL_MAX_BYTES], *to = numbers;
