@@ -91,6 +91,50 @@ agrees() {
 	[[ $stderr == *"no source lines for $PWD/shop: a section of its debug info is damaged"* ]]
 }
 
+@test "a compressed line table with any byte changed gives no lines" {
+	local start size
+
+	build_shop gcc -gdwarf-5 -gz
+	synthesize_shop
+	cp shop sound
+	read -r start size < <(readelf -SW shop |
+		sed -n 's/.*\.debug_line  *PROGBITS *[^ ]* \([^ ]*\) \([^ ]*\).*/0x\1 0x\2/p')
+	for ((at = start + size / 2; at < start + size; at += 11)); do
+		cp sound shop
+		printf '%b' "\\x$(printf %x $(($(od -An -tu1 -j $at -N 1 sound) ^ 4)))" |
+			dd of=shop bs=1 seek=$at conv=notrunc status=none
+		run -0 --separate-stderr zibs report --sort line
+		[[ $output != *shop.c:* && $stderr == *'is damaged'* ]]
+	done
+}
+
+# gold leaves the debug info of such code at its offset in its section, which may be live code's.
+@test "code that the linker dropped lends no line and no inlined call" {
+	dead_functions() {
+		for function in {1..40}; do
+			echo "void dead$1$function(void) { $(printf 'unused(%s); ' {1..20}) }"
+		done
+	}
+	unused='static inline __attribute__((always_inline)) void unused(int k) { v += k; }'
+	{
+		printf '%s\n' '__asm__(".fill 64, 1, 0x90");' 'extern volatile long v;' "$unused"
+		dead_functions a
+	} >dead.c
+	{
+		printf '%s\n' 'volatile long v;' "$unused"
+		echo 'static inline __attribute__((always_inline)) void add(int k) { v = k; }'
+		echo '__attribute__((section(".text.live"))) int main(void) { add(1); add(2); add(3); }'
+		dead_functions b
+	} >live.c
+	clang -O1 -g -fuse-ld=gold -Wl,--gc-sections -o live dead.c live.c
+	[[ $(nm live) != *dead* ]]
+	for address in $(addresses live main); do
+		echo "samples ip=$((base + address))"
+	done | synthesize_in live
+	[ "$(zibs script -F line --json | jq -r '.line // empty' | sort -u | xargs)" = 'live.c:3 live.c:4' ]
+	[ "$(zibs export -f folded -o - | sed 's/^[^;]*;//; s/ .*//' | sort | xargs)" = 'main main;add' ]
+}
+
 @test "a build id of 9 bytes, which ld does not pad" {
 	build_shop gcc -Wl,--build-id=0x0123456789abcdef01
 	synthesize_shop

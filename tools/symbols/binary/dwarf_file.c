@@ -4,10 +4,24 @@
 
 /* Enough for a unit's header and its own entry. */
 #define UNIT_HEAD_BYTES 8192
+#define LAST_TOMBSTONE 1
 
 /* libdw has no place for a pointer of ours, so this leads from its Dwarf to our file. */
 static GHashTable *open_files;
 static GMutex open_files_lock;
+
+/* A separate debug file has no code, but keeps the headers of those sections. */
+static uint64_t first_code_address(Elf *elf)
+{
+	uint64_t first = UINT64_MAX;
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+			first = MIN(first, header.sh_addr);
+	}
+	return first == UINT64_MAX ? LAST_TOMBSTONE + 1 : MAX(first, LAST_TOMBSTONE + 1);
+}
 
 struct dwarf_file *dwarf_file_open(struct image *image, struct zibs_error *err)
 {
@@ -25,6 +39,7 @@ struct dwarf_file *dwarf_file_open(struct image *image, struct zibs_error *err)
 	*file = (struct dwarf_file){
 		.image = image,
 		.dwarf = dwarf,
+		.first_code_address = first_code_address(image->elf),
 		.info = info,
 		.strings = sections_find(image, "str"),
 		.line_strings = sections_find(image, "line_str"),

@@ -14,12 +14,12 @@
 
 /* In place of a length, it says that the length and all offsets have 64 bits. */
 #define DWARF64_MARK UINT32_MAX
-/* Linkers move the code that they dropped to address 0 or 1. */
-#define FIRST_LIVE_ADDRESS 2
 
 struct dwarf_file {
 	struct image *image;
 	Dwarf *dwarf;
+	/* Linkers put the code that they dropped below this: at 0 or 1, plus its offset in gold. */
+	uint64_t first_code_address;
 	struct dwarf_file *shared; /* what dwz moved out, or NULL */
 	struct section *info, *strings, *line_strings;
 	GPtrArray *units; /* of struct unit: those that were listed so far, in the file's order */

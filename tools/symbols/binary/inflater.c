@@ -100,3 +100,13 @@ bool inflater_read(struct inflater *inflater, uint64_t offset, uint8_t *to, size
 	}
 	return true;
 }
+
+bool inflater_check(struct inflater *inflater, uint64_t size)
+{
+	const struct position *now = &inflater->now;
+	bool sound = inflater_read(inflater, size, inflater->unwanted, 0);
+
+	while (sound && now->out == size && now->state.block_state != ISAL_BLOCK_FINISH)
+		sound = advance(inflater, inflater->unwanted, 1);
+	return sound && now->out == size;
+}

@@ -20,5 +20,7 @@ void inflater_destroy(struct inflater *inflater);
 
 /* Return: false if the stream is damaged, or ends too soon. */
 bool inflater_read(struct inflater *inflater, uint64_t offset, uint8_t *to, size_t size);
+/* Decodes all of it. Return: whether that gave @size bytes, and the stream's checksum. */
+bool inflater_check(struct inflater *inflater, uint64_t size);
 
 #endif

@@ -209,7 +209,7 @@ static bool read_header(struct line_table *table, struct zibs_bytes *bytes)
 /* The linker keeps the first copy of an inline function, and may point the others' lines at it. */
 static void add_sequence(struct line_index *index, const struct sequence *sequence)
 {
-	if (sequence->start >= FIRST_LIVE_ADDRESS && sequence->start < sequence->end &&
+	if (sequence->start >= index->file->first_code_address && sequence->start < sequence->end &&
 	    !g_tree_lookup_node(index->sequences, sequence))
 		g_tree_insert(index->sequences, g_memdup2(sequence, sizeof(*sequence)), NULL);
 }

@@ -95,7 +95,7 @@ static void add_ranges(GArray *ranges, Dwarf_Die *die)
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
 		struct range range = { start, end, end, *die };
 
-		if (start >= FIRST_LIVE_ADDRESS && start < end)
+		if (start < end)
 			g_array_append_val(ranges, range);
 	}
 }
@@ -119,20 +119,27 @@ static bool visit_block(Dwarf_Die *die, void *ranges)
 	return false;
 }
 
-static GArray *index_inner(Dwarf_Die *outer, bool is_unit)
+static GArray *index_inner(const struct object *object, Dwarf_Die *outer, bool is_unit)
 {
+	const struct range last_dropped = { .start = object->dwarf->first_code_address - 1 };
 	GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
 	struct range *all;
 
 	die_walk(outer, is_unit ? visit_function : visit_block, ranges);
 	g_array_sort(ranges, compare_starts);
+	g_array_remove_range(ranges, 0,
+			     zibs_count_up_to(&last_dropped, ranges->data, ranges->len,
+					      sizeof(*all), compare_starts));
 	all = (void *)ranges->data;
 	for (size_t at = 1; at < ranges->len; at++)
 		all[at].reach = MAX(all[at].end, all[at - 1].reach);
 	return ranges;
 }
 
-/* Where compilers let ranges overlap, the first entry counts. */
+/*
+ * Where compilers let blocks overlap, the first entry counts. A function that overlaps another
+ * from below is one that the linker dropped, and left at its offset in its section.
+ */
 static bool find_inner(struct object *object, Dwarf_Die *outer, bool is_unit, uint64_t address,
 		       Dwarf_Die *inner)
 {
@@ -140,12 +147,14 @@ static bool find_inner(struct object *object, Dwarf_Die *outer, bool is_unit, ui
 	const struct range *all, *found = NULL, key = { .start = address };
 
 	if (!ranges) {
-		ranges = index_inner(outer, is_unit);
+		ranges = index_inner(object, outer, is_unit);
 		g_hash_table_insert(object->scopes->inner, outer->addr, ranges);
 	}
 	all = (const void *)ranges->data;
 	for (size_t at = zibs_count_up_to(&key, all, ranges->len, sizeof(key), compare_starts);
 	     at-- && address < all[at].reach;) {
+		if (is_unit && found && all[at].start < found->start)
+			break;
 		if (address < all[at].end && (!found || all[at].die.addr < found->die.addr))
 			found = &all[at];
 	}

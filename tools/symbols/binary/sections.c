@@ -8,6 +8,7 @@
 #define PAGE_BYTES 4096
 #define COMPRESS_ZSTD 2	 /* ELFCOMPRESS_ZSTD, which <elf.h> has from glibc 2.37 on */
 #define GROWTH_MAX 32768 /* in zstd, four bytes can stand for a block of 128 KiB */
+#define CHECKED_BYTES_MAX (4U << 20)
 #define PREFIX ".debug_"
 #define GNU_PREFIX ".zdebug_"
 #define GNU_MAGIC "ZLIB"
@@ -165,6 +166,15 @@ static bool read_zstd(struct section *section)
 		       section->size;
 }
 
+/* The checksum comes last. A large section is trusted without it, as an uncompressed one is. */
+static bool open_zlib(struct section *section)
+{
+	section->inflater =
+		inflater_create(section->image, section->file_offset, section->file_size);
+	return section->size > CHECKED_BYTES_MAX ||
+	       inflater_check(section->inflater, section->size);
+}
+
 static bool read_range(struct section *section, uint64_t offset, size_t size)
 {
 	uint8_t *to = section->bytes + offset;
@@ -173,10 +183,8 @@ static bool read_range(struct section *section, uint64_t offset, size_t size)
 	case 0:
 		return image_read(section->image, section->file_offset + offset, to, size) == size;
 	case ELFCOMPRESS_ZLIB:
-		if (!section->inflater)
-			section->inflater = inflater_create(section->image, section->file_offset,
-							    section->file_size);
-		return inflater_read(section->inflater, offset, to, size);
+		return (section->inflater || open_zlib(section)) &&
+		       inflater_read(section->inflater, offset, to, size);
 	case COMPRESS_ZSTD:
 		return read_zstd(section);
 	}
