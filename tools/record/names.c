@@ -243,7 +243,7 @@ static int collect_names(const struct zibs_reader *reader, const struct naming *
 		ret = zibs_fail_memory(err);
 	if (!ret) {
 		gathering.symbolizer->search.live = true;
-		gathering.symbolizer->search.pins = naming->pins;
+		gathering.symbolizer->search.held = naming->held;
 		gathering.unwinder = unwinder_create(reader, gathering.symbolizer);
 		locator_init(&gathering.locator, gathering.symbolizer);
 		if (!sampled_for_each(naming->sampled, note_address, &gathering))

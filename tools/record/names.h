@@ -6,12 +6,12 @@
 #include <glib.h>
 
 #include "record/sampled.h"
-#include "symbols/binary/pins.h"
+#include "symbols/binary/held_files.h"
 #include "symbols/symbols.h"
 
 /* What the recorder can add. Any member may be NULL. */
 struct naming {
-	const struct pins *pins;
+	const struct held_files *held;
 	const struct sampled *sampled;
 	bool (*is_cancelled)(void *arg); /* asked now and then while the samples are read back */
 	void *arg;

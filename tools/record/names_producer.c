@@ -7,7 +7,7 @@
 
 struct names {
 	struct recorder *recorder;
-	struct pins *pins;
+	struct held_files *held;
 	struct sampled *sampled;
 	bool is_slow;
 };
@@ -25,23 +25,24 @@ static int watch_code(struct recorder *recorder, void *state)
 	zibs_sampler_want_code_soon(recorder->sampler);
 	*names = (struct names){
 		.recorder = recorder,
-		.pins = pins_create(recorder->writer,
-				    user_chose_tasks(&recorder->options->targets)),
+		.held = held_files_create(recorder->writer,
+					  user_chose_tasks(&recorder->options->targets)),
 		.sampled = sampled_create(recorder->writer),
 	};
-	recorder->pins = names->pins;
+	recorder->held = names->held;
 	return 0;
 }
 
 static int look_at_code(struct recorder *recorder, void *state G_GNUC_UNUSED)
 {
-	pins_step(recorder->pins);
+	held_files_step(recorder->held);
 	return 0;
 }
 
 static int finish_looking(struct recorder *recorder, void *state G_GNUC_UNUSED)
 {
-	return pins_finish(recorder->pins, &recorder->err) ? recorder_fail_output(recorder) : 0;
+	return held_files_finish(recorder->held, &recorder->err) ? recorder_fail_output(recorder) :
+								   0;
 }
 
 /* One request to stop may arrive twice, as from timeout(1). So the first second's do not count. */
@@ -62,7 +63,7 @@ static bool is_cancelled(void *state)
 static int attach_names(struct recorder *recorder, void *state)
 {
 	struct names *names = state;
-	const struct naming naming = { names->pins, names->sampled, is_cancelled, names };
+	const struct naming naming = { names->held, names->sampled, is_cancelled, names };
 
 	if (names_attach(recorder->writer, recorder->output.fd, &naming, &recorder->err))
 		warning("function names are not in the recording, so reports will need its binaries: %s",
@@ -74,7 +75,7 @@ static void release_code(void *state)
 {
 	struct names *names = state;
 
-	pins_destroy(names->pins);
+	held_files_destroy(names->held);
 	sampled_destroy(names->sampled);
 }
 

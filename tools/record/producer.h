@@ -41,7 +41,7 @@ struct recorder {
 	struct run run;
 	struct zibs_sampler *sampler;
 	struct zibs_writer *writer;
-	struct pins *pins;
+	struct held_files *held;
 	/* These two start anew at each drain, and producers may lower them. */
 	int interval_ms;     /* until the next drain */
 	uint64_t pending_ns; /* samples from this time on may not have reached the writer yet */

@@ -17,7 +17,7 @@ static int open_unwinder(struct recorder *recorder, void *state)
 	if (!(flags & ZIBS_EVENT_COPIES))
 		return 0;
 	*unwinder =
-		live_unwinder_create(recorder->writer, recorder->pins, LIVE_UNWINDER_WAITING_BYTES);
+		live_unwinder_create(recorder->writer, recorder->held, LIVE_UNWINDER_WAITING_BYTES);
 	zibs_sampler_set_unwinder(recorder->sampler, live_unwinder_take, *unwinder);
 	return 0;
 }

@@ -187,9 +187,10 @@ static bool try_binary(struct image *image, const char *root, const char *path,
 	return false;
 }
 
-static bool try_pin(struct image *image, const struct pins *pins, const struct zibs_binary *binary)
+static bool try_pin(struct image *image, const struct held_files *held,
+		    const struct zibs_binary *binary)
 {
-	int fd = pins_find(pins, binary), failure = 0;
+	int fd = held_files_find(held, binary), failure = 0;
 	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
 
 	return fd >= 0 && try_binary(image, "/", link, binary, &failure);
@@ -250,7 +251,7 @@ static int open_program(struct image *image, const struct search *search,
 	}
 	if (search->symfs && try_binary(image, search->symfs, name, binary, &failure))
 		return 0;
-	if (try_pin(image, search->pins, binary))
+	if (try_pin(image, search->held, binary))
 		return 0;
 	if (search->pid && try_mappings(image, search->pid, binary))
 		return 0;

@@ -6,7 +6,7 @@
 #include "lib/bytes.h"
 #include "lib/sampler/mapping.h"
 #include "symbols/binary/original.h"
-#include "symbols/binary/pins.h"
+#include "symbols/binary/held_files.h"
 
 #define PAGE_BYTES 4096
 #define BLOCK_BYTES (64U << 10)

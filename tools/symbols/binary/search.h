@@ -6,16 +6,16 @@
 #include <sys/stat.h>
 
 #include "lib/file/reader.h"
-#include "symbols/binary/pins.h"
+#include "symbols/binary/held_files.h"
 #include "symbols/lookup.h"
 
 struct search {
 	const struct zibs_reader *reader;
 	struct lookup lookup;
-	char *symfs;		 /* or NULL */
-	bool live;		 /* the recording has just been made here */
-	pid_t pid;		 /* a process that ran the binary, or 0 */
-	const struct pins *pins; /* if live, or NULL */
+	char *symfs;		       /* or NULL */
+	bool live;		       /* the recording has just been made here */
+	pid_t pid;		       /* a process that ran the binary, or 0 */
+	const struct held_files *held; /* if live, or NULL */
 };
 
 /* The directories that may stand for "/", best first. For g_strfreev(). */

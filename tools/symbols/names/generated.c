@@ -31,7 +31,7 @@ struct jit_history *symbolizer_history(struct symbolizer *symbolizer)
 		struct jit_history *history = recorded_history(symbolizer->stored_history);
 		struct zibs_sideband change;
 
-		pins_pour_generated(symbolizer->search.pins, history);
+		held_files_pour_generated(symbolizer->search.held, history);
 		jit_read_files(history, &symbolizer->search);
 		for (size_t at = 0; zibs_reader_sideband(symbolizer->search.reader, at, &change);
 		     at++)

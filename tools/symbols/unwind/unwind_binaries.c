@@ -39,7 +39,7 @@ struct live_binaries {
 	GQueue open;		      /* those that were opened or are being, oldest first */
 	size_t open_limit;
 	int news;
-	const struct pins *pins;
+	const struct held_files *held;
 };
 
 static void join(struct live_binary *binary)
@@ -65,7 +65,7 @@ static void free_binary(void *arg)
 	g_free(binary);
 }
 
-struct live_binaries *live_binaries_create(const struct pins *pins)
+struct live_binaries *live_binaries_create(const struct held_files *held)
 {
 	struct live_binaries *binaries = g_new(struct live_binaries, 1);
 	struct rlimit files = {};
@@ -77,7 +77,7 @@ struct live_binaries *live_binaries_create(const struct pins *pins)
 						     (GDestroyNotify)g_bytes_unref, free_binary),
 		.generated.kind = CODE_GENERATED,
 		.open_limit = CLAMP(files.rlim_cur / FILES_RATIO, 2, OPEN_MAX),
-		.pins = pins,
+		.held = held,
 	};
 	return binaries;
 }
@@ -147,7 +147,7 @@ static void start_reading(struct live_binaries *binaries, struct live_binary *bi
 		g_queue_push_tail(&binaries->open, binary);
 		binary->mapped_again = false;
 		binary->search =
-			(struct search){ .live = true, .pid = binary->pid, .pins = binaries->pins };
+			(struct search){ .live = true, .pid = binary->pid, .held = binaries->held };
 	}
 	binary->thread_done = false;
 	binary->thread = g_thread_try_new("zibs-rules", read_next_stage, binary, NULL);

@@ -6,14 +6,14 @@
 #ifndef ZIBS_UNWIND_BINARIES_H
 #define ZIBS_UNWIND_BINARIES_H
 
-#include "symbols/binary/pins.h"
+#include "symbols/binary/held_files.h"
 #include "symbols/unwind/stack_walk.h"
 
 struct live_binaries;
 struct live_binary;
 
-/* @pins may be NULL, and must outlive the result. */
-struct live_binaries *live_binaries_create(const struct pins *pins);
+/* @held may be NULL, and must outlive the result. */
+struct live_binaries *live_binaries_create(const struct held_files *held);
 void live_binaries_destroy(struct live_binaries *binaries);
 
 /* Return: the binary of that executable mapping. It lives as long as @binaries. */

@@ -49,14 +49,14 @@ static int note_change(const struct zibs_sideband *change, void *arg)
 	return 0;
 }
 
-struct live_unwinder *live_unwinder_create(struct zibs_writer *writer, const struct pins *pins,
-					   size_t waiting_bytes)
+struct live_unwinder *live_unwinder_create(struct zibs_writer *writer,
+					   const struct held_files *held, size_t waiting_bytes)
 {
 	struct live_unwinder *unwinder = g_new0(struct live_unwinder, 1);
 
 	unwinder->sink = zibs_writer_sink(writer);
 	unwinder->spaces = address_spaces_create();
-	unwinder->binaries = live_binaries_create(pins);
+	unwinder->binaries = live_binaries_create(held);
 	unwinder->waiting = g_array_new(FALSE, FALSE, sizeof(struct zibs_sample));
 	unwinder->waiting_limit = waiting_bytes;
 	unwinder->earliest_waiting_ns = UINT64_MAX;

@@ -7,16 +7,16 @@
 #ifndef ZIBS_UNWIND_LIVE_H
 #define ZIBS_UNWIND_LIVE_H
 
-#include "symbols/binary/pins.h"
+#include "symbols/binary/held_files.h"
 
 /* Of samples that wait. Beyond that, a stack keeps the frames that it has so far. */
 #define LIVE_UNWINDER_WAITING_BYTES (128U << 20)
 
 struct live_unwinder;
 
-/* Follows the mappings that @writer takes, and hands it the samples. @pins may be NULL. */
-struct live_unwinder *live_unwinder_create(struct zibs_writer *writer, const struct pins *pins,
-					   size_t waiting_bytes);
+/* Follows the mappings that @writer takes, and hands it the samples. @held may be NULL. */
+struct live_unwinder *live_unwinder_create(struct zibs_writer *writer,
+					   const struct held_files *held, size_t waiting_bytes);
 /* This and the next two take NULL too. */
 void live_unwinder_destroy(struct live_unwinder *unwinder);
 /*

@@ -8,19 +8,19 @@
 #include "symbols/binary/copies.h"
 #include "symbols/binary/identity.h"
 #include "symbols/binary/image.h"
-#include "symbols/binary/pins.h"
+#include "symbols/binary/held_files.h"
 #include "symbols/binary/remaps.h"
 #include "symbols/binary/sources.h"
 #include "symbols/jit/jit_watch.h"
 
-#define PINS_MAX 4096
-#define FILES_RATIO 4 /* of the limit on open files, the pins take no more than this part */
+#define FILES_MAX 4096
+#define FILES_RATIO 4 /* of the limit on open files, held ones take no more than this part */
 #define SEEN_MAX 65536
 #define MEMFD_PREFIX "/memfd:"
 #define PARENTS 4096
 #define ANCESTORS_MAX 4
 
-struct pins {
+struct held_files {
 	GHashTable *seen; /* by identity: its descriptor plus one, or 0 if it is not held */
 	size_t count;
 	size_t limit;
@@ -36,7 +36,7 @@ struct pins {
 /* The recorder changes what was seen while the threads that read binaries look into it. */
 G_LOCK_DEFINE_STATIC(seen);
 
-static void unpin(void *value)
+static void let_go(void *value)
 {
 	if (value)
 		close(GPOINTER_TO_INT(value) - 1);
@@ -103,12 +103,12 @@ static int open_memfd(uint32_t pid, const struct zibs_binary *binary)
 }
 
 /* A process may have ended already, while the shell that started it lives in the same container. */
-static int open_through_ancestors(const struct pins *pins, const struct zibs_sideband *map)
+static int open_through_ancestors(const struct held_files *held, const struct zibs_sideband *map)
 {
 	uint32_t pid = map->pid;
 	int fd = -ENOENT;
 
-	for (int at = 0; fd < 0 && at < ANCESTORS_MAX && (pid = pins->parents[pid % PARENTS]);
+	for (int at = 0; fd < 0 && at < ANCESTORS_MAX && (pid = held->parents[pid % PARENTS]);
 	     at++) {
 		g_autofree char *root = g_strdup_printf("/proc/%u/root", pid);
 
@@ -117,7 +117,7 @@ static int open_through_ancestors(const struct pins *pins, const struct zibs_sid
 	return fd;
 }
 
-static int open_mapped(const struct pins *pins, const struct zibs_sideband *map)
+static int open_mapped(const struct held_files *held, const struct zibs_sideband *map)
 {
 	const struct zibs_binary *binary = &map->map.binary;
 	g_autofree char *root = g_strdup_printf("/proc/%u/root", map->pid);
@@ -135,144 +135,144 @@ static int open_mapped(const struct pins *pins, const struct zibs_sideband *map)
 	if (fd >= 0)
 		return fd;
 	return g_str_has_prefix(binary->name, MEMFD_PREFIX) ? open_memfd(map->pid, binary) :
-							      open_through_ancestors(pins, map);
+							      open_through_ancestors(held, map);
 }
 
 /*
  * @given is a descriptor of the binary, which stays the caller's; or negative, to look for it.
  * Return: the descriptor that holds the binary, or a negative number.
  */
-static int pin(struct pins *pins, const struct zibs_sideband *map, int given)
+static int hold(struct held_files *held, const struct zibs_sideband *map, int given)
 {
 	const struct zibs_binary *binary = &map->map.binary;
 	g_autoptr(GBytes) identity = binary_identity(binary);
 	void *value;
 	int fd;
 
-	if (g_hash_table_lookup_extended(pins->seen, identity, NULL, &value))
+	if (g_hash_table_lookup_extended(held->seen, identity, NULL, &value))
 		return GPOINTER_TO_INT(value) - 1;
-	if (pins->count == pins->limit || g_hash_table_size(pins->seen) == SEEN_MAX)
+	if (held->count == held->limit || g_hash_table_size(held->seen) == SEEN_MAX)
 		return -EMFILE;
-	fd = given < 0 ? open_mapped(pins, map) : fcntl(given, F_DUPFD_CLOEXEC, 0);
+	fd = given < 0 ? open_mapped(held, map) : fcntl(given, F_DUPFD_CLOEXEC, 0);
 	/* The next process to map it may live longer. */
 	if (fd < 0)
 		return fd;
-	/* Half of the pins are kept for files that would surely be lost. */
-	if (pins->count >= pins->limit / 2 && is_ours_too(binary->name, fd)) {
+	/* Half of the room is kept for files that would surely be lost. */
+	if (held->count >= held->limit / 2 && is_ours_too(binary->name, fd)) {
 		close(fd);
 		fd = -1;
 	} else {
-		pins->count++;
+		held->count++;
 	}
 	G_LOCK(seen);
-	g_hash_table_insert(pins->seen, g_steal_pointer(&identity), GINT_TO_POINTER(fd + 1));
+	g_hash_table_insert(held->seen, g_steal_pointer(&identity), GINT_TO_POINTER(fd + 1));
 	G_UNLOCK(seen);
 	return fd;
 }
 
-static void tell_writer(struct pins *pins, const struct zibs_sideband *map)
+static void tell_writer(struct held_files *held, const struct zibs_sideband *map)
 {
-	const struct zibs_sink *sink = zibs_writer_sink(pins->writer);
+	const struct zibs_sink *sink = zibs_writer_sink(held->writer);
 
-	pins->telling = true;
+	held->telling = true;
 	sink->sideband(map, sink->arg);
-	pins->telling = false;
+	held->telling = false;
 }
 
-static void take_copy(const struct zibs_sideband *map, int fd, void *pins)
+static void take_copy(const struct zibs_sideband *map, int fd, void *held)
 {
 	if (fd >= 0)
-		pin(pins, map, fd);
-	tell_writer(pins, map);
+		hold(held, map, fd);
+	tell_writer(held, map);
 }
 
 static int watch(const struct zibs_sideband *change, void *arg)
 {
 	const struct zibs_binary *binary = &change->map.binary;
-	struct pins *pins = arg;
+	struct held_files *held = arg;
 	struct zibs_sideband text;
 	int fd;
 
-	if (pins->telling)
+	if (held->telling)
 		return 0;
-	jit_watch_note(pins->runtimes, change);
+	jit_watch_note(held->runtimes, change);
 	if (change->kind == ZIBS_SIDEBAND_FORK && change->pid != change->fork.parent_pid) {
-		pins->parents[change->pid % PARENTS] = change->fork.parent_pid;
-		copies_note_fork(pins->copies, change);
+		held->parents[change->pid % PARENTS] = change->fork.parent_pid;
+		copies_note_fork(held->copies, change);
 	}
 	if (change->kind == ZIBS_SIDEBAND_LOSS && change->pid == ZIBS_EVERY_PID)
-		copies_note_loss(pins->copies, change->loss.end_ns);
+		copies_note_loss(held->copies, change->loss.end_ns);
 	if (change->kind != ZIBS_SIDEBAND_MAP || !change->map.executable)
 		return 0;
-	if (binary->name[0] == '/' && (fd = pin(pins, change, -1)) >= 0)
-		remaps_note_text(pins->remaps, change, fd);
+	if (binary->name[0] == '/' && (fd = hold(held, change, -1)) >= 0)
+		remaps_note_text(held->remaps, change, fd);
 	if (!is_generated(binary))
 		return 0;
-	if (remaps_recognise(pins->remaps, change, &text))
-		tell_writer(pins, &text);
+	if (remaps_recognise(held->remaps, change, &text))
+		tell_writer(held, &text);
 	else
-		copies_note(pins->copies, change);
+		copies_note(held->copies, change);
 	return 0;
 }
 
-struct pins *pins_create(struct zibs_writer *writer, bool named)
+struct held_files *held_files_create(struct zibs_writer *writer, bool named)
 {
-	struct pins *pins = g_new(struct pins, 1);
+	struct held_files *held = g_new(struct held_files, 1);
 	struct rlimit files = {};
 
 	getrlimit(RLIMIT_NOFILE, &files);
-	*pins = (struct pins){
+	*held = (struct held_files){
 		.seen = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-					      (GDestroyNotify)g_bytes_unref, unpin),
-		.limit = MIN(PINS_MAX, files.rlim_cur / FILES_RATIO),
+					      (GDestroyNotify)g_bytes_unref, let_go),
+		.limit = MIN(FILES_MAX, files.rlim_cur / FILES_RATIO),
 		.writer = writer,
 		.remaps = remaps_create(),
-		.copies = copies_create(take_copy, pins),
+		.copies = copies_create(take_copy, held),
 		.runtimes = jit_watch_create(named),
 	};
-	zibs_writer_tap(writer, &(struct zibs_sink){ .sideband = watch, .arg = pins });
-	return pins;
+	zibs_writer_tap(writer, &(struct zibs_sink){ .sideband = watch, .arg = held });
+	return held;
 }
 
-void pins_destroy(struct pins *pins)
+void held_files_destroy(struct held_files *held)
 {
-	if (!pins)
+	if (!held)
 		return;
-	g_hash_table_unref(pins->seen);
-	copies_destroy(pins->copies);
-	remaps_destroy(pins->remaps);
-	jit_watch_destroy(pins->runtimes);
-	g_free(pins);
+	g_hash_table_unref(held->seen);
+	copies_destroy(held->copies);
+	remaps_destroy(held->remaps);
+	jit_watch_destroy(held->runtimes);
+	g_free(held);
 }
 
-void pins_step(struct pins *pins)
+void held_files_step(struct held_files *held)
 {
-	copies_step(pins->copies);
+	copies_step(held->copies);
 }
 
-int pins_finish(struct pins *pins, struct zibs_error *err)
+int held_files_finish(struct held_files *held, struct zibs_error *err)
 {
 	int ret;
 
-	copies_stop(pins->copies);
-	ret = zibs_writer_drain(pins->writer, err);
-	copies_step(pins->copies);
+	copies_stop(held->copies);
+	ret = zibs_writer_drain(held->writer, err);
+	copies_step(held->copies);
 	return ret;
 }
 
-int pins_find(const struct pins *pins, const struct zibs_binary *binary)
+int held_files_find(const struct held_files *held, const struct zibs_binary *binary)
 {
 	g_autoptr(GBytes) identity = binary_identity(binary);
 	void *value;
 
 	G_LOCK(seen);
-	value = pins ? g_hash_table_lookup(pins->seen, identity) : NULL;
+	value = held ? g_hash_table_lookup(held->seen, identity) : NULL;
 	G_UNLOCK(seen);
 	return value ? GPOINTER_TO_INT(value) - 1 : -ENOENT;
 }
 
-void pins_pour_generated(const struct pins *pins, struct jit_history *history)
+void held_files_pour_generated(const struct held_files *held, struct jit_history *history)
 {
-	if (pins)
-		jit_watch_finish(pins->runtimes, history);
+	if (held)
+		jit_watch_finish(held->runtimes, history);
 }
