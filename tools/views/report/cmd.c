@@ -177,7 +177,8 @@ static int build_report(struct report *report, const struct selection *selection
 		page_profiles_collect(&report->page, &scan, &report->profile,
 				      options->calls.no_inlines);
 	report_calls_collect(&report->calls, &scan, &options->query, &options->calls,
-			     writer_is_for_people(options->writer), options->html ? &report->page.flames : NULL);
+			     writer_is_for_people(options->writer),
+			     options->html ? &report->page.flames : NULL);
 	ret = scan_run(&scan, err);
 	if (!ret && !table_only)
 		ret = conclude_findings(report, &options->selection, err);
