@@ -21,6 +21,7 @@
 #define FUSED DATA(39)
 #define TO_RETIRE BITS(msr[OP_DATA], 15, 0)
 #define SOURCE BITS(msr[OP_DATA2], 2, 0)
+#define SCAN_CALLS (16 * MIB / 64 / 1024)
 #define OFFSET(run) (msr[DC_LINEAR] - (uintptr_t)(run).argument)
 
 static struct run sample_ops(workload_fn *workload, void *argument)
@@ -156,17 +157,23 @@ static void latencies_have_the_published_tails(void **state)
 	}
 }
 
-/* Over memory that no cache holds. Interrupts can only add to it. */
+/* A new buffer may get pages that L3 still holds. One pass leaves only its far end there. */
+static void *uncached_buffer(void)
+{
+	void *start = buffer(16 * MIB, true);
+
+	warm_up(scan, start, SCAN_CALLS);
+	return start;
+}
+
+/* Interrupts can only add to it. */
 static int64_t cycles_per_line(workload_fn *workload)
 {
-	const size_t calls = 16 * MIB / 64 / 1024;
-	void *start = buffer(16 * MIB, true);
-	int64_t before;
+	void *start = uncached_buffer();
+	int64_t before = tally(ZEN_TALLY_cycles, ZEN_BOTH);
 
-	warm_up(scan, start, calls);
-	before = tally(ZEN_TALLY_cycles, ZEN_BOTH);
-	warm_up(workload, start, calls);
-	return (tally(ZEN_TALLY_cycles, ZEN_BOTH) - before) / (int64_t)(calls * 1024);
+	warm_up(workload, start, SCAN_CALLS);
+	return (tally(ZEN_TALLY_cycles, ZEN_BOTH) - before) / (int64_t)(SCAN_CALLS * 1024);
 }
 
 static void only_independent_misses_overlap(void **state)
@@ -177,7 +184,7 @@ static void only_independent_misses_overlap(void **state)
 	assert_in_range(cycles_per_line(scan), 100, 400);
 
 	/* Each load still reports its whole latency, and the ops after it wait to retire. */
-	run = sample_ops(scan, buffer(16 * MIB, true));
+	run = sample_ops(scan, uncached_buffer());
 	assert_share(run, LOAD && LATENCY >= 380 && OPEN_MISSES > 1, 5, 35);
 	assert_none(run, LOAD && MISS && LATENCY > BITS(msr[OP_DATA], 31, 16));
 	assert_share(run, !LOAD && TO_RETIRE > 300, 60, 95);
