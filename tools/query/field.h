@@ -8,15 +8,17 @@
 #include "lib/recording.h"
 
 /* A new field is a struct added_field in a file of its own, and a line here. */
-#define FOR_EACH_ADDED_FIELD(DO)             \
-	DO(FIELD_LINE, line_field)           \
-	DO(FIELD_RANK, rank_field)           \
-	DO(FIELD_DATA, data_field)           \
-	DO(FIELD_DATA_TYPE, data_type_field) \
-	DO(FIELD_MEMBER, member_field)       \
-	DO(FIELD_VARIABLE, variable_field)   \
-	DO(FIELD_MAPPING, mapping_field)     \
-	DO(FIELD_STACK, stack_field)         \
+#define FOR_EACH_ADDED_FIELD(DO)               \
+	DO(FIELD_LINE, line_field)             \
+	DO(FIELD_OWN_SYMBOL, own_symbol_field) \
+	DO(FIELD_OWN_LINE, own_line_field)     \
+	DO(FIELD_RANK, rank_field)             \
+	DO(FIELD_DATA, data_field)             \
+	DO(FIELD_DATA_TYPE, data_type_field)   \
+	DO(FIELD_MEMBER, member_field)         \
+	DO(FIELD_VARIABLE, variable_field)     \
+	DO(FIELD_MAPPING, mapping_field)       \
+	DO(FIELD_STACK, stack_field)           \
 	DO(FIELD_REGION, region_field)
 
 #define ADDED_FIELD_NUMBER(number, definition) number,
@@ -34,6 +36,7 @@ enum {
 #define ADDED_TEXT (1U << 0)
 #define ADDED_ON_REQUEST (1U << 1) /* costly; its help ends in "Only when named" */
 #define ADDED_OF_DATA (1U << 2)	   /* only events with a data address have it; it needs that */
+#define ADDED_OF_STACK (1U << 3)   /* it reads the sample's stack, if there is one */
 
 struct resolver;
 

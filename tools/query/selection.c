@@ -194,8 +194,9 @@ uint32_t selection_regs(const struct selection *selection, const struct field_li
 		    (field_info(used.fields[i])->type == ZIBS_TYPE_ADDRESS &&
 		     used.fields[i] != ZIBS_FIELD_IP && used.fields[i] != FIELD_OFFSET))
 			regs = ZIBS_WANT_ALL_REGS;
-	if (field_list_has(&used, FIELD_STACK))
-		regs |= ZIBS_WANT_STACKS;
+	for (size_t i = 0; i < used.count; i++)
+		if (field_has_flag(used.fields[i], ADDED_OF_STACK))
+			regs |= ZIBS_WANT_STACKS;
 	for (uint32_t i = 0; i < selection->event_count; i++)
 		if (selection->wanted[i])
 			regs |= zibs_kind_of(&selection->events[i])->status_regs;

@@ -19,6 +19,7 @@ bool totals_groups(const struct field_list *keys, struct field_list *groups)
 	groups->count = 0;
 	if (field_list_has(keys, ZIBS_FIELD_IP) || field_list_has(keys, FIELD_OFFSET) ||
 	    field_list_has(keys, FIELD_LINE) || field_list_has(keys, FIELD_STACK) ||
+	    field_list_has(keys, FIELD_OWN_SYMBOL) || field_list_has(keys, FIELD_OWN_LINE) ||
 	    !(field_list_has(keys, FIELD_SYMBOL) || field_list_has(keys, FIELD_DSO)))
 		return false;
 	for (size_t i = 0; i < keys->count; i++)

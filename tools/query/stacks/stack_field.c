@@ -24,6 +24,6 @@ const struct added_field stack_field = {
 	.info = { .name = "stack",
 		  .help = "The call stack, outermost first, as main;parse;hash, after [cut] if callers are missing. Only when named" },
 	.follows = ZIBS_FIELD_IP,
-	.flags = ADDED_TEXT | ADDED_ON_REQUEST,
+	.flags = ADDED_TEXT | ADDED_OF_STACK | ADDED_ON_REQUEST,
 	.get = get_stack,
 };
