@@ -20,6 +20,7 @@ enum zibs_event_kind {
 	ZIBS_EVENT_FETCH,
 	ZIBS_EVENT_TIMER, /* its period is in nanoseconds */
 	ZIBS_EVENT_OTHER,
+	ZIBS_EVENT_WALL, /* all of a thread's time, on the CPU and off it; see lib/decode/wall.h */
 };
 
 /* Among an event's flags: its samples land some instructions after whatever caused them. */

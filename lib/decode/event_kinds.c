@@ -45,4 +45,12 @@ const struct zibs_kind zibs_kinds[ZIBS_EVENT_KINDS] = {
 		.access_reg = ZIBS_FOREIGN_DATA_SRC,
 		.address_reg = ZIBS_FOREIGN_ADDR,
 	},
+	[ZIBS_EVENT_WALL] = {
+		.title = "wall clock",
+		.aliases = { "wall", "off_cpu" },
+		.unit = "ns",
+		.time_words = "wall time",
+		.latency = ZIBS_FIELD_WEIGHT, /* which its samples never have */
+		.status_regs = ALL_REGS,
+	},
 };

@@ -8,8 +8,8 @@
 
 #include "lib/recording.h"
 
-/* Files store the number of a kind, so a new one comes after ZIBS_EVENT_OTHER. */
-#define ZIBS_EVENT_KINDS (ZIBS_EVENT_OTHER + 1)
+/* Files store the number of a kind, so a new one comes last. */
+#define ZIBS_EVENT_KINDS (ZIBS_EVENT_WALL + 1)
 
 struct zibs_kind {
 	const char *title;	/* as in "IBS Op samples have it" */

@@ -52,6 +52,8 @@ const struct zibs_field_info *field_info(int field)
 
 bool field_applies(int field, enum zibs_event_kind kind)
 {
+	if (field_has_flag(field, ADDED_OF_WAITS))
+		return kind == ZIBS_EVENT_WALL;
 	if (field_has_flag(field, ADDED_OF_DATA))
 		return zibs_field_applies(ZIBS_FIELD_DATA_ADDR, kind);
 	return field >= FIELD_EVENT || zibs_field_applies(field, kind);

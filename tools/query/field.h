@@ -18,6 +18,12 @@
 	DO(FIELD_MEMBER, member_field)         \
 	DO(FIELD_VARIABLE, variable_field)     \
 	DO(FIELD_MAPPING, mapping_field)       \
+	DO(FIELD_STATE, state_field)           \
+	DO(FIELD_WAIT, wait_field)             \
+	DO(FIELD_LOCK, lock_field)             \
+	DO(FIELD_WAKER, waker_field)           \
+	DO(FIELD_WAKER_TID, waker_tid_field)   \
+	DO(FIELD_DURATION, duration_field)     \
 	DO(FIELD_STACK, stack_field)           \
 	DO(FIELD_REGION, region_field)
 
@@ -37,6 +43,7 @@ enum {
 #define ADDED_ON_REQUEST (1U << 1) /* costly; its help ends in "Only when named" */
 #define ADDED_OF_DATA (1U << 2)	   /* only events with a data address have it; it needs that */
 #define ADDED_OF_STACK (1U << 3)   /* it reads the sample's stack, if there is one */
+#define ADDED_OF_WAITS (1U << 7)   /* only the wall clock of `record --off-cpu` has it */
 
 struct resolver;
 

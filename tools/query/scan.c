@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "lib/decode/wall.h"
 #include "query/scan.h"
 
 /* Each thread has its own tables, so more would add memory and little speed. */
@@ -59,13 +60,47 @@ static bool is_drawn(const struct queue *queue, size_t block)
 	return block * 0x9e3779b97f4a7c15ULL <= queue->highest_draw;
 }
 
+/* An interval that crosses an end of --time counts for its part inside. */
+static void clip_interval(struct zibs_sample *sample, const struct time_span *span)
+{
+	uint64_t whole_ns = sample->regs[ZIBS_WALL_DURATION];
+	uint64_t start_ns = MAX(sample->time_ns, span->first_ns);
+	uint64_t end_ns = MIN(sample->time_ns + whole_ns, span->last_ns);
+	double part;
+
+	if (start_ns >= end_ns || end_ns - start_ns == whole_ns)
+		return;
+	part = (double)(end_ns - start_ns) / (double)whole_ns;
+	sample->time_ns = start_ns;
+	sample->period = MAX((uint64_t)((double)sample->period * part), 1);
+	sample->regs[ZIBS_WALL_DURATION] = end_ns - start_ns;
+}
+
+/* Return: @samples, or their copies in @room if they had to be clipped. */
+static const struct zibs_sample *clip_tile(const struct zibs_sample *samples, size_t count,
+					   const struct time_span *span, struct zibs_sample *room)
+{
+	if (time_span_is_all(span) || samples->event->kind != ZIBS_EVENT_WALL)
+		return samples;
+	for (size_t i = 0; i < count; i++) {
+		room[i] = samples[i];
+		clip_interval(&room[i], span);
+	}
+	return room;
+}
+
 static void feed(const struct worker *worker, struct tile *tile, const struct zibs_sample *samples,
 		 size_t count)
 {
 	const struct queue *queue = worker->queue;
+	const struct time_span *span = &queue->scan->selection->inputs[tile->input].span;
+	struct zibs_sample clipped[TILE_SAMPLES];
 
 	for (size_t done = 0; done < count; done += TILE_SAMPLES) {
-		resolver_set_tile(tile->resolver, samples + done, MIN(TILE_SAMPLES, count - done));
+		size_t size = MIN(TILE_SAMPLES, count - done);
+
+		resolver_set_tile(tile->resolver, clip_tile(samples + done, size, span, clipped),
+				  size);
 		tile->selected =
 			selection_filter(queue->scan->selection, tile->input, tile->resolver);
 		for (size_t i = 0; i < queue->collector_count; i++) {

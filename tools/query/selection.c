@@ -138,6 +138,8 @@ static int fail_for_lack(const struct zibs_event *event, int field, struct zibs_
 {
 	g_autofree char *remedy = NULL;
 
+	if (field_has_flag(field, ADDED_OF_WAITS))
+		remedy = g_strdup("record with `zibs record --off-cpu`");
 	for (size_t kind = 0; kind < G_N_ELEMENTS(zibs_kinds) && !remedy; kind++)
 		if (zibs_kinds[kind].option && field_applies(field, kind))
 			remedy = g_strdup_printf(
