@@ -41,6 +41,6 @@ page_data() {
 	synthesize out.bin <<<$'event kind=op\n'"function at=0x1000 name='$name'"$'\nsamples ip=0x1000'
 	page_data '.events[0] | [(.flame.routines[] | select(.label) | .name, .label),
 		.tables[0].rows[0][-1], .tables[0].labels[0]]' --symfs . >shown.json
-	jq -e --arg name "$name" --arg short 'shop::Index<..>::add(..)' \
+	jq -e --arg name "$name" --arg short 'shop::Index<pair<..>, vector<..> >::add(..)' \
 		'. == [$name, $short, $name, $short]' shown.json
 }

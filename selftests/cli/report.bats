@@ -149,8 +149,28 @@ rows() {
 		grep -q '長\.\.$' screen
 		run -1 grep $'\e' screen
 	done
-	[[ $(PAGER='sed s/^/paged:/' on_terminal 80 'zibs report --symfs .') == paged:$'\e[1m'CPU* ]]
+	[[ $(PAGER='sed s/^/paged:/' on_terminal 80 'zibs report -v --symfs .') == paged:$'\e[1m'CPU* ]]
 	[[ $(PAGER=false report) == CPU* ]]
+}
+
+@test "a terminal gets one screen: a headline, the findings, and as many rows as fit" {
+	synthesize_ops out.bin '' "lost cause=0 count=7
+		samples count=200 ip=0x2004 $dram
+		$(for at in {16..55}; do
+			echo "function at=$((at * 256 + 0x4000)) name='std::vector<shop::Kind$at, std::allocator<shop::Kind$at> >::clear(unsigned long, unsigned long)'"
+			echo "samples ip=$((at * 256 + 0x4000))"
+		done)"
+	export NO_COLOR=1 PAGER=''
+	run -0 on_terminal '100 rows 24' 'zibs report --symfs .'
+	[ "$(wc -l <<<"$output")" = 23 ]
+	[ "$(wc -L <<<"$output")" -le 100 ]
+	[[ ${lines[0]} == '340 samples in '*', 7 lost'* && ${lines[1]} == Findings ]]
+	[[ $output == *'samples were lost'*chase*Kind16*Kind17*' more)'* && $output != *'L1 misses per load'* ]]
+	run -0 on_terminal '70 rows 24' 'zibs report --symfs . --limit 0'
+	[ "$(grep -o 'clear.*' <<<"$output" | sort -u | wc -l)" = 40 ]
+	run -0 on_terminal '100 rows 24' 'zibs report --symfs . --verbose'
+	[[ $output == CPU*'L1 misses per load'*'sampled loads of 300 cycles'* ]]
+	[ "$(report)" = "$(report --verbose)" ]
 }
 
 @test "bad input gets a cause and a remedy" {

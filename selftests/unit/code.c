@@ -126,11 +126,12 @@ static void cut_names(void **state)
 		whole,
 		"|- shop::Index<std::string, shop::Box<double> >::add(shop::Key const&) (inlined)",
 		"|- shop::Index<std::string, shop::Box<..> >::add(shop::Key const&) (inlined)",
-		"|- shop::Index<std::string, shop::Box<..> >::add(..) (inlined)",
+		"|- shop::Index<string, Box<..> >::add(..) (inlined)",
 		"|- shop::Index<..>::add(..) (inlined)",
-		"|- ..Index<..>::add(..) (inlined)",
-		"|- ..add(..) (inlined)",
-		"|- ..add(..",
+		"|- shop::Index<..>::add (inlined)",
+		"|- ..Index<..>::add (inlined)",
+		"|- ..add (inlined)",
+		"|- ..add (..",
 	};
 	g_autofree char *generated = name_cut("py::parse:/usr/lib/json.py", 16);
 
@@ -139,6 +140,43 @@ static void cut_names(void **state)
 		g_autofree char *cut = name_cut(whole, strlen(cuts[at]));
 
 		assert_string_equal(cut, cuts[at]);
+	}
+}
+
+static void cut_rust_names(void **state)
+{
+	g_autofree char *cut = name_cut("<alloc::vec::Vec<T> as core::cmp::Ord>::cmp", 30);
+
+	assert_string_equal(cut, "<Vec<T> as Ord>::cmp");
+}
+
+static void cut_names_still_differ(void **state)
+{
+	static const char *const names[] = {
+		"std::vector<shop::Order, std::allocator<shop::Order> >::clear()",
+		"std::vector<shop::Customer, std::allocator<shop::Customer> >::clear()",
+		"|- std::vector<shop::Order, std::allocator<shop::Order> >::clear()",
+		"shop::Cart::add(shop::Item const&, unsigned long)",
+		"shop::Cart::add(shop::Item const&, double)",
+		"shop::Cart::add(shop::Gift const&, double)",
+		"main",
+	};
+	g_auto(GStrv) cuts = names_cut_apart(names, ARRAY_SIZE(names), 36, name_cut);
+
+	assert_string_equal(cuts[0], "std::vector<..>::clear() {Order}");
+	assert_string_equal(cuts[1], "std::vector<..>::clear() {Customer}");
+	assert_string_equal(cuts[2], "|- std::vector<..>::clear() {Order}");
+	assert_string_equal(cuts[3], "shop::Cart::add(..) {Item,unsigned}");
+	assert_string_equal(cuts[5], "shop::Cart::add(..) {Gift}");
+	assert_string_equal(cuts[6], "main");
+	for (size_t width = 0; width < 80; width++) {
+		g_auto(GStrv) narrow = names_cut_apart(names, ARRAY_SIZE(names), width, name_cut);
+
+		for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+			assert_true(strlen(narrow[i]) <= width);
+			assert_true(width < 10 ||
+				    !g_strv_contains((const char **)narrow + i + 1, narrow[i]));
+		}
 	}
 }
 
@@ -164,10 +202,15 @@ static void cut_data(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(memory_operands), cmocka_unit_test(flows),
-		cmocka_unit_test(short_names),	   cmocka_unit_test(matches),
-		cmocka_unit_test(matches_in_go),   cmocka_unit_test(cut_names),
+		cmocka_unit_test(memory_operands),
+		cmocka_unit_test(flows),
+		cmocka_unit_test(short_names),
+		cmocka_unit_test(matches),
+		cmocka_unit_test(matches_in_go),
+		cmocka_unit_test(cut_names),
 		cmocka_unit_test(cut_data),
+		cmocka_unit_test(cut_rust_names),
+		cmocka_unit_test(cut_names_still_differ),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -133,6 +133,38 @@ char *function_name_abridge(const char *name, unsigned int step)
 	return g_string_free(fold(plain->str, steps[step]), FALSE);
 }
 
+char *function_name_unqualify(const char *name)
+{
+	GString *kept = g_string_new(NULL);
+	int depth = 0;
+
+	for (const char *at = name; *at; at++) {
+		size_t start = kept->len;
+
+		depth += !!strchr("<(", *at) - !!strchr(">)", *at);
+		while (depth > 0 && g_str_has_prefix(at, "::") && start &&
+		       is_word_character(kept->str[start - 1]))
+			start--;
+		if (start == kept->len) {
+			g_string_append_c(kept, *at);
+		} else {
+			g_string_truncate(kept, start);
+			at++;
+		}
+	}
+	return g_string_free(kept, FALSE);
+}
+
+char *function_name_without_parameters(const char *name)
+{
+	GString *kept = fold(name, (struct folding){ INT_MAX, 0 });
+
+	g_string_replace(kept, "(..) const", "", 0);
+	g_string_replace(kept, "(..)", "", 0);
+	g_string_replace(kept, "() const", "()", 0);
+	return g_string_free(kept, FALSE);
+}
+
 static char *without_blanks(const char *text)
 {
 	g_auto(GStrv) words = g_strsplit(text, " ", -1);

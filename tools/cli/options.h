@@ -11,6 +11,9 @@
 /* --csv, --json and so on fill in a const struct writer *. Without them it is the text writer. */
 extern struct option_row writer_options[];
 
+/* --verbose fills in a bool, for doc_set_brief(). */
+extern const struct option_row verbose_options[];
+
 /* -i and plain arguments fill in a struct input_options, which starts as zeros. */
 extern const struct option_row input_options[];
 /* For what is made to be sent: hides the arguments unless --arguments asks. The same input. */

@@ -48,6 +48,8 @@ static struct doc *new_part(const struct doc *parent, enum doc_kind kind, const 
 
 	doc->kind = kind;
 	doc->dropped = parent->dropped;
+	doc->brief = parent->brief;
+	doc->parent = parent;
 	doc->writer = parent->writer;
 	doc->texts = parent->texts;
 	doc->label.name = keep_text(parent, name);
@@ -133,6 +135,27 @@ bool doc_is_flat(const struct doc *doc)
 void doc_set_main_table(struct doc *document, const char *name)
 {
 	document->section.main_table = keep_text(document, name);
+}
+
+void doc_set_brief(struct doc *document, bool brief)
+{
+	document->brief = brief && doc_is_for_people(document) && terminal_width();
+}
+
+bool doc_is_brief(const struct doc *doc)
+{
+	return doc->brief;
+}
+
+struct doc *doc_detail(struct doc *parent)
+{
+	struct doc *detail;
+
+	if (!parent->brief)
+		return parent;
+	detail = doc_section(parent, NULL);
+	detail->dropped = true;
+	return detail;
 }
 
 void doc_set_interval(struct doc *document, bool continues)
@@ -261,7 +284,7 @@ static bool can_take(const struct doc *row, size_t index, const struct column *w
 	const struct column *column = doc_column(row->row.table, index);
 
 	return !g_strcmp0(column->name, wanted->name) &&
-	       (!doc_is_for_people(row) || !strcmp(column->title, wanted->title)) &&
+	       (!doc_is_for_people(row) || !g_strcmp0(column->title, wanted->title)) &&
 	       doc_cell(row, index).kind == CELL_ABSENT;
 }
 
@@ -302,7 +325,7 @@ static bool is_wanted(const struct doc *parent, const struct column *column)
 	if (parent->dropped)
 		return false;
 	if (doc_is_for_people(parent))
-		return column->title;
+		return column->title || (column->name && parent->writer->keeps_names);
 	return (column->name || (parent->kind == DOC_LIST && !column->title)) &&
 	       !(column->flags & COLUMN_FOR_PEOPLE);
 }

@@ -92,6 +92,14 @@ char *writer_spell(const struct writer *writer, struct cell cell);
  * the first table's; a document without any is one row of its own values.
  */
 void doc_set_main_table(struct doc *document, const char *name);
+/*
+ * On a terminal, a brief document spares a person its legends and details. Elsewhere it stays
+ * whole. Call this before any part is added.
+ */
+void doc_set_brief(struct doc *document, bool brief);
+bool doc_is_brief(const struct doc *doc);
+/* Return: where to put what a brief document leaves out. For any other that is @parent. */
+struct doc *doc_detail(struct doc *parent);
 /* One of a series: JSON takes one line, and if it @continues another, tables have no heading. */
 void doc_set_interval(struct doc *document, bool continues);
 

@@ -8,7 +8,6 @@
 #include "output/terminal.h"
 
 #define DOTS ".."
-#define BRANCHES " |`-"
 
 /* As in a JIT's "py::parse:/usr/lib/json.py", where the start says the most. */
 static bool has_lone_colon(const char *name)
@@ -30,14 +29,28 @@ static const char *last_parts(const char *name, size_t bytes)
 	return name;
 }
 
+/* The steps of function_name_abridge(), and then one that drops the parameters. For g_free(). */
+static char *abridge(const char *name, unsigned int step)
+{
+	g_autofree char *folded = function_name_abridge(name, MIN(step, FUNCTION_NAME_STEPS - 1));
+	g_autofree char *plain = NULL;
+
+	/* The namespaces inside brackets go along with the parameters' types. */
+	if (step < FUNCTION_NAME_STEPS - 2)
+		return g_steal_pointer(&folded);
+	plain = function_name_unqualify(folded);
+	return step < FUNCTION_NAME_STEPS ? g_steal_pointer(&plain) :
+					    function_name_without_parameters(plain);
+}
+
 char *name_cut(const char *text, size_t width)
 {
 	size_t margin = strspn(text, BRANCHES);
 	g_autoptr(GString) line = g_string_new(text);
 
-	for (unsigned int step = 0; step < FUNCTION_NAME_STEPS && text_width(line->str) > width;
+	for (unsigned int step = 0; step <= FUNCTION_NAME_STEPS && text_width(line->str) > width;
 	     step++) {
-		g_autofree char *name = function_name_abridge(text + margin, step);
+		g_autofree char *name = abridge(text + margin, step);
 
 		g_string_append(g_string_truncate(line, margin), name);
 	}

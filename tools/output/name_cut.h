@@ -5,6 +5,10 @@
 
 #include <stddef.h>
 
+#define BRANCHES " |`-" /* what a tree puts before a name */
+
+typedef char *(*cut_fn)(const char *text, size_t width);
+
 /*
  * As text_cut(), for a function's name, which may follow the branches of a tree. Its last part
  * says the most, so its template arguments and parameters go first, and then its namespaces.
@@ -12,5 +16,11 @@
 char *name_cut(const char *text, size_t width);
 /* The same for "struct shop::order.next +128 in [heap]", of which the member is kept longest. */
 char *data_cut(const char *text, size_t width);
+
+/*
+ * Cuts each of @names. Those that differ but would then read alike are followed by the words in
+ * which they differ, as in "std::vector<..>::clear {Order}". Return: the cuts, for g_strfreev().
+ */
+char **names_cut_apart(const char *const *names, size_t count, size_t width, cut_fn cut);
 
 #endif

@@ -15,6 +15,7 @@
 
 struct terminal {
 	size_t width;
+	size_t height;
 	bool colour;
 	bool dumb;
 };
@@ -22,7 +23,7 @@ struct terminal {
 static FILE *pager;
 
 /* Asked once, since the pager takes the terminal's place. */
-static const struct terminal *terminal(void)
+static struct terminal *terminal(void)
 {
 	static struct terminal known;
 	static bool asked;
@@ -32,6 +33,7 @@ static const struct terminal *terminal(void)
 	if (!asked && isatty(STDOUT_FILENO)) {
 		ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
 		known.width = size.ws_col ? size.ws_col : DEFAULT_WIDTH;
+		known.height = size.ws_row;
 		known.dumb = !getenv("TERM") || !g_strcmp0(getenv("TERM"), "dumb");
 		known.colour = !known.dumb && !(no_colour && *no_colour);
 	}
@@ -42,6 +44,16 @@ static const struct terminal *terminal(void)
 size_t terminal_width(void)
 {
 	return terminal()->width;
+}
+
+size_t terminal_height(void)
+{
+	return terminal()->height;
+}
+
+void terminal_assume_width(size_t width)
+{
+	*terminal() = (struct terminal){ width, .dumb = true };
 }
 
 const char *terminal_style(enum style style)
@@ -117,21 +129,6 @@ void draw_wrapped(void (*draw)(enum style style, const char *text), size_t width
 		draw(style, *word);
 		column += text_width(*word);
 	}
-}
-
-void print_wrapped(enum style style, const char *text, size_t indent)
-{
-	draw_wrapped(print_styled, terminal_width(), style, text, indent);
-	putchar('\n');
-}
-
-void print_labelled(const char *label, size_t indent, enum style style, const char *text)
-{
-	g_autofree char *safe = terminal_safe(text);
-
-	print_styled(*label ? STYLE_BOLD : STYLE_PLAIN, label);
-	printf("%*s", (int)(indent - MIN(indent, text_width(label))), "");
-	print_wrapped(style, safe, indent);
 }
 
 static size_t char_width(const char *at)

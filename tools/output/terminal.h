@@ -16,14 +16,14 @@ enum style {
 
 /* In cells; 0 if the output is no terminal. */
 size_t terminal_width(void);
+/* In lines; 0 if the output is no terminal, or that does not say. */
+size_t terminal_height(void);
+/* From now on, output is laid out for a plain terminal of this width, wherever it goes. */
+void terminal_assume_width(size_t width);
 /* The sequence that starts @style, or "". */
 const char *terminal_style(enum style style);
 /* Sends standard output through the user's pager until the program exits. */
 void pager_start(void);
-
-/* Prints @label in a margin of @indent cells and beside it @text, which is made safe and wrapped.
- */
-void print_labelled(const char *label, size_t indent, enum style style, const char *text);
 
 /* Appends terminal_safe(@text), without a copy if that changes nothing. */
 void terminal_safe_append(GString *out, const char *text);
@@ -32,9 +32,7 @@ char *text_cut_safely(const char *text, size_t width);
 
 /* The rest take text that has passed terminal_safe(). */
 void print_styled(enum style style, const char *text);
-/* Prints @text from column @indent on, broken at blanks to fit, and ends the line. */
-void print_wrapped(enum style style, const char *text, size_t indent);
-/* The same through @draw, for lines of @width cells; 0 for any. */
+/* Draws @text from column @indent on, broken at blanks to fit @width cells; 0 for any. */
 void draw_wrapped(void (*draw)(enum style style, const char *text), size_t width, enum style style,
 		  const char *text, size_t indent);
 size_t text_width(const char *text);

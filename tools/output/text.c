@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Documents for a person at a terminal. */
-#include <stdio.h>
-
 #include "base/diag.h"
 #include "output/text_table.h"
 #include "output/writer.h"
@@ -11,6 +9,7 @@
 #define LEGEND_MARGIN 15
 
 struct printer {
+	const struct canvas *canvas;
 	bool continues;
 	bool started;
 	bool owes_blank; /* a line, which is held back so that none comes first, last or twice */
@@ -31,28 +30,54 @@ static void append_cell(GString *out, struct cell cell)
 static void begin_block(struct printer *printer, bool apart)
 {
 	if (printer->started && (apart || printer->owes_blank))
-		putchar('\n');
+		printer->canvas->draw(STYLE_PLAIN, "\n");
 	printer->started = true;
 	printer->owes_blank = printer->among_facts = false;
 }
 
-/* A title too long for the margin leads in to the command. */
-static void print_command(const char *title, size_t margin, const char *command)
+static void print_margin(const struct canvas *canvas, enum style style, const char *label,
+			 size_t margin)
 {
-	if (text_width(title) < margin) {
-		print_styled(*title ? STYLE_BOLD : STYLE_PLAIN, title);
-		printf("%*s", (int)(margin - text_width(title)), "");
-	} else {
-		printf("%*s%s ", (int)margin, "", title);
-	}
-	print_styled(STYLE_BOLD, command);
-	putchar('\n');
+	g_autofree char *blanks = g_strnfill(margin - MIN(margin, text_width(label)), ' ');
+
+	canvas->draw(*label ? style : STYLE_PLAIN, label);
+	canvas->draw(STYLE_PLAIN, blanks);
 }
 
-static void print_fact(const struct doc *fact, size_t margin)
+/* @text is made safe, and wrapped so that it stays beside the margin. */
+static void print_beside(const struct canvas *canvas, size_t margin, enum style style,
+			 const char *text)
+{
+	g_autofree char *safe = terminal_safe(text);
+
+	draw_wrapped(canvas->draw, canvas->width, style, safe, margin);
+	canvas->draw(STYLE_PLAIN, "\n");
+}
+
+static void print_labelled(const struct canvas *canvas, const char *label, size_t margin,
+			   enum style style, const char *text)
+{
+	print_margin(canvas, STYLE_BOLD, label, margin);
+	print_beside(canvas, margin, style, text);
+}
+
+/* A title too long for the margin leads in to the command. */
+static void print_command(const struct canvas *canvas, const char *title, size_t margin,
+			  const char *command)
+{
+	bool fits = text_width(title) < margin;
+
+	print_margin(canvas, STYLE_BOLD, fits ? title : "", margin);
+	if (!fits)
+		print_margin(canvas, STYLE_PLAIN, title, text_width(title) + 1);
+	canvas->draw(STYLE_BOLD, command);
+	canvas->draw(STYLE_PLAIN, "\n");
+}
+
+static void print_fact(const struct canvas *canvas, const struct doc *fact, size_t margin)
 {
 	unsigned int flags = fact->label.flags;
-	size_t width = flags & COLUMN_SHRINKS ? terminal_width() : 0;
+	size_t width = flags & COLUMN_SHRINKS ? canvas->width : 0;
 	g_autofree char *title = terminal_safe(fact->label.title);
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autofree char *cut = NULL;
@@ -61,11 +86,12 @@ static void print_fact(const struct doc *fact, size_t margin)
 	if (fact->label.unit && fact->cell.kind != CELL_NULL)
 		terminal_safe_append(g_string_append_c(text, ' '), fact->label.unit);
 	cut = text_cut(text->str, width > margin ? width - margin : SIZE_MAX);
+	canvas_begin(canvas, fact);
 	if (flags & COLUMN_COMMAND)
-		print_command(title, margin, cut);
+		print_command(canvas, title, margin, cut);
 	else
-		print_labelled(title, margin, flags & COLUMN_DIM ? STYLE_DIM : fact->cell.style,
-			       cut);
+		print_labelled(canvas, title, margin,
+			       flags & COLUMN_DIM ? STYLE_DIM : fact->cell.style, cut);
 }
 
 static void print_note(struct printer *printer, const char *text, size_t margin)
@@ -74,23 +100,29 @@ static void print_note(struct printer *printer, const char *text, size_t margin)
 
 	begin_block(printer, false);
 	if (among_facts)
-		print_labelled("Note", margin, STYLE_WARM, text);
+		print_labelled(printer->canvas, "Note", margin, STYLE_WARM, text);
 	else
-		print_labelled("Note:", strlen(NOTE_LABEL), STYLE_WARM, text);
+		print_labelled(printer->canvas, "Note:", strlen(NOTE_LABEL), STYLE_WARM, text);
 	printer->among_facts = among_facts;
+}
+
+static bool has_titles(const struct doc *table)
+{
+	for (size_t i = 0; i < doc_column_count(table); i++)
+		if (doc_column(table, i)->title)
+			return true;
+	return false;
 }
 
 static void print_table(struct printer *printer, const struct doc *table)
 {
-	const struct table_canvas canvas = { print_styled, terminal_width(), printer->continues,
-					     printer->shown, printer->hidden };
-
-	if (table->dropped || !doc_column_count(table))
+	if (table->dropped || !has_titles(table))
 		return;
 	begin_block(printer, true);
 	if (table->label.title)
-		print_labelled("", 0, STYLE_BOLD, table->label.title);
-	text_table_draw(table, &canvas);
+		print_beside(printer->canvas, 0, STYLE_BOLD, table->label.title);
+	text_table_draw(table, printer->canvas, printer->continues, printer->shown,
+			printer->hidden);
 	doc_for_each(row, table)
 		for (size_t i = 0; i < doc_column_count(table); i++)
 			printer->any_rough |= doc_cell(row, i).rough;
@@ -105,16 +137,13 @@ static const char *new_title(GHashTable *seen, const struct column *column)
 	return g_hash_table_add(seen, title) ? title : NULL;
 }
 
-static void print_legend_line(const char *title, const char *meaning)
+static void print_meaning(const struct canvas *canvas, const char *title, const char *meaning)
 {
-	g_autofree char *margin = g_strdup_printf("%-*s", LEGEND_MARGIN, title);
-	g_autofree char *safe = terminal_safe(meaning);
-
-	print_styled(STYLE_DIM, margin);
-	print_wrapped(STYLE_DIM, safe, LEGEND_MARGIN);
+	print_margin(canvas, STYLE_DIM, title, LEGEND_MARGIN);
+	print_beside(canvas, LEGEND_MARGIN, STYLE_DIM, meaning);
 }
 
-static void print_legend(struct printer *printer, const char *rough)
+static void explain_columns(struct printer *printer, const char *rough)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GString) left_out = g_string_new(NULL);
@@ -125,10 +154,10 @@ static void print_legend(struct printer *printer, const char *rough)
 		const char *title = column->legend ? new_title(seen, column) : NULL;
 
 		if (title)
-			print_legend_line(title, column->legend);
+			print_meaning(printer->canvas, title, column->legend);
 	}
-	if (printer->any_rough && rough)
-		print_legend_line("~", rough);
+	if (rough)
+		print_meaning(printer->canvas, "~", rough);
 	for (size_t i = 0; i < printer->hidden->len; i++) {
 		const char *title = new_title(seen, printer->hidden->pdata[i]);
 
@@ -138,10 +167,21 @@ static void print_legend(struct printer *printer, const char *rough)
 				left_out->len ? "," : "With more width, or in --csv:", title);
 	}
 	if (left_out->len)
-		print_wrapped(STYLE_DIM, left_out->str, 0);
+		print_beside(printer->canvas, 0, STYLE_DIM, left_out->str);
+}
+
+static void print_legend(struct printer *printer, const struct doc *legend)
+{
+	if (!doc_is_brief(legend))
+		explain_columns(printer, printer->any_rough ? legend->cell.text : NULL);
 	g_ptr_array_set_size(printer->shown, 0);
 	g_ptr_array_set_size(printer->hidden, 0);
 	printer->any_rough = false;
+}
+
+static bool is_fact(const struct doc *part)
+{
+	return part->kind == DOC_VALUE && part->label.title;
 }
 
 static size_t fitting_margin(const struct doc *parent)
@@ -149,10 +189,9 @@ static size_t fitting_margin(const struct doc *parent)
 	size_t margin = 0;
 
 	doc_for_each(part, parent) {
-		g_autofree char *title =
-			part->kind == DOC_VALUE ? terminal_safe(part->label.title) : NULL;
+		g_autofree char *title = is_fact(part) ? terminal_safe(part->label.title) : NULL;
 
-		if (title)
+		if (title && *title)
 			margin = MAX(margin, text_width(title) + LABEL_GAP);
 	}
 	return margin;
@@ -172,8 +211,10 @@ static void print_parts(struct printer *printer, const struct doc *parent, size_
 			print_table(printer, part);
 			break;
 		case DOC_VALUE:
+			if (!is_fact(part))
+				break;
 			begin_block(printer, false);
-			print_fact(part, own_margin);
+			print_fact(printer->canvas, part, own_margin);
 			printer->among_facts = true;
 			break;
 		case DOC_NOTE:
@@ -182,13 +223,13 @@ static void print_parts(struct printer *printer, const struct doc *parent, size_
 		case DOC_TITLE:
 		case DOC_PARAGRAPH:
 			begin_block(printer, part->kind == DOC_TITLE);
-			print_labelled("", 0, part->cell.style, part->cell.text);
+			print_beside(printer->canvas, 0, part->cell.style, part->cell.text);
 			break;
 		case DOC_BREAK:
 			printer->owes_blank = true;
 			break;
 		case DOC_LEGEND:
-			print_legend(printer, part->cell.text);
+			print_legend(printer, part);
 			break;
 		default:
 			break;
@@ -197,13 +238,39 @@ static void print_parts(struct printer *printer, const struct doc *parent, size_
 	}
 }
 
-static void write_text(const struct doc *document)
+void text_draw(const struct doc *document, const struct canvas *canvas)
 {
 	g_autoptr(GPtrArray) shown = g_ptr_array_new();
 	g_autoptr(GPtrArray) hidden = g_ptr_array_new();
-	struct printer printer = { document->section.continues, .shown = shown, .hidden = hidden };
+	struct printer printer = { canvas, document->section.continues, .shown = shown,
+				   .hidden = hidden };
 
 	print_parts(&printer, document, 0);
+}
+
+static size_t lines_counted, cells_counted;
+
+/* A command is left for the terminal to wrap. */
+static void count_line(enum style style G_GNUC_UNUSED, const char *text)
+{
+	if (*text != '\n') {
+		cells_counted += text_width(text);
+		return;
+	}
+	lines_counted += 1 + (MAX(cells_counted, 1) - 1) / (terminal_width() ?: SIZE_MAX);
+	cells_counted = 0;
+}
+
+size_t text_line_count(const struct doc *document)
+{
+	lines_counted = 0;
+	text_draw(document, &(struct canvas){ count_line, .width = terminal_width() });
+	return lines_counted;
+}
+
+static void write_text(const struct doc *document)
+{
+	text_draw(document, &(struct canvas){ print_styled, .width = terminal_width() });
 }
 
 const struct writer text_writer = {

@@ -7,6 +7,7 @@
 #define GAP 2
 #define LEAST_WIDTH 10	     /* of a column that shrinks */
 #define COMFORTABLE_WIDTH 22 /* spare columns go before one shrinks below this */
+#define NAME_PERCENT 40	     /* or a last column of functions below this part of the line */
 #define WIDTH_IN_A_FILE 120  /* of a table that can go on below */
 #define HOT_PERCENT 20
 #define WARM_PERCENT 5
@@ -20,20 +21,21 @@ struct slot {
 	size_t title_width;
 	size_t whole_width;
 	size_t width;
-	char *(*cut)(const char *text, size_t width);
+	cut_fn cut;
+	bool has_names; /* which must still differ when they are cut */
 	bool left;
 	bool hidden;
 };
 
 struct layout {
+	const struct doc *table;
 	const struct doc *const *rows;
 	size_t row_count;
 	struct slot *slots;
 	size_t count;
 	bool is_tree;
 	GStringChunk *texts;
-	draw_fn draw;
-	size_t room;	/* the width of a line, or 0 for any */
+	const struct canvas *canvas;
 	GString *plain; /* of the current line, and not yet drawn */
 	size_t owed;	/* blanks, which are held back so that no line ends in them */
 };
@@ -42,12 +44,13 @@ static void choose_cut(struct slot *slot)
 {
 	const char *name = slot->column->name ?: slot->column->title;
 
-	if (!strcmp(name, "symbol") || !strcmp(name, "Function"))
+	if (g_str_has_suffix(name, "symbol") || !strcmp(name, "Function"))
 		slot->cut = name_cut;
 	else if (!strcmp(name, "data") || !strcmp(name, "Data"))
 		slot->cut = data_cut;
 	else
 		slot->cut = text_cut;
+	slot->has_names = slot->cut != text_cut;
 }
 
 /* The result may be the text of @cell itself. */
@@ -138,6 +141,11 @@ static void measure(struct layout *layout, struct slot *slot)
 	choose_cut(slot);
 }
 
+static bool ends_in_function(const struct layout *layout)
+{
+	return layout->slots[layout->count - 1].cut == name_cut;
+}
+
 /* The last column holds what the rows are about, and gets the most room. */
 static size_t capped_width(const struct layout *layout, size_t index, size_t cap)
 {
@@ -146,7 +154,8 @@ static size_t capped_width(const struct layout *layout, size_t index, size_t cap
 	if (!(slot->column->flags & COLUMN_SHRINKS))
 		return slot->width;
 	if (index + 1 < layout->count)
-		cap = MAX(cap * 3 / 5, LEAST_WIDTH);
+		cap = MAX(cap * (ends_in_function(layout) && !slot->has_names ? 2 : 3) / 5,
+			  LEAST_WIDTH);
 	return MIN(slot->width, MAX(cap, slot->title_width));
 }
 
@@ -181,9 +190,10 @@ static bool hide_one(struct layout *layout)
 
 static void fit(struct layout *layout, size_t width)
 {
+	size_t for_name = ends_in_function(layout) ? width * NAME_PERCENT / 100 : 0;
 	size_t cap = width;
 
-	while (line_width(layout, COMFORTABLE_WIDTH) > width)
+	while (line_width(layout, MAX(for_name, COMFORTABLE_WIDTH)) > width)
 		if (!hide_one(layout))
 			break;
 	while (cap > LEAST_WIDTH && line_width(layout, cap) > width)
@@ -219,6 +229,15 @@ static void share_leftovers(struct layout *layout)
 	}
 }
 
+static void cut_names(struct layout *layout, struct slot *slot)
+{
+	g_auto(GStrv) cuts =
+		names_cut_apart(slot->texts, layout->row_count, slot->width, slot->cut);
+
+	for (size_t row = 0; row < layout->row_count; row++)
+		slot->texts[row] = g_string_chunk_insert(layout->texts, cuts[row]);
+}
+
 static enum style cell_style(const struct column *column, struct cell cell)
 {
 	if (cell.style)
@@ -234,14 +253,14 @@ static enum style cell_style(const struct column *column, struct cell cell)
 
 static void draw_plain(struct layout *layout)
 {
-	layout->draw(STYLE_PLAIN, layout->plain->str);
+	layout->canvas->draw(STYLE_PLAIN, layout->plain->str);
 	g_string_truncate(layout->plain, 0);
 }
 
 static void end_line(struct layout *layout)
 {
 	draw_plain(layout);
-	layout->draw(STYLE_PLAIN, "\n");
+	layout->canvas->draw(STYLE_PLAIN, "\n");
 	layout->owed = 0;
 }
 
@@ -284,13 +303,13 @@ static void draw_in_slot(struct layout *layout, const struct slot *slot, const c
 		layout->owed = 0;
 		if (slot->column->flags & COLUMN_WRAPS) {
 			draw_plain(layout);
-			draw_wrapped(layout->draw, layout->room, style, text,
+			draw_wrapped(layout->canvas->draw, layout->canvas->width, style, text,
 				     start_of(layout, slot));
 		} else if (style == STYLE_PLAIN) {
 			g_string_append(layout->plain, text);
 		} else {
 			draw_plain(layout);
-			layout->draw(style, text);
+			layout->canvas->draw(style, text);
 		}
 	}
 	layout->owed += (slot->left ? slot->width - width : 0) + GAP;
@@ -298,16 +317,17 @@ static void draw_in_slot(struct layout *layout, const struct slot *slot, const c
 
 static void draw_titles(struct layout *layout, int line)
 {
+	const struct slot *end = layout->slots + layout->count;
 	bool any = false;
 
-	for (const struct slot *slot = layout->slots; slot < layout->slots + layout->count;
-	     slot++) {
-		draw_in_slot(layout, slot, slot->title[line], STYLE_BOLD);
+	for (const struct slot *slot = layout->slots; slot < end; slot++)
 		any |= !slot->hidden && *slot->title[line];
-	}
-	if (any)
-		end_line(layout);
-	layout->owed = 0;
+	if (!any)
+		return;
+	canvas_begin(layout->canvas, layout->table);
+	for (const struct slot *slot = layout->slots; slot < end; slot++)
+		draw_in_slot(layout, slot, slot->title[line], STYLE_BOLD);
+	end_line(layout);
 }
 
 static void draw_row(struct layout *layout, size_t index)
@@ -319,9 +339,10 @@ static void draw_row(struct layout *layout, size_t index)
 	if (row->label.title && *row->label.title) {
 		g_autofree char *caption = terminal_safe(row->label.title);
 
-		draw_wrapped(layout->draw, layout->room, STYLE_BOLD, caption, 0);
+		draw_wrapped(layout->canvas->draw, layout->canvas->width, STYLE_BOLD, caption, 0);
 		end_line(layout);
 	}
+	canvas_begin(layout->canvas, row);
 	for (const struct slot *slot = layout->slots; slot < layout->slots + layout->count; slot++)
 		draw_in_slot(layout, slot, slot->texts[index],
 			     cell_style(slot->column, doc_cell(row, slot->index)));
@@ -340,7 +361,7 @@ static void draw_lines(struct layout *layout, bool no_titles)
 static void draw_in_blocks(struct layout *layout, bool no_titles)
 {
 	struct slot *slots = layout->slots;
-	size_t room = layout->room ?: WIDTH_IN_A_FILE;
+	size_t room = layout->canvas->width ?: WIDTH_IN_A_FILE;
 
 	for (size_t first = 1, end = 1; first < layout->count; first = end) {
 		size_t used = slots[0].width + GAP + slots[end++].width;
@@ -357,36 +378,46 @@ static void draw_in_blocks(struct layout *layout, bool no_titles)
 		slots[i].hidden = false;
 }
 
-void text_table_draw(const struct doc *table, const struct table_canvas *canvas)
+/* A column without a title is for programs. */
+static void add_slots(struct layout *layout)
+{
+	g_autofree size_t *order = doc_columns_by_place(layout->table);
+
+	for (size_t i = 0; i < doc_column_count(layout->table); i++) {
+		struct slot *slot = &layout->slots[layout->count];
+
+		*slot = (struct slot){ doc_column(layout->table, order[i]), .index = order[i] };
+		if (!slot->column->title)
+			continue;
+		measure(layout, slot);
+		layout->count++;
+	}
+}
+
+void text_table_draw(const struct doc *table, const struct canvas *canvas, bool no_titles,
+		     GPtrArray *shown, GPtrArray *hidden)
 {
 	g_autofree struct slot *slots = g_new0(struct slot, doc_column_count(table));
-	g_autofree size_t *order = doc_columns_by_place(table);
 	g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
 	g_autoptr(GString) plain = g_string_new(NULL);
-	struct layout layout = {
-		doc_children(table),	 doc_child_count(table), slots,
-		doc_column_count(table), .texts = texts,	 .draw = canvas->draw,
-		.room = canvas->width,	 .plain = plain
-	};
+	struct layout layout = { table,		 doc_children(table), doc_child_count(table), slots,
+				 .texts = texts, .canvas = canvas,    .plain = plain };
 
-	for (size_t i = 0; i < layout.count; i++) {
-		slots[i] = (struct slot){ doc_column(table, order[i]), .index = order[i] };
-		measure(&layout, &slots[i]);
-	}
+	add_slots(&layout);
 	if (canvas->width && layout.count) {
 		fit(&layout, canvas->width);
 		share_leftovers(&layout);
 	}
+	for (struct slot *slot = slots; slot < slots + layout.count; slot++)
+		if (slot->has_names && slot->width < slot->whole_width)
+			cut_names(&layout, slot);
 	g_string_truncate(plain, 0);
 	if (layout.count > 1 && slots[0].column->flags & COLUMN_KEY)
-		draw_in_blocks(&layout, canvas->no_titles);
+		draw_in_blocks(&layout, no_titles);
 	else
-		draw_lines(&layout, canvas->no_titles);
+		draw_lines(&layout, no_titles);
 	for (size_t i = 0; i < layout.count; i++) {
-		GPtrArray *list = slots[i].hidden ? canvas->hidden : canvas->shown;
-
-		if (list)
-			g_ptr_array_add(list, (void *)slots[i].column);
+		g_ptr_array_add(slots[i].hidden ? hidden : shown, (void *)slots[i].column);
 		g_free(slots[i].texts);
 	}
 }

@@ -3,20 +3,10 @@
 #ifndef ZIBS_TEXT_TABLE_H
 #define ZIBS_TEXT_TABLE_H
 
-#include "output/document.h"
+#include "output/text.h"
 
-/* Takes safe text, piece by piece; "\n" ends a line. */
-typedef void (*draw_fn)(enum style style, const char *text);
-
-struct table_canvas {
-	draw_fn draw;
-	size_t width; /* in cells, which is kept to as far as the columns' flags allow; 0 for any */
-	bool no_titles;
-	/* If not NULL, these get each struct column that had room, and each that had none. */
-	GPtrArray *shown;
-	GPtrArray *hidden;
-};
-
-void text_table_draw(const struct doc *table, const struct table_canvas *canvas);
+/* @shown gets each struct column that had room, and @hidden each that had none. */
+void text_table_draw(const struct doc *table, const struct canvas *canvas, bool no_titles,
+		     GPtrArray *shown, GPtrArray *hidden);
 
 #endif

@@ -10,6 +10,8 @@ extern const struct writer *const __start_zibs_writers[];
 extern const struct writer *const __stop_zibs_writers[];
 /* NOLINTEND(bugprone-reserved-identifier) */
 
+const struct writer *default_writer = &text_writer;
+
 const struct writer *writer_at(size_t index)
 {
 	const struct writer *const *at = __start_zibs_writers + index;

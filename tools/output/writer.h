@@ -24,6 +24,7 @@ struct writer {
 	const char *help; /* of its option; NULL if it has none */
 	bool for_people;  /* it gets what has a title, and not what has a name */
 	bool flat;	  /* see doc_is_flat() */
+	bool keeps_names; /* for people, but it also gets the values that have only a name */
 	void (*write)(const struct doc *document);
 	/* Spells one cell, so that no text can pass for anything but text. */
 	void (*append)(GString *out, struct cell cell);
@@ -34,6 +35,9 @@ struct writer {
 #define DEFINE_WRITER(definition)                      \
 	static const struct writer *const writer_entry \
 		__attribute__((used, section("zibs_writers"))) = &(definition)
+
+/* What a command uses unless an option picks another: the text writer, but for the browser. */
+extern const struct writer *default_writer;
 
 /* NULL past the last. */
 const struct writer *writer_at(size_t index);
@@ -56,6 +60,8 @@ typedef void (*doc_row_fn)(const struct doc *row, void *arg);
 struct doc {
 	enum doc_kind kind;
 	bool dropped; /* the writer would not show it, so it takes in nothing */
+	bool brief;
+	const struct doc *parent;
 	const struct writer *writer;
 	GStringChunk *texts;
 	struct column label; /* a note's name is its code, and a table's title its caption */

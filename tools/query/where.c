@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/shell_word.h"
 #include "query/where.h"
 
 /* NOLINTBEGIN(misc-no-recursion): the parser bounds the depth */
@@ -131,4 +132,19 @@ char **where_hints(const struct where *where)
 	add_hints(where, hints);
 	g_ptr_array_add(hints, NULL);
 	return (char **)g_ptr_array_free(hints, FALSE);
+}
+
+/* A condition's text has no escapes, so a name that needs them becomes a pattern. */
+char *where_text_for(const char *field, const char *name)
+{
+	GString *condition;
+
+	if (text_is_printable(name) && !strchr(name, '"'))
+		return g_strdup_printf("%s == \"%s\"", field, name);
+	condition = g_string_new(field);
+	g_string_append(condition, " ~ \"");
+	for (; *name; name++)
+		g_string_append_c(condition,
+				  g_ascii_isprint(*name) && !strchr("\"\\[", *name) ? *name : '*');
+	return g_string_free(g_string_append_c(condition, '"'), FALSE);
 }

@@ -39,6 +39,8 @@ struct where_seen {
 /* Return: the condition; or NULL, with the byte at which @text goes wrong in @error_at. */
 struct where *where_parse(const char *text, size_t *error_at, struct zibs_error *err);
 void where_free(struct where *where);
+/* The text of the condition that @field is @name; for g_free(). */
+char *where_text_for(const char *field, const char *name);
 
 /* Takes both. Either may be NULL. */
 struct where *where_both(struct where *first, struct where *second);

@@ -2,6 +2,7 @@
 #include "views/findings/document.h"
 
 #define MARGIN 3
+#define BRIEF_FINDINGS 3
 
 static void put_finding(struct doc *section, const struct finding *finding, size_t rank)
 {
@@ -10,7 +11,7 @@ static void put_finding(struct doc *section, const struct finding *finding, size
 	doc_set_margin(section, MARGIN);
 	doc_value(section, "kind", cell_text(finding->kind));
 	doc_put(section, "statement", number, 0, cell_text(finding->statement));
-	doc_put(section, "evidence", "", COLUMN_DIM, cell_text(finding->evidence));
+	doc_put(doc_detail(section), "evidence", "", COLUMN_DIM, cell_text(finding->evidence));
 	doc_put(section, "command", "Next:", COLUMN_COMMAND, cell_text(finding->command));
 	doc_value(section, "samples", cell_number(finding->samples));
 	doc_value(section, "symbol", cell_text(finding->symbol));
@@ -21,10 +22,13 @@ static void put_finding(struct doc *section, const struct finding *finding, size
 
 void findings_document(struct doc *doc, const struct findings *findings)
 {
+	size_t shown = doc_is_brief(doc) ? MIN(findings->count, BRIEF_FINDINGS) : findings->count;
 	struct doc *list = NULL;
 
 	doc_break(doc);
-	if (findings->count)
+	if (shown < findings->count)
+		doc_title(doc, "Findings: the first %zu of %zu", shown, findings->count);
+	else if (shown)
 		doc_title(doc, "Findings");
 	else
 		doc_paragraph(doc, STYLE_DIM, "%s", findings->why_not ?: "No findings.");
@@ -32,7 +36,7 @@ void findings_document(struct doc *doc, const struct findings *findings)
 		doc_value(doc, "findings", cell_null());
 	else
 		list = doc_list(doc, "findings");
-	for (size_t i = 0; list && i < findings->count; i++)
+	for (size_t i = 0; list && i < shown; i++)
 		put_finding(doc_section(list, NULL), &findings->items[i], i + 1);
 	doc_value(doc, "findings_note", cell_text(findings->why_not));
 }

@@ -5,10 +5,10 @@
 
 #include "lib/decode/event_kinds.h"
 #include "base/function_name.h"
+#include "base/shell_word.h"
 #include "views/findings/parts.h"
 
 #define NEARLY_ALL 0.9
-#define PLAIN_IN_A_SHELL G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "%+,-./:@_"
 
 /* Never 0% of something or 100% of less than all. */
 static void add_percent(GString *text, double fraction)
@@ -123,61 +123,12 @@ static char *evidence_of(const struct candidate *candidate, const struct zibs_cp
 	return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 
-/* The bytes of the character at @at, or 0 if a terminal would not be shown it as it is. */
-static size_t printable_bytes(const char *at)
-{
-	gunichar c = g_utf8_get_char_validated(at, -1);
-
-	return g_unichar_validate(c) && g_unichar_isprint(c) ? g_utf8_next_char(at) - at : 0;
-}
-
-static bool is_printable(const char *text, const char *except)
-{
-	for (size_t bytes; *text; text += bytes) {
-		bytes = printable_bytes(text);
-		if (!bytes || strchr(except, *text))
-			return false;
-	}
-	return true;
-}
-
-/* What is printed must be what is meant, so bytes that cannot be printed are spelt as in $'\x1b'.
- */
 static void add_argument(GString *command, const char *option, const char *word)
 {
-	g_autofree char *quoted = NULL;
-
 	if (!word)
 		return;
-	g_string_append_printf(command, " %s ", option);
-	if (*word && !word[strspn(word, PLAIN_IN_A_SHELL)]) {
-		g_string_append(command, word);
-	} else if (is_printable(word, "")) {
-		quoted = g_shell_quote(word);
-		g_string_append(command, quoted);
-	} else {
-		g_string_append(command, "$'");
-		for (; *word; word++)
-			g_string_append_printf(command,
-					       strchr(PLAIN_IN_A_SHELL, *word) ? "%c" : "\\x%02x",
-					       (unsigned char)*word);
-		g_string_append_c(command, '\'');
-	}
-}
-
-/* A condition's text has no escapes, so a name that needs them becomes a pattern. */
-static char *condition_for(const char *field, const char *name)
-{
-	GString *condition;
-
-	if (is_printable(name, "\""))
-		return g_strdup_printf("%s == \"%s\"", field, name);
-	condition = g_string_new(field);
-	g_string_append(condition, " ~ \"");
-	for (; *name; name++)
-		g_string_append_c(condition,
-				  g_ascii_isprint(*name) && !strchr("\"\\[", *name) ? *name : '*');
-	return g_string_free(g_string_append_c(condition, '"'), FALSE);
+	shell_word_append(command, option);
+	shell_word_append(command, word);
 }
 
 static char *command_of(const struct candidate *candidate, const struct input *input,
@@ -192,8 +143,8 @@ static char *command_of(const struct candidate *candidate, const struct input *i
 					 candidate->rule->command);
 	/* All of a cache line's users are needed to judge it. */
 	if (code->dso && !(candidate->rule->flags & RULE_SHARING))
-		condition = code->symbol ? condition_for("symbol", code->symbol) :
-					   condition_for("dso", code->dso);
+		condition = code->symbol ? where_text_for("symbol", code->symbol) :
+					   where_text_for("dso", code->dso);
 	add_argument(command, "-w", condition);
 	add_argument(command, "-w", options->where);
 	add_argument(command, "--time", options->time);

@@ -19,6 +19,7 @@ struct options {
 	struct memory_view view;
 	struct row_limit limit;
 	const char *struct_name;
+	bool verbose;
 };
 
 static unsigned int table_from_name(const char *name)
@@ -75,6 +76,7 @@ static void set_struct(void *name, const char *text)
 static const struct option_row option_table[] = {
 	{ OPT_INCLUDE(struct options, selection, selection_options) },
 	{ OPT_INCLUDE(struct options, writer, writer_options) },
+	{ OPT_INCLUDE(struct options, verbose, verbose_options) },
 	{ "show", 0, "TABLES", "Only some of " TABLE_NAMES " (default: all; as CSV, sites)",
 	  OPT_PARSE(struct options, view.tables, add_tables) },
 	{ "struct", 0, "NAME", "The layout of this struct, class or union, in place of the hottest",
@@ -97,10 +99,11 @@ static const struct syntax syntax = {
 	       "  zibs mem --csv --show data perf.data",
 };
 
-static void print_view(const struct memory_view *view, const struct writer *writer)
+static void print_view(const struct memory_view *view, const struct options *options)
 {
-	g_autoptr(Doc) doc = doc_new(writer);
+	g_autoptr(Doc) doc = doc_new(options->writer);
 
+	doc_set_brief(doc, !options->verbose);
 	memory_document(doc, view);
 	doc_print_paged(doc);
 }
@@ -119,7 +122,7 @@ static int show_selection(const struct selection *selection, const struct option
 			 (options->struct_name || view.tables == 1U << MEMORY_LAYOUT);
 	}
 	if (!status)
-		print_view(&view, options->writer);
+		print_view(&view, options);
 	memory_profile_release(&profile);
 	return status ? fail_error(&err) : 0;
 }

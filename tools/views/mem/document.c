@@ -21,7 +21,8 @@ static void add_facts(struct doc *doc, const struct memory_profile *profile)
 		event->totals[0] = profile->by_event[i];
 		coverage_measure(&event->coverage, selection, i);
 	}
-	report_add_facts(doc, &facts);
+	report_add_headline(doc, &facts);
+	report_add_facts(doc_detail(doc), &facts);
 }
 
 static void put_knowledge(struct doc *parent, const char *key, const struct memory_profile *profile,

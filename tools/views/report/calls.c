@@ -156,7 +156,7 @@ static int check_found(const struct report_calls *calls, const char *pattern,
 }
 
 void report_calls_collect(struct report_calls *calls, struct scan *scan, const struct query *query,
-			  const struct call_options *options, bool for_people,
+			  const struct call_options *options, bool room_for_trees,
 			  const struct call_forest *flames)
 {
 	struct call_query call_query = { 0 };
@@ -165,8 +165,8 @@ void report_calls_collect(struct report_calls *calls, struct scan *scan, const s
 	calls->totals =
 		options->totals != TOTALS_HIDDEN && totals_groups(&query->keys, &call_query.groups);
 	calls->alone = names_a_function(options);
-	calls->brief = !asks_for_trees(options) && options->trees == TREES_BRIEF && for_people &&
-		       field_list_has(&query->keys, FIELD_SYMBOL);
+	calls->brief = !asks_for_trees(options) && options->trees == TREES_BRIEF &&
+		       room_for_trees && field_list_has(&query->keys, FIELD_SYMBOL);
 	trees = calls->brief || asks_for_trees(options);
 	if (selection_check_stacks(scan->selection, NULL) ||
 	    !(calls->totals || trees || field_list_has(&query->keys, FIELD_STACK)))

@@ -54,7 +54,7 @@ int report_calls_check(const struct call_options *options, const struct selectio
  * makes anyway. It spares a second one where that would only give totals.
  */
 void report_calls_collect(struct report_calls *calls, struct scan *scan, const struct query *query,
-			  const struct call_options *options, bool for_people,
+			  const struct call_options *options, bool room_for_trees,
 			  const struct call_forest *flames);
 /* After the scan. Adds to @profile, which it must outlive. @limit is the most functions. */
 int report_calls_conclude(struct report_calls *calls, struct profile *profile,

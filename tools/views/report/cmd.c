@@ -7,6 +7,7 @@
 #include "cli/opened.h"
 #include "cli/options.h"
 #include "output/progress.h"
+#include "output/text.h"
 #include "views/findings/document.h"
 #include "views/page/page.h"
 #include "views/report/calls.h"
@@ -14,6 +15,7 @@
 #include "views/report/document.h"
 
 #define ROWS_ON_A_TERMINAL 20
+#define LEAST_ROWS 5
 
 struct options {
 	struct selection_options selection;
@@ -22,6 +24,7 @@ struct options {
 	struct query query;
 	struct call_options calls;
 	struct row_limit limit;
+	bool verbose;
 };
 
 /* The page's flame graph stands for the trees. */
@@ -48,6 +51,7 @@ static void parse_keys(void *field, const char *text)
 static const struct option_row option_table[] = {
 	{ OPT_INCLUDE(struct options, selection, selection_options) },
 	{ OPT_INCLUDE(struct options, writer, writer_options) },
+	{ OPT_INCLUDE(struct options, verbose, verbose_options) },
 	{ "sort", 's', "FIELDS",
 	  "A row for each value of these fields (default symbol,dso; +FIELD adds one); `zibs script --list-fields` lists them",
 	  OPT_PARSE(struct options, query.keys, parse_keys) },
@@ -55,8 +59,8 @@ static const struct option_row option_table[] = {
 	  "Rank rows by share (the default), latency, or any column of --csv",
 	  OPT_WEIGHT(struct options, query.rank_by) },
 	{ "limit", 'l', "N",
-	  "At most N rows for each event, or 0 for all (default: " G_STRINGIFY(
-		  ROWS_ON_A_TERMINAL) " as text on a terminal, else all)",
+	  "At most N rows for each event, or 0 for all (default: on a terminal up to " G_STRINGIFY(
+		  ROWS_ON_A_TERMINAL) ", as fit; else all)",
 	  OPT_LIMIT(struct options, limit) },
 	{ "html", 0, "FILE",
 	  "Write one page for a browser: findings, flame graph, tables, source, latencies and timeline",
@@ -117,14 +121,24 @@ static size_t row_limit(const struct options *options)
 	return options->limit.rows;
 }
 
-static void print_report(const struct report *report, const struct options *options)
+static bool is_brief(const struct options *options)
 {
-	g_autoptr(Doc) doc = doc_new(options->writer);
-	size_t limit = row_limit(options);
+	return writer_is_for_people(options->writer) && terminal_width() && !options->verbose;
+}
+
+static struct doc *new_document(const struct report *report, const struct options *options,
+				size_t limit)
+{
+	struct doc *doc = doc_new(options->writer);
 	/* Trees take the table's place where there is room for only one, or where one is named. */
 	bool only_trees = doc_is_flat(doc) ? report->calls.graph_count :
 					     report->calls.alone && doc_is_for_people(doc);
+	bool findings_lead = is_brief(options) && !only_trees && report->findings.count;
 
+	doc_set_brief(doc, is_brief(options));
+	report_add_headline(doc, &report->profile);
+	if (findings_lead)
+		findings_document(doc, &report->findings);
 	if (only_trees)
 		report_summary(doc, &report->profile);
 	else
@@ -132,7 +146,31 @@ static void print_report(const struct report *report, const struct options *opti
 	report_calls_document(doc, &report->calls);
 	if (!only_trees && !doc_is_flat(doc)) {
 		imbalance_document(doc, &report->imbalance, limit);
-		findings_document(doc, &report->findings);
+		if (!findings_lead)
+			findings_document(doc, &report->findings);
+	}
+	if (is_brief(options) && options->writer == &text_writer) {
+		if (only_trees || findings_lead)
+			doc_break(doc);
+		doc_paragraph(
+			doc, STYLE_DIM, "More: -v for details and the legend, %s--tui to explore.",
+			report->calls.forest && !report->calls.graph_count ? "-g for callers, " :
+									     "");
+	}
+	return doc;
+}
+
+/* Unless the user has asked for more, the tables give up rows until all is on the screen. */
+static void print_report(const struct report *report, const struct options *options)
+{
+	bool must_fit = is_brief(options) && terminal_height() && !options->limit.given &&
+			!report->calls.graph_count;
+	size_t limit = row_limit(options);
+	g_autoptr(Doc) doc = new_document(report, options, limit);
+
+	while (must_fit && limit > LEAST_ROWS && text_line_count(doc) >= terminal_height()) {
+		doc_free(doc);
+		doc = new_document(report, options, --limit);
 	}
 	doc_print_paged(doc);
 }
@@ -177,7 +215,7 @@ static int build_report(struct report *report, const struct selection *selection
 		page_profiles_collect(&report->page, &scan, &report->profile,
 				      options->calls.no_inlines);
 	report_calls_collect(&report->calls, &scan, &options->query, &options->calls,
-			     writer_is_for_people(options->writer),
+			     writer_is_for_people(options->writer) && !is_brief(options),
 			     options->html ? &report->page.flames : NULL);
 	ret = scan_run(&scan, err);
 	if (!ret && !table_only)

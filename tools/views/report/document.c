@@ -35,7 +35,7 @@ static void add_recording(struct doc *doc, const struct profile *profile)
 	const struct selection *selection = profile->selection;
 	const struct zibs_recording *recording = selection->inputs[0].recording;
 
-	report_add_facts(doc, profile);
+	report_add_facts(doc_detail(doc), profile);
 	doc_value(doc, "cpu", cell_text(zibs_cpu_brand(&recording->cpu)));
 	doc_value(doc, "generation", cell_text(zibs_cpu_generation(&recording->cpu)));
 	doc_value(doc, "source", cell_text(source_name(recording->source)));

@@ -16,7 +16,9 @@ void report_summary(struct doc *doc, const struct profile *profile);
 
 /* For people: what was recorded, how, and what is missing. Those that alarm have a style. */
 void report_add_facts(struct doc *doc, const struct profile *profile);
-/* A new document for people with only those. */
+/* A brief document has this one line in their place; any other gets nothing. */
+void report_add_headline(struct doc *doc, const struct profile *profile);
+/* A new document for people with only the facts. */
 struct doc *report_facts(const struct profile *profile);
 /* What a reader must know before trusting this event's table. */
 void report_add_notes(struct doc *doc, const struct profile *profile,

@@ -105,7 +105,7 @@ static void explain_hardware(struct doc *doc, const struct event_profile *event)
 	if (event->coverage.lacks & NEEDS_IBS &&
 	    profile_metric(event, &event->total, tally_plan_find(&event->plan, "loads")) > 0)
 		doc_note(
-			doc, "no_miss_rates",
+			doc_detail(doc), "no_miss_rates",
 			"Miss rates are left out: only IBS is known to sample hits and misses alike.");
 	if (event->event->kind != ZIBS_EVENT_FETCH)
 		return;
@@ -114,7 +114,7 @@ static void explain_hardware(struct doc *doc, const struct event_profile *event)
 			doc, "erratum",
 			"Instruction cache misses are left out: erratum 1238 hides them on this CPU.");
 	if (event->coverage.lacks & NEEDS_ZEN4)
-		doc_note(doc, "no_op_cache",
+		doc_note(doc_detail(doc), "no_op_cache",
 			 "Op cache misses are left out: only Zen 4 and later report them.");
 }
 

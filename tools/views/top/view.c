@@ -4,7 +4,7 @@
 
 #include "base/diag.h"
 #include "base/words.h"
-#include "output/text_table.h"
+#include "output/text.h"
 #include "output/writer.h"
 #include "views/report/document.h"
 #include "views/top/screen.h"
@@ -91,7 +91,6 @@ static void draw_event(const struct top_view *view, const struct profile *profil
 	g_autofree char *line =
 		g_strdup_printf("%s; ranked by %s", title, ranked ? rank_by : "share");
 	g_autoptr(Doc) doc = doc_new(&text_writer);
-	const struct doc *table;
 
 	screen_draw(STYLE_PLAIN, "\n");
 	screen_paragraph(STYLE_BOLD, line, 1);
@@ -100,10 +99,9 @@ static void draw_event(const struct top_view *view, const struct profile *profil
 			screen_paragraph(STYLE_WARM, *text, NOTE_LINES);
 	if (!event->row_count)
 		return;
-	table = report_add_table(doc, profile, event,
-				 MAX(screen_lines_left(), TABLE_FRAME_LINES + 1) -
-					 TABLE_FRAME_LINES);
-	text_table_draw(table, &(struct table_canvas){ screen_draw, .width = screen_width() });
+	report_add_table(doc, profile, event,
+			 MAX(screen_lines_left(), TABLE_FRAME_LINES + 1) - TABLE_FRAME_LINES);
+	text_draw(doc, &(struct canvas){ screen_draw, .width = screen_width() });
 }
 
 static void draw_help(const struct event_profile *event)

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The one line that opens a brief document: what was recorded, and what is missing from it. */
+#include <inttypes.h>
+
+#include "base/words.h"
+#include "query/caveats.h"
+#include "views/report/document.h"
+
+static void add_time(GString *line, const char *before, uint64_t length_ns, const char *after)
+{
+	g_autofree char *length = total_is_some(length_ns) ? duration_words(length_ns) : NULL;
+
+	if (length)
+		g_string_append_printf(line, "%s%s%s", before, length, after);
+}
+
+/* Return: whether anything is. */
+static bool add_what_is_missing(GString *line, const struct profile *profile)
+{
+	uint64_t lost = 0, gaps = 0, gap_ns = 0;
+	size_t length = line->len;
+	bool unknown = false;
+
+	for (size_t i = 0; i < profile->event_count; i++) {
+		const struct coverage *coverage = &profile->events[i].coverage;
+
+		unknown |= coverage->lost == ZIBS_UNKNOWN;
+		lost += total_is_some(coverage->lost) ? coverage->lost : 0;
+		for (size_t cause = 0; cause < ZIBS_CAUSE_SLOTS; cause++) {
+			gaps += total_is_some(coverage->gaps[cause]) ? coverage->gaps[cause] : 0;
+			gap_ns += total_is_some(coverage->gap_ns[cause]) ? coverage->gap_ns[cause] :
+									   0;
+		}
+	}
+	if (!selection_complete(profile->selection))
+		g_string_append(line, ", incomplete");
+	if (lost)
+		g_string_append_printf(line, ", %" PRIu64 " lost", lost);
+	else if (unknown)
+		g_string_append(line, ", losses unknown");
+	if (gaps)
+		g_string_append_printf(line, ", %" PRIu64 " gap%s", gaps, gaps > 1 ? "s" : "");
+	add_time(line, " (", gap_ns, ")");
+	return line->len > length;
+}
+
+/* What matters most comes first, since the end may be cut. */
+void report_add_headline(struct doc *doc, const struct profile *profile)
+{
+	const struct selection *selection = profile->selection;
+	const struct zibs_recording *recording = selection->inputs[0].recording;
+	const char *brand = zibs_cpu_brand(&recording->cpu);
+	g_autoptr(GString) line = g_string_new(NULL);
+	uint64_t samples = 0, flags = 0;
+	bool alarms;
+
+	if (!doc_is_brief(doc))
+		return;
+	for (size_t i = 0; i < profile->event_count; i++) {
+		samples += profile->events[i].coverage.samples;
+		flags |= profile->events[i].event->flags;
+	}
+	g_string_printf(line, "%" PRIu64 " samples", samples);
+	if (flags & (ZIBS_SAMPLER_USER_ONLY | ZIBS_SAMPLER_KERNEL_ONLY))
+		g_string_append_printf(line, " of %s code",
+				       flags & ZIBS_SAMPLER_USER_ONLY ? "user" : "kernel");
+	add_time(line, " in ", selection_duration_ns(selection), "");
+	alarms = add_what_is_missing(line, profile);
+	if (selection->input_count > 1)
+		g_string_append_printf(line, ", from %zu recordings", selection->input_count);
+	if (*recording->target)
+		g_string_append_printf(line, ": %s", recording->target);
+	if (brand && *brand)
+		g_string_append_printf(line, ", on %s", brand);
+	doc_put(doc, NULL, "", COLUMN_SHRINKS,
+		cell_styled(cell_text(line->str), alarms ? STYLE_WARM : STYLE_PLAIN));
+}
