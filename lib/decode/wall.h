@@ -12,6 +12,10 @@
 
 #include "lib/recording.h"
 
+/* Among the event's flags: what the recorder had to do without. */
+#define ZIBS_WALL_POLLED (1U << 20)   /* a stack at each switch, so it read them from /proc */
+#define ZIBS_WALL_UNTRACED (1U << 21) /* sched_waking, so wakers and queue delays are estimates */
+
 /* What regs[] holds. Any but the duration may be absent. */
 enum zibs_wall_reg {
 	ZIBS_WALL_STATE, /* absent where the records of switches were lost */

@@ -6,10 +6,9 @@
 #include "lib/file/loader.h"
 #include "lib/file/records.h"
 #include "lib/file/redact.h"
+#include "lib/stack.h"
 
 #define COPY_BYTES (1U << 20)
-#define DWARF_SP 7
-#define DWARF_IP 16
 #define WORD sizeof(uint64_t)
 #define STACK_BYTES_MAX (256U << 20) /* how far above the stack pointer a frame may lie */
 #define BLANK_WORD 1		     /* not 0, which as a return address ends a whole stack */
@@ -161,13 +160,13 @@ static int replace_stacks(struct redaction *job, struct zibs_chunk chunk, size_t
 		/* The bytes are those of our own cursor. */
 		if (stack && stack->regs) {
 			uint64_t *regs = (uint64_t *)stack->regs;
-			uint64_t stack_pointer = regs[DWARF_SP], ip = regs[DWARF_IP];
+			uint64_t stack_pointer = regs[ZIBS_DWARF_SP], ip = regs[ZIBS_DWARF_IP];
 
 			blank_words(job, sample, stack_pointer, (uint8_t *)regs,
 				    ZIBS_STACK_USER_REGS * WORD);
 			blank_words(job, sample, stack_pointer, (uint8_t *)stack->copy,
 				    stack->copy_bytes);
-			regs[DWARF_IP] = ip;
+			regs[ZIBS_DWARF_IP] = ip;
 		}
 		zibs_sections_add(&job->stacks, ZIBS_PART_STACK, sample);
 	}

@@ -6,12 +6,6 @@
 #define SHAPE_REGS (1U << 1)
 #define SHAPE_FLAGS_SHIFT 2
 #define WORD sizeof(uint64_t)
-#define REGS_BYTES (ZIBS_STACK_USER_REGS * WORD)
-
-static size_t frame_count(const struct zibs_stack *stack)
-{
-	return (size_t)stack->kernel_count + stack->user_count;
-}
 
 /* The first frame is near the sample's ip, and would spoil the repetition of the others. */
 static void put_frames(struct zibs_buffer *sections, const struct zibs_sample *sample)
@@ -21,7 +15,8 @@ static void put_frames(struct zibs_buffer *sections, const struct zibs_sample *s
 
 	zibs_put_varint(&sections[ZIBS_STACK_SKIDS], skid << 1 ^ -(skid >> 63));
 	zibs_put_le(&sections[ZIBS_STACK_FRAMES], 0, WORD);
-	zibs_put(&sections[ZIBS_STACK_FRAMES], stack->frames + 1, (frame_count(stack) - 1) * WORD);
+	zibs_put(&sections[ZIBS_STACK_FRAMES], stack->frames + 1,
+		 (zibs_stack_frame_count(stack) - 1) * WORD);
 }
 
 static void put_copy(struct zibs_buffer *sections, const struct zibs_stack *stack)
@@ -29,7 +24,7 @@ static void put_copy(struct zibs_buffer *sections, const struct zibs_stack *stac
 	size_t size = MIN(stack->copy_bytes, ZIBS_MAX_COPY_BYTES);
 
 	zibs_put_varint(&sections[ZIBS_STACK_SHAPES], size);
-	zibs_put(&sections[ZIBS_STACK_COPIES], stack->regs, REGS_BYTES);
+	zibs_put(&sections[ZIBS_STACK_COPIES], stack->regs, ZIBS_STACK_REGS_BYTES);
 	zibs_put(&sections[ZIBS_STACK_COPIES], stack->copy, size);
 	zibs_put_le(&sections[ZIBS_STACK_COPIES], 0, -size % WORD);
 }
@@ -47,7 +42,7 @@ static void put_stack(struct zibs_buffer *sections, const struct zibs_sample *sa
 							      stack->flags << SHAPE_FLAGS_SHIFT);
 	zibs_put_varint(&sections[ZIBS_STACK_SHAPES], stack->kernel_count);
 	zibs_put_varint(&sections[ZIBS_STACK_SHAPES], stack->user_count);
-	if (frame_count(stack))
+	if (zibs_stack_frame_count(stack))
 		put_frames(sections, sample);
 	if (stack->regs)
 		put_copy(sections, stack);
@@ -57,8 +52,8 @@ static void take_frames(struct zibs_bytes *sections, uint64_t ip, struct zibs_st
 {
 	uint64_t skid = zibs_take_varint(&sections[ZIBS_STACK_SKIDS]);
 	/* The bytes are those of our own buffer. */
-	uint64_t *frames =
-		(void *)zibs_take(&sections[ZIBS_STACK_FRAMES], frame_count(stack) * WORD);
+	uint64_t *frames = (void *)zibs_take(&sections[ZIBS_STACK_FRAMES],
+					     zibs_stack_frame_count(stack) * WORD);
 
 	if (frames)
 		frames[0] = ip + (skid >> 1 ^ -(skid & 1));
@@ -71,7 +66,7 @@ static bool take_copy(struct zibs_bytes *sections, struct zibs_stack *stack, boo
 
 	if (!wanted)
 		return true;
-	stack->regs = zibs_take(&sections[ZIBS_STACK_COPIES], REGS_BYTES);
+	stack->regs = zibs_take(&sections[ZIBS_STACK_COPIES], ZIBS_STACK_REGS_BYTES);
 	stack->copy = zibs_take(&sections[ZIBS_STACK_COPIES], size + -size % WORD);
 	stack->copy_bytes = size;
 	return size <= ZIBS_MAX_COPY_BYTES;
@@ -93,42 +88,9 @@ static bool take_stack(struct zibs_bytes *sections, struct zibs_sample *sample, 
 				      .user_count = user_count,
 				      .flags = shape >> SHAPE_FLAGS_SHIFT };
 	sample->stack = stack;
-	if (frame_count(stack))
+	if (zibs_stack_frame_count(stack))
 		take_frames(sections, sample->ip, stack);
 	return !(shape & SHAPE_REGS) || take_copy(sections, stack, copies);
-}
-
-size_t zibs_stack_size(const struct zibs_stack *stack)
-{
-	return sizeof(*stack) + frame_count(stack) * WORD +
-	       (stack->regs ? REGS_BYTES + stack->copy_bytes : 0);
-}
-
-/* Return: where the bytes now are. */
-static const void *append(uint8_t **end, const void *data, size_t size)
-{
-	const void *start = *end;
-
-	if (size)
-		*end = mempcpy(*end, data, size);
-	return start;
-}
-
-struct zibs_stack *zibs_stack_duplicate(const struct zibs_stack *stack)
-{
-	struct zibs_stack *twin = malloc(zibs_stack_size(stack));
-	uint8_t *end;
-
-	if (!twin)
-		return NULL;
-	end = (uint8_t *)(twin + 1);
-	*twin = *stack;
-	twin->frames = append(&end, stack->frames, frame_count(stack) * WORD);
-	if (stack->regs) {
-		twin->regs = append(&end, stack->regs, REGS_BYTES);
-		twin->copy = append(&end, stack->copy, stack->copy_bytes);
-	}
-	return twin;
 }
 
 static size_t size_of(const void *stack)

@@ -7,6 +7,7 @@
 #define ZIBS_STACKS_H
 
 #include "lib/file/parts.h"
+#include "lib/stack.h"
 
 #define ZIBS_MAX_COPY_BYTES (1U << 20)
 
@@ -17,10 +18,5 @@ enum zibs_stack_section {
 	ZIBS_STACK_COPIES,
 	ZIBS_STACK_SECTIONS,
 };
-
-/* Of a stack and all that it points to. */
-size_t zibs_stack_size(const struct zibs_stack *stack);
-/* Return: a copy in one piece, for free(), or NULL. */
-struct zibs_stack *zibs_stack_duplicate(const struct zibs_stack *stack);
 
 #endif

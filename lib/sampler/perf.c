@@ -234,24 +234,6 @@ static uint16_t flags_of(const struct perf_event_header *record)
 	}
 }
 
-/* @words: the registers' ABI and values, then the copy's room, its bytes and their number. */
-static void unpack_user(struct stream *stream, const uint64_t *words)
-{
-	struct zibs_perf_user user = { .abi = words[0],
-				       .reg_mask = stream->opened.perf.attr.sample_regs_user,
-				       .regs = words + 1,
-				       .keep_chain =
-					       stream->opened.event->flags & ZIBS_EVENT_UNWOUND };
-
-	if (user.abi == PERF_SAMPLE_REGS_ABI_NONE)
-		return;
-	words += 1 + __builtin_popcountll(user.reg_mask);
-	user.room_bytes = words[0];
-	user.copy = words + 1;
-	user.copy_bytes = user.room_bytes ? words[1 + user.room_bytes / sizeof(*words)] : 0;
-	zibs_perf_stack_set_user(&stream->stack, &user);
-}
-
 /* From the call chain on. Return: PERF_SAMPLE_RAW, which lies between the stack's parts. */
 static const uint32_t *unpack_stack(struct stream *stream, const uint64_t *chain,
 				    struct zibs_sample *sample)
@@ -261,7 +243,9 @@ static const uint32_t *unpack_stack(struct stream *stream, const uint64_t *chain
 
 	zibs_perf_stack_set_chain(&stream->stack, chain + 1, chain[0], stream->max_frames);
 	if (stream->opened.perf.attr.sample_type & PERF_SAMPLE_STACK_USER)
-		unpack_user(stream, (const void *)((const char *)raw + raw_bytes));
+		zibs_perf_stack_take_user(&stream->stack, &stream->opened.perf.attr,
+					  (const void *)((const char *)raw + raw_bytes),
+					  sample->event->flags & ZIBS_EVENT_UNWOUND);
 	sample->stack = &stream->stack.stack;
 	return raw;
 }

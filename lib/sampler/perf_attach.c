@@ -45,8 +45,9 @@ int zibs_perf_attach_tasks(struct zibs_perf_rings *perf, const struct zibs_targe
 	return ret;
 }
 
-int zibs_perf_attach_sideband(struct zibs_perf_rings *perf, const struct perf_event_attr *attr,
-			      const struct zibs_target *target, size_t ring_bytes, int epoll_fd)
+int zibs_perf_attach_target(struct zibs_perf_rings *perf, const struct perf_event_attr *attr,
+			    const struct zibs_target *target, bool siblings, size_t ring_bytes,
+			    int epoll_fd)
 {
 	struct zibs_cpuset cpus;
 	int ret;
@@ -55,12 +56,20 @@ int zibs_perf_attach_sideband(struct zibs_perf_rings *perf, const struct perf_ev
 	ret = zibs_perf_rings_init(perf, attr, &cpus);
 	if (!ret)
 		ret = zibs_target_has_tasks(target) ?
-			      zibs_perf_attach_tasks(perf, target, true) :
+			      zibs_perf_attach_tasks(perf, target, siblings) :
 			      zibs_perf_rings_attach_cpus(perf, target->cgroup_fd);
 	ret = ret ?: zibs_perf_rings_map(perf, ring_bytes, epoll_fd);
 	if (ret)
 		zibs_perf_rings_close(perf);
-	else
+	return ret;
+}
+
+int zibs_perf_attach_sideband(struct zibs_perf_rings *perf, const struct perf_event_attr *attr,
+			      const struct zibs_target *target, size_t ring_bytes, int epoll_fd)
+{
+	int ret = zibs_perf_attach_target(perf, attr, target, true, ring_bytes, epoll_fd);
+
+	if (!ret)
 		zibs_perf_rings_enable(perf, true);
 	return ret;
 }

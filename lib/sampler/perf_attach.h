@@ -12,7 +12,11 @@
 /* The target's tasks. With @siblings, all threads of a process of which it names only some. */
 int zibs_perf_attach_tasks(struct zibs_perf_rings *perf, const struct zibs_target *target,
 			   bool siblings);
-/* Opens, maps and enables an event that tells of the target's tasks. A failure leaves it closed. */
+/* Opens and maps an event wherever the target's tasks may run. A failure leaves it closed. */
+int zibs_perf_attach_target(struct zibs_perf_rings *perf, const struct perf_event_attr *attr,
+			    const struct zibs_target *target, bool siblings, size_t ring_bytes,
+			    int epoll_fd);
+/* The same with the siblings, and enabled. */
 int zibs_perf_attach_sideband(struct zibs_perf_rings *perf, const struct perf_event_attr *attr,
 			      const struct zibs_target *target, size_t ring_bytes, int epoll_fd);
 /*

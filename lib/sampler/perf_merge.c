@@ -104,7 +104,9 @@ int zibs_perf_rings_merge(struct zibs_perf_rings *perf, zibs_perf_record_fn fn,
 			  zibs_perf_loss_fn loss, void *arg)
 {
 	struct reading *heap = calloc(perf->ring_count + 1, sizeof(*heap));
-	struct merge merge = { perf, zibs_now_ns(), heap, 0, fn, loss, arg };
+	struct merge merge = {
+		perf, perf->merge_until_ns ?: zibs_now_ns(), heap, 0, fn, loss, arg
+	};
 	int ret = 0;
 
 	if (!heap)

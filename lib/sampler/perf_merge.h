@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Reads the rings of an event that takes no samples in order of time, and tells when one was full.
+ * Reads the rings of an event in order of time, and tells when one was full.
  * The kernel reports a loss only with the ring's next record, which may come long after the
  * samples that the loss affects, or never.
  */

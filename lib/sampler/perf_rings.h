@@ -44,8 +44,9 @@ struct zibs_perf_rings {
 	int cgroup_fd; /* of the CPUs' own events, or -1 */
 	int epoll_fd;
 	bool enabled;
-	void *scratch;	       /* for a record that wraps */
-	bool losses_uncounted; /* a ring may have been full, and the kernel could not be asked */
+	uint64_t merge_until_ns; /* unless 0: zibs_perf_rings_merge() leaves later records */
+	void *scratch;		 /* for a record that wraps */
+	bool losses_uncounted;	 /* a ring may have been full, and the kernel could not be asked */
 };
 
 /* What follows every record but a sample, with ZIBS_PERF_SAMPLE_ID in sample_type. */
@@ -57,8 +58,11 @@ struct zibs_perf_id {
 
 #define ZIBS_PERF_SAMPLE_ID (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
+/* A sample must have neither PERF_SAMPLE_IDENTIFIER nor PERF_SAMPLE_IP, which would come first. */
 static inline const struct zibs_perf_id *zibs_perf_id(const struct perf_event_header *record)
 {
+	if (record->type == PERF_RECORD_SAMPLE)
+		return (const void *)(record + 1);
 	return (const struct zibs_perf_id *)((const char *)record + record->size) - 1;
 }
 

@@ -2,10 +2,8 @@
 #include <string.h>
 
 #include "lib/sampler/perf_stack.h"
+#include "lib/stack.h"
 #include "lib/util.h"
-
-#define DWARF_SP 7
-#define DWARF_IP 16
 
 /* perf's x86 number of each of DWARF's registers. */
 static const uint8_t perf_numbers[ZIBS_STACK_USER_REGS] = { 0,	3,  2,	1,  4,	5,  6,	7, 16,
@@ -79,8 +77,8 @@ void zibs_perf_stack_set_user(struct zibs_perf_stack *to, const struct zibs_perf
 	/* A 32-bit task's frames are laid out differently. */
 	if (user->abi == PERF_SAMPLE_REGS_ABI_32 && !stack->user_count)
 		stack->flags |= ZIBS_STACK_F_USER_CUT;
-	if (user->abi != PERF_SAMPLE_REGS_ABI_64 || !has_reg(user, DWARF_SP) ||
-	    !has_reg(user, DWARF_IP))
+	if (user->abi != PERF_SAMPLE_REGS_ABI_64 || !has_reg(user, ZIBS_DWARF_SP) ||
+	    !has_reg(user, ZIBS_DWARF_IP))
 		return;
 	for (size_t i = 0; i < ZIBS_STACK_USER_REGS; i++) {
 		uint64_t before = user->reg_mask & ((1ULL << perf_numbers[i]) - 1);
@@ -92,12 +90,12 @@ void zibs_perf_stack_set_user(struct zibs_perf_stack *to, const struct zibs_perf
 	 * Linux's IBS driver pairs the sampled op's rip with the interrupt's other registers, which
 	 * are the kernel's if the interrupt landed there.
 	 */
-	if (to->regs[DWARF_SP] >> 63) {
+	if (to->regs[ZIBS_DWARF_SP] >> 63) {
 		stack->flags |= ZIBS_STACK_F_USER_CUT;
 		return;
 	}
 	if (stack->user_count)
-		to->regs[DWARF_IP] = to->frames[stack->kernel_count];
+		to->regs[ZIBS_DWARF_IP] = to->frames[stack->kernel_count];
 	if (!user->keep_chain)
 		stack->user_count = 0;
 	stack->regs = to->regs;
@@ -106,4 +104,21 @@ void zibs_perf_stack_set_user(struct zibs_perf_stack *to, const struct zibs_perf
 	stack->flags &= ~ZIBS_STACK_F_USER_CUT;
 	if (user->copy_bytes >= user->room_bytes)
 		stack->flags |= ZIBS_STACK_F_USER_CUT;
+}
+
+void zibs_perf_stack_take_user(struct zibs_perf_stack *to, const struct perf_event_attr *attr,
+			       const uint64_t *words, bool keep_chain)
+{
+	struct zibs_perf_user user = { .abi = words[0],
+				       .reg_mask = attr->sample_regs_user,
+				       .regs = words + 1,
+				       .keep_chain = keep_chain };
+
+	if (user.abi == PERF_SAMPLE_REGS_ABI_NONE)
+		return;
+	words += 1 + __builtin_popcountll(user.reg_mask);
+	user.room_bytes = words[0];
+	user.copy = words + 1;
+	user.copy_bytes = user.room_bytes ? words[1 + user.room_bytes / sizeof(*words)] : 0;
+	zibs_perf_stack_set_user(to, &user);
 }

@@ -39,5 +39,11 @@ struct zibs_perf_user {
 
 /* After the chain: puts the copy in the place of the user's frames, if it can be unwound. */
 void zibs_perf_stack_set_user(struct zibs_perf_stack *to, const struct zibs_perf_user *user);
+/*
+ * The same from a live sample's @words: the registers' ABI and values, then the copy's room, its
+ * bytes and their number.
+ */
+void zibs_perf_stack_take_user(struct zibs_perf_stack *to, const struct perf_event_attr *attr,
+			       const uint64_t *words, bool keep_chain);
 
 #endif

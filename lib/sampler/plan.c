@@ -231,6 +231,11 @@ int zibs_plan_init(struct zibs_plan *plan, const struct zibs_sampler_opts *opts,
 		ret = add_unit(plan, ZIBS_EVENT_OP, opts, err);
 	if (!ret && fetch)
 		ret = add_unit(plan, ZIBS_EVENT_FETCH, opts, err);
+	/* The wall clock takes the stacks of running time from a timer, which a default has anyway.
+	 */
+	if (!ret && plan->off_cpu && !plan->timer_will_do)
+		ret = add_unit(plan, ZIBS_EVENT_TIMER,
+			       &(struct zibs_sampler_opts){ .flags = opts->flags }, err);
 	ret = ret ?: settle_stacks(plan, opts->stack_copy_bytes, err);
 	return ret ?: check_options_apply(plan, opts, err);
 }

@@ -38,6 +38,7 @@ struct zibs_plan {
 	uint32_t perf_types[ZIBS_SAMPLER_MAX_EVENTS];
 	uint64_t perf_configs[ZIBS_SAMPLER_MAX_EVENTS];
 	uint32_t default_pace;	   /* bit n: event n was given neither a period nor a rate */
+	bool off_cpu;		   /* the wall clock is to follow the events */
 	bool timer_will_do;	   /* nothing was asked that only IBS has */
 	uint32_t budget_permille;  /* 0 for the default */
 	size_t ring_bytes;	   /* 0 to follow the rate */

@@ -10,6 +10,7 @@
 #include "lib/errors.h"
 #include "lib/sampler/sideband.h"
 #include "lib/sampler/sources.h"
+#include "lib/sampler/wall_clock.h"
 #include "lib/sums.h"
 #include "lib/util.h"
 
@@ -26,6 +27,7 @@ struct zibs_sampler {
 	struct zibs_plan plan;
 	struct zibs_sources sources;
 	struct zibs_sideband_source *sideband;
+	struct zibs_wall_clock *wall; /* or NULL */
 	bool wants_code_soon;
 	bool running;
 	struct zibs_run_totals run;
@@ -60,7 +62,7 @@ static int prepare_context(struct zibs_sampler *sampler, struct zibs_error *err)
 
 	for_each_cpu(cpu, &sampler->target.cpus)
 		context->cpu_limit = cpu + 1;
-	count = (size_t)context->cpu_limit * sampler->plan.event_count;
+	count = (size_t)context->cpu_limit * (sampler->plan.event_count + sampler->plan.off_cpu);
 	context->plan = &sampler->plan;
 	context->totals = calloc(2 * count + 1, sizeof(*context->totals));
 	sampler->hotplug = zibs_hotplug_create();
@@ -93,6 +95,7 @@ static int init(struct zibs_sampler *sampler, const struct zibs_sampler_opts *op
 {
 	struct zibs_recording *recording = &sampler->recording;
 	struct zibs_plan *plan = &sampler->plan;
+	uint64_t wall_lock_bytes;
 	int ret;
 
 	sampler->sources.context.epoll_fd = -1;
@@ -101,11 +104,16 @@ static int init(struct zibs_sampler *sampler, const struct zibs_sampler_opts *op
 	ret = zibs_target_init(&sampler->target, opts, err);
 	sampler->target.bound = extras->bound;
 	zibs_limits_read(&plan->limits, &sampler->target, extras->recorders);
+	plan->off_cpu = extras->off_cpu;
+	wall_lock_bytes = plan->off_cpu ? zibs_wall_clock_reserve(&plan->limits) : 0;
 	ret = ret ?: zibs_plan_init(plan, opts, extras->requests, extras->request_count, err);
 	plan->rescued = extras->rescued;
 	ret = ret ?: describe_machine(recording, err);
 	ret = ret ?: prepare_context(sampler, err);
 	ret = ret ?: zibs_sources_open(&sampler->sources, opts->source, err);
+	if (!ret && plan->off_cpu)
+		ret = zibs_wall_clock_open(&sampler->sources.context, wall_lock_bytes,
+					   &sampler->wall, err);
 	if (ret)
 		return ret;
 	note_cpus_left_out(sampler);
@@ -172,6 +180,7 @@ void zibs_sampler_destroy(struct zibs_sampler *sampler)
 	if (!sampler)
 		return;
 	zibs_sources_close(&sampler->sources);
+	zibs_wall_clock_close(sampler->wall);
 	zibs_sideband_close(sampler->sideband);
 	if (sampler->sources.context.epoll_fd >= 0)
 		close(sampler->sources.context.epoll_fd);
@@ -211,6 +220,8 @@ int zibs_sampler_start(struct zibs_sampler *sampler, struct zibs_error *err)
 
 	if (sampler->running)
 		return 0;
+	if (sampler->wall && zibs_wall_clock_start(sampler->wall))
+		return zibs_fail_memory(err);
 	ret = zibs_sources_start(&sampler->sources, err);
 	if (ret)
 		return ret;
@@ -227,6 +238,8 @@ int zibs_sampler_stop(struct zibs_sampler *sampler, struct zibs_error *err)
 	if (!sampler->running)
 		return 0;
 	ret = zibs_sources_stop(&sampler->sources, err);
+	if (sampler->wall)
+		zibs_wall_clock_stop(sampler->wall);
 	sampler->running = false;
 	sampler->run.end_ns = zibs_now_ns();
 	return ret;
@@ -240,6 +253,8 @@ static int pass_sample(const struct zibs_sample *sample, void *arg)
 
 	if (sink->sideband && sampler->sideband)
 		ret = zibs_sideband_cover(sampler->sideband, sample, 1);
+	if (!ret && sampler->wall && sample->event->kind == ZIBS_EVENT_TIMER)
+		ret = zibs_wall_clock_take_timer(sampler->wall, sample);
 	if (!ret && sample->event->flags & ZIBS_EVENT_COPIES && sampler->unwind)
 		return sampler->unwind(sample, sampler->unwind_arg);
 	return ret || !sink->sample ? ret : sink->sample(sample, sink->arg);
@@ -351,6 +366,8 @@ static int replug(const struct zibs_cpu_change *change, void *arg)
 
 	if (sampler->sideband && sampler->sink->sideband)
 		ret = zibs_sideband_replug(sampler->sideband, change);
+	if (sampler->wall && (!ret || ret == -EAGAIN))
+		ret = zibs_wall_clock_replug(sampler->wall, change) ?: ret;
 	return ret && ret != -EAGAIN				     ? ret :
 	       zibs_sources_replug(&sampler->sources, change, &gaps) ?:
 								       ret;
@@ -365,6 +382,8 @@ static int recapture(pid_t pid, uint64_t time_ns, void *arg)
 
 	ret = ret ?: zibs_sideband_recapture(sampler->sideband, &tasks, time_ns);
 	ret = ret ?: zibs_sources_recapture(&sampler->sources, &tasks);
+	if (!ret && sampler->wall)
+		ret = zibs_wall_clock_recapture(sampler->wall, &tasks);
 	zibs_target_release(&tasks);
 	return ret;
 }
@@ -386,14 +405,20 @@ int zibs_sampler_drain(struct zibs_sampler *sampler, const struct zibs_sink *sin
 		continue;
 	sampler->sink = sink;
 	zibs_sources_mark(&sampler->sources);
+	if (sampler->wall)
+		zibs_wall_clock_mark(sampler->wall);
 	if (sideband)
 		ret = zibs_sideband_drain(sampler->sideband, sink);
+	if (!ret && sampler->wall)
+		ret = zibs_wall_clock_drain(sampler->wall, &inner);
 	if (!ret && sideband)
 		zibs_escapes_look(zibs_sideband_escapes(sampler->sideband),
 				  sampler->running || last, !sampler->running, recapture, sampler);
 	if (!ret && (!zibs_target_has_tasks(&sampler->target) || sampler->plan.rings.followers))
 		ret = zibs_hotplug_look(sampler->hotplug, last, replug, sampler);
 	ret = ret ?: zibs_sources_drain(&sampler->sources, &inner);
+	if (!ret && sampler->wall)
+		ret = zibs_wall_clock_flush(sampler->wall);
 	if (!ret && sideband && last)
 		ret = zibs_sideband_settle(sampler->sideband);
 	sampler->settled |= last;
@@ -415,7 +440,8 @@ int zibs_sampler_interval_ms(const struct zibs_sampler *sampler)
 	/* One set-uid program brings others, and each goes unseen until the next drain. */
 	bool escaping = zibs_now_ns() - escapes_of(sampler)->latest_ns < NSEC_PER_SEC;
 
-	if (zibs_sampler_polls(sampler) || escaping)
+	if (zibs_sampler_polls(sampler) || escaping ||
+	    (sampler->wall && zibs_wall_clock_polls(sampler->wall)))
 		return POLLED_DRAIN_INTERVAL_MS;
 	if (!sampler->wants_code_soon)
 		return DRAIN_INTERVAL_MS;

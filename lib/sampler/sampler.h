@@ -22,6 +22,7 @@ struct zibs_sampler_extras {
 	uint32_t recorders; /* like this one on the machine, if several start together */
 	/* The options' CPUs are those that its tasks are bound to. Time on others is a gap. */
 	bool bound;
+	bool off_cpu; /* the wall clock is added as the last event, and a timer if there is none */
 	bool rescued; /* a thread empties the module's rings while the reader is held up */
 };
 

@@ -158,7 +158,7 @@ int zibs_sideband_open(struct zibs_plan *plan, int epoll_fd, struct zibs_sideban
 		return -ENOMEM;
 	source->plan = plan;
 	backlog = zibs_backlog_sink(&source->backlog);
-	source->proc.data = zibs_plan_event(plan, ZIBS_EVENT_OP);
+	source->proc.data = zibs_plan_event(plan, ZIBS_EVENT_OP) || plan->off_cpu;
 	for (uint32_t i = 0; i < plan->event_count; i++)
 		user_only &= !!(plan->events[i].flags & ZIBS_SAMPLER_USER_ONLY);
 	watch_with_perf(source, epoll_fd);

@@ -119,13 +119,21 @@ pid_t zibs_task_process(pid_t tid)
 	return (pid_t)strtol(value, NULL, 10);
 }
 
+char zibs_task_state(pid_t tid)
+{
+	char value[16];
+
+	if (!read_status(tid, "State:\t", value, sizeof(value)) || value[0] == 'Z' ||
+	    value[0] == 'X')
+		return '\0';
+	return value[0];
+}
+
 bool zibs_task_alive(pid_t tid, bool or_siblings)
 {
 	char value[16];
 
-	if (!read_status(tid, "State:\t", value, sizeof(value)))
-		return false;
-	if (value[0] != 'Z' && value[0] != 'X')
+	if (zibs_task_state(tid))
 		return true;
 	return or_siblings && read_status(tid, "Threads:\t", value, sizeof(value)) &&
 	       strtol(value, NULL, 10) > 1;

@@ -33,6 +33,8 @@ int zibs_tasks_add_listed(struct zibs_tasks *tasks, FILE *file);
 
 /* Return: the process of a thread, or -ESRCH. */
 pid_t zibs_task_process(pid_t tid);
+/* Return: its letter as ps shows it, such as R or S; or 0 if it has ended. */
+char zibs_task_state(pid_t tid);
 /* Return: whether the thread still runs or, with @or_siblings, any thread of its process. */
 bool zibs_task_alive(pid_t tid, bool or_siblings);
 bool zibs_task_comm(pid_t tid, char comm[ZIBS_COMM_SIZE]);

@@ -36,6 +36,14 @@ static void want_stacks(void *field, const char *text G_GNUC_UNUSED)
 		opts->flags |= ZIBS_SAMPLER_STACKS | ZIBS_EVENT_UNWOUND;
 }
 
+static void want_waits(void *field, const char *text)
+{
+	struct record_options *options = field;
+
+	options->off_cpu = true;
+	want_stacks(&options->sampler, text);
+}
+
 static void parse_max_size(void *bytes, const char *text)
 {
 	*(uint64_t *)bytes = parse_size_or_exit(text, 1);
@@ -51,6 +59,9 @@ static const struct option_row option_table[] = {
 	{ "call-graph", 0, "fp|dwarf[,SIZE]",
 	  "Take them as perf does: by frame pointers alone, or by storing up to SIZE (default 8K) of the stack",
 	  OPT_PARSE(struct record_options, sampler, parse_call_graph) },
+	{ "off-cpu", 0, NULL,
+	  "Also the time that threads wait, with its stack, kind and waker; implies -g",
+	  OPT_CALL(want_waits) },
 	{ "bandwidth", 0, NULL, "Also the machine's memory traffic, for `zibs bandwidth -i`",
 	  OPT_FLAG(struct record_options, bandwidth) },
 	{ OPT_HEADING("Output:", 5) },
@@ -73,6 +84,7 @@ static const struct syntax syntax = {
 	       "Examples:\n"
 	       "  zibs record -- xz -k big.tar\n"
 	       "  zibs record -g -- python3 job.py\n"
+	       "  zibs record --off-cpu -p 1234 -d 10\n"
 	       "  zibs record --op --fetch -p 1234 -d 10\n"
 	       "  zibs record --ldlat 256 -C 0-7 -- sleep 5",
 };

@@ -14,6 +14,7 @@ struct record_options {
 	const char *output;
 	uint64_t max_bytes; /* 0 for no limit */
 	bool bandwidth;
+	bool off_cpu;
 	bool quiet;
 };
 

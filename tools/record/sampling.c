@@ -181,6 +181,7 @@ int sampling_create(const struct record_options *options, const struct run *run,
 		.request_count = options->events.count,
 		.recorders = ranks_here == ZIBS_UNKNOWN ? 1 : ranks_here,
 		.bound = bound_cpus,
+		.off_cpu = options->off_cpu,
 		.rescued = true,
 	};
 	struct zibs_error err;
