@@ -31,6 +31,32 @@ enum zibs_event_kind {
 #define ZIBS_EVENT_UNWOUND (1U << 29)
 /* Either of these gives the recorder copies to unwind. */
 #define ZIBS_EVENT_COPIES (ZIBS_EVENT_UNWOUND | ZIBS_SAMPLER_STACK_COPY)
+/* Its samples have payloads, which its payload_fields describe. */
+#define ZIBS_EVENT_PAYLOADS (1U << 24)
+/* A probe in a program's code. The command brings the source for it. */
+#define ZIBS_EVENT_PROBE (1U << 23)
+
+#define ZIBS_PAYLOAD_FIELDS_MAX 32
+
+enum zibs_payload_type {
+	ZIBS_PAYLOAD_UNSIGNED,
+	ZIBS_PAYLOAD_SIGNED,
+	ZIBS_PAYLOAD_ADDRESS,
+	ZIBS_PAYLOAD_TEXT,
+	/* 16 bits each give a text's offset and size. The offset counts from the payload's start,
+	 */
+	ZIBS_PAYLOAD_TEXT_AT,
+	ZIBS_PAYLOAD_TEXT_AFTER, /* or from the end of this field. */
+	ZIBS_PAYLOAD_TYPES,
+};
+
+/* A tracepoint's field, or a value that a probe reads. */
+struct zibs_payload_field {
+	char name[40];
+	uint8_t type; /* an enum zibs_payload_type */
+	uint16_t offset;
+	uint16_t size;
+};
 
 struct zibs_event {
 	const struct zibs_recording *recording;
@@ -41,6 +67,9 @@ struct zibs_event {
 	uint64_t period; /* 0 if it follows a rate */
 	uint32_t rate_hz;
 	uint32_t min_latency_cycles;
+	char caveat[256]; /* a sentence on what its samples leave out, or empty */
+	uint32_t payload_field_count;
+	struct zibs_payload_field payload_fields[ZIBS_PAYLOAD_FIELDS_MAX];
 };
 
 static inline bool zibs_event_is_ibs(const struct zibs_event *event)
@@ -96,9 +125,16 @@ struct zibs_stack {
 	uint16_t flags; /* ZIBS_STACK_F_* */
 };
 
+struct zibs_payload {
+	const uint8_t *bytes;
+	uint32_t size;
+	uint32_t missing; /* bit n: the event's field n could not be read */
+};
+
 struct zibs_sample {
 	const struct zibs_event *event;
 	const struct zibs_stack *stack; /* NULL if it has none; it lives as long as the sample */
+	const struct zibs_payload *payload; /* likewise */
 	uint64_t time_ns;
 	uint64_t ip;	 /* for IBS the sampled address, never the interrupt's */
 	uint64_t period; /* 0 if unknown */

@@ -20,6 +20,7 @@
  * file. */
 enum zibs_part {
 	ZIBS_PART_STACK,
+	ZIBS_PART_PAYLOAD,
 	ZIBS_PARTS,
 };
 
@@ -44,9 +45,10 @@ struct zibs_part_type {
 	void *(*duplicate)(const void *part);
 };
 
-extern const struct zibs_part_type zibs_stack_part;
+extern const struct zibs_part_type zibs_stack_part, zibs_payload_part;
 static const struct zibs_part_type *const zibs_part_types[ZIBS_PARTS] = {
 	[ZIBS_PART_STACK] = &zibs_stack_part,
+	[ZIBS_PART_PAYLOAD] = &zibs_payload_part,
 };
 
 /* One kind of part of a block's samples, on its way to a file or from it. It starts as zeros. */
@@ -77,8 +79,10 @@ typedef void *__attribute__((may_alias)) zibs_part_pointer;
 
 static inline zibs_part_pointer *zibs_sample_part(struct zibs_sample *sample, enum zibs_part part)
 {
-	static const size_t members[ZIBS_PARTS] = { [ZIBS_PART_STACK] =
-							    offsetof(struct zibs_sample, stack) };
+	static const size_t members[ZIBS_PARTS] = {
+		[ZIBS_PART_STACK] = offsetof(struct zibs_sample, stack),
+		[ZIBS_PART_PAYLOAD] = offsetof(struct zibs_sample, payload),
+	};
 
 	return (zibs_part_pointer *)((char *)sample + members[part]);
 }

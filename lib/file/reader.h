@@ -63,6 +63,7 @@ int zibs_cursor_create(const struct zibs_reader *reader, struct zibs_cursor **re
 void zibs_cursor_destroy(struct zibs_cursor *cursor);
 #define ZIBS_WANT_ALL_REGS ((1U << ZIBS_RECORD_REGS) - 1)
 #define ZIBS_WANT_STACKS (1U << ZIBS_RECORD_REGS)
+#define ZIBS_WANT_PAYLOADS (ZIBS_WANT_STACKS << 1)
 /* Saves time: from now on regs[n] may read 0 unless bit n of @reg_mask is set, and stack NULL. */
 void zibs_cursor_want_regs(struct zibs_cursor *cursor, uint32_t reg_mask);
 /* Saves more: from now on only what locates a sample and its frames is read. The rest may be 0. */

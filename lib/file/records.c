@@ -80,6 +80,20 @@ static void code_place(struct codec *codec, struct zibs_cpu_place *place)
 	OPTIONAL(codec, place->socket);
 }
 
+static void code_payload_fields(struct codec *codec, struct zibs_event *event)
+{
+	NUMBER(codec, event->payload_field_count);
+	event->payload_field_count = MIN(event->payload_field_count, ZIBS_PAYLOAD_FIELDS_MAX);
+	for (uint32_t i = 0; i < event->payload_field_count; i++) {
+		struct zibs_payload_field *field = &event->payload_fields[i];
+
+		STRING(codec, field->name);
+		NUMBER(codec, field->type);
+		NUMBER(codec, field->offset);
+		NUMBER(codec, field->size);
+	}
+}
+
 static void code_event(struct codec *codec, struct zibs_event *event)
 {
 	NUMBER(codec, event->kind);
@@ -88,6 +102,10 @@ static void code_event(struct codec *codec, struct zibs_event *event)
 	NUMBER(codec, event->period);
 	NUMBER(codec, event->rate_hz);
 	NUMBER(codec, event->min_latency_cycles);
+	if (event->flags & ZIBS_EVENT_PROBE)
+		STRING(codec, event->caveat);
+	if (event->flags & ZIBS_EVENT_PAYLOADS)
+		code_payload_fields(codec, event);
 	if (event->kind >= ZIBS_EVENT_KINDS)
 		event->kind = ZIBS_EVENT_OTHER;
 }

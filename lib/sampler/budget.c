@@ -368,7 +368,7 @@ void zibs_budget_perf_rings(struct zibs_plan *plan, bool ibs, bool followers)
 		return;
 	for (struct zibs_event *event = plan->events; event < plan->events + plan->event_count;
 	     event++) {
-		if (zibs_event_is_ibs(event) && !ibs)
+		if ((zibs_event_is_ibs(event) && !ibs) || event->flags & ZIBS_EVENT_PROBE)
 			continue;
 		heed_perf_rate(plan, event);
 		follower_count += followers && zibs_event_is_ibs(event);

@@ -41,6 +41,7 @@ struct stream {
 	const struct zibs_sink *sink; /* during a drain */
 	size_t max_frames;	      /* of the kernel's call chains */
 	struct zibs_perf_stack stack; /* of the sample in hand */
+	struct zibs_payload payload;  /* likewise */
 };
 
 struct perf {
@@ -80,7 +81,8 @@ static int open_events(struct perf *perf, const struct zibs_source_context *cont
 		struct stream *stream = &perf->streams[perf->count];
 		int ret;
 
-		if (zibs_event_is_ibs(&plan->events[i]) != ibs)
+		if (zibs_event_is_ibs(&plan->events[i]) != ibs ||
+		    plan->events[i].flags & ZIBS_EVENT_PROBE)
 			continue;
 		perf->count++;
 		stream->context = context;
@@ -239,7 +241,8 @@ static const uint32_t *unpack_stack(struct stream *stream, const uint64_t *chain
 				    struct zibs_sample *sample)
 {
 	const uint32_t *raw = (const void *)(chain + 1 + chain[0]);
-	size_t raw_bytes = zibs_event_is_ibs(sample->event) ? sizeof(*raw) + *raw : 0;
+	size_t raw_bytes =
+		stream->opened.perf.attr.sample_type & PERF_SAMPLE_RAW ? sizeof(*raw) + *raw : 0;
 
 	zibs_perf_stack_set_chain(&stream->stack, chain + 1, chain[0], stream->max_frames);
 	if (stream->opened.perf.attr.sample_type & PERF_SAMPLE_STACK_USER)
@@ -275,6 +278,10 @@ static bool unpack(struct stream *stream, const struct perf_event_header *record
 	if (zibs_event_is_ibs(event)) {
 		sample->flags &= ZIBS_SAMPLE_GUEST;
 		return zibs_perf_ibs_unpack(sample, raw + 1, *raw);
+	}
+	if (event->flags & ZIBS_EVENT_PAYLOADS) {
+		stream->payload = (struct zibs_payload){ (const uint8_t *)(raw + 1), *raw };
+		sample->payload = &stream->payload;
 	}
 	sample->ip = body->ip;
 	/* A counter's interrupt can skid into the kernel. */

@@ -27,13 +27,16 @@ static int describe(struct zibs_plan *plan, struct zibs_event *event, struct per
 	else
 		*attr = zibs_perf_attr(plan->perf_types[event->index],
 				       plan->perf_configs[event->index]);
-	if (event->kind == ZIBS_EVENT_OTHER && attr->type != PERF_TYPE_SOFTWARE) {
+	if (event->kind == ZIBS_EVENT_OTHER && attr->type != PERF_TYPE_SOFTWARE &&
+	    attr->type != PERF_TYPE_TRACEPOINT) {
 		event->flags |= ZIBS_EVENT_IMPRECISE;
 		zibs_note(
 			&plan->notes,
 			"core counters are imprecise: their samples land some instructions after the cause");
 	}
 	attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_ID;
+	if (event->flags & ZIBS_EVENT_PAYLOADS)
+		attr->sample_type |= PERF_SAMPLE_RAW;
 	attr->sample_period = event->period ?: event->rate_hz;
 	attr->freq = !event->period;
 	/* With a fixed period, this would make a software event report every occurrence. */
@@ -220,7 +223,7 @@ int zibs_perf_event_open(struct zibs_perf_event *opened, const struct zibs_sourc
 	if (ret)
 		return ret;
 	ret = attach(opened, context, &attr);
-	if (zibs_is_denial(ret) && can_exclude(event) &&
+	if (zibs_is_denial(ret) && can_exclude(event) && attr.type != PERF_TYPE_TRACEPOINT &&
 	    !(event->flags & (ZIBS_PRIVILEGE_FLAGS | ZIBS_SAMPLER_RAW))) {
 		event->flags |= ZIBS_SAMPLER_USER_ONLY;
 		attr.exclude_kernel = 1;

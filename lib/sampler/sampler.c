@@ -111,6 +111,9 @@ static int init(struct zibs_sampler *sampler, const struct zibs_sampler_opts *op
 	ret = ret ?: describe_machine(recording, err);
 	ret = ret ?: prepare_context(sampler, err);
 	ret = ret ?: zibs_sources_open(&sampler->sources, opts->source, err);
+	sampler->sources.context.probe_arg = extras->probe_arg;
+	if (!ret && extras->probe_source)
+		ret = zibs_sources_add(&sampler->sources, extras->probe_source, err);
 	if (!ret && plan->off_cpu)
 		ret = zibs_wall_clock_open(&sampler->sources.context, wall_lock_bytes,
 					   &sampler->wall, err);

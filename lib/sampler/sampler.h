@@ -24,6 +24,9 @@ struct zibs_sampler_extras {
 	bool bound;
 	bool off_cpu; /* the wall clock is added as the last event, and a timer if there is none */
 	bool rescued; /* a thread empties the module's rings while the reader is held up */
+	/* For the events with ZIBS_EVENT_PROBE. It finds @probe_arg in its context. */
+	const struct zibs_source_ops *probe_source;
+	void *probe_arg;
 };
 
 int zibs_sampler_create_extra(const struct zibs_sampler_opts *opts,

@@ -12,6 +12,7 @@ struct zibs_source_context {
 	int epoll_fd;
 	uint32_t cpu_limit;		 /* above the highest CPU of the target */
 	struct zibs_unit_totals *totals; /* the sources keep these up to date */
+	void *probe_arg;		 /* from struct zibs_sampler_extras */
 };
 
 static inline struct zibs_unit_totals *zibs_source_totals(const struct zibs_source_context *context,

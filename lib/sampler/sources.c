@@ -5,8 +5,8 @@
 #include "lib/sampler/sources.h"
 #include "lib/util.h"
 
-static int open_source(struct zibs_sources *sources, const struct zibs_source_ops *ops,
-		       struct zibs_error *err)
+int zibs_sources_add(struct zibs_sources *sources, const struct zibs_source_ops *ops,
+		     struct zibs_error *err)
 {
 	const struct zibs_plan before = *sources->context.plan;
 	void *state = calloc(1, ops->state_size);
@@ -43,7 +43,7 @@ static int fail_both(const struct zibs_error *module, bool denied, int code, str
 static int open_best_ibs(struct zibs_sources *sources, struct zibs_error *err)
 {
 	struct zibs_error *module = &sources->why_not_better;
-	int ret = open_source(sources, &zibs_module_source, err);
+	int ret = zibs_sources_add(sources, &zibs_module_source, err);
 	bool denied;
 
 	sources->kind = ZIBS_SOURCE_MODULE;
@@ -52,7 +52,7 @@ static int open_best_ibs(struct zibs_sources *sources, struct zibs_error *err)
 	denied = zibs_is_denial(ret);
 	*module = *err;
 	sources->kind = ZIBS_SOURCE_PERF;
-	ret = open_source(sources, &zibs_perf_source, err);
+	ret = zibs_sources_add(sources, &zibs_perf_source, err);
 	if (unavailable(ret))
 		return fail_both(module, denied, ret, err);
 	if (ret == -EOPNOTSUPP)
@@ -69,9 +69,9 @@ static int open_ibs(struct zibs_sources *sources, enum zibs_source wanted, struc
 	if (wanted == ZIBS_SOURCE_AUTO)
 		return open_best_ibs(sources, err);
 	sources->kind = wanted;
-	return open_source(sources,
-			   wanted == ZIBS_SOURCE_MODULE ? &zibs_module_source : &zibs_perf_source,
-			   err);
+	return zibs_sources_add(
+		sources, wanted == ZIBS_SOURCE_MODULE ? &zibs_module_source : &zibs_perf_source,
+		err);
 }
 
 /* @denied says that the timer stands in for IBS that a more privileged user would get. */
@@ -115,7 +115,7 @@ int zibs_sources_open(struct zibs_sources *sources, enum zibs_source wanted, str
 				"that source cannot sample these events");
 	if (ret || (!counters && !zibs_plan_event(plan, ZIBS_EVENT_TIMER)))
 		return ret;
-	ret = open_source(sources, &zibs_counter_source, err);
+	ret = zibs_sources_add(sources, &zibs_counter_source, err);
 	/* The timer's remedy would bring only the timer. */
 	if (ibs_denied && zibs_is_denial(ret))
 		*err = sources->why_not_better;

@@ -10,7 +10,7 @@ struct zibs_sources {
 	struct zibs_source_instance {
 		const struct zibs_source_ops *ops;
 		void *state;
-	} all[2]; /* for IBS, and for the other events */
+	} all[3]; /* for IBS, for probes, and for the other events */
 	size_t count;
 	enum zibs_source kind; /* of the first */
 	struct zibs_error why_not_better;
@@ -19,6 +19,9 @@ struct zibs_sources {
 /* @sources comes with its context alone. @err may not be NULL. Close them after a failure too. */
 int zibs_sources_open(struct zibs_sources *sources, enum zibs_source wanted,
 		      struct zibs_error *err);
+/* After that: one that the caller brings. */
+int zibs_sources_add(struct zibs_sources *sources, const struct zibs_source_ops *ops,
+		     struct zibs_error *err);
 void zibs_sources_close(struct zibs_sources *sources);
 /* All or none. */
 int zibs_sources_start(struct zibs_sources *sources, struct zibs_error *err);

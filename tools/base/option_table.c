@@ -10,6 +10,12 @@
 struct parser {
 	GArray *rows;
 	char *options;
+	GArray *late;
+};
+
+struct late_option {
+	const struct option_row *row;
+	const char *text;
 };
 
 static void flatten(GArray *flat, const struct option_row *rows, size_t offset, int group)
@@ -161,14 +167,28 @@ static error_t take_option(const struct parser *parser, int key, const char *tex
 		if (!text && row->accepts && state->next < state->argc &&
 		    row->accepts(field, state->argv[state->next]))
 			text = state->argv[state->next++];
-		store(row, field, text, state);
+		if (row->late)
+			g_array_append_vals(parser->late, &(struct late_option){ row, text }, 1);
+		else
+			store(row, field, text, state);
 		return 0;
 	}
 	return ARGP_ERR_UNKNOWN;
 }
 
+static void store_late_options(const struct parser *parser, struct argp_state *state)
+{
+	for (size_t i = 0; i < parser->late->len; i++) {
+		struct late_option *late = &g_array_index(parser->late, struct late_option, i);
+
+		store(late->row, parser->options + late->row->offset, late->text, state);
+	}
+}
+
 static error_t parse_word(int key, char *text, struct argp_state *state)
 {
+	if (key == ARGP_KEY_END)
+		store_late_options(state->input, state);
 	return key == ARGP_KEY_ARG ? take_operand(state->input, text, state) :
 				     take_option(state->input, key, text, state);
 }
@@ -211,7 +231,8 @@ static struct argp_option *argp_options_new(const struct parser *parser)
 void options_parse(const struct syntax *syntax, int argc, char **argv, void *options)
 {
 	g_autoptr(GArray) rows = options_flatten(syntax->options);
-	struct parser parser = { rows, options };
+	g_autoptr(GArray) late = g_array_new(FALSE, FALSE, sizeof(struct late_option));
+	struct parser parser = { rows, options, late };
 	g_autofree struct argp_option *argp_options = argp_options_new(&parser);
 	const struct argp argp = { .options = argp_options,
 				   .parser = parse_word,

@@ -73,6 +73,7 @@ struct option_row { /* NOLINT(clang-analyzer-optin.performance.Padding): rows ar
 	};
 	int group;     /* --help shows groups in rising order; 0 continues the row above */
 	bool optional; /* the argument may be left out, and is then NULL */
+	bool late;     /* it is stored after all that are not, since it depends on them */
 	/*
 	 * Whether @word is meant for this row. Operands go to the last row that accepts them. With
 	 * an optional argument, an option takes the next word if it accepts that.

@@ -8,6 +8,7 @@
 #include "cli/options.h"
 #include "output/terminal.h"
 #include "query/metric.h"
+#include "query/payload_fields.h"
 
 static void add_input(void *field, const char *path)
 {
@@ -18,7 +19,13 @@ static void add_input(void *field, const char *path)
 	options->paths[options->path_count++] = path;
 }
 
+static void offer_fields(void *options)
+{
+	payload_fields_on_demand(input_add_fields, options);
+}
+
 const struct option_row input_options[] = {
+	{ OPT_AT_START(offer_fields) },
 	{ "input", 'i', "FILE", "Read FILE (default " INPUT_DEFAULT "); - is standard input",
 	  OPT_CALL(add_input) },
 	{ OPT_CALL(add_input) },
@@ -123,7 +130,7 @@ const struct option_row selection_options[] = {
 	  OPT_TEXT(struct selection_options, event) },
 	{ "where", 'w', "CONDITION",
 	  "Only samples that meet CONDITION, such as 'load && level == dram' or 'symbol ~ hash_*'",
-	  OPT_CALL(add_condition) },
+	  OPT_CALL(add_condition), .late = true },
 	{ 0 },
 };
 

@@ -163,6 +163,10 @@ char *cell_spell(struct cell cell, enum spelling spelling, char *to)
 		if (cell.rough && spelling == SPELLING_TEXT)
 			*to++ = '~';
 		return spell_decimal(cell.number, to);
+	case CELL_SIGNED:
+		if (cell.number <= INT64_MAX)
+			return spell_decimal(cell.number, to);
+		return spell_decimal(-cell.number, stpcpy(to, "-"));
 	case CELL_ADDRESS:
 		return spell_address(cell.number, spelling, to);
 	case CELL_REAL:

@@ -17,6 +17,7 @@ enum spelling {
 enum cell_kind {
 	CELL_NULL, /* invalid or not measured */
 	CELL_NUMBER,
+	CELL_SIGNED, /* a number in two's complement */
 	CELL_FLAG,
 	CELL_ADDRESS,
 	CELL_TIME, /* nanoseconds; people are shown seconds */

@@ -76,6 +76,8 @@ static void note_missing_samples(struct doc *doc, const struct selection *select
 			 event->name, coverage.samples, losses->str);
 	if (gaps->len)
 		doc_note(doc, "gaps", "Sampling of %s had gaps: %s.", event->name, gaps->str);
+	if (*event->caveat)
+		doc_note(doc, "partial_probe", "%s", event->caveat);
 }
 
 /* @words are about the first recording that is affected. */

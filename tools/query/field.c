@@ -5,7 +5,7 @@
 #include "lib/decode/decode.h"
 #include "lib/errors.h"
 #include "lib/util.h"
-#include "query/field.h"
+#include "query/payload_fields.h"
 
 #define LIST_REMEDY "`zibs script --list-fields` lists the fields"
 
@@ -46,8 +46,7 @@ static const struct {
 
 const struct zibs_field_info *field_info(int field)
 {
-	return field >= FIELD_EVENT ? &added_fields[field - FIELD_EVENT]->info :
-				      zibs_field_info(field);
+	return field >= FIELD_EVENT ? &added_field(field)->info : zibs_field_info(field);
 }
 
 bool field_applies(int field, enum zibs_event_kind kind)
@@ -76,6 +75,23 @@ void field_list_all(struct field_list *list, bool everything)
 			field_list_add(list, field);
 		add_followers(list, field, everything);
 	}
+	payload_fields_list(list);
+}
+
+static int find_alias(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
+		if (!strcmp(name, aliases[i].name))
+			return aliases[i].field;
+	return -ENOENT;
+}
+
+bool field_name_is_reserved(const char *name)
+{
+	for (int field = FIELD_EVENT; field < FIELD_END; field++)
+		if (!strcmp(name, field_info(field)->name))
+			return true;
+	return !strcmp(name, "all") || find_alias(name) >= 0 || zibs_field_from_name(name) >= 0;
 }
 
 int field_from_name(const char *name, struct zibs_error *err)
@@ -85,15 +101,16 @@ int field_from_name(const char *name, struct zibs_error *err)
 	g_autofree char *remedy = NULL;
 	struct field_list all;
 
-	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
-		if (!strcmp(wanted, aliases[i].name))
-			return aliases[i].field;
-	field_list_all(&all, true);
-	for (size_t i = 0; i < all.count; i++) {
-		names[i] = field_info(all.fields[i])->name;
-		if (!strcmp(wanted, names[i]))
-			return all.fields[i];
-	}
+	if (find_alias(wanted) >= 0)
+		return find_alias(wanted);
+	do {
+		field_list_all(&all, true);
+		for (size_t i = 0; i < all.count; i++) {
+			names[i] = field_info(all.fields[i])->name;
+			if (!strcmp(wanted, names[i]))
+				return all.fields[i];
+		}
+	} while (payload_fields_look_ahead());
 	remedy = suggest_nearest(wanted, names, LIST_REMEDY);
 	return zibs_fail(err, -ENOENT, remedy, "there is no field '%.100s'", name);
 }

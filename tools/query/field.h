@@ -44,6 +44,9 @@ enum {
 #define ADDED_OF_DATA (1U << 2)	   /* only events with a data address have it; it needs that */
 #define ADDED_OF_STACK (1U << 3)   /* it reads the sample's stack, if there is one */
 #define ADDED_OF_WAITS (1U << 7)   /* only the wall clock of `record --off-cpu` has it */
+#define ADDED_SIGNED (1U << 4)	   /* its values are stored plus FIELD_SIGN_BIAS, and so in order */
+
+#define FIELD_SIGN_BIAS (1ULL << 63)
 
 struct resolver;
 
@@ -58,13 +61,22 @@ struct added_field {
 
 extern const struct added_field *const added_fields[FIELD_END - FIELD_EVENT];
 
+/* The fields from FIELD_END on are those that recordings describe; see payload_fields.h. */
+const struct added_field *payload_field(int field);
+bool payload_field_get(struct resolver *resolver, int field, uint64_t *value);
+
+static inline const struct added_field *added_field(int field)
+{
+	return field < FIELD_END ? added_fields[field - FIELD_EVENT] : payload_field(field);
+}
+
 static inline bool field_has_flag(int field, unsigned int flag)
 {
-	return field >= FIELD_EVENT && added_fields[field - FIELD_EVENT]->flags & flag;
+	return field >= FIELD_EVENT && added_field(field)->flags & flag;
 }
 
 #define FIELD_NO_TEXT "[unknown]" /* how a report shows a text that has no value */
-#define FIELD_LIST_MAX 128
+#define FIELD_LIST_MAX 192
 
 struct field_list {
 	int fields[FIELD_LIST_MAX];
@@ -100,6 +112,8 @@ static inline double sample_weight(const struct zibs_sample *sample)
 
 /* In any letter case, and under perf's names too. Return: the field, or -ENOENT. */
 int field_from_name(const char *name, struct zibs_error *err);
+/* Whether it means something without any recording. */
+bool field_name_is_reserved(const char *name);
 
 /* In the order in which they are printed. Only @everything has registers and costly fields. */
 void field_list_all(struct field_list *list, bool everything);

@@ -13,6 +13,8 @@ struct field_cell_type field_cell_type(int field)
 
 	if (field == ZIBS_FIELD_TIME)
 		return (struct field_cell_type){ .kind = CELL_TIME };
+	if (field_has_flag(field, ADDED_SIGNED))
+		return (struct field_cell_type){ .kind = CELL_SIGNED };
 	return (struct field_cell_type){ field_is_text(field) ? CELL_TEXT : kinds[info->type],
 					 info->choices };
 }

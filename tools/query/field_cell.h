@@ -17,6 +17,8 @@ static inline struct cell field_cell(struct field_cell_type type, uint64_t value
 {
 	if (type.kind == CELL_TEXT)
 		return cell_text(type.choices ? type.choices[value] : field_text(value));
+	if (type.kind == CELL_SIGNED)
+		value -= FIELD_SIGN_BIAS;
 	return (struct cell){ .kind = type.kind, .number = value };
 }
 

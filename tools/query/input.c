@@ -10,6 +10,7 @@
 #include "lib/file/loader.h"
 #include "lib/util.h"
 #include "query/input.h"
+#include "query/payload_fields.h"
 #include "run/targets.h"
 #include "symbols/binary/bundle.h"
 
@@ -103,6 +104,7 @@ static int open_one(const struct input_options *options, size_t index, struct in
 		hide_arguments(input);
 	input->recording = zibs_reader_recording(input->reader);
 	input->summary = zibs_reader_summary(input->reader);
+	payload_fields_add(input->recording);
 	run = &input->summary->run;
 	if (!run->end_ns &&
 	    (options->time.from.unit != TIME_OPEN || options->time.to.unit != TIME_OPEN))
@@ -131,6 +133,22 @@ int input_open(const struct input_options *options, struct input *input)
 		return fail_usage("run it once for each",
 				  "this command reads one recording, not %zu", options->path_count);
 	return open_one(options, 0, input);
+}
+
+void input_add_fields(const void *input_options)
+{
+	const struct input_options *options = input_options;
+	const char *path = options->path_count ? options->paths[0] : INPUT_DEFAULT;
+	int archive = open_if_archive(path);
+	struct input input = { .name = path };
+
+	if (archive >= 0)
+		open_archived(archive, &input);
+	else if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		zibs_reader_open(path, &input.reader, NULL);
+	if (input.reader)
+		payload_fields_add(zibs_reader_recording(input.reader));
+	input_close(&input);
 }
 
 void input_close(struct input *input)

@@ -41,6 +41,8 @@ struct input {
 int input_open(const struct input_options *options, struct input *input);
 /* Also on zeros, and after a failure to open. */
 void input_close(struct input *input);
+/* Makes the payload fields of the first recording known, unless it comes through a pipe. */
+void input_add_fields(const void *input_options);
 
 /* Return: words such as "lost 3 records of ...", for g_free(); NULL if it lost no side-band. */
 char *input_lost_sideband(const struct input *input);

@@ -142,6 +142,8 @@ static inline bool resolver_get(struct resolver *resolver, int field, uint64_t *
 		return zibs_sample_get(resolver->sample, field, value);
 	if (field < FIELD_SYMBOL)
 		return (*value = (uintptr_t)resolver_text(resolver, field));
+	if (field >= FIELD_END)
+		return payload_field_get(resolver, field, value);
 	if (field > FIELD_OFFSET)
 		return added_fields[field - FIELD_EVENT]->get(resolver, value);
 	place = resolver_place(resolver);

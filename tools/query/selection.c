@@ -199,6 +199,9 @@ uint32_t selection_regs(const struct selection *selection, const struct field_li
 	for (size_t i = 0; i < used.count; i++)
 		if (field_has_flag(used.fields[i], ADDED_OF_STACK))
 			regs |= ZIBS_WANT_STACKS;
+	for (size_t i = 0; i < used.count; i++)
+		if (used.fields[i] >= FIELD_END)
+			regs |= ZIBS_WANT_PAYLOADS;
 	for (uint32_t i = 0; i < selection->event_count; i++)
 		if (selection->wanted[i])
 			regs |= zibs_kind_of(&selection->events[i])->status_regs;

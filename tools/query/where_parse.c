@@ -135,6 +135,20 @@ static bool read_number(struct parser *parser, const char *word, uint64_t *numbe
 		      word);
 }
 
+static bool read_value(struct parser *parser, int field, const char *word, uint64_t *value)
+{
+	bool negative = *word == '-';
+
+	if (!field_has_flag(field, ADDED_SIGNED))
+		return read_number(parser, word, value);
+	if (!read_number(parser, word + negative, value))
+		return false;
+	if (*value > (uint64_t)INT64_MAX + negative)
+		return REFUSE(parser, "give a smaller number", "'%.40s' needs over 64 bits", word);
+	*value = FIELD_SIGN_BIAS + (negative ? -*value : *value);
+	return true;
+}
+
 static bool read_flag(struct parser *parser, const char *word, uint64_t *flag)
 {
 	static const char *const spellings[] = { "0", "1", "false", "true", "no", "yes" };
@@ -184,14 +198,14 @@ static bool read_range(struct parser *parser, char *word, enum relation relation
 		const char *high = between + (*between == '-' ? 1 : 2);
 
 		*between = '\0';
-		return read_number(parser, word, &test->low) &&
-		       read_number(parser, high, &test->high) &&
+		return read_value(parser, test->field, word, &test->low) &&
+		       read_value(parser, test->field, high, &test->high) &&
 		       (test->low <= test->high ||
 			REFUSE(parser, "put the lower end first", "this range is empty"));
 	}
 	if (info->type == ZIBS_TYPE_CHOICE ? !read_choice(parser, info, word, &value) :
 	    info->type == ZIBS_TYPE_FLAG   ? !read_flag(parser, word, &value) :
-					     !read_number(parser, word, &value))
+					     !read_value(parser, test->field, word, &value))
 		return false;
 	test->low = relation == AT_MOST || relation == ABOVE ? 0 : value;
 	test->high = relation == AT_LEAST || relation == BELOW ? UINT64_MAX : value;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/map.h"
+#include "lib/file/parts.h"
 #include "lib/file/stacks.h"
 #include "lib/util.h"
 #include "symbols/unwind/unwind_binaries.h"
@@ -74,7 +75,7 @@ void live_unwinder_destroy(struct live_unwinder *unwinder)
 	if (!unwinder)
 		return;
 	for (size_t at = 0; at < unwinder->waiting->len; at++)
-		free((void *)waiting_sample(unwinder, at)->stack);
+		zibs_sample_free_parts(waiting_sample(unwinder, at), &unwinder->waiting_bytes);
 	g_array_unref(unwinder->waiting);
 	address_spaces_destroy(unwinder->spaces);
 	live_binaries_destroy(unwinder->binaries);
@@ -145,15 +146,13 @@ static int pass_on(struct live_unwinder *unwinder, struct zibs_sample sample)
 /* Return: whether there was room for it. */
 static bool keep_waiting(struct live_unwinder *unwinder, struct zibs_sample sample)
 {
-	size_t bytes = zibs_stack_size(sample.stack);
-
-	if (unwinder->waiting_bytes + bytes > unwinder->waiting_limit)
+	if (unwinder->waiting_bytes + zibs_stack_size(sample.stack) > unwinder->waiting_limit)
 		return false;
-	sample.stack = zibs_stack_duplicate(sample.stack);
-	if (!sample.stack)
+	if (!zibs_sample_own_parts(&sample, &unwinder->waiting_bytes)) {
+		zibs_sample_free_parts(&sample, &unwinder->waiting_bytes);
 		return false;
+	}
 	g_array_append_val(unwinder->waiting, sample);
-	unwinder->waiting_bytes += bytes;
 	unwinder->earliest_waiting_ns = MIN(unwinder->earliest_waiting_ns, sample.time_ns);
 	return true;
 }
@@ -187,8 +186,7 @@ static void retry_waiting(struct live_unwinder *unwinder)
 			continue;
 		}
 		pass_on(unwinder, sample);
-		unwinder->waiting_bytes -= zibs_stack_size(sample.stack);
-		free((void *)sample.stack);
+		zibs_sample_free_parts(&sample, &unwinder->waiting_bytes);
 	}
 	g_array_set_size(unwinder->waiting, kept);
 }

@@ -102,7 +102,7 @@ static const struct option_row option_table[] = {
 	  "Exit with 3 if a figure has surely grown by over PCT percent, with 4 if a total may have, and with 1 if a run failed",
 	  OPT_CALL(parse_gate) },
 	{ "sort", 's', "FIELDS", "Match rows by these fields (default symbol,dso)",
-	  OPT_CALL(parse_keys) },
+	  OPT_CALL(parse_keys), .late = true },
 	{ "limit", 'l', "N",
 	  "At most N rows for each figure, or 0 for all (default: " G_STRINGIFY(
 		  ROWS_ON_A_TERMINAL) " as text on a terminal, else all)",

@@ -54,7 +54,7 @@ static const struct option_row option_table[] = {
 	{ OPT_INCLUDE(struct options, verbose, verbose_options) },
 	{ "sort", 's', "FIELDS",
 	  "A row for each value of these fields (default symbol,dso; +FIELD adds one); `zibs script --list-fields` lists them",
-	  OPT_PARSE(struct options, query.keys, parse_keys) },
+	  OPT_PARSE(struct options, query.keys, parse_keys), .late = true },
 	{ "weight", 0, "FIGURE",
 	  "Rank rows by share (the default), latency, or any column of --csv",
 	  OPT_WEIGHT(struct options, query.rank_by) },

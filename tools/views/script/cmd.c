@@ -11,6 +11,7 @@
 #include "output/progress.h"
 #include "query/caveats.h"
 #include "query/field_cell.h"
+#include "query/payload_fields.h"
 #include "views/script/samples.h"
 
 #define NAME_WIDTH 22
@@ -66,10 +67,12 @@ static void choose_listing(struct listing *listing, const struct options *option
 		.terse = writer_is_for_people(options->writer) && !options->field_lists->len,
 		.progress = output_is_a_file() ? progress_show : NULL,
 	};
-	if (writer_is_for_people(options->writer))
+	if (writer_is_for_people(options->writer)) {
 		parse_fields_or_exit(&listing->fields, "--fields", TEXT_FIELDS);
-	else
+		payload_fields_list(&listing->fields);
+	} else {
 		field_list_all(&listing->fields, false);
+	}
 	for (size_t i = 0; i < options->field_lists->len; i++)
 		parse_fields_or_exit(&listing->fields, "--fields", options->field_lists->pdata[i]);
 }
@@ -99,9 +102,11 @@ static int print_recording(const struct options *options)
 	struct listing listing;
 	int status;
 
-	choose_listing(&listing, options);
-	status = opened_init(&opened, &options->selection) ?:
-			 print_selection(&opened.selection, &listing);
+	status = opened_init(&opened, &options->selection);
+	if (!status) {
+		choose_listing(&listing, options);
+		status = print_selection(&opened.selection, &listing);
+	}
 	opened_release(&opened);
 	return status;
 }
