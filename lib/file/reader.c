@@ -131,17 +131,22 @@ static int sum_totals(struct zibs_reader *reader)
 	return 0;
 }
 
-/* In a file that was cut, samples may be newer than the last totals. */
+/*
+ * In a file that was cut, samples may be newer than the last totals. One that begins in mid-run has
+ * the samples that were still on their way when the file before it ended.
+ */
 static void span_samples(struct zibs_reader *reader)
 {
 	struct zibs_run_totals *run = &reader->summary.run;
+	bool has_end = reader->summary.complete && run->end_ns;
 
-	if (reader->untimed || (reader->summary.complete && run->end_ns))
+	if (reader->untimed || (has_end && reader->format != &zibs_native_format))
 		return;
 	for (size_t i = 0; i < reader->block_count; i++) {
 		if (!run->start_ns || reader->blocks[i].first_ns < run->start_ns)
 			run->start_ns = reader->blocks[i].first_ns;
-		run->end_ns = MAX(run->end_ns, reader->blocks[i].last_ns);
+		if (!has_end)
+			run->end_ns = MAX(run->end_ns, reader->blocks[i].last_ns);
 	}
 }
 

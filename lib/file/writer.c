@@ -28,8 +28,14 @@ struct pending_series {
 	struct zibs_buffer payload;
 };
 
-struct zibs_writer {
+struct open_file {
 	int fd;
+	uint32_t sequence; /* of the next chunk */
+	uint64_t bytes;
+};
+
+struct zibs_writer {
+	struct open_file file;
 	int error; /* nothing is written after a failure, so the file stays a valid prefix */
 	const struct zibs_recording *recording;
 	struct zibs_sink sink;
@@ -39,8 +45,6 @@ struct zibs_writer {
 	size_t tap_count;
 	bool pouring;
 	bool finished;
-	uint32_t sequence;
-	uint64_t bytes;
 	uint64_t flushed_ns;
 	struct zibs_packer *packer;
 	ZSTD_CCtx *zstd;		 /* for all but the columns */
@@ -49,8 +53,9 @@ struct zibs_writer {
 	struct zibs_buffer records;
 	struct pending_series series[ZIBS_CHUNK_KINDS];
 	struct zibs_buffer compressed;
-	struct zibs_totals_set totals;
-	struct zibs_run_totals run;
+	struct zibs_checkpoint latest;
+	struct zibs_checkpoint origin;	/* the file's totals count from there */
+	struct zibs_totals_set changed; /* since the last flush */
 	bool run_changed;
 };
 
@@ -79,8 +84,8 @@ static int explain(const struct zibs_writer *writer, struct zibs_error *err)
 
 static void write_bytes(struct zibs_writer *writer, const void *data, size_t size)
 {
-	if (!writer->error && !set_error(writer, zibs_write_all(writer->fd, data, size)))
-		writer->bytes += size;
+	if (!writer->error && !set_error(writer, zibs_write_all(writer->file.fd, data, size)))
+		writer->file.bytes += size;
 }
 
 static void seal(struct zibs_chunk *chunk, uint32_t sequence, const void *payload)
@@ -93,7 +98,7 @@ static void seal(struct zibs_chunk *chunk, uint32_t sequence, const void *payloa
 
 static void write_chunk(struct zibs_writer *writer, struct zibs_chunk chunk, const void *payload)
 {
-	seal(&chunk, writer->sequence++, payload);
+	seal(&chunk, writer->file.sequence++, payload);
 	write_bytes(writer, &chunk, sizeof(chunk));
 	write_bytes(writer, payload, chunk.size);
 }
@@ -239,6 +244,12 @@ static int take_sample(const struct zibs_sample *sample, void *arg)
 	return take_samples(sample, 1, arg);
 }
 
+void zibs_writer_restate(struct zibs_writer *writer, const struct zibs_sideband *sideband)
+{
+	zibs_put_sideband(&writer->records, sideband);
+	bound_records(writer);
+}
+
 static int take_sideband(const struct zibs_sideband *sideband, void *arg)
 {
 	struct zibs_writer *writer = arg;
@@ -262,14 +273,15 @@ static int take_cpu_totals(const struct zibs_cpu_totals *totals, void *arg)
 {
 	struct zibs_writer *writer = arg;
 
-	return set_error(writer, zibs_totals_set_put(&writer->totals, totals));
+	return set_error(writer, zibs_totals_set_put(&writer->latest.cpus, totals) ?:
+					 zibs_totals_set_put(&writer->changed, totals));
 }
 
 static int take_run_totals(const struct zibs_run_totals *totals, void *arg)
 {
 	struct zibs_writer *writer = arg;
 
-	writer->run = *totals;
+	writer->latest.run = *totals;
 	writer->run_changed = true;
 	return writer->error;
 }
@@ -306,14 +318,36 @@ int zibs_writer_take_reading(const struct zibs_reading *reading, void *arg)
 	return 0;
 }
 
+static void put_totals(struct zibs_writer *writer)
+{
+	struct zibs_run_totals run = writer->latest.run;
+
+	for (size_t i = 0; i < writer->changed.count; i++) {
+		zibs_cpu_totals_since(&writer->changed.items[i], &writer->origin);
+		zibs_put_cpu_totals(&writer->records, &writer->changed.items[i]);
+	}
+	zibs_totals_set_release(&writer->changed);
+	zibs_run_totals_since(&run, &writer->origin);
+	if (writer->run_changed)
+		zibs_put_run_totals(&writer->records, &run);
+	writer->run_changed = false;
+}
+
+const struct zibs_checkpoint *zibs_writer_checkpoint(const struct zibs_writer *writer)
+{
+	return &writer->latest;
+}
+
+void zibs_writer_count_from(struct zibs_writer *writer, const struct zibs_checkpoint *origin)
+{
+	set_error(writer, zibs_checkpoint_copy(&writer->origin, origin) ?:
+				  zibs_totals_set_put_all(&writer->changed, &writer->latest.cpus));
+	writer->run_changed = true;
+}
+
 int zibs_writer_flush(struct zibs_writer *writer, struct zibs_error *err)
 {
-	for (size_t i = 0; i < writer->totals.count; i++)
-		zibs_put_cpu_totals(&writer->records, &writer->totals.items[i]);
-	zibs_totals_set_release(&writer->totals);
-	if (writer->run_changed)
-		zibs_put_run_totals(&writer->records, &writer->run);
-	writer->run_changed = false;
+	put_totals(writer);
 	for (uint32_t event = 0; event < writer->recording->event_count; event++)
 		hold_samples(writer, event);
 	write_held(writer);
@@ -343,7 +377,7 @@ int zibs_writer_create_bare(int fd, const struct zibs_recording *recording,
 	if (!writer)
 		return zibs_fail_memory(err);
 	*writer = (struct zibs_writer){
-		.fd = fd,
+		.file.fd = fd,
 		.recording = recording,
 		.sink = { take_sample, take_sideband, take_gap, take_cpu_totals, take_run_totals,
 			  writer, take_samples },
@@ -380,7 +414,9 @@ void zibs_writer_destroy(struct zibs_writer *writer)
 	for (size_t kind = 0; kind < ZIBS_CHUNK_KINDS; kind++)
 		zibs_buffer_release(&writer->series[kind].payload);
 	zibs_buffer_release(&writer->compressed);
-	zibs_totals_set_release(&writer->totals);
+	zibs_totals_set_release(&writer->latest.cpus);
+	zibs_totals_set_release(&writer->origin.cpus);
+	zibs_totals_set_release(&writer->changed);
 	free(writer);
 }
 
@@ -391,7 +427,7 @@ const struct zibs_sink *zibs_writer_sink(struct zibs_writer *writer)
 
 uint64_t zibs_writer_bytes(const struct zibs_writer *writer)
 {
-	return writer->bytes;
+	return writer->file.bytes;
 }
 
 void zibs_writer_tap(struct zibs_writer *writer, const struct zibs_sink *tap)
@@ -440,6 +476,45 @@ int zibs_writer_finish(struct zibs_writer *writer, struct zibs_error *err)
 	return explain(writer, err);
 }
 
+int zibs_writer_switch(struct zibs_writer *writer, int fd, struct zibs_writer **old,
+		       struct zibs_error *err)
+{
+	struct open_file next;
+	int ret = zibs_writer_flush(writer, err) ?:
+			  zibs_writer_create_bare(fd, writer->recording, old, err);
+
+	if (ret)
+		return ret;
+	next = (*old)->file;
+	(*old)->file = writer->file;
+	ret = zibs_writer_finish(*old, err);
+	if (ret) {
+		zibs_writer_destroy(*old);
+		*old = NULL;
+		return set_error(writer, ret);
+	}
+	writer->file = next;
+	return 0;
+}
+
+int zibs_writer_copy_chunks(struct zibs_writer *writer, int fd, uint64_t offset,
+			    struct zibs_error *err)
+{
+	struct zibs_chunk chunk;
+
+	while (!set_error(writer, zibs_read_at(fd, &chunk, sizeof(chunk), offset)) &&
+	       chunk.kind != ZIBS_CHUNK_END) {
+		void *payload = zibs_buffer_renew(&writer->compressed, chunk.size);
+
+		offset += sizeof(chunk);
+		if (!set_error(writer,
+			       payload ? zibs_read_at(fd, payload, chunk.size, offset) : -ENOMEM))
+			write_chunk(writer, chunk, payload);
+		offset += chunk.size;
+	}
+	return explain(writer, err);
+}
+
 /*
  * The old end is voided only once the new one stands. So the file is complete before and after,
  * and yet a copy that is cut between the two does not pass for whole.
@@ -447,17 +522,19 @@ int zibs_writer_finish(struct zibs_writer *writer, struct zibs_error *err)
 static void attach_after_end(struct zibs_writer *writer, struct zibs_chunk chunk, const void *data,
 			     size_t size)
 {
-	off_t end = fcntl(writer->fd, F_GETFL) & O_APPEND ? -1 : lseek(writer->fd, 0, SEEK_CUR);
+	off_t end = fcntl(writer->file.fd, F_GETFL) & O_APPEND ?
+			    -1 :
+			    lseek(writer->file.fd, 0, SEEK_CUR);
 	struct zibs_chunk nothing = { .kind = ZIBS_CHUNK_VOID };
 
-	seal(&nothing, writer->sequence - 1, "");
+	seal(&nothing, writer->file.sequence - 1, "");
 	write_compressed(writer, chunk, data, size);
 	write_chunk(writer, (struct zibs_chunk){ .kind = ZIBS_CHUNK_END }, "");
 	if (end < (off_t)sizeof(nothing))
 		return;
-	if (writer->error ?
-		    ftruncate(writer->fd, end) :
-		    pwrite(writer->fd, &nothing, sizeof(nothing), end - (off_t)sizeof(nothing)) < 0)
+	if (writer->error ? ftruncate(writer->file.fd, end) :
+			    pwrite(writer->file.fd, &nothing, sizeof(nothing),
+				   end - (off_t)sizeof(nothing)) < 0)
 		set_error(writer, -errno);
 }
 

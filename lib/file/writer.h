@@ -6,6 +6,7 @@
 #include "lib/bytes.h"
 #include "lib/count/readings.h"
 #include "lib/file/format.h"
+#include "lib/file/totals.h"
 #include "lib/recording.h"
 
 /* A writer with no sampler, to be fed through its sink. @recording must outlive it. */
@@ -30,7 +31,23 @@ int zibs_writer_take_reading(const struct zibs_reading *reading, void *arg);
 /* Writes all that the sink has taken. Return: the first failure since the writer was made. */
 int zibs_writer_flush(struct zibs_writer *writer, struct zibs_error *err);
 
-#define ZIBS_WRITER_TAPS 8
+/*
+ * Goes on in a new file at @fd, with the same source and taps. @old gets a writer of the file so
+ * far, which is finished. After a failure, @writer still has that file.
+ */
+int zibs_writer_switch(struct zibs_writer *writer, int fd, struct zibs_writer **old,
+		       struct zibs_error *err);
+/* Writes side-band that the taps have seen before, for a file that begins in mid-run. */
+void zibs_writer_restate(struct zibs_writer *writer, const struct zibs_sideband *sideband);
+/* The totals that it took last. */
+const struct zibs_checkpoint *zibs_writer_checkpoint(const struct zibs_writer *writer);
+/* From now on, the file's totals leave out what was counted up to @origin, which is copied. */
+void zibs_writer_count_from(struct zibs_writer *writer, const struct zibs_checkpoint *origin);
+/* Appends the chunks of a finished file of the same run, from @offset up to its end. */
+int zibs_writer_copy_chunks(struct zibs_writer *writer, int fd, uint64_t offset,
+			    struct zibs_error *err);
+
+#define ZIBS_WRITER_TAPS 16
 /*
  * Shows @tap, which is copied, each side-band record too, and each sample through its member
  * "samples", stacks included. Its returns are ignored.

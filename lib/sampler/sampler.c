@@ -361,6 +361,11 @@ static int pour_totals(struct zibs_sampler *sampler, const struct zibs_sink *sin
 	return ret || !sink->run_totals ? ret : sink->run_totals(&sampler->run, sink->arg);
 }
 
+void zibs_sampler_want_totals(struct zibs_sampler *sampler)
+{
+	sampler->poured_ns = 0;
+}
+
 static int replug(const struct zibs_cpu_change *change, void *arg)
 {
 	struct zibs_sampler *sampler = arg;

@@ -6,6 +6,8 @@
 #include "lib/recording.h"
 
 #define ZIBS_SAMPLER_MAX_EVENTS 16
+/* A sample reaches its ring within microseconds, unless a hypervisor takes the CPU just then. */
+#define ZIBS_STRAGGLER_NS (NSEC_PER_SEC / 2)
 
 /* One event to sample. What it leaves 0 comes from the sampler's options. */
 struct zibs_event_request {
@@ -45,6 +47,8 @@ void zibs_sampler_want_code_soon(struct zibs_sampler *sampler);
 void zibs_sampler_set_unwinder(struct zibs_sampler *sampler, zibs_sample_fn unwind, void *arg);
 /* Pours all that waits. The side-band that a sample needs comes in the same call or earlier. */
 int zibs_sampler_drain(struct zibs_sampler *sampler, const struct zibs_sink *sink);
+/* Has the next drain pour the totals too, which it otherwise does only now and then. */
+void zibs_sampler_want_totals(struct zibs_sampler *sampler);
 /* Whether the side-band comes from /proc, and so tells of things some time after they happen. */
 bool zibs_sampler_polls(const struct zibs_sampler *sampler);
 /* Makes zibs_sampler_fd() readable while @fd is, too. */
