@@ -20,8 +20,13 @@
 #define PARENTS 4096
 #define ANCESTORS_MAX 4
 
+struct seen_file {
+	int fd;		    /* negative if it is not held */
+	uint64_t mapped_ns; /* the latest time at which some process was known to have it */
+};
+
 struct held_files {
-	GHashTable *seen; /* by identity: its descriptor plus one, or 0 if it is not held */
+	GHashTable *seen; /* by identity */
 	size_t count;
 	size_t limit;
 	/* Of recent children, by pid modulo the size. A stale one only leads to no file. */
@@ -38,8 +43,11 @@ G_LOCK_DEFINE_STATIC(seen);
 
 static void let_go(void *value)
 {
-	if (value)
-		close(GPOINTER_TO_INT(value) - 1);
+	struct seen_file *file = value;
+
+	if (file->fd >= 0)
+		close(file->fd);
+	g_free(file);
 }
 
 static bool is_ours_too(const char *path, int fd)
@@ -146,11 +154,13 @@ static int hold(struct held_files *held, const struct zibs_sideband *map, int gi
 {
 	const struct zibs_binary *binary = &map->map.binary;
 	g_autoptr(GBytes) identity = binary_identity(binary);
-	void *value;
+	struct seen_file *file = g_hash_table_lookup(held->seen, identity);
 	int fd;
 
-	if (g_hash_table_lookup_extended(held->seen, identity, NULL, &value))
-		return GPOINTER_TO_INT(value) - 1;
+	if (file) {
+		file->mapped_ns = zibs_now_ns();
+		return file->fd;
+	}
 	if (held->count == held->limit || g_hash_table_size(held->seen) == SEEN_MAX)
 		return -EMFILE;
 	fd = given < 0 ? open_mapped(held, map) : fcntl(given, F_DUPFD_CLOEXEC, 0);
@@ -164,8 +174,10 @@ static int hold(struct held_files *held, const struct zibs_sideband *map, int gi
 	} else {
 		held->count++;
 	}
+	file = g_new(struct seen_file, 1);
+	*file = (struct seen_file){ fd, zibs_now_ns() };
 	G_LOCK(seen);
-	g_hash_table_insert(held->seen, g_steal_pointer(&identity), GINT_TO_POINTER(fd + 1));
+	g_hash_table_insert(held->seen, g_steal_pointer(&identity), file);
 	G_UNLOCK(seen);
 	return fd;
 }
@@ -257,22 +269,54 @@ int held_files_finish(struct held_files *held, struct zibs_error *err)
 	copies_stop(held->copies);
 	ret = zibs_writer_drain(held->writer, err);
 	copies_step(held->copies);
+	jit_watch_stop(held->runtimes);
 	return ret;
+}
+
+void held_files_renew(struct held_files *held, const struct zibs_binary *binary)
+{
+	g_autoptr(GBytes) identity = binary_identity(binary);
+	struct seen_file *file = g_hash_table_lookup(held->seen, identity);
+
+	if (file)
+		file->mapped_ns = zibs_now_ns();
+}
+
+void held_files_forget_before(struct held_files *held, uint64_t time_ns)
+{
+	GHashTableIter iterator;
+	void *value;
+
+	G_LOCK(seen);
+	g_hash_table_iter_init(&iterator, held->seen);
+	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
+		const struct seen_file *file = value;
+
+		if (file->mapped_ns >= time_ns)
+			continue;
+		held->count -= file->fd >= 0;
+		remaps_forget_file(held->remaps, file->fd);
+		g_hash_table_iter_remove(&iterator);
+	}
+	G_UNLOCK(seen);
+	jit_watch_forget_before(held->runtimes, time_ns);
 }
 
 int held_files_find(const struct held_files *held, const struct zibs_binary *binary)
 {
 	g_autoptr(GBytes) identity = binary_identity(binary);
-	void *value;
+	const struct seen_file *file;
+	int fd;
 
 	G_LOCK(seen);
-	value = held ? g_hash_table_lookup(held->seen, identity) : NULL;
+	file = held ? g_hash_table_lookup(held->seen, identity) : NULL;
+	fd = file && file->fd >= 0 ? file->fd : -ENOENT;
 	G_UNLOCK(seen);
-	return value ? GPOINTER_TO_INT(value) - 1 : -ENOENT;
+	return fd;
 }
 
 void held_files_pour_generated(const struct held_files *held, struct jit_history *history)
 {
 	if (held)
-		jit_watch_finish(held->runtimes, history);
+		jit_watch_pour(held->runtimes, history);
 }

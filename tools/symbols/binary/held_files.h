@@ -24,12 +24,17 @@ void held_files_step(struct held_files *held);
 /* The same after the last, for which it waits and drains once more. Return: as the drain. */
 int held_files_finish(struct held_files *held, struct zibs_error *err);
 
+/* For a run that is cut into files: says that a process still has @binary mapped. */
+void held_files_renew(struct held_files *held, const struct zibs_binary *binary);
+/* Lets go of what was last mapped or renewed before @time_ns, so that its disk space is freed. */
+void held_files_forget_before(struct held_files *held, uint64_t time_ns);
+
 /* As a mapping of the open file would identify it. */
 struct zibs_binary binary_of_file(int fd, const char *name);
 
 /* Return: a descriptor, which stays @held's, or -ENOENT. @held may be NULL. */
 int held_files_find(const struct held_files *held, const struct zibs_binary *binary);
-/* Once, after the last drain: adds the generated code that was seen. @held may be NULL. */
+/* Adds the generated code that was seen so far. @held may be NULL. */
 void held_files_pour_generated(const struct held_files *held, struct jit_history *history);
 
 #endif

@@ -40,6 +40,14 @@ void remaps_note_text(struct remaps *remaps, const struct zibs_sideband *map, in
 	text->map.map.binary.name = g_intern_string(map->map.binary.name);
 }
 
+void remaps_forget_file(struct remaps *remaps, int fd)
+{
+	for (size_t at = 0; at < RECENT_TEXTS; at++) {
+		if (remaps->recent[at].fd == fd)
+			remaps->recent[at].fd = -1;
+	}
+}
+
 /* A library may have been closed, and its addresses used for code that really is generated. */
 static bool has_bytes_of(const struct zibs_sideband *map, int file)
 {

@@ -14,8 +14,10 @@ struct remaps;
 struct remaps *remaps_create(void);
 void remaps_destroy(struct remaps *remaps);
 
-/* Tells of an executable mapping of a file. @fd reads that file, and must outlive @remaps. */
+/* Tells of an executable mapping of a file. @fd reads that file, and stays the caller's. */
 void remaps_note_text(struct remaps *remaps, const struct zibs_sideband *map, int fd);
+/* Before such a descriptor is closed. */
+void remaps_forget_file(struct remaps *remaps, int fd);
 /* Return: whether the anonymous @map is a copy of such text. @text is then a mapping to follow it.
  */
 bool remaps_recognise(const struct remaps *remaps, const struct zibs_sideband *map,

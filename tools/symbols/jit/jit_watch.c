@@ -15,11 +15,12 @@ struct jit_watch {
 	GHashTable *told;  /* the recorder's: pids that the thread knows of */
 	GAsyncQueue *news; /* of side-band records with their names; the watch itself ends them */
 	GThread *thread;
-	GHashTable *living; /* the thread's: runtimes by pid */
-	GPtrArray *ended;
-	size_t spent;	   /* on their maps */
-	uint64_t named_ns; /* when the user's choice of processes was looked up, or 0 if there is
-			      none */
+	uint64_t named_ns;	    /* when the user's choice of processes was looked up, or 0 */
+	_Atomic uint64_t needed_ns; /* processes that ended earlier can be forgotten */
+	GMutex lock;		    /* of the rest, which the recorder never waits for */
+	GHashTable *living;	    /* runtimes by pid */
+	GQueue ended;		    /* oldest first */
+	size_t spent;		    /* on their maps */
 };
 
 struct jit_watch *jit_watch_create(bool named)
@@ -31,8 +32,8 @@ struct jit_watch *jit_watch_create(bool named)
 		.told = g_hash_table_new(NULL, NULL),
 		.news = g_async_queue_new_full(g_free),
 		.living = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)runtime_destroy),
-		.ended = g_ptr_array_new_with_free_func((GDestroyNotify)runtime_destroy),
 	};
+	g_mutex_init(&watch->lock);
 	return watch;
 }
 
@@ -44,13 +45,15 @@ static void look_at_all(struct jit_watch *watch, bool last)
 	g_hash_table_iter_init(&iterator, watch->living);
 	while (g_hash_table_iter_next(&iterator, NULL, &runtime)) {
 		runtime_look(runtime, last);
-		if (last || (runtime_has_ended(runtime) && runtime_has_code(runtime))) {
-			g_ptr_array_add(watch->ended, runtime);
+		if (runtime_ended_ns(runtime) && (last || runtime_has_code(runtime))) {
+			g_queue_push_tail(&watch->ended, runtime);
 			g_hash_table_iter_steal(&iterator);
-		} else if (runtime_has_ended(runtime)) {
+		} else if (runtime_ended_ns(runtime)) {
 			g_hash_table_iter_remove(&iterator);
 		}
 	}
+	while (watch->ended.head && runtime_ended_ns(watch->ended.head->data) < watch->needed_ns)
+		runtime_destroy(g_queue_pop_head(&watch->ended));
 }
 
 static void take_news(struct jit_watch *watch, const struct zibs_sideband *change)
@@ -71,30 +74,38 @@ static void take_news(struct jit_watch *watch, const struct zibs_sideband *chang
 				     watch->named_ns ? MAX(watch->named_ns, change->time_ns) : 0);
 }
 
+/* Return: when the next look is due. */
+static uint64_t look_and_pace(struct jit_watch *watch)
+{
+	uint64_t cpu_ns = zibs_thread_cpu_ns();
+
+	look_at_all(watch, false);
+	cpu_ns = zibs_thread_cpu_ns() - cpu_ns;
+	return zibs_now_ns() +
+	       CLAMP(cpu_ns * LOOK_COST_RATIO, LOOK_INTERVAL_NS, 10 * LOOK_INTERVAL_NS);
+}
+
 static void *follow(void *arg)
 {
 	struct jit_watch *watch = arg;
 	uint64_t due_ns = 0;
+	bool any_lives = false;
 
 	for (;;) {
-		uint64_t now_ns = zibs_now_ns(), cpu_ns;
-		void *news = g_hash_table_size(watch->living) ?
-				     g_async_queue_timeout_pop(
-					     watch->news, (MAX(due_ns, now_ns) - now_ns) / 1000) :
-				     g_async_queue_pop(watch->news);
+		uint64_t wait_ns = due_ns - MIN(due_ns, zibs_now_ns());
+		void *news = any_lives ? g_async_queue_timeout_pop(watch->news, wait_ns / 1000) :
+					 g_async_queue_pop(watch->news);
 
 		if (news == watch)
 			return NULL;
-		if (news) {
+		g_mutex_lock(&watch->lock);
+		if (news)
 			take_news(watch, news);
-			g_free(news);
-			continue;
-		}
-		cpu_ns = zibs_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-		look_at_all(watch, false);
-		cpu_ns = zibs_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
-		due_ns = zibs_now_ns() +
-			 CLAMP(cpu_ns * LOOK_COST_RATIO, LOOK_INTERVAL_NS, 10 * LOOK_INTERVAL_NS);
+		else
+			due_ns = look_and_pace(watch);
+		any_lives = g_hash_table_size(watch->living);
+		g_mutex_unlock(&watch->lock);
+		g_free(news);
 	}
 }
 
@@ -133,7 +144,12 @@ void jit_watch_note(struct jit_watch *watch, const struct zibs_sideband *change)
 		tell(watch, change);
 }
 
-static void stop(struct jit_watch *watch)
+void jit_watch_forget_before(struct jit_watch *watch, uint64_t time_ns)
+{
+	watch->needed_ns = time_ns;
+}
+
+void jit_watch_stop(struct jit_watch *watch)
 {
 	if (!watch->thread)
 		return;
@@ -141,22 +157,29 @@ static void stop(struct jit_watch *watch)
 	g_thread_join(g_steal_pointer(&watch->thread));
 }
 
-void jit_watch_finish(struct jit_watch *watch, struct jit_history *history)
+void jit_watch_pour(struct jit_watch *watch, struct jit_history *history)
 {
-	stop(watch);
+	GHashTableIter iterator;
+	void *runtime;
+
+	g_mutex_lock(&watch->lock);
 	look_at_all(watch, true);
 	history->spent += watch->spent;
-	for (size_t at = 0; at < watch->ended->len; at++)
-		runtime_pour(watch->ended->pdata[at], history);
-	g_ptr_array_set_size(watch->ended, 0);
+	for (const GList *link = watch->ended.head; link; link = link->next)
+		runtime_pour(link->data, history);
+	g_hash_table_iter_init(&iterator, watch->living);
+	while (g_hash_table_iter_next(&iterator, NULL, &runtime))
+		runtime_pour(runtime, history);
+	g_mutex_unlock(&watch->lock);
 }
 
 void jit_watch_destroy(struct jit_watch *watch)
 {
-	stop(watch);
+	jit_watch_stop(watch);
 	g_hash_table_unref(watch->told);
 	g_async_queue_unref(watch->news);
 	g_hash_table_unref(watch->living);
-	g_ptr_array_unref(watch->ended);
+	g_queue_clear_full(&watch->ended, (GDestroyNotify)runtime_destroy);
+	g_mutex_clear(&watch->lock);
 	g_free(watch);
 }

@@ -17,7 +17,11 @@ void jit_watch_destroy(struct jit_watch *watch);
 
 /* Shows it each side-band record, as it is drained. */
 void jit_watch_note(struct jit_watch *watch, const struct zibs_sideband *change);
-/* Takes a last look, and adds all that was seen. Nothing may be noted afterwards. */
-void jit_watch_finish(struct jit_watch *watch, struct jit_history *history);
+/* Lets it forget the processes that ended before @time_ns. */
+void jit_watch_forget_before(struct jit_watch *watch, uint64_t time_ns);
+/* Waits until all that was noted has been taken in. Nothing may be noted afterwards. */
+void jit_watch_stop(struct jit_watch *watch);
+/* Takes another look, and adds all that was seen. Any thread may call it. */
+void jit_watch_pour(struct jit_watch *watch, struct jit_history *history);
 
 #endif

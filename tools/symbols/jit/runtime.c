@@ -25,7 +25,7 @@ struct runtime {
 	pid_t pid;
 	pid_t own_pid;
 	uint64_t born_ns; /* 0 if it had ended when we learnt of it */
-	bool ended;
+	uint64_t ended_ns;
 	uid_t user;  /* as last seen, or NO_USER */
 	int proc_fd; /* each is negative if it is not open */
 	int tmp_fd;
@@ -49,7 +49,7 @@ static void replace_fd(int *held, int fd)
 
 static uid_t find_user(struct runtime *runtime)
 {
-	uid_t user = runtime->ended ? NO_USER : process_user(runtime->pid);
+	uid_t user = runtime->ended_ns ? NO_USER : process_user(runtime->pid);
 
 	if (user != NO_USER)
 		runtime->user = user;
@@ -190,13 +190,14 @@ void runtime_look(struct runtime *runtime, bool last)
 {
 	uint64_t now_ns = zibs_now_ns(), asked_ns = 0;
 
-	if (runtime->ended)
+	if (runtime->ended_ns)
 		return;
 	if (last || now_ns >= runtime->check_ns) {
 		runtime->check_ns = now_ns + CHECK_INTERVAL_NS;
 		/* Unlike its number, the directory never passes to another process. */
-		runtime->ended = faccessat(runtime->proc_fd, "stat", F_OK, 0);
-		if (!runtime->ended && runtime->ask_ns != UINT64_MAX &&
+		runtime->ended_ns =
+			faccessat(runtime->proc_fd, "stat", F_OK, 0) ? zibs_now_ns() : 0;
+		if (!runtime->ended_ns && runtime->ask_ns != UINT64_MAX &&
 		    (last || now_ns >= runtime->ask_ns))
 			asked_ns = ask_jvm(runtime, last);
 		open_map(runtime);
@@ -205,13 +206,13 @@ void runtime_look(struct runtime *runtime, bool last)
 		map_log_look_at_snapshot(runtime->log, runtime->map_fd, runtime->born_ns, asked_ns);
 	else if (runtime->map_fd >= 0)
 		map_log_look(runtime->log, runtime->map_fd, runtime->born_ns);
-	if (runtime->ended)
+	if (runtime->ended_ns)
 		let_go(runtime);
 }
 
-bool runtime_has_ended(const struct runtime *runtime)
+uint64_t runtime_ended_ns(const struct runtime *runtime)
 {
-	return runtime->ended;
+	return runtime->ended_ns;
 }
 
 bool runtime_has_code(const struct runtime *runtime)

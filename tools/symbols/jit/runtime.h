@@ -22,8 +22,8 @@ void runtime_note_mapping(struct runtime *runtime, const struct zibs_sideband *m
 			  uint64_t named_ns);
 /* Reads what is new, if it is time to. With @last it always is. */
 void runtime_look(struct runtime *runtime, bool last);
-/* Whether it was seen to end, so that nothing more is to come. */
-bool runtime_has_ended(const struct runtime *runtime);
+/* Return: when it was seen to end, so that nothing more is to come; or 0. */
+uint64_t runtime_ended_ns(const struct runtime *runtime);
 bool runtime_has_code(const struct runtime *runtime);
 void runtime_pour(const struct runtime *runtime, struct jit_history *history);
 

@@ -21,8 +21,9 @@ enum stage {
 struct live_binary {
 	struct zibs_binary binary; /* its name is interned */
 	enum code_kind kind;
-	pid_t pid;	   /* the last to map it */
-	bool mapped_again; /* since it was opened */
+	pid_t pid;	    /* the last to map it */
+	bool mapped_again;  /* since it was opened */
+	uint64_t mapped_ns; /* the latest time at which some process was known to have it */
 	int *news;
 	struct rules rules;
 	/* While there is a thread, it owns what follows it, and the rules' .eh_frame. */
@@ -118,7 +119,29 @@ struct live_binary *live_binaries_add(struct live_binaries *binaries,
 	}
 	binary->pid = (pid_t)map->pid;
 	binary->mapped_again = true;
+	live_binary_renew(binary);
 	return binary;
+}
+
+void live_binary_renew(struct live_binary *binary)
+{
+	binary->mapped_ns = zibs_now_ns();
+}
+
+void live_binaries_forget_before(struct live_binaries *binaries, uint64_t time_ns)
+{
+	GHashTableIter iterator;
+	void *value;
+
+	g_hash_table_iter_init(&iterator, binaries->by_identity);
+	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
+		struct live_binary *binary = value;
+
+		if (binary->mapped_ns >= time_ns || is_being_read(binary))
+			continue;
+		g_queue_remove(&binaries->open, binary);
+		g_hash_table_iter_remove(&iterator);
+	}
 }
 
 static void *read_next_stage(void *arg)

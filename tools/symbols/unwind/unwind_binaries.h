@@ -16,9 +16,13 @@ struct live_binary;
 struct live_binaries *live_binaries_create(const struct held_files *held);
 void live_binaries_destroy(struct live_binaries *binaries);
 
-/* Return: the binary of that executable mapping. It lives as long as @binaries. */
+/* Return: the binary of that executable mapping. It lives until it is forgotten. */
 struct live_binary *live_binaries_add(struct live_binaries *binaries,
 				      const struct zibs_sideband *map);
+/* Says that some process still has it mapped. */
+void live_binary_renew(struct live_binary *binary);
+/* Forgets those that were last added or renewed before @time_ns. */
+void live_binaries_forget_before(struct live_binaries *binaries, uint64_t time_ns);
 /* Never waits. If the answer is CODE_PENDING, ask again later. */
 struct code live_binaries_find(struct live_binaries *binaries, struct live_binary *binary,
 			       uint64_t offset, bool interrupted);

@@ -2,15 +2,13 @@
 #include "base/map.h"
 #include "lib/file/parts.h"
 #include "lib/file/stacks.h"
+#include "lib/sampler/sampler.h"
 #include "lib/util.h"
 #include "symbols/unwind/unwind_binaries.h"
 #include "symbols/unwind/unwind_live.h"
 #include "symbols/unwind/unwind_spaces.h"
 
 #define CACHE_BITS 14
-/* A sample reaches its ring within microseconds, unless a hypervisor takes the CPU away just then.
- */
-#define STRAGGLER_NS (NSEC_PER_SEC / 2)
 
 /* What lies at an address, for as long as the address space has this version. */
 struct cached_code {
@@ -203,10 +201,18 @@ uint64_t live_unwinder_catch_up(struct live_unwinder *unwinder)
 	/* The drain that has just ended took all that the rings held when the one before it had. */
 	drained_ns = unwinder->caught_up_ns;
 	unwinder->caught_up_ns = zibs_now_ns();
-	if (drained_ns > STRAGGLER_NS)
+	if (drained_ns > ZIBS_STRAGGLER_NS)
 		address_spaces_forget_before(unwinder->spaces, MIN(unwinder->earliest_waiting_ns,
-								   drained_ns - STRAGGLER_NS));
+								   drained_ns - ZIBS_STRAGGLER_NS));
 	return unwinder->earliest_waiting_ns;
+}
+
+void live_unwinder_forget_before(struct live_unwinder *unwinder, uint64_t time_ns)
+{
+	if (!unwinder)
+		return;
+	address_spaces_for_each_binary(unwinder->spaces, live_binary_renew);
+	live_binaries_forget_before(unwinder->binaries, time_ns);
 }
 
 uint64_t live_unwinder_finish(struct live_unwinder *unwinder)

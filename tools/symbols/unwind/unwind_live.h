@@ -17,13 +17,15 @@ struct live_unwinder;
 /* Follows the mappings that @writer takes, and hands it the samples. @held may be NULL. */
 struct live_unwinder *live_unwinder_create(struct zibs_writer *writer,
 					   const struct held_files *held, size_t waiting_bytes);
-/* This and the next two take NULL too. */
+/* This and the next three take NULL too. */
 void live_unwinder_destroy(struct live_unwinder *unwinder);
 /*
  * After each drain: passes on what need not wait any longer. The writer keeps any failure.
  * Return: the time of the earliest sample that still waits, or UINT64_MAX.
  */
 uint64_t live_unwinder_catch_up(struct live_unwinder *unwinder);
+/* Lets go of the binaries that no process has had since @time_ns. */
+void live_unwinder_forget_before(struct live_unwinder *unwinder, uint64_t time_ns);
 /* After the last drain: passes on all. Return: how many stacks were ever cut for lack of time. */
 uint64_t live_unwinder_finish(struct live_unwinder *unwinder);
 

@@ -253,6 +253,30 @@ void address_spaces_forget_before(struct address_spaces *spaces, uint64_t time_n
 	g_hash_table_foreach_remove(spaces->by_pid, sweep, spaces);
 }
 
+void address_spaces_for_each_binary(const struct address_spaces *spaces,
+				    void (*fn)(struct live_binary *binary))
+{
+	GHashTableIter iterator;
+	void *value;
+
+	for (size_t at = spaces->applied; at < spaces->pending->len; at++) {
+		const struct change *change = &g_array_index(spaces->pending, struct change, at);
+
+		if (change->mapping.binary)
+			fn(change->mapping.binary);
+	}
+	g_hash_table_iter_init(&iterator, spaces->by_pid);
+	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
+		const struct address_space *space = value;
+
+		for (GTreeNode *node = g_tree_node_first(space->current); node;
+		     node = g_tree_node_next(node))
+			fn(((struct code_mapping *)g_tree_node_key(node))->binary);
+		for (const GList *link = space->replaced.head; link; link = link->next)
+			fn(((struct code_mapping *)link->data)->binary);
+	}
+}
+
 const struct address_space *address_spaces_find(struct address_spaces *spaces,
 						const struct zibs_sample *sample)
 {

@@ -40,6 +40,9 @@ void address_spaces_note(struct address_spaces *spaces, const struct zibs_sideba
 			 struct live_binary *binary);
 /* Promises that no sample from before @time_ns will be asked about. */
 void address_spaces_forget_before(struct address_spaces *spaces, uint64_t time_ns);
+/* Shows @fn the binary of each mapping that is still remembered, perhaps many times. */
+void address_spaces_for_each_binary(const struct address_spaces *spaces,
+				    void (*fn)(struct live_binary *binary));
 
 /* Return: that of the sample's process, with all changes up to its time; or NULL. */
 const struct address_space *address_spaces_find(struct address_spaces *spaces,
