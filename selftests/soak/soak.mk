@@ -17,3 +17,7 @@ soak:
 	@scripts/install-packages build test guest soak
 	@$(SUBMAKE) test-progs >&2
 	@selftests/soak/run $(CYCLES)
+
+.PHONY: soak-always-on
+soak-always-on: $(BUILD)/zibs
+	@selftests/soak/always-on $(MINUTES)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fcntl.h>
 
+#include "base/diag.h"
 #include "lib/errors.h"
 #include "record/names.h"
 #include "symbols/binary/shared.h"
@@ -281,4 +282,13 @@ int names_attach(struct zibs_writer *writer, int fd, const struct naming *naming
 					 err);
 	zibs_buffer_release(&names);
 	return ret;
+}
+
+void names_attach_or_warn(struct zibs_writer *writer, int fd, const struct naming *naming)
+{
+	struct zibs_error err;
+
+	if (names_attach(writer, fd, naming, &err))
+		warning("function names are not in the recording, so reports will need its binaries: %s",
+			err.cause);
 }

@@ -23,6 +23,8 @@ struct naming {
  */
 int names_attach(struct zibs_writer *writer, int fd, const struct naming *naming,
 		 struct zibs_error *err);
+/* The same, and says what a failure means. */
+void names_attach_or_warn(struct zibs_writer *writer, int fd, const struct naming *naming);
 
 /* The functions that it takes to name a set of @offsets, as names_encode() wants them. */
 GPtrArray *functions_hit(struct symbolizer *symbolizer, uint32_t binary, GHashTable *offsets);

@@ -39,6 +39,12 @@ static int look_at_code(struct recorder *recorder, void *state G_GNUC_UNUSED)
 	return 0;
 }
 
+static int forget_code(struct recorder *recorder, void *state G_GNUC_UNUSED)
+{
+	held_files_forget_before(recorder->held, recorder->needed_ns);
+	return 0;
+}
+
 static int finish_looking(struct recorder *recorder, void *state G_GNUC_UNUSED)
 {
 	return held_files_finish(recorder->held, &recorder->err) ? recorder_fail_output(recorder) :
@@ -65,9 +71,7 @@ static int attach_names(struct recorder *recorder, void *state)
 	struct names *names = state;
 	const struct naming naming = { names->held, names->sampled, is_cancelled, names };
 
-	if (names_attach(recorder->writer, recorder->output.fd, &naming, &recorder->err))
-		warning("function names are not in the recording, so reports will need its binaries: %s",
-			recorder->err.cause);
+	names_attach_or_warn(recorder->writer, recorder->output.fd, &naming);
 	return 0;
 }
 
@@ -83,6 +87,7 @@ const struct producer names_producer = {
 	.state_bytes = sizeof(struct names),
 	.steps = { [STEP_OPEN] = watch_code,
 		   [STEP_DRAINED] = look_at_code,
+		   [STEP_SEGMENT] = forget_code,
 		   [STEP_FINISH] = finish_looking,
 		   [STEP_AMEND] = attach_names },
 	.close = release_code,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/diag.h"
 #include "lib/util.h"
-#include "record/producer.h"
+#include "record/rotation.h"
 #include "record/sampling.h"
 #include "record/summary.h"
 
@@ -10,7 +10,8 @@
 static const struct producer *const producers[] = { FOR_EACH_PRODUCER(PRODUCER_ADDRESS) };
 
 struct record_state {
-	struct recorder recorder;
+	struct recorder recorder;		/* first, so that a pointer to it leads here */
+	struct rotation *rotation;		/* NULL for a run that writes one file */
 	void *producers[ARRAY_SIZE(producers)]; /* the state of each */
 	size_t notes_printed;
 	bool worth_keeping;
@@ -32,6 +33,11 @@ static int take_step(struct record_state *state, enum record_step step)
 	return status;
 }
 
+int recorder_take_step(struct recorder *recorder, enum record_step step)
+{
+	return take_step((struct record_state *)recorder, step);
+}
+
 static void print_notes(struct record_state *state)
 {
 	if (!state->recorder.options->quiet)
@@ -50,11 +56,14 @@ static int set_up(struct record_state *state)
 	if (zibs_writer_create(recorder->output.fd, recorder->sampler, &recorder->writer,
 			       &recorder->err))
 		return recorder_fail_output(recorder);
+	if (state->rotation)
+		rotation_attach(state->rotation);
 	return take_step(state, STEP_OPEN);
 }
 
 static int drain(struct recorder *recorder)
 {
+	recorder->drained_ns = zibs_now_ns();
 	if (zibs_writer_drain(recorder->writer, &recorder->err))
 		return recorder_fail_output(recorder);
 	recorder->interval_ms = zibs_sampler_interval_ms(recorder->sampler);
@@ -62,19 +71,39 @@ static int drain(struct recorder *recorder)
 	return 0;
 }
 
+int recorder_drain(struct recorder *recorder)
+{
+	return drain(recorder) ?: recorder_take_step(recorder, STEP_DRAINED);
+}
+
+static uint64_t bytes_written(const struct record_state *state)
+{
+	return state->rotation ? rotation_bytes(state->rotation) :
+				 zibs_writer_bytes(state->recorder.writer);
+}
+
+static bool is_full(const struct record_state *state)
+{
+	const struct record_options *options = state->recorder.options;
+
+	return options->max_bytes && !options->rotation.window_ns &&
+	       bytes_written(state) >= options->max_bytes;
+}
+
 /* @length_ns is 0 for as long as the run lasts. */
 static int drain_for(struct record_state *state, uint64_t length_ns)
 {
 	struct recorder *recorder = &state->recorder;
 	uint64_t deadline_ns = length_ns ? zibs_now_ns() + length_ns : 0;
-	uint64_t max_bytes = state->worth_keeping ? recorder->options->max_bytes : 0;
 
 	do {
-		int status = drain(recorder) ?: take_step(state, STEP_DRAINED);
+		int status = recorder_drain(recorder);
 
+		if (!status && state->worth_keeping && state->rotation)
+			status = rotation_step(state->rotation);
 		if (status)
 			return status;
-		if (max_bytes && zibs_writer_bytes(recorder->writer) >= max_bytes) {
+		if (state->worth_keeping && is_full(state)) {
 			warning("stopping early: %s has reached --max-size", recorder->output.name);
 			break;
 		}
@@ -122,6 +151,26 @@ static void announce(struct record_state *state)
 		     zibs_sampler_recording(recorder->sampler)->target);
 }
 
+static int finish_output(struct record_state *state)
+{
+	struct recorder *recorder = &state->recorder;
+
+	if (state->rotation)
+		return rotation_finish(state->rotation);
+	if (zibs_writer_finish(recorder->writer, &recorder->err))
+		return recorder_fail_output(recorder);
+	return 0;
+}
+
+static void print_result(const struct record_state *state)
+{
+	const struct recorder *recorder = &state->recorder;
+	g_autofree char *files = state->rotation ? rotation_describe(state->rotation) : NULL;
+
+	summary_print_result(recorder->sampler, files ?: recorder->output.name,
+			     bytes_written(state));
+}
+
 static int finish(struct record_state *state)
 {
 	struct recorder *recorder = &state->recorder;
@@ -132,20 +181,18 @@ static int finish(struct record_state *state)
 
 	status = status ?: drain(recorder);
 	status = status ?: take_step(state, STEP_FINISH);
+	status = status ?: finish_output(state);
 	if (status)
 		return status;
-	if (zibs_writer_finish(recorder->writer, &recorder->err))
-		return recorder_fail_output(recorder);
 	if (stopped) {
 		zibs_sampler_total(recorder->sampler, ZIBS_TOTAL_SAMPLES, &samples);
 		state->worth_keeping = samples;
 		return fail_error(&stop_err);
 	}
-	status = take_step(state, STEP_AMEND);
+	status = state->rotation ? 0 : take_step(state, STEP_AMEND);
 	print_notes(state);
 	if (!recorder->options->quiet)
-		summary_print_result(recorder->sampler, recorder->output.name,
-				     zibs_writer_bytes(recorder->writer));
+		print_result(state);
 	summary_print_warnings(recorder->sampler);
 	return status;
 }
@@ -182,17 +229,21 @@ int recorder_run(const struct record_options *options)
 	int status = output_open(&recorder->output, options->output);
 	int command_status;
 	int close_status;
+	int rotation_status;
 
 	if (status)
 		return status;
 	for (size_t i = 0; i < ARRAY_SIZE(producers); i++)
 		state.producers[i] = g_malloc0(producers[i]->state_bytes);
 	recorder->run.targets = &options->targets;
-	status = take_step(&state, STEP_PREPARE) ?: record(&state);
+	if (rotation_is_wanted(&options->rotation))
+		status = rotation_create(recorder, &state.rotation);
+	status = status ?: take_step(&state, STEP_PREPARE) ?: record(&state);
+	rotation_status = rotation_destroy(state.rotation);
 	zibs_writer_destroy(recorder->writer);
 	close_producers(&state);
 	zibs_sampler_destroy(recorder->sampler);
 	close_status = output_close(&recorder->output, state.worth_keeping);
 	command_status = run_finish(&recorder->run, status);
-	return status ?: close_status ?: command_status;
+	return status ?: close_status ?: rotation_status ?: command_status;
 }

@@ -4,6 +4,7 @@
 #define ZIBS_RECORDER_H
 
 #include "record/events.h"
+#include "record/rotation_options.h"
 #include "run/targets.h"
 
 struct record_options {
@@ -13,6 +14,7 @@ struct record_options {
 	struct targets targets;
 	const char *output;
 	uint64_t max_bytes; /* 0 for no limit */
+	struct rotation_options rotation;
 	bool bandwidth;
 	bool off_cpu;
 	bool quiet;

@@ -8,6 +8,7 @@ struct regions {
 	struct region_tracer *tracer;
 	struct zibs_error failure; /* why there is none */
 	bool library_was_mapped;
+	struct region_losses lost_before[SEGMENTS_MAX];
 };
 
 static int prepare_tracer(struct recorder *recorder, void *state)
@@ -50,11 +51,32 @@ static int drain_tracer(struct recorder *recorder, void *state)
 	return 0;
 }
 
+static int attach_regions(struct recorder *recorder, void *state)
+{
+	struct regions *regions = state;
+
+	region_tracer_attach(regions->tracer, recorder->writer,
+			     regions->lost_before[recorder->first_segment % SEGMENTS_MAX]);
+	return 0;
+}
+
+static int begin_segment(struct recorder *recorder, void *state)
+{
+	struct regions *regions = state;
+
+	regions->lost_before[recorder->segment % SEGMENTS_MAX] =
+		region_tracer_losses(regions->tracer);
+	region_tracer_forget_before(regions->tracer, recorder->needed_ns);
+	return 0;
+}
+
 static int finish_tracer(struct recorder *recorder, void *state)
 {
 	struct regions *regions = state;
 
-	region_tracer_finish(regions->tracer, recorder->writer);
+	region_tracer_finish(regions->tracer);
+	attach_regions(recorder, state);
+	region_tracer_warn(regions->tracer);
 	if (regions->library_was_mapped)
 		warning("the command's regions are not in the recording: %s; %s",
 			regions->failure.cause, regions->failure.remedy);
@@ -71,6 +93,8 @@ const struct producer regions_producer = {
 	.steps = { [STEP_PREPARE] = prepare_tracer,
 		   [STEP_OPEN] = open_tracer,
 		   [STEP_DRAINED] = drain_tracer,
+		   [STEP_CUT] = attach_regions,
+		   [STEP_SEGMENT] = begin_segment,
 		   [STEP_FINISH] = finish_tracer },
 	.close = close_tracer,
 };

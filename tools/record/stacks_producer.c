@@ -30,6 +30,12 @@ static int catch_up(struct recorder *recorder, void *state)
 	return 0;
 }
 
+static int forget_binaries(struct recorder *recorder, void *state)
+{
+	live_unwinder_forget_before(*(struct live_unwinder **)state, recorder->needed_ns);
+	return 0;
+}
+
 static int finish_unwinding(struct recorder *recorder G_GNUC_UNUSED, void *state)
 {
 	uint64_t late = live_unwinder_finish(*(struct live_unwinder **)state);
@@ -50,6 +56,7 @@ const struct producer stacks_producer = {
 	.state_bytes = sizeof(struct live_unwinder *),
 	.steps = { [STEP_OPEN] = open_unwinder,
 		   [STEP_DRAINED] = catch_up,
+		   [STEP_SEGMENT] = forget_binaries,
 		   [STEP_FINISH] = finish_unwinding },
 	.close = close_unwinder,
 };

@@ -252,7 +252,7 @@ int output_close(struct output *output, bool keep)
 	if (!keep && output->was_empty && ftruncate(output->fd, 0))
 		warning("cannot empty %s again: %m", output->name);
 	replacement_end(&output->replacement, keep);
-	return close(output->fd) && keep ? output_fail(output) : 0;
+	return output->fd >= 0 && close(output->fd) && keep ? output_fail(output) : 0;
 }
 
 int output_save(struct output *output, const char *text)

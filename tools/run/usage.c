@@ -52,7 +52,7 @@ void usage_attach(struct zibs_writer *writer, const struct run *run,
 	struct usage_clocks end = usage_clocks_read(run);
 	struct usage usage = { ZIBS_UNKNOWN, ZIBS_UNKNOWN };
 
-	if (targets_is_command(run->targets) && run->workload.exited && !run->targets->delay_ns)
+	if (targets_is_command(run->targets) && run->workload.exited && !start->in_mid_run)
 		usage = (struct usage){ end.children_ns - start->children_ns,
 					workload_status(&run->workload) };
 	else if (end.targets_ns != ZIBS_UNKNOWN && end.targets_ns >= start->targets_ns)

@@ -15,6 +15,7 @@ struct usage {
 struct usage_clocks {
 	uint64_t children_ns; /* of the processes that zibs has waited for */
 	uint64_t targets_ns;  /* of those that it was aimed at; may be ZIBS_UNKNOWN */
+	bool in_mid_run;      /* the command had been running already */
 };
 
 struct usage_clocks usage_clocks_read(const struct run *run);

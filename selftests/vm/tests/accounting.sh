@@ -40,6 +40,20 @@ tiny_ring() {
 	holds "$ring_full > 100"
 }
 
+several_files() {
+	local -A tally
+	local file counted=0
+
+	zenctl reset
+	record --op -a -c 30000 -o cut.bin --switch-output=200ms -- "$workloads/family" 10
+	into tally < <(zenctl tally op)
+	for file in cut.bin.*; do
+		counted=$((counted + $(zibs info --json "$file" | jq '.samples + .filtered + .lost')))
+	done
+	matches "$stderr" 'wrote ([2-9]|[0-9]{2,}) files'
+	holds "${tally[latched]} == $counted + ${tally[erased]}"
+}
+
 shortest_period() {
 	zenctl reset
 	record --op --fetch -c 144 -a -d 0.5
@@ -50,5 +64,6 @@ check "the whole machine" whole_machine
 check "one command beside other tasks, Op and Fetch; those are left alone" beside_other_tasks
 check "user code only" user_code_only
 check "a ring far too small" tiny_ring
+check "a run that is cut into several files" several_files
 check "the shortest period, throttled" shortest_period
 finish

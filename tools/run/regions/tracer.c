@@ -25,7 +25,8 @@ struct region_tracer {
 	GArray *sightings;   /* of struct region_change: the samples since the last drain */
 	GHashTable *numbers; /* by interned path */
 	GArray *kept;	     /* of struct region_change */
-	struct region_trace trace;
+	GPtrArray *names;
+	uint64_t lost_changes;	/* by us; the channel counts those that the command lost */
 	uint64_t drained_ns[2]; /* the last drain, and the one before */
 };
 
@@ -112,7 +113,7 @@ struct region_tracer *region_tracer_new(struct zibs_error *err)
 		.sightings = g_array_new(FALSE, FALSE, sizeof(struct region_change)),
 		.numbers = g_hash_table_new(NULL, NULL),
 		.kept = g_array_new(FALSE, FALSE, sizeof(struct region_change)),
-		.trace.names = g_ptr_array_new(),
+		.names = g_ptr_array_new(),
 	};
 	return tracer;
 }
@@ -126,7 +127,7 @@ void region_tracer_free(struct region_tracer *tracer)
 	g_array_unref(tracer->sightings);
 	g_hash_table_unref(tracer->numbers);
 	g_array_unref(tracer->kept);
-	g_ptr_array_unref(tracer->trace.names);
+	g_ptr_array_unref(tracer->names);
 	g_free(tracer);
 }
 
@@ -145,7 +146,7 @@ static uint32_t number_of(struct region_tracer *tracer, struct watched_thread *t
 			  uint32_t node)
 {
 	const char *path = watched_path(thread, node);
-	GPtrArray *names = tracer->trace.names;
+	GPtrArray *names = tracer->names;
 	uint32_t number;
 
 	if (!path)
@@ -154,7 +155,7 @@ static uint32_t number_of(struct region_tracer *tracer, struct watched_thread *t
 	if (number)
 		return number;
 	if (names->len == TRACE_MOST_NAMES) {
-		tracer->trace.lost_changes++;
+		tracer->lost_changes++;
 		return TRACE_UNKNOWN;
 	}
 	number = TRACE_FIRST_NAME + names->len;
@@ -190,7 +191,7 @@ static void keep(struct region_tracer *tracer, struct thread_log *log, struct re
 	if (change.region == log->kept)
 		return;
 	if (tracer->kept->len >= TRACE_MOST_CHANGES) {
-		tracer->trace.lost_changes++;
+		tracer->lost_changes++;
 		change.region = TRACE_UNKNOWN;
 	}
 	if (change.region != log->kept && tracer->kept->len < TRACE_MOST_CHANGES * 9 / 8)
@@ -267,42 +268,105 @@ void region_tracer_drain(struct region_tracer *tracer, uint64_t held_ns)
 	gather(tracer, false);
 }
 
+static bool is_used(const struct region_tracer *tracer)
+{
+	return tracer && region_watch_is_used(tracer->watch);
+}
+
 int region_tracer_interval_ms(const struct region_tracer *tracer, int interval_ms)
 {
-	return tracer && region_watch_is_used(tracer->watch) ? MIN(interval_ms, INTERVAL_MS) :
-							       interval_ms;
+	return is_used(tracer) ? MIN(interval_ms, INTERVAL_MS) : interval_ms;
 }
 
-static void warn(struct region_tracer *tracer)
+void region_tracer_finish(struct region_tracer *tracer)
 {
-	g_autoptr(GPtrArray) notes = g_ptr_array_new();
-
-	region_watch_take_notes(tracer->watch, notes);
-	for (guint i = 0; i < notes->len; i++)
-		warning("%s", (const char *)notes->pdata[i]);
-	if (tracer->trace.lost_changes)
-		warning("%" PRIu64
-			" entries and exits of regions were lost, so some samples have no known region; use fewer, longer regions",
-			tracer->trace.lost_changes);
+	if (is_used(tracer))
+		gather(tracer, true);
 }
 
-void region_tracer_finish(struct region_tracer *tracer, struct zibs_writer *writer)
+struct region_losses region_tracer_losses(const struct region_tracer *tracer)
 {
-	struct zibs_buffer out = { 0 };
+	if (!tracer)
+		return (struct region_losses){ 0 };
+	return (struct region_losses){
+		.changes =
+			tracer->lost_changes + tracer->watch->channel->troubles[REGION_RING_FULL],
+		.threads = tracer->watch->channel->troubles[REGION_NO_SLOT],
+	};
+}
+
+/* In mid-run, the latest changes have yet to be weighed against the samples. They all go in. */
+static GArray *changes_so_far(const struct region_tracer *tracer)
+{
+	GArray *changes = g_array_copy(tracer->kept);
+	GHashTableIter iterator;
+	void *value;
+
+	g_hash_table_iter_init(&iterator, tracer->logs);
+	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
+		const struct thread_log *log = value;
+
+		if (log->samples->len)
+			g_array_append_vals(changes, log->changes->data, log->changes->len);
+	}
+	g_array_sort(changes, region_change_compare);
+	return changes;
+}
+
+void region_tracer_attach(struct region_tracer *tracer, struct zibs_writer *writer,
+			  struct region_losses before)
+{
+	struct region_losses losses = region_tracer_losses(tracer);
 	struct zibs_error err = { .cause = "out of memory" };
+	g_autoptr(GArray) changes = NULL;
+	struct zibs_buffer out = { 0 };
 
-	if (!tracer || !region_watch_is_used(tracer->watch))
+	if (!is_used(tracer))
 		return;
-	gather(tracer, true);
-	g_array_sort(tracer->kept, region_change_compare);
-	tracer->trace.lost_changes += tracer->watch->channel->troubles[REGION_RING_FULL];
-	tracer->trace.lost_threads = tracer->watch->channel->troubles[REGION_NO_SLOT];
-	tracer->trace.changes = (void *)tracer->kept->data;
-	tracer->trace.change_count = tracer->kept->len;
-	region_trace_encode(&tracer->trace, &out);
+	changes = changes_so_far(tracer);
+	region_trace_encode(&(struct region_trace){ losses.changes - before.changes,
+						    losses.threads - before.threads, tracer->names,
+						    (void *)changes->data, changes->len },
+			    &out);
 	if (out.failed ||
 	    zibs_writer_attach(writer, ZIBS_ATTACHMENT_REGIONS, out.data, out.size, &err))
 		warning("the regions are not in the recording: %s", err.cause);
 	zibs_buffer_release(&out);
-	warn(tracer);
+}
+
+void region_tracer_forget_before(struct region_tracer *tracer, uint64_t time_ns)
+{
+	struct region_change *changes;
+	size_t count = 0;
+
+	if (!is_used(tracer))
+		return;
+	g_array_sort(tracer->kept, region_change_compare);
+	changes = (void *)tracer->kept->data;
+	for (size_t at = 0; at < tracer->kept->len; at++) {
+		const struct region_change *change = &changes[at], *next = change + 1;
+		bool is_replaced = at + 1 < tracer->kept->len && next->tid == change->tid &&
+				   next->time_ns <= time_ns;
+
+		/* A thread that has no change yet is outside every region anyway. */
+		if (change->time_ns > time_ns || (!is_replaced && change->region != TRACE_OUTSIDE))
+			changes[count++] = *change;
+	}
+	g_array_set_size(tracer->kept, count);
+}
+
+void region_tracer_warn(struct region_tracer *tracer)
+{
+	uint64_t lost = region_tracer_losses(tracer).changes;
+	g_autoptr(GPtrArray) notes = g_ptr_array_new();
+
+	if (!is_used(tracer))
+		return;
+	region_watch_take_notes(tracer->watch, notes);
+	for (guint i = 0; i < notes->len; i++)
+		warning("%s", (const char *)notes->pdata[i]);
+	if (lost)
+		warning("%" PRIu64
+			" entries and exits of regions were lost, so some samples have no known region; use fewer, longer regions",
+			lost);
 }

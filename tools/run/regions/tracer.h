@@ -20,7 +20,21 @@ void region_tracer_tap(struct region_tracer *tracer, struct zibs_writer *writer,
 void region_tracer_drain(struct region_tracer *tracer, uint64_t held_ns);
 /* Return: @interval_ms, or less if the tracer cannot wait that long. */
 int region_tracer_interval_ms(const struct region_tracer *tracer, int interval_ms);
-/* After the last sample: adds the regions, if any were used, and warns of what went wrong. */
-void region_tracer_finish(struct region_tracer *tracer, struct zibs_writer *writer);
+/* After the last sample. */
+void region_tracer_finish(struct region_tracer *tracer);
+
+struct region_losses {
+	uint64_t changes;
+	uint64_t threads;
+};
+
+struct region_losses region_tracer_losses(const struct region_tracer *tracer);
+/* Adds the regions so far, if any were used. What was lost @before belongs to an earlier file. */
+void region_tracer_attach(struct region_tracer *tracer, struct zibs_writer *writer,
+			  struct region_losses before);
+/* Promises that no sample from before @time_ns will go into another file. */
+void region_tracer_forget_before(struct region_tracer *tracer, uint64_t time_ns);
+/* At the very end: says what went wrong. */
+void region_tracer_warn(struct region_tracer *tracer);
 
 #endif
