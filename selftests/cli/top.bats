@@ -3,44 +3,13 @@
 # zibs top on the timer, in a tmux server of the test's own.
 
 load synthetic
+load tmux
 
-terminal() {
-	LC_ALL=C.UTF-8 tmux -S "$BATS_TEST_TMPDIR/tmux" -f /dev/null "$@" 3>&-
-}
-
-teardown() {
-	terminal kill-server 2>/dev/null || true
-}
-
-# start ARGUMENTS: top runs in a shell, which afterwards says how it ended and left the terminal.
+# start ARGUMENTS
 start() {
 	needs_timer
 	cp "$(dirname "$(command -v zibs)")/selftests/workloads/split" .
-	cat >session <<-END
-		ulimit -c 0
-		before=\$(stty -g)
-		sh -c 'echo \$\$ >pid; exec "\$@"' - zibs top --source timer --all-user --refresh 100ms $1
-		status=\$?
-		[ "\$(stty -g)" = "\$before" ] && echo "status \$status, modes restored"
-		read -r _
-	END
-	terminal new-session -d -x 100 -y 30 'bash session'
-}
-
-# shows REGEX [UNWANTED]: waits until the screen has the one, and lacks the other.
-shows() {
-	for _ in {1..300}; do
-		screen=$(terminal capture-pane -p)
-		[[ $screen =~ $1 && ! $screen =~ ${2:-$^} ]] && return
-		sleep 0.1
-	done
-	echo "$screen"
-	return 1
-}
-
-restored() {
-	shows "status $1, modes restored"
-	[ "$(terminal display -p '#{alternate_on} #{cursor_flag}')" = '0 1' ]
+	start_session 100 30 "zibs top --source timer --all-user --refresh 100ms $1"
 }
 
 @test "the report's table, live, with keys" {
@@ -64,7 +33,7 @@ restored() {
 	terminal resize-window -x 3 -y 2
 	terminal resize-window -x 100 -y 30
 	terminal send-keys r
-	shows 'Samples +0,' split_60
+	shows '^0 samples' split_60
 	terminal send-keys p
 	shows split_60 PAUSED
 	terminal send-keys q

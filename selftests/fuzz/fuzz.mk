@@ -9,7 +9,7 @@ FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/fuzz/*.c))
 # These parse nothing, and take long to compile so.
 NOT_FUZZED := tools/main.c %/cmd.c \
-	$(foreach part,counters/roofline doctor validate views/page views/top,tools/$(part)/%)
+	$(foreach part,counters/roofline doctor validate output/tui views/browser views/page views/top,tools/$(part)/%)
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/fuzz-obj/%.o,$(LIB_SOURCES) \
 	$(filter-out $(NOT_FUZZED),$(TOOL_SOURCES)) $(wildcard selftests/fuzz/support/*.c))
 TEST_PROGS += $(FUZZERS) $(BUILD)/selftests/fuzz/make-seeds

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/diag.h"
-#include "base/option_table.h"
+#include "base/option_list.h"
 #include "base/quantity.h"
 
 #define FIRST_LONG_KEY 0x100 /* argp takes a smaller key for a letter */
@@ -11,6 +11,7 @@ struct parser {
 	GArray *rows;
 	char *options;
 	GArray *late;
+	GArray *given; /* if not NULL, the words are listed here, and nothing is stored */
 };
 
 struct late_option {
@@ -139,8 +140,17 @@ static int key_at(const struct parser *parser, size_t index)
 	return row_at(parser, index)->letter ?: FIRST_LONG_KEY + (int)index;
 }
 
+static void list(const struct parser *parser, const char *name, const char *value)
+{
+	g_array_append_vals(parser->given, &(struct given_option){ name, value }, 1);
+}
+
 static error_t take_operand(const struct parser *parser, const char *word, struct argp_state *state)
 {
+	if (parser->given) {
+		list(parser, NULL, word);
+		return 0;
+	}
 	for (size_t i = parser->rows->len; i--;) {
 		const struct option_row *row = row_at(parser, i);
 		void *field = parser->options + row->offset;
@@ -160,14 +170,16 @@ static error_t take_option(const struct parser *parser, int key, const char *tex
 {
 	for (size_t i = 0; i < parser->rows->len; i++) {
 		const struct option_row *row = row_at(parser, i);
-		void *field = parser->options + row->offset;
+		void *field = parser->given ? NULL : parser->options + row->offset;
 
 		if (key_at(parser, i) != key)
 			continue;
 		if (!text && row->accepts && state->next < state->argc &&
 		    row->accepts(field, state->argv[state->next]))
 			text = state->argv[state->next++];
-		if (row->late)
+		if (parser->given)
+			list(parser, row->name, text);
+		else if (row->late)
 			g_array_append_vals(parser->late, &(struct late_option){ row, text }, 1);
 		else
 			store(row, field, text, state);
@@ -228,19 +240,36 @@ static struct argp_option *argp_options_new(const struct parser *parser)
 	return options;
 }
 
-void options_parse(const struct syntax *syntax, int argc, char **argv, void *options)
+static void parse_words(struct parser *parser, const struct syntax *syntax, int argc, char **argv)
 {
-	g_autoptr(GArray) rows = options_flatten(syntax->options);
 	g_autoptr(GArray) late = g_array_new(FALSE, FALSE, sizeof(struct late_option));
-	struct parser parser = { rows, options, late };
-	g_autofree struct argp_option *argp_options = argp_options_new(&parser);
+	g_autofree struct argp_option *argp_options = argp_options_new(parser);
 	const struct argp argp = { .options = argp_options,
 				   .parser = parse_word,
 				   .args_doc = syntax->args_doc,
 				   .doc = syntax->doc,
 				   .help_filter = syntax->help_filter };
 
+	parser->late = late;
+	argp_parse(&argp, argc, argv, syntax->in_order ? ARGP_IN_ORDER : 0, NULL, parser);
+}
+
+void options_parse(const struct syntax *syntax, int argc, char **argv, void *options)
+{
+	g_autoptr(GArray) rows = options_flatten(syntax->options);
+	struct parser parser = { rows, .options = options };
+
 	run_hooks(&parser, OPT_KIND_AT_START);
-	argp_parse(&argp, argc, argv, syntax->in_order ? ARGP_IN_ORDER : 0, NULL, &parser);
+	parse_words(&parser, syntax, argc, argv);
 	run_hooks(&parser, OPT_KIND_AT_END);
+}
+
+GArray *options_list(const struct syntax *syntax, int argc, char **argv)
+{
+	g_autoptr(GArray) rows = options_flatten(syntax->options);
+	struct parser parser = { rows,
+				 .given = g_array_new(FALSE, FALSE, sizeof(struct given_option)) };
+
+	parse_words(&parser, syntax, argc, argv);
+	return parser.given;
 }

@@ -39,7 +39,8 @@ static const struct hint reader_options[] = {
 	{ "--show-nr-samples -n", "leave it out: tables always count their samples" },
 	{ "--header --header-only", "`zibs info -v` says what a recording holds" },
 	{ "--vmlinux -k", "give --symfs the directory that holds vmlinux" },
-	{ "--tui --gtk", "`zibs report --html FILE` writes a page to browse" },
+	{ "--tui", "`zibs report --tui` leads to source and memory too" },
+	{ "--gtk", "`zibs report --html FILE` writes a page to browse" },
 };
 
 static bool is_one_of(const char *word, const char *words)
@@ -91,6 +92,8 @@ static int refuse_reader_options(int argc, char **argv)
 		g_autofree char *option = g_strndup(argv[at], strcspn(argv[at], "="));
 		const char *advice = advice_for(option, reader_options, ARRAY_SIZE(reader_options));
 
+		if (!strcmp(argv[0], "report") && !strcmp(option, "--tui"))
+			continue;
 		if (advice)
 			return fail_usage(advice, "%s is perf's option, which `zibs %s` lacks",
 					  option, argv[0]);

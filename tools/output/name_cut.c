@@ -93,3 +93,14 @@ char *data_cut(const char *text, size_t width)
 		drop_from_last(kept, " +");
 	return name_cut(kept->str, width);
 }
+
+char *line_cut(const char *text, size_t width)
+{
+	const char *end = text;
+
+	if (text_width(text) <= width || width <= strlen(DOTS))
+		return text_cut(text, width);
+	while (strlen(DOTS) + text_width(end) > width)
+		end = g_utf8_next_char(end);
+	return g_strconcat(DOTS, end, NULL);
+}

@@ -16,6 +16,8 @@ typedef char *(*cut_fn)(const char *text, size_t width);
 char *name_cut(const char *text, size_t width);
 /* The same for "struct shop::order.next +128 in [heap]", of which the member is kept longest. */
 char *data_cut(const char *text, size_t width);
+/* The same for "file.c:123", of which the end is kept. */
+char *line_cut(const char *text, size_t width);
 
 /*
  * Cuts each of @names. Those that differ but would then read alike are followed by the words in

@@ -60,19 +60,31 @@ static size_t first_difference(const GPtrArray *group)
 	return least;
 }
 
-/* Adds the word that byte @at is in, or else the next one. */
-static void add_word(GString *words, const char *name, size_t at, size_t width)
+/* Return: where the word starts that byte @at is in, if it is in one in any of their names. */
+static size_t start_of_word(const GPtrArray *group, size_t at)
 {
-	const char *start = name + at, *end;
-	g_autofree char *word = NULL, *cut = NULL;
+	bool in_word = false;
 
-	while (start > name && is_word_character(start[-1]))
-		start--;
-	while (*start && !is_word_character(*start))
-		start++;
-	for (end = start; is_word_character(*end);)
-		end++;
-	word = g_strndup(start, end - start);
+	for (size_t i = 0; i < group->len; i++)
+		in_word |= is_word_character(name_at(group, i)[at]);
+	while (in_word && at && is_word_character(name_at(group, 0)[at - 1]))
+		at--;
+	return at;
+}
+
+/* Adds the first word of @text that says anything. */
+static void add_word(GString *words, const char *text, size_t width)
+{
+	g_autofree char *word = NULL, *cut = NULL;
+	const char *end = text;
+
+	do {
+		for (text = end; *text && !is_word_character(*text);)
+			text++;
+		for (end = text; is_word_character(*end);)
+			end++;
+	} while (g_str_has_prefix(text, "std::") || g_str_has_prefix(text, "__cxx11::"));
+	word = g_strndup(text, end - text);
 	cut = text_cut(word, width);
 	g_string_append_printf(words, "%s%s", words->len && *cut ? "," : "", cut);
 }
@@ -93,7 +105,10 @@ static bool tell_apart(GPtrArray *group, size_t width, cut_fn cut, GHashTable *n
 {
 	size_t at = first_difference(group), room = MAX(width / 2, LEAST_TAG_WIDTH);
 
-	for (size_t i = 0; at != SIZE_MAX && i < group->len; i++) {
+	if (at == SIZE_MAX)
+		return false;
+	at = start_of_word(group, at);
+	for (size_t i = 0; i < group->len; i++) {
 		struct label *label = group->pdata[i];
 		char *name = (char *)name_at(group, i);
 
@@ -106,11 +121,11 @@ static bool tell_apart(GPtrArray *group, size_t width, cut_fn cut, GHashTable *n
 			g_string_printf(label->words, "#%u",
 					GPOINTER_TO_UINT(g_hash_table_lookup(numbers, name)));
 		} else if (label->words->len < room) {
-			add_word(label->words, name, at, room - label->words->len);
+			add_word(label->words, name + at, room - label->words->len);
 		}
 		cut_with_words(label, width, cut);
 	}
-	return at != SIZE_MAX;
+	return true;
 }
 
 char **names_cut_apart(const char *const *names, size_t count, size_t width, cut_fn cut)

@@ -12,6 +12,13 @@
 #define BAR_WIDTH ((int)sizeof(BAR) - 1)
 #define LINE_WIDTH (BAR_WIDTH + (int)sizeof("reading [] 100%"))
 
+static void (*redirected)(uint64_t done, uint64_t total);
+
+void progress_redirect(void (*take)(uint64_t done, uint64_t total))
+{
+	redirected = take;
+}
+
 /* The cursor rests at the line's start, so that a warning writes over the bar. */
 void progress_show(uint64_t done, uint64_t total)
 {
@@ -19,7 +26,9 @@ void progress_show(uint64_t done, uint64_t total)
 	static bool drawn;
 	uint64_t now_ns = zibs_now_ns();
 
-	if (done >= total) {
+	if (redirected) {
+		redirected(done, total);
+	} else if (done >= total) {
 		if (drawn)
 			fprintf(stderr, "%*s\r", LINE_WIDTH, "");
 		drawn = false;

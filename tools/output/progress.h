@@ -10,5 +10,7 @@
  * It is wiped when @done reaches @total. Call it from one thread.
  */
 void progress_show(uint64_t done, uint64_t total);
+/* From now on, @take gets those calls, and nothing is drawn. */
+void progress_redirect(void (*take)(uint64_t done, uint64_t total));
 
 #endif

@@ -248,24 +248,26 @@ void text_draw(const struct doc *document, const struct canvas *canvas)
 	print_parts(&printer, document, 0);
 }
 
-static size_t lines_counted, cells_counted;
+static struct {
+	size_t width, lines, cells;
+} counted;
 
 /* A command is left for the terminal to wrap. */
 static void count_line(enum style style G_GNUC_UNUSED, const char *text)
 {
 	if (*text != '\n') {
-		cells_counted += text_width(text);
+		counted.cells += text_width(text);
 		return;
 	}
-	lines_counted += 1 + (MAX(cells_counted, 1) - 1) / (terminal_width() ?: SIZE_MAX);
-	cells_counted = 0;
+	counted.lines += 1 + (MAX(counted.cells, 1) - 1) / counted.width;
+	counted.cells = 0;
 }
 
-size_t text_line_count(const struct doc *document)
+size_t text_line_count(const struct doc *document, size_t width)
 {
-	lines_counted = 0;
-	text_draw(document, &(struct canvas){ count_line, .width = terminal_width() });
-	return lines_counted;
+	counted = (typeof(counted)){ .width = width };
+	text_draw(document, &(struct canvas){ count_line, .width = width });
+	return counted.lines;
 }
 
 static void write_text(const struct doc *document)

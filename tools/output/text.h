@@ -22,7 +22,7 @@ static inline void canvas_begin(const struct canvas *canvas, const struct doc *p
 }
 
 void text_draw(const struct doc *document, const struct canvas *canvas);
-/* How many lines the document takes on the terminal. */
-size_t text_line_count(const struct doc *document);
+/* How many lines the document takes on a terminal of this @width, which is not 0. */
+size_t text_line_count(const struct doc *document, size_t width);
 
 #endif

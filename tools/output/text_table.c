@@ -48,6 +48,8 @@ static void choose_cut(struct slot *slot)
 		slot->cut = name_cut;
 	else if (!strcmp(name, "data") || !strcmp(name, "Data"))
 		slot->cut = data_cut;
+	else if (g_str_has_suffix(name, "line") || g_str_has_suffix(name, "_site"))
+		slot->cut = line_cut;
 	else
 		slot->cut = text_cut;
 	slot->has_names = slot->cut != text_cut;

@@ -9,6 +9,7 @@
 #include "symbols/binary/bundle.h"
 #include "symbols/binary/identity.h"
 #include "symbols/binary/image.h"
+#include "symbols/binary/shared.h"
 
 #define ZIP_MAGIC "PK\3\4"
 #define BLOCK_BYTES 65536
@@ -114,6 +115,8 @@ int bundle_open(int fd, const char *name, struct bundle **ret, struct zibs_error
 	struct stat status = {};
 	int failure;
 
+	/* What is read from an archive points at it, and so must not outlive it. */
+	shared_keep_all(false);
 	g_mutex_init(&bundle->lock);
 	bundle->name = g_strdup(name);
 	fstat(fd, &status);

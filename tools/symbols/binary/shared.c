@@ -8,6 +8,7 @@ struct entry {
 	size_t users;
 };
 
+static bool keeps_all;
 static GMutex lock;
 static GCond made;
 static GHashTable *by_key, *by_value;
@@ -27,7 +28,7 @@ static void *make_entry(const char *key, void *(*make)(void *arg), void *arg,
 	struct entry *entry = g_new(struct entry, 1);
 	void *value;
 
-	*entry = (struct entry){ g_strdup(key), NULL, destroy, 1 };
+	*entry = (struct entry){ g_strdup(key), NULL, destroy, 1 + keeps_all };
 	g_hash_table_insert(by_key, entry->key, entry);
 	g_mutex_unlock(&lock);
 	value = make(arg);
@@ -56,6 +57,11 @@ void *shared_acquire(const char *key, void *(*make)(void *arg), void *arg, GDest
 		return make_entry(key, make, arg, destroy);
 	entry->users++;
 	return entry->value;
+}
+
+void shared_keep_all(bool keep)
+{
+	keeps_all = keep;
 }
 
 void shared_release(void *value)

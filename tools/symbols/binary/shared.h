@@ -7,6 +7,7 @@
 #define ZIBS_SHARED_H
 
 #include <glib.h>
+#include <stdbool.h>
 
 /*
  * Return: what is kept under @key, or else what @make returns, which is then kept unless it is
@@ -15,5 +16,7 @@
 void *shared_acquire(const char *key, void *(*make)(void *arg), void *arg, GDestroyNotify destroy);
 /* @value may be NULL. */
 void shared_release(void *value);
+/* What is made from now on outlives its last release, for a process that runs many commands. */
+void shared_keep_all(bool keep);
 
 #endif

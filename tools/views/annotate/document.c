@@ -71,7 +71,6 @@ static void add_data(struct doc *section, const struct annotation *annotation)
 {
 	struct doc *table;
 
-	put_function(section, annotation);
 	doc_value(section, "binary", cell_text(annotation->binary->name));
 	annotation_put_figures(section, annotation, &annotation->total, 0);
 	table = doc_table(section, "files");
@@ -108,6 +107,7 @@ void annotations_document(struct doc *doc, const GPtrArray *annotations,
 
 		annotation_add_title(section, annotation);
 		annotation_add_notes(section, annotation);
+		put_function(section, annotation);
 		if (doc_is_for_people(doc)) {
 			annotation_add_hot_lines(section, annotation, style->width);
 			annotation_add_listing(section, annotation, style);

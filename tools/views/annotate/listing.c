@@ -19,6 +19,7 @@
 #define SIDE_BY_SIDE_TEXTS 80
 #define SOURCE_BESIDE_CODE 56
 #define SINGLE_TEXT 42
+#define TEXT_PERCENT 55 /* of a wider terminal, figures leave at least this to the texts */
 #define SOURCE_MAX 200
 
 #define MARGIN_COLUMN (COLUMN_RIGHT | COLUMN_DIM)
@@ -35,7 +36,8 @@ struct listing {
 static struct listing start_listing(struct doc *doc, const struct annotation *annotation,
 				    size_t width, size_t texts)
 {
-	size_t room = width ? width - MIN(width, texts) : SIZE_MAX;
+	size_t kept = MAX(texts, width * TEXT_PERCENT / 100);
+	size_t room = width ? width - MIN(width, kept) : SIZE_MAX;
 
 	return (struct listing){ annotation,
 				 doc_table(doc, NULL),
@@ -51,6 +53,12 @@ static struct doc *add_row(const struct listing *listing, enum row_role role,
 
 	annotation_put_figures(row, listing->annotation, figures, listing->columns);
 	return row;
+}
+
+/* People read it in the margin, or above; the browser needs it whole. */
+static void put_place(struct doc *row, const struct source_line *line)
+{
+	doc_value(row, "line", cell_text(source_line_text(line) ?: FIELD_NO_TEXT));
 }
 
 /* Frees @text. */
@@ -188,10 +196,14 @@ static void add_instruction(const struct listing *listing,
 			    place == SOURCE_BESIDE ? SOURCE_BESIDE_CODE : SOURCE_MAX);
 	struct doc *row;
 
-	if (place == SOURCE_ABOVE && new_line)
-		put_last(add_row(listing, ROW_CONTEXT, NULL), listing,
-			 g_strchomp(g_strdup_printf("%s: %s", label, text)));
+	if (place == SOURCE_ABOVE && new_line) {
+		row = add_row(listing, ROW_CONTEXT, NULL);
+		put_place(row, &origin->line);
+		put_last(row, listing, g_strchomp(g_strdup_printf("%s: %s", label, text)));
+	}
 	row = add_row(listing, ROW_DATA, instruction->figures);
+	put_place(row, &origin->line);
+	doc_value(row, "offset", cell_address(instruction->offset));
 	if (place == SOURCE_BESIDE) {
 		doc_put(row, "line", "Line", MARGIN_COLUMN, cell_text(new_line ? label : ""));
 		doc_put(row, "source", "Source", COLUMN_SHRINKS, cell_text(new_line ? text : ""));
@@ -251,7 +263,8 @@ static void add_source_line(const struct listing *listing, struct file_cursor *c
 		cursor->fold.count = number - cursor->number - 1;
 	end_fold(listing, &cursor->fold, "line");
 	has_code = cursor->next < cursor->end && cursor->next->origin.line.number == number;
-	row = add_row(listing, ROW_DATA, has_code ? cursor->next++->figures : NULL);
+	row = add_row(listing, ROW_DATA, has_code ? cursor->next->figures : NULL);
+	put_place(row, has_code ? &cursor->next++->origin.line : &(struct source_line){});
 	doc_put(row, "line", "Line", MARGIN_COLUMN, cell_number(number));
 	put_last(row, listing, source_text(file, number, true, SOURCE_MAX));
 	cursor->number = number;

@@ -123,9 +123,9 @@ static void put_row(struct doc *row, const struct row_table *of, const struct me
 	doc_put(row, "level", "Waits\nfor", COLUMN_UNKNOWN,
 		cell_text(memory_level_name(site->level)));
 	doc_value(row, "level_share", cell_percent(site->level_share));
-	if (of->with_code && doc_is_for_people(row)) {
+	if (of->with_code && doc_is_for_people(row))
 		put_code_words(row, of->view.narrow, site);
-	} else if (of->with_code) {
+	if (of->with_code) {
 		doc_value(row, "line", cell_text(site->line));
 		doc_value(row, "symbol", cell_text(site->symbol));
 		doc_value(row, "dso", cell_text(site->dso));

@@ -22,7 +22,8 @@ static void put_line(struct doc *row, const struct call_graph *graph, const stru
 
 	doc_value(row, "graph", cell_text(callers ? "callers" : "callees"));
 	doc_value(row, "depth", cell_number(line->depth));
-	doc_put(row, "symbol", "symbol",
+	doc_value(row, "symbol", cell_text(routine->names.symbol));
+	doc_put(row, NULL, "symbol",
 		COLUMN_PLACE(4) | COLUMN_SHRINKS | COLUMN_UNKNOWN | COLUMN_TREE,
 		cell_text(marked ?: routine->names.symbol));
 	doc_put(row, "dso", "dso", COLUMN_PLACE(3) | COLUMN_SHRINKS | COLUMN_DIM | COLUMN_SPARSE,

@@ -8,6 +8,8 @@
 #include "cli/options.h"
 #include "output/progress.h"
 #include "output/text.h"
+#include "output/tui/screen.h"
+#include "views/browser/browser.h"
 #include "views/findings/document.h"
 #include "views/page/page.h"
 #include "views/report/calls.h"
@@ -25,6 +27,7 @@ struct options {
 	struct call_options calls;
 	struct row_limit limit;
 	bool verbose;
+	bool tui;
 };
 
 /* The page's flame graph stands for the trees. */
@@ -65,6 +68,9 @@ static const struct option_row option_table[] = {
 	{ "html", 0, "FILE",
 	  "Write one page for a browser: findings, flame graph, tables, source, latencies and timeline",
 	  OPT_TEXT(struct options, html) },
+	{ "tui", 0, NULL,
+	  "Browse the report in the terminal, down to callers, source, instructions and data; h shows the keys",
+	  OPT_FLAG(struct options, tui) },
 	{ "stdio", 0, NULL, NULL, OPT_IGNORED },
 	{ OPT_HEADING("For recordings with call stacks:", 1) },
 	{ OPT_INCLUDE(struct options, calls, call_options) },
@@ -79,6 +85,7 @@ static const struct syntax syntax = {
 	.args_doc = "[FILE...]",
 	.doc = "Show where the ops, fetches and latency went. Several like recordings are added up."
 	       "\vExamples:\n"
+	       "  zibs report --tui\n"
 	       "  zibs report --weight latency\n"
 	       "  zibs report --where 'load && symbol ~ hash_*' --sort level\n"
 	       "  zibs report --callers 'malloc*'\n"
@@ -168,7 +175,8 @@ static void print_report(const struct report *report, const struct options *opti
 	size_t limit = row_limit(options);
 	g_autoptr(Doc) doc = new_document(report, options, limit);
 
-	while (must_fit && limit > LEAST_ROWS && text_line_count(doc) >= terminal_height()) {
+	while (must_fit && limit > LEAST_ROWS &&
+	       text_line_count(doc, terminal_width()) >= terminal_height()) {
 		doc_free(doc);
 		doc = new_document(report, options, --limit);
 	}
@@ -252,6 +260,31 @@ static int report_selection(const struct selection *selection, const struct opti
 	return status;
 }
 
+/* Return: whether the terminal will do. As in perf, one that cannot draw gets the plain report. */
+static bool check_tui(const struct options *options)
+{
+	const struct input_options *input = &options->selection.input;
+
+	if (options->html || options->writer != &text_writer)
+		exit(fail_usage("give one of them",
+				"--tui, --html, --csv and --json exclude each other"));
+	for (size_t i = 0; i < input->path_count; i++) {
+		const char *path = input->paths[i];
+
+		if (!strcmp(path, "-") ||
+		    (g_file_test(path, G_FILE_TEST_EXISTS) &&
+		     !g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR)))
+			exit(fail_usage(
+				"save the recording in a file",
+				"--tui reads its input again for each screen, so that cannot be a pipe"));
+	}
+	if (screen_check("--tui", "run it in one, as with `ssh -t`, or leave out --tui"))
+		exit(EXIT_FAILURE);
+	if (!screen_can_draw())
+		note("this terminal cannot draw, so here is the plain report; set TERM for --tui");
+	return screen_can_draw();
+}
+
 static int run(int argc, char **argv)
 {
 	struct options options = {
@@ -265,6 +298,10 @@ static int run(int argc, char **argv)
 	int status;
 
 	options_parse(&syntax, argc, argv, &options);
+	if (options.tui && check_tui(&options)) {
+		where_free(options.selection.where);
+		return browser_run(argc, argv);
+	}
 	if (options.html)
 		check_html(&options);
 	else

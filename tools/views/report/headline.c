@@ -72,6 +72,6 @@ void report_add_headline(struct doc *doc, const struct profile *profile)
 		g_string_append_printf(line, ": %s", recording->target);
 	if (brand && *brand)
 		g_string_append_printf(line, ", on %s", brand);
-	doc_put(doc, NULL, "", COLUMN_SHRINKS,
+	doc_put(doc_section(doc, NULL), NULL, "", COLUMN_SHRINKS,
 		cell_styled(cell_text(line->str), alarms ? STYLE_WARM : STYLE_PLAIN));
 }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/diag.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "lib/util.h"
+#include "output/tui/screen.h"
 #include "record/sampling.h"
-#include "views/top/screen.h"
 #include "views/top/top.h"
 
 static const struct option_range length = {
@@ -61,7 +62,9 @@ static int run(int argc, char **argv)
 	int status;
 
 	options_parse(&syntax, argc, argv, &options);
-	status = screen_check();
+	status = screen_check("top", "run it in one, or use `zibs record -d 5 && zibs report`");
+	if (!status && !screen_can_draw())
+		status = fail("set TERM, such as to xterm", "top needs a terminal that can draw");
 	if (!status) {
 		sampling_load_module(&options.record);
 		status = top_run(&options);

@@ -8,10 +8,10 @@
 
 #include "base/diag.h"
 #include "lib/util.h"
+#include "output/tui/screen.h"
 #include "record/sampling.h"
 #include "record/summary.h"
 #include "views/report/document.h"
-#include "views/top/screen.h"
 #include "views/top/snapshot.h"
 #include "views/top/top.h"
 #include "views/top/view.h"

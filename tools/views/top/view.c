@@ -2,29 +2,20 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/diag.h"
-#include "base/words.h"
-#include "output/text.h"
-#include "output/writer.h"
+#include "output/tui/screen.h"
 #include "views/report/document.h"
-#include "views/top/screen.h"
+#include "views/report/sorts.h"
 #include "views/top/view.h"
 
-#define TABLE_FRAME_LINES 4  /* two of titles, one for the rest and one for all */
-#define LEAST_TABLE_LINES 12 /* notes give way to these */
-#define NOTE_LINES 2
-#define FOOTER " q quit  h help  < > rank  s sort  %sp %s  r reset "
+#define TABLE_FRAME_LINES 5 /* a blank one, two of titles, one for the rest and one for all */
+#define LEAST_ROWS 5	    /* notes give way to these */
+#define FOOTER "%s q quit  h help  < > rank  s sort  %sp %s  r reset "
 
-static const char *const sorts[] = { "symbol,dso",  "dso",   "pid,comm", "comm,symbol,dso",
-				     "line,symbol", "level", "cpu" };
-
-static const struct {
-	const char *keys;
-	const char *meaning;
-} help[] = {
+static const char *const keys_help[][2] = {
 	{ "< >, arrows", "rank by the previous or the next figure" },
 	{ "l", "rank by latency, or by share again" },
-	{ "s, S", "the next or previous sort: function, binary, process, line, level, CPU" },
+	{ "s, S",
+	  "the next or previous sort: function, binary, process, thread, line, level, CPU" },
 	{ "e", "the next event" },
 	{ "p, space", "pause the picture, or go on; sampling never stops" },
 	{ "r, z", "reset: drop the samples so far" },
@@ -32,117 +23,76 @@ static const struct {
 	{ "q", "quit" },
 };
 
-static void draw_labelled(const char *label, int margin, enum style style, const char *text)
+static size_t lines_left_after(const struct doc *doc)
 {
-	g_autofree char *padded = g_strdup_printf("%-*s", margin, label);
-
-	screen_draw(STYLE_BOLD, padded);
-	screen_paragraph(style, text, 1);
+	return screen_lines_left() - MIN(screen_lines_left(), text_line_count(doc, screen_width()));
 }
 
-static void draw_headline(const struct top_view *view, const struct profile *profile)
-{
-	const struct zibs_recording *recording = profile->selection->inputs[0].recording;
-	g_autofree char *length = duration_words(selection_duration_ns(profile->selection));
-	g_autofree char *text = g_strdup_printf(
-		"%s, the last %s of %s", source_name(recording->source), length, recording->target);
-
-	if (view->paused)
-		screen_draw(STYLE_HOT, "PAUSED ");
-	draw_labelled("zibs top", 10, STYLE_PLAIN, text);
-}
-
-/* The headline has those before the period, and the duration. */
-static void draw_facts(const struct profile *profile)
-{
-	static const char *const wanted[] = { "Period", "Samples", "Gaps", "", NULL };
-	g_autoptr(Doc) facts = report_facts(profile);
-
-	doc_for_each(fact, facts)
-		if (g_strv_contains(wanted, fact->label.title))
-			draw_labelled(fact->label.title, 10, fact->cell.style, fact->cell.text);
-}
-
-static void draw_losses(const struct profile *profile, uint64_t lost)
-{
-	uint64_t sideband_lost = profile->selection->inputs[0].summary->run.sideband_lost;
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	if (lost)
-		g_string_printf(text, "%" PRIu64 " samples%s", lost, sideband_lost ? ", " : "");
-	if (sideband_lost == ZIBS_UNKNOWN)
-		g_string_append(text, "some records of mappings and forks");
-	else if (sideband_lost)
-		g_string_append_printf(text, "%" PRIu64 " records of mappings and forks",
-				       sideband_lost);
-	if (text->len)
-		draw_labelled("Lost", 10, STYLE_WARM,
-			      g_string_append(text, " since the start")->str);
-}
-
-static void draw_event(const struct top_view *view, const struct profile *profile)
+static struct doc *new_heading(const struct top_view *view, const struct profile *profile,
+			       uint64_t lost, bool with_notes)
 {
 	const struct event_profile *event = &profile->events[view->event];
 	const char *rank_by = view->query.rank_by;
 	bool ranked = rank_by && !isnan(profile_metric(event, &event->total,
 						       tally_plan_find(&event->plan, rank_by)));
-	g_auto(GStrv) notes = report_notes(profile, event);
 	g_autofree char *title = report_title(event);
-	g_autofree char *line =
-		g_strdup_printf("%s; ranked by %s", title, ranked ? rank_by : "share");
-	g_autoptr(Doc) doc = doc_new(&text_writer);
+	struct doc *doc = doc_new(&text_writer);
 
-	screen_draw(STYLE_PLAIN, "\n");
-	screen_paragraph(STYLE_BOLD, line, 1);
-	for (char **text = notes; *text; text++)
-		if (!event->row_count || screen_lines_left() > LEAST_TABLE_LINES)
-			screen_paragraph(STYLE_WARM, *text, NOTE_LINES);
-	if (!event->row_count)
-		return;
-	report_add_table(doc, profile, event,
-			 MAX(screen_lines_left(), TABLE_FRAME_LINES + 1) - TABLE_FRAME_LINES);
-	text_draw(doc, &(struct canvas){ screen_draw, .width = screen_width() });
+	doc_set_brief(doc, true);
+	report_add_headline(doc, profile);
+	if (lost)
+		doc_paragraph(doc, STYLE_WARM, "%" PRIu64 " samples were lost since the start.",
+			      lost);
+	doc_title(doc, "%s; ranked by %s", title, ranked ? rank_by : "share");
+	if (with_notes)
+		report_add_notes(doc, profile, event, true);
+	return doc;
 }
 
-static void draw_help(const struct event_profile *event)
+static struct doc *new_picture(const struct top_view *view, const struct profile *profile,
+			       uint64_t lost)
 {
-	screen_draw(STYLE_PLAIN, "\n");
-	for (size_t i = 0; i < G_N_ELEMENTS(help); i++)
-		draw_labelled(help[i].keys, 14, STYLE_PLAIN, help[i].meaning);
-	screen_draw(STYLE_PLAIN, "\n");
-	for (size_t i = 0; i < event->plan.metric_count; i++) {
-		const struct metric *metric = event->plan.metrics[i].metric;
-		g_autofree char *title = g_strdup(metric->title);
+	const struct event_profile *event = &profile->events[view->event];
+	struct doc *doc = new_heading(view, profile, lost, true);
 
-		if (title && metric->legend)
-			draw_labelled(g_strdelimit(title, "\n", ' '), 14, STYLE_DIM,
-				      metric->legend);
+	if (!event->row_count)
+		return doc;
+	if (lines_left_after(doc) < TABLE_FRAME_LINES + LEAST_ROWS) {
+		doc_free(doc);
+		doc = new_heading(view, profile, lost, false);
 	}
+	report_add_table(doc, profile, event,
+			 MAX(lines_left_after(doc), TABLE_FRAME_LINES + 1) - TABLE_FRAME_LINES);
+	return doc;
+}
+
+static struct doc *new_help(const struct profile *profile, const struct event_profile *event)
+{
+	struct doc *doc = doc_new(&text_writer);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(keys_help); i++)
+		doc_fact(doc, keys_help[i][0], STYLE_PLAIN, "%s", keys_help[i][1]);
 	for (size_t i = 0; screen_message(i); i++)
-		screen_paragraph(STYLE_WARM, screen_message(i), NOTE_LINES);
+		doc_paragraph(doc, STYLE_WARM, "%s", screen_message(i));
+	doc_break(doc);
+	report_add_facts(doc, profile);
+	report_add_table(doc, profile, event, 1);
+	doc_legend(doc, ROUGH_WORDS);
+	return doc;
 }
 
 void top_view_draw(const struct top_view *view, const struct profile *profile, uint64_t lost)
 {
-	g_autoptr(GString) footer = g_string_new(NULL);
-	size_t messages;
+	g_autofree char *footer = g_strdup_printf(FOOTER, view->paused ? " PAUSED " : "",
+						  profile->event_count > 1 ? "e event  " : "",
+						  view->paused ? "go on" : "pause");
+	g_autoptr(Doc) doc = NULL;
 
 	screen_begin();
-	draw_headline(view, profile);
-	if (view->help) {
-		draw_help(&profile->events[view->event]);
-	} else {
-		draw_facts(profile);
-		draw_losses(profile, lost);
-		draw_event(view, profile);
-	}
-	messages = screen_message_count();
-	g_string_printf(footer, FOOTER, profile->event_count > 1 ? "e event  " : "",
-			view->paused ? "go on" : "pause");
-	if (messages)
-		g_string_append_printf(footer, " (%zu message%s: h) ", messages,
-				       messages > 1 ? "s" : "");
-	screen_end(footer->str);
+	doc = view->help ? new_help(profile, &profile->events[view->event]) :
+			   new_picture(view, profile, lost);
+	text_draw(doc, &(struct canvas){ screen_draw, .width = screen_width() });
+	screen_end(footer, screen_message_count() ? "(messages: h) " : NULL);
 }
 
 static bool can_rank(const struct event_profile *event, const struct planned_metric *planned)
@@ -184,13 +134,13 @@ static bool same_keys(const struct field_list *a, const struct field_list *b)
 /* It passes over the presets that these events cannot give. */
 static void step_sort(struct top_view *view, const struct selection *selection, bool back)
 {
-	size_t count = G_N_ELEMENTS(sorts) + 1;
+	size_t count = report_sort_count + 1;
 	struct field_list *keys = &view->query.keys;
 
 	do {
 		view->sort = (view->sort + (back ? count - 1 : 1)) % count;
 		*keys = view->first_keys;
-	} while (view->sort && (field_list_parse(keys, sorts[view->sort - 1], NULL) ||
+	} while (view->sort && (field_list_parse(keys, report_sorts[view->sort - 1].fields, NULL) ||
 				selection_check_fields(selection, keys, NULL) ||
 				same_keys(keys, &view->first_keys)));
 }

@@ -11,10 +11,10 @@
 #include <unistd.h>
 
 #include "base/diag.h"
-#include "views/top/screen.h"
+#include "output/tui/screen.h"
 
 #define MOST_MESSAGES 100
-#define NO_TERMINAL_REMEDY "run it in one, or use `zibs record -d 5 && zibs report`"
+#define WAIT_MS 100
 
 /* There is one terminal, and signal handlers must find it. */
 static struct {
@@ -24,18 +24,23 @@ static struct {
 	GPtrArray *messages;
 	int line;
 	size_t column;
+	GQueue put_back; /* keys */
+	volatile sig_atomic_t interrupted, ended;
 } screen = { .real_stderr = -1 };
 
-int screen_check(void)
+bool screen_can_draw(void)
 {
 	const char *type = getenv("TERM");
 
-	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
-		return fail(NO_TERMINAL_REMEDY, "top needs a terminal, and standard %s is none",
-			    isatty(STDOUT_FILENO) ? "input" : "output");
-	if (!type || !*type || !strcmp(type, "dumb"))
-		return fail("set TERM, such as to xterm", "top needs a terminal that can draw");
-	return 0;
+	return type && *type && strcmp(type, "dumb") != 0;
+}
+
+int screen_check(const char *command, const char *remedy)
+{
+	if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
+		return 0;
+	return fail(remedy, "%s needs a terminal, and standard %s is none", command,
+		    isatty(STDOUT_FILENO) ? "input" : "output");
 }
 
 static void collect_messages(void)
@@ -90,11 +95,11 @@ static void leave_and_die(int number)
 }
 
 /* SIGINT, SIGTERM and SIGHUP end the run in good order, and ncurses sees to SIGTSTP. */
-static void catch_fatal_signals(void)
+static void on_fatal_signals(void (*handler)(int number))
 {
 	static const int numbers[] = { SIGQUIT, SIGILL,	 SIGTRAP, SIGABRT, SIGBUS,  SIGFPE,
 				       SIGSEGV, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGSYS };
-	struct sigaction action = { .sa_handler = leave_and_die, .sa_flags = SA_RESETHAND };
+	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESETHAND };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
 		sigaction(numbers[i], &action, NULL);
@@ -120,7 +125,7 @@ int screen_open(void)
 			    "this machine does not know the terminal '%s'", getenv("TERM"));
 	hold_stderr();
 	atexit(screen_close);
-	catch_fatal_signals();
+	on_fatal_signals(leave_and_die);
 	cbreak();
 	noecho();
 	nodelay(stdscr, TRUE);
@@ -149,23 +154,117 @@ void screen_close(void)
 	g_clear_pointer(&screen.messages, g_ptr_array_unref);
 }
 
-int screen_key(void)
+static void note_signal(int number)
 {
-	struct pollfd input = { .fd = STDIN_FILENO };
+	if (number == SIGINT)
+		screen.interrupted = true;
+	else
+		screen.ended = true;
+}
+
+static void on_ending_signals(void (*handler)(int number))
+{
+	signal(SIGINT, handler);
+	signal(SIGTERM, handler);
+	signal(SIGHUP, handler);
+}
+
+void screen_signals_as_keys(void)
+{
+	on_ending_signals(note_signal);
+}
+
+void screen_forget(void)
+{
+	screen.curses = NULL;
+	on_fatal_signals(SIG_DFL);
+	on_ending_signals(SIG_DFL);
+	signal(SIGTSTP, SIG_DFL);
+	setlocale(LC_CTYPE, "C");
+}
+
+/* A key that TERM does not describe would otherwise be taken for Esc and some letters. */
+static bool skip_escape_sequence(void)
+{
+	int key = getch();
+
+	if (key != '[' && key != 'O') {
+		if (key != ERR)
+			ungetch(key);
+		return false;
+	}
+	while ((key = getch()) != ERR && key < '@')
+		;
+	return true;
+}
+
+static int read_key(void)
+{
+	static const int translations[][2] = {
+		{ KEY_LEFT, SCREEN_LEFT },
+		{ KEY_RIGHT, SCREEN_RIGHT },
+		{ KEY_UP, SCREEN_UP },
+		{ KEY_DOWN, SCREEN_DOWN },
+		{ KEY_PPAGE, SCREEN_PAGE_UP },
+		{ KEY_NPAGE, SCREEN_PAGE_DOWN },
+		{ KEY_HOME, SCREEN_HOME },
+		{ KEY_END, SCREEN_END },
+		{ KEY_ENTER, SCREEN_ENTER },
+		{ KEY_BACKSPACE, SCREEN_BACKSPACE },
+		{ '\b', SCREEN_BACKSPACE },
+		{ '\177', SCREEN_BACKSPACE },
+		{ KEY_F(1), 'h' },
+	};
+	struct pollfd input = {
+		.fd = STDIN_FILENO
+	}; /* only a hang-up or an error ends this poll */
 	int key = getch();
 
 	if (key == ERR)
 		return poll(&input, 1, 0) > 0 ? SCREEN_GONE : SCREEN_NO_KEY;
-	if (key == KEY_LEFT || key == KEY_RIGHT)
-		return key == KEY_LEFT ? SCREEN_LEFT : SCREEN_RIGHT;
+	for (size_t i = 0; i < G_N_ELEMENTS(translations); i++)
+		if (key == translations[i][0])
+			return translations[i][1];
 	if (key == '\f')
 		clearok(curscr, TRUE);
-	return key >= KEY_MIN || key == '\f' ? SCREEN_OTHER : key;
+	if (key >= KEY_MIN || key == '\f' || (key == SCREEN_ESCAPE && skip_escape_sequence()))
+		return SCREEN_OTHER;
+	return key;
+}
+
+int screen_key(void)
+{
+	if (screen.ended)
+		return SCREEN_GONE;
+	if (screen.interrupted) {
+		screen.interrupted = false;
+		return SCREEN_INTERRUPT;
+	}
+	return screen.put_back.length ? GPOINTER_TO_INT(g_queue_pop_head(&screen.put_back)) :
+					read_key();
+}
+
+void screen_put_back(int key)
+{
+	g_queue_push_head(&screen.put_back, GINT_TO_POINTER(key));
+}
+
+/* The time limit covers a signal that comes just before the wait. */
+void screen_wait(int fd)
+{
+	struct pollfd fds[] = { { STDIN_FILENO, POLLIN, 0 }, { fd, POLLIN, 0 } };
+
+	poll(fds, G_N_ELEMENTS(fds), WAIT_MS);
 }
 
 size_t screen_width(void)
 {
 	return COLS;
+}
+
+size_t screen_height(void)
+{
+	return LINES;
 }
 
 size_t screen_lines_left(void)
@@ -192,6 +291,14 @@ void screen_begin(void)
 	erase();
 	screen.line = 0;
 	screen.column = 0;
+}
+
+void screen_begin_at_bottom(size_t lines)
+{
+	screen.line = LINES - 1 - (int)MIN(lines, (size_t)LINES - 1);
+	screen.column = 0;
+	move(screen.line, 0);
+	clrtobot();
 }
 
 static attr_t attributes_of(enum style style)
@@ -221,28 +328,40 @@ void screen_draw(enum style style, const char *text)
 	}
 }
 
-void screen_paragraph(enum style style, const char *text, size_t most_lines)
+void screen_fill(enum style style, const char *text, size_t most_lines)
 {
 	g_autofree char *safe = terminal_safe(text);
-	g_auto(GStrv) words = g_strsplit(safe, " ", -1);
+	const char *at = safe;
 
-	for (char **word = words; *word; word++) {
-		if (word != words && most_lines > 1 &&
-		    screen.column + 1 + text_width(*word) > screen_width()) {
+	for (; *at && most_lines > 1; at = g_utf8_next_char(at)) {
+		g_autofree char *letter = g_strndup(at, g_utf8_next_char(at) - at);
+
+		if (screen.column + text_width(letter) > screen_width()) {
 			screen_draw(style, "\n");
 			most_lines--;
-		} else if (word != words) {
-			screen_draw(style, " ");
 		}
-		screen_draw(style, *word);
+		screen_draw(style, letter);
 	}
+	screen_draw(style, at);
 	screen_draw(style, "\n");
 }
 
-void screen_end(const char *footer)
+void screen_highlight(void)
 {
-	screen.line = LINES - 1;
-	screen.column = 0;
-	put(A_REVERSE, footer);
+	mvchgat(screen.line - 1, 0, -1, A_REVERSE, 0, NULL);
+}
+
+void screen_end(const char *footer, const char *remark)
+{
+	g_autofree char *safe = terminal_safe(footer);
+
+	screen_begin_at_bottom(0);
+	put(A_NORMAL, safe);
+	if (remark && screen.column + text_width(remark) < screen_width()) {
+		screen.column = screen_width() - text_width(remark);
+		put(A_NORMAL, remark);
+	}
+	screen.line++;
+	screen_highlight();
 	refresh();
 }
