@@ -80,7 +80,8 @@
 	X(energy_unit, 16, 28)			\
 	X(energy_to_wrap, 0, 1000000)		\
 	X(thermometers, 0, 8)			\
-	X(slow_clocks, 1, 100)
+	X(slow_clocks, 1, 100)			\
+	X(clock_mhz, 0, 10000)
 
 #define ZEN_TALLY_ID(name) ZEN_TALLY_##name,
 enum zen_tally { ZEN_TALLIES(ZEN_TALLY_ID) ZEN_TALLY_COUNT };

@@ -52,15 +52,14 @@ insert $file 'disas_insn(dc, cpu)' pc_next 'zen_translate_insn(dc, cpu);'
 insert $file 'void i386_tr_tb_stop(' switch 'zen_translate_stop(dcbase);'
 
 # These files are built for no target in particular, and so cannot include hooks.h.
-divisor='int zen_clock_divisor(void);'
 file=softmmu/cpu-timers.c
-insert $file '' '#include "timers-state.h"' "$divisor"
-insert $file 'int64_t cpu_get_ticks(void)' return 'ticks /= zen_clock_divisor();'
-insert $file 'int64_t cpu_get_clock(void)' return 'ti /= zen_clock_divisor();'
+insert $file '' '#include "timers-state.h"' 'int64_t zen_clock_ns(int64_t), zen_clock_ticks(int64_t);'
+insert $file 'int64_t cpu_get_ticks(void)' return 'ticks = zen_clock_ticks(ticks);'
+insert $file 'int64_t cpu_get_clock(void)' return 'ti = zen_clock_ns(ti);'
 file=util/qemu-timer.c
-insert $file '' '#include "qemu/timer.h"' "$divisor"
+insert $file '' '#include "qemu/timer.h"' 'int64_t zen_clock_host_wait_ns(int64_t);'
 insert $file 'int64_t timerlist_deadline_ns(' 'return delta' \
-	'if (timer_list->clock->type == QEMU_CLOCK_VIRTUAL) delta *= zen_clock_divisor();'
+	'if (timer_list->clock->type == QEMU_CLOCK_VIRTUAL) delta = zen_clock_host_wait_ns(delta);'
 
 # See qemu/patching.c.
 insert accel/tcg/cputlb.c 'store_memop(haddr, val, op ^' 'return;' \

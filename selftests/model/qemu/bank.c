@@ -90,17 +90,13 @@ static void update_count(struct zen_counter *counter)
 
 static void set_control(struct zen_counter *counter, uint64_t ctl)
 {
-	CPUState *state;
-
 	qatomic_sub(&zen_counters_enabled, zen_counter_enabled(counter));
 	counter->ctl = ctl;
 	counter->source = zen_counter_source(counter);
 	if (!zen_counter_enabled(counter))
 		return;
 	qatomic_inc(&zen_counters_enabled);
-	zen_core_watch();
-	CPU_FOREACH(state)
-	qatomic_set(&X86_CPU(state)->zen->busy, true);
+	zen_core_watch_all();
 }
 
 /* An access crosses the chip, and the CPU waits for it. */
@@ -108,7 +104,7 @@ static void wait_for_bank(void)
 {
 	int64_t until = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) + zen_switch(bank_access_us) * 1000;
 
-	while (qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) < until)
+	while (qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) < until && !zen_clock_is_modelled())
 		continue;
 }
 

@@ -13,9 +13,6 @@ static const struct {
 	uint32_t maximum;
 } switch_table[] = { ZEN_SWITCHES(SWITCH_ROW) };
 
-/* The switch as it was at boot, since clocks must not jump. */
-static int clock_divisor = 1;
-
 static bool set_switch(uint32_t which, uint32_t value)
 {
 	if (which >= ZEN_SWITCH_COUNT || value > switch_table[which].maximum)
@@ -29,9 +26,12 @@ static void set_switch_property(Object *object, Visitor *visitor, const char *na
 {
 	uint32_t value;
 
-	if (visit_type_uint32(visitor, name, &value, error) && !set_switch((uintptr_t)which, value))
+	if ((uintptr_t)which == ZEN_SWITCH_clock_mhz)
+		error_setg(error, "the guest must calibrate its clocks first: use zenctl in it");
+	else if (visit_type_uint32(visitor, name, &value, error) &&
+		 !set_switch((uintptr_t)which, value))
 		error_setg(error, "the maximum is %u", switch_table[(uintptr_t)which].maximum);
-	clock_divisor = MAX(zen_switch(slow_clocks), 1);
+	zen_clock_slow_down(zen_switch(slow_clocks));
 }
 
 void zen_control_add_properties(ObjectClass *class)
@@ -43,11 +43,6 @@ void zen_control_add_properties(ObjectClass *class)
 		object_class_property_add(class, g_strdelimit(name, "_", '-'), "uint32", NULL,
 					  set_switch_property, NULL, (void *)i);
 	}
-}
-
-int zen_clock_divisor(void)
-{
-	return clock_divisor;
 }
 
 static void reseed(CPUState *state, run_on_cpu_data unused)
@@ -162,6 +157,8 @@ bool zen_control_serve(uint32_t request, uint32_t item, uint32_t value, uint64_t
 			reseed_all();
 		if (item == ZEN_SWITCH_energy_to_wrap)
 			zen_power_approach_wrap();
+		if (item == ZEN_SWITCH_clock_mhz)
+			zen_clock_set_mhz(value);
 		return true;
 	case ZEN_REQUEST_LINES:
 		return zen_fabric_report(extract32(item, 0, 8), extract32(item, 8, 8), value,

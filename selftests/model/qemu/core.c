@@ -22,6 +22,16 @@ void zen_core_watch(void)
 		tb_flush(current_cpu);
 }
 
+/* For what all CPUs share, and so must all be played for. */
+void zen_core_watch_all(void)
+{
+	CPUState *state;
+
+	zen_core_watch();
+	CPU_FOREACH(state)
+	qatomic_set(&X86_CPU(state)->zen->busy, true);
+}
+
 /* Returns the cycles that the front end waits. */
 static unsigned int fetch(struct zen_cpu *cpu, uint64_t linear)
 {
@@ -166,6 +176,7 @@ static void simulate(struct zen_cpu *cpu, unsigned int end, uint64_t next_block)
 		}
 	}
 	zen_tallied(cpu, ZEN_BOTH, cycles) += cycles;
+	zen_clock_spend(cpu, cycles);
 	if (!cpu->pmu.counting)
 		return;
 	zen_activity_retire(cpu, end);
@@ -176,7 +187,7 @@ static void simulate(struct zen_cpu *cpu, unsigned int end, uint64_t next_block)
 static bool is_counting(const struct zen_cpu *cpu)
 {
 	return cpu->units[ZEN_OP].counting || cpu->units[ZEN_FETCH].counting || cpu->pmu.counting ||
-	       qatomic_read(&zen_counters_enabled);
+	       qatomic_read(&zen_counters_enabled) || zen_clock_is_modelled();
 }
 
 /* Plays the running block up to instruction @end. @next is the address that follows those. */

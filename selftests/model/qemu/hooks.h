@@ -26,8 +26,10 @@ void zen_rdpmc(CPUX86State *env, uintptr_t return_address);
 /* Bits to add to the APIC's version register. */
 uint32_t zen_apic_version(X86CPU *x86);
 
-/* How many times more slowly than the host's clocks the guest's run. */
-int zen_clock_divisor(void);
+/* The guest's clock and TSC, given the host's; and how long the host waits for a guest's timer. */
+int64_t zen_clock_ns(int64_t host_ns);
+int64_t zen_clock_ticks(int64_t host_ticks);
+int64_t zen_clock_host_wait_ns(int64_t guest_ns);
 
 /* Before a block is translated from the bytes at @code, and after it is published. */
 void zen_remember_code(target_ulong pc, const void *code);

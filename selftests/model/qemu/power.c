@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * RAPL, APERF and MPERF. They follow the host's clock, as the TSC does, and whether each CPU is
+ * RAPL, APERF and MPERF. They follow the guest's clock, as the TSC does, and whether each CPU is
  * halted. Sockets and cores all differ, so that a register read on the wrong CPU gives a wrong sum.
  */
 #include "zen.h"
@@ -60,6 +60,7 @@ static void account(struct zen_cpu *cpu)
 
 void zen_power_set_halted(struct zen_cpu *cpu, bool halted)
 {
+	zen_clock_set_halted(cpu, halted);
 	g_mutex_lock(&power_lock);
 	account(cpu);
 	cpu->power.halted = halted;

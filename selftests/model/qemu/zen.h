@@ -210,6 +210,12 @@ struct zen_power {
 	uint64_t core_offset, package_offset; /* of the registers from those tallies */
 };
 
+struct zen_clock {
+	bool awake;
+	int64_t ns;	 /* how far this CPU has come */
+	uint64_t cycles; /* spent since then */
+};
+
 struct zen_cpu {
 	X86CPU *x86;
 	uint16_t holder; /* its core's bit in the directory */
@@ -246,6 +252,7 @@ struct zen_cpu {
 	struct zen_store_queue store_queue;
 	struct zen_predictor predictor;
 	struct zen_power power;
+	struct zen_clock clock;
 
 	uint64_t *events; /* the row of @event_tallies for the running block */
 	uint64_t event_tallies[ZEN_MODES][ZEN_EVENT_COUNT];
@@ -279,6 +286,7 @@ uint64_t zen_junk_address(struct zen_cpu *cpu);
 #define ZEN_MISPREDICTION_CYCLES 16
 
 void zen_core_watch(void);
+void zen_core_watch_all(void);
 void zen_core_catch_up(struct zen_cpu *cpu);
 
 /* cache.c, tlb.c, predictor.c */
@@ -389,6 +397,14 @@ void zen_pmu_reset(struct zen_cpu *cpu);
 void zen_pmu_update(struct zen_cpu *cpu);
 uint64_t zen_pmu_read(struct zen_cpu *cpu, unsigned int index);
 enum zen_msr_result zen_pmu_msr(struct zen_cpu *cpu, uint32_t msr, uint64_t *value, bool write);
+
+/* clock.c */
+
+void zen_clock_slow_down(unsigned int divisor);
+bool zen_clock_is_modelled(void);
+void zen_clock_set_mhz(unsigned int mhz);
+void zen_clock_set_halted(struct zen_cpu *cpu, bool halted);
+void zen_clock_spend(struct zen_cpu *cpu, uint64_t cycles);
 
 /* power.c */
 
