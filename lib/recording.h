@@ -29,6 +29,8 @@ enum zibs_event_kind {
 #define ZIBS_EVENT_THROUGH_IBS (1U << 30)
 /* With ZIBS_SAMPLER_STACKS: the source copies the user's stack, but only the frames are stored. */
 #define ZIBS_EVENT_UNWOUND (1U << 29)
+/* Of a timer that nobody named, taken beside IBS Op: see zibs_recording_timer(). */
+#define ZIBS_EVENT_BESIDE (1U << 28)
 /* Either of these gives the recorder copies to unwind. */
 #define ZIBS_EVENT_COPIES (ZIBS_EVENT_UNWOUND | ZIBS_SAMPLER_STACK_COPY)
 /* Its samples have payloads, which its payload_fields describe. */
@@ -96,6 +98,34 @@ struct zibs_recording {
 	uint32_t event_count;
 	struct zibs_event *events;
 };
+
+/*
+ * The timer of a default recording, or NULL. It is the second event, and tells the time of the code
+ * that the first, IBS Op, explains. It is no event of its own: its samples count in no total, and
+ * only those who ask for them get them.
+ */
+static inline const struct zibs_event *zibs_recording_timer(const struct zibs_recording *recording)
+{
+	const struct zibs_event *events = recording->events;
+
+	if (recording->event_count < 2 || events[0].kind != ZIBS_EVENT_OP ||
+	    events[1].kind != ZIBS_EVENT_TIMER || !(events[1].flags & ZIBS_EVENT_BESIDE))
+		return NULL;
+	return &events[1];
+}
+
+static inline bool zibs_event_is_beside(const struct zibs_event *event)
+{
+	return event->flags & ZIBS_EVENT_BESIDE && event == zibs_recording_timer(event->recording);
+}
+
+/* How many events remain if that timer is dropped. It can be only if no event follows it. */
+static inline uint32_t zibs_recording_untimed_count(const struct zibs_recording *recording)
+{
+	return recording->event_count == 2 && zibs_recording_timer(recording) ?
+		       1 :
+		       recording->event_count;
+}
 
 #define ZIBS_SAMPLE_NO_IP (1U << 0)
 #define ZIBS_SAMPLE_KERNEL (1U << 1)

@@ -235,14 +235,14 @@ static int run_passes(struct window *window, struct zibs_error *err)
 int zibs_cursor_read_ordered(struct zibs_cursor *cursor, zibs_cursor_fn fn, void *arg,
 			     struct zibs_error *err)
 {
-	uint64_t size = 0;
+	uint64_t size = zibs_reader_sample_count(cursor->reader);
 	size_t cpus = MIN(cursor->reader->recording.topology.count, MOST_CPUS);
 	size_t scale = howmany(MAX(cpus, 1), WINDOW_CPUS);
 	struct window window = { cursor, fn, arg, .most_samples = scale * WINDOW_SAMPLES,
 				 .most_bytes = scale * WINDOW_PART_BYTES };
 	int ret;
 
-	if (!zibs_reader_total(cursor->reader, ZIBS_TOTAL_SAMPLES, &size) || !size)
+	if (!size)
 		return 0;
 	size = MIN(size, window.most_samples);
 	window.firsts = calloc(cursor->reader->block_count, sizeof(*window.firsts));
@@ -267,6 +267,8 @@ static int pass_on(struct zibs_cursor *cursor, const struct zibs_sample *sample,
 	const struct zibs_sink *sink = arg;
 
 	(void)cursor;
+	if (zibs_event_is_beside(sample->event))
+		return 0;
 	return sink->sample(sample, sink->arg);
 }
 

@@ -318,6 +318,15 @@ bool zibs_reader_sideband(const struct zibs_reader *reader, size_t index,
 	return zibs_timeline_get(&reader->timeline, index, UINT64_MAX, sideband);
 }
 
+uint64_t zibs_reader_sample_count(const struct zibs_reader *reader)
+{
+	uint64_t count = 0;
+
+	for (uint32_t event = 0; event < reader->recording.event_count; event++)
+		count += reader->samples[event];
+	return count;
+}
+
 uint64_t zibs_reader_event_total(const struct zibs_reader *reader, uint32_t event,
 				 enum zibs_total total)
 {
@@ -341,7 +350,8 @@ bool zibs_reader_total(const struct zibs_reader *reader, enum zibs_total total, 
 	uint64_t sum = 0;
 
 	for (uint32_t event = 0; event < reader->recording.event_count; event++)
-		sum = zibs_total_add(sum, zibs_reader_event_total(reader, event, total));
+		if (!zibs_event_is_beside(&reader->recording.events[event]))
+			sum = zibs_total_add(sum, zibs_reader_event_total(reader, event, total));
 	if (sum == ZIBS_UNKNOWN)
 		return false;
 	*value = sum;

@@ -35,6 +35,8 @@ int zibs_reader_open_fd(int fd, const char *name, struct zibs_reader **ret, stru
 int zibs_reader_open_own(const char *path, struct zibs_reader **ret, struct zibs_error *err);
 const struct zibs_recording *zibs_reader_recording(const struct zibs_reader *reader);
 const struct zibs_summary *zibs_reader_summary(const struct zibs_reader *reader);
+/* All that a cursor can read. Unlike zibs_reader_total(), it counts a timer beside IBS Op. */
+uint64_t zibs_reader_sample_count(const struct zibs_reader *reader);
 /* Return: that total of one event, or ZIBS_UNKNOWN. */
 uint64_t zibs_reader_event_total(const struct zibs_reader *reader, uint32_t event,
 				 enum zibs_total total);

@@ -95,11 +95,12 @@ static bool put_cpuid(struct zibs_buffer *out, const struct zibs_cpuid *id)
 	return put_string(out, text) && *id->vendor;
 }
 
-static bool put_events(struct zibs_buffer *out, const struct zibs_recording *recording)
+static bool put_events(struct zibs_buffer *out, const struct zibs_recording *recording,
+		       uint32_t count)
 {
-	put_u32(out, recording->event_count);
+	put_u32(out, count);
 	put_u32(out, PERF_ATTR_SIZE_VER7);
-	for (uint32_t i = 0; i < recording->event_count; i++) {
+	for (uint32_t i = 0; i < count; i++) {
 		struct perf_event_attr attr = zibs_perf_attr_of(&recording->events[i]);
 
 		zibs_perf_put_attr(out, &attr);
@@ -236,7 +237,7 @@ static bool put_clock(struct zibs_buffer *out, const struct zibs_reader *reader)
 }
 
 static bool put_feature(struct zibs_buffer *out, enum perf_feature feature,
-			const struct zibs_reader *reader)
+			const struct zibs_reader *reader, uint32_t event_count)
 {
 	const struct zibs_recording *recording = zibs_reader_recording(reader);
 	const struct zibs_run_totals *run = &zibs_reader_summary(reader)->run;
@@ -260,7 +261,7 @@ static bool put_feature(struct zibs_buffer *out, enum perf_feature feature,
 		put_u32(out, 1);
 		return put_string(out, recording->target);
 	case PERF_FEATURE_EVENT_DESC:
-		return put_events(out, recording);
+		return put_events(out, recording, event_count);
 	case PERF_FEATURE_CPU_TOPOLOGY:
 		put_topology(out, topology);
 		return topology->count;
@@ -284,11 +285,11 @@ static bool put_feature(struct zibs_buffer *out, enum perf_feature feature,
 }
 
 bool zibs_perf_put_feature(struct zibs_buffer *out, enum perf_feature feature,
-			   const struct zibs_reader *reader)
+			   const struct zibs_reader *reader, uint32_t event_count)
 {
 	size_t start = out->size;
 
-	if (put_feature(out, feature, reader))
+	if (put_feature(out, feature, reader, event_count))
 		return true;
 	out->size = start;
 	return false;

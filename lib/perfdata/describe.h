@@ -16,7 +16,7 @@ struct perf_event_attr zibs_perf_attr_of(const struct zibs_event *event);
 void zibs_perf_put_attr(struct zibs_buffer *out, const struct perf_event_attr *attr);
 /* Return: whether the recording has that feature, which is then appended to @out. */
 bool zibs_perf_put_feature(struct zibs_buffer *out, enum perf_feature feature,
-			   const struct zibs_reader *reader);
+			   const struct zibs_reader *reader, uint32_t event_count);
 /* The word of PERF_SAMPLE_DATA_SRC. */
 uint64_t zibs_perf_data_source(const struct zibs_sample *sample);
 

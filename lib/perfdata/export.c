@@ -35,6 +35,7 @@ struct exporter {
 	int error;
 	struct zibs_buffer out;
 	uint64_t written;
+	uint32_t event_count;	/* of the first events, which are exported */
 	uint64_t *sample_types; /* by event */
 	size_t next_sideband;
 	bool after_loss;
@@ -343,7 +344,7 @@ static void put_losses(struct exporter *exporter)
 		uint64_t lost = zibs_totals_all_causes(cpu->totals.lost);
 		size_t start;
 
-		if (!lost || lost == ZIBS_UNKNOWN)
+		if (!lost || lost == ZIBS_UNKNOWN || cpu->event >= exporter->event_count)
 			continue;
 		start = begin_record(exporter);
 		zibs_put_le(&exporter->out, lost, 8);
@@ -382,7 +383,7 @@ static int write_stream(struct exporter *exporter, struct zibs_error *err)
 {
 	zibs_put(&exporter->out, PERF_FILE_MAGIC, strlen(PERF_FILE_MAGIC));
 	zibs_put_le(&exporter->out, PERF_PIPE_HEADER_SIZE, 8);
-	for (uint32_t event = 0; event < exporter->reader->recording.event_count; event++) {
+	for (uint32_t event = 0; event < exporter->event_count; event++) {
 		size_t start = begin_record(exporter);
 
 		put_attr(exporter, event);
@@ -393,7 +394,8 @@ static int write_stream(struct exporter *exporter, struct zibs_error *err)
 		size_t start = begin_record(exporter);
 
 		zibs_put_le(&exporter->out, feature, 8);
-		if (zibs_perf_put_feature(&exporter->out, feature, exporter->reader)) {
+		if (zibs_perf_put_feature(&exporter->out, feature, exporter->reader,
+					  exporter->event_count)) {
 			pad(exporter, start);
 			end_record(exporter, start, PERF_TOOL_FEATURE, 0);
 		} else {
@@ -412,7 +414,8 @@ static void put_features(struct exporter *exporter, struct perf_file_header *hea
 	for (uint32_t feature = 0; feature < PERF_FEATURE_LIMIT; feature++) {
 		size_t start = contents.size;
 
-		if (zibs_perf_put_feature(&contents, feature, exporter->reader)) {
+		if (zibs_perf_put_feature(&contents, feature, exporter->reader,
+					  exporter->event_count)) {
 			header->features[0] |= 1ULL << feature;
 			sections[count++] = (struct perf_section){ start, contents.size - start };
 		}
@@ -427,7 +430,7 @@ static void put_features(struct exporter *exporter, struct perf_file_header *hea
 
 static int write_file(struct exporter *exporter, struct zibs_error *err)
 {
-	uint32_t events = exporter->reader->recording.event_count;
+	uint32_t events = exporter->event_count;
 	struct perf_file_header header = {
 		.size = sizeof(header),
 		.attr_size = PERF_ATTR_SIZE_VER7 + sizeof(struct perf_section),
@@ -461,11 +464,13 @@ int zibs_perf_export(const struct zibs_reader *reader, const struct zibs_perf_ex
 	bool seekable = !lseek(fd, 0, SEEK_CUR) && !(fcntl(fd, F_GETFL) & O_APPEND);
 	int ret;
 
+	exporter.event_count = opts->with_timer ? reader->recording.event_count :
+						  zibs_recording_untimed_count(&reader->recording);
 	exporter.sample_types =
 		calloc(reader->recording.event_count, sizeof(*exporter.sample_types));
 	if (!exporter.sample_types)
 		return zibs_fail_memory(err);
-	zibs_reader_total(reader, ZIBS_TOTAL_SAMPLES, &exporter.sample_count);
+	exporter.sample_count = zibs_reader_sample_count(reader);
 	ret = seekable ? write_file(&exporter, err) : write_stream(&exporter, err);
 	if (flush(&exporter))
 		ret = zibs_fail(err, exporter.error, "check the space left where it goes",

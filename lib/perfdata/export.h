@@ -14,6 +14,8 @@ struct zibs_perf_export_opts {
 	const struct zibs_stack *(*unwind)(const struct zibs_sample *sample, void *arg);
 	bool (*keep)(const struct zibs_sample *sample, void *arg); /* may be NULL */
 	void *arg;
+	bool with_timer; /* the one beside IBS Op, which perf can only show as an event of its own
+			  */
 };
 
 /* Unless @fd is an empty regular file, it gets the form that `perf record -o -` writes. */

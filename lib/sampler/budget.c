@@ -7,6 +7,8 @@
 /* 1% of a CPU, at 3 microseconds a sample. The timer and counters keep perf's usual rate. */
 #define IBS_RATE_HZ 3333
 #define COUNTER_RATE_HZ 4001
+/* Of IBS's rate, what a timer beside it takes. Op needs more, since few of its samples miss. */
+#define BESIDE_RATE_HZ 1000
 /* The same share, at 10 microseconds for a sample with a deep stack to copy. */
 #define UNWOUND_RATE_HZ 1000
 
@@ -141,12 +143,24 @@ static uint64_t drainable_hz(const struct zibs_plan *plan)
 	return MAX(DRAIN_NS_A_SECOND / MAX(round_ns * plan->limits.cpus, 1), 1);
 }
 
+/* The event's part of what a CPU can afford. */
+static uint64_t affordable_rate(const struct zibs_plan *plan, const struct zibs_event *event)
+{
+	uint32_t sharers = __builtin_popcount(plan->default_pace);
+
+	if (event->flags & ZIBS_EVENT_UNWOUND)
+		return UNWOUND_RATE_HZ / sharers;
+	if (event->flags & ZIBS_EVENT_BESIDE)
+		return BESIDE_RATE_HZ;
+	if (plan->event_count > 1 && plan->events[1].flags & ZIBS_EVENT_BESIDE)
+		return IBS_RATE_HZ - BESIDE_RATE_HZ;
+	return (zibs_event_is_ibs(event) ? IBS_RATE_HZ : COUNTER_RATE_HZ) / sharers;
+}
+
 void zibs_budget_set_pace(struct zibs_plan *plan, struct zibs_event *event)
 {
 	bool ibs = zibs_event_is_ibs(event);
-	uint64_t usual_hz = ibs ? IBS_RATE_HZ : COUNTER_RATE_HZ;
-	uint64_t affordable_hz = (event->flags & ZIBS_EVENT_UNWOUND ? UNWOUND_RATE_HZ : usual_hz) /
-				 __builtin_popcount(plan->default_pace);
+	uint64_t affordable_hz = affordable_rate(plan, event);
 	uint64_t most_hz = drainable_hz(plan);
 
 	if (ibs && (zibs_event_is_filtered(event) || event->flags & ZIBS_SAMPLER_NO_RANDOM)) {

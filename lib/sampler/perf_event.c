@@ -224,7 +224,7 @@ int zibs_perf_event_open(struct zibs_perf_event *opened, const struct zibs_sourc
 		return ret;
 	ret = attach(opened, context, &attr);
 	if (zibs_is_denial(ret) && can_exclude(event) && attr.type != PERF_TYPE_TRACEPOINT &&
-	    !(event->flags & (ZIBS_PRIVILEGE_FLAGS | ZIBS_SAMPLER_RAW))) {
+	    !(event->flags & (ZIBS_PRIVILEGE_FLAGS | ZIBS_SAMPLER_RAW | ZIBS_EVENT_BESIDE))) {
 		event->flags |= ZIBS_SAMPLER_USER_ONLY;
 		attr.exclude_kernel = 1;
 		zibs_perf_stack_configure(&attr, event, zibs_plan_copy_bytes(plan, event->flags));

@@ -223,6 +223,7 @@ int zibs_plan_init(struct zibs_plan *plan, const struct zibs_sampler_opts *opts,
 	int ret = check_options(opts, err);
 
 	plan->timer_will_do = !count && !needs_ibs(opts);
+	plan->wants_timer &= !count && !fetch && !(opts->flags & ZIBS_SAMPLER_OP);
 	plan->budget_permille = opts->budget_permille;
 	plan->ring_bytes = opts->ring_bytes;
 	for (size_t i = 0; !ret && i < count; i++)
@@ -305,6 +306,30 @@ int zibs_plan_fit_ibs(struct zibs_plan *plan, struct zibs_error *err)
 			settle_ibs_event(plan, events[i]);
 	}
 	return ret;
+}
+
+void zibs_plan_add_timer(struct zibs_plan *plan)
+{
+	const struct zibs_event *op = &plan->events[0];
+	uint32_t index = plan->event_count;
+	struct zibs_event *timer = &plan->events[index];
+
+	if (!plan->wants_timer || index != 1 || zibs_event_is_filtered(op) ||
+	    op->flags & ZIBS_SAMPLER_COUNT_CYCLES)
+		return;
+	*timer =
+		(struct zibs_event){ .index = index,
+				     .kind = ZIBS_EVENT_TIMER,
+				     .name = "cpu-clock",
+				     .flags = (op->flags & ZIBS_COMMON_FLAGS) | ZIBS_EVENT_BESIDE };
+	plan->event_count++;
+	plan->default_pace |= 1U << index;
+	zibs_budget_set_pace(plan, timer);
+	/* Who asks for a low rate wants a low overhead. */
+	if (op->rate_hz && op->rate_hz < timer->rate_hz) {
+		timer->rate_hz = op->rate_hz;
+		timer->period = NSEC_PER_SEC / op->rate_hz;
+	}
 }
 
 void zibs_plan_use_timer(struct zibs_plan *plan)

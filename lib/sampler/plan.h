@@ -40,6 +40,7 @@ struct zibs_plan {
 	uint32_t default_pace;	   /* bit n: event n was given neither a period nor a rate */
 	bool off_cpu;		   /* the wall clock is to follow the events */
 	bool timer_will_do;	   /* nothing was asked that only IBS has */
+	bool wants_timer;	   /* beside IBS Op */
 	uint32_t budget_permille;  /* 0 for the default */
 	size_t ring_bytes;	   /* 0 to follow the rate */
 	uint32_t stack_copy_bytes; /* for the events whose copies are stored */
@@ -74,6 +75,8 @@ struct zibs_event *zibs_plan_event(struct zibs_plan *plan, enum zibs_event_kind 
 
 /* Settles the IBS events. Return: 0, -ENODEV without IBS, or another refusal. */
 int zibs_plan_fit_ibs(struct zibs_plan *plan, struct zibs_error *err);
+/* Adds the timer beside IBS Op, if the plan wants one and Op is a fair draw. */
+void zibs_plan_add_timer(struct zibs_plan *plan);
 /* Puts the timer in the place of the default event. */
 void zibs_plan_use_timer(struct zibs_plan *plan);
 /* Settles the other events. */

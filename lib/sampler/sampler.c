@@ -62,7 +62,8 @@ static int prepare_context(struct zibs_sampler *sampler, struct zibs_error *err)
 
 	for_each_cpu(cpu, &sampler->target.cpus)
 		context->cpu_limit = cpu + 1;
-	count = (size_t)context->cpu_limit * (sampler->plan.event_count + sampler->plan.off_cpu);
+	count = (size_t)context->cpu_limit *
+		(sampler->plan.event_count + sampler->plan.wants_timer + sampler->plan.off_cpu);
 	context->plan = &sampler->plan;
 	context->totals = calloc(2 * count + 1, sizeof(*context->totals));
 	sampler->hotplug = zibs_hotplug_create();
@@ -104,6 +105,7 @@ static int init(struct zibs_sampler *sampler, const struct zibs_sampler_opts *op
 	ret = zibs_target_init(&sampler->target, opts, err);
 	sampler->target.bound = extras->bound;
 	zibs_limits_read(&plan->limits, &sampler->target, extras->recorders);
+	plan->wants_timer = extras->timed;
 	plan->off_cpu = extras->off_cpu;
 	wall_lock_bytes = plan->off_cpu ? zibs_wall_clock_reserve(&plan->limits) : 0;
 	ret = ret ?: zibs_plan_init(plan, opts, extras->requests, extras->request_count, err);
@@ -482,7 +484,8 @@ void zibs_sampler_totals(const struct zibs_sampler *sampler, struct zibs_unit_to
 {
 	*sum = (struct zibs_unit_totals){ 0 };
 	for (uint32_t event = 0; event < sampler->plan.event_count; event++)
-		zibs_sampler_add_totals(sampler, event, sum);
+		if (!zibs_event_is_beside(&sampler->plan.events[event]))
+			zibs_sampler_add_totals(sampler, event, sum);
 }
 
 bool zibs_sampler_total(const struct zibs_sampler *sampler, enum zibs_total total, uint64_t *value)

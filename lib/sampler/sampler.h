@@ -26,6 +26,7 @@ struct zibs_sampler_extras {
 	bool bound;
 	bool off_cpu; /* the wall clock is added as the last event, and a timer if there is none */
 	bool rescued; /* a thread empties the module's rings while the reader is held up */
+	bool timed;   /* where no event is named, a timer is taken beside IBS Op */
 	/* For the events with ZIBS_EVENT_PROBE. It finds @probe_arg in its context. */
 	const struct zibs_source_ops *probe_source;
 	void *probe_arg;
@@ -58,7 +59,8 @@ int zibs_sampler_interval_ms(const struct zibs_sampler *sampler);
 
 /* Where zibs departed from what was asked, a sentence each, from @index 0; NULL past the last. */
 const char *zibs_sampler_note(const struct zibs_sampler *sampler, size_t index);
-/* Over all events and CPUs, as of the last drain or stop. A member may be ZIBS_UNKNOWN. */
+/* Over all CPUs and events but a timer beside Op, as of the last drain or stop. A member may be
+ * ZIBS_UNKNOWN. */
 void zibs_sampler_totals(const struct zibs_sampler *sampler, struct zibs_unit_totals *sum);
 /* Adds those of one event to @sum. */
 void zibs_sampler_add_totals(const struct zibs_sampler *sampler, uint32_t event,

@@ -81,8 +81,10 @@ static int open_ibs_or_use_timer(struct zibs_sources *sources, enum zibs_source 
 	const struct zibs_plan asked = *sources->context.plan;
 
 	if (wanted != ZIBS_SOURCE_TIMER) {
-		int ret = open_ibs(sources, wanted, err);
+		int ret;
 
+		zibs_plan_add_timer(sources->context.plan);
+		ret = open_ibs(sources, wanted, err);
 		if (!unavailable(ret) || wanted != ZIBS_SOURCE_AUTO || !asked.timer_will_do)
 			return ret;
 		sources->why_not_better = *err;
@@ -97,10 +99,27 @@ static int open_ibs_or_use_timer(struct zibs_sources *sources, enum zibs_source 
 	return zibs_plan_fit_counters(sources->context.plan, err);
 }
 
+/* Nobody asked for it, so IBS goes on alone where it cannot be had. */
+static void open_timer_beside(struct zibs_sources *sources, struct zibs_event *timer)
+{
+	struct zibs_plan *plan = sources->context.plan;
+	struct zibs_error why;
+
+	/* Both must see the same code, and a source may have left the kernel out. */
+	timer->flags |= plan->events[0].flags & ZIBS_PRIVILEGE_FLAGS;
+	if (!zibs_sources_add(sources, &zibs_counter_source, &why))
+		return;
+	plan->default_pace &= ~(1U << timer->index);
+	plan->event_count--;
+	zibs_note(&plan->notes, "no timer, so the report ranks by ops: %s; %s", why.cause,
+		  why.remedy);
+}
+
 int zibs_sources_open(struct zibs_sources *sources, enum zibs_source wanted, struct zibs_error *err)
 {
 	struct zibs_plan *plan = sources->context.plan;
 	bool counters = zibs_plan_event(plan, ZIBS_EVENT_OTHER);
+	struct zibs_event *timer;
 	bool ibs_denied = false;
 	/* First, since all events' rings are sized before any is mapped. */
 	int ret = zibs_plan_fit_counters(plan, err);
@@ -113,8 +132,13 @@ int zibs_sources_open(struct zibs_sources *sources, enum zibs_source wanted, str
 	else if (wanted == ZIBS_SOURCE_MODULE || (wanted == ZIBS_SOURCE_TIMER && counters))
 		ret = zibs_fail(err, -EINVAL, "leave the choice of source to zibs",
 				"that source cannot sample these events");
-	if (ret || (!counters && !zibs_plan_event(plan, ZIBS_EVENT_TIMER)))
+	timer = zibs_plan_event(plan, ZIBS_EVENT_TIMER);
+	if (ret || (!counters && !timer))
 		return ret;
+	if (timer && timer->flags & ZIBS_EVENT_BESIDE) {
+		open_timer_beside(sources, timer);
+		return 0;
+	}
 	ret = zibs_sources_add(sources, &zibs_counter_source, err);
 	/* The timer's remedy would bring only the timer. */
 	if (ibs_denied && zibs_is_denial(ret))

@@ -36,7 +36,7 @@ rows() {
 	synthesize_ops
 	run -0 --separate-stderr report --csv
 	[[ ${lines[0]} == samples,share,symbol,dso,share_error,latency_share,loads,stores,* ]]
-	[[ ${lines[1]} == 60,60.0000,compute,*,0.0000,20,10,0,0.0000,0,,0,0,,*,60000,ibs_op ]]
+	[[ ${lines[1]} == 60,60.0000,compute,*,0.0000,20,10,0,0.0000,0,,0,0,,*,60000,,,ibs_op ]]
 	[ "${#lines[@]}" = 4 ]
 	[ -z "$stderr" ]
 }

@@ -30,7 +30,7 @@ loads() {
 
 # records SOURCE
 records() {
-	run 0 in_root zibs record -c 500000 -- split-work 200
+	run 0 in_root zibs record --op -c 500000 -- split-work 200
 	run 0 in_root zibs report
 	matches "$stdout" "Source +$1"
 	matches "$(grep -m 1 -E '^ *[0-9]+ +[0-9.]+%' <<<"$stdout")" ' split_60$'

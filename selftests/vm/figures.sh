@@ -5,7 +5,9 @@
 
 # An emulated NMI is slow, and slower on a busy host, so the module may throttle at any period.
 # That thins the samples without biasing them: suites ask for few, and derive bounds from the count.
+# A timer would measure QEMU and add its interrupts to the ops, so an event is always named.
 record() {
+	[[ " $* " == *' --fetch '* || " $* " == *' -e '* ]] || set -- --op "$@"
 	run 0 zibs record --source module --max-overhead 25 "$@"
 }
 

@@ -154,15 +154,17 @@ void parse_limit(void *row_limit, const char *text)
 
 static const char *find_weight_or_exit(const char *text)
 {
-	static const char *const shares[] = { "share", "ops", "cycles", "time", "period", NULL };
+	static const char *const shares[] = { "share", "ops", "cycles", "period", NULL };
 	static const char *const latencies[] = { "latency", "miss_latency", "fetch_latency",
 						 "weight", NULL };
 	g_autofree char *name = g_strdelimit(g_ascii_strdown(text, -1), "-", '_');
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	g_autofree char *remedy = NULL;
 
-	if (g_strv_contains(shares, name))
+	if (!strcmp(name, "time"))
 		return NULL;
+	if (g_strv_contains(shares, name))
+		return "share";
 	if (g_strv_contains(latencies, name))
 		return "latency_share";
 	g_ptr_array_add(names, (void *)latencies[0]);
@@ -173,8 +175,9 @@ static const char *find_weight_or_exit(const char *text)
 			g_ptr_array_add(names, (void *)metric->name);
 	}
 	g_ptr_array_add(names, NULL);
-	remedy = suggest_nearest(name, (const char *const *)names->pdata,
-				 "give share, latency, or a column of --csv such as load_misses");
+	remedy = suggest_nearest(
+		name, (const char *const *)names->pdata,
+		"give time, ops, latency, or a column of --csv such as load_misses");
 	exit(fail_usage(remedy, "--weight: there is no figure '%s'", text));
 }
 

@@ -42,7 +42,7 @@ struct row_limit {
 #define OPT_WHERE(type, member) OPT_CALL(parse_where), OPT_FIELD(type, member, struct where *)
 
 void parse_limit(void *row_limit, const char *text);
-/* Stores the name of the report's metric to rank by, or NULL for the share. */
+/* Stores the name of the report's metric to rank by, or NULL for time, which is the default. */
 void parse_weight(void *metric_name, const char *text);
 /* Joins the condition to any that is there. */
 void parse_where(void *where, const char *text);

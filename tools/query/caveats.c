@@ -123,6 +123,8 @@ static void note_events(struct doc *doc, const struct caveats *of)
 	for (uint32_t i = 0; i < selection->event_count; i++)
 		if (of->event ? of->event->index == i : selection->wanted[i])
 			note_missing_samples(doc, selection, &selection->events[i]);
+	if (of->timed)
+		note_missing_samples(doc, selection, selection->timer);
 }
 
 void caveats_add(struct doc *doc, const struct caveats *of)

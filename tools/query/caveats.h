@@ -12,6 +12,7 @@ struct caveats {
 	const struct selection *selection;
 	const struct zibs_event *event; /* NULL for all that are wanted */
 	bool beside_facts; /* people have read of the losses and gaps in the view's header */
+	bool timed;	   /* the view uses the timer beside the event */
 };
 
 /* Adds notes with the codes incomplete, lost_samples, gaps and lost_mappings, where they apply. */

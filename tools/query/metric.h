@@ -12,6 +12,7 @@
 struct tally_spec {
 	const char *where; /* NULL for every sample */
 	const char *sum;   /* a field, where it is valid; NULL to count samples */
+	bool timer; /* of a timer's samples: the event's own, or those of the one beside it */
 };
 
 /* As a whole @where or @sum: the field that zibs_sample_latency() reads for the kind of event. */

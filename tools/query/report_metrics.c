@@ -71,6 +71,14 @@ const struct metric report_metrics[] = {
 	{ "share_high", ANY_KIND, FORMULA_SHARE_HIGH, .per.sum = "period" },
 	{ "estimate", ANY_KIND, FORMULA_ESTIMATE, .per.sum = "period",
 	  .needs = NEEDS_NO_FILTER | NEEDS_NO_HOLES },
+
+	/* Of a timer that is an event of its own, these repeat the share, and get no title. */
+	{ "time_share", KIND(OP), FORMULA_SHARE, .of.timer = true,
+	  .title = "Time", .legend = "of the CPU time, by the timer; the other columns are IBS's, and say why" },
+	{ "time_share", ~KIND(OP), FORMULA_SHARE, .of.timer = true },
+	{ "time_share_error", KIND(OP), FORMULA_SHARE_ERROR, .of.timer = true, .per = { NULL, "period", true },
+	  .title = "+/-", .spare = 5, .legend = "of the time's share, with 95% confidence" },
+	{ "time_share_error", ~KIND(OP), FORMULA_SHARE_ERROR, .of.timer = true, .per = { NULL, "period", true } },
 	{ 0 },
 };
 /* clang-format on */

@@ -14,6 +14,7 @@ struct queue {
 	const struct collector *collectors;
 	size_t collector_count;
 	uint32_t regs;
+	bool timed;	       /* some collector is */
 	size_t block_count;    /* of all inputs, which are numbered through */
 	uint64_t highest_draw; /* of a block that is read */
 	atomic_size_t next;
@@ -93,19 +94,23 @@ static void feed(const struct worker *worker, struct tile *tile, const struct zi
 		 size_t count)
 {
 	const struct queue *queue = worker->queue;
-	const struct time_span *span = &queue->scan->selection->inputs[tile->input].span;
+	const struct selection *selection = queue->scan->selection;
+	const struct time_span *span = &selection->inputs[tile->input].span;
 	struct zibs_sample clipped[TILE_SAMPLES];
 
 	for (size_t done = 0; done < count; done += TILE_SAMPLES) {
 		size_t size = MIN(TILE_SAMPLES, count - done);
+		uint64_t selected, timed = 0;
 
 		resolver_set_tile(tile->resolver, clip_tile(samples + done, size, span, clipped),
 				  size);
-		tile->selected =
-			selection_filter(queue->scan->selection, tile->input, tile->resolver);
+		selected = selection_filter(selection, tile->input, tile->resolver);
+		if (queue->timed)
+			timed = selection_filter_timer(selection, tile->input, tile->resolver);
 		for (size_t i = 0; i < queue->collector_count; i++) {
 			const struct collector *collector = &queue->collectors[i];
 
+			tile->selected = selected | (collector->timed ? timed : 0);
 			tile->classes = &worker->partials[i].classes;
 			if (collector->add)
 				collector->add(tile, worker->partials[i].histograms,
@@ -215,8 +220,10 @@ static void init_queue(struct queue *queue, const struct scan *scan, const GArra
 	*queue = (struct queue){ scan, (const void *)collectors->data, collectors->len,
 				 selection_regs(selection, &(struct field_list){}),
 				 .highest_draw = UINT64_MAX };
-	for (size_t i = 0; i < queue->collector_count; i++)
+	for (size_t i = 0; i < queue->collector_count; i++) {
 		queue->regs |= queue->collectors[i].regs;
+		queue->timed |= queue->collectors[i].timed;
+	}
 	if (scan->most_samples && samples > scan->most_samples)
 		queue->highest_draw = UINT64_MAX / samples * scan->most_samples;
 	for (size_t i = 0; i < selection->input_count; i++)

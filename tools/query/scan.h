@@ -30,6 +30,7 @@ struct collector {
 	/* Once, also if the scan fails, and after that of earlier collectors. */
 	void (*finish)(const struct histogram *histograms, void *arg);
 	void *arg;
+	bool timed; /* its tiles select the timer's samples too: see selection_timer() */
 };
 
 struct scan {

@@ -3,7 +3,10 @@
 
 #include "lib/decode/event_kinds.h"
 #include "lib/errors.h"
+#include "query/coverage.h"
 #include "query/selection.h"
+
+#define TIMER_MOST_MISSING 0.1 /* of its samples, beyond the share that Op misses */
 
 /* What decides which samples are taken. Periods may differ, as shares are weighted. */
 static const char *choice_difference(const struct zibs_event *a, const struct zibs_event *b)
@@ -26,12 +29,13 @@ const char *recordings_difference(const struct zibs_recording *a, const struct z
 {
 	const char *difference;
 
-	if (a->event_count != b->event_count)
+	if (zibs_recording_untimed_count(a) != zibs_recording_untimed_count(b))
 		return "events";
-	for (uint32_t i = 0; i < a->event_count; i++) {
+	for (uint32_t i = 0; i < zibs_recording_untimed_count(a); i++) {
 		const struct zibs_event *x = &a->events[i], *y = &b->events[i];
 
-		if (x->kind != y->kind || strcmp(x->name, y->name) != 0)
+		if (x->kind != y->kind || strcmp(x->name, y->name) != 0 ||
+		    zibs_event_is_beside(x) != zibs_event_is_beside(y))
 			return "events";
 		difference = choice_difference(x, y);
 		if (difference)
@@ -74,6 +78,11 @@ static bool is_dummy(const struct selection *selection, uint32_t event)
 	       !selection->inputs[0].summary->samples[event] && selection->event_count > 1;
 }
 
+static bool is_wanted_unasked(const struct selection *selection, uint32_t event)
+{
+	return !zibs_event_is_beside(&selection->events[event]) && !is_dummy(selection, event);
+}
+
 static int pick_events(struct selection *selection, const char *name, struct zibs_error *err)
 {
 	g_autoptr(GString) remedy = g_string_new("it has");
@@ -81,7 +90,7 @@ static int pick_events(struct selection *selection, const char *name, struct zib
 
 	for (uint32_t i = 0; i < selection->event_count; i++) {
 		selection->wanted[i] = name ? !g_ascii_strcasecmp(selection->events[i].name, name) :
-					      !is_dummy(selection, i);
+					      is_wanted_unasked(selection, i);
 		exact |= selection->wanted[i];
 	}
 	for (uint32_t i = 0; i < selection->event_count && name && !exact; i++) {
@@ -95,10 +104,47 @@ static int pick_events(struct selection *selection, const char *name, struct zib
 			 selection->inputs[0].name, name);
 }
 
+static size_t count_timers(const struct input *inputs, size_t count)
+{
+	size_t timers = 0;
+
+	for (size_t i = 0; i < count; i++)
+		timers += !!zibs_recording_timer(inputs[i].recording);
+	return timers;
+}
+
+static double missing_share(const struct selection *selection, uint32_t event)
+{
+	struct coverage coverage;
+	double missing;
+
+	coverage_measure(&coverage, selection, event);
+	missing = coverage_missing_samples(&coverage);
+	return missing / MAX(missing + (double)coverage.samples, 1);
+}
+
+/* perf's timer can be blind where the module is not, as after a set-uid program has started. */
+static void pick_timer(struct selection *selection, size_t timers)
+{
+	const struct zibs_event *timer = zibs_recording_timer(selection->inputs[0].recording);
+
+	if (!timers || !selection->wanted[0])
+		return;
+	if (timers < selection->input_count)
+		selection->why_no_timer = "not every recording has the timer";
+	else if (missing_share(selection, timer->index) >
+		 missing_share(selection, 0) + TIMER_MOST_MISSING)
+		selection->why_no_timer = "the timer missed much of the run, as `zibs info` shows";
+	else
+		selection->timer = timer;
+}
+
 int selection_init(struct selection *selection, const struct input *inputs, size_t input_count,
 		   const char *event, const struct where *where, const char *symfs,
 		   struct zibs_error *err)
 {
+	const struct zibs_recording *first = inputs[0].recording;
+	size_t timers = count_timers(inputs, input_count);
 	struct field_list tested = { 0 };
 	int status;
 
@@ -106,15 +152,18 @@ int selection_init(struct selection *selection, const struct input *inputs, size
 		.inputs = inputs,
 		.input_count = input_count,
 		.symbolizers = g_new0(struct symbolizer *, input_count),
-		.events = inputs[0].recording->events,
-		.event_count = inputs[0].recording->event_count,
-		.wanted = g_new0(bool, inputs[0].recording->event_count),
+		.events = first->events,
+		.event_count = timers == input_count ? first->event_count :
+						       zibs_recording_untimed_count(first),
+		.wanted = g_new0(bool, first->event_count + 1), /* a later input may have a timer */
 		.where = where,
 	};
 	where_list_fields(where, &tested);
 	status = check_alike(inputs, input_count, err);
 	if (!status)
 		status = pick_events(selection, event, err);
+	if (!status)
+		pick_timer(selection, timers);
 	if (!status)
 		status = selection_check_fields(selection, &tested, err);
 	for (size_t i = 0; i < input_count && !status; i++) {
@@ -208,13 +257,45 @@ uint32_t selection_regs(const struct selection *selection, const struct field_li
 	return regs;
 }
 
+/* The timer's own name and period say nothing about those of the event beside it. */
+static bool timer_has(int field)
+{
+	return field_applies(field, ZIBS_EVENT_TIMER) && field != FIELD_EVENT &&
+	       field != ZIBS_FIELD_PERIOD;
+}
+
+const struct zibs_event *selection_timer(const struct selection *selection,
+					 const struct field_list *fields)
+{
+	struct field_list used = fields ? *fields : (struct field_list){ 0 };
+
+	where_list_fields(selection->where, &used);
+	for (size_t i = 0; i < used.count; i++)
+		if (!timer_has(used.fields[i]))
+			return NULL;
+	return selection->timer;
+}
+
+uint64_t selection_filter_timer(const struct selection *selection, size_t input,
+				struct resolver *resolver)
+{
+	uint64_t selected = 0;
+
+	for (size_t i = 0; selection->timer && i < resolver->tile_count; i++)
+		if (selection_is_timer(selection, &resolver->tile[i]) &&
+		    selection_admits(selection, &selection->inputs[input], resolver,
+				     &resolver->tile[i]))
+			selected |= 1ULL << i;
+	return selected;
+}
+
 uint64_t selection_filter(const struct selection *selection, size_t input,
 			  struct resolver *resolver)
 {
 	uint64_t selected = 0;
 
 	if (!selection->where && time_span_is_all(&selection->inputs[input].span) &&
-	    !memchr(selection->wanted, false, selection->event_count))
+	    !memchr(selection->wanted, false, selection->inputs[input].recording->event_count))
 		return resolver_whole_tile(resolver);
 	for (size_t i = 0; i < resolver->tile_count; i++)
 		selected |= (uint64_t)selection_holds(selection, &selection->inputs[input],

@@ -14,6 +14,12 @@ struct selection {
 	uint32_t event_count;
 	bool *wanted; /* by event */
 	const struct where *where;
+	/*
+	 * The timer beside the first event, if that is wanted and every recording has a sound one.
+	 * It is not among the wanted events. See selection_timer() and selection_filter_timer().
+	 */
+	const struct zibs_event *timer;
+	const char *why_no_timer; /* if some recording has one all the same */
 };
 
 /* Return: what keeps their samples from being added up or compared, or NULL. */
@@ -36,6 +42,24 @@ int selection_check_stacks(const struct selection *selection, struct zibs_error 
 /* The registers that the condition, @fields and the metrics need, for zibs_cursor_want_regs(). */
 uint32_t selection_regs(const struct selection *selection, const struct field_list *fields);
 
+/* Return: the timer, unless the condition or @fields, which may be NULL, name what it lacks. */
+const struct zibs_event *selection_timer(const struct selection *selection,
+					 const struct field_list *fields);
+
+/* Whether it is a sample of that timer, and so gives time to the first event's rows. */
+static inline bool selection_is_timer(const struct selection *selection,
+				      const struct zibs_sample *sample)
+{
+	return selection->timer && sample->event->index == selection->timer->index;
+}
+
+/* The index of the event in whose rows a selected sample counts. */
+static inline uint32_t selection_event_of(const struct selection *selection,
+					  const struct zibs_sample *sample)
+{
+	return selection_is_timer(selection, sample) ? 0 : sample->event->index;
+}
+
 /* Whether --where or --time leaves any sample out. */
 static inline bool selection_is_narrowed(const struct selection *selection)
 {
@@ -46,14 +70,25 @@ static inline bool selection_is_narrowed(const struct selection *selection)
  */
 uint64_t selection_filter(const struct selection *selection, size_t input,
 			  struct resolver *resolver);
+/* The same for the timer's samples. */
+uint64_t selection_filter_timer(const struct selection *selection, size_t input,
+				struct resolver *resolver);
 
-/* Also makes @sample, which must be of the resolver's tile, its current one. */
+/* Whether it passes --where and --time. It must be of the resolver's tile, and becomes current. */
+static inline bool selection_admits(const struct selection *selection, const struct input *input,
+				    struct resolver *resolver, const struct zibs_sample *sample)
+{
+	resolver->sample = sample;
+	return time_span_holds(&input->span, sample) &&
+	       (!selection->where || where_holds(selection->where, resolver));
+}
+
+/* The same, if its event is wanted. */
 static inline bool selection_holds(const struct selection *selection, const struct input *input,
 				   struct resolver *resolver, const struct zibs_sample *sample)
 {
-	resolver->sample = sample;
-	return selection->wanted[sample->event->index] && time_span_holds(&input->span, sample) &&
-	       (!selection->where || where_holds(selection->where, resolver));
+	return selection->wanted[sample->event->index] &&
+	       selection_admits(selection, input, resolver, sample);
 }
 
 #endif

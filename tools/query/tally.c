@@ -9,10 +9,12 @@ static uint8_t plan_tally(struct tally_plan *plan, struct tally_spec spec)
 
 	for (i = 0; i < plan->count; i++)
 		if (!g_strcmp0(plan->specs[i].where, spec.where) &&
-		    !g_strcmp0(plan->specs[i].sum, spec.sum))
+		    !g_strcmp0(plan->specs[i].sum, spec.sum) && plan->specs[i].timer == spec.timer)
 			return i;
 	g_assert(i < TALLY_MAX);
 	plan->specs[plan->count++] = spec;
+	if (spec.timer && !spec.sum)
+		plan->time = i;
 	if (spec.where) {
 		plan->conditions[i] = where_parse(spec.where, &error_at, NULL);
 		g_assert(plan->conditions[i]);
@@ -41,7 +43,7 @@ static struct tally_spec name_latency(struct tally_spec spec, enum zibs_event_ki
 void tally_plan_init(struct tally_plan *plan, const struct metric *metrics,
 		     enum zibs_event_kind kind)
 {
-	*plan = (struct tally_plan){ 0 };
+	*plan = (struct tally_plan){ .kind = kind };
 	plan_tally(plan, (struct tally_spec){ 0 });
 	for (const struct metric *metric = metrics; metric->name; metric++) {
 		struct planned_metric *planned = &plan->metrics[plan->metric_count];
@@ -72,10 +74,12 @@ const struct planned_metric *tally_plan_find(const struct tally_plan *plan, cons
 
 uint32_t tally_plan_test(const struct tally_plan *plan, struct resolver *resolver)
 {
+	enum zibs_event_kind kind = resolver->sample->event->kind;
 	uint32_t tallies = 0;
 
 	for (size_t i = 0; i < plan->count; i++)
-		if (!plan->conditions[i] || where_holds(plan->conditions[i], resolver))
+		if (kind == (plan->specs[i].timer ? ZIBS_EVENT_TIMER : plan->kind) &&
+		    (!plan->conditions[i] || where_holds(plan->conditions[i], resolver)))
 			tallies |= 1U << i;
 	return tallies;
 }

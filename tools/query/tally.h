@@ -21,6 +21,8 @@ struct planned_metric {
 };
 
 struct tally_plan {
+	enum zibs_event_kind kind;
+	uint8_t time; /* the tally of the timer's samples, or 0 if no metric needs them */
 	size_t count;
 	struct tally_spec specs[TALLY_MAX];
 	struct where *conditions[TALLY_MAX];
@@ -33,7 +35,7 @@ struct tally_plan {
 	struct planned_metric metrics[METRIC_MAX];
 };
 
-/* Tally 0 counts every sample. */
+/* Tally 0 counts every sample of the event itself. */
 void tally_plan_init(struct tally_plan *plan, const struct metric *metrics,
 		     enum zibs_event_kind kind);
 void tally_plan_release(struct tally_plan *plan);

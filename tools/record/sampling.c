@@ -98,7 +98,7 @@ static const struct option_choice sources = { "a source", source_names,
 
 const struct option_row sampling_options[] = {
 	{ OPT_HEADING("What to sample:", 1) },
-	{ "op", 0, NULL, "IBS Op (the default; naming it rules out the timer)",
+	{ "op", 0, NULL, "IBS Op alone (the default is Op and a timer beside it)",
 	  OPT_BITS(struct record_options, sampler.flags, ZIBS_SAMPLER_OP) },
 	{ "fetch", 0, NULL, "IBS Fetch; with --op, both",
 	  OPT_BITS(struct record_options, sampler.flags, ZIBS_SAMPLER_FETCH) },
@@ -108,7 +108,7 @@ const struct option_row sampling_options[] = {
 	  OPT_PARSE(struct record_options, sampler, parse_period) },
 	{ "period", 0, NULL, "", OPT_ALIAS },
 	{ "freq", 'F', "RATE",
-	  "Samples a second and CPU (default 3331; fewer if the recorder could not keep up)",
+	  "Samples a second and CPU (default 3330 in all; fewer if the recorder could not keep up)",
 	  OPT_PARSE(struct record_options, sampler.rate_hz, parse_rate) },
 	{ "count-by", 0, "ops|cycles", "What the Op period counts (default ops)",
 	  OPT_CALL(parse_count_by) },
@@ -183,6 +183,7 @@ int sampling_create(const struct record_options *options, const struct run *run,
 		.bound = bound_cpus,
 		.off_cpu = options->off_cpu,
 		.rescued = true,
+		.timed = true,
 	};
 	struct zibs_error err;
 	int ret;

@@ -44,6 +44,20 @@ static void print_cost(const struct zibs_sampler *sampler)
 	     totals.nmi_ns_others ? others : "none");
 }
 
+static void print_timer(const struct zibs_sampler *sampler)
+{
+	const struct zibs_event *timer = zibs_recording_timer(zibs_sampler_recording(sampler));
+	struct zibs_unit_totals totals = { 0 };
+	uint64_t gaps;
+
+	if (!timer)
+		return;
+	zibs_sampler_add_totals(sampler, timer->index, &totals);
+	gaps = zibs_totals_all_causes(totals.gaps);
+	note("the timer beside them took %llu, lost %" PRIu64 " and had %" PRIu64 " gap%s",
+	     totals.delivered, zibs_totals_all_causes(totals.lost), gaps, gaps == 1 ? "" : "s");
+}
+
 void summary_print_result(const struct zibs_sampler *sampler, const char *file, uint64_t bytes)
 {
 	enum zibs_source source = zibs_sampler_source(sampler, NULL);
@@ -59,6 +73,7 @@ void summary_print_result(const struct zibs_sampler *sampler, const char *file, 
 	     totals.delivered, totals.delivered == 1 ? "" : "s",
 	     source == ZIBS_SOURCE_PERF ? "" : "the ", source_name(source), length,
 	     zibs_totals_all_causes(totals.lost), gaps, gaps == 1 ? "" : "s", file, size);
+	print_timer(sampler);
 	if (source == ZIBS_SOURCE_MODULE)
 		print_cost(sampler);
 }

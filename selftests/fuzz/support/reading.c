@@ -47,7 +47,6 @@ static void read_samples(struct zibs_reader *reader)
 	struct tally tally = { .summary = zibs_reader_summary(reader) };
 	struct zibs_gap_info gap = { .size = sizeof(gap) };
 	struct zibs_cursor *cursor;
-	uint64_t total = 0;
 	int sink;
 
 	g_assert(tally.summary->complete == !*tally.summary->damage.cause);
@@ -55,9 +54,8 @@ static void read_samples(struct zibs_reader *reader)
 	zibs_resolver_create(reader, &tally.resolver, NULL);
 	for (size_t i = 0; zibs_reader_gap(reader, i, &gap); i++)
 		g_assert(gap.event);
-	zibs_reader_total(reader, ZIBS_TOTAL_SAMPLES, &total);
 	if (!zibs_cursor_read_ordered(cursor, look_at, &tally, NULL)) {
-		g_assert(tally.count == total);
+		g_assert(tally.count == zibs_reader_sample_count(reader));
 		sink = open("/dev/null", O_WRONLY);
 		g_assert(!zibs_perf_export(reader, &opts, sink, NULL));
 		close(sink);

@@ -73,7 +73,8 @@ static void set_machine(struct synthesis *s, char **words)
 	g_strlcpy(s->recording.target, text_of(words, "target", ""), sizeof(s->recording.target));
 	s->place.rank = number_of(words, "rank", ZIBS_UNKNOWN);
 	s->place.ranks = number_of(words, "ranks", ZIBS_UNKNOWN);
-	s->usage = (struct usage){ ZIBS_UNKNOWN, number_of(words, "status", ZIBS_UNKNOWN) };
+	s->usage = (struct usage){ number_of(words, "cpu_ns", ZIBS_UNKNOWN),
+				   number_of(words, "status", ZIBS_UNKNOWN) };
 	zibs_cpu_destroy(cpu);
 }
 
@@ -90,7 +91,8 @@ static void add_event(struct synthesis *s, char **words)
 		.index = index,
 		.kind = kind,
 		.flags = number_of(words, "flags", 0) |
-			 (number_of(words, "stacks", 0) ? ZIBS_SAMPLER_STACKS : 0),
+			 (number_of(words, "stacks", 0) ? ZIBS_SAMPLER_STACKS : 0) |
+			 (number_of(words, "beside", 0) ? ZIBS_EVENT_BESIDE : 0),
 		.period = number_of(words, "period", 1000),
 		.min_latency_cycles = number_of(words, "latency", 0),
 	};
@@ -266,7 +268,8 @@ static void add_map(struct synthesis *s, char **words)
 
 static void add_lost(struct synthesis *s, char **words)
 {
-	s->totals[0].totals.lost[number_of(words, "cause", 0)] = number_of(words, "count", 1);
+	s->totals[number_of(words, "event", 0)].totals.lost[number_of(words, "cause", 0)] =
+		number_of(words, "count", 1);
 }
 
 static void add_lost_sideband(struct synthesis *s, char **words)
@@ -317,7 +320,7 @@ static void finish(struct synthesis *s)
 		must(sink->cpu_totals(&s->totals[i], sink->arg));
 	must(sink->run_totals(&run, sink->arg));
 	job_place_write(s->writer, s->place);
-	if (s->usage.exit_status != ZIBS_UNKNOWN)
+	if (s->usage.exit_status != ZIBS_UNKNOWN || s->usage.cpu_ns != ZIBS_UNKNOWN)
 		usage_write(s->writer, s->usage);
 	must(zibs_writer_finish(s->writer, NULL));
 	zibs_writer_destroy(s->writer);

@@ -3,8 +3,10 @@
  * Recordings made to order, so that a test knows every number. A description has lines of a verb
  * and name=value pairs, quoted as in the shell:
  *
- *   machine cpu=zen4 source=module        first, and optional; rank, ranks; status, the command's
+ *   machine cpu=zen4 source=module        first, and optional; rank, ranks; status, the command's;
+ *                                         cpu_ns, the time that it ran
  *   event kind=op period=1000             also fetch, timer, other; name, flags, latency
+ *   event kind=timer beside=1             the timer of a default recording
  *   function at=0x1000 name=hot           256 bytes of code
  *   samples count=60 ip=0x1000 op_data3=1 any register; event, period, cpu, tid, flags
  *                                         and pid; stride, by which the data addresses advance;
@@ -15,7 +17,7 @@
  *   map at=0x200000 name=[heap]           size, offset, pid, executable, shared, inode; file, a
  *                                         real binary that gives its build id and path
  *   comm tid=100 name=worker
- *   lost cause=0 count=5                  of event 0
+ *   lost cause=0 count=5                  event, if not 0
  *   lost-sideband count=1                 ns, for how long from now; else it is not known when
  *   gap cause=0 count=2 ns=1000
  *

@@ -67,7 +67,7 @@ splits_ibs_samples() {
 	local number region all=0
 
 	modprobe zibs
-	run 0 zibs record --max-overhead 25 --all-user -c 50000 -- "$workloads/regions" phases 15
+	run 0 zibs record --op --max-overhead 25 --all-user -c 50000 -- "$workloads/regions" phases 15
 	run 0 zibs report --csv --sort region --where 'symbol == spin'
 	while IFS=, read -r number _ region _; do
 		samples[$region]=$number all=$((all + number))

@@ -57,7 +57,7 @@ perf_reschedules() {
 		skip "this kernel has no IBS events for cgroups"
 	fi
 	zenctl reset
-	run 0 zibs record --source module --max-overhead 25 -c 262144 -a -o ours.bin -- \
+	run 0 zibs record --source module --op --max-overhead 25 -c 262144 -a -o ours.bin -- \
 		perf stat -a -e 'ibs_op/config=0x81000/' -G "${cgroup##*/}" -o waiting.csv -- sh -c "
 			echo \$\$ >$cgroup/cgroup.procs
 			for _ in 1 2 3 4 5 6 7 8; do '$workloads/split' 5; sleep 0.01; done"

@@ -50,7 +50,7 @@ root_loads_the_module() {
 }
 
 split_is_on_top() {
-	run 0 zibs report --csv --sort dso "$1"
+	run 0 zibs report --csv --sort dso --weight ops "$1"
 	matches "$stdout" $'^[^\n]*\n[0-9]+,[0-9.]+,[^,]*split,'
 }
 

@@ -7,7 +7,7 @@
 finds_the_caller() {
 	local line='[^'$'\n'']*' hundredths recorder=(record)
 
-	[[ $* != *--source* ]] || recorder=(run 0 zibs record)
+	[[ $* != *--source* ]] || recorder=(run 0 zibs record --op)
 	"${recorder[@]}" --all-user -c 40000 "${@:2}" -- "$workloads/$1" plain 11 60
 	run 0 zibs report
 	matches "$stdout" $'symbol\n'"$line checksum"$'\n'" *([0-9]+)\.([0-9]{2})%$line\|- inlined_helper \(inlined\)"$'\n'"$line\|  planted_caller"$'\n'"$line\|  main"

@@ -8,7 +8,7 @@ echo 2 >/proc/sys/kernel/randomize_va_space
 
 # Each of the two functions gets some 30 samples. With 14, chance leaves none once in a million.
 kernel_and_module() {
-	run 0 zibs record -c 12288 --max-overhead 25 -o kernel.bin -- \
+	run 0 zibs record --op -c 12288 --max-overhead 25 -o kernel.bin -- \
 		dd if=/dev/cpu/0/msr of=/dev/null bs=8 count=6000 skip=2
 	for function in vfs_read msr_read; do
 		run 0 zibs annotate -i kernel.bin $function
@@ -27,7 +27,7 @@ kernel_and_module() {
 }
 
 vdso() {
-	run 0 zibs record --all-user -c 30000 --max-overhead 25 -o vdso.bin -- "$workloads/callers" clock 25
+	run 0 zibs record --op --all-user -c 30000 --max-overhead 25 -o vdso.bin -- "$workloads/callers" clock 25
 	run 0 zibs report -i vdso.bin --csv --where 'dso == "[vdso]"'
 	matches "$stdout" $'^[^\n]*\n[^\n]*,clock_gettime,\\[vdso\\]'
 }

@@ -83,6 +83,7 @@ GArray *hits_gather(const struct selection *selection, bool everything,
 				.shapes = { { HIT_WORDS, 1 } },
 				.add = everything ? add_everything : add_ips,
 				.finish = list_hits,
-				.arg = hits });
+				.arg = hits,
+				.timed = selection_timer(selection, NULL) });
 	return scan_run(&scan, err) ? NULL : g_steal_pointer(&hits);
 }

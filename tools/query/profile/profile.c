@@ -17,9 +17,10 @@
 static uint64_t classify(struct resolver *resolver, const void *arg)
 {
 	const struct profile *profile = arg;
+	uint32_t index = selection_event_of(profile->selection, resolver->sample);
 	uint64_t at = 0;
 
-	while (profile->events[at].event->index != resolver->sample->event->index)
+	while (profile->events[at].event->index != index)
 		at++;
 	return at << EVENT_SHIFT | (uint64_t)tally_plan_test(&profile->events[at].plan, resolver)
 					   << MATCHED_SHIFT;
@@ -73,7 +74,7 @@ static int compare_keys(const struct profile *profile, const struct row *a, cons
 
 struct ranking {
 	const struct profile *profile;
-	size_t tally_count;
+	const struct tally_plan *plan;
 };
 
 /* Namesakes fall back on their figures: no order may depend on an address or a thread. */
@@ -81,20 +82,23 @@ static int compare_rows(const void *first, const void *second, void *arg)
 {
 	const struct ranking *ranking = arg;
 	const struct row *a = first, *b = second;
+	size_t time = ranking->plan->time;
 	int order = ZIBS_COMPARE(b->rank, a->rank);
 
+	if (!order)
+		order = ZIBS_COMPARE(b->tallies[time].weighted, a->tallies[time].weighted);
 	if (!order)
 		order = ZIBS_COMPARE(b->tallies[0].weighted, a->tallies[0].weighted);
 	if (!order)
 		order = compare_keys(ranking->profile, a, b);
-	for (size_t i = 0; i < ranking->tally_count && !order; i++)
+	for (size_t i = 0; i < ranking->plan->count && !order; i++)
 		order = ZIBS_COMPARE(b->tallies[i].plain, a->tallies[i].plain);
 	return order;
 }
 
 void profile_sort_rows(const struct profile *profile, struct event_profile *event)
 {
-	struct ranking ranking = { profile, event->plan.count };
+	struct ranking ranking = { profile, &event->plan };
 
 	if (event->row_count)
 		qsort_r(event->rows, event->row_count, sizeof(struct row), compare_rows, &ranking);
@@ -145,6 +149,10 @@ static void add_event(struct profile *profile, uint32_t index)
 	event->total.tallies = event->totals;
 	coverage_measure(&event->coverage, profile->selection, index);
 	tally_plan_init(&event->plan, query->metrics, event->event->kind);
+	if (!index && event->plan.time)
+		event->timer = selection_timer(profile->selection, &query->keys);
+	if (event->timer)
+		coverage_measure(&event->timer_coverage, profile->selection, event->timer->index);
 	map_init(&event->groups, query->keys.count + 1, event->plan.count * sizeof(struct tally));
 	profile->sum_count = MAX(profile->sum_count, tally_plan_sums(&event->plan));
 }
@@ -166,6 +174,7 @@ void profile_collect(struct profile *profile, struct scan *scan, const struct qu
 			       .add = add_tile,
 			       .finish = make_rows,
 			       .arg = profile,
+			       .timed = profile->event_count && profile->events->timer,
 		       });
 }
 
@@ -191,6 +200,25 @@ void profile_release(struct profile *profile)
 		g_free(profile->events[i].caller_keys);
 	}
 	g_free(profile->events);
+}
+
+enum weight profile_weight(const struct event_profile *event, const char *rank_by)
+{
+	const struct planned_metric *latency = tally_plan_find(&event->plan, "latency_share");
+
+	if (!g_strcmp0(rank_by, "latency_share") && latency && event->totals[latency->of].plain)
+		return WEIGHT_LATENCY;
+	return event_is_timed(event) && g_strcmp0(rank_by, "share") ? WEIGHT_TIME : WEIGHT_PERIOD;
+}
+
+const char *weight_share_name(enum weight weight)
+{
+	static const char *const names[WEIGHTS] = { [WEIGHT_SAMPLES] = "samples",
+						    [WEIGHT_PERIOD] = "share",
+						    [WEIGHT_LATENCY] = "latency_share",
+						    [WEIGHT_TIME] = "time_share" };
+
+	return names[weight];
 }
 
 bool profile_has_samples(const struct profile *profile)

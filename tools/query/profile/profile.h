@@ -13,7 +13,8 @@
 struct query {
 	struct field_list keys;
 	const struct metric *metrics;
-	const char *rank_by; /* a metric; ties, and events without it, go by share */
+	const char *rank_by; /* a metric, or NULL; ties, and events without it, go by time, then
+				share */
 	size_t thread_count; /* 0 for the default; the result does not depend on it */
 	void (*progress)(uint64_t done, uint64_t total); /* may be NULL */
 };
@@ -28,6 +29,8 @@ struct row {
 struct event_profile {
 	const struct zibs_event *event;
 	struct coverage coverage;
+	const struct zibs_event *timer; /* beside it, if that gives these rows their time */
+	struct coverage timer_coverage;
 	struct tally_plan plan;
 	struct tally totals[TALLY_MAX];
 	struct row total;
@@ -60,6 +63,17 @@ int profile_build(struct profile *profile, const struct selection *selection,
 void profile_release(struct profile *profile);
 /* Again, after their ranks were changed. */
 void profile_sort_rows(const struct profile *profile, struct event_profile *event);
+
+/* Whether a timer beside the event has samples in its rows. */
+static inline bool event_is_timed(const struct event_profile *event)
+{
+	return event->timer && event->totals[event->plan.time].plain;
+}
+
+/* The weight that comes nearest to ranking by the metric @rank_by, which may be NULL. */
+enum weight profile_weight(const struct event_profile *event, const char *rank_by);
+/* The name of the metric that is a row's share of @weight. */
+const char *weight_share_name(enum weight weight);
 
 bool profile_has_samples(const struct profile *profile);
 /* Return: whether the row's samples have a value for key number @index. */

@@ -28,11 +28,6 @@ bool totals_groups(const struct field_list *keys, struct field_list *groups)
 	return true;
 }
 
-bool ranks_by_latency(const struct query *query, const struct call_tree *tree)
-{
-	return !g_strcmp0(query->rank_by, "latency_share") && tree->nodes->total.latency > 0;
-}
-
 struct totals_walk {
 	const struct field_list *keys;
 	size_t group_count;
@@ -97,7 +92,7 @@ static void add_rows_of_callers(struct event_profile *event, const struct map *t
 void totals_fill(const struct profile *profile, struct event_profile *event, bool rank)
 {
 	struct totals_walk walk = { .keys = &profile->query->keys };
-	bool by_latency = ranks_by_latency(profile->query, event->calls);
+	enum weight weight = profile_weight(event, profile->query->rank_by);
 	struct field_list groups;
 
 	totals_groups(walk.keys, &groups);
@@ -116,7 +111,7 @@ void totals_fill(const struct profile *profile, struct event_profile *event, boo
 	if (rank) {
 		add_rows_of_callers(event, &walk.totals);
 		for (struct row *row = event->rows; row < event->rows + event->row_count; row++)
-			row->rank = call_weight_by(&row->with_callees, by_latency);
+			row->rank = weight_in(&row->with_callees, weight);
 		profile_sort_rows(profile, event);
 	}
 	map_release(&walk.totals);

@@ -12,7 +12,5 @@
 bool totals_groups(const struct field_list *keys, struct field_list *groups);
 /* With @rank, the rows are ranked by their totals, and those without samples of their own join. */
 void totals_fill(const struct profile *profile, struct event_profile *event, bool rank);
-/* Whether it is ranked by latency, if that event has any, rather than by share. */
-bool ranks_by_latency(const struct query *query, const struct call_tree *tree);
 
 #endif

@@ -39,12 +39,26 @@ static bool init_latency(struct weighting *weighting, const struct event_profile
 	return scale_to_plain(weighting, &event->totals[share->of]);
 }
 
+static bool init_time(struct weighting *weighting, const struct event_profile *event)
+{
+	if (!event_is_timed(event))
+		return false;
+	weighting->name = "cpu";
+	weighting->relative = event->timer_coverage.holes;
+	if (weighting->relative)
+		return scale_to_plain(weighting, &event->totals[event->plan.time]);
+	weighting->unit = "nanoseconds";
+	return true;
+}
+
 bool weighting_init(struct weighting *weighting, const struct event_profile *event,
 		    enum weight weight)
 {
 	*weighting = (struct weighting){ weight, "samples", "count", .scale = 1 };
 	if (weight == WEIGHT_PERIOD)
 		return init_period(weighting, event);
+	if (weight == WEIGHT_TIME)
+		return init_time(weighting, event);
 	return weight == WEIGHT_SAMPLES || init_latency(weighting, event);
 }
 

@@ -9,18 +9,11 @@
 #include "query/profile/profile.h"
 #include "query/stacks/calltree.h"
 
-enum weight {
-	WEIGHT_SAMPLES,
-	WEIGHT_PERIOD, /* ops, cycles, fetches or time */
-	WEIGHT_LATENCY,
-	WEIGHTS,
-};
-
 struct weighting {
 	enum weight weight;
 	const char *name; /* such as "ops" or "miss_latency" */
 	const char *unit; /* "count", "cycles" or "nanoseconds" */
-	/* Of WEIGHT_PERIOD, where the report estimates no total: it adds up to the samples. */
+	/* Of a period or time, where the report estimates no total: it adds up to the samples. */
 	bool relative;
 	double scale;
 	double sum; /* of what was taken so far, before scaling */
@@ -31,12 +24,5 @@ bool weighting_init(struct weighting *weighting, const struct event_profile *eve
 		    enum weight weight);
 /* What rounding takes from one stack is given to the next, so that no total drifts. */
 uint64_t weighting_take(struct weighting *weighting, const struct call_weight *stack);
-
-static inline double weight_in(const struct call_weight *stack, enum weight weight)
-{
-	if (weight == WEIGHT_SAMPLES)
-		return (double)stack->samples;
-	return weight == WEIGHT_PERIOD ? stack->ops : stack->latency;
-}
 
 #endif

@@ -67,7 +67,7 @@ static int compare_totals(const void *first, const void *second, void *arg)
 	const struct graph_line *a = first, *b = second;
 	const struct graph_query *query = arg;
 
-	return ZIBS_COMPARE(call_weight_by(&a->total, query->by_latency), call_weight_by(&b->total, query->by_latency)) ?:
+	return ZIBS_COMPARE(weight_in(&a->total, query->weight), weight_in(&b->total, query->weight)) ?:
 		       routine_compare(b->routine, a->routine);
 }
 
@@ -76,7 +76,7 @@ static int compare_selves(const void *first, const void *second, void *arg)
 	const struct graph_line *a = first, *b = second;
 	const struct graph_query *query = arg;
 
-	return ZIBS_COMPARE(call_weight_by(&a->self, query->by_latency), call_weight_by(&b->self, query->by_latency)) ?:
+	return ZIBS_COMPARE(weight_in(&a->self, query->weight), weight_in(&b->self, query->weight)) ?:
 		       compare_totals(a, b, arg);
 }
 
@@ -88,7 +88,7 @@ static void queue(struct graph_builder *builder, struct map *branches, size_t de
 
 	for (size_t i = 0; i < branches->count; i++) {
 		struct branch *branch = map_value(branches, i);
-		double weight = call_weight_by(&branch->line.total, builder->query->by_latency);
+		double weight = weight_in(&branch->line.total, builder->query->weight);
 
 		branch->line.depth = depth;
 		if (branch->visits && weight > 0 && weight >= least)
@@ -121,7 +121,7 @@ static void expand(struct graph_builder *builder, const struct branch *branch, d
 static double least_of_event(const struct graph_builder *builder)
 {
 	return builder->query->least_share *
-	       call_weight_by(&builder->tree->nodes->total, builder->query->by_latency);
+	       weight_in(&builder->tree->nodes->total, builder->query->weight);
 }
 
 static void drain(struct graph_builder *builder)
@@ -138,7 +138,7 @@ static void drain(struct graph_builder *builder)
 		if (!branch.line.depth)
 			least = MAX(least_of_event(builder),
 				    query->least_part *
-					    call_weight_by(&branch.line.total, query->by_latency));
+					    weight_in(&branch.line.total, query->weight));
 		if (!query->depth_limit || branch.line.depth < query->depth_limit)
 			expand(builder, &branch, least);
 		g_array_unref(branch.visits);
@@ -173,7 +173,7 @@ static void sum_function(const struct call_node *node, bool entering, void *func
 	if (!function->on_path++)
 		call_weight_add(&function->line.total, &node->total);
 	call_weight_add(&function->line.self, &node->self);
-	if (node->routine->inlined && node->self.samples) {
+	if (node->routine->inlined && call_weight_is_some(&node->self)) {
 		const struct call_node *holder = node;
 
 		while (holder->routine->inlined)
@@ -200,7 +200,7 @@ static bool is_hot(const struct graph_builder *builder, const struct graph_line 
 
 	return line->routine->names.symbol && !line->routine->inlined &&
 	       line->routine != routine_unknown_caller() &&
-	       call_weight_by(query->by_total ? &line->total : &line->self, query->by_latency) >=
+	       weight_in(query->by_total ? &line->total : &line->self, query->weight) >=
 		       MAX(least_of_event(builder), 1);
 }
 

@@ -15,7 +15,7 @@ struct graph_query {
 	/* A name or a pattern. NULL gives the callers of each function, or the whole tree's
 	 * callees. */
 	const char *pattern;
-	bool by_latency;
+	enum weight weight;
 	bool by_total;	       /* rank the functions by their totals, not by their own samples */
 	size_t function_limit; /* 0 for all */
 	size_t depth_limit;    /* 0 for none */

@@ -77,7 +77,7 @@ static struct leaf find_leaf(struct build *build, struct path_cache *cache,
 {
 	const struct frames *frames = resolver_frames(resolver, !build->query.no_inlines);
 	const struct routine *above = NULL, *unknown_caller = routine_unknown_caller();
-	struct leaf leaf = { .event = resolver->sample->event->index,
+	struct leaf leaf = { .event = selection_event_of(build->selection, resolver->sample),
 			     .cut = frames->cut,
 			     .skidded = frames->skidded };
 
@@ -113,7 +113,7 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 		struct stack_digest digest = *next++;
 		struct cached_leaf *cached = &cache->leaves[digest.low % LEAF_CACHE_SIZE];
 
-		weigh_sample(resolver->sample, bin.sums);
+		weigh_selected(build->selection, resolver->sample, bin.sums);
 		if (cached->digest.low != digest.low || cached->digest.high != digest.high)
 			*cached = (struct cached_leaf){ digest, find_leaf(build, cache, resolver) };
 		memcpy(bin.key, &cached->leaf, sizeof(cached->leaf));
@@ -177,7 +177,8 @@ static int compare_siblings(const void *first, const void *second, void *fields)
 {
 	const struct call_node *a = *(void *const *)first, *b = *(void *const *)second;
 
-	return ZIBS_COMPARE(b->total.ops, a->total.ops) ?:
+	return ZIBS_COMPARE(b->total.time, a->total.time)	?:
+		       ZIBS_COMPARE(b->total.ops, a->total.ops) ?:
 		       (a->group ? compare_groups(a->group, b->group, fields) :
 				   routine_compare(a->routine, b->routine));
 }
@@ -286,6 +287,8 @@ void call_forest_collect(struct call_forest *forest, struct scan *scan,
 			 .add = add_tile,
 			 .finish = make_forest,
 			 .arg = build,
+			 .timed = !query->untimed &&
+				  selection_timer(scan->selection, &query->groups),
 		 });
 }
 

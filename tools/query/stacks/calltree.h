@@ -13,7 +13,7 @@ struct call_node {
 	/* In a group, else NULL: a value for each field, then a bit for each that has one. */
 	const uint64_t *group;
 	struct call_node *parent;
-	struct call_node *child;   /* the one with the most ops */
+	struct call_node *child;   /* the one with the most time, or else ops */
 	struct call_node *sibling; /* the next lighter; ties go by name */
 	struct call_weight self;
 	struct call_weight total; /* with all below it */
@@ -33,6 +33,7 @@ struct call_query {
 	/* If there are any, such as FIELD_COMM, the root's children are groups by these fields. */
 	struct field_list groups;
 	bool no_inlines;
+	bool untimed; /* leave out the timer beside the first event */
 };
 
 struct call_forest {

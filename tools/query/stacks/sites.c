@@ -224,13 +224,12 @@ static void survey(struct sites *sites)
 	struct unwinder *unwinder = unwinder_create(reader, sites->resolver->symbolizer);
 	const struct zibs_sample *samples;
 	struct zibs_cursor *cursor;
-	uint64_t total = 0;
+	uint64_t total = zibs_reader_sample_count(reader);
 	size_t count;
 
 	if (zibs_cursor_create(reader, &cursor))
 		g_error("out of memory");
 	zibs_cursor_want_regs(cursor, ZIBS_WANT_STACKS);
-	zibs_reader_total(reader, ZIBS_TOTAL_SAMPLES, &total);
 	/* An odd stride, lest it meet only one of two events. The view itself tells of bad blocks.
 	 */
 	for (size_t i = 0; i < zibs_reader_block_count(reader);

@@ -40,7 +40,7 @@ static void add_tile(const struct tile *tile, struct histogram *none G_GNUC_UNUS
 
 		for (size_t i = frames->count; i--;)
 			step = id_of(&traces->steps, step, place_id(traces, &frames->items[i]));
-		weigh_sample(resolver->sample, sums);
+		weigh_selected(traces->selection, resolver->sample, sums);
 		call_weight_add_sums(map_value(&traces->steps, step - 1), sums);
 	}
 }
@@ -51,9 +51,11 @@ int traces_build(struct traces *traces, const struct selection *selection,
 	/* The ids are exported, so they must not depend on a race between threads. */
 	struct scan scan = { selection, progress, .thread_count = 1 };
 
+	traces->selection = selection;
 	map_init(&traces->places, KEY_WORDS, sizeof(struct trace_place));
 	map_init(&traces->steps, KEY_WORDS, sizeof(struct call_weight));
-	scan_add(&scan, &(struct collector){ ZIBS_WANT_STACKS, .add = add_tile, .arg = traces });
+	scan_add(&scan, &(struct collector){ ZIBS_WANT_STACKS, .add = add_tile, .arg = traces,
+					     .timed = selection_timer(selection, NULL) });
 	return scan_run(&scan, err);
 }
 

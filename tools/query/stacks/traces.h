@@ -14,6 +14,7 @@ struct trace_place {
 };
 
 struct traces {
+	const struct selection *selection;
 	struct map places; /* -> struct trace_place; a place's id is its index plus 1 */
 	/* The caller's index plus 1 and a place's id, or 0 and a comm -> struct call_weight. */
 	struct map steps;

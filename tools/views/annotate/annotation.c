@@ -84,7 +84,7 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 		struct bin bin;
 
 		if (!row || place->key[0] == NO_BINARY ||
-		    resolver->sample->event->index != event->event->index)
+		    selection_event_of(build->selection, resolver->sample) != event->event->index)
 			continue;
 		bin = histogram_add(histogram);
 		bin.key[KEY_ROW] = *row;
@@ -201,10 +201,11 @@ double figures_prominence(const struct annotation *annotation, const struct figu
 		{ "latency_share", "load_misses" },
 		{ "latency_share", "fetches" },
 		{ "mispredictions", "mispredictions" },
+		{ "time_share", "time_share" },
 	};
 	const struct tally_plan *plan = &annotation->event->plan;
 	const struct tally *all = annotation->total.tallies;
-	double most = figures ? figures->tallies[0].weighted / all[0].weighted : 0;
+	double most = figures && all[0].plain ? figures->tallies[0].weighted / all[0].weighted : 0;
 
 	for (size_t at = 0; figures && at < ARRAY_SIZE(costs); at++) {
 		const struct planned_metric *part = tally_plan_find(plan, costs[at][0]);
@@ -299,6 +300,7 @@ GPtrArray *annotations_collect(const struct annotation_query *query, struct scan
 			       .add = add_tile,
 			       .finish = annotate_sites,
 			       .arg = build,
+			       .timed = query->event->timer,
 		       });
 	return build->annotations;
 }

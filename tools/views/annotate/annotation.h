@@ -78,8 +78,7 @@ GPtrArray *annotations_build(const struct annotation_query *query, struct zibs_e
 
 /* @from may be NULL. */
 void figures_add(struct figures *into, const struct figures *from);
-/* The largest part, from 0 to 1, that they have of the function's ops, latency or mispredictions.
- */
+/* The largest part, from 0 to 1, that they have of the time, ops, latency or mispredictions. */
 double figures_prominence(const struct annotation *annotation, const struct figures *figures);
 /* The level that cost its loads the most cycles, or served the most; -1 if it had none. */
 int figures_main_level(const struct figures *figures);

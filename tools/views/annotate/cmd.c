@@ -64,7 +64,7 @@ static const struct option_row option_table[] = {
 	{ "symbol", 's', "FUNCTION", "The function, where it could be taken for a file",
 	  OPT_PARSE(struct options, function, set_function) },
 	{ "weight", 0, "FIGURE",
-	  "Rank functions by share (the default), latency, or a figure such as mispredictions",
+	  "Rank functions by time (the default), ops, latency, or a figure such as mispredictions",
 	  OPT_WEIGHT(struct options, query.rank_by) },
 	{ "limit", 'l', "N",
 	  "At most N functions, or 0 for all (default: the hottest, or " G_STRINGIFY(
@@ -134,7 +134,7 @@ static int annotate_event(const struct profile *profile, const struct event_prof
 	return annotations ? 0 : fail_error(&err);
 }
 
-/* Of the events that have samples and the figure to rank by, IBS Op says the most. */
+/* Of the events that have samples and the figure to rank by, if any, IBS Op says the most. */
 static const struct event_profile *pick_event(const struct profile *profile, const char *figure)
 {
 	const struct event_profile *best = NULL;
@@ -143,8 +143,8 @@ static const struct event_profile *pick_event(const struct profile *profile, con
 		const struct event_profile *event = &profile->events[at];
 
 		if (event->row_count && (!best || event->event->kind < best->event->kind) &&
-		    !isnan(profile_metric(event, &event->total,
-					  tally_plan_find(&event->plan, figure))))
+		    (!figure || !isnan(profile_metric(event, &event->total,
+						      tally_plan_find(&event->plan, figure)))))
 			best = event;
 	}
 	return best;
@@ -152,13 +152,12 @@ static const struct event_profile *pick_event(const struct profile *profile, con
 
 static int annotate_profile(const struct profile *profile, const struct options *options)
 {
-	const struct event_profile *event =
-		pick_event(profile, options->query.rank_by ?: "samples");
+	const struct event_profile *event = pick_event(profile, options->query.rank_by);
 	g_auto(GStrv) notes = NULL;
 
 	if (event)
 		return annotate_event(profile, event, options);
-	if (pick_event(profile, "samples"))
+	if (pick_event(profile, NULL))
 		return fail(
 			"leave out --weight, or record with IBS and no filter: `zibs record --op`",
 			"--weight: these samples have no %s", options->query.rank_by);

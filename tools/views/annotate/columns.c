@@ -17,6 +17,7 @@ struct figure_column {
 /* clang-format off */
 static const struct figure_column columns[] = {
 	{ "samples", "Samples", 9, 6, NULL },
+	{ "time_share", "Time", 8, 0, "of the function's time; the timer lands some instructions after a stall" },
 	{ "share", "Share", 8, 0, "of the function's samples, each weighted by its period" },
 	{ "latency_share", "Latency\nshare", 9, 0, "of the cycles that the function's loads or fetches waited" },
 	{ "miss_rate", "Miss\nrate", 9, 3, "L1 misses per load" },
@@ -78,6 +79,8 @@ static bool has_column(const struct annotation *annotation, const struct figure_
 {
 	struct cell cell = annotation_figure(annotation, &annotation->total, column->name, true);
 
+	if (!strcmp(column->name, "time_share") && !annotation->event->timer)
+		return false;
 	if (!strcmp(column->name, LEVEL))
 		return figures_main_level(&annotation->total) >= 0;
 	return cell.kind != CELL_NULL && (cell.kind != CELL_NUMBER || cell.number);
@@ -151,4 +154,6 @@ void annotation_put_figures(struct doc *row, const struct annotation *annotation
 		  annotation_figure(annotation, figures, "latency_share", true));
 	doc_value(row, LEVEL, cell_text(main_level(annotation, figures, &percent)));
 	doc_value(row, "level_rate", percent);
+	doc_value(row, "local_time_share",
+		  annotation_figure(annotation, figures, "time_share", true));
 }

@@ -259,7 +259,8 @@ static void add_source_line(const struct listing *listing, struct file_cursor *c
 	for (; cursor->next < cursor->end && cursor->next->origin.line.number < number;
 	     cursor->next++)
 		figures_add(&cursor->fold.figures, cursor->next->figures);
-	if (cursor->number || cursor->fold.figures.tallies[0].plain)
+	if (cursor->number || cursor->fold.figures.tallies[0].plain ||
+	    cursor->fold.figures.tallies[listing->annotation->event->plan.time].plain)
 		cursor->fold.count = number - cursor->number - 1;
 	end_fold(listing, &cursor->fold, "line");
 	has_code = cursor->next < cursor->end && cursor->next->origin.line.number == number;

@@ -16,6 +16,7 @@ void annotation_add_title(struct doc *doc, const struct annotation *annotation)
 	struct cell share = annotation_figure(annotation, &annotation->total, "share", false);
 	struct cell latency =
 		annotation_figure(annotation, &annotation->total, "latency_share", false);
+	struct cell time = annotation_figure(annotation, &annotation->total, "time_share", false);
 	g_autofree char *share_of = report_share_of(annotation->event);
 	g_autoptr(GString) title = g_string_new(NULL);
 
@@ -24,6 +25,8 @@ void annotation_add_title(struct doc *doc, const struct annotation *annotation)
 		g_string_append_printf(title, " (%s)", source_line_text(&annotation->start));
 	g_string_append_printf(title, ": %" PRIu64 " samples, %.2f%% of %s",
 			       annotation->total.tallies[0].plain, share.real, share_of);
+	if (event_is_timed(annotation->event))
+		g_string_append_printf(title, ", %.2f%% of time", time.real);
 	if (latency.kind != CELL_NULL)
 		g_string_append_printf(title, ", %.2f%% of latency", latency.real);
 	doc_title(doc, "%s", title->str);

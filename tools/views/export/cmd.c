@@ -14,7 +14,7 @@ struct options {
 	struct selection_options selection;
 	const struct export_format *format;
 	const char *output;
-	enum weight weight;
+	const char *weight; /* a metric, or NULL for time */
 	bool has_weight;
 };
 
@@ -34,19 +34,23 @@ static const struct export_format *find_format(const char *text)
 		    fail_usage(remedy->str, "no format was named"));
 }
 
-static enum weight find_weight(const char *text)
+static enum weight weight_called(const char *metric)
 {
-	const char *metric;
+	for (enum weight weight = 0; weight < WEIGHTS; weight++)
+		if (!strcmp(metric, weight_share_name(weight)))
+			return weight;
+	exit(fail_usage("give time, ops, latency or samples",
+			"--weight: stacks cannot be weighed by %s", metric));
+}
 
-	parse_weight(&metric, text);
-	if (!metric)
+static enum weight choose_weight(const struct event_profile *event, const struct options *options)
+{
+	enum weight asked;
+
+	if (!(options->format->flags & EXPORT_WEIGHED))
 		return WEIGHT_PERIOD;
-	if (!strcmp(metric, "latency_share"))
-		return WEIGHT_LATENCY;
-	if (!strcmp(metric, "samples"))
-		return WEIGHT_SAMPLES;
-	exit(fail_usage("give ops, latency or samples", "--weight: stacks cannot be weighed by %s",
-			metric));
+	asked = options->weight ? weight_called(options->weight) : WEIGHT_TIME;
+	return asked == WEIGHT_TIME ? profile_weight(event, NULL) : asked;
 }
 
 /* As for x.svg. Both names must agree: out.perf is not of the format perf. */
@@ -81,7 +85,9 @@ static void set_weight(void *field, const char *text)
 	struct options *options = field;
 
 	options->has_weight = true;
-	options->weight = find_weight(text);
+	parse_weight(&options->weight, text);
+	if (options->weight)
+		weight_called(options->weight);
 }
 
 static char *list_formats(int key, const char *text, void *input G_GNUC_UNUSED)
@@ -107,7 +113,7 @@ static const struct option_row option_table[] = {
 	{ "output", 'o', "FILE", "Write FILE; - is standard output",
 	  OPT_TEXT(struct options, output) },
 	{ "weight", 0, "FIGURE",
-	  "Weigh stacks by ops (the default; also cycles or time), latency or samples",
+	  "Weigh stacks by time (the default, where there is a timer), ops, latency or samples",
 	  OPT_CALL(set_weight) },
 	{ 0 },
 };
@@ -205,7 +211,7 @@ static int export_event(struct selection *selection, struct profile profile,
 	}
 	profile.events = event;
 	profile.event_count = 1;
-	if (!weighting_init(&job.weighting, event, options->weight))
+	if (!weighting_init(&job.weighting, event, choose_weight(event, options)))
 		return fail(
 			"leave out --weight; `zibs record --op` gives the latency of loads that miss",
 			"--weight: these samples of %s have no latency", event->event->name);
@@ -230,7 +236,7 @@ static int export_selection(struct selection *selection, const struct options *o
 
 static int run(int argc, char **argv)
 {
-	struct options options = { .weight = WEIGHT_PERIOD };
+	struct options options = { 0 };
 	struct opened opened = { 0 };
 	int status;
 

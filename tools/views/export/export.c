@@ -25,14 +25,16 @@ char **export_notes(const struct export_job *job)
 {
 	const struct event_profile *event = job->profile->events;
 	g_autofree char *filter = filter_words(event->event);
+	bool timed = job->weighting.weight == WEIGHT_TIME;
+	const char *holes = timed ? event->timer_coverage.holes : event->coverage.holes;
 	g_autoptr(Doc) doc = doc_new(&text_writer);
 
-	caveats_add(doc, &(struct caveats){ job->selection, .event = event->event });
+	caveats_add(doc,
+		    &(struct caveats){ job->selection, .event = event->event, .timed = timed });
 	if (filter)
 		doc_note(doc, "filter", "The filter kept only %s.", filter);
-	if (event->coverage.holes)
-		doc_note(doc, "understated", "Some of what ran is missing: %s.",
-			 event->coverage.holes);
+	if (holes)
+		doc_note(doc, "understated", "Some of what ran is missing: %s.", holes);
 	if (job->weighting.relative)
 		doc_note(doc, "no_total", "No total is estimated: the figures are samples.");
 	if (event->totals[0].plain != event->coverage.samples)

@@ -4,6 +4,7 @@
 
 #include "base/diag.h"
 #include "output/name_cut.h"
+#include "lib/util.h"
 #include "views/export/export.h"
 #include "views/export/flame.h"
 #include "views/report/document.h"
@@ -94,8 +95,11 @@ static void put_hover(const struct picture *picture, const struct box *box)
 		fputs(routine->inlined ? ", inlined, in " : " in ", to);
 		put_text(to, routine->names.dso, SIZE_MAX);
 	}
-	fprintf(to, " (%.2f%%, %" PRIu64 " samples)</title>",
-		100 * box->width / (WIDTH - 2 * MARGIN), box->node->total.samples);
+	fprintf(to, " (%.2f%%, ", 100 * box->width / (WIDTH - 2 * MARGIN));
+	if (picture->job->weighting.weight == WEIGHT_TIME)
+		fprintf(to, "%.0f ms)</title>", box->node->total.time / NSEC_PER_MSEC);
+	else
+		fprintf(to, "%" PRIu64 " samples)</title>", box->node->total.samples);
 }
 
 static void put_box(const struct picture *picture, const struct box *box, size_t bottom)
@@ -122,14 +126,20 @@ static void put_box(const struct picture *picture, const struct box *box, size_t
 	fputs("</g>\n", to);
 }
 
+static char *title_of(const struct export_job *job)
+{
+	const struct event_profile *event = job->profile->events;
+
+	if (job->weighting.weight == WEIGHT_TIME)
+		return g_strdup("Share of CPU time");
+	if (job->weighting.weight == WEIGHT_PERIOD && !event_is_timed(event))
+		return report_title(event);
+	return g_strdup_printf("%s: share of %s", event->event->name, job->weighting.name);
+}
+
 static void put_heading(const struct picture *picture)
 {
-	const struct weighting *weighting = &picture->job->weighting;
-	const struct event_profile *event = picture->job->profile->events;
-	g_autofree char *title =
-		weighting->weight == WEIGHT_PERIOD ?
-			report_title(event) :
-			g_strdup_printf("%s: share of %s", event->event->name, weighting->name);
+	g_autofree char *title = title_of(picture->job);
 	FILE *to = picture->to;
 
 	fprintf(to, "<text x=\"%d\" y=\"24\" font-size=\"16\" font-weight=\"bold\">", MARGIN);

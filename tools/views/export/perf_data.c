@@ -31,12 +31,15 @@ static const struct zibs_stack *unwind(const struct zibs_sample *sample G_GNUC_U
 static int write_perf_data(const struct export_job *job, FILE *to, struct zibs_error *err)
 {
 	const struct zibs_reader *reader = job->selection->inputs->reader;
+	const struct zibs_event *timer = zibs_recording_timer(zibs_reader_recording(reader));
 	struct sample_filter filter = { .selection = job->selection };
 	struct zibs_perf_export_opts opts = { .last_ns = UINT64_MAX,
 					      .keep = is_selected,
 					      .unwind = unwind,
 					      .arg = &filter,
-					      .progress = progress_show };
+					      .progress = progress_show,
+					      .with_timer = timer &&
+							    job->selection->wanted[timer->index] };
 	int status = resolver_init(&filter.resolver, reader, job->selection->symbolizers[0], err);
 
 	status = status ?: zibs_perf_export(reader, &opts, fileno(to), err);

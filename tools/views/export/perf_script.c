@@ -187,7 +187,7 @@ static int write_perf_script(const struct export_job *job, FILE *to, struct zibs
 				   selection->symbolizers[0], err);
 
 	map_init(&script.lines, KEY_WORDS, sizeof(const char *));
-	zibs_reader_total(selection->inputs->reader, ZIBS_TOTAL_SAMPLES, &script.total);
+	script.total = zibs_reader_sample_count(selection->inputs->reader);
 	if (!status) {
 		zibs_cursor_want_regs(script.resolver.cursor,
 				      selection_regs(selection, &(struct field_list){}) |

@@ -88,15 +88,17 @@ static void put_head(struct pprof_writer *writer)
 		struct weighting *weighting = &writer->weighings[writer->weighting_count];
 
 		if (weighting_init(weighting, job->profile->events, weight) &&
-		    !weighting->relative) {
+		    (!weighting->relative || weight == WEIGHT_TIME)) {
 			writer->weighting_count++;
 			put_quantity(writer, weighting);
 		}
 	}
 	PUT(writer, .start_wall_ns = wall_offset_ns ? (int64_t)(start_ns + wall_offset_ns) : 0,
 	    .duration_ns = end_ns > start_ns ? (int64_t)(end_ns - start_ns) : 0,
-	    .default_quantity_text =
-		    text_index(writer, job->weighting.relative ? "samples" : job->weighting.name));
+	    .default_quantity_text = text_index(
+		    writer, job->weighting.relative && job->weighting.weight == WEIGHT_PERIOD ?
+				    "samples" :
+				    job->weighting.name));
 	for (size_t i = 0; i < captions->len; i++)
 		put_comment(writer, captions->pdata[i]);
 }
@@ -234,7 +236,7 @@ static void put_profile(struct pprof_writer *writer, const struct traces *traces
 	for (size_t step = 0; step < traces->steps.count; step++) {
 		const struct call_weight *weight = map_value(&traces->steps, step);
 
-		if (!weight->samples)
+		if (!call_weight_is_some(weight))
 			continue;
 		put_stack(writer, weight, traces_stack(traces, step, ids), ids);
 		for (size_t i = 0; i < ids->len; i++) {
@@ -242,7 +244,7 @@ static void put_profile(struct pprof_writer *writer, const struct traces *traces
 				map_value(&traces->places, g_array_index(ids, uint64_t, i) - 1);
 
 			if (place->binary != NO_BINARY)
-				frames[place->binary] += weight->samples;
+				frames[place->binary] += weight->samples + (weight->time > 0);
 		}
 	}
 	put_binaries(writer, frames);

@@ -125,6 +125,7 @@ static void put_flattened(struct doc *row, const struct input *input,
 
 static void add_values(struct doc *doc, const struct input *input)
 {
+	const struct zibs_event *timer = zibs_recording_timer(input->recording);
 	struct doc *events;
 
 	put_recording(doc, input);
@@ -135,12 +136,19 @@ static void add_values(struct doc *doc, const struct input *input)
 	doc_value(doc, "filtered", reader_total(input, ZIBS_TOTAL_FILTERED));
 	events = doc_table(doc, "events");
 	for (uint32_t i = 0; i < input->recording->event_count; i++) {
-		struct doc *row = doc_row(events, ROW_DATA);
+		struct doc *row;
 
+		if (zibs_event_is_beside(&input->recording->events[i]))
+			continue;
+		row = doc_row(events, ROW_DATA);
 		put_event(row, input, &input->recording->events[i]);
 		if (doc_is_flat(doc))
 			put_flattened(row, input, &input->summary->totals[i]);
 	}
+	if (timer && !doc_is_flat(doc))
+		put_event(doc_section(doc, "timer"), input, timer);
+	else
+		doc_value(doc, "timer", cell_null());
 }
 
 static struct doc *add_row(struct doc *table, const struct input *input, uint32_t event,
@@ -160,6 +168,12 @@ static void count_left_out(struct doc *doc, size_t shown, size_t count, const ch
 			      count - shown, what);
 }
 
+/* Programs add these rows up, so they get none of the timer beside IBS Op. */
+static bool is_listed(const struct doc *doc, const struct input *input, uint32_t event)
+{
+	return doc_is_for_people(doc) || !zibs_event_is_beside(&input->recording->events[event]);
+}
+
 /* Of a large machine, the brief form has only the CPUs that missed something. */
 static void add_cpus(struct doc *doc, const struct input *input, bool verbose)
 {
@@ -169,6 +183,8 @@ static void add_cpus(struct doc *doc, const struct input *input, bool verbose)
 	for (size_t i = 0; i < count; i++) {
 		const struct zibs_cpu_totals *cpu = &input->summary->cpu_totals[i];
 
+		if (!is_listed(doc, input, cpu->event))
+			continue;
 		if (!verbose && count > BRIEF_ROWS &&
 		    !total_is_some(zibs_totals_all_causes(cpu->totals.lost)) &&
 		    !total_is_some(zibs_totals_all_causes(cpu->totals.gaps)))

@@ -25,8 +25,8 @@ struct candidate {
 
 static double share_of(const struct flame *flame, const struct call_weight *part, size_t weight)
 {
-	return 100 * weight_in(part, WEIGHT_PERIOD + weight) /
-	       weight_in(&flame->tree->nodes->total, WEIGHT_PERIOD + weight);
+	return 100 * weight_in(part, flame->event->weights[weight]) /
+	       weight_in(&flame->tree->nodes->total, flame->event->weights[weight]);
 }
 
 /* A caller weighs no less than its callees and has an earlier turn, so it sorts before them. */

@@ -22,6 +22,17 @@ static void add_fact(const char *label, enum style style, const char *text,
 	page_add(fact, "alarming", json_object_new_boolean(style != STYLE_PLAIN));
 }
 
+/* The index of the weight that --weight chose, in the order of add_weights(). */
+static int first_weight(const struct page_parts *parts)
+{
+	const char *rank_by = parts->page->profile->query->rank_by;
+	int ops = event_is_timed(parts->functions->events);
+
+	if (!g_strcmp0(rank_by, "latency_share"))
+		return ops + 1;
+	return g_strcmp0(rank_by, "share") ? 0 : ops;
+}
+
 static void add_head(const struct page_parts *parts)
 {
 	const struct input *input = parts->selection->inputs;
@@ -39,9 +50,7 @@ static void add_head(const struct page_parts *parts)
 
 	page_add(parts->json, "title", page_name(*target ? target : file));
 	page_add(parts->json, "generator", page_text(generator));
-	page_add(parts->json, "weight",
-		 json_object_new_int(
-			 !g_strcmp0(parts->page->profile->query->rank_by, "latency_share")));
+	page_add(parts->json, "weight", json_object_new_int(first_weight(parts)));
 	doc_for_each(fact, header)
 		add_fact(fact->label.title, fact->cell.style, fact->cell.text, facts);
 	if (input->recording->wall_offset_ns)
@@ -85,20 +94,30 @@ static void add_figures(struct json_object *figures, const struct event_profile 
 	}
 }
 
+static void add_weight(struct page_event *event, enum weight weight, const char *words)
+{
+	event->weights[event->weight_count++] = weight;
+	page_add(json_object_object_get(event->json, "weights"), NULL, page_text(words));
+	page_add(json_object_object_get(event->json, "shares"), NULL,
+		 page_text(weight_share_name(weight)));
+}
+
 static void add_weights(struct page_event *event)
 {
 	const struct zibs_event *settings = event->functions->event;
-	struct json_object *weights = page_array(event->json, "weights");
 	g_autofree char *share_of = report_share_of(event->functions);
 	struct weighting latency;
 
-	page_add(weights, NULL, page_text(zibs_event_is_filtered(settings) ? "samples" : share_of));
+	page_array(event->json, "weights");
+	page_array(event->json, "shares");
+	if (event_is_timed(event->functions))
+		add_weight(event, WEIGHT_TIME, "CPU time");
+	add_weight(event, WEIGHT_PERIOD, zibs_event_is_filtered(settings) ? "samples" : share_of);
 	if (weighting_init(&latency, event->functions, WEIGHT_LATENCY)) {
 		g_autofree char *name = g_strdelimit(g_strdup(latency.name), "_", ' ');
 
-		page_add(weights, NULL, page_text(name));
+		add_weight(event, WEIGHT_LATENCY, name);
 	}
-	event->weight_count = json_object_array_length(weights);
 }
 
 static void add_events(const struct page_parts *parts)

@@ -19,8 +19,9 @@
 struct page_event {
 	struct json_object *json; /* a SampledEvent */
 	const struct event_profile *functions;
-	struct row *by_turns; /* the functions' rows, from page_rows_by_turns() */
-	size_t weight_count;  /* from WEIGHT_PERIOD on */
+	struct row *by_turns;	      /* the functions' rows, from page_rows_by_turns() */
+	enum weight weights[WEIGHTS]; /* those that it has, the default first */
+	size_t weight_count;
 	GPtrArray *annotations;
 	GHashTable *listings; /* a symbol -> the index of its listing, plus 1 */
 };

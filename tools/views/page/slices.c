@@ -73,15 +73,16 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 		const struct zibs_sample *sample = resolver->sample;
 		size_t at =
 			slice_at(&slices->grid, position(&slices->grid, input, sample->time_ns));
+		uint32_t event = selection_event_of(slices->selection, sample);
 		struct bin bin;
 
 		if (sample->flags & ZIBS_SAMPLE_NO_TIME)
 			continue;
 		bin = histogram_add(histogram);
-		weigh_sample(sample, bin.sums);
-		bin.key[KEY_EVENT] = sample->event->index;
-		bin.key[KEY_FUNCTION] = function_index(&slices->events[sample->event->index],
-						       &resolver_place(resolver)->names);
+		weigh_selected(slices->selection, sample, bin.sums);
+		bin.key[KEY_EVENT] = event;
+		bin.key[KEY_FUNCTION] =
+			function_index(&slices->events[event], &resolver_place(resolver)->names);
 		bin.key[KEY_SLICE] = 2 * at + (bin.sums[SUM_LATENCY] > 0);
 	}
 }
@@ -127,7 +128,8 @@ void slices_collect(struct slices *slices, struct scan *scan)
 	scan_add(scan, &(struct collector){ .shapes = { { KEY_WORDS, WEIGHT_SUMS } },
 					    .add = add_tile,
 					    .finish = fill_slices,
-					    .arg = slices });
+					    .arg = slices,
+					    .timed = selection_timer(scan->selection, NULL) });
 }
 
 struct replay {

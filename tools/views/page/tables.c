@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The report's table, for several groupings. */
+#include "base/intern.h"
 #include "lib/util.h"
 #include "views/page/parts.h"
 #include "views/report/imbalance.h"
@@ -13,7 +14,7 @@
 double page_row_weight(const struct event_profile *event, const struct row *row, enum weight weight)
 {
 	const struct planned_metric *share =
-		tally_plan_find(&event->plan, weight == WEIGHT_LATENCY ? "latency_share" : "share");
+		tally_plan_find(&event->plan, weight_share_name(weight));
 
 	return share ? row->tallies[share->of].weighted : 0;
 }
@@ -81,10 +82,11 @@ static struct json_object *first_rows(const char *title, const struct profile *p
 static const char *ranking_column(const struct profile *profile, const struct event_profile *event)
 {
 	const char *rank_by = profile->query->rank_by;
+	const char *share = weight_share_name(profile_weight(event, rank_by));
 
 	if (event->ranked_by_totals)
-		return rank_by ? "total_latency_share" : "total_share";
-	return g_strcmp0(rank_by, "latency_share") ? rank_by : NULL;
+		return intern_printf("total_%s", share);
+	return g_strcmp0(rank_by, share) && g_strcmp0(rank_by, "latency_share") ? rank_by : NULL;
 }
 
 static void add_table(const struct page_parts *parts, size_t index, const char *title,

@@ -42,7 +42,7 @@ static struct json_object *start_chart(const struct timeline *timeline, struct j
 	}
 	if (weighting.relative)
 		return page_stack(charts, NULL, "Samples a second", "samples/s");
-	if (zibs_event_counts_time(event->event)) {
+	if (weight == WEIGHT_TIME || zibs_event_counts_time(event->event)) {
 		*scale /= NSEC_PER_SEC;
 		return page_stack(charts, NULL, "Busy CPUs", "CPUs");
 	}
@@ -112,10 +112,10 @@ static void add_timeline(const struct timeline *timeline, size_t input_count)
 		return;
 	}
 	for (size_t i = 0; i < event->weight_count && event->functions->row_count; i++)
-		add_chart(timeline, charts, WEIGHT_PERIOD + i);
+		add_chart(timeline, charts, event->weights[i]);
 	for (size_t at = 0; at < grid->count; at++) {
 		page_add(gaps, NULL, gap_words(timeline->slices->gaps[at]));
-		if (event->weight_count > 1)
+		if (event->weights[event->weight_count - 1] == WEIGHT_LATENCY)
 			page_add(latency, NULL, page_number(mean_latency(timeline->slices, at)));
 	}
 	if (input_count > 1)

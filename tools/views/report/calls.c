@@ -88,6 +88,14 @@ static bool asks_for_trees(const struct call_options *options)
 	return names_a_function(options) || options->trees >= TREES_OF_CALLERS;
 }
 
+static bool has_total(const char *metric)
+{
+	for (enum weight weight = WEIGHT_PERIOD; metric && weight < WEIGHTS; weight++)
+		if (!strcmp(metric, weight_share_name(weight)))
+			return true;
+	return !metric;
+}
+
 int report_calls_check(const struct call_options *options, const struct selection *selection,
 		       const struct query *query, struct zibs_error *err)
 {
@@ -101,8 +109,8 @@ int report_calls_check(const struct call_options *options, const struct selectio
 	if (!totals_groups(&query->keys, &groups))
 		return zibs_fail(err, -EINVAL, "sort by symbol or dso, and not by line or address",
 				 "--children: only functions and binaries have totals");
-	if (query->rank_by && strcmp(query->rank_by, "latency_share") != 0)
-		return zibs_fail(err, -EINVAL, "leave out --weight, or give it latency",
+	if (!has_total(query->rank_by))
+		return zibs_fail(err, -EINVAL, "leave out --weight, or give it latency or ops",
 				 "--children: there is no total of %s", query->rank_by);
 	return 0;
 }
@@ -127,7 +135,7 @@ static void add_graphs(struct report_calls *calls, const struct call_tree *tree,
 	else
 		query.least_share = THRESHOLD_PERCENT / 100;
 	if (calls->brief)
-		query = (struct graph_query){ .by_latency = query.by_latency,
+		query = (struct graph_query){ .weight = query.weight,
 					      .function_limit = BRIEF_FUNCTIONS,
 					      .depth_limit = BRIEF_DEPTH,
 					      .least_share = THRESHOLD_PERCENT / 100,
@@ -159,7 +167,8 @@ void report_calls_collect(struct report_calls *calls, struct scan *scan, const s
 			  const struct call_options *options, bool room_for_trees,
 			  const struct call_forest *flames)
 {
-	struct call_query call_query = { 0 };
+	struct call_query call_query = { .untimed =
+						 !selection_timer(scan->selection, &query->keys) };
 	bool trees;
 
 	calls->totals =
@@ -197,7 +206,8 @@ int report_calls_conclude(struct report_calls *calls, struct profile *profile,
 		if (calls->brief || asks_for_trees(options))
 			add_graphs(
 				calls, tree, options,
-				(struct graph_query){ .by_latency = ranks_by_latency(query, tree),
+				(struct graph_query){ .weight = profile_weight(&profile->events[i],
+									       query->rank_by),
 						      .by_total = options->totals == TOTALS_RANK,
 						      .function_limit = limit });
 	}

@@ -3,10 +3,10 @@
 #include "views/report/calls.h"
 
 static struct cell share_cell(const struct call_graph *graph, const struct call_weight *weight,
-			      bool of_latency)
+			      enum weight of)
 {
-	return cell_percent(100 * call_weight_by(weight, of_latency) /
-			    call_weight_by(&graph->tree->nodes->total, of_latency));
+	return cell_percent(100 * weight_in(weight, of) /
+			    weight_in(&graph->tree->nodes->total, of));
 }
 
 static void put_line(struct doc *row, const struct call_graph *graph, const struct graph_line *line)
@@ -14,7 +14,10 @@ static void put_line(struct doc *row, const struct call_graph *graph, const stru
 	const struct routine *routine = line->routine;
 	bool callers = graph->query.direction == GRAPH_CALLERS;
 	bool has_self = !line->depth || !callers;
-	bool shows_self = has_self && (line->self.samples || !doc_is_for_people(row));
+	bool shows_self = has_self && (call_weight_is_some(&line->self) || !doc_is_for_people(row));
+	/* People see time in place of ops, unless they asked for ops. */
+	bool timed = graph->tree->nodes->total.time > 0 && graph->query.weight != WEIGHT_PERIOD;
+	enum weight time = time_weight(graph->tree->event);
 	g_autofree char *marked =
 		routine->inlined && doc_is_for_people(row) ?
 			g_strconcat(routine->names.symbol ?: FIELD_NO_TEXT, " (inlined)", NULL) :
@@ -30,14 +33,19 @@ static void put_line(struct doc *row, const struct call_graph *graph, const stru
 		cell_text(routine->names.dso));
 	doc_value(row, "inlined", cell_flag(routine->inlined));
 	doc_value(row, "samples", has_self ? cell_number(line->self.samples) : cell_null());
-	doc_put(row, "share", "Self", COLUMN_PLACE(1) | COLUMN_SPARSE,
-		shows_self ? share_cell(graph, &line->self, false) : cell_null());
+	doc_put(row, "share", timed ? NULL : "Self", COLUMN_PLACE(1) | COLUMN_SPARSE,
+		shows_self ? share_cell(graph, &line->self, WEIGHT_PERIOD) : cell_null());
 	doc_value(row, "total_samples", cell_number(line->total.samples));
-	doc_put(row, "total_share", "Total", COLUMN_HEAT, share_cell(graph, &line->total, false));
+	doc_put(row, "total_share", timed ? NULL : "Total", COLUMN_HEAT,
+		share_cell(graph, &line->total, WEIGHT_PERIOD));
 	doc_put(row, "total_latency_share",
 		graph->tree->nodes->total.latency > 0 ? "Total\nlatency" : NULL,
-		COLUMN_PLACE(2) | COLUMN_HEAT, share_cell(graph, &line->total, true));
+		COLUMN_PLACE(2) | COLUMN_HEAT, share_cell(graph, &line->total, WEIGHT_LATENCY));
 	doc_value(row, "event", cell_text(graph->tree->event->name));
+	doc_put(row, "time_share", timed ? "Self\ntime" : NULL, COLUMN_PLACE(1) | COLUMN_SPARSE,
+		shows_self ? share_cell(graph, &line->self, time) : cell_null());
+	doc_put(row, "total_time_share", timed ? "Total\ntime" : NULL, COLUMN_HEAT,
+		share_cell(graph, &line->total, time));
 }
 
 static void add_lines(struct doc *table, const void *arg)
@@ -61,7 +69,7 @@ static void add_graph(struct doc *doc, const struct call_graph *graph)
 			  graph->query.direction == GRAPH_CALLERS ?
 				  "callers; each line called the one it hangs from" :
 				  "callees; each line was called by the one it hangs from",
-			  graph->query.by_latency ? "; ranked by latency" : "");
+			  graph->query.weight == WEIGHT_LATENCY ? "; ranked by latency" : "");
 	table = doc_table(doc, "calls");
 	put_line(doc_row(table, ROW_TEMPLATE), graph,
 		 &(struct graph_line){ .routine = &no_routine });

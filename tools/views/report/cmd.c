@@ -59,7 +59,7 @@ static const struct option_row option_table[] = {
 	  "A row for each value of these fields (default symbol,dso; +FIELD adds one); `zibs script --list-fields` lists them",
 	  OPT_PARSE(struct options, query.keys, parse_keys), .late = true },
 	{ "weight", 0, "FIGURE",
-	  "Rank rows by share (the default), latency, or any column of --csv",
+	  "Rank rows by time (the default), ops, latency, or any column of --csv",
 	  OPT_WEIGHT(struct options, query.rank_by) },
 	{ "limit", 'l', "N",
 	  "At most N rows for each event, or 0 for all (default: on a terminal up to " G_STRINGIFY(
@@ -83,7 +83,7 @@ static const struct option_row option_table[] = {
 static const struct syntax syntax = {
 	.options = option_table,
 	.args_doc = "[FILE...]",
-	.doc = "Show where the ops, fetches and latency went. Several like recordings are added up."
+	.doc = "Show where the time went, with ops, misses and mispredictions as the reasons. Several like recordings are added up."
 	       "\vExamples:\n"
 	       "  zibs report --tui\n"
 	       "  zibs report --weight latency\n"
@@ -95,6 +95,8 @@ static const struct syntax syntax = {
 
 static int check_weight(const struct selection *selection, const char *name)
 {
+	if (!strcmp(name, "share"))
+		return 0;
 	for (uint32_t i = 0; i < selection->event_count; i++) {
 		const struct zibs_event *event = &selection->events[i];
 
@@ -102,6 +104,10 @@ static int check_weight(const struct selection *selection, const char *name)
 			if (!selection->wanted[i] || strcmp(metric->name, name) != 0 ||
 			    !(metric->kinds >> event->kind & 1))
 				continue;
+			if (metric->of.timer && event->kind != ZIBS_EVENT_TIMER &&
+			    !selection->timer)
+				return fail("leave out --weight, or record with no event named",
+					    "--weight: there is no timer to give %s", name);
 			if (!(metric->needs & NEEDS_NO_FILTER && zibs_event_is_filtered(event)))
 				return 0;
 			return fail("rank by share or latency, or record without the filter",
@@ -313,4 +319,4 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-DEFINE_COMMAND("report", run, &syntax, "Show where the ops, fetches and latency went");
+DEFINE_COMMAND("report", run, &syntax, "Show where the time went, and why");

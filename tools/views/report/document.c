@@ -13,17 +13,21 @@ char *report_title(const struct event_profile *event)
 	bool by_ops = zibs_kind_of(event->event)->can_count_cycles &&
 		      !zibs_event_counts_cycles(event->event);
 
+	if (event_is_timed(event))
+		return g_strdup_printf("%s and the timer: where the time went", event->event->name);
 	return g_strdup_printf("%s: share of %s%s", event->event->name, share_of,
 			       by_ops ? ", not of time" : "");
 }
 
-/* Return: NULL if the rows go by their shares. */
+/* Return: NULL if the rows go by their time or, without that, by their shares. */
 static const char *ranking_words(const struct profile *profile, const struct event_profile *event)
 {
 	const char *rank_by = profile->query->rank_by;
 
 	if (event->ranked_by_totals)
-		return rank_by ? "total latency" : "total";
+		return profile_weight(event, rank_by) == WEIGHT_LATENCY ? "total latency" : "total";
+	if (!g_strcmp0(rank_by, "share"))
+		return event_is_timed(event) ? "ops" : NULL;
 	if (rank_by &&
 	    !isnan(profile_metric(event, &event->total, tally_plan_find(&event->plan, rank_by))))
 		return rank_by;
@@ -45,6 +49,15 @@ static void add_recording(struct doc *doc, const struct profile *profile)
 	doc_list(doc, "events");
 }
 
+static void add_timer(struct doc *section, const struct coverage *coverage)
+{
+	doc_value(section, "period",
+		  coverage->period ? cell_number(coverage->period) : cell_null());
+	doc_value(section, "samples", cell_number(coverage->samples));
+	doc_value(section, "lost", cell_total(coverage->lost));
+	caveats_put_causes(section, coverage->lost_by, coverage->gaps, coverage->gap_ns);
+}
+
 static void add_event(struct doc *doc, const struct profile *profile,
 		      const struct event_profile *event, const char *ranking)
 {
@@ -63,6 +76,10 @@ static void add_event(struct doc *doc, const struct profile *profile,
 	doc_value(section, "lost", cell_total(coverage->lost));
 	doc_value(section, "filtered", cell_total(coverage->filtered));
 	caveats_put_causes(section, coverage->lost_by, coverage->gaps, coverage->gap_ns);
+	if (event->timer)
+		add_timer(doc_section(section, "timer"), &event->timer_coverage);
+	else
+		doc_value(section, "timer", cell_null());
 	doc_expect_notes(section, event->event->name);
 	report_add_notes(section, profile, event, true);
 	if (!doc_is_for_people(doc))

@@ -116,6 +116,19 @@ static void add_by_event(struct doc *doc, const struct profile *profile, const c
 	}
 }
 
+static void add_timer(struct doc *doc, const struct coverage *coverage)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+	g_autoptr(GString) gaps = g_string_new(NULL);
+
+	g_string_printf(line, "%" PRIu64 " samples, ", coverage->samples);
+	caveats_append_losses(line, coverage);
+	caveats_append_gaps(gaps, coverage);
+	doc_fact(doc, "Timer",
+		 gaps->len || total_is_some(coverage->lost) ? STYLE_WARM : STYLE_PLAIN, "%s%s%s",
+		 line->str, gaps->len ? "; " : "", gaps->str);
+}
+
 void report_add_facts(struct doc *doc, const struct profile *profile)
 {
 	const struct selection *selection = profile->selection;
@@ -129,6 +142,8 @@ void report_add_facts(struct doc *doc, const struct profile *profile)
 	add_duration(doc, selection);
 	add_by_event(doc, profile, "Samples", describe_samples);
 	add_by_event(doc, profile, "Gaps", describe_gaps);
+	if (profile->event_count && profile->events->timer)
+		add_timer(doc, &profile->events->timer_coverage);
 }
 
 struct doc *report_facts(const struct profile *profile)

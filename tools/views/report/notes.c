@@ -94,6 +94,31 @@ static void explain_selection(struct doc *doc, const struct profile *profile,
 			"So few samples give rough figures; record for longer, or with a shorter period (-c).");
 }
 
+static void explain_time(struct doc *doc, const struct profile *profile,
+			 const struct event_profile *event)
+{
+	const struct selection *selection = profile->selection;
+
+	if (event->event->index)
+		return;
+	if (selection->why_no_timer)
+		doc_note(doc, "no_time", "There is no column of time, because %s.",
+			 selection->why_no_timer);
+	if (!event->timer)
+		return;
+	if (event->timer_coverage.holes)
+		doc_note(doc, "understated_time",
+			 "Shares of time understate what ran while the timer missed it: %s.",
+			 event->timer_coverage.holes);
+	if (event->totals[event->plan.time].plain < FEW_SAMPLES &&
+	    event->totals[0].plain >= FEW_SAMPLES)
+		doc_note(
+			doc, "few_timer_samples",
+			"With %" PRIu64
+			" samples of the timer, shares of time are rough; record for longer, or see --weight ops.",
+			event->totals[event->plan.time].plain);
+}
+
 static void explain_hardware(struct doc *doc, const struct event_profile *event)
 {
 	const struct zibs_cpu *cpu = &event->event->recording->cpu;
@@ -150,6 +175,7 @@ static char *naming_advice(const char *dso)
 static void explain_unnamed(struct doc *doc, const struct profile *profile,
 			    const struct event_profile *event)
 {
+	size_t by = event_is_timed(event) ? event->plan.time : 0;
 	const struct row *most = NULL;
 	g_autofree char *advice = NULL;
 	const char *dso;
@@ -160,11 +186,11 @@ static void explain_unnamed(struct doc *doc, const struct profile *profile,
 
 		if (symbol && !unnamed_function_binary_length(symbol))
 			continue;
-		unnamed += row->tallies[0].weighted;
-		if (!most || row->tallies[0].weighted > most->tallies[0].weighted)
+		unnamed += row->tallies[by].weighted;
+		if (!most || row->tallies[by].weighted > most->tallies[by].weighted)
 			most = row;
 	}
-	unnamed /= event->totals[0].weighted;
+	unnamed /= event->totals[by].weighted;
 	if (!most || unnamed < MANY_UNNAMED)
 		return;
 	dso = key_text(profile, most, FIELD_DSO, NULL);
@@ -182,6 +208,7 @@ void report_add_notes(struct doc *doc, const struct profile *profile,
 		explain_filter(doc, event);
 		explain_holes(doc, event);
 		explain_selection(doc, profile, event);
+		explain_time(doc, profile, event);
 		explain_hardware(doc, event);
 		explain_unnamed(doc, profile, event);
 		if (event->calls)
@@ -189,7 +216,8 @@ void report_add_notes(struct doc *doc, const struct profile *profile,
 	} else {
 		explain_emptiness(doc, profile, event);
 	}
-	caveats_add(doc, &(struct caveats){ profile->selection, event->event, beside_facts });
+	caveats_add(doc, &(struct caveats){ profile->selection, event->event, beside_facts,
+					    event->timer });
 }
 
 char **report_notes(const struct profile *profile, const struct event_profile *event)

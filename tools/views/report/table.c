@@ -9,6 +9,7 @@
 
 enum {
 	PLACE_TOTALS,
+	PLACE_TIME,
 	PLACE_METRICS,
 	PLACE_KEYS,
 	PLACE_SYMBOL,
@@ -67,8 +68,16 @@ static struct column metric_column(const struct profile *profile, const struct e
 		column.flags |= COLUMN_SPARE(metric->spare);
 	else if (!column.title)
 		column.title = metric->name;
-	if (event->has_totals && !strcmp(metric->name, "share"))
+	if (metric->of.timer && metric->title)
+		column.flags = COLUMN_PLACE(PLACE_TIME) | COLUMN_SPARE(metric->spare);
+	if (event_is_timed(event) && !strcmp(metric->name, "share")) {
+		column.title = "Ops";
+		column.legend = "share of the ops, which is not time";
+	} else if (event->has_totals && !strcmp(metric->name, "share")) {
 		column.title = "Self";
+	}
+	if (event_is_timed(event) && !strcmp(metric->name, "share_error") && !ranks)
+		column.title = NULL; /* the time's error stands in its place */
 	if (isnan(profile_metric(event, &event->total, planned)))
 		column.title = NULL; /* it would be empty from top to bottom */
 	if (metric->formula == FORMULA_SHARE)
@@ -112,25 +121,38 @@ static void put_metrics(struct doc *to, const struct event_table *of, const stru
 	}
 }
 
-static void put_totals(struct doc *to, const struct event_profile *event, const struct row *row)
+/* People see it only if it has a title. */
+static void put_total_share(struct doc *to, const struct event_profile *event,
+			    const struct row *row, enum weight weight, struct column column)
 {
-	static const struct column share = {
-		"total_share", "Total", COLUMN_HEAT | COLUMN_PLACE(PLACE_TOTALS),
-		.legend = "with all that it called; the other columns are of its own samples"
-	};
 	const struct call_weight *own = &row->with_callees, *all = &event->total.with_callees;
 	/* Totals overlap, and so the rest has none. */
-	bool blank = doc_is_for_people(to) && !own->samples;
+	bool blank = doc_is_for_people(to) && !call_weight_is_some(own);
 
-	doc_value(to, "total_samples", cell_number(own->samples));
-	doc_put_column(to, &share,
+	column.flags = COLUMN_HEAT | COLUMN_PLACE(PLACE_TOTALS);
+	doc_put_column(to, &column,
 		       blank ? cell_text("") :
-			       cell_percent(100 * call_weight_by(own, false) /
-					    call_weight_by(all, false)));
-	doc_put(to, "total_latency_share", all->latency > 0 ? "Total\nlatency" : NULL,
-		COLUMN_HEAT | COLUMN_PLACE(PLACE_TOTALS),
-		blank ? cell_text("") :
-			cell_percent(100 * call_weight_by(own, true) / call_weight_by(all, true)));
+			       cell_percent(100 * weight_in(own, weight) / weight_in(all, weight)));
+}
+
+static void put_totals(struct doc *to, const struct profile *profile,
+		       const struct event_profile *event, const struct row *row)
+{
+	static const char legend[] =
+		"with all that it called; the other columns are of its own samples";
+	bool timed = event_is_timed(event) &&
+		     profile_weight(event, profile->query->rank_by) != WEIGHT_PERIOD;
+	bool has_latency = event->total.with_callees.latency > 0;
+
+	doc_value(to, "total_samples", cell_number(row->with_callees.samples));
+	put_total_share(to, event, row, WEIGHT_PERIOD,
+			(struct column){ "total_share", timed ? NULL : "Total", .legend = legend });
+	put_total_share(to, event, row, time_weight(event->event),
+			(struct column){ "total_time_share", timed ? "Total\ntime" : NULL,
+					 .legend = legend });
+	put_total_share(to, event, row, WEIGHT_LATENCY,
+			(struct column){ "total_latency_share",
+					 .title = has_latency ? "Total\nlatency" : NULL });
 }
 
 static void put_row(struct doc *to, const struct event_table *of, const struct row *row)
@@ -144,7 +166,7 @@ static void put_row(struct doc *to, const struct event_table *of, const struct r
 	if (!field_list_has(keys, FIELD_EVENT))
 		doc_value(to, "event", cell_text(of->event->event->name));
 	if (of->event->has_totals)
-		put_totals(to, of->event, row);
+		put_totals(to, of->profile, of->event, row);
 }
 
 static void add_sum(struct doc *table, const struct event_table *of, enum row_role role,
@@ -211,5 +233,5 @@ void report_add_template(struct doc *doc, const struct profile *profile)
 	doc_value(row, "event", cell_null());
 	for (const struct event_profile *event = events; event < end; event++)
 		if (event->has_totals)
-			put_totals(row, event, &event->total);
+			put_totals(row, profile, event, &event->total);
 }

@@ -182,7 +182,7 @@ int samples_print(const struct selection *selection, const struct listing *listi
 		printer.names[i] = field_info(listing->fields.fields[i])->name;
 		printer.types[i] = field_cell_type(listing->fields.fields[i]);
 	}
-	zibs_reader_total(selection->inputs->reader, ZIBS_TOTAL_SAMPLES, &printer.total);
+	printer.total = zibs_reader_sample_count(selection->inputs->reader);
 	while (printer.batch_count < batch_count && !status)
 		status = batch_init(&batches[printer.batch_count++], &printer, err);
 	if (!status)

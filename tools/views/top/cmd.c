@@ -28,7 +28,7 @@ static const struct option_row option_table[] = {
 	{ "sort", 's', "FIELDS", "A row for each value of these fields (default symbol,dso)",
 	  OPT_PARSE(struct top_options, query.keys, parse_keys) },
 	{ "weight", 0, "FIGURE",
-	  "Rank rows by share (the default), latency, or any column of `zibs report --csv`",
+	  "Rank rows by time (the default), ops, latency, or any column of `zibs report --csv`",
 	  OPT_WEIGHT(struct top_options, query.rank_by) },
 	{ "where", 'w', "CONDITION", "Only samples that meet CONDITION, such as 'level == dram'",
 	  OPT_WHERE(struct top_options, where) },

@@ -28,6 +28,11 @@ static size_t lines_left_after(const struct doc *doc)
 	return screen_lines_left() - MIN(screen_lines_left(), text_line_count(doc, screen_width()));
 }
 
+static const char *default_ranking(const struct event_profile *event)
+{
+	return weight_share_name(profile_weight(event, NULL));
+}
+
 static struct doc *new_heading(const struct top_view *view, const struct profile *profile,
 			       uint64_t lost, bool with_notes)
 {
@@ -43,7 +48,7 @@ static struct doc *new_heading(const struct top_view *view, const struct profile
 	if (lost)
 		doc_paragraph(doc, STYLE_WARM, "%" PRIu64 " samples were lost since the start.",
 			      lost);
-	doc_title(doc, "%s; ranked by %s", title, ranked ? rank_by : "share");
+	doc_title(doc, "%s; ranked by %s", title, ranked ? rank_by : default_ranking(event));
 	if (with_notes)
 		report_add_notes(doc, profile, event, true);
 	return doc;
@@ -105,7 +110,8 @@ static bool can_rank(const struct event_profile *event, const struct planned_met
 static void step_ranking(struct query *query, const struct event_profile *event, bool back)
 {
 	const struct tally_plan *plan = &event->plan;
-	const struct planned_metric *now = tally_plan_find(plan, query->rank_by ?: "share");
+	const struct planned_metric *now =
+		tally_plan_find(plan, query->rank_by ?: default_ranking(event));
 	size_t count = plan->metric_count, at = now ? (size_t)(now - plan->metrics) : 0;
 
 	for (size_t tries = 0; tries < count; tries++) {

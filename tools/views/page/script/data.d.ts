@@ -43,8 +43,10 @@ interface SampledEvent extends Part
 {
 	name: string;
 	title: string;
-	// What shares are of: ops or time, then latency if there is any. "By weight" follows these.
+	// What shares are of: time and ops, then latency, as far as it has them. "By weight" follows these.
 	weights: string[];
+	// By weight, the name of the column that has its shares.
+	shares: string[];
 	figures: Figure[];
 	flame: Flame;
 	tables: Table[];

@@ -152,15 +152,16 @@ class ProfilePage
 	{
 		const { event, state } = this;
 		const by = `by ${event.weights[state.weight]}`;
+		const share = event.shares[state.weight];
 		const tables = event.tables.map(
-			table => new SortableTable(table, shareColumn(table, state.weight),
+			table => new SortableTable(table, shareColumn(table, share),
 						   this.showSource));
 
 		this.showFlame(by);
 		fillSection('tables', by,
 			    tables.length ? tabbedTables(tables, state) : notes(event, 'remark'));
 		this.source = event.sources.listings.length ?
-				      new SourceView(event.sources.listings, state.weight, state) :
+				      new SourceView(event.sources.listings, share, state) :
 				      null;
 		fillSection('source', '',
 			    [...this.source?.elements ?? [], ...notes(event.sources, 'remark')]);
@@ -210,9 +211,10 @@ class ProfilePage
 		if (axis && stack)
 			charts.push(new Chart(stack, axis, { gaps: timeline.gaps }));
 		if (axis && timeline.latency.length) {
-			const unit = weights[1] === 'weight' ? '' : 'cycles';
+			const latency = weights[weights.length - 1];
+			const unit = latency === 'weight' ? '' : 'cycles';
 			const mean = {
-				title: `Mean ${weights[1]}${unit && ', in cycles'}`,
+				title: `Mean ${latency}${unit && ', in cycles'}`,
 				unit,
 				series: [{ name: '', values: timeline.latency }]
 			};

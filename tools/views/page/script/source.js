@@ -20,13 +20,13 @@ class SourceView
 {
 	/**
 	 * @param {Table[]} listings
-	 * @param {number} weight
+	 * @param {string} share The name of the chosen weight's column.
 	 * @param {{listing: number}} state Remembers which is shown.
 	 */
-	constructor(listings, weight, state)
+	constructor(listings, share, state)
 	{
 		this.listings = listings;
-		this.weight = weight;
+		this.share = share;
 		this.state = state;
 		this.chooser = element('select', { 'aria-label': 'Function' },
 				       ...listings.map(listing => new Option(listing.title)));
@@ -43,7 +43,7 @@ class SourceView
 	show(index)
 	{
 		const listing = withoutBlankColumns(this.listings[index]);
-		const at = shareColumn(listing, this.weight);
+		const at = shareColumn(listing, this.share);
 		const shares = listing.rows.map(row => Math.max(figureOf(row[at] ?? ''), 0));
 		const most = Math.max(...shares);
 		const rows = listing.rows.map(row => tableRow(listing, row));

@@ -69,14 +69,16 @@ function tableLegend(table)
 
 /**
  * @param {Table} table
- * @param {number} weight
- * @return {number} The column that gives rows' shares of it, or -1.
+ * @param {string} share The name of the chosen weight's column.
+ * @return {number} The column that ranks the rows, or -1.
  */
-function shareColumn(table, weight)
+function shareColumn(table, share)
 {
-	const name = table.ranked ?? (weight ? 'latency_share' : 'share');
+	const name = table.ranked ?? share;
+	const at = table.columns.findIndex(column => column.name === name);
 
-	return table.columns.findIndex(column => column.name === name);
+	// A table by what only IBS knows has no time.
+	return at < 0 && name === 'time_share' ? shareColumn(table, 'share') : at;
 }
 
 class SortableTable
