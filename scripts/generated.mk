@@ -13,9 +13,10 @@ $(BUILD)/obj/generated/%.o: $(BUILD)/generated/%.c
 
 .SECONDARY: $(BUILD)/generated/pprof.pb-c.c
 
+# Joined, the modules need no imports. tsc has checked that each imports what it uses.
 $(BUILD)/generated/page.js: $(PAGE_SCRIPTS)
 	@mkdir -p $(@D)
-	$(Q){ echo "'use strict';" && cat $^; } >$@
+	$(Q)cat $^ | sed -Ez "s/\nimport [^;]*;//g; s/\nexport /\n/g" >$@
 
 # What the compiler's own lists of dependencies lack: on a first build, and for the assembler.
 lint-flags $(addprefix $(BUILD)/,$(addsuffix /tools/views/export/pprof.o,obj fuzz-obj)): \

@@ -35,6 +35,37 @@ frames() {
 
 names='#tables tbody [data-name=symbol]'
 
+# A second of ops in two phases and three threads, with unequal periods, and a timer beside them.
+synthesize_phases() {
+	local l3='op_data3=0x2800160081 op_data2=2 dc_lin_addr=0x7f0000002000' round
+
+	{
+		cat <<-END
+			event kind=op period=1000 stacks=1
+			event kind=timer beside=1 period=1000000 stacks=1
+			comm tid=101 name=reader
+			comm tid=102 name=writer
+			map at=0x7f0000000000 size=0x100000 name=[heap]
+		END
+		printf 'function at=%s name=%s\n' 0x1000 compute 0x2000 chase 0x3000 decide 0x4000 save 0x5000 main
+		for round in {1..10}; do
+			echo "samples count=$((10 + round)) ip=0x1010 stack=0x5011 period=$((997 * round))"
+			echo "samples count=$((30 - round)) ip=0x2010 tid=101 stack=0x5011 period=1234 $hit"
+			echo "samples count=17 ip=0x2020 tid=101 stack=0x5011 $([ "$round" -le 5 ] && echo "$dram" || echo "$l3")"
+			echo "samples count=$round ip=0x2020 tid=102 stack=0x4011,0x5021 period=4321 $dram"
+			echo "samples count=$((11 - round)) ip=0x3010 tid=102 stack=0x4011,0x5021 $mispredicted"
+			echo "samples count=12 ip=0x3010 tid=102 stack=0x4011,0x5021 $store"
+			echo "samples count=$round event=1 ip=0x2020 tid=101 stack=0x5011"
+			echo "samples count=$((20 - round)) event=1 ip=0x4010 tid=102 stack=0x5021"
+		done
+	} | synthesize out.bin
+}
+
+# The options of the command that the page gives for its selection.
+selected_options() {
+	eval "options=(--symfs . $(texts '#timeline .command' | cut -d ' ' -f 3-))"
+}
+
 @test "the flame graph is weighed, zoomed and searched with the mouse and with keys" {
 	synthesize_calls
 	open_page
@@ -43,7 +74,7 @@ names='#tables tbody [data-name=symbol]'
 	[ "$(frames)" = 'all 100,synth 100,main 100,compute 60,load 30,save 10,chase 30,chase 10' ]
 	click '.flame button' save
 	[ "$(frames)" = 'all 100,synth 100,main 100,save 100,chase 100' ]
-	shows .detail 'save * 10.00% of ops (0.00% self) 25.00% of miss latency (0.00% self) 10 samples'
+	shows .detail 'save * 10.00% of ops 25.00% of miss latency 10 samples in this stack'
 	press Escape Down Down Down Right Enter
 	[ "$(frames)" = 'all 100,synth 100,main 100,load 100,chase 100' ]
 	click button 'Reset zoom'
@@ -55,12 +86,129 @@ names='#tables tbody [data-name=symbol]'
 	shows output 'Matched: 100.00% of miss latency'
 }
 
-@test "tables are sorted and narrowed, and hold the text report's figures" {
+@test "a drag and a click on a thread narrow every table to the figures of the CSV" {
+	synthesize_phases
+	open_page
+	same_as_csv '#tables' report --symfs . --children
+	drag '#timeline .plot' 32 68
+	shows .chip '0.3 to 0.7 s'
+	selected_options
+	same_as_csv '#tables' report --children "${options[@]}"
+	click '.lane button' reader
+	click '.lane button' writer
+	shows '#timeline .command' "zibs report --time 0.3,0.7 -w 'tid == 102 || tid == 101'"
+	selected_options
+	same_as_csv '#tables' report --children "${options[@]}"
+	click '#tables .choices button' Threads
+	same_as_csv '#tables' report --sort pid,tid,comm "${options[@]}"
+	same_as_csv '#memory' mem --show sites "${options[@]}"
+	for table in Levels:levels TLB:tlb Nodes:nodes Data:data; do
+		click '#memory .choices button' "${table%:*}"
+		same_as_csv '#memory' mem --show "${table#*:}" "${options[@]}"
+	done
+	click '.flame button' save
+	shows .detail "save * $(zibs report --children --csv "${options[@]}" | awk -F, '
+		NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
+		$at["symbol"] == "save" { printf "%.2f%% of CPU time %.2f%%", $at["total_time_share"], $at["total_share"] }') of ops *"
+	click .chip 0.3
+	click .chip '2 threads'
+	[ "$(frames)" = 'all 100,writer 100,main 100,save 100' ]
+}
+
+@test "what the reader chose outlasts a change of weight, a reload, a link and Back" {
+	local chosen fragment
+
+	view() {
+		echo "$(frames) $(texts ".chip, output, [aria-pressed=true], [aria-sort], $names")"
+	}
+	synthesize_phases
+	open_page
+	drag '#timeline .strip' 52 99
+	click '.flame button' save
+	click '#tables th button' Samples
+	click '#tables input'
+	press c
+	chosen=$(view)
+	click 'nav button' ops
+	[ "$(frames)" = 'all 100,writer 100,main 100,save 100,chase 70,decide 30' ]
+	shows ".chip, #tables [aria-sort], $names" '0.5 to 1 s|Samples|chase|compute|decide'
+	drive /back '{}'
+	shows 'nav [aria-pressed=true]' 'CPU time'
+	[ "$(view)" = "$chosen" ]
+	drive /refresh '{}'
+	await_page
+	[ "$(view)" = "$chosen" ]
+	fragment=$(evaluate location.hash)
+	visit "page.html$fragment"
+	[ "$(view)" = "$chosen" ]
+	visit 'page.html#time=9,x&threads=7&zoom=%3Cb&event=0&tables=1&source=2&line=3&finding=9&at=data'
+	shows .chip '0.95 to 1 s'
+}
+
+@test "keys alone narrow the page; 800 pixels show every name" {
+	synthesize_phases
+	resize 800
+	open_page
+	press Tab Tab Tab Enter Tab Right Right +Shift Right Right -Shift
+	shows .chip '0.05 to 0.2 s'
+	press Tab Enter
+	shows .chip '0.05 to 0.2 s|writer 102'
+	press Tab Enter
+	shows .chip '0.05 to 0.2 s|2 threads'
+	[ "$(evaluate 'document.documentElement.scrollWidth <= innerWidth &&
+		all("[data-name=symbol], [data-name=Data]").every(e => e.getBoundingClientRect().right < innerWidth)')" = true ]
+	resize 1280
+}
+
+@test "a search matches what is shown, and methods that differ read so" {
+	local table="std::_Hashtable<$(printf 'std::allocator<long>, %.0s' {1..20})"
+
+	synthesize out.bin <<-END
+		event kind=op
+		function at=0x1000 name='${table}Order>::clear()'
+		function at=0x2000 name='${table}Item>::clear()'
+		function at=0x3000 name=malloc
+		samples count=50 ip=0x1000
+		samples count=30 ip=0x2000 tid=4321
+		samples count=20 ip=0x3000
+	END
+	visit_with() {
+		visit "page.html#search=$1&tables-filter=$1&tables=${2:-}"
+	}
+	open_page
+	shows "$names" '*clear*Order*|*clear*Item*|malloc'
+	visit_with clear
+	shows output 'Matched: 80.00% of ops'
+	shows '#tables tfoot tr:first-child' '(these 2) 80 80.00%*'
+	visit_with alloc
+	shows output 'Matched: 20.00% of ops'
+	shows "$names" malloc
+	visit_with 4321 Threads
+	shows '#tables tbody [data-name=tid]' 4321
+}
+
+@test "a diff's page colours what surely changed, and has the table of the CSV" {
+	synthesize_calls '' "samples count=2000 ip=0x1010 stack=0x5011"$'\n'"samples count=1000 ip=0x2010 stack=0x3011,0x5021"
+	mv out.bin before.bin
+	synthesize_calls '' "samples count=2000 ip=0x1010 stack=0x5011"$'\n'"samples count=1000 ip=0x2010 stack=0x4011,0x5021"
+	zibs diff --symfs . --html page.html before.bin out.bin
+	visit page.html
+	shows '.flame [class^=more]' 'save|chase'
+	shows '.flame [class^=less]' 'load|chase'
+	click '.flame button' load
+	shows .detail 'load * 1.03 M before, 30 k after -97.1% (-9*% to -9*%) a sure change'
+	[ "$(texts '#changes tbody [data-name=change_low]')" = "$(zibs diff --symfs . --json before.bin out.bin |
+		jq -r '.rows[] | select(.figure == "ops" and (.total | not)) | .change_low, .change_high' |
+		xargs printf '%+.1f%% to %+.1f%%\n' | paste -sd '|')" ]
+	refused 2 'the recording itself' diff --html out.bin before.bin out.bin
+	refused 2 'exclude each other' diff --html page.html --csv before.bin out.bin
+}
+
+@test "tables are sorted and narrowed, and hold the figures of the CSV" {
 	synthesize_ops
 	open_page --weight latency
 	shows "$names" 'chase|compute|decide'
-	[ "$(texts '#tables tbody tr:first-child')" = "$(zibs report --symfs . | awk '/ chase$/ { $1 = $1; print }' |
-		sed 's/ 4500/ 4,500/')" ]
+	same_as_csv '#tables' report --symfs .
 	click '#tables th button' Samples
 	shows "$names" 'compute|chase|decide'
 	click '#tables th button' Samples
@@ -83,16 +231,21 @@ names='#tables tbody [data-name=symbol]'
 	shows .tip '256 to 511 cycles dram 20 loads'
 	click '#timeline .plot'
 	press Right Right Right Right Right
-	shows .tip '90 ms to 100 ms chase 1 M ops/s'
+	shows .tip '0.09 to 0.1 s chase 1 M ops/s'
 	shows '#timeline .remark' '*zibs record --bandwidth*'
 }
 
-@test "findings are the text report's" {
-	synthesize_ops out.bin '' "samples count=500 ip=0x2004 $dram stride=4096"
+@test "findings are the text report's, and lead to their data" {
+	synthesize_ops out.bin '' "map at=0x7f0000000000 size=0x1000000 name=[heap]
+		samples count=500 ip=0x2004 $dram stride=4096"
 	open_page
 	[ -n "$(texts '#findings li')" ]
-	[ "$(texts '#findings li > *')" = "$(zibs report --symfs . --json |
+	[ "$(texts '#findings li p, #findings .command')" = "$(zibs report --symfs . --json |
 		jq -r '[.findings[] | .statement, .evidence, .command] | join("|")')" ]
+	click '#findings .link' 'Show its data'
+	shows '#memory tbody [data-name=Code]' 'chase*'
+	[[ $(texts '#memory tbody tr') != *compute* ]]
+	[ "$(evaluate 'document.activeElement.id + (all("#memory")[0].getBoundingClientRect().top < innerHeight)')" = memorytrue ]
 }
 
 @test "bandwidth is drawn where it was recorded, and a hole is not a zero" {
@@ -121,6 +274,7 @@ names='#tables tbody [data-name=symbol]'
 }
 
 @test "the page may run and load nothing else" {
+	in_chromium || skip "only Chromium's driver shows the console"
 	synthesize_ops
 	zibs report --symfs . --html - |
 		sed 's|^<noscript>|<img src="perf-100.map"><script>document.body.id = "ran"</script>&|' >page.html
@@ -155,20 +309,28 @@ names='#tables tbody [data-name=symbol]'
 	holds_no_secret page.html
 	click '#tables .link' spin
 	shows '#source tbody tr' '*the hot line*'
+	click '#tables .choices button' Lines
+	click '#tables tbody .link'
+	shows '#source [aria-current] [data-name=line]' "$(texts '#tables tbody tr:first-child .link' | cut -d : -f 2)"
+	click '.flame button' spin
+	hover '.flame button' all
+	shows '.detail .link' 'Show source'
 	shows '#memory .remark' '*zibs record*'
 	shows '#findings .remark' '*zibs record*'
-	shows 'nav button' ''
+	shows 'nav .control' ''
 }
 
 @test "it follows a dark desktop, and paper gets every table and no controls" {
 	local colour='getComputedStyle(document.body).backgroundColor' light
 
+	in_chromium || skip "only Chromium's driver emulates media"
 	synthesize_calls
 	open_page
 	light=$(evaluate "$colour")
 	emulate '"features": [{ "name": "prefers-color-scheme", "value": "dark" }]'
 	[ "$(evaluate "$colour")" != "$light" ]
 	emulate '"media": "print"'
+	evaluate 'dispatchEvent(new Event("beforeprint"))'
 	shows 'nav, input' ''
 	shows '#tables h3' 'Functions|Binaries|Threads'
 	emulate ''
@@ -185,22 +347,22 @@ names='#tables tbody [data-name=symbol]'
 	done
 	open_page 0.bin 1.bin
 	click '#tables .choices button' Ranks
-	shows '#tables tbody tr' '50.00% 50.00% 100,000 200,000 300,000 1 solve *'
+	shows '#tables tbody tr' 'solve 50.00% 50.00% 100,000 200,000 300,000 1 *'
 }
 
 @test "a page is pruned to under 5 MB, keeps what is heavy by either weight, and says so" {
 	awk -v dram="$dram" 'BEGIN {
 		name = sprintf("%300s", "")
-		gsub(/ /, "<", name)
+		gsub(/  /, "</", name)
 		print "event kind=op\nfunction at=0x1000 name=waiter\nsamples " dram
-		for (at = 17; at < 3000; at++)
+		for (at = 17; at < 4000; at++)
 			printf "function at=%d name=%d%s\nsamples count=2 ip=%d\n", at * 256, at, name, at * 256
 	}' | synthesize out.bin
 	zibs report --symfs . --html page.html
 	[ "$(stat -c %s page.html)" -lt 5000000 ]
 	sed -n 's/.* id="data">\(.*\)<.script>$/\1/p' page.html | jq -en 'input | .events[0] |
-		(.flame.notes | any(test("of 2986 frames are left out"))) and
-		(.tables[0].notes | any(test("of 2984 rows"))) and
+		(.flame.notes | any(test("of 3986 frames are left out"))) and
+		(.tables[0].notes | any(test("of 3984 rows"))) and
 		(.flame.routines | any(.name == "waiter")) and (.tables[0].rows | any(last == "waiter"))'
 }
 
@@ -214,4 +376,16 @@ names='#tables tbody [data-name=symbol]'
 	cmp out.bin other.bin
 	refused 1 'with --html' report --html nowhere/page.html
 	refused 2 'exclude each other' report --html page.html --csv
+}
+
+@test "threads show their waits, and a wait counts for its part in the selection" {
+	needs_timer
+	zibs record --source timer --off-cpu -- sh -c 'sleep 0.3; sleep 0.3; :' 2>record.log
+	zibs report --html page.html
+	visit 'page.html#event=wall-clock&tables=Threads'
+	shows '.lanes .key span' 'running|runnable|blocked'
+	[ "$(evaluate 'all(".lane").filter(e => e.querySelector(".blocked").getBBox().height > 90).length')" = 3 ]
+	drag '#timeline .plot' 30 70
+	selected_options
+	same_as_csv '#tables' report -e wall --sort pid,tid,comm "${options[@]:2}"
 }

@@ -36,11 +36,11 @@ page_data() {
 		--source-dir moved
 }
 
-@test "a long name is shown by its telling parts, and kept whole for the search" {
+@test "a long name is shown by its telling parts, and kept whole for the tooltip" {
 	name='shop::Index<std::pair<long, long>, std::vector<double> >::add(long)'
 	synthesize out.bin <<<$'event kind=op\n'"function at=0x1000 name='$name'"$'\nsamples ip=0x1000'
 	page_data '.events[0] | [(.flame.routines[] | select(.label) | .name, .label),
 		.tables[0].rows[0][-1], .tables[0].labels[0]]' --symfs . >shown.json
-	jq -e --arg name "$name" --arg short 'shop::Index<pair<..>, vector<..> >::add(..)' \
+	jq -e --arg name "$name" --arg short 'shop::Index<std::pair<..>, std::vector<..> >::add(long)' \
 		'. == [$name, $short, $name, $short]' shown.json
 }

@@ -8,7 +8,7 @@
 #include "cli/destination.h"
 #include "cli/options.h"
 #include "counters/bandwidth/document.h"
-#include "lib/file/readings.h"
+#include "counters/bandwidth/replay.h"
 #include "lib/util.h"
 #include "run/meter.h"
 
@@ -183,25 +183,8 @@ static int measure(struct options *options)
 	return status ?: command_status;
 }
 
-struct replay {
-	struct bandwidth *bandwidth;
-	struct time_span span;
-};
-
-static int take_if_in_span(const struct zibs_reading *reading, void *arg)
-{
-	const struct replay *replay = arg;
-	uint64_t middle_ns = reading->start_ns + (reading->end_ns - reading->start_ns) / 2;
-
-	if (middle_ns < replay->span.first_ns || middle_ns > replay->span.last_ns)
-		return 0;
-	return bandwidth_take(reading, replay->bandwidth);
-}
-
 static int replay_input(struct options *options, const struct input *input)
 {
-	struct replay replay = { &options->bandwidth, input->span };
-	struct zibs_stored_readings stored = { 0 };
 	struct zibs_error err;
 	int status;
 
@@ -210,14 +193,11 @@ static int replay_input(struct options *options, const struct input *input)
 			    "%s holds no bandwidth readings", input->name);
 	options->recording = input->recording;
 	status = destination_open(&options->to) ?:
-			 zibs_reader_read_readings(input->reader, &stored, take_if_in_span, &replay,
-						   &err);
+						  bandwidth_replay(&options->bandwidth, input, &err);
 	if (status < 0)
 		status = fail_error(&err);
 	else if (!status && !options->bandwidth.run.end_ns)
 		status = fail("widen --time", "no reading of %s lies in that time", input->name);
-	status = status ?: bandwidth_finish(&options->bandwidth, false);
-	zibs_stored_readings_release(&stored);
 	return status;
 }
 

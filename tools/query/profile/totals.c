@@ -89,7 +89,8 @@ static void add_rows_of_callers(struct event_profile *event, const struct map *t
 	}
 }
 
-void totals_fill(const struct profile *profile, struct event_profile *event, bool rank)
+void totals_fill(const struct profile *profile, struct event_profile *event, bool callers,
+		 bool rank)
 {
 	struct totals_walk walk = { .keys = &profile->query->keys };
 	enum weight weight = profile_weight(event, profile->query->rank_by);
@@ -108,8 +109,9 @@ void totals_fill(const struct profile *profile, struct event_profile *event, boo
 		row->with_callees = total->weight;
 		total->has_row = true;
 	}
-	if (rank) {
+	if (callers)
 		add_rows_of_callers(event, &walk.totals);
+	if (rank) {
 		for (struct row *row = event->rows; row < event->rows + event->row_count; row++)
 			row->rank = weight_in(&row->with_callees, weight);
 		profile_sort_rows(profile, event);

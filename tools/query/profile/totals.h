@@ -10,7 +10,8 @@
  * to what the forest must be grouped by.
  */
 bool totals_groups(const struct field_list *keys, struct field_list *groups);
-/* With @rank, the rows are ranked by their totals, and those without samples of their own join. */
-void totals_fill(const struct profile *profile, struct event_profile *event, bool rank);
+/* With @callers, those without samples of their own get rows too. With @rank, totals rank them. */
+void totals_fill(const struct profile *profile, struct event_profile *event, bool callers,
+		 bool rank);
 
 #endif

@@ -67,10 +67,15 @@ static uint64_t rounded_sum(const struct weighting *weighting)
 	return (uint64_t)fmin(round(weighting->sum * weighting->scale), LARGEST);
 }
 
-uint64_t weighting_take(struct weighting *weighting, const struct call_weight *stack)
+uint64_t weighting_take_amount(struct weighting *weighting, double amount)
 {
 	uint64_t before = rounded_sum(weighting);
 
-	weighting->sum += weight_in(stack, weighting->weight);
+	weighting->sum += amount;
 	return rounded_sum(weighting) - before;
+}
+
+uint64_t weighting_take(struct weighting *weighting, const struct call_weight *stack)
+{
+	return weighting_take_amount(weighting, weight_in(stack, weighting->weight));
 }

@@ -24,5 +24,6 @@ bool weighting_init(struct weighting *weighting, const struct event_profile *eve
 		    enum weight weight);
 /* What rounding takes from one stack is given to the next, so that no total drifts. */
 uint64_t weighting_take(struct weighting *weighting, const struct call_weight *stack);
+uint64_t weighting_take_amount(struct weighting *weighting, double amount);
 
 #endif

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "lib/util.h"
+#include "query/grid.h"
 #include "query/stacks/calltree.h"
 
 /*
@@ -99,25 +100,27 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 	struct build *build = arg;
 	struct path_cache *cache = resolver_state(resolver, &build->cache_kind);
 	struct stack_digest digests[TILE_SAMPLES], *next = digests;
-	struct bin bin = histogram_add_many(histogram, __builtin_popcountll(tile->selected));
+	size_t key_words = histogram->bins.key_words;
+	uint64_t *key = g_newa(uint64_t, TILE_SAMPLES * key_words);
 
 	resolver_locate(resolver, tile->selected);
 	for_each_sample(resolver, tile->selected) {
 		*next = resolver_digest_stack(resolver, !build->query.no_inlines);
 		__builtin_prefetch(&cache->leaves[next++->low % LEAF_CACHE_SIZE]);
 	}
-	resolver_make_keys(resolver, &build->query.groups, tile->selected, bin.key + 1,
-			   histogram->bins.entry_words);
+	resolver_make_keys(resolver, &build->query.groups, tile->selected, key + 1, key_words);
 	next = digests;
 	for_each_sample(resolver, tile->selected) {
 		struct stack_digest digest = *next++;
 		struct cached_leaf *cached = &cache->leaves[digest.low % LEAF_CACHE_SIZE];
+		double sums[WEIGHT_SUMS];
 
-		weigh_selected(build->selection, resolver->sample, bin.sums);
+		weigh_selected(build->selection, resolver->sample, sums);
 		if (cached->digest.low != digest.low || cached->digest.high != digest.high)
 			*cached = (struct cached_leaf){ digest, find_leaf(build, cache, resolver) };
-		memcpy(bin.key, &cached->leaf, sizeof(cached->leaf));
-		histogram_step(histogram, &bin);
+		memcpy(key, &cached->leaf, sizeof(cached->leaf));
+		grid_add(build->query.grid, tile, histogram, (struct bin){ key, sums });
+		key += key_words;
 	}
 }
 
@@ -152,11 +155,17 @@ static void add_bin(const struct build *build, struct call_tree *tree, struct ma
 		    struct leaf leaf, struct bin bin)
 {
 	struct map *groups = &build->forest->groups;
+	struct call_cell cell = { .cell = grid_take_cell(&bin.key[groups->key_words]) };
 	uint64_t group = map_get_index(groups, bin.key + 1, groups->key_words);
 	uint64_t number = draft_node(build, draft, group, leaf.path);
 	uint64_t samples = (uint64_t)bin.sums[SUM_SAMPLES];
 
 	call_weight_add_sums(&((struct draft_node *)map_value(draft, number - 1))->self, bin.sums);
+	if (build->query.grid) {
+		cell.node = number;
+		call_weight_add_sums(&cell.self, bin.sums);
+		g_array_append_val(tree->cells, cell);
+	}
 	tree->cut[leaf.cut] += samples;
 	tree->skidded += leaf.skidded * samples;
 	tree->unknown_callers += leaf.unknown_caller * samples;
@@ -244,8 +253,12 @@ static void make_forest(const struct histogram *histogram, void *arg)
 
 	/* Both are by the event's index, until the trees of unwanted events are dropped. */
 	forest->trees = g_new0(struct call_tree, selection->event_count);
-	for (uint32_t i = 0; i < selection->event_count; i++)
+	for (uint32_t i = 0; i < selection->event_count; i++) {
 		map_init(&drafts[i], 1, sizeof(struct draft_node));
+		if (selection->wanted[i])
+			forest->trees[i].cells =
+				g_array_new(FALSE, FALSE, sizeof(struct call_cell));
+	}
 	for_each_bin(bin, histogram) {
 		struct leaf leaf;
 
@@ -294,8 +307,10 @@ void call_forest_collect(struct call_forest *forest, struct scan *scan,
 
 void call_forest_release(struct call_forest *forest)
 {
-	for (size_t i = 0; i < forest->tree_count; i++)
+	for (size_t i = 0; i < forest->tree_count; i++) {
 		g_free(forest->trees[i].nodes);
+		g_array_unref(forest->trees[i].cells);
+	}
 	g_free(forest->trees);
 	map_release(&forest->groups);
 }

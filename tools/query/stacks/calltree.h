@@ -19,21 +19,32 @@ struct call_node {
 	struct call_weight total; /* with all below it */
 };
 
+/* Some of a node's own samples, in one cell of a grid. */
+struct call_cell {
+	uint32_t node;
+	uint32_t cell;
+	struct call_weight self;
+};
+
 struct call_tree {
 	const struct zibs_event *event;
 	struct call_node *nodes; /* [0] is the root, and a parent comes before its children */
 	size_t node_count;
+	GArray *cells;		  /* of struct call_cell, in no order; empty without a grid */
 	uint64_t cut[STACK_CUTS]; /* samples; a cut stack hangs from the root by what it has */
 	uint64_t skidded;
 	uint64_t unknown_callers; /* samples with such a frame */
 	bool mixed_registers;	  /* its copies come with the sampled ip, not the interrupt's */
 };
 
+struct time_grid;
+
 struct call_query {
 	/* If there are any, such as FIELD_COMM, the root's children are groups by these fields. */
 	struct field_list groups;
 	bool no_inlines;
-	bool untimed; /* leave out the timer beside the first event */
+	bool untimed;		      /* leave out the timer beside the first event */
+	const struct time_grid *grid; /* may be NULL */
 };
 
 struct call_forest {

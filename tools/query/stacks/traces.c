@@ -26,6 +26,23 @@ static uint64_t place_id(struct traces *traces, const struct frame *frame)
 	return id;
 }
 
+void traces_init(struct traces *traces, const struct selection *selection)
+{
+	traces->selection = selection;
+	map_init(&traces->places, KEY_WORDS, sizeof(struct trace_place));
+	map_init(&traces->steps, KEY_WORDS, sizeof(struct call_weight));
+}
+
+size_t traces_add(struct traces *traces, struct resolver *resolver)
+{
+	const struct frames *frames = resolver_frames(resolver, false);
+	uint64_t step = id_of(&traces->steps, 0, (uintptr_t)resolver_text(resolver, FIELD_COMM));
+
+	for (size_t i = frames->count; i--;)
+		step = id_of(&traces->steps, step, place_id(traces, &frames->items[i]));
+	return step - 1;
+}
+
 static void add_tile(const struct tile *tile, struct histogram *none G_GNUC_UNUSED, void *arg)
 {
 	struct resolver *resolver = tile->resolver;
@@ -33,15 +50,11 @@ static void add_tile(const struct tile *tile, struct histogram *none G_GNUC_UNUS
 
 	resolver_locate(resolver, tile->selected);
 	for_each_sample(resolver, tile->selected) {
-		const struct frames *frames = resolver_frames(resolver, false);
-		uint64_t step =
-			id_of(&traces->steps, 0, (uintptr_t)resolver_text(resolver, FIELD_COMM));
+		size_t step = traces_add(traces, resolver);
 		double sums[WEIGHT_SUMS];
 
-		for (size_t i = frames->count; i--;)
-			step = id_of(&traces->steps, step, place_id(traces, &frames->items[i]));
 		weigh_selected(traces->selection, resolver->sample, sums);
-		call_weight_add_sums(map_value(&traces->steps, step - 1), sums);
+		call_weight_add_sums(map_value(&traces->steps, step), sums);
 	}
 }
 
@@ -51,9 +64,7 @@ int traces_build(struct traces *traces, const struct selection *selection,
 	/* The ids are exported, so they must not depend on a race between threads. */
 	struct scan scan = { selection, progress, .thread_count = 1 };
 
-	traces->selection = selection;
-	map_init(&traces->places, KEY_WORDS, sizeof(struct trace_place));
-	map_init(&traces->steps, KEY_WORDS, sizeof(struct call_weight));
+	traces_init(traces, selection);
 	scan_add(&scan, &(struct collector){ ZIBS_WANT_STACKS, .add = add_tile, .arg = traces,
 					     .timed = selection_timer(selection, NULL) });
 	return scan_run(&scan, err);

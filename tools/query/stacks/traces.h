@@ -23,6 +23,9 @@ struct traces {
 /* Release them after a failure too. */
 int traces_build(struct traces *traces, const struct selection *selection,
 		 void (*progress)(uint64_t done, uint64_t total), struct zibs_error *err);
+/* The same in parts, for a collector on one thread. Return: the step in which the stack ends. */
+void traces_init(struct traces *traces, const struct selection *selection);
+size_t traces_add(struct traces *traces, struct resolver *resolver);
 void traces_release(struct traces *traces);
 /* Replaces @ids by those of the stack that ends in @step, leaf first. Return: its comm, or NULL. */
 const char *traces_stack(const struct traces *traces, size_t step, GArray *ids);

@@ -11,6 +11,7 @@
 #include "output/terminal.h"
 #include "views/diff/diff_stat.h"
 #include "views/diff/document.h"
+#include "views/page/diff_page.h"
 
 #define ROWS_ON_A_TERMINAL 10
 #define SIDES_REMEDY "write `zibs diff OLD NEW`, or `zibs diff OLD... --vs NEW...`"
@@ -21,6 +22,7 @@ struct options {
 	struct diff_stat_options stat;
 	bool has_keys;
 	const struct writer *writer;
+	const char *html;
 	struct field_list keys;
 	struct row_limit limit;
 	bool gate;
@@ -107,6 +109,10 @@ static const struct option_row option_table[] = {
 	  "At most N rows for each figure, or 0 for all (default: " G_STRINGIFY(
 		  ROWS_ON_A_TERMINAL) " as text on a terminal, else all)",
 	  OPT_LIMIT(struct options, limit) },
+	{ "html", 0, "FILE",
+	  "Write one page for a browser: a differential flame graph and the table of changes",
+	  OPT_TEXT(struct options, html) },
+	{ OPT_INCLUDE(struct options, selection.input, arguments_options) },
 	{ OPT_HEADING("For results of `zibs stat -o NAME.json`:", 1) },
 	{ "metric", 'M', "LIST",
 	  "Only these metrics and events; --fail-above judges them (default: seconds)",
@@ -123,6 +129,7 @@ static const struct syntax syntax = {
 	       ".old against " INPUT_DEFAULT "."
 	       "\vExamples:\n"
 	       "  zibs diff before.bin after.bin\n"
+	       "  zibs diff --html change.html before.bin after.bin\n"
 	       "  zibs diff --fail-above 5 old-*.bin --vs new-*.bin\n"
 	       "  zibs diff gcc.json clang.json lto.json --svg builds.svg",
 };
@@ -172,6 +179,10 @@ static int compare_recordings(const struct options *options)
 	};
 	if (diff_build(&diff, &query, &err))
 		status = fail_error(&err);
+	else if (options->html)
+		status = diff_page_write(&diff,
+					 options->limit.given ? options->limit.rows ?: SIZE_MAX : 0,
+					 options->html);
 	else
 		print_diff(&diff, options);
 	if (!status && options->gate)
@@ -185,9 +196,10 @@ static int compare_results(struct options *options)
 	const struct selection_options *selection = &options->selection;
 
 	if (options->has_keys || options->limit.given || selection->event || selection->where ||
-	    selection->input.time_text)
-		return fail_usage("-M picks metrics and events",
-				  "--sort, --limit, -e, --where and --time are for recordings");
+	    selection->input.time_text || options->html)
+		return fail_usage(
+			"-M picks metrics and events",
+			"--sort, --limit, -e, --where, --time and --html are for recordings");
 	options->stat.input = &selection->input;
 	options->stat.writer = options->writer;
 	options->stat.gate = options->gate ? options->gate_percent : NAN;
@@ -201,6 +213,10 @@ static int run(int argc, char **argv)
 	int status;
 
 	options_parse(&syntax, argc, argv, &options);
+	if (options.html && !writer_is_for_people(options.writer))
+		exit(fail_usage("give one of them", "--html, --csv and --json exclude each other"));
+	if (!options.html)
+		options.selection.input.hides_arguments = false;
 	if (diff_stat_applies(&options.selection.input)) {
 		status = compare_results(&options);
 	} else {

@@ -262,7 +262,8 @@ static struct diff_row estimate_row(const struct diff_query *query, const struct
 		runs[run].step *= typical;
 	}
 	return (struct diff_row){ .samples = { sums->samples[BEFORE], sums->samples[AFTER] },
-				  .change = change_estimate(runs, query->counts, risk) };
+				  .change = change_estimate(runs, query->counts, risk),
+				  .typical = typical };
 }
 
 static void add_sums(const struct diff_query *query, struct sums *into, const struct sums *from)

@@ -26,6 +26,7 @@ struct diff_row {
 	const uint64_t *key; /* as in a struct row; NULL for a total */
 	uint64_t samples[SIDES];
 	struct change change;
+	double typical; /* latency of its samples; 1 in a figure that is no latency */
 };
 
 enum figure_kind {

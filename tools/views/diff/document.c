@@ -94,7 +94,7 @@ static char *percent_words(double percent)
 	return g_strdup_printf("%+.*f%%", fabs(percent) < 99.95, percent);
 }
 
-static char *change_words(const struct change *change)
+char *diff_change_words(const struct change *change)
 {
 	if (isnan(change->percent.value))
 		return NULL;
@@ -102,7 +102,7 @@ static char *change_words(const struct change *change)
 					      percent_words(change->percent.value);
 }
 
-static char *interval_words(const struct change *change)
+char *diff_interval_words(const struct change *change)
 {
 	g_autofree char *low = percent_words(change->percent.low);
 	g_autofree char *high = percent_words(change->percent.high);
@@ -137,9 +137,9 @@ static void put_change(struct doc *row, const struct figure *figure, const struc
 	doc_value(row, "difference_low", cell_real(change->difference.low));
 	doc_value(row, "difference_high", cell_real(change->difference.high));
 	put_worded(row, "change", "Change", 0, cell_percent(change->percent.value),
-		   change_words(change));
+		   diff_change_words(change));
 	put_worded(row, "change_low", "Interval", COLUMN_DIM, cell_percent(change->percent.low),
-		   interval_words(change));
+		   diff_interval_words(change));
 	doc_value(row, "change_high", cell_percent(change->percent.high));
 	doc_put_words(row, "verdict", "Sure", 0, cell_text(verdict), "%s", clear ? verdict : "");
 }

@@ -21,6 +21,9 @@ struct figure_words {
 };
 
 struct figure_words diff_figure_words(const struct figure *figure);
+/* Such as "+12.5%" and "+9.1% to +16.0%", for g_free(); NULL if there is none. */
+char *diff_change_words(const struct change *change);
+char *diff_interval_words(const struct change *change);
 /* What the intervals allow for. */
 const char *diff_error_covered(const struct diff *diff);
 /* What a reader must know before trusting the figures. */

@@ -181,7 +181,7 @@ static int export_stacks(struct export_job job, const struct options *options)
 	int status;
 
 	if (options->format->flags & EXPORT_FLAME)
-		flame_collect(&forest, &scan, false);
+		flame_collect(&forest, &scan, false, NULL);
 	else
 		call_forest_collect(&forest, &scan, &(struct call_query){ .no_inlines = true });
 	status = scan_run(&scan, &err) ? fail_error(&err) : 0;

@@ -7,11 +7,13 @@
 #include "query/stacks/calltree.h"
 #include "query/stacks/notes.h"
 
-/* Below the root, a node for each name of a thread. */
-static inline void flame_collect(struct call_forest *forest, struct scan *scan, bool no_inlines)
+/* Below the root, a node for each name of a thread. @grid may be NULL. */
+static inline void flame_collect(struct call_forest *forest, struct scan *scan, bool no_inlines,
+				 const struct time_grid *grid)
 {
-	call_forest_collect(forest, scan,
-			    &(struct call_query){ { { FIELD_COMM }, 1 }, no_inlines });
+	call_forest_collect(
+		forest, scan,
+		&(struct call_query){ { { FIELD_COMM }, 1 }, no_inlines, .grid = grid });
 }
 
 /* Notes what its stacks lack. */

@@ -7,26 +7,15 @@
 #include "query/weight.h"
 #include "symbols/binary/object.h"
 #include "symbols/lines/lines.h"
-#include "views/mem/memory.h"
+#include "views/mem/access.h"
 
 #define LATENCY_BITS 16
 #define RECORD_REMEDY \
 	"record with `zibs record --op` or `perf mem record`; `zibs doctor` says whether this machine can"
 
-#define NODE_UNKNOWN 2 /* beside local and remote */
-
 /* Interned. */
 struct memory_code {
 	const char *line, *symbol, *dso, *no_types;
-};
-
-/* What a sample's class settles of its access, and whether it has a latency: one word of a key. */
-union outcome {
-	uint64_t word;
-	struct {
-		bool load, store, prefetch, timed;
-		uint8_t level, node, tlb;
-	};
 };
 
 /* The histograms, and the words of their keys. The sums are those of weigh_sample(). */
@@ -96,8 +85,10 @@ static const struct memory_code *describe_code(struct symbolizer *symbolizer,
 	return intern_bytes(&code, sizeof(code));
 }
 
-static const struct memory_code *code_of(struct resolver *resolver, struct place_cache *codes)
+const struct memory_code *memory_code_of(struct resolver *resolver)
 {
+	static const struct state_kind known_codes = PLACE_CACHE_STATE;
+	struct place_cache *codes = resolver_state(resolver, &known_codes);
 	const struct memory_code **code = place_cache_get(codes, resolver, sizeof(void *));
 
 	return *code = *code ?: describe_code(resolver->symbolizer, resolver_place(resolver));
@@ -114,7 +105,7 @@ static uint64_t binned(uint64_t cycles)
 static uint64_t classify(struct resolver *resolver, const void *arg G_GNUC_UNUSED)
 {
 	const struct zibs_sample *sample = resolver->sample;
-	union outcome outcome = { 0 };
+	union memory_outcome outcome = { 0 };
 
 	outcome.load = sample_value_or(sample, ZIBS_FIELD_LOAD, 0);
 	outcome.store = sample_value_or(sample, ZIBS_FIELD_STORE, 0);
@@ -127,22 +118,45 @@ static uint64_t classify(struct resolver *resolver, const void *arg G_GNUC_UNUSE
 	return outcome.word;
 }
 
-static void add_access(struct histogram *histograms, struct resolver *resolver,
-		       struct place_cache *codes, union outcome outcome)
+uint64_t memory_find_accesses(const struct tile *tile, uint64_t *outcomes)
 {
-	const struct zibs_sample *sample = resolver->sample;
-	struct bin site = histogram_add(&histograms[BY_SITE]);
-	struct bin wait = histogram_add(&histograms[BY_WAIT]);
-	double weight = sample_weight(sample);
+	uint64_t accesses = 0;
+
+	class_cache_get(tile->classes, tile->resolver, tile->selected, classify, NULL, outcomes);
+	for_each_bit(i, tile->selected) {
+		union memory_outcome outcome = { outcomes[i] };
+
+		accesses |= (uint64_t)((outcome.load | outcome.store) & !outcome.prefetch) << i;
+	}
+	/* The other ops, which are most, are never located. */
+	resolver_locate(tile->resolver, accesses);
+	return accesses;
+}
+
+uint64_t memory_weigh(const struct zibs_sample *sample, union memory_outcome outcome, double *sums)
+{
 	uint64_t cycles = 0;
 
 	if (outcome.timed)
 		zibs_sample_latency(sample, &cycles);
-	site.sums[SUM_SAMPLES] = wait.sums[SUM_SAMPLES] = 1;
-	site.sums[SUM_PERIODS] = wait.sums[SUM_PERIODS] = weight;
-	site.sums[SUM_LATENCY] = wait.sums[SUM_LATENCY] = weight * (double)cycles;
+	sums[SUM_SAMPLES] = 1;
+	sums[SUM_PERIODS] = sample_weight(sample);
+	sums[SUM_LATENCY] = sample_weight(sample) * (double)cycles;
+	sums[SUM_TIME] = 0;
+	return cycles;
+}
+
+static void add_access(struct histogram *histograms, struct resolver *resolver,
+		       union memory_outcome outcome)
+{
+	const struct zibs_sample *sample = resolver->sample;
+	struct bin site = histogram_add(&histograms[BY_SITE]);
+	struct bin wait = histogram_add(&histograms[BY_WAIT]);
+	uint64_t cycles = memory_weigh(sample, outcome, site.sums);
+
+	memcpy(wait.sums, site.sums, WEIGHT_SUMS * sizeof(*wait.sums));
 	site.key[SITE_DATA] = (uintptr_t)resolver_data(resolver);
-	site.key[SITE_CODE] = (uintptr_t)code_of(resolver, codes);
+	site.key[SITE_CODE] = (uintptr_t)memory_code_of(resolver);
 	site.key[SITE_OUTCOME] = wait.key[WAIT_OUTCOME] = outcome.word;
 	wait.key[WAIT_CYCLES] = binned(cycles);
 	wait.key[WAIT_PAGE_BYTES] = sample_value_or(sample, ZIBS_FIELD_PAGE_SIZE, 0);
@@ -150,32 +164,26 @@ static void add_access(struct histogram *histograms, struct resolver *resolver,
 
 static void add_tile(const struct tile *tile, struct histogram *histograms, void *arg G_GNUC_UNUSED)
 {
-	static const struct state_kind known_codes = PLACE_CACHE_STATE;
 	struct resolver *resolver = tile->resolver;
-	struct place_cache *codes = resolver_state(resolver, &known_codes);
 	uint64_t outcomes[TILE_SAMPLES];
+	uint64_t accesses = memory_find_accesses(tile, outcomes);
 	struct bin all = { 0 };
-	uint64_t accesses = 0;
 
-	class_cache_get(tile->classes, resolver, tile->selected, classify, NULL, outcomes);
 	for_each_bit(i, tile->selected) {
 		const struct zibs_sample *sample = &resolver->tile[i];
-		union outcome outcome = { outcomes[i] };
 
-		accesses |= (uint64_t)((outcome.load | outcome.store) & !outcome.prefetch) << i;
 		histogram_continue(&histograms[BY_EVENT], &all,
-				   sample->event->index << 1 | outcome.prefetch);
+				   sample->event->index << 1 |
+					   (union memory_outcome){ outcomes[i] }.prefetch);
 		all.sums[SUM_SAMPLES]++;
 		all.sums[SUM_PERIODS] += sample_weight(sample);
 	}
-	/* The other ops, which are most, are never located. */
-	resolver_locate(resolver, accesses);
 	for_each_sample(resolver, accesses)
-		add_access(histograms, resolver, codes,
-			   (union outcome){ outcomes[resolver->sample - resolver->tile] });
+		add_access(histograms, resolver,
+			   (union memory_outcome){ outcomes[resolver->sample - resolver->tile] });
 }
 
-static struct memory_tally tally_of(union outcome outcome, const double *sums)
+struct memory_tally memory_tally_of(union memory_outcome outcome, const double *sums)
 {
 	uint64_t samples = (uint64_t)sums[SUM_SAMPLES];
 	double weight = sums[SUM_PERIODS];
@@ -196,7 +204,7 @@ static struct memory_tally tally_of(union outcome outcome, const double *sums)
 struct wait {
 	uint64_t cycles;
 	uint64_t page_bytes;
-	union outcome outcome;
+	union memory_outcome outcome;
 	struct memory_tally tally;
 };
 
@@ -212,7 +220,7 @@ static int compare_page_sizes(const void *left, const void *right)
 			    ((const struct wait *)right)->page_bytes);
 }
 
-static size_t bucket_of(uint64_t cycles)
+size_t latency_bucket_of(uint64_t cycles)
 {
 	return MIN(63 - __builtin_clzll(cycles | 1), LATENCY_BUCKETS - 1);
 }
@@ -229,7 +237,7 @@ static void add_in_order(struct memory_level *level, double *before, const struc
 	if (100 * *before < 99 * all)
 		level->p99 = wait->cycles;
 	level->max = wait->cycles;
-	level->buckets[bucket_of(wait->cycles)] += wait->tally.timed_weight;
+	level->buckets[latency_bucket_of(wait->cycles)] += wait->tally.timed_weight;
 	*before += wait->tally.timed_weight;
 }
 
@@ -252,7 +260,7 @@ static void sum_levels(struct memory_profile *profile, struct wait *waits, size_
 			continue;
 		as_load.stores = 0;
 		as_load.store_weight = 0;
-		memory_tally_add(&profile->buckets[bucket_of(wait->cycles)], &as_load);
+		memory_tally_add(&profile->buckets[latency_bucket_of(wait->cycles)], &as_load);
 		add_in_order(&profile->all, &before_all, wait);
 		add_in_order(&profile->levels[level], &before_level[level], wait);
 		if (node != NODE_UNKNOWN)
@@ -280,10 +288,10 @@ static void sum_waits(struct memory_profile *profile, const struct histogram *hi
 	size_t count = 0;
 
 	for_each_bin(bin, histogram) {
-		union outcome outcome = { bin.key[WAIT_OUTCOME] };
+		union memory_outcome outcome = { bin.key[WAIT_OUTCOME] };
 
 		waits[count++] = (struct wait){ bin.key[WAIT_CYCLES], bin.key[WAIT_PAGE_BYTES],
-						outcome, tally_of(outcome, bin.sums) };
+						outcome, memory_tally_of(outcome, bin.sums) };
 	}
 	sum_levels(profile, waits, count);
 	sum_pages(profile->page_sizes, waits, count);
@@ -354,6 +362,7 @@ static struct memory_rows make_rows(const struct map *sites)
 		row->data = pointer_in(map_key(&partial, i)[SITE_DATA]);
 		if (!code)
 			continue;
+		row->code = code;
 		row->line = code->line;
 		row->symbol = code->symbol;
 		row->dso = code->dso;
@@ -381,8 +390,8 @@ static void sum_sites(struct memory_profile *profile, const struct histogram *hi
 	map_init(&by_site, SITE_WORDS, sizeof(struct memory_tally));
 	map_init(&by_data, SITE_WORDS, sizeof(struct memory_tally));
 	for_each_bin(bin, histogram) {
-		union outcome outcome = { bin.key[SITE_OUTCOME] };
-		struct memory_tally tally = tally_of(outcome, bin.sums);
+		union memory_outcome outcome = { bin.key[SITE_OUTCOME] };
+		struct memory_tally tally = memory_tally_of(outcome, bin.sums);
 		uint64_t key[] = { bin.key[SITE_CODE], bin.key[SITE_DATA], outcome.level };
 
 		memory_tally_add(map_get(&by_site, key, SITE_WORDS), &tally);
@@ -441,7 +450,7 @@ void memory_profile_collect(struct memory_profile *profile, struct scan *scan)
 	if (!profile->event)
 		return;
 	scan_add(scan, &(struct collector){
-			       .regs = 1U << ZIBS_OP_LIN_ADDR,
+			       .regs = MEMORY_REGS,
 			       .shapes = { [BY_SITE] = { SITE_WORDS, WEIGHT_SUMS },
 					   [BY_WAIT] = { WAIT_WORDS, WEIGHT_SUMS },
 					   [BY_EVENT] = { 1, WEIGHT_SUMS } },

@@ -37,7 +37,8 @@ struct memory_level {
 
 /* Some code on some data; or in the tables by data alone, any code. */
 struct memory_row {
-	const char *line; /* each NULL if unknown */
+	const struct memory_code *code; /* stands for the next three */
+	const char *line;		/* each NULL if unknown */
 	const char *symbol;
 	const char *dso;
 	const char *no_types; /* if that binary has no debug info: why, and the remedy */

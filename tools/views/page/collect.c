@@ -9,10 +9,12 @@ static const struct {
 	const char *title;
 	struct query query;
 } groupings[PAGE_GROUPINGS] = {
-	{ "Lines", { { { FIELD_LINE, FIELD_SYMBOL }, 2 }, .metrics = report_metrics } },
-	{ "Binaries", { { { FIELD_DSO }, 1 }, .metrics = report_metrics } },
-	{ "Threads",
-	  { { { ZIBS_FIELD_PID, ZIBS_FIELD_TID, FIELD_COMM }, 3 }, .metrics = report_metrics } },
+	[PAGE_LINES] = { "Lines",
+			 { { { FIELD_LINE, FIELD_SYMBOL }, 2 }, .metrics = report_metrics } },
+	[PAGE_BINARIES] = { "Binaries", { { { FIELD_DSO }, 1 }, .metrics = report_metrics } },
+	[PAGE_THREADS] = { "Threads",
+			   { { { ZIBS_FIELD_PID, ZIBS_FIELD_TID, FIELD_COMM }, 3 },
+			     .metrics = report_metrics } },
 };
 
 void page_profiles_collect(struct page_profiles *profiles, struct scan *scan,
@@ -29,7 +31,8 @@ void page_profiles_collect(struct page_profiles *profiles, struct scan *scan,
 		profiles->groupings[i].title = groupings[i].title;
 		profile_collect(&profiles->groupings[i].profile, scan, &groupings[i].query);
 	}
-	flame_collect(&profiles->flames, scan, no_inlines);
+	grid_init(&profiles->grid, scan->selection);
+	flame_collect(&profiles->flames, scan, no_inlines, &profiles->grid);
 	memory_profile_collect(&profiles->memory, scan);
 }
 

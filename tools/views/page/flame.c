@@ -4,17 +4,22 @@
 
 #include "lib/util.h"
 #include "views/export/flame.h"
+#include "views/page/frames.h"
 #include "views/page/parts.h"
 
-#define MOST_FRAMES 40000
+#define MOST_FRAMES 30000 /* of all events */
+#define FLAME_CLAIM 10
+#define LEFT_OUT UINT32_MAX
 
 struct flame {
 	const struct page_event *event;
 	const struct call_tree *tree;
-	struct json_object *routines;
-	GHashTable *indexes;	     /* a routine or a group -> its index in @routines, plus 1 */
-	struct json_object **frames; /* by node; NULL for one that is left out */
-	size_t bytes;
+	struct json_object *json;
+	size_t most_frames;
+	size_t most_bytes;
+	uint32_t *frames;  /* by node: its own, or LEFT_OUT */
+	uint32_t *callers; /* by frame */
+	size_t frame_count;
 };
 
 struct candidate {
@@ -53,13 +58,13 @@ static void find_candidates(const struct flame *flame, double least, GArray *can
 	}
 }
 
-/* Return: all nodes, or more than MOST_FRAMES of the heaviest. A tree may have millions. */
+/* Return: all nodes, or more of the heaviest than can be kept. A tree may have millions. */
 static struct candidate *rank_nodes(const struct flame *flame)
 {
 	static const double least_shares[] = { 1e-2, 2e-3, 4e-4, 8e-5, 0 };
 	GArray *ranked = g_array_new(FALSE, FALSE, sizeof(struct candidate));
 
-	for (size_t i = 0; i < ARRAY_SIZE(least_shares) && ranked->len <= MOST_FRAMES; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(least_shares) && ranked->len <= flame->most_frames; i++) {
 		g_array_set_size(ranked, 0);
 		find_candidates(flame, least_shares[i], ranked);
 	}
@@ -67,107 +72,101 @@ static struct candidate *rank_nodes(const struct flame *flame)
 	return (void *)g_array_free(ranked, FALSE);
 }
 
-static const char *kind_of(const struct routine *routine)
+static void link_routine(const struct page_event *event, const struct routine *routine,
+			 struct json_object *json)
 {
-	if (!routine || routine == routine_unknown_caller())
-		return "group";
-	if (routine->kernel)
-		return "kernel";
-	return routine->inlined ? "inlined" : "user";
+	const struct code_names *names = &routine->names;
+	uint64_t key[] = { (uintptr_t)names->symbol, (uintptr_t)names->dso,
+			   !!names->dso << 1 | !!names->symbol };
+	uint32_t row = map_find_index(&event->function_rows->numbers, key, ARRAY_SIZE(key));
+	struct json_object *listing = page_listing_of(event, names->symbol);
+
+	if (listing)
+		page_add(json, "listing", listing);
+	if (row != MAP_ABSENT && !routine->inlined)
+		page_add(json, "row", page_index(row));
 }
 
-static size_t routine_index(struct flame *flame, const struct call_node *node)
-{
-	const struct routine *routine = node->routine;
-	const void *key = routine ? (const void *)routine : node;
-	size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(flame->indexes, key));
-	const char *symbol = routine ? routine->names.symbol : NULL;
-	struct json_object *json;
-
-	if (number)
-		return number - 1;
-	json = page_object(flame->routines, NULL);
-	page_add(json, "name", page_name(flame_name(node)));
-	page_add(json, "label", page_label(symbol));
-	page_add(json, "dso", page_name(symbol ? routine->names.dso : NULL));
-	page_add(json, "kind", page_text(kind_of(routine)));
-	page_add(json, "listing", page_listing_of(flame->event, symbol));
-	flame->bytes += page_bytes(json);
-	number = json_object_array_length(flame->routines);
-	g_hash_table_insert(flame->indexes, (void *)key, GSIZE_TO_POINTER(number));
-	return number - 1;
-}
-
-static void keep(struct flame *flame, size_t index)
+static void keep(struct flame *flame, struct page_frames *frames, size_t index)
 {
 	const struct call_node *node = &flame->tree->nodes[index];
-	struct json_object *frame = flame->frames[index] = page_array(NULL, NULL);
-	size_t depth = 0;
+	size_t caller = node->parent ? flame->frames[node->parent - flame->tree->nodes] : 0;
+	struct json_object *routine =
+		page_frames_add(frames, caller, node->routine, flame_name(node));
 
-	for (const struct call_node *above = node->parent; above; above = above->parent)
-		depth++;
-	page_add(frame, NULL, json_object_new_uint64(depth));
-	page_add(frame, NULL, json_object_new_uint64(routine_index(flame, node)));
-	page_add(frame, NULL, json_object_new_uint64(node->total.samples));
-	for (size_t weight = 0; weight < flame->event->weight_count; weight++) {
-		page_add(frame, NULL, page_number(share_of(flame, &node->total, weight)));
-		page_add(frame, NULL, page_number(share_of(flame, &node->self, weight)));
-	}
-	flame->bytes += page_bytes(frame);
+	if (routine && node->routine)
+		link_routine(flame->event, node->routine, routine);
+	flame->callers[flame->frame_count] = caller;
+	flame->frames[index] = flame->frame_count++;
 }
 
-static void prune(struct flame *flame, struct json_object *part, size_t budget)
+static void choose_frames(struct flame *flame, struct page_frames *frames)
 {
 	g_autofree struct candidate *ranked = rank_nodes(flame);
-	size_t count = flame->tree->node_count, kept = 0;
+	size_t count = flame->tree->node_count;
 
-	while (kept < MIN(count, MOST_FRAMES) && flame->bytes < budget)
-		keep(flame, ranked[kept++].node);
-	page_add(part, "pruned", json_object_new_boolean(kept < count));
-	if (kept < count)
+	memset(flame->frames, 0xff, count * sizeof(*flame->frames));
+	do
+		keep(flame, frames, ranked[frames->count].node);
+	while (frames->count < MIN(count, flame->most_frames) && frames->bytes < flame->most_bytes);
+	if (frames->count < count)
 		page_note(
-			part,
-			"To keep the page small, %zu of %zu frames are left out, none of over %.2g%%. Their callers still count them; `zibs export --format folded` has all.",
-			count - kept, count, ranked[kept].share);
+			flame->json,
+			"To keep the page small, %zu of %zu frames are left out, none of over %.2g%% of the whole recording. Their callers still count them; `zibs export --format folded` has all.",
+			count - frames->count, count, ranked[frames->count].share);
 }
 
-static void add_notes(struct json_object *part, const struct call_tree *tree,
-		      const struct selection *selection)
+static void fill_cube(struct flame *flame, struct cube *cube)
 {
-	g_autoptr(Doc) doc = doc_new(&text_writer);
+	const struct call_tree *tree = flame->tree;
 
-	flame_notes_add(doc, tree, selection);
-	page_notes(part, doc);
-}
+	/* A parent comes before its children. */
+	for (size_t i = 1; i < tree->node_count; i++)
+		if (flame->frames[i] == LEFT_OUT)
+			flame->frames[i] = flame->frames[tree->nodes[i].parent - tree->nodes];
+	for (size_t i = 0; i < tree->cells->len; i++) {
+		const struct call_cell *cell = &g_array_index(tree->cells, struct call_cell, i);
+		double sums[1 + WEIGHTS] = { (double)cell->self.samples };
 
-static void add_flame(const struct page_event *event, const struct call_tree *tree,
-		      const struct selection *selection, size_t budget)
-{
-	struct json_object *part = page_part(event->json, "flame");
-	struct json_object *list = page_array(part, "frames");
-	g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
-	g_autofree struct json_object **frames = g_new0(struct json_object *, tree->node_count);
-	struct flame flame = { event, tree, page_array(part, "routines"), indexes,
-			       .frames = frames };
-	struct json_object *frame;
-
-	if (!event->functions->row_count) {
-		page_note(part, "There are no samples.");
-		return;
-	}
-	add_notes(part, tree, selection);
-	prune(&flame, part, budget);
-	for (struct flame_walk walk = { .node = tree->nodes }; walk.node;
-	     flame_step(&walk, frame)) {
-		frame = frames[walk.node - tree->nodes];
-		if (frame)
-			page_add(list, NULL, frame);
+		for (size_t weight = 0; weight < flame->event->weight_count; weight++)
+			sums[1 + weight] = weight_in(&cell->self, flame->event->weights[weight]);
+		cube_add(cube, flame->frames[cell->node], cell->cell, sums);
 	}
 }
 
-void page_add_flames(const struct page_parts *parts)
+static void add_flame(struct page_parts *parts, const struct page_event *event,
+		      const struct call_tree *tree)
+{
+	g_autofree uint32_t *frames_of_nodes = g_new(uint32_t, tree->node_count);
+	struct flame flame = { event,
+			       tree,
+			       page_part(event->json, "flame"),
+			       MOST_FRAMES / parts->event_count,
+			       FLAME_BYTES / parts->event_count,
+			       frames_of_nodes,
+			       .callers = g_new0(uint32_t, MOST_FRAMES) };
+	g_autoptr(Doc) notes = doc_new(&text_writer);
+	struct page_frames frames;
+	struct cube *cube;
+
+	page_frames_init(&frames, flame.json);
+	if (event->function_rows) {
+		flame_notes_add(notes, tree, parts->selection);
+		page_notes(flame.json, notes);
+		choose_frames(&flame, &frames);
+	} else {
+		page_note(flame.json, "There are no samples.");
+	}
+	page_frames_finish(&frames, flame.frame_count < tree->node_count);
+	cube = cube_new(&parts->cubes, flame.frame_count, 1 + event->weight_count, FLAME_CLAIM);
+	cube->parents = flame.callers;
+	page_add(flame.json, "cube", page_index(cube->index));
+	if (flame.frame_count)
+		fill_cube(&flame, cube);
+}
+
+void page_add_flames(struct page_parts *parts)
 {
 	for (size_t i = 0; i < parts->event_count; i++)
-		add_flame(&parts->events[i], &parts->page->profiles->flames.trees[i],
-			  parts->selection, FLAME_BYTES / parts->event_count);
+		add_flame(parts, &parts->events[i], &parts->page->profiles->flames.trees[i]);
 }

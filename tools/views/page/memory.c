@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What `zibs mem` shows: the histogram of latencies, and its tables. */
-
-#include <math.h>
-
 #include "lib/decode/event_kinds.h"
-#include "views/mem/document.h"
+#include "views/page/memory_cubes.h"
 #include "views/page/parts.h"
 
 #define ROWS 100
@@ -22,34 +19,35 @@ static void find_buckets(const struct memory_profile *memory, size_t *first, siz
 		--*end;
 }
 
-static void add_histogram(struct json_object *part, const struct memory_profile *memory)
+static void add_histogram(struct json_object *json, const struct memory_profile *memory,
+			  struct memory_cubes *cubes)
 {
-	struct json_object *edges = json_object_object_get(part, "buckets");
+	struct json_object *edges = page_array(json, "buckets");
 	g_autofree char *title =
 		g_strdup_printf("Sampled loads that %s, by their latency in cycles",
 				zibs_kind_of(memory->event)->timed_loads);
-	struct json_object *stack = page_stack(part, "histogram", title, "loads");
-	/* Where periods vary, as many loads as there would be with one period for all. */
-	double scale = (double)memory->all.tally.timed / memory->all.tally.timed_weight;
 	size_t first, end;
 
+	page_add(json, "title", page_text(title));
 	find_buckets(memory, &first, &end);
 	for (size_t at = first; at < end; at++)
-		page_add(edges, NULL, json_object_new_uint64(latency_bucket_start(at)));
-	for (int level = 0; level < LEVEL_COUNT; level++) {
-		struct json_object *values;
-
-		if (!memory->levels[level].tally.timed)
-			continue;
-		values = page_series(stack, memory_level_name(level) ?: FIELD_NO_TEXT);
-		for (size_t at = first; at < end; at++)
-			page_add(values, NULL,
-				 json_object_new_uint64(
-					 llround(scale * memory->levels[level].buckets[at])));
-	}
+		page_add(edges, NULL, page_index(latency_bucket_start(at)));
+	memory_cubes_add_histogram(cubes, first, end, json);
 }
 
-static void add_views(struct json_object *part, const struct memory_profile *memory)
+static void add_table(struct json_object *part, const char *title, enum memory_table which,
+		      const struct doc *table, struct memory_cubes *cubes)
+{
+	struct json_object *json =
+		page_add(json_object_object_get(part, "tables"), NULL, page_table(title, table));
+
+	if (which == MEMORY_SITES || which == MEMORY_DATA)
+		page_add(json, "ranked", page_text("latency_share"));
+	memory_cubes_add_table(cubes, which, table, json);
+}
+
+static void add_views(struct json_object *part, const struct memory_profile *memory,
+		      struct cubes *all, struct scan *scan)
 {
 	static const char *const labels[MEMORY_TABLES] = {
 		[MEMORY_SITES] = "Lines and data",
@@ -62,17 +60,17 @@ static void add_views(struct json_object *part, const struct memory_profile *mem
 	struct zibs_error no_layout;
 	const struct memory_view view = { memory, .limit = ROWS,
 					  .layout = structs_find(memory, NULL, &no_layout) };
+	struct memory_cubes *cubes = memory_cubes_collect(&view, all, scan);
 	g_autoptr(Doc) doc = doc_new(&text_writer);
 
 	if (memory->all.tally.timed)
-		add_histogram(part, memory);
+		add_histogram(page_object(part, "histogram"), memory, cubes);
 	for (int which = 0; which < MEMORY_TABLES; which++) {
 		const struct doc *table =
 			labels[which] ? memory_add_table(doc, &view, which) : NULL;
 
 		if (table && doc_child_count(table))
-			page_add(json_object_object_get(part, "tables"), NULL,
-				 page_table(labels[which], table));
+			add_table(part, labels[which], which, table, cubes);
 	}
 	memory_add_summary(doc, memory);
 	doc_for_each(fact, doc)
@@ -88,16 +86,34 @@ static void explain_absence(struct json_object *part, const struct zibs_error *e
 	page_note_phrase(part, phrase);
 }
 
-void page_add_memory(const struct page_parts *parts)
+void page_add_memory(struct page_parts *parts, struct scan *scan)
 {
 	const struct memory_profile *memory = &parts->page->profiles->memory;
 	struct json_object *part = page_part(parts->json, "memory");
 	struct zibs_error absence;
 
 	page_array(part, "tables");
-	page_array(part, "buckets");
 	if (memory_profile_check(memory, &absence))
 		explain_absence(part, &absence);
 	else
-		add_views(part, memory);
+		add_views(part, memory, &parts->cubes, scan);
+}
+
+static bool is_site_of(const struct finding *finding, const struct memory_row *site)
+{
+	if (finding->symbol && site->symbol != finding->symbol)
+		return false;
+	if (finding->line)
+		return !g_strcmp0(site->line, finding->line);
+	return finding->symbol || !g_strcmp0(site->data->data, finding->data);
+}
+
+void page_list_sites(const struct page_parts *parts, const struct finding *finding,
+		     struct json_object *list)
+{
+	const struct memory_rows *sites = &parts->page->profiles->memory.sites;
+
+	for (size_t i = 0; finding->data && i < MIN(sites->count, ROWS); i++)
+		if (is_site_of(finding, &sites->rows[i]))
+			page_add(list, NULL, page_index(i));
 }

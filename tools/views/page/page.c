@@ -3,71 +3,70 @@
 #include "cli/outfile.h"
 #include "lib/util.h"
 #include "output/progress.h"
+#include "views/page/document.h"
 #include "views/page/parts.h"
 #include "views/report/document.h"
 
 #define HEADING_BYTES 60 /* a target of this length can be read in the heading */
 
-static void add_fact(const char *label, enum style style, const char *text,
-		     struct json_object *facts)
+static struct json_object *new_page(const struct page *page)
 {
-	struct json_object *fact;
-
-	if (!strcmp(label, REPORT_TARGET) && strlen(text) <= HEADING_BYTES)
-		return;
-	fact = page_object(facts, NULL);
-
-	page_add(fact, "label", page_text(label));
-	page_add(fact, "text", page_text(text));
-	page_add(fact, "alarming", json_object_new_boolean(style != STYLE_PLAIN));
-}
-
-/* The index of the weight that --weight chose, in the order of add_weights(). */
-static int first_weight(const struct page_parts *parts)
-{
-	const char *rank_by = parts->page->profile->query->rank_by;
-	int ops = event_is_timed(parts->functions->events);
-
-	if (!g_strcmp0(rank_by, "latency_share"))
-		return ops + 1;
-	return g_strcmp0(rank_by, "share") ? 0 : ops;
-}
-
-static void add_head(const struct page_parts *parts)
-{
-	const struct input *input = parts->selection->inputs;
+	const struct selection *selection = page->profile->selection;
+	const struct input *input = selection->inputs;
 	const char *target = input->recording->target;
 	uint64_t start_ns = input->summary->run.start_ns + input->recording->wall_offset_ns;
 	g_autoptr(GDateTime) start =
 		g_date_time_new_from_unix_utc((gint64)(start_ns / NSEC_PER_SEC));
 	g_autofree char *date = g_date_time_format(start, "%F %T UTC");
 	g_autofree char *file = g_path_get_basename(input->name);
-	g_autofree char *generator = g_strdup_printf(
-		"Made by zibs %s from %s%s. This page loads nothing and sends nothing.",
-		zibs_version(), file, parts->selection->input_count > 1 ? " and others" : "");
-	struct json_object *facts = page_array(parts->json, "facts");
-	g_autoptr(Doc) header = report_facts(parts->functions);
+	g_autofree char *sources =
+		g_strconcat(file, selection->input_count > 1 ? " and others" : "", NULL);
+	struct json_object *json = page_new("report", *target ? target : file, sources);
+	struct json_object *facts = json_object_object_get(json, "facts");
+	g_autoptr(Doc) header = report_facts(page->profiles->functions);
 
-	page_add(parts->json, "title", page_name(*target ? target : file));
-	page_add(parts->json, "generator", page_text(generator));
-	page_add(parts->json, "weight", json_object_new_int(first_weight(parts)));
+	page_add(json, "weight", page_text(page->profile->query->rank_by));
+	page_add(json, "where", page_text(page->where));
 	doc_for_each(fact, header)
-		add_fact(fact->label.title, fact->cell.style, fact->cell.text, facts);
+		if (strcmp(fact->label.title, REPORT_TARGET) != 0 ||
+		    strlen(fact->cell.text) > HEADING_BYTES)
+			page_fact(facts, fact->label.title, fact->cell.style, fact->cell.text);
 	if (input->recording->wall_offset_ns)
-		add_fact("Recorded", STYLE_PLAIN, date, facts);
+		page_fact(facts, "Recorded", STYLE_PLAIN, date);
+	return json;
 }
 
-static void add_findings(struct json_object *json, const struct findings *findings)
+static void link_to_source(const struct page_parts *parts, const struct finding *finding,
+			   struct json_object *item)
 {
-	struct json_object *part = page_part(json, "findings");
+	for (size_t i = 0; i < parts->event_count; i++) {
+		struct json_object *listing = page_listing_of(&parts->events[i], finding->symbol);
+		struct json_object *source = listing ? page_object(item, "source") : NULL;
+
+		if (!listing)
+			continue;
+		page_add(source, "event", page_index(i));
+		page_add(source, "listing", listing);
+		return;
+	}
+}
+
+static void add_findings(const struct page_parts *parts)
+{
+	const struct findings *findings = parts->page->findings;
+	struct json_object *part = page_part(parts->json, "findings");
 	struct json_object *items = page_array(part, "items");
 
 	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *finding = &findings->items[i];
 		struct json_object *item = page_object(items, NULL);
 
-		page_add(item, "statement", page_text(findings->items[i].statement));
-		page_add(item, "evidence", page_text(findings->items[i].evidence));
-		page_add(item, "command", page_text(findings->items[i].command));
+		page_add(item, "statement", page_text(finding->statement));
+		page_add(item, "evidence", page_text(finding->evidence));
+		page_add(item, "command", page_text(finding->command));
+		page_add(item, "line", page_name(finding->line));
+		page_list_sites(parts, finding, page_array(item, "sites"));
+		link_to_source(parts, finding, item);
 	}
 	if (!findings->count)
 		page_note(part, "%s", findings->why_not ?: "No findings.");
@@ -96,10 +95,12 @@ static void add_figures(struct json_object *figures, const struct event_profile 
 
 static void add_weight(struct page_event *event, enum weight weight, const char *words)
 {
+	struct json_object *json =
+		page_object(json_object_object_get(event->json, "weights"), NULL);
+
 	event->weights[event->weight_count++] = weight;
-	page_add(json_object_object_get(event->json, "weights"), NULL, page_text(words));
-	page_add(json_object_object_get(event->json, "shares"), NULL,
-		 page_text(weight_share_name(weight)));
+	page_add(json, "name", page_text(words));
+	page_add(json, "column", page_text(weight_share_name(weight)));
 }
 
 static void add_weights(struct page_event *event)
@@ -109,7 +110,6 @@ static void add_weights(struct page_event *event)
 	struct weighting latency;
 
 	page_array(event->json, "weights");
-	page_array(event->json, "shares");
 	if (event_is_timed(event->functions))
 		add_weight(event, WEIGHT_TIME, "CPU time");
 	add_weight(event, WEIGHT_PERIOD, zibs_event_is_filtered(settings) ? "samples" : share_of);
@@ -132,7 +132,7 @@ static void add_events(const struct page_parts *parts)
 		struct page_event *event = &parts->events[i];
 
 		*event = (struct page_event){ page_part(events, NULL), functions,
-					      .by_turns = page_rows_by_turns(functions),
+					      .by_turns = page_rows_by_turns(functions, false),
 					      .listings = g_hash_table_new(NULL, NULL) };
 		page_add(event->json, "name", page_name(functions->event->name));
 		page_add(event->json, "title", page_text(title));
@@ -144,31 +144,43 @@ static void add_events(const struct page_parts *parts)
 	}
 }
 
+static int add_parts(struct page_parts *parts, struct zibs_error *err)
+{
+	struct scan scan = { parts->selection, .progress = progress_show };
+	int status;
+
+	add_events(parts);
+	page_add_grid(parts);
+	page_add_tables(parts, &scan);
+	page_add_timelines(parts, &scan);
+	page_add_memory(parts, &scan);
+	page_collect_sources(parts, &scan);
+	status = scan_run(&scan, err)		     ?:
+			 page_add_states(parts, err) ?:
+						       page_add_traffic(parts, err);
+	if (status)
+		return status;
+	page_add_sources(parts);
+	page_link_tables(parts);
+	page_add_flames(parts);
+	add_findings(parts);
+	/* With --limit the rest may take any room, and the cubes still need some. */
+	cubes_pack(&parts->cubes, PAGE_BYTES - MIN(page_bytes(parts->json), PAGE_BYTES * 3 / 4),
+		   parts->json);
+	return 0;
+}
+
 static int write_page(FILE *to, const void *arg, struct zibs_error *err)
 {
 	const struct page *page = arg;
 	const struct profile *functions = page->profiles->functions;
 	g_autofree struct page_event *events = g_new(struct page_event, functions->event_count);
-	struct page_parts parts = {
-		page,	functions->selection,	functions,
-		events, functions->event_count, .json = json_object_new_object()
-	};
-	struct scan scan = { functions->selection, .progress = progress_show };
+	struct page_parts parts = { page,   functions->selection,   functions,
+				    events, functions->event_count, .json = new_page(page) };
 	int status;
 
-	add_head(&parts);
-	add_findings(parts.json, page->findings);
-	add_events(&parts);
-	page_collect_sources(&parts, &scan);
-	page_collect_timelines(&parts, &scan);
-	status = scan_run(&scan, err);
-	if (!status) {
-		page_add_sources(&parts);
-		page_add_tables(&parts);
-		page_add_flames(&parts);
-		page_add_memory(&parts);
-		status = page_add_timelines(&parts, err);
-	}
+	cubes_init(&parts.cubes, &page->profiles->grid);
+	status = add_parts(&parts, err);
 	if (!status)
 		page_put_document(parts.json, to);
 	for (size_t i = 0; i < parts.event_count; i++) {
@@ -176,7 +188,8 @@ static int write_page(FILE *to, const void *arg, struct zibs_error *err)
 		g_ptr_array_unref(events[i].annotations);
 		g_hash_table_unref(events[i].listings);
 	}
-	g_free(parts.slices);
+	g_ptr_array_unref(parts.tables);
+	cubes_release(&parts.cubes);
 	json_object_put(parts.json);
 	return status;
 }

@@ -12,7 +12,8 @@ struct page {
 	const struct findings *findings;
 	const struct imbalance *imbalance;
 	const struct page_profiles *profiles;
-	size_t limit; /* of each table's rows; 0 for the default */
+	const char *where; /* as the user typed it, or NULL */
+	size_t limit;	   /* of each table's rows; 0 for the default */
 };
 
 /* Return: 0, or the exit status after a message. */

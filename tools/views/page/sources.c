@@ -3,8 +3,8 @@
 #include "views/annotate/document.h"
 #include "views/page/parts.h"
 
-#define MOST_FUNCTIONS 20
-#define LEAST_SHARE 0.002 /* by either weight */
+#define MOST_FUNCTIONS 30
+#define LEAST_SHARE 0.002 /* by any weight */
 
 static bool has_source(const struct annotation *annotation)
 {
@@ -110,6 +110,14 @@ static bool matters(const struct event_profile *event, const struct row *row)
 	return false;
 }
 
+static bool has_finding(const struct findings *findings, const struct row *row)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].symbol == field_text(row->key[0]))
+			return true;
+	return false;
+}
+
 static GPtrArray *collect_annotations(const struct page_parts *parts,
 				      const struct page_event *event, struct scan *scan)
 {
@@ -117,9 +125,14 @@ static GPtrArray *collect_annotations(const struct page_parts *parts,
 	const struct row *chosen[MOST_FUNCTIONS];
 	struct annotation_query query = { parts->functions, event->functions, .rows = chosen };
 
-	for (size_t i = 0; i < event->functions->row_count && query.row_count < MOST_FUNCTIONS; i++)
-		if (rows[i].key[0] && (!query.row_count || matters(event->functions, &rows[i])))
-			chosen[query.row_count++] = &rows[i];
+	/* Those of the findings come first, so that there is room for them. */
+	for (int found = 1; found >= 0; found--)
+		for (size_t i = 0;
+		     i < event->functions->row_count && query.row_count < MOST_FUNCTIONS; i++)
+			if (rows[i].key[0] &&
+			    has_finding(parts->page->findings, &rows[i]) == found &&
+			    (found || !query.row_count || matters(event->functions, &rows[i])))
+				chosen[query.row_count++] = &rows[i];
 	return annotations_collect(&query, scan);
 }
 

@@ -1,87 +1,131 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The timeline: the heaviest functions, the mean latency and the memory traffic, slice by slice. */
-#include <math.h>
-
-#include "lib/decode/event_kinds.h"
+/* An event's timeline: its heaviest functions in each slice and thread, and its gaps. */
 #include "base/words.h"
-#include "counters/bandwidth/document.h"
+#include "lib/decode/event_kinds.h"
 #include "lib/util.h"
 #include "views/page/parts.h"
-#include "views/page/slices.h"
+
+#define MOST_FUNCTIONS 8
+#define TIMELINE_CLAIM 3
+
+enum {
+	KEY_ROW,
+	KEY_HAS_LATENCY,
+	KEY_WORDS
+};
 
 struct timeline {
 	const struct page_event *event;
-	const struct event_slices *slices;
 	const struct time_grid *grid;
+	struct code_names functions[MOST_FUNCTIONS]; /* the cube's rows, from 1 on */
+	size_t function_count;
+	struct cube *cube;
 };
 
-static void choose_functions(struct event_slices *slices, const struct page_event *event)
+static size_t row_of(const struct timeline *timeline, const struct code_names *names)
 {
-	const struct row *rows = event->by_turns;
+	size_t row = 0;
 
-	slices->function_count = MIN(event->functions->row_count, SLICED_FUNCTIONS);
-	for (size_t i = 0; i < slices->function_count; i++)
-		slices->functions[i] = (struct code_names){ field_text(rows[i].key[0]),
-							    field_text(rows[i].key[1]) };
+	for (size_t i = 0; i < timeline->function_count; i++)
+		if ((timeline->functions[i].symbol == names->symbol) &
+		    (timeline->functions[i].dso == names->dso))
+			row = i + 1;
+	return row;
 }
 
-/* Return: the stack, with @scale from a slice's weight to its unit. */
-static struct json_object *start_chart(const struct timeline *timeline, struct json_object *charts,
-				       enum weight weight, double *scale)
+static void add_tile(const struct tile *tile, struct histogram *histogram, void *arg)
 {
-	const struct event_profile *event = timeline->event->functions;
+	const struct timeline *timeline = arg;
+	const struct selection *selection = timeline->grid->selection;
+	struct resolver *resolver = tile->resolver;
+
+	for_each_sample(resolver, tile->selected) {
+		uint64_t key[KEY_WORDS];
+		double sums[WEIGHT_SUMS];
+
+		if (selection_event_of(selection, resolver->sample) !=
+		    timeline->event->functions->event->index)
+			continue;
+		weigh_selected(selection, resolver->sample, sums);
+		key[KEY_ROW] = row_of(timeline, &resolver_place(resolver)->names);
+		key[KEY_HAS_LATENCY] = sums[SUM_LATENCY] > 0;
+		grid_add(timeline->grid, tile, histogram, (struct bin){ key, sums });
+	}
+}
+
+static void fill_cube(const struct histogram *histogram, void *arg)
+{
+	g_autofree struct timeline *timeline = arg;
+	const struct page_event *event = timeline->event;
+
+	for_each_bin(bin, histogram) {
+		uint32_t cell = grid_take_cell(&bin.key[KEY_HAS_LATENCY]);
+		struct call_weight weight = { 0 };
+		double sums[WEIGHTS + 1];
+
+		call_weight_add_sums(&weight, bin.sums);
+		for (size_t i = 0; i < event->weight_count; i++)
+			sums[i] = weight_in(&weight, event->weights[i]);
+		sums[event->weight_count] = bin.key[KEY_HAS_LATENCY] ? weight.ops : 0;
+		cube_add(timeline->cube, bin.key[KEY_ROW], cell, sums);
+	}
+}
+
+static void put_scale(struct json_object *charts, const char *title, const char *unit,
+		      double factor, bool per_second)
+{
+	struct json_object *chart = page_object(charts, NULL);
+
+	page_add(chart, "title", page_text(title));
+	page_add(chart, "unit", page_text(unit));
+	page_add(chart, "factor", page_number(factor));
+	page_add(chart, "perSecond", json_object_new_boolean(per_second));
+}
+
+static void add_scale(struct json_object *charts, const struct event_profile *event,
+		      enum weight weight)
+{
 	g_autofree char *title = NULL, *unit = NULL;
 	struct weighting weighting;
 
 	weighting_init(&weighting, event, weight);
-	*scale = weighting.scale * NSEC_PER_SEC / timeline->grid->step_ns;
 	if (weight == WEIGHT_LATENCY) {
-		*scale = 100 / page_row_weight(event, &event->total, weight);
 		title = g_strdup_printf("Percent of all %s, in each slice", weighting.name);
-		return page_stack(charts, NULL, g_strdelimit(title, "_", ' '), "%");
-	}
-	if (weighting.relative)
-		return page_stack(charts, NULL, "Samples a second", "samples/s");
-	if (weight == WEIGHT_TIME || zibs_event_counts_time(event->event)) {
-		*scale /= NSEC_PER_SEC;
-		return page_stack(charts, NULL, "Busy CPUs", "CPUs");
-	}
-	title = g_strdup_printf("Estimated %s a second", weighting.name);
-	unit = g_strdup_printf("%s/s", weighting.name);
-	return page_stack(charts, NULL, title, unit);
-}
-
-static void add_chart(const struct timeline *timeline, struct json_object *charts,
-		      enum weight weight)
-{
-	const struct event_slices *slices = timeline->slices;
-	bool others = timeline->event->functions->row_count > slices->function_count;
-	double scale;
-	struct json_object *stack = start_chart(timeline, charts, weight, &scale);
-
-	for (size_t i = 0; i < slices->function_count + others; i++) {
-		const char *name =
-			i == slices->function_count ?
-				"(others)" :
-				routine_name(&(struct routine){ .names = slices->functions[i] });
-		struct json_object *values = page_series(stack, name);
-
-		for (size_t at = 0; at < timeline->grid->count; at++)
-			page_add(values, NULL,
-				 page_number(scale *
-					     weight_in(&slices->slices[i][at].weight, weight)));
+		put_scale(charts, g_strdelimit(title, "_", ' '), "%",
+			  100 / page_row_weight(event, &event->total, weight), false);
+	} else if (weighting.relative) {
+		put_scale(charts, "Samples a second", "samples/s", weighting.scale, true);
+	} else if (event->event->kind == ZIBS_EVENT_WALL) {
+		put_scale(charts, "Threads", "threads", weighting.scale / NSEC_PER_SEC, true);
+	} else if (weight == WEIGHT_TIME || zibs_event_counts_time(event->event)) {
+		put_scale(charts, "Busy CPUs", "CPUs", weighting.scale / NSEC_PER_SEC, true);
+	} else {
+		title = g_strdup_printf("Estimated %s a second", weighting.name);
+		unit = g_strdup_printf("%s/s", weighting.name);
+		put_scale(charts, title, unit, weighting.scale, true);
 	}
 }
 
-static double mean_latency(const struct event_slices *slices, size_t at)
+/* Return: by slice, a bit for each enum zibs_gap_cause that paused the event; for g_free(). */
+static uint32_t *find_gaps(const struct time_grid *grid, const struct zibs_event *event)
 {
-	double latency = 0, timed = 0;
+	uint32_t *causes = g_new0(uint32_t, GRID_SLICES_MAX);
 
-	for (size_t i = 0; i <= slices->function_count; i++) {
-		latency += slices->slices[i][at].weight.latency;
-		timed += slices->slices[i][at].timed;
+	for (size_t input = 0; input < grid->selection->input_count; input++) {
+		const struct input *of = &grid->selection->inputs[input];
+
+		for (size_t i = 0; i < of->summary->gap_count; i++) {
+			const struct zibs_gap *gap = &of->summary->gaps[i];
+
+			if (gap->event != event->index || gap->cause >= ZIBS_CAUSE_SLOTS ||
+			    gap->end_ns < of->span.first_ns || gap->start_ns > of->span.last_ns)
+				continue;
+			for (size_t at = grid_slice_at(grid, input, gap->start_ns);
+			     at <= grid_slice_at(grid, input, gap->end_ns); at++)
+				causes[at] |= 1U << gap->cause;
+		}
 	}
-	return latency / timed;
+	return causes;
 }
 
 static struct json_object *gap_words(uint32_t causes)
@@ -95,134 +139,60 @@ static struct json_object *gap_words(uint32_t causes)
 	return page_text(causes ? words->str : NULL);
 }
 
-static void add_timeline(const struct timeline *timeline, size_t input_count)
+static void choose_functions(struct timeline *timeline, struct json_object *list)
 {
-	const struct page_event *event = timeline->event;
-	const struct time_grid *grid = timeline->grid;
+	const struct event_profile *event = timeline->event->functions;
+	const struct row *rows = timeline->event->by_turns;
+	const char *names[MOST_FUNCTIONS];
+	struct json_object *labels;
+	size_t count = 0;
+
+	for (; count < MIN(event->row_count, MOST_FUNCTIONS); count++) {
+		timeline->functions[count] = (struct code_names){ field_text(rows[count].key[0]),
+								  field_text(rows[count].key[1]) };
+		names[count] =
+			routine_name(&(struct routine){ .names = timeline->functions[count] });
+	}
+	timeline->function_count = count;
+	labels = page_labels(names, count);
+	for (size_t i = 0; i < count; i++)
+		page_add(list, NULL,
+			 json_object_get(json_object_array_get_idx(labels, i)) ?:
+										 page_name(names[i]));
+	json_object_put(labels);
+}
+
+static void add_timeline(struct page_parts *parts, const struct page_event *event,
+			 struct scan *scan)
+{
+	const struct time_grid *grid = parts->cubes.grid;
 	struct json_object *part = page_part(event->json, "timeline");
-	struct json_object *charts = page_array(part, "charts");
-	struct json_object *latency = page_array(part, "latency");
-	struct json_object *gaps = page_array(part, "gaps");
+	struct json_object *charts = page_array(part, "charts"), *gaps = page_array(part, "gaps");
+	g_autofree uint32_t *causes = find_gaps(grid, event->functions->event);
+	struct timeline *timeline = g_new(struct timeline, 1);
 
-	page_add(part, "start", json_object_new_double(grid->start_ns / NSEC_PER_SEC));
-	page_add(part, "step",
-		 json_object_new_double(grid->count ? grid->step_ns / NSEC_PER_SEC : 0));
-	if (!grid->count) {
-		page_note(part, "The samples have no times; `zibs record` keeps them.");
-		return;
+	*timeline = (struct timeline){ event, .grid = grid };
+	choose_functions(timeline, page_array(part, "functions"));
+	timeline->cube = cube_new(&parts->cubes, timeline->function_count + 1,
+				  event->weight_count + 1, TIMELINE_CLAIM);
+	timeline->cube->every_cell = true;
+	page_add(part, "cube", page_index(timeline->cube->index));
+	for (size_t i = 0; i < event->weight_count; i++) {
+		add_scale(charts, event->functions, event->weights[i]);
+		if (event->weights[i] == WEIGHT_LATENCY)
+			page_add(part, "latency", page_index(i));
 	}
-	for (size_t i = 0; i < event->weight_count && event->functions->row_count; i++)
-		add_chart(timeline, charts, event->weights[i]);
-	for (size_t at = 0; at < grid->count; at++) {
-		page_add(gaps, NULL, gap_words(timeline->slices->gaps[at]));
-		if (event->weights[event->weight_count - 1] == WEIGHT_LATENCY)
-			page_add(latency, NULL, page_number(mean_latency(timeline->slices, at)));
-	}
-	if (input_count > 1)
-		page_note(part, "The recordings are added up, each from its own start.");
+	for (size_t at = 0; at < grid->count; at++)
+		page_add(gaps, NULL, gap_words(causes[at]));
+	scan_add(scan, &(struct collector){ .shapes = { { KEY_WORDS, WEIGHT_SUMS } },
+					    .add = add_tile,
+					    .finish = fill_cube,
+					    .arg = timeline,
+					    .timed = event->functions->timer });
 }
 
-static int describe_traffic(const struct bandwidth_result *result, void *part)
+void page_add_timelines(struct page_parts *parts, struct scan *scan)
 {
-	const struct bandwidth_row *machine = bandwidth_total(result);
-	double mean_gb_s = machine->figures[BANDWIDTH_TOTAL].value;
-	g_autofree char *of_peak = g_strdup_printf(", %.1f%% of the peak", machine->peak_percent);
-	g_autoptr(GArray) notes = bandwidth_notes(result);
-
-	if (!isnan(mean_gb_s))
-		page_note(
-			part,
-			"The mean traffic is %.3f GB/s%s. `zibs bandwidth -i FILE` judges each socket and channel.",
-			mean_gb_s, isfinite(machine->peak_percent) ? of_peak : "");
-	for (size_t i = 0; i < notes->len; i++)
-		page_note(part, "%s", note_at(notes, i)->text);
-	return 0;
-}
-
-static bool any_measured(const double *values, size_t count)
-{
-	for (size_t at = 0; at < count; at++)
-		if (!isnan(values[at]))
-			return true;
-	return false;
-}
-
-/* The data fabric of Zen 1 to 3 does not tell reads from writes. */
-static void add_traffic_chart(struct json_object *part, const struct traffic_slices *traffic,
-			      size_t count)
-{
-	static const char *const names[] = { "read", "write", "read and write" };
-	bool apart = any_measured(traffic->gb_s[BANDWIDTH_READ], count);
-	struct json_object *stack;
-
-	if (!any_measured(traffic->gb_s[BANDWIDTH_TOTAL], count)) {
-		page_note(part, "Memory traffic was not measured in this time.");
-		return;
-	}
-	page_add(part, "peak", page_number(traffic->peak_gb_s));
-	stack = page_stack(part, "chart", "Memory traffic of the whole machine, in GB/s", "GB/s");
-	for (int metric = 0; metric <= BANDWIDTH_TOTAL; metric++) {
-		struct json_object *values;
-
-		if (apart == (metric == BANDWIDTH_TOTAL))
-			continue;
-		values = page_series(stack, names[metric]);
-		for (size_t at = 0; at < count; at++)
-			page_add(values, NULL, page_number(traffic->gb_s[metric][at]));
-	}
-}
-
-static int add_bandwidth(const struct page_parts *parts, const struct time_grid *grid,
-			 struct zibs_error *err)
-{
-	struct json_object *part = page_part(parts->json, "bandwidth");
-	const struct input *input = parts->selection->inputs;
-	struct traffic_slices traffic;
-	int status;
-
-	if (!input->summary->readings || !grid->count) {
-		page_note(part,
-			  "Memory traffic was not recorded; `zibs record --bandwidth` adds it.");
-		return 0;
-	}
-	if (parts->selection->input_count > 1) {
-		page_note(part, "Memory traffic is a machine's; report one recording to see it.");
-		return 0;
-	}
-	status = slices_fill_traffic(&traffic, grid, input, describe_traffic, part, err);
-	if (!status)
-		add_traffic_chart(part, &traffic, grid->count);
-	return status;
-}
-
-void page_collect_timelines(struct page_parts *parts, struct scan *scan)
-{
-	struct slices *slices = g_malloc0(sizeof(*slices) +
-					  parts->selection->event_count * sizeof(*slices->events));
-	uint64_t samples = 0;
-
-	for (size_t i = 0; i < parts->event_count; i++) {
-		const struct event_profile *event = parts->events[i].functions;
-
-		choose_functions(&slices->events[event->event->index], &parts->events[i]);
-		samples = MAX(samples, event->totals[0].plain);
-	}
-	slices->grid = time_grid_for(parts->selection, samples);
-	slices_collect(slices, scan);
-	parts->slices = slices;
-}
-
-int page_add_timelines(const struct page_parts *parts, struct zibs_error *err)
-{
-	const struct slices *slices = parts->slices;
-
-	for (size_t i = 0; i < parts->event_count; i++) {
-		const struct page_event *event = &parts->events[i];
-
-		add_timeline(&(struct timeline){ event,
-						 &slices->events[event->functions->event->index],
-						 &slices->grid },
-			     parts->selection->input_count);
-	}
-	return add_bandwidth(parts, &slices->grid, err);
+	for (size_t i = 0; i < parts->event_count; i++)
+		add_timeline(parts, &parts->events[i], scan);
 }

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "output/name_cut.h"
-#include "views/page/parts.h"
+#include "views/page/values.h"
 
-#define LABEL_WIDTH 44
+#define LABEL_WIDTH 56
 #define NAME_WIDTH 300
 #define NAME_BYTES (4 * NAME_WIDTH) /* some characters have no width */
 
@@ -24,14 +24,33 @@ struct json_object *page_name(const char *name)
 	return cut ? json_object_new_string(cut) : NULL;
 }
 
-struct json_object *page_label(const char *function)
+struct json_object *page_one_line(const char *text)
 {
-	/* C++, Rust and Go; a JIT's names are free text. */
-	bool qualified = function && (strstr(function, "::") || !strchr(function, ' '));
-	g_autofree char *safe = qualified ? terminal_safe(function) : NULL;
-	g_autofree char *label = safe ? name_cut(safe, LABEL_WIDTH) : NULL;
+	g_autofree char *line = g_strdelimit(g_strdup(text), "\n\t", ' ');
 
-	return g_strcmp0(label, safe) ? page_name(label) : NULL;
+	return page_name(line);
+}
+
+/* C++, Rust and Go; a JIT's names are free text. */
+static char *cut_if_qualified(const char *name, size_t width)
+{
+	return strstr(name, "::") || strstr(name, ") [clone") || !strchr(name, ' ') ?
+		       name_cut(name, width) :
+		       text_cut(name, NAME_WIDTH);
+}
+
+struct json_object *page_labels(const char *const *names, size_t count)
+{
+	struct json_object *labels = page_array(NULL, NULL);
+	g_auto(GStrv) safe = g_new0(char *, count + 1);
+	g_auto(GStrv) cuts = NULL;
+
+	for (size_t i = 0; i < count; i++)
+		safe[i] = terminal_safe(names[i] ?: "");
+	cuts = names_cut_apart((const char *const *)safe, count, LABEL_WIDTH, cut_if_qualified);
+	for (size_t i = 0; i < count; i++)
+		page_add(labels, NULL, strcmp(cuts[i], safe[i]) ? page_name(cuts[i]) : NULL);
+	return labels;
 }
 
 struct json_object *page_number(double number)
@@ -94,19 +113,29 @@ void page_note_phrase(struct json_object *part, const char *phrase)
 	page_note(part, "%c%s.", g_ascii_toupper(*phrase), phrase + 1);
 }
 
+void page_fact(struct json_object *facts, const char *label, enum style style, const char *text)
+{
+	g_autofree char *line = g_strdelimit(g_strdup(text), "\n\t", ' ');
+	struct json_object *fact = page_object(facts, NULL);
+
+	page_add(fact, "label", page_text(label));
+	page_add(fact, "text", page_text(line));
+	page_add(fact, "alarming", json_object_new_boolean(style != STYLE_PLAIN));
+}
+
 static const char *column_kind(const struct doc *table, size_t index)
 {
 	unsigned int flags = doc_column(table, index)->flags;
 
 	if (flags & COLUMN_SHRINKS)
-		return "text";
+		return "name";
 	if (flags & (COLUMN_HEAT | COLUMN_DIM))
 		return flags & COLUMN_HEAT ? "heat" : "dim";
 	doc_for_each(row, table) {
 		struct cell cell = doc_cell(row, index);
 
 		if (cell.kind == CELL_FLAG || (cell.kind == CELL_TEXT && *cell.text))
-			return flags & COLUMN_RIGHT ? "figure" : "text";
+			return flags & COLUMN_RIGHT ? "figure" : "name";
 		if (cell.kind != CELL_NULL && cell.kind != CELL_ABSENT && cell.kind != CELL_TEXT)
 			break;
 	}
@@ -123,13 +152,16 @@ static struct json_object *spelled(struct cell cell)
 					  (int)(cell_spell(cell, SPELLING_TEXT, text) - text));
 }
 
-static void add_labels(struct json_object *labels, const struct doc *table, size_t column)
+static struct json_object *labels_of(const struct doc *table, size_t column)
 {
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
 	doc_for_each(row, table) {
 		struct cell cell = doc_cell(row, column);
 
-		page_add(labels, NULL, page_label(cell.kind == CELL_TEXT ? cell.text : NULL));
+		g_ptr_array_add(names, cell.kind == CELL_TEXT ? (void *)cell.text : NULL);
 	}
+	return page_labels((const char *const *)names->pdata, names->len);
 }
 
 static void add_column(struct json_object *json, const struct doc *table, size_t index)
@@ -143,7 +175,7 @@ static void add_column(struct json_object *json, const struct doc *table, size_t
 	if (column->legend)
 		page_add(object, "legend", page_text(column->legend));
 	if (!g_strcmp0(column->name, "symbol"))
-		add_labels(page_array(json, "labels"), table, index);
+		page_add(json, "labels", labels_of(table, index));
 }
 
 struct json_object *page_table(const char *title, const struct doc *table)
@@ -171,31 +203,53 @@ struct json_object *page_table(const char *title, const struct doc *table)
 	return json;
 }
 
-struct json_object *page_stack(struct json_object *parent, const char *key, const char *title,
-			       const char *unit)
+struct json_object *page_column(struct json_object *table, const char *name)
 {
-	struct json_object *stack = page_object(parent, key);
+	struct json_object *columns = json_object_object_get(table, "columns");
 
-	page_add(stack, "title", page_text(title));
-	page_add(stack, "unit", page_text(unit));
-	page_array(stack, "series");
-	return stack;
+	for (size_t i = 0; i < json_object_array_length(columns); i++) {
+		struct json_object *column = json_object_array_get_idx(columns, i);
+
+		if (!g_strcmp0(json_object_get_string(json_object_object_get(column, "name")),
+			       name))
+			return column;
+	}
+	return NULL;
 }
 
-struct json_object *page_series(struct json_object *stack, const char *name)
+void page_mark_key(struct json_object *table, const char *name)
 {
-	struct json_object *series = page_object(json_object_object_get(stack, "series"), NULL);
+	struct json_object *column = page_column(table, name);
 
-	page_add(series, "name", page_name(name));
-	return page_array(series, "values");
+	if (!g_strcmp0(json_object_get_string(json_object_object_get(column, "kind")), "figure"))
+		page_add(column, "kind", page_text("key"));
 }
 
+struct json_object *page_formula(struct json_object *column, const char *kind, size_t of,
+				 size_t per, size_t count)
+{
+	struct json_object *formula = page_object(column, "formula");
+
+	page_add(formula, "kind", page_text(kind));
+	page_add(formula, "of", page_index(of));
+	page_add(formula, "per", page_index(per));
+	page_add(formula, "count", page_index(count));
+	return formula;
+}
+
+/* In a script element, HTML gives a meaning only to what starts with "</" or "<!". */
 char *page_serialise(struct json_object *value)
 {
 	const char *json = json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
-	g_auto(GStrv) pieces = g_strsplit(json, "<", -1);
+	GString *safe = g_string_new(NULL);
 
-	return g_strjoinv("\\u003c", pieces);
+	for (; *json; json++) {
+		if (*json == '<' && (json[1] == '/' || json[1] == '!'))
+			g_string_append(safe, "\\u003c");
+		else
+			g_string_append_c(safe, *json);
+	}
+	return g_string_free(safe, FALSE);
 }
 
 size_t page_bytes(struct json_object *value)

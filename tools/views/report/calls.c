@@ -202,7 +202,8 @@ int report_calls_conclude(struct report_calls *calls, struct profile *profile,
 			continue;
 		profile->events[i].calls = tree;
 		if (calls->totals)
-			totals_fill(profile, &profile->events[i], options->totals == TOTALS_RANK);
+			totals_fill(profile, &profile->events[i], options->totals != TOTALS_SHOWN,
+				    options->totals == TOTALS_RANK);
 		if (calls->brief || asks_for_trees(options))
 			add_graphs(
 				calls, tree, options,

@@ -11,6 +11,7 @@
 struct call_options {
 	enum {
 		TOTALS_SHOWN,
+		TOTALS_WITH_CALLERS, /* for a table that its reader sorts */
 		TOTALS_RANK,
 		TOTALS_HIDDEN,
 	} totals;

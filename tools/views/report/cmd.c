@@ -39,6 +39,8 @@ static void check_html(struct options *options)
 		exit(fail_usage("search the page's flame graph for the function",
 				"--html excludes --callers and --callees"));
 	options->calls.trees = TREES_NONE;
+	if (options->calls.totals == TOTALS_SHOWN)
+		options->calls.totals = TOTALS_WITH_CALLERS;
 }
 
 static void parse_keys(void *field, const char *text)
@@ -208,7 +210,8 @@ static int write_page(const struct report *report, const struct options *options
 				   .imbalance = &report->imbalance,
 				   .limit = options->limit.given ? options->limit.rows ?: SIZE_MAX :
 								   0,
-				   .profiles = &report->page };
+				   .profiles = &report->page,
+				   .where = options->selection.where_text };
 
 	return page_write(&page, options->html);
 }

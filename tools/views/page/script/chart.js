@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Bars that are piled up, over time or over latency. They stretch, so nothing is drawn twice.
+import {bindKeys, box, element, placeTip, swatch} from './dom.js';
+import {amount} from './words.js';
 
-const OTHERS = '(others)';
+export const OTHERS = '(others)';
 const FAR_OFF = 5;
 
 /**
@@ -17,7 +19,7 @@ const FAR_OFF = 5;
  * @param {number} length
  * @param {number} parts
  */
-function roundStep(length, parts)
+export function roundStep(length, parts)
 {
 	const power = 10 ** Math.floor(Math.log10(length / parts));
 
@@ -28,7 +30,7 @@ function roundStep(length, parts)
  * @param {string} classes
  * @param {string} outline
  */
-function shape(classes, outline)
+export function shape(classes, outline)
 {
 	const path = document.createElementNS('http://www.w3.org/2000/svg', 'path');
 
@@ -38,19 +40,68 @@ function shape(classes, outline)
 }
 
 /**
+ * It is as wide as its bars are many, and 100 high, and stretches to fill its parent.
+ * @param {number} bars
+ * @param {SVGElement[]} shapes
+ */
+export function picture(bars, shapes)
+{
+	const made = document.createElementNS('http://www.w3.org/2000/svg', 'svg');
+
+	made.setAttribute('viewBox', `0 0 ${bars} 100`);
+	made.setAttribute('preserveAspectRatio', 'none');
+	made.append(...shapes);
+	return made;
+}
+
+/**
+ * @param {(number|null)[][]} series
+ * @param {number} top The value that reaches it.
+ * @param {number} gap As an axis has.
+ * @return {string[]} An outline for each series, which stands on those before it.
+ */
+export function piledBars(series, top, gap = 0)
+{
+	const floors = series[0]?.map(() => 100);
+
+	return series.map(
+		values => values.map((value, bar) => {
+					const height = 100 * (value ?? 0) / top;
+
+					floors[bar] -= height;
+					return height ? `M${bar + gap / 2} ${floors[bar]}h${
+								1 - gap}v${height}h${gap - 1}z` :
+							'';
+				}).join(''));
+}
+
+/**
+ * @param {HTMLElement} plot
+ * @param {number} bars
+ * @param {MouseEvent} event
+ * @return {number} The bar that is nearest to the pointer.
+ */
+export function barAt(plot, bars, {clientX})
+{
+	const { left, width } = plot.getBoundingClientRect();
+
+	return Math.min(Math.max(Math.floor((clientX - left) / width * bars), 0), bars - 1);
+}
+
+/**
  * @param {string} classes
  * @param {string} text
  * @param {number} fraction How far along its axis.
  */
 function tick(classes, text, fraction)
 {
-	const made = box(classes, text);
+	const made = box(classes, element('span', {}, text));
 
 	made.style.setProperty('--at', `${100 * fraction}%`);
 	return made;
 }
 
-class Chart
+export class Chart
 {
 	/**
 	 * @param {Stack} stack
@@ -82,7 +133,7 @@ class Chart
 			role: 'img',
 			'aria-label': `${stack.title}. Arrow keys read it.`
 		},
-				    ...this.scale(step), this.picture(), this.cursor);
+				    ...this.scale(step), this.bars(), this.cursor);
 		const caption =
 			element('figcaption', {}, element('h3', {}, stack.title), this.key());
 
@@ -102,22 +153,19 @@ class Chart
 	/** @param {number} index */
 	label(index)
 	{
-		const name = this.stack.series[index].name;
-
-		return element('span', { title: name }, element('i', { class: this.colour(index) }),
-			       name);
+		return swatch(this.colour(index), this.stack.series[index].name);
 	}
 
 	key()
 	{
 		const series = this.stack.series;
-		const key = box(
-			'key',
-			...series.filter(each => each.name).map((_, index) => this.label(index)));
+		const shown = [...series.keys()].filter(
+			index => series[index].name &&
+				 series[index].values.some(value => value !== 0));
+		const key = box('key', ...shown.map(index => this.label(index)));
 
 		if (this.extras.gaps?.some(Boolean))
-			key.append(element('span', {}, element('i', { class: 'gap' }),
-					   'sampling paused'));
+			key.append(swatch('gap', 'sampling paused'));
 		return key;
 	}
 
@@ -140,51 +188,31 @@ class Chart
 		return made;
 	}
 
-	picture()
+	bars()
 	{
 		const { count, gap } = this.axis;
-		const picture = document.createElementNS('http://www.w3.org/2000/svg', 'svg');
-		const floors = Array(count).fill(100);
-		const gaps = this.extras.gaps ?? [];
+		const gaps = (this.extras.gaps ??
+			      []).map((why, bar) => why ? `M${bar} 0h1v100h-1z` : '');
+		const outlines =
+			piledBars(this.stack.series.map(each => each.values), this.top, gap);
 
-		picture.setAttribute('viewBox', `0 0 ${count} 100`);
-		picture.setAttribute('preserveAspectRatio', 'none');
-		picture.append(shape(
-			'gap', gaps.map((why, bar) => why ? `M${bar} 0h1v100h-1z` : '').join('')));
-		this.stack.series.forEach((series, index) => {
-			const bars = series.values.map((value, bar) => {
-				const height = 100 * (value ?? 0) / this.top;
-
-				floors[bar] -= height;
-				return height ? `M${bar + gap / 2} ${floors[bar]}h${1 - gap}v${
-							height}h${gap - 1}z` :
-						'';
-			});
-
-			picture.append(shape(this.colour(index), bars.join('')));
-		});
-		return picture;
+		return picture(count, [
+			shape('gap', gaps.join('')),
+			...outlines.map((outline, index) => shape(this.colour(index), outline))
+		]);
 	}
 
 	listen()
 	{
 		const hide = () => this.tip.hidden = this.cursor.hidden = true;
+		/** @param {number} step */
+		const move = step => this.point(this.tip.hidden ? this.bar : this.bar + step,
+						this.plot.getBoundingClientRect().top);
 
-		this.plot.addEventListener('mousemove', move => {
-			const { left, width } = this.plot.getBoundingClientRect();
-
-			this.point(Math.floor((move.clientX - left) / width * this.axis.count),
-				   move.clientY);
-		});
-		this.plot.addEventListener('keydown', press => {
-			const step = { ArrowLeft: -1, ArrowRight: 1 }[press.key];
-
-			if (!step || press.altKey)
-				return;
-			press.preventDefault();
-			this.point(this.tip.hidden ? this.bar : this.bar + step,
-				   this.plot.getBoundingClientRect().top);
-		});
+		this.plot.addEventListener(
+			'mousemove', event => this.point(barAt(this.plot, this.axis.count, event),
+							 event.clientY));
+		bindKeys(this.plot, { ArrowLeft: () => move(-1), ArrowRight: () => move(1) });
 		this.plot.addEventListener('mouseleave', hide);
 		this.plot.addEventListener('blur', hide);
 	}
@@ -214,47 +242,4 @@ class Chart
 		this.cursor.hidden = false;
 		placeTip(this.tip, this.cursor.getBoundingClientRect().right, y);
 	}
-}
-
-/**
- * @param {Timeline} timeline
- * @return {Axis}
- */
-function timeAxis({ start, step, gaps })
-{
-	const end = start + step * gaps.length;
-	const every = roundStep(end - start, 10);
-	const [scale, unit] = end < 1 ? [1000, 'ms'] : [1, 's'];
-	const decimals = Math.min(Math.max(1 - Math.floor(Math.log10(scale * step)), 0), 12);
-	/** @param {number} seconds */
-	const words = seconds => `${Number((scale * seconds).toFixed(decimals))} ${unit}`;
-	/** @type {[number, string][]} */
-	const ticks = [];
-
-	for (let index = Math.ceil(start / every); index * every <= end; index++)
-		ticks.push([(index * every - start) / step, words(index * every)]);
-	return {
-		count: gaps.length,
-		ticks,
-		describe: bar =>
-			`${words(start + bar * step)} to ${words(start + (bar + 1) * step)}`,
-		gap: 0
-	};
-}
-
-/**
- * @param {number[]} edges The first latency of each bucket.
- * @return {Axis}
- */
-function latencyAxis(edges)
-{
-	/** @param {number} bar */
-	const describe = bar => `${edges[bar]} to ${Math.max(2 * edges[bar], 2) - 1} cycles`;
-
-	return {
-		count: edges.length,
-		ticks: edges.map((edge, bar) => [bar, String(edge)]),
-		describe,
-		gap: 0.08
-	};
 }

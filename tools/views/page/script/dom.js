@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Making elements. A string only ever becomes a text node or an attribute's value.
+import {change, setting, watch} from './state.js';
 
 /**
  * @template {keyof HTMLElementTagNameMap} K
@@ -7,7 +8,7 @@
  * @param {Record<string, string>} attributes
  * @param {...(Node|string)} children
  */
-function element(tag, attributes, ...children)
+export function element(tag, attributes, ...children)
 {
 	const made = document.createElement(tag);
 
@@ -21,88 +22,119 @@ function element(tag, attributes, ...children)
  * @param {string} classes
  * @param {...(Node|string)} children
  */
-function box(classes, ...children)
+export function box(classes, ...children)
 {
 	return element('div', { class: classes }, ...children);
 }
 
 /**
- * @param {string} label
+ * @param {Node|string} label
  * @param {() => void} action
+ * @param {Record<string, string>} attributes
  */
-function button(label, action, classes = '')
+export function button(label, action, attributes = {})
 {
-	const made = element('button', { type: 'button', class: classes }, label);
+	const made = element('button', { type: 'button', ...attributes }, label);
 
 	made.addEventListener('click', action);
 	return made;
 }
 
 /**
- * Buttons of which one is pressed.
- * @param {string} purpose
- * @param {string[]} labels
- * @param {number} first
- * @param {(index: number) => void} choose
+ * A button that looks like a link, and changes settings.
+ * @param {string} label
+ * @param {Record<string, string>} changes
  */
-function choices(purpose, labels, first, choose)
+export function link(label, changes)
 {
-	const group = element('div', { class: 'choices', role: 'group', 'aria-label': purpose });
-	/** @param {number} chosen */
-	const press = chosen => buttons.forEach(
-		(each, index) => each.setAttribute('aria-pressed', String(index === chosen)));
-	const buttons = labels.map((label, index) => button(label, () => {
-					   press(index);
-					   choose(index);
-				   }));
+	return button(label, () => change(changes), { class: 'link' });
+}
 
-	press(first);
-	group.append(...buttons);
-	return group;
+/**
+ * @param {string} name Of a setting.
+ * @param {string[]} labels
+ * @return {number} The index of the label that it is set to, or else `fallback`.
+ */
+export function chosen(name, labels, fallback = 0)
+{
+	return labels.includes(setting(name)) ? labels.indexOf(setting(name)) : fallback;
+}
+
+/**
+ * Buttons of which one is pressed. Each puts its label into the setting.
+ * @param {string} name
+ * @param {string[]} labels
+ * @param {number} pressed
+ */
+export function choices(name, labels, pressed)
+{
+	const buttons = labels.map((label, index) => {
+		const attributes = {
+			'aria-pressed': String(index === pressed),
+			'data-key': `${name} ${index}`
+		};
+
+		return button(label, () => change({ [name]: label }), attributes);
+	});
+
+	return element('div', { class: 'choices', role: 'group', 'aria-label': name }, ...buttons);
+}
+
+/**
+ * @param {string} name Of the setting that holds its text.
+ * @param {string} purpose
+ */
+export function searchField(name, purpose)
+{
+	const field =
+		element('input', { type: 'search', placeholder: purpose, 'aria-label': purpose });
+
+	field.spellcheck = false;
+	field.addEventListener('input', () => change({ [name]: field.value }, !!setting(name)));
+	watch([name], () => field.value = setting(name));
+	return field;
+}
+
+/**
+ * @param {string} name Of a search field's setting.
+ * @return {string} In lower case.
+ */
+export function searchText(name)
+{
+	return setting(name).trim().toLowerCase();
 }
 
 /**
  * What stands between backticks is a command or an option.
  * @param {string} text
  */
-function sentence(text)
+export function sentence(text)
 {
-	const pieces = text.split(/`((?:zibs |--)[^`]*)`/);
+	const pieces = text.split(/`((?:[a-z-]+ |-)[^`]*)`/);
 
 	return pieces.map((piece, index) => index % 2 ? element('code', {}, piece) : piece);
 }
 
+/** @param {string} text */
+export function remark(text, classes = 'remark')
+{
+	return element('p', { class: classes }, ...sentence(text));
+}
+
 /** @param {Part} part */
-function notes(part, classes = 'note')
+export function notes(part, classes = 'remark')
 {
-	return part.notes.map(text => element('p', { class: classes }, ...sentence(text)));
-}
-
-/** @param {number} value */
-function percent(value)
-{
-	return value > 0 && value < 0.005 ? '<0.01%' : `${value.toFixed(2)}%`;
+	return part.notes.map(text => remark(text, classes));
 }
 
 /**
- * To three digits, as in 1.25 G.
- * @param {number} value
+ * A sample of a colour, and what it means.
+ * @param {string} classes
+ * @param {string} meaning
  */
-function amount(value)
+export function swatch(classes, meaning)
 {
-	const prefixes = ['', ' k', ' M', ' G', ' T', ' P'];
-	const power = value < 1000 ? 0 : Math.min(Math.floor(Math.log10(value) / 3), 5);
-
-	return Number((value / 1000 ** power).toPrecision(3)) + prefixes[power];
-}
-
-/**
- * Sets the thousands of a whole number apart, and leaves other text alone.
- * @param {string} text
- */
-function grouped(text)
-{
-	return /^\d+$/.test(text) ? text.replace(/\B(?=(\d{3})+$)/g, ',') : text;
+	return element('span', { title: meaning }, element('i', { class: classes }), meaning);
 }
 
 /**
@@ -111,7 +143,7 @@ function grouped(text)
  * @param {number} x
  * @param {number} y
  */
-function placeTip(tip, x, y)
+export function placeTip(tip, x, y)
 {
 	const gap = 14;
 	const { clientWidth, clientHeight } = document.documentElement;
@@ -123,4 +155,19 @@ function placeTip(tip, x, y)
 
 	tip.style.left = `${Math.max(left, 0)}px`;
 	tip.style.top = `${Math.max(top, 0)}px`;
+}
+
+/**
+ * Calls the action of each key that is pressed in `target`, in place of what the browser would do.
+ * @param {HTMLElement} target
+ * @param {Record<string, (press: KeyboardEvent) => void>} actions
+ */
+export function bindKeys(target, actions)
+{
+	target.addEventListener('keydown', press => {
+		if (!actions[press.key] || press.altKey || press.ctrlKey || press.metaKey)
+			return;
+		press.preventDefault();
+		actions[press.key](press);
+	});
 }

@@ -1,265 +1,239 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The flame graph, with callers above their callees. Only frames wide enough to see are elements.
+import {bindKeys, box, button, element, placeTip, searchField, searchText} from './dom.js';
+import {change, setting} from './state.js';
+import {FrameTree} from './tree.js';
+import {percent} from './words.js';
 
-const NARROWEST_PERCENT = 0.1;
-const SHADES = 5;
+const NARROWEST_PERCENT = 0.15;
+const LEAST_LABELLED_PERCENT = 2;
 const CALLERS_PIXELS = 80; // of them stay in view above a frame that is zoomed into
 
-/**
- * @typedef {object} Frame
- * @property {Routine} routine
- * @property {number} depth
- * @property {number} samples
- * @property {number[]} shares By weight, the total and self.
- * @property {number} total
- * @property {number} left
- * @property {Frame|null} caller
- * @property {Frame[]} callees
- */
+export const FLAME_SETTINGS = ['zoom', 'search'];
 
 /**
- * @param {Flame} flame
- * @param {number} weight
- * @return {Frame} The root, with heavier callees further left.
+ * @typedef {object} FlameSource
+ * @property {FrameTree} tree
+ * @property {ArrayLike<number>} widths By frame, with callees.
+ * @property {string} of What the widths measure.
+ * @property {boolean} complete Whether no frame is left out.
+ * @property {(frame: number) => string} colour Its classes.
+ * @property {(frame: number) => HTMLElement[]} figures
+ * @property {(frame: number) => HTMLElement|string} [action] Offered for the chosen frame.
  */
-function growFrames(flame, weight)
+
+/** @param {Routine} routine */
+function shownName(routine)
 {
-	/** @type {Frame[]} */
-	const path = [];
-	const frames = flame.frames.map(([depth, routine, samples, ...shares]) => {
-		const caller = path[depth - 1] ?? null;
-		const total = shares[2 * weight];
-
-		path[depth] = {
-			routine: flame.routines[routine],
-			depth,
-			samples,
-			shares,
-			total,
-			left: 0,
-			caller,
-			callees: []
-		};
-		if (total)
-			caller?.callees.push(path[depth]);
-		return path[depth];
-	});
-
-	for (const frame of frames) {
-		let left = frame.left;
-
-		for (const callee of frame.callees.sort((a, b) => b.total - a.total)) {
-			callee.left = left;
-			left += callee.total;
-		}
-	}
-	return frames[0];
+	return routine.label ?? routine.name;
 }
 
 /**
- * Visits callers first, and a frame's callees only if `visit` returns true.
- * @param {Frame} root
- * @param {(frame: Frame) => boolean} visit
+ * @param {FlameSource} source
+ * @param {number} frame
  */
-function walkFrames(root, visit)
+function describeFrame(source, frame)
 {
-	const pending = [root];
+	const { name, dso, kind } = source.tree.routine(frame);
+	const place = [kind === 'inlined' && 'inlined', dso].filter(Boolean).join(', ');
 
-	for (let frame; (frame = pending.pop());)
-		if (visit(frame))
-			frame.callees.forEach(callee => pending.push(callee));
+	return [
+		box('routine', element('code', {}, name), ' ', element('span', {}, place)),
+		box('figures', ...source.figures(frame))
+	];
 }
 
-/** @param {string} name */
-function shadeOf(name)
+export class FlameGraph
 {
-	return [...name].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 9973, 0) %
-	       SHADES;
-}
-
-/** @param {Flame} flame */
-function flameKey(flame)
-{
-	const kinds = ['user', 'inlined', 'kernel'].filter(
-		kind => flame.routines.some(routine => routine.kind === kind));
-	const swatches = kinds.map(
-		kind => element('span', {}, element('i', { class: kind }), `${kind} code`));
-
-	return box('legend', ...swatches,
-		   element('span', {},
-			   'A function is as wide as its share, and above those that it called.'));
-}
-
-class FlameGraph
-{
-	/**
-	 * @param {SampledEvent} event
-	 * @param {number} weight
-	 * @param {(listing: number) => void} showSource
-	 */
-	constructor(event, weight, showSource)
+	constructor()
 	{
-		this.event = event;
-		this.showSource = showSource;
-		this.root = growFrames(event.flame, weight);
-		this.zoomed = this.root;
-		this.current = this.root;
-		this.weight = weight;
-		this.search = '';
-		/** @type {Map<Frame, HTMLElement>} */
+		/** @type {FlameSource|undefined} */
+		this.source = undefined;
+		/** @type {Map<number, HTMLElement>} From left to right in each row. */
 		this.drawn = new Map();
-		this.graph = element(
-			'div', { class: 'flame', role: 'group', 'aria-label': 'Flame graph' });
+		this.zoomed = this.current = 0;
+		this.graph =
+			element('div', { class: 'flame', role: 'group', 'aria-label': 'Frames' });
+		this.view = box('flame-view', this.graph);
+		this.tip = element('div', { class: 'tip', hidden: '' });
 		this.detail = element('div', { class: 'detail', 'aria-live': 'polite' });
 		this.matched = element('output', {});
-		this.reset = button('Reset zoom', () => this.zoom(this.root));
-		this.field = searchField('Search functions  ( / )', search => this.find(search));
-		this.elements = [
+		this.reset = button('Reset zoom', () => change({ zoom: '' }));
+		this.tools =
 			box('tools', this.reset,
-			    box('hint',
-				'Click a frame to zoom in. Arrow keys move, Enter zooms, Esc resets.'),
-			    this.matched, this.field),
-			box('flame-view', this.graph), this.detail, flameKey(event.flame)
-		];
-		this.graph.addEventListener('keydown', press => this.takeKey(press));
-		this.graph.addEventListener('mouseleave', () => this.describe(this.current));
-		this.draw();
+			    box('hint', 'Click to zoom. Arrows move, Enter zooms, Esc resets.'),
+			    this.matched, searchField('search', 'Search functions  ( / )'));
+		this.element = box('', this.tools, this.view, this.tip, this.detail);
+		this.listen();
 	}
 
-	/** @param {Frame} frame */
-	matches(frame)
+	/** @param {Event} event */
+	frameAt({ target })
 	{
-		return !!this.search && !!frame.caller &&
-		       frame.routine.name.toLowerCase().includes(this.search);
+		return target instanceof HTMLButtonElement ? Number(target.value) : undefined;
 	}
 
-	/** @param {string} search */
-	find(search)
+	listen()
 	{
-		let share = 0;
+		this.graph.addEventListener('click', click => {
+			const frame = this.frameAt(click);
 
-		this.search = search;
-		walkFrames(this.root, frame => {
-			share += this.matches(frame) ? frame.total : 0;
-			return !this.matches(frame);
+			if (this.source && frame !== undefined)
+				change({ zoom: this.source.tree.id(frame) });
 		});
-		const bound = this.event.flame.pruned ? 'at least ' : '';
+		this.graph.addEventListener('mousemove', move => {
+			const frame = this.frameAt(move);
 
-		this.matched.value =
-			search &&
-			`Matched: ${bound}${percent(share)} of ${this.event.weights[this.weight]}`;
-		this.draw();
+			this.tip.hidden = true;
+			if (!this.source || frame === undefined)
+				return;
+			this.tip.replaceChildren(...describeFrame(this.source, frame));
+			placeTip(this.tip, move.clientX, move.clientY);
+		});
+		this.graph.addEventListener('mouseleave', () => this.tip.hidden = true);
+		bindKeys(this.graph, {
+			ArrowUp: () => this.focus(this.source?.tree.callers[this.current]),
+			ArrowDown: () => this.focus([...this.drawn.keys()].find(
+				frame => frame &&
+					 this.source?.tree.callers[frame] === this.current)),
+			ArrowLeft: () => this.focus(this.neighbour(-1)),
+			ArrowRight: () => this.focus(this.neighbour(1)),
+			Escape: () => {
+				change({ zoom: '' });
+				this.focus(0);
+			},
+		});
 	}
 
-	/** @param {Frame} frame */
-	zoom(frame)
+	/** @param {number} step */
+	neighbour(step)
 	{
-		this.zoomed = this.current = frame;
-		this.draw();
-		this.graph.parentElement?.scrollTo(0, (this.drawn.get(frame)?.offsetTop ?? 0) -
-							      CALLERS_PIXELS);
-		this.focus(frame);
-	}
+		const depths = this.source?.tree.depths ?? [];
+		const row = [...this.drawn.keys()].filter(frame => depths[frame] ===
+								   depths[this.current]);
 
-	/** @param {Frame|null|undefined} frame */
-	focus(frame)
-	{
-		const drawn = frame && this.drawn.get(frame);
-
-		if (!drawn)
-			return;
-		this.drawn.get(this.current)?.setAttribute('tabindex', '-1');
-		this.current = frame;
-		drawn.tabIndex = 0;
-		drawn.focus();
-		this.describe(frame);
-	}
-
-	/** @param {KeyboardEvent} press */
-	takeKey(press)
-	{
-		const current = this.current;
-		const row = [...this.drawn.keys()]
-				    .filter(frame => frame.depth === current.depth)
-				    .sort((a, b) => a.left - b.left);
-		/** @type {Record<string, () => void>} */
-		const actions = {
-			ArrowUp: () => this.focus(current.caller),
-			ArrowDown: () =>
-				this.focus(current.callees.find(frame => this.drawn.has(frame))),
-			ArrowLeft: () => this.focus(row[row.indexOf(current) - 1]),
-			ArrowRight: () => this.focus(row[row.indexOf(current) + 1]),
-			Escape: () => this.zoom(this.root),
-		};
-
-		if (!actions[press.key] || press.altKey)
-			return;
-		press.preventDefault();
-		actions[press.key]();
-	}
-
-	/** @param {Frame} frame */
-	describe(frame)
-	{
-		const { name, dso, kind, listing } = frame.routine;
-		const place = [kind === 'inlined' && 'inlined', dso].filter(Boolean).join(', ');
-		const shares = this.event.weights.map(
-			(of, weight) => element(
-				'span', {}, element('b', {}, percent(frame.shares[2 * weight])),
-				` of ${of} (${percent(frame.shares[2 * weight + 1])} self)`));
-		const figures =
-			box('figures', ...shares,
-			    element('span', {}, `${grouped(String(frame.samples))} samples`));
-
-		if (listing !== null)
-			figures.append(
-				button('Show source', () => this.showSource(listing), 'link'));
-		this.detail.replaceChildren(box('name', element('code', { title: name }, name),
-						element('span', {}, place)),
-					    figures);
+		return row[row.indexOf(this.current) + step];
 	}
 
 	/**
-	 * @param {Frame} frame
-	 * @param {number} left
-	 * @param {number} width Both in percent of the graph's.
+	 * The panel below describes only this frame, so that the pointer can reach its link.
+	 * @param {number} frame
 	 */
-	place(frame, left, width)
+	choose(frame)
 	{
-		const { name, label, kind } = frame.routine;
-		const drawn = button(label ?? name, () => this.zoom(frame),
-				     `${kind} shade${shadeOf(name)}`);
+		if (!this.source)
+			return;
+		const [name, figures] = describeFrame(this.source, frame);
 
-		drawn.classList.toggle('match', this.matches(frame));
-		drawn.classList.toggle('above', frame.depth < this.zoomed.depth);
-		drawn.classList.toggle('thin', width < 2);
-		drawn.tabIndex = frame === this.current ? 0 : -1;
-		drawn.title = `${name} (${percent(frame.total)})`;
-		drawn.style.cssText = `left: ${left}%; width: ${width}%; --depth: ${frame.depth}`;
-		drawn.addEventListener('mouseenter', () => this.describe(frame));
-		this.drawn.set(frame, drawn);
+		this.drawn.get(this.current)?.setAttribute('tabindex', '-1');
+		this.drawn.get(frame)?.setAttribute('tabindex', '0');
+		this.current = frame;
+		figures.append(this.source.action?.(frame) ?? '');
+		this.detail.replaceChildren(name, figures);
 	}
 
-	draw()
+	/** @param {number|undefined} frame */
+	focus(frame)
 	{
-		const zoomed = this.zoomed;
-		const scale = 100 / zoomed.total;
+		if (frame === undefined || !this.drawn.has(frame))
+			return;
+		this.choose(frame);
+		this.drawn.get(frame)?.focus();
+	}
+
+	/**
+	 * @param {FlameSource} source
+	 * @return {(routine: Routine) => boolean}
+	 */
+	search({ tree, widths, of, complete })
+	{
+		const search = searchText('search');
+		/** @param {Routine} routine */
+		const matches = routine =>
+			!!search && shownName(routine).toLowerCase().includes(search);
+
+		this.matched.value = '';
+		this.graph.classList.toggle('searching', !!search);
+		if (search) {
+			const [share] = tree.sharesOfGroups(widths, 1,
+							    each => matches(each) ? 0 : undefined);
+
+			this.matched.value =
+				`Matched: ${complete ? '' : 'at least '}${percent(share)} of ${of}`;
+		}
+		return matches;
+	}
+
+	/**
+	 * @param {FrameTree} tree
+	 * @param {ArrayLike<number>} widths
+	 * @return {[number, number, number][]} Frames, each with its left edge and width in
+	 *         percent.
+	 */
+	arrange(tree, widths)
+	{
+		const scale = 100 / widths[this.zoomed];
+		/** @type {[number, number, number][]} */
+		const placed = [[this.zoomed, 0, 100]];
+
+		for (let [frame, left] of placed) {
+			const callees = tree.callees[frame].filter(
+				callee => widths[callee] * scale >= NARROWEST_PERCENT);
+
+			for (const callee of callees.sort((a, b) => widths[b] - widths[a])) {
+				placed.push([callee, left, widths[callee] * scale]);
+				left += widths[callee] * scale;
+			}
+		}
+		for (let frame = this.zoomed; frame;)
+			placed.unshift([frame = tree.callers[frame], 0, 100]);
+		return placed;
+	}
+
+	/** @param {FlameSource|undefined} source */
+	show(source)
+	{
+		const before = this.source?.tree === source?.tree ? this.zoomed : -1;
+
+		this.source = source;
+		this.element.hidden = !source;
+		this.tip.hidden = true;
+		if (!source)
+			return;
+		const { tree, widths } = source;
+		const matches = this.search(source);
 		let deepest = 0;
 
+		this.zoomed = tree.find(setting('zoom'));
 		this.drawn.clear();
-		for (let frame = zoomed.caller; frame; frame = frame.caller)
-			this.place(frame, 0, 100);
-		walkFrames(zoomed, frame => {
-			if (frame.total * scale < NARROWEST_PERCENT)
-				return false;
-			this.place(frame, (frame.left - zoomed.left) * scale, frame.total * scale);
-			deepest = Math.max(deepest, frame.depth);
-			return true;
-		});
+		for (const [frame, left, width] of this.arrange(tree, widths)) {
+			const routine = tree.routine(frame), depth = tree.depths[frame];
+			const drawn = document.createElement('button');
+
+			drawn.className = source.colour(frame);
+			drawn.classList.toggle('match', !!frame && matches(routine));
+			drawn.classList.toggle('above', depth < tree.depths[this.zoomed]);
+			drawn.value = String(frame);
+			drawn.dataset.key = `frame ${tree.id(frame)}`;
+			drawn.tabIndex = -1;
+			drawn.style.cssText = `left: ${left}%; width: ${width}%; --depth: ${depth}`;
+			if (width >= LEAST_LABELLED_PERCENT)
+				drawn.append(shownName(routine));
+			else
+				drawn.setAttribute('aria-label', shownName(routine));
+			this.drawn.set(frame, drawn);
+			deepest = depth;
+		}
 		this.graph.replaceChildren(...this.drawn.values());
 		this.graph.style.setProperty('--depth', String(deepest + 1));
-		this.graph.classList.toggle('searching', !!this.search);
-		this.reset.disabled = zoomed === this.root;
-		this.describe(this.current);
+		// It never shrinks, so that what follows it stays in place.
+		if (before < 0 || deepest >= Number(this.view.style.getPropertyValue('--rows')))
+			this.view.style.setProperty('--rows', String(deepest + 1));
+		this.reset.disabled = !this.zoomed;
+		this.choose(before === this.zoomed && this.drawn.has(this.current) ? this.current :
+										     this.zoomed);
+		if (before !== this.zoomed)
+			this.view.scrollTop =
+				(this.drawn.get(this.zoomed)?.offsetTop ?? 0) - CALLERS_PIXELS;
 	}
 }

@@ -1,53 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The page's sections, and the choices of event and weight that they follow.
+// The page of `zibs report`: its sections, and the settings that each of them follows.
+import {Brush} from './brush.js';
+import {Cube, NO_ROOM} from './cube.js';
+import {box,
+	button,
+	choices,
+	chosen,
+	element,
+	link,
+	notes,
+	remark,
+	sentence,
+	swatch} from './dom.js';
+import {FLAME_SETTINGS, FlameGraph} from './flame.js';
+import {notNarrowed, TableSums} from './formula.js';
+import {latencyHistogram} from './histogram.js';
+import {threadLanes} from './lanes.js';
+import {addToSection, factList, layOut, setSubtitle} from './layout.js';
+import {Narrowing, SELECTION_SETTINGS} from './selection.js';
+import {sourceTarget, SourceView} from './source.js';
+import {change, setting, watch} from './state.js';
+import {drawTable, TableTabs} from './table.js';
+import {timelineCharts} from './timeline.js';
+import {FrameTree} from './tree.js';
+import {grouped, hashOf, percent} from './words.js';
 
-const SECTIONS = {
+const REPORT_SECTIONS = {
 	summary: 'Summary',
 	findings: 'Findings',
+	timeline: 'Timeline',
 	flame: 'Flame graph',
 	tables: 'Hot spots',
 	source: 'Source',
 	memory: 'Memory',
-	timeline: 'Timeline',
 };
-
-/**
- * @param {keyof SECTIONS} id
- * @param {string} subtitle
- * @param {(Node|string)[]} children
- */
-function fillSection(id, subtitle, children)
-{
-	const heading = element('h2', {}, SECTIONS[id], ' ', element('small', {}, subtitle));
-
-	document.getElementById(id)?.replaceChildren(heading, ...children);
-}
-
-/**
- * The section in the middle of the window stays where it is, though those above it grow or shrink.
- * @param {() => void} change
- */
-function keepingPlace(change)
-{
-	const sections = [...document.querySelectorAll('section')];
-	const section =
-		sections.find(each => each.getBoundingClientRect().bottom > innerHeight / 2);
-	const top = () => section?.getBoundingClientRect().top ?? 0;
-	const before = top();
-
-	change();
-	scrollBy(0, top() - before);
-}
-
-/** @param {Fact[]} facts */
-function factList(facts)
-{
-	return element(
-		'dl', { class: 'facts' },
-		...facts.flatMap(fact => [element('dt', {}, fact.label),
-					  element('dd', { class: fact.alarming ? 'alarming' : '' },
-						  fact.text)]));
-}
+const WEIGHT_SETTINGS = ['event', 'weight'];
+const SHADES = 5;
 
 /** @param {Figure} figure */
 function figureTile({ label, text, legend })
@@ -56,182 +44,400 @@ function figureTile({ label, text, legend })
 		   box('meaning', legend ?? ''));
 }
 
-/** @param {Finding} finding */
-function findingItem({ statement, evidence, command })
+/**
+ * It says what the page is narrowed to, and undoes that.
+ * @param {string} words
+ * @param {string} name Of the setting.
+ */
+function chip(words, name)
 {
-	return element('li', {}, element('p', { class: 'statement' }, statement),
-		       element('p', {}, evidence), element('code', { class: 'command' }, command));
+	return button(words, () => change({ [name]: '' }),
+		      { class: 'chip', 'aria-label': `${words}: remove` });
 }
 
-class ProfilePage
+/** @param {Flame} flame */
+function flameKey({ routines })
 {
-	/** @param {Page} page */
-	constructor(page)
+	const kinds = ['user', 'inlined', 'kernel'].filter(
+		kind => routines.some(routine => routine.kind === kind));
+
+	return box('legend', ...kinds.map(kind => swatch(kind, `${kind} code`)),
+		   element('span', {},
+			   'A function is as wide as its share, and above those that it called.'));
+}
+
+export class Report
+{
+	/**
+	 * @param {ReportPage} page
+	 * @param {Cube[]} cubes
+	 */
+	constructor(page, cubes)
 	{
 		this.page = page;
-		this.state = {
-			event: Math.max(page.events.findIndex(event => event.tables.length), 0),
-			weight: page.weight,
-			table: 0,
-			listing: 0
-		};
-		this.weights = box('control');
-		/** @type {FlameGraph|null} */
-		this.flame = null;
-		/** @type {SourceView|null} */
-		this.source = null;
-		this.showSource = (/** @type {number} */ listing) => this.source?.visit(listing);
+		this.cubes = cubes;
+		this.trees = page.events.map(event => new FrameTree(event.flame));
+	}
+
+	get eventIndex()
+	{
+		const { events } = this.page;
+
+		return chosen('event', events.map(event => event.name),
+			      Math.max(events.findIndex(event => event.tables.length), 0));
 	}
 
 	get event()
 	{
-		return this.page.events[this.state.event];
+		return this.page.events[this.eventIndex];
 	}
 
-	navigation()
+	get weight()
 	{
-		const links = Object.entries(SECTIONS).map(
-			([id, title]) => element('a', { href: `#${id}` }, title));
-		const names = this.page.events.map(event => event.name);
-		const events = choices('Event', names, this.state.event, event => {
-			Object.assign(this.state, { event, listing: 0 });
-			keepingPlace(() => this.showEvent());
-		});
+		const { weights } = this.event;
 
-		return element('nav', {},
-			       box('bar', box('brand', 'zibs'), box('links', ...links),
-				   names.length > 1 ? box('control', 'Event', events) : '',
-				   this.weights));
+		return chosen(
+			'weight', weights.map(weight => weight.name),
+			Math.max(weights.findIndex(({ column }) => column === this.page.weight),
+				 0));
+	}
+
+	get selection()
+	{
+		return new Narrowing(this.page.grid);
+	}
+
+	get subtitle()
+	{
+		return `by ${this.event.weights[this.weight].name}${this.selection.words()}`;
 	}
 
 	start()
 	{
-		const { title, generator, findings } = this.page;
-		const sections = Object.keys(SECTIONS).map(id => element('section', { id }));
-		const items = findings.items.map(findingItem);
+		layOut(this.page, REPORT_SECTIONS, [this.controls()]);
+		this.addSummary();
+		this.addFindings();
+		this.addTimeline();
+		this.addFlame();
+		this.addTables();
+		this.addSource();
+		this.addMemory();
+		watch(SELECTION_SETTINGS, () => {
+			for (const id of ['findings', 'source'])
+				setSubtitle(id, this.selection.narrowed ? 'of the whole recording' :
+									  '');
+		});
+	}
 
-		document.title = `${title} - zibs`;
-		document.body.append(this.navigation(),
-				     element('main', {}, element('h1', { title }, title),
-					     ...sections, element('footer', {}, generator)));
-		fillSection('findings', '', [
-			items.length ? element('ol', {}, ...items) : '',
-			...notes(findings, 'remark')
-		]);
-		this.showMemory();
-		this.showEvent();
-		document.addEventListener('keydown', press => {
-			if (press.key === '/' && !(press.target instanceof HTMLInputElement)) {
-				press.preventDefault();
-				this.flame?.field.focus();
+	controls()
+	{
+		const controls = box('controls');
+		const events = this.page.events.map(event => event.name);
+
+		watch([...WEIGHT_SETTINGS, ...SELECTION_SETTINGS], () => {
+			const { selection } = this;
+			const weights = this.event.weights.map(weight => weight.name);
+
+			controls.replaceChildren();
+			if (selection.byTime)
+				controls.append(chip(selection.timeWords(), 'time'));
+			if (selection.byThread)
+				controls.append(chip(selection.threadWords(), 'threads'));
+			if (events.length > 1)
+				controls.append(box('control', 'Event',
+						    choices('event', events, this.eventIndex)));
+			if (weights.length > 1)
+				controls.append(box('control', 'Weigh by',
+						    choices('weight', weights, this.weight)));
+		});
+		return controls;
+	}
+
+	addSummary()
+	{
+		const view = box('');
+
+		addToSection('summary', view);
+		watch(['event', ...SELECTION_SETTINGS], () => {
+			const { event, selection } = this;
+
+			setSubtitle('summary',
+				    event.title +
+					    (selection.narrowed ? '; of the whole recording' : ''));
+			view.replaceChildren(box('overview', factList(this.page.facts),
+						 box('tiles', ...event.figures.map(figureTile))),
+					     ...notes(event, 'note'));
+		});
+	}
+
+	/**
+	 * @param {Finding} finding
+	 * @param {number} index
+	 */
+	findingLinks({ source, line, sites }, index)
+	{
+		const links = [];
+
+		if (source) {
+			const { name, sources } = this.page.events[source.event];
+			const event = this.page.events.length > 1 ? name : '';
+
+			links.push(link(line ? `Show ${line}` : 'Show the function', {
+				event,
+				...sourceTarget(sources.listings, source.listing, line ?? '')
+			}));
+		}
+		if (sites.length)
+			links.push(link('Show its data', {
+				finding: String(index + 1),
+				time: '',
+				threads: '',
+				memory: '',
+				'memory-filter': '',
+				at: 'memory'
+			}));
+		return links;
+	}
+
+	addFindings()
+	{
+		const { findings } = this.page;
+		const items = findings.items.map(
+			(finding, index) => element(
+				'li', {},
+				element('p', { class: 'statement' },
+					...sentence(finding.statement)),
+				element('p', {}, ...sentence(finding.evidence)),
+				box('next', ...this.findingLinks(finding, index),
+				    element('code', { class: 'command' }, finding.command))));
+
+		addToSection('findings', items.length ? element('ol', {}, ...items) : '',
+			     ...notes(findings));
+	}
+
+	addTimeline()
+	{
+		const { grid, bandwidth, where } = this.page;
+		const view = box('timeline'), footing = box('selected');
+		const brush = new Brush(grid, view);
+
+		addToSection('timeline', view, footing, ...notes(grid), ...notes(bandwidth));
+		watch([...WEIGHT_SETTINGS, 'threads', 'lanes'], () => {
+			const { event, weight } = this;
+			const cube = this.cubes[event.timeline.cube];
+			const charts = timelineCharts(this.page, event, weight, cube);
+
+			charts.forEach(chart => {
+				brush.followPointer(chart.plot);
+				brush.followKeys(chart);
+			});
+			const [first = '', ...others] = charts.map(chart => chart.element);
+			const lanes = event.tables.length ?
+					      threadLanes(this.page, this.cubes, event.timeline,
+							  weight, brush) :
+					      '';
+
+			view.replaceChildren(first, lanes, ...others, ...notes(event.timeline));
+		});
+		watch(SELECTION_SETTINGS, () => {
+			const { selection } = this;
+			const command =
+				element('code', { class: 'command' }, selection.command(where));
+
+			brush.showSelection();
+			footing.replaceChildren(
+				...selection.narrowed ?
+					['The same on the command line: ', command] :
+					[
+						'Drag in a chart, or press Shift and the arrows there, to narrow the page to that time. Click threads to pick them.'
+					]);
+		});
+	}
+
+	/**
+	 * @return {{totals: Float64Array[], frames: number}|undefined} Samples, and then by
+	 *         weight.
+	 */
+	flameSums()
+	{
+		const found = this.cubes[this.event.flame.cube].sum(this.selection);
+		const tree = this.trees[this.eventIndex];
+
+		return found &&
+		       { totals: found.sums.map(own => tree.withCallees(own)), frames: found.rows };
+	}
+
+	/**
+	 * @param {Float64Array[]} sums
+	 * @param {boolean} complete
+	 * @return {import('./flame.js').FlameSource}
+	 */
+	flameSource([samples, ...totals], complete)
+	{
+		const { weights, sources } = this.event;
+		const tree = this.trees[this.eventIndex];
+		const colours = tree.routines.map(({ kind, name }) =>
+							  `${kind} shade${hashOf(name) % SHADES}`);
+
+		return {
+			tree,
+			widths: totals[this.weight],
+			of: weights[this.weight].name,
+			complete,
+			colour: frame => colours[tree.frames[frame]],
+			figures: frame =>
+				[...weights.map(({ name }, at) => element(
+							'span', {},
+							element('b', {},
+								percent(100 * totals[at][frame] /
+									totals[at][0])),
+							` of ${name}`)),
+				 element('span', {},
+					 samples[frame] ?
+						 `${grouped(samples[frame])} samples in this stack` :
+						 '')],
+			action: frame => {
+				const { listing } = tree.routine(frame);
+
+				return listing === undefined ?
+					       '' :
+					       link('Show source',
+						    sourceTarget(sources.listings, listing));
 			}
+		};
+	}
+
+	addFlame()
+	{
+		const graph = new FlameGraph();
+		const footing = box('');
+		/** @type {import('./flame.js').FlameSource|undefined} */
+		let source;
+
+		addToSection('flame', graph.element, footing);
+		watch([...WEIGHT_SETTINGS, ...SELECTION_SETTINGS], () => {
+			const { flame } = this.event;
+			const found = this.flameSums();
+			const cut = found && found.frames < flame.frames.length;
+
+			source = found && flame.frames.length ?
+					 this.flameSource(found.totals, !cut && !flame.pruned) :
+					 undefined;
+			setSubtitle('flame', this.subtitle);
+			footing.replaceChildren(source ? flameKey(flame) : '', ...notes(flame));
+			if (!found)
+				footing.append(remark(NO_ROOM));
+			if (cut)
+				footing.append(remark(`For this selection the page holds only the ${
+					grouped(found.frames)} frames that are heaviest in the whole recording. Their figures are exact.`));
+		});
+		watch([...WEIGHT_SETTINGS, ...SELECTION_SETTINGS, ...FLAME_SETTINGS],
+		      () => graph.show(source));
+	}
+
+	/**
+	 * @param {Table} table
+	 * @return {import('./formula.js').Totals|undefined}
+	 */
+	totalsOf(table)
+	{
+		const found = table.columns.some(column => column.formula?.kind === 'total') &&
+			      this.flameSums();
+		const tree = this.trees[this.eventIndex];
+
+		if (!found)
+			return undefined;
+		return {
+			shares: found.totals.slice(1).map(
+				totals => tree.sharesOfGroups(totals, table.rows.length,
+							      routine => routine.row)),
+			exact: !tree.pruned && found.frames === tree.frames.length
+		};
+	}
+
+	/**
+	 * Draws a table for the selection.
+	 * @param {Table} table
+	 * @param {string} id
+	 * @param {import('./table.js').TableSource} source
+	 */
+	drawSelected(table, id, source)
+	{
+		const { selection } = this;
+		const sums = () => {
+			const found = this.cubes[table.cube ?? -1]?.sum(selection);
+
+			return found && new TableSums(table, found);
+		};
+
+		if (!selection.narrowed)
+			return drawTable(table, id, {...source, sums });
+		const selected = sums();
+
+		return drawTable(selected?.narrowed(this.totalsOf(table)) ?? notNarrowed(table), id,
+				 {...source, sums: () => selected });
+	}
+
+	addTables()
+	{
+		const tabs = new TableTabs('tables');
+		/** @type {(table: Table, row: number) => Record<string, string>|null} */
+		const target = ({ columns, rows, listings }, row) => {
+			const line = rows[row][columns.findIndex(column => column.name === 'line')];
+			const listing = listings[row] ?? null;
+
+			return listing === null ? null :
+						  sourceTarget(this.event.sources.listings, listing,
+							       line?.includes(':') ? line : '');
+		};
+
+		addToSection('tables', ...tabs.elements);
+		watch([...WEIGHT_SETTINGS, ...SELECTION_SETTINGS, ...tabs.settings], () => {
+			const { tables, weights } = this.event;
+
+			setSubtitle('tables',
+				    tables.length ? this.subtitle : 'There are no samples.');
+			tabs.show(tables, table => this.drawSelected(table, 'tables', {
+				sortedBy: table.ranked ?? weights[this.weight].column,
+				target
+			}));
 		});
 	}
 
-	showEvent()
+	addSource()
 	{
-		const event = this.event;
+		const view = new SourceView();
 
-		this.state.weight = Math.min(this.state.weight, event.weights.length - 1);
-		const weights = choices('Weight', event.weights, this.state.weight, weight => {
-			this.state.weight = weight;
-			keepingPlace(() => this.showWeighed());
+		addToSection('source', ...view.elements);
+		watch([...WEIGHT_SETTINGS, 'source', 'line'],
+		      () => view.show(this.event.sources, this.event.weights[this.weight].column));
+	}
+
+	addMemory()
+	{
+		const { histogram, tables } = this.page.memory;
+		const tabs = new TableTabs('memory');
+		const chart = box(''), only = box('');
+
+		tabs.tabs.after(only);
+		addToSection('memory', ...tabs.elements, chart, ...notes(this.page.memory));
+		watch(SELECTION_SETTINGS, () => {
+			setSubtitle('memory', this.selection.words().slice(2));
+			if (histogram)
+				chart.replaceChildren(latencyHistogram(
+					histogram, this.cubes[histogram.cube], this.selection));
 		});
+		watch([...SELECTION_SETTINGS, ...tabs.settings, 'finding'], () => {
+			const finding = this.page.findings.items[Number(setting('finding')) - 1];
+			const applies =
+				finding && !chosen('memory', tables.map(table => table.title));
 
-		this.weights.replaceChildren(
-			...(event.weights.length > 1 ? ['Weigh by', weights] : []));
-		fillSection('summary', event.title, [
-			box('overview', factList(this.page.facts),
-			    box('tiles', ...event.figures.map(figureTile))),
-			...notes(event)
-		]);
-		this.showWeighed();
-	}
-
-	showWeighed()
-	{
-		const { event, state } = this;
-		const by = `by ${event.weights[state.weight]}`;
-		const share = event.shares[state.weight];
-		const tables = event.tables.map(
-			table => new SortableTable(table, shareColumn(table, share),
-						   this.showSource));
-
-		this.showFlame(by);
-		fillSection('tables', by,
-			    tables.length ? tabbedTables(tables, state) : notes(event, 'remark'));
-		this.source = event.sources.listings.length ?
-				      new SourceView(event.sources.listings, share, state) :
-				      null;
-		fillSection('source', '',
-			    [...this.source?.elements ?? [], ...notes(event.sources, 'remark')]);
-		this.source?.show(state.listing);
-		this.showTimeline();
-	}
-
-	/** @param {string} subtitle */
-	showFlame(subtitle)
-	{
-		const event = this.event;
-		const search = this.flame?.field.value;
-
-		this.flame = event.flame.frames.length ?
-				     new FlameGraph(event, this.state.weight, this.showSource) :
-				     null;
-		if (this.flame && search) {
-			this.flame.field.value = search;
-			this.flame.field.dispatchEvent(new Event('input'));
-		}
-		fillSection('flame', subtitle,
-			    [...this.flame?.elements ?? [], ...notes(event.flame, 'remark')]);
-	}
-
-	showMemory()
-	{
-		const memory = this.page.memory;
-		const tables = memory.tables.map(table => new SortableTable(table, -1));
-
-		fillSection('memory', '', [
-			memory.histogram ?
-				new Chart(memory.histogram, latencyAxis(memory.buckets)).element :
-				'',
-			...tables.length ? tabbedTables(tables, { table: 0 }) : [],
-			...notes(memory, 'remark')
-		]);
-	}
-
-	showTimeline()
-	{
-		const { timeline, weights } = this.event;
-		const bandwidth = this.page.bandwidth;
-		const stack = timeline.charts[this.state.weight];
-		const axis = timeline.gaps.length ? timeAxis(timeline) : null;
-		const charts = [];
-
-		if (axis && stack)
-			charts.push(new Chart(stack, axis, { gaps: timeline.gaps }));
-		if (axis && timeline.latency.length) {
-			const latency = weights[weights.length - 1];
-			const unit = latency === 'weight' ? '' : 'cycles';
-			const mean = {
-				title: `Mean ${latency}${unit && ', in cycles'}`,
-				unit,
-				series: [{ name: '', values: timeline.latency }]
-			};
-
-			charts.push(new Chart(mean, axis, { low: true, colours: [4] }));
-		}
-		if (axis && bandwidth.chart)
-			charts.push(new Chart(bandwidth.chart, axis,
-					      { limit: bandwidth.peak, colours: [2, 3] }));
-		fillSection('timeline', '', [
-			...charts.map(chart => chart.element), ...notes(timeline, 'remark'),
-			...notes(bandwidth, 'remark')
-		]);
+			only.replaceChildren(
+				applies ? chip(`Finding ${setting('finding')}`, 'finding') : '');
+			tabs.show(tables, table => this.drawSelected(table, 'memory', {
+				sortedBy: table.ranked ?? undefined,
+				only: table === tables[0] ? finding?.sites : undefined
+			}));
+		});
 	}
 }
-
-document.addEventListener(
-	'DOMContentLoaded',
-	() => new ProfilePage(JSON.parse(document.getElementById('data')?.textContent ?? ''))
-		      .start());

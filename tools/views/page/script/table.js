@@ -1,31 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Tables: sorted by a click on a heading, and narrowed by a search.
+// Tables: one of several at a time, sorted by a click on a heading, and filtered by a search.
+import {box,
+	button,
+	choices,
+	chosen,
+	element,
+	link,
+	notes,
+	searchField,
+	searchText} from './dom.js';
+import {TableSums} from './formula.js';
+import {change, setting} from './state.js';
+import {figureOf, grouped} from './words.js';
 
 const FIRST_ROWS = 15;
-const IDENTIFIERS = ['pid', 'tid', 'offset'];
-
-/**
- * @param {string} text A figure as it is shown; one without a value sorts below all others.
- */
-function figureOf(text)
-{
-	const value = Number(text.replace(/^~|%$/g, '') || NaN);
-
-	return Number.isNaN(value) ? -Infinity : value;
-}
+// These say less than a row's other names, so they follow its figures.
+const LESSER_NAMES = ['dso', 'level', 'Function', 'member_type', 'verdict'];
+const COLLATOR = new Intl.Collator('en', { numeric: true });
 
 /**
  * @param {Column} column
  * @param {string} text
  */
-function tableCell(column, text)
+export function tableCell(column, text)
 {
-	const figure = column.kind !== 'text';
-	const counts = column.kind === 'figure' && !IDENTIFIERS.includes(column.name);
 	const cell = element('td', { class: column.kind, 'data-name': column.name },
-			     counts ? grouped(text) : text);
+			     column.kind === 'figure' ? grouped(text) : text);
 
-	if (!figure)
+	if (column.kind === 'name')
 		cell.title = text;
 	else if (text === '-' || text.startsWith('~'))
 		cell.className = 'dim';
@@ -35,19 +37,10 @@ function tableCell(column, text)
 }
 
 /**
- * @param {Table} table
- * @param {string[]} row
- */
-function tableRow(table, row)
-{
-	return element('tr', {}, ...table.columns.map((column, at) => tableCell(column, row[at])));
-}
-
-/**
  * @param {Column} column
  * @param {Node|string} content
  */
-function tableHeading(column, content)
+export function tableHeading(column, content)
 {
 	const attributes = { scope: 'col', class: column.kind, title: column.legend ?? '' };
 
@@ -55,13 +48,17 @@ function tableHeading(column, content)
 }
 
 /** @param {Table} table */
-function tableLegend(table)
+export function tableLegend(table)
 {
 	const terms = table.columns.flatMap(
 		column => column.legend ? [[column.title.replace('\n', ' '), column.legend]] : []);
+	/** @param {RegExp} pattern */
+	const has = pattern => table.rows.some(row => row.some(text => pattern.test(text)));
 
-	if (table.rows.some(row => row.some(text => /^~\d+%?$/.test(text))))
+	if (has(/^~\d+%?$/))
 		terms.push(['~', 'from too few samples to be exact']);
+	if (has(/^\u2265[\d.]+%$/))
+		terms.push(['\u2265', 'at least, since the page lacks the rarest stacks']);
 	return box('legend',
 		   ...terms.map(([term, meaning]) => element('span', {}, element('b', {}, term),
 							     ` ${meaning}`)));
@@ -69,163 +66,229 @@ function tableLegend(table)
 
 /**
  * @param {Table} table
- * @param {string} share The name of the chosen weight's column.
- * @return {number} The column that ranks the rows, or -1.
+ * @return {number[]} Its columns that are not blank. Names come first, where any window has room.
  */
-function shareColumn(table, share)
+function columnOrder({ columns, rows })
 {
-	const name = table.ranked ?? share;
-	const at = table.columns.findIndex(column => column.name === name);
+	const used = [...columns.keys()].filter(at => !rows.length || rows.some(row => row[at]));
+	const names = used.filter(at => columns[at].kind === 'name');
+	const telling = names.filter(at => !LESSER_NAMES.includes(columns[at].name));
 
-	// A table by what only IBS knows has no time.
-	return at < 0 && name === 'time_share' ? shareColumn(table, 'share') : at;
+	return [...new Set([...telling.length ? telling : names.slice(-1), ...used])];
 }
 
-class SortableTable
+/**
+ * @typedef {object} TableSource How the rows of a table are got and shown. All is optional.
+ * @property {string} [sortedBy] The column, unless the reader chooses another.
+ * @property {() => TableSums|undefined} [sums] To add up the rows that match.
+ * @property {number[]} [only] These rows.
+ * @property {(table: Table, row: number) => Record<string, string>|null} [target] Of a row's link.
+ */
+
+class TableView
 {
 	/**
 	 * @param {Table} table
-	 * @param {number} sortedBy A column, or -1 for the order given.
-	 * @param {(listing: number) => void} showSource
+	 * @param {string} id It starts the names of its settings.
+	 * @param {TableSource} source
 	 */
-	constructor(table, sortedBy, showSource = () => {})
+	constructor(table, id, source)
 	{
-		const count = table.rows.length - table.sums;
-		const sums = table.rows.slice(count).map(row => tableRow(table, row));
+		const [name, direction] = setting(`${id}-sort`).split(',');
+		/** @param {string|undefined} wanted */
+		const find = wanted => table.columns.findIndex(column => column.name === wanted);
 
 		this.table = table;
-		this.showSource = showSource;
-		this.order = [...Array(count).keys()];
-		this.search = '';
-		this.whole = false;
-		this.headings = table.columns.map(
-			(column, at) =>
-				tableHeading(column, button(column.title, () => this.sort(at))));
-		this.body = element('tbody', {});
-		this.rest = sums.find(row => /\(\d+ more\)/.test(row.textContent ?? ''));
-		this.more = button('', () => this.toggle(), 'link more');
-		const head = element('thead', {}, element('tr', {}, ...this.headings));
-		const grid = element('table', {}, head, this.body, element('tfoot', {}, ...sums));
-
-		this.element =
-			box('table', box('caption', table.caption ?? ''), box('scroll', grid),
-			    this.more, tableLegend(table), ...notes(table, 'remark'));
-		if (sortedBy >= 0)
-			this.sort(sortedBy);
-		else
-			this.draw();
+		this.id = id;
+		this.source = source;
+		this.columns = columnOrder(table);
+		this.sorted = find(name) < 0 ? find(source.sortedBy) : find(name);
+		this.rising = find(name) >= 0 && direction === 'rising';
 	}
 
-	toggle()
+	/**
+	 * A cell's text as it is shown, which is also what is searched and sorted.
+	 * @param {number} row
+	 * @param {number} at
+	 */
+	shown(row, at)
 	{
-		this.whole = !this.whole;
-		this.draw();
+		const { columns, labels, rows } = this.table;
+		const isSum = row >= rows.length - this.table.sums;
+
+		return (columns[at].name === 'symbol' && !isSum && labels?.[row]) || rows[row][at];
 	}
 
-	/** @param {string} search In lower case. */
-	narrow(search)
+	/** @param {number} row */
+	matches(row)
 	{
-		this.search = search;
-		this.draw();
+		const search = searchText(`${this.id}-filter`);
+		const isKey = (/** @type {number} */ at) => ['key', 'name'].includes(
+			this.table.columns[at].kind);
+
+		if (!this.table.rows[row].length || this.source.only?.includes(row) === false)
+			return false;
+		return !search || this.columns.filter(isKey).some(
+					  at => this.shown(row, at).toLowerCase().includes(search));
+	}
+
+	/** @param {number[]} rows */
+	sort(rows)
+	{
+		const column = this.table.columns[this.sorted];
+
+		if (!column)
+			return;
+		const texts = this.table.rows.map(
+			(row, at) => row.length ? this.shown(at, this.sorted) : '');
+		const figures = texts.map(figureOf);
+		/** @type {(a: number, b: number) => number} */
+		const compare = column.kind === 'name' ?
+					(a, b) => COLLATOR.compare(texts[a], texts[b]) :
+					(a, b) => figures[a] - figures[b] || 0;
+
+		rows.sort((a, b) => this.rising ? compare(a, b) : compare(b, a));
 	}
 
 	/** @param {number} at */
-	sort(at)
+	heading(at)
 	{
-		const { rows, columns } = this.table;
-		const text = columns[at].kind === 'text';
-		const before = this.headings[at].getAttribute('aria-sort');
-		const rising = before ? before === 'descending' : text;
-		const collator = new Intl.Collator('en', { numeric: true });
-		/** @type {(a: string, b: string) => number} */
-		const compare = text ? collator.compare : (a, b) => figureOf(a) - figureOf(b) || 0;
+		const column = this.table.columns[at];
+		const rising = at === this.sorted ? !this.rising : column.kind === 'name';
+		const sort = () =>
+			change({ [`${this.id}-sort`]: column.name + (rising ? ',rising' : '') });
+		const heading =
+			tableHeading(column, button(column.title, sort,
+						    { 'data-key': `${this.id} ${column.name}` }));
 
-		this.order.sort((a, b) => (rising ? 1 : -1) * compare(rows[a][at], rows[b][at]) ||
-					  a - b);
-		this.headings.forEach(heading => heading.removeAttribute('aria-sort'));
-		this.headings[at].setAttribute('aria-sort', rising ? 'ascending' : 'descending');
-		this.draw();
+		if (at === this.sorted)
+			heading.setAttribute('aria-sort', this.rising ? 'ascending' : 'descending');
+		return heading;
 	}
 
-	/** @param {number} index */
-	matches(index)
+	/** @param {string[]} texts */
+	cells(texts)
 	{
-		return !this.search ||
-		       this.table.rows[index].some(
-			       (text, at) => this.table.columns[at].kind === 'text' &&
-					     text.toLowerCase().includes(this.search));
+		return this.columns.map(at => tableCell(this.table.columns[at], texts[at]));
 	}
 
-	/** @param {number} index */
-	row(index)
+	/** @param {number} row */
+	row(row)
 	{
-		const row = tableRow(this.table, this.table.rows[index]);
-		const name = row.querySelector('[data-name=symbol]');
-		const listing = this.table.listings[index] ?? null;
-		const label = this.table.labels?.[index] ?? name?.textContent ?? '';
+		const cells = this.cells(this.table.rows[row]);
+		const target = this.source.target?.(this.table, row);
 
-		name?.replaceChildren(
-			listing === null ? label :
-					   button(label, () => this.showSource(listing), 'link'));
-		return row;
+		cells.forEach((cell, place) => {
+			const text = this.shown(row, this.columns[place]);
+
+			if (!place && target)
+				cell.replaceChildren(link(text, target));
+			else if (cell.className === 'name')
+				cell.replaceChildren(text);
+		});
+		return element('tr', {}, ...cells);
+	}
+
+	/**
+	 * The label of a sum goes into the first column, wherever the text report has it.
+	 * @param {string[]} texts
+	 */
+	sumRow(texts)
+	{
+		const at = texts.findIndex(text => text.startsWith('('));
+		const moved = [...texts];
+
+		if (at >= 0)
+			[moved[this.columns[0]], moved[at]] = [texts[at], texts[this.columns[0]]];
+		return element('tr', {}, ...this.cells(moved));
+	}
+
+	/**
+	 * @param {number[]} found
+	 * @param {boolean} whole Whether every row is shown.
+	 */
+	sumRows(found, whole)
+	{
+		const { rows, sums } = this.table;
+		const filtered = searchText(`${this.id}-filter`) || this.source.only;
+		const matching = filtered && found.length > 1 &&
+				 this.source.sums?.()?.sumOfRows(`(these ${found.length})`, found);
+		// The row for what the page lacks must not pass for what is only folded away here.
+		const others =
+			rows.slice(rows.length - sums)
+				.filter(row => (whole && !filtered) ||
+					       !row.some(text => /^\(\d+ more\)$/.test(text)));
+
+		return [...matching ? [matching] : [], ...others].map(row => this.sumRow(row));
 	}
 
 	draw()
 	{
-		const found = this.order.filter(index => this.matches(index));
-		const shown = this.whole ? found : found.slice(0, FIRST_ROWS);
+		const { table, id } = this;
+		const found = [...Array(table.rows.length - table.sums).keys()].filter(
+			row => this.matches(row));
+		const whole = !!setting(`${id}-rows`) || found.length <= FIRST_ROWS;
 
-		this.body.replaceChildren(...shown.map(index => this.row(index)));
-		if (!found.length && this.search) {
-			const across = { colspan: String(this.headings.length), class: 'text dim' };
+		this.sort(found);
+		const rows = (whole ? found : found.slice(0, FIRST_ROWS)).map(row => this.row(row));
+		const across = { colspan: String(this.columns.length), class: 'name dim' };
+		const none = element('tr', {}, element('td', across, 'No row matches.'));
+		const more = button(whole ? 'Show fewer rows' : `Show all ${found.length} rows`,
+				    () => change({ [`${id}-rows`]: whole ? '' : 'all' }),
+				    { class: 'link more', 'data-key': `${id} more` });
+		const headings = element('tr', {}, ...this.columns.map(at => this.heading(at)));
+		const grid = element('table', {}, element('thead', {}, headings),
+				     element('tbody', {}, ...rows.length ? rows : [none]),
+				     element('tfoot', {}, ...this.sumRows(found, whole)));
 
-			this.body.append(
-				element('tr', {}, element('td', across, 'No row matches.')));
-		}
-		// It sums what the page does not hold, not what is folded away here.
-		this.rest?.toggleAttribute('hidden', shown.length < this.order.length);
-		this.more.hidden = found.length <= FIRST_ROWS;
-		this.more.textContent =
-			this.whole ? 'Show fewer rows' : `Show all ${found.length} rows`;
+		return box('table', element('h3', { class: 'printed' }, table.title),
+			   box('caption', table.caption ?? ''), box('scroll', grid),
+			   found.length > FIRST_ROWS ? more : '', tableLegend(table),
+			   ...notes(table));
 	}
 }
 
 /**
- * @param {string} purpose
- * @param {(search: string) => void} narrow It gets the text in lower case.
+ * @param {Table} table
+ * @param {string} id
+ * @param {TableSource} source
  */
-function searchField(purpose, narrow)
+export function drawTable(table, id, source = {})
 {
-	const field =
-		element('input', { type: 'search', placeholder: purpose, 'aria-label': purpose });
-
-	field.spellcheck = false;
-	field.addEventListener('input', () => narrow(field.value.trim().toLowerCase()));
-	return field;
+	return new TableView(table, id, source).draw();
 }
 
-/**
- * One of several tables at a time, and on paper all.
- * @param {SortableTable[]} tables
- * @param {{table: number}} state Remembers which.
- */
-function tabbedTables(tables, state)
+/** The tables of one section. Paper gets all of them. */
+export class TableTabs
 {
-	/** @param {number} chosen */
-	const show = chosen => {
-		state.table = chosen;
-		tables.forEach((each, at) =>
-				       each.element.classList.toggle('behind', at !== chosen));
-	};
-	const titles = tables.map(each => each.table.title);
-	const search =
-		searchField('Filter rows', text => tables.forEach(each => each.narrow(text)));
+	/** @param {string} id Of the section; also the setting that chooses a table. */
+	constructor(id)
+	{
+		this.id = id;
+		this.settings = [id, `${id}-sort`, `${id}-filter`, `${id}-rows`];
+		this.tabs = box('tabs');
+		this.view = box('');
+		this.paper = box('printed');
+		this.tools = box('tools', this.tabs, searchField(`${id}-filter`, 'Filter rows'));
+		this.elements = [this.tools, this.view, this.paper];
+		this.printOthers = () => {};
+		addEventListener('beforeprint', () => this.printOthers());
+		addEventListener('afterprint', () => this.paper.replaceChildren());
+	}
 
-	tables.forEach((each, at) => each.element.prepend(
-			       element('h3', { class: 'printed' }, titles[at])));
-	show(state.table < tables.length ? state.table : 0);
-	return [
-		box('tools', choices('Table', titles, state.table, show), search),
-		...tables.map(each => each.element)
-	];
+	/**
+	 * @param {Table[]} tables
+	 * @param {(table: Table) => HTMLElement} draw
+	 */
+	show(tables, draw)
+	{
+		const titles = tables.map(table => table.title);
+		const index = chosen(this.id, titles);
+
+		this.tools.hidden = !tables.length;
+		this.tabs.replaceChildren(tables.length > 1 ? choices(this.id, titles, index) : '');
+		this.view.replaceChildren(tables.length ? draw(tables[index]) : '');
+		this.printOthers = () => this.paper.replaceChildren(
+			...tables.filter((_, at) => at !== index).map(draw));
+	}
 }
