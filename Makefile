@@ -18,7 +18,8 @@ WARNINGS := -Wall -Wextra $(STRICT) -Wshadow -Wmissing-prototypes -Wformat=2 -Wn
 WARNINGS += -Wno-missing-field-initializers
 
 LIB_PACKAGES := libnl-genl-3.0 libzstd libxxhash
-TOOL_PACKAGES := libdw libelf json-c glib-2.0 zlib libisal liblzma ncursesw libprotobuf-c libzip
+TOOL_PACKAGES := libdw libelf json-c glib-2.0 zlib libisal liblzma ncursesw libprotobuf-c libzip \
+	libtraceevent
 # RHEL 9's GLib. Calls that came later get a warning, and those that were deprecated later get none.
 GLIB_API := -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68
 

@@ -28,6 +28,7 @@ BuildRequires:  pkgconfig(libisal)
 BuildRequires:  pkgconfig(liblzma)
 BuildRequires:  pkgconfig(libnl-genl-3.0)
 BuildRequires:  pkgconfig(libprotobuf-c)
+BuildRequires:  pkgconfig(libtraceevent) >= 1.3
 BuildRequires:  pkgconfig(libxxhash) >= 0.8
 BuildRequires:  pkgconfig(libzip)
 BuildRequires:  pkgconfig(libzstd)

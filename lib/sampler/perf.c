@@ -259,7 +259,7 @@ static bool unpack(struct stream *stream, const struct perf_event_header *record
 {
 	const struct sample_body *body = (const void *)(record + 1);
 	const struct zibs_event *event = stream->opened.event;
-	bool has_period = stream->opened.perf.attr.freq;
+	bool has_period = stream->opened.perf.attr.sample_type & PERF_SAMPLE_PERIOD;
 	/* Last in the record, where it is asked for. */
 	const uint64_t *cgroup = (const uint64_t *)((const char *)record + record->size) - 1;
 	const uint32_t *raw = (const void *)&body->more[has_period];
@@ -295,7 +295,8 @@ static int pour_sample(struct stream *stream, size_t ring, const struct perf_eve
 				      .cpu = stream->opened.perf.rings[ring].cpu };
 	const struct sample_body *body = (const void *)(record + 1);
 
-	if (stream->opened.per_task &&
+	/* The scheduler's tracepoints also go to the event of the task that they are about. */
+	if (stream->opened.per_task && stream->opened.perf.attr.type != PERF_TYPE_TRACEPOINT &&
 	    zibs_perf_attach_is_twin(&stream->opened.perf, ring, body->id.tid, body->event_id))
 		return 0;
 	if (!unpack(stream, record, &sample)) {

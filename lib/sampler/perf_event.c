@@ -40,7 +40,7 @@ static int describe(struct zibs_plan *plan, struct zibs_event *event, struct per
 	attr->sample_period = event->period ?: event->rate_hz;
 	attr->freq = !event->period;
 	/* With a fixed period, this would make a software event report every occurrence. */
-	if (attr->freq)
+	if (attr->freq || (attr->type == PERF_TYPE_TRACEPOINT && event->period == 1))
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	/* A KVM guest's addresses are not ours. IBS cannot leave them out. */
 	attr->exclude_guest = !zibs_event_is_ibs(event);

@@ -103,6 +103,9 @@ static void inherit_options(struct zibs_event *event, const struct zibs_sampler_
 		event->period = fetch ? opts->fetch_period : opts->op_period;
 		event->rate_hz = opts->rate_hz;
 	}
+	/* A tracepoint is wanted each time that it fires. */
+	if (event->flags & ZIBS_EVENT_PAYLOADS && !event->period && !event->rate_hz)
+		event->period = 1;
 	event->flags |= opts->flags & (event->flags & ZIBS_STACK_FLAGS ? ZIBS_PRIVILEGE_FLAGS :
 									 ZIBS_COMMON_FLAGS);
 	if (event->flags & ZIBS_STACK_FLAGS)

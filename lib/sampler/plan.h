@@ -47,6 +47,8 @@ struct zibs_plan {
 	uint32_t unwound_bytes;	   /* for those whose copies are unwound */
 	struct zibs_perf_ring_sizes rings;
 	struct zibs_notes notes;
+	/* What a source cannot give by CPU. */
+	struct zibs_unit_totals cpuless_totals[ZIBS_SAMPLER_MAX_EVENTS];
 	uint32_t per_task_events; /* bit n: perf samples event n through the tasks' own events */
 	uint64_t forks_lost;	  /* where the target is told from other tasks by its forks */
 	bool rescued;		  /* see spill.h */

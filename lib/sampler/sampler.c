@@ -304,18 +304,19 @@ static const struct zibs_escapes *escapes_of(const struct zibs_sampler *sampler)
 	return sampler->sideband ? zibs_sideband_escapes(sampler->sideband) : &none;
 }
 
-/* The gaps that belong to no CPU. Return: whether there are any. */
-static bool gaps_of_tasks(const struct zibs_sampler *sampler, uint32_t event,
-			  struct zibs_unit_totals *totals)
+/* The totals that belong to no CPU. Return: whether there are any. */
+static bool cpuless_totals(const struct zibs_sampler *sampler, uint32_t event,
+			   struct zibs_unit_totals *totals)
 {
-	*totals = (struct zibs_unit_totals){ 0 };
-	totals->gaps[ZIBS_GAP_FOLLOW] = !!sampler->elsewhere_ns;
+	*totals = sampler->plan.cpuless_totals[event];
+	totals->gaps[ZIBS_GAP_FOLLOW] += !!sampler->elsewhere_ns;
 	totals->gap_ns[ZIBS_GAP_FOLLOW] = sampler->elsewhere_ns;
 	if (sampler->plan.per_task_events >> event & 1) {
 		totals->gaps[ZIBS_GAP_PRIVILEGE] = escapes_of(sampler)->count;
 		totals->gap_ns[ZIBS_GAP_PRIVILEGE] = escapes_of(sampler)->unseen_ns;
 	}
-	return zibs_totals_all_causes(totals->gaps);
+	return totals->delivered || zibs_totals_all_causes(totals->lost) ||
+	       zibs_totals_all_causes(totals->gaps);
 }
 
 static int pour_event_totals(struct zibs_sampler *sampler, uint32_t event)
@@ -323,7 +324,7 @@ static int pour_event_totals(struct zibs_sampler *sampler, uint32_t event)
 	struct zibs_cpu_totals tasks = { .event = event, .cpu = ZIBS_ANY_CPU };
 	int ret = 0;
 
-	if (gaps_of_tasks(sampler, event, &tasks.totals))
+	if (cpuless_totals(sampler, event, &tasks.totals))
 		ret = sampler->sink->cpu_totals(&tasks, sampler->sink->arg);
 	for_each_cpu(cpu, &sampler->target.cpus)
 		ret = ret ?: pour_cpu_totals(sampler, event, cpu);
@@ -466,7 +467,7 @@ void zibs_sampler_add_totals(const struct zibs_sampler *sampler, uint32_t event,
 
 	for_each_cpu(cpu, &sampler->target.cpus)
 		zibs_totals_add(sum, zibs_source_totals(&sampler->sources.context, event, cpu));
-	gaps_of_tasks(sampler, event, &tasks);
+	cpuless_totals(sampler, event, &tasks);
 	zibs_totals_add(sum, &tasks);
 }
 

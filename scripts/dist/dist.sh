@@ -24,10 +24,10 @@ new_suite=trixie
 # Debian has no static ISA-L, libzip or Zydis, so these are compiled here.
 static_packages=(libbz2-dev libdw-dev libelf-dev libgio-2.0-dev libiberty-dev libisal-dev
 	libjson-c-dev liblzma-dev libncurses-dev libnl-3-dev libnl-genl-3-dev libpcre2-dev
-	libprotobuf-c-dev libsysprof-capture-4-dev libxxhash-dev libzip-dev libzstd-dev libzycore-dev
-	libzydis-dev zlib1g-dev)
+	libprotobuf-c-dev libsysprof-capture-4-dev libtraceevent-dev libxxhash-dev libzip-dev libzstd-dev
+	libzycore-dev libzydis-dev zlib1g-dev)
 static_libraries=(bz2 dw elf glib-2.0 iberty isal json-c lzma ncursesw tinfo nl-3 nl-genl-3 pcre2-8
-	protobuf-c sysprof-capture-4 xxhash zip zstd Zydis z)
+	protobuf-c sysprof-capture-4 traceevent xxhash zip zstd Zydis z)
 
 # The shared libraries are libzibs.so's, which the RPMs hold.
 unpack_old_libc() {

@@ -81,6 +81,16 @@ static void list_items(const GArray *items, const struct writer *writer, bool st
 	fflush(stdout);
 }
 
+/* They are what the recording was made for, so they stay. */
+static void note_payloads(const struct selection *selection)
+{
+	for (uint32_t i = 0; i < selection->event_count; i++) {
+		if (selection->events[i].payload_field_count)
+			note("the recording holds the values that %s read, which may be secret; `zibs script` shows them",
+			     selection->events[i].name);
+	}
+}
+
 static int pack(const struct selection *selection, const struct options *options)
 {
 	g_autofree char *path =
@@ -106,6 +116,7 @@ static int pack(const struct selection *selection, const struct options *options
 	if (options->contents.stack_copies &&
 	    zibs_reader_has_stack_copies(selection->inputs->reader))
 		note("the recording holds copies of stacks, which may hold secrets");
+	note_payloads(selection);
 	return 0;
 }
 

@@ -28,13 +28,18 @@ static unsigned int flags_of(const struct zibs_payload_field *recorded)
 	return recorded->type == ZIBS_PAYLOAD_SIGNED ? ADDED_SIGNED : 0;
 }
 
-static void add_field(const struct zibs_event *event, const struct zibs_payload_field *recorded)
+const char *payload_field_name(const char *recorded_name)
 {
 	g_autofree char *name =
-		g_strcanon(g_ascii_strdown(recorded->name, -1), G_CSET_a_2_z G_CSET_DIGITS, '_');
+		g_strcanon(g_ascii_strdown(recorded_name, -1), G_CSET_a_2_z G_CSET_DIGITS, '_');
+
+	return intern_printf("%s%s", field_name_is_reserved(name) ? RESERVED_PREFIX : "", name);
+}
+
+static void add_field(const struct zibs_event *event, const struct zibs_payload_field *recorded)
+{
 	struct zibs_field_info info = {
-		.name = intern_printf("%s%s", field_name_is_reserved(name) ? RESERVED_PREFIX : "",
-				      name),
+		.name = payload_field_name(recorded->name),
 		.type = recorded->type == ZIBS_PAYLOAD_ADDRESS ? ZIBS_TYPE_ADDRESS :
 								 ZIBS_TYPE_NUMBER,
 		.help = intern_printf("Recorded with %s", event->name),

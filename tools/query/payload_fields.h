@@ -8,6 +8,9 @@
 
 #include "query/field.h"
 
+/* What users call one: in lower case, and with a prefix if zibs has a field of that name. Interned.
+ */
+const char *payload_field_name(const char *recorded_name);
 void payload_fields_add(const struct zibs_recording *recording);
 /* Appends those that are known so far. */
 void payload_fields_list(struct field_list *list);

@@ -4,7 +4,8 @@
 #include "base/diag.h"
 #include "cli/command.h"
 #include "lib/sampler/plan.h"
-#include "record/recorder.h"
+#include "probes/probe.h"
+#include "record/probe_source.h"
 #include "record/sampling.h"
 #include "run/launcher.h"
 
@@ -62,6 +63,9 @@ static const struct option_row option_table[] = {
 	{ "off-cpu", 0, NULL,
 	  "Also the time that threads wait, with its stack, kind and waker; implies -g",
 	  OPT_CALL(want_waits) },
+	{ "probe", 0, "PROBE",
+	  "Each call of a function, with arguments, as in 'parse len req->id', 'parse%return $retval' or file.c:42; may be repeated",
+	  OPT_PARSE(struct record_options, probe_texts, probes_add_text) },
 	{ "bandwidth", 0, NULL, "Also the machine's memory traffic, for `zibs bandwidth -i`",
 	  OPT_FLAG(struct record_options, bandwidth) },
 	{ OPT_HEADING("Output:", 5) },
@@ -100,8 +104,13 @@ static int record(int argc, char **argv)
 	int status;
 
 	options_parse(&syntax, argc, argv, &options);
-	sampling_load_module(&options);
-	status = recorder_run(&options);
+	status = probe_events_add(&options);
+	if (!status) {
+		sampling_load_module(&options);
+		status = recorder_run(&options);
+	}
+	g_clear_pointer(&options.probes, g_ptr_array_unref);
+	g_clear_pointer(&options.probe_texts, g_ptr_array_unref);
 	targets_release(&options.targets);
 	return status;
 }

@@ -11,6 +11,7 @@
 #include "lib/util.h"
 #include "record/event_names.h"
 #include "record/events.h"
+#include "record/tracepoints.h"
 #include "run/event_syntax.h"
 
 #define TEXT_MAX 4096
@@ -212,7 +213,7 @@ static int parse_modifiers(struct zibs_event_request *request, const char *lette
 	bool user = strchr(letters, 'u');
 
 	if (letters[strspn(letters, "ukp")])
-		return zibs_fail(err, -EINVAL, "zibs knows u, k and p; it samples no tracepoints",
+		return zibs_fail(err, -EINVAL, "zibs knows u, k and p",
 				 "'%s' is not a list of modifiers", letters);
 	if (user != kernel)
 		request->event.flags |= user ? ZIBS_SAMPLER_USER_ONLY : ZIBS_SAMPLER_KERNEL_ONLY;
@@ -246,6 +247,13 @@ static int parse_perf(char *text, struct zibs_event_request *request, struct zib
 	bool closed = event_spec_split(text, &spec);
 	int ret = find(spec.name, request, err);
 
+	/* SYSTEM:TRACEPOINT, which may have terms and modifiers of its own. */
+	if (ret && !spec.terms && spec.modifiers[strspn(spec.modifiers, "ukp")]) {
+		const char *system = spec.name;
+
+		closed = event_spec_split(spec.modifiers, &spec);
+		ret = tracepoint_find(system, spec.name, request, err);
+	}
 	if (!ret && !closed)
 		return zibs_fail(err, -EINVAL, EXAMPLES, "the settings of %s lack their closing /",
 				 spec.name);

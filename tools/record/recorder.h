@@ -10,7 +10,9 @@
 struct record_options {
 	struct zibs_sampler_opts sampler; /* without its target */
 	struct events events;
-	bool count_ops; /* said in so many words, so it holds for the events too */
+	bool count_ops;		/* said in so many words, so it holds for the events too */
+	GPtrArray *probe_texts; /* these two may be NULL */
+	GPtrArray *probes;
 	struct targets targets;
 	const char *output;
 	uint64_t max_bytes; /* 0 for no limit */

@@ -4,6 +4,7 @@
 #include "base/diag.h"
 #include "base/quantity.h"
 #include "base/words.h"
+#include "record/probe_source.h"
 #include "record/sampling.h"
 #include "run/launcher.h"
 #include "run/modprobe.h"
@@ -102,7 +103,8 @@ const struct option_row sampling_options[] = {
 	  OPT_BITS(struct record_options, sampler.flags, ZIBS_SAMPLER_OP) },
 	{ "fetch", 0, NULL, "IBS Fetch; with --op, both",
 	  OPT_BITS(struct record_options, sampler.flags, ZIBS_SAMPLER_FETCH) },
-	{ "event", 'e', "EVENT", "An event in perf's or uProf's syntax; may be repeated",
+	{ "event", 'e', "EVENT",
+	  "An event in perf's or uProf's syntax, or a tracepoint; may be repeated",
 	  OPT_PARSE(struct record_options, events, parse_events) },
 	{ "count", 'c', "PERIOD", "Ops or fetches between samples, in place of a rate",
 	  OPT_PARSE(struct record_options, sampler, parse_period) },
@@ -184,6 +186,8 @@ int sampling_create(const struct record_options *options, const struct run *run,
 		.off_cpu = options->off_cpu,
 		.rescued = true,
 		.timed = true,
+		.probe_source = options->probes ? &probe_source : NULL,
+		.probe_arg = (void *)options,
 	};
 	struct zibs_error err;
 	int ret;

@@ -6,9 +6,11 @@
 #include "cli/destination.h"
 #include "cli/options.h"
 #include "counters/stat/document.h"
+#include "counters/stat/probe_counts.h"
 #include "counters/stat/session.h"
 #include "lib/util.h"
 #include "output/terminal.h"
+#include "probes/probe.h"
 #include "run/meter.h"
 
 #define MOST_REPEATS 100000
@@ -40,6 +42,7 @@ struct options {
 	struct destination to;
 	bool verbose;
 	GArray *requests;
+	GPtrArray *probe_texts;
 	struct list_options list;
 	uint64_t repeats;
 	unsigned int splits; /* a bit for each enum stat_scope that was asked for */
@@ -119,6 +122,9 @@ static const struct option_row option_table[] = {
 	  OPT_BITS(struct options, splits, 1U << STAT_SCOPE_THREAD) },
 	{ "regions", 0, NULL, "Each section that the command marks with zibs_region_begin()",
 	  OPT_FLAG(struct options, session.regions) },
+	{ "probe", 0, "FUNCTION",
+	  "Count and time the calls of FUNCTION or FUNCTION@BINARY, as a region; may be repeated",
+	  OPT_PARSE(struct options, probe_texts, probes_add_text) },
 	{ "verbose", 'v', NULL, "Show the events behind the metrics",
 	  OPT_FLAG(struct options, verbose) },
 	{ "output", 'o', "FILE", "Print to FILE; one named *.json or *.csv gets that format",
@@ -140,14 +146,22 @@ static const struct syntax syntax = {
 	       "\vExamples:\n"
 	       "  zibs stat -- ./solver\n"
 	       "  zibs stat -M topdown2,cache -r 5 -o before.json -- ./solver\n"
+	       "  zibs stat --probe processCommand -p 1234 -d 10\n"
 	       "  zibs stat -a --per-socket -M ipc,power -I 1000",
 };
+
+static bool has_regions(const struct options *options)
+{
+	return options->session.regions || options->probe_texts;
+}
 
 static int settle_regions(struct options *options)
 {
 	struct stat_session *session = &options->session;
 
-	if (!targets_is_command(&options->targets))
+	if (session->regions && options->probe_texts)
+		return fail_usage("give one of them", "--regions and --probe exclude each other");
+	if (session->regions && !targets_is_command(&options->targets))
 		return fail_usage("give one after --, and no other target",
 				  "--regions needs a command: a program finds zibs as it starts");
 	session->regions_per_thread = session->split == STAT_SCOPE_THREAD;
@@ -155,7 +169,8 @@ static int settle_regions(struct options *options)
 		session->split = STAT_SCOPE_TOTAL;
 	if (session->split || session->interval_ns || options->targets.delay_ns)
 		return fail_usage("give one of them",
-				  "--regions excludes -I, -D, --per-socket and --per-core");
+				  "%s excludes -I, -D, --per-socket and --per-core",
+				  session->regions ? "--regions" : "--probe");
 	return 0;
 }
 
@@ -185,7 +200,7 @@ static int settle_options(struct options *options)
 		return fail_usage(
 			"give one of them",
 			"-r excludes -I and --per-thread: their rows differ from run to run");
-	return options->session.regions ? settle_regions(options) : 0;
+	return has_regions(options) ? settle_regions(options) : 0;
 }
 
 static int fail_request(int code, const struct zibs_error *err)
@@ -237,8 +252,10 @@ static int fill_plan(const struct options *options, struct stat_plan *plan)
 	guint unasked;
 	int ret = 0;
 
-	if (options->session.regions)
+	if (has_regions(options))
 		stat_plan_add_events(plan, "region_calls,region_threads", NULL);
+	if (options->probe_texts)
+		stat_plan_add_events(plan, PROBE_EVENTS, NULL);
 	/* Each of the kernel's events costs a region two system calls. */
 	plan->lean = options->session.regions && !catalog->caps->no_core && !catalog->caps->no_perf;
 	unasked = plan->items->len;
@@ -255,7 +272,7 @@ static int fill_plan(const struct options *options, struct stat_plan *plan)
 		return fail_request(ret, &err);
 	if (plan->items->len == unasked)
 		stat_plan_add_summary(plan);
-	if (options->session.regions)
+	if (has_regions(options))
 		stat_plan_add_metrics(plan, "seconds", NULL);
 	stat_plan_finish(plan);
 	return 0;
@@ -314,7 +331,12 @@ static int count(struct options *options, const struct stat_catalog *catalog)
 	session.open = open_destination;
 	session.show = show;
 	session.arg = options;
-	status = fill_plan(options, &plan) ?: stat_session_run(&session, &options->targets);
+	status = fill_plan(options, &plan);
+	if (!status && options->probe_texts)
+		session.probes = probes_resolve(options->probe_texts, &options->targets,
+						(struct probe_needs){ .returns = true }, &status);
+	status = status ?: stat_session_run(&session, &options->targets);
+	g_clear_pointer(&session.probes, g_ptr_array_unref);
 	stat_plan_release(&plan);
 	return status;
 }
@@ -389,6 +411,7 @@ static int run(int argc, char **argv)
 	status = status ?: options.list.what ? list(&options, &catalog) : count(&options, &catalog);
 	status = destination_close(&options.to) ?: status;
 	stat_catalog_release(&catalog);
+	g_clear_pointer(&options.probe_texts, g_ptr_array_unref);
 	targets_release(&options.targets);
 	return status;
 }

@@ -54,6 +54,7 @@ int stat_counters_open(struct stat_counters *counters, const struct zibs_sampler
 
 void stat_counters_release(struct stat_counters *counters)
 {
+	probe_counts_free(counters->probes);
 	stat_instances_release(&counters->instances);
 	stat_traffic_release(&counters->traffic);
 	for_each_energy(energy, counters)
@@ -75,6 +76,8 @@ void stat_counters_start(struct stat_counters *counters)
 	 */
 	counters->poll_ns = counters->read_ns = zibs_now_ns();
 	stat_instances_start(&counters->instances);
+	if (counters->probes)
+		probe_counts_start(counters->probes);
 	for (int since = 0; since < STAT_SINCES; since++)
 		counters->marks_ns[since] = counters->read_ns;
 }
@@ -96,6 +99,8 @@ int stat_counters_poll(struct stat_counters *counters, struct zibs_error *err)
 	stat_traffic_drain(&counters->traffic);
 	if (counters->regions)
 		region_counts_poll(counters->regions);
+	if (counters->probes)
+		probe_counts_poll(counters->probes);
 	if (now_ns < counters->poll_ns)
 		return 0;
 	if (now_ns - counters->read_ns >= counters->pause_ns)
@@ -113,6 +118,8 @@ int stat_counters_poll(struct stat_counters *counters, struct zibs_error *err)
 void stat_counters_read(struct stat_counters *counters, bool last)
 {
 	read_counters(counters);
+	if (counters->probes && last)
+		probe_counts_stop(counters->probes);
 	stat_traffic_read(&counters->traffic, last);
 }
 
@@ -128,7 +135,8 @@ static void add_clocks(const struct stat_counters *counters, const double clocks
 		if (event->source != STAT_SOURCE_CLOCK)
 			continue;
 		if (event->code.config[0] >= STAT_CLOCK_REGION_CALLS)
-			part->counts[group->first_slot].reason = "only a region has it (--regions)";
+			part->counts[group->first_slot].reason =
+				"only a region has it (--regions, --probe)";
 		else if (event->code.config[0] == STAT_CLOCK_ELAPSED ||
 			 part->place.scope == STAT_SCOPE_TOTAL)
 			stat_count_add(&part->counts[group->first_slot],
@@ -248,6 +256,8 @@ void stat_counters_deliver(struct stat_counters *counters, enum stat_since since
 	}
 	if (counters->regions)
 		region_counts_deliver(counters->regions, parts, result);
+	if (counters->probes)
+		probe_counts_deliver(counters->probes, parts, result);
 	stat_result_add(result, parts);
 	result->is_interval = since == STAT_SINCE_INTERVAL;
 	result->end_ns = counters->read_ns;

@@ -5,6 +5,7 @@
 
 #include "counters/stat/energy.h"
 #include "counters/stat/instances.h"
+#include "counters/stat/probe_counts.h"
 #include "counters/stat/region_counts.h"
 #include "counters/stat/traffic.h"
 
@@ -12,6 +13,7 @@ struct stat_counters {
 	struct stat_instances
 		instances; /* the caller sets the fields that it names; the rest starts as zeros */
 	struct region_counts *regions; /* the caller's, or NULL */
+	struct probe_counts *probes;   /* the caller may add them once the rest is open */
 	struct stat_traffic traffic;
 	struct stat_energy energies[ZIBS_SENSOR_CORE_ENERGY + 1];
 	uint64_t pause_ns; /* the longest between two reads */

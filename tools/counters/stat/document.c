@@ -3,14 +3,17 @@
  * People get a line for each item of the total, and a grid of places or intervals against items.
  * Programs get every figure of every place.
  */
+#include <inttypes.h>
 #include <math.h>
 
+#include "base/words.h"
 #include "counters/stat/bottleneck.h"
 #include "counters/stat/document.h"
 #include "counters/stat/saved.h"
 
 #define HEADER_MARGIN 12
 #define FOOTNOTE_MARGIN 4
+#define BAR_WIDTH 40
 #define INDENT "  "
 #define LINES_UNDER_A_HEADING 25
 /* Intervals are printed as they come, so their columns cannot be fitted. */
@@ -121,6 +124,54 @@ static void add_named_figures(struct doc *section, const struct stat_plan *plan,
 	}
 }
 
+/* In a flat format, each bin of a histogram is one more row among the figures. */
+static void add_flat_durations(struct doc *table, const struct stat_result *result,
+			       const struct durations *durations)
+{
+	struct duration_octave octaves[DURATION_OCTAVES];
+	unsigned int count = durations_octaves(durations, octaves);
+	struct stat_place place = STAT_PLACE(STAT_SCOPE_REGION);
+
+	place.name = durations->region;
+	for (const struct duration_octave *octave = octaves; octave < octaves + count; octave++) {
+		struct doc *row = doc_row(table, ROW_DATA);
+
+		put_time(row, result);
+		stat_put_place(row, &place);
+		doc_value(row, "kind", cell_text("duration"));
+		doc_value(row, "name",
+			  cell_text(intern_printf("calls_%" PRIu64 "_to_%" PRIu64 "_ns",
+						  octave->from_ns, octave->to_ns)));
+		doc_value(row, "value", cell_number(octave->calls));
+	}
+}
+
+static void add_durations(struct doc *document, const struct durations *durations)
+{
+	struct duration_octave octaves[DURATION_OCTAVES];
+	unsigned int count = durations_octaves(durations, octaves);
+	struct doc *table = doc_table(document, "durations");
+
+	doc_caption(table, "How long the calls of %s took", durations->region);
+	for (const struct duration_octave *octave = octaves; octave < octaves + count; octave++) {
+		double share = (double)octave->calls / (double)durations->calls;
+		g_autofree char *from = duration_words(octave->from_ns);
+		g_autofree char *to = duration_words(octave->to_ns);
+		g_autofree char *bar = g_strnfill((gsize)ceil(share * BAR_WIDTH), '#');
+		struct doc *row = doc_row(table, ROW_DATA);
+
+		doc_value(row, "region", cell_text(durations->region));
+		doc_put_words(row, "from_ns", INDENT "from", COLUMN_RIGHT,
+			      cell_number(octave->from_ns), INDENT "%s", from);
+		doc_put_words(row, "to_ns", "under", COLUMN_RIGHT, cell_number(octave->to_ns), "%s",
+			      to);
+		doc_put(row, "calls", "calls", 0, cell_number(octave->calls));
+		doc_put(row, NULL, "share", 0, cell_percent(100 * share));
+		doc_put(row, NULL, "", 0, cell_text(bar));
+	}
+	doc_drop_if_empty(table);
+}
+
 static void add_all_figures(struct doc *document, const struct stat_result *result)
 {
 	struct doc *parts;
@@ -129,6 +180,8 @@ static void add_all_figures(struct doc *document, const struct stat_result *resu
 		parts = doc_table(document, "figures");
 		for (guint i = 0; i < result->rows->len; i++)
 			add_flat_figures(parts, result, stat_result_row(result, i));
+		for (guint i = 0; i < result->durations->len; i++)
+			add_flat_durations(parts, result, result->durations->pdata[i]);
 		return;
 	}
 	add_named_figures(document, result->plan, stat_result_row(result, 0));
@@ -136,6 +189,8 @@ static void add_all_figures(struct doc *document, const struct stat_result *resu
 	for (guint i = 1; i < result->rows->len; i++)
 		add_named_figures(doc_section(parts, NULL), result->plan,
 				  stat_result_row(result, i));
+	for (guint i = 0; i < result->durations->len; i++)
+		add_durations(document, result->durations->pdata[i]);
 }
 
 static void add_header(struct doc *header, const struct stat_result *result)
@@ -397,6 +452,8 @@ static void add_summary(struct doc *document, const struct stat_result *result, 
 			add_line(&summary, item, figure);
 	}
 	add_grid(document, result, 1, verbose);
+	for (guint i = 0; i < result->durations->len; i++)
+		add_durations(document, result->durations->pdata[i]);
 	add_footnotes(doc_section(document, NULL), &summary, verbose);
 }
 

@@ -24,6 +24,11 @@ static const struct gauge {
 	{ "system_time", CLOCK(SYSTEM), "ns" },
 	{ "region_calls", CLOCK(REGION_CALLS), "" },
 	{ "region_threads", CLOCK(REGION_THREADS), "" },
+	{ "timed_calls", CLOCK(TIMED_CALLS), "" },
+	{ "call_mean_ns", CLOCK(CALL_MEAN), "ns" },
+	{ "call_p50_ns", CLOCK(CALL_P50), "ns" },
+	{ "call_p99_ns", CLOCK(CALL_P99), "ns" },
+	{ "call_max_ns", CLOCK(CALL_MAX), "ns" },
 	{ "package_energy", ENERGY(PACKAGE), "J" },
 	{ "core_energy", ENERGY(CORE), "J" },
 };

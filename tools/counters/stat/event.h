@@ -24,8 +24,13 @@ enum stat_clock {
 	STAT_CLOCK_USER,
 	STAT_CLOCK_SYSTEM,
 	STAT_CLOCK_SWITCHES,
-	STAT_CLOCK_REGION_CALLS, /* these two are of a region alone */
+	STAT_CLOCK_REGION_CALLS, /* from here on, they are of a region alone */
 	STAT_CLOCK_REGION_THREADS,
+	STAT_CLOCK_TIMED_CALLS, /* and from here on, of a probe's */
+	STAT_CLOCK_CALL_MEAN,
+	STAT_CLOCK_CALL_P50,
+	STAT_CLOCK_CALL_P99,
+	STAT_CLOCK_CALL_MAX,
 	STAT_CLOCKS,
 };
 

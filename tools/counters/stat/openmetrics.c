@@ -54,6 +54,23 @@ static void add_series(struct openmetrics *out, const struct stat_place *place,
 	openmetrics_series(out, labels, value);
 }
 
+static void add_durations(struct openmetrics *out, const struct durations *durations)
+{
+	struct duration_octave octaves[DURATION_OCTAVES];
+	unsigned int count = durations_octaves(durations, octaves);
+	uint64_t calls = 0;
+
+	for (unsigned int i = 0; i < count; i++) {
+		g_autoptr(GString) labels = g_string_new(NULL);
+
+		calls += octaves[i].calls;
+		openmetrics_label(labels, "region", durations->region);
+		openmetrics_label(labels, "under_ns",
+				  intern_printf("%" G_GUINT64_FORMAT, octaves[i].to_ns));
+		openmetrics_series(out, labels, (double)calls);
+	}
+}
+
 char *stat_openmetrics(const struct stat_result *result, double wall_seconds)
 {
 	static const char *const families[FAMILIES][2] = {
@@ -79,6 +96,11 @@ char *stat_openmetrics(const struct stat_result *result, double wall_seconds)
 			}
 		}
 	}
+	if (result->durations->len)
+		openmetrics_family(&out, "stat_calls",
+				   "Calls of a probed function that were so brief.");
+	for (guint i = 0; i < result->durations->len; i++)
+		add_durations(&out, result->durations->pdata[i]);
 	openmetrics_single(&out, "stat_user_only", "1 if the kernel was not counted.",
 			   result->plan->catalog->caps->user_only);
 	openmetrics_single(&out, "stat_interval_seconds", "How long these figures were measured.",

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <cpuid.h>
+#include <math.h>
 
 #include "counters/stat/region_counts.h"
 #include "lib/errors.h"
@@ -10,7 +11,7 @@
 #define CPUID_INVARIANT_TSC (1U << 8)
 #define CALIBRATION_US 5000
 #define CALIBRATION_TRIES 8
-#define GIVEN_AWAY "with --regions, the core's counters count the regions"
+#define GIVEN_AWAY "with --regions or --probe, the core's counters count the regions"
 
 _Static_assert(ZIBS_GROUP_EVENTS_MAX <= REGION_GROUP_EVENTS, "any group of a plan must fit");
 
@@ -235,21 +236,33 @@ void region_counts_poll(struct region_counts *counts)
 	region_watch_visit(counts->watch, false, add_thread, counts);
 }
 
-static void fill_other_slots(const struct stat_plan *plan, struct region_tally *tally)
+struct region_clocks region_clocks_of(uint64_t calls, uint64_t threads, uint64_t elapsed_ns)
 {
-	const uint64_t clocks[STAT_CLOCKS] = {
-		[STAT_CLOCK_ELAPSED] = tally->elapsed_ns,
-		[STAT_CLOCK_REGION_CALLS] = tally->calls,
-		[STAT_CLOCK_REGION_THREADS] = tally->threads,
-	};
+	struct region_clocks clocks = { .why_not = "only a probe has it (--probe)" };
 
+	for (int clock = 0; clock < STAT_CLOCKS; clock++)
+		clocks.values[clock] = NAN;
+	clocks.values[STAT_CLOCK_ELAPSED] = (double)elapsed_ns;
+	clocks.values[STAT_CLOCK_REGION_CALLS] = (double)calls;
+	clocks.values[STAT_CLOCK_REGION_THREADS] = (double)threads;
+	return clocks;
+}
+
+void region_fill_other_slots(const struct stat_plan *plan, const struct region_clocks *clocks,
+			     struct stat_part *part)
+{
 	for (guint i = 0; i < plan->groups->len; i++) {
 		const struct stat_group *group = stat_plan_group(plan, i);
 		const struct stat_event *event = group->events[0];
-		struct stat_count *count = &tally->part->counts[group->first_slot];
+		struct stat_count *count = &part->counts[group->first_slot];
+		bool is_clock = event->source == STAT_SOURCE_CLOCK;
+		uint64_t clock = event->code.config[0];
 
-		if (event->source == STAT_SOURCE_CLOCK && clocks[event->code.config[0]])
-			stat_count_add(count, (double)clocks[event->code.config[0]], 1, 1);
+		if (is_clock && !isnan(clocks->values[clock]))
+			stat_count_add(count, clocks->values[clock], 1, 1);
+		else if (is_clock &&
+			 (clock == STAT_CLOCK_ELAPSED || clock >= STAT_CLOCK_TIMED_CALLS))
+			count->reason = clocks->why_not;
 		else if (event->source > STAT_SOURCE_KERNEL)
 			count->reason = "a thread cannot count it for a region";
 	}
@@ -263,9 +276,7 @@ static void add_notes(struct region_counts *counts, struct stat_result *result)
 	for (guint i = 0; i < counts->tallies->len; i++)
 		shared |= ((const struct region_tally *)counts->tallies->pdata[i])->threads > 1;
 	if (shared)
-		note_list_add(
-			result->notes, "shared_regions",
-			"A region's seconds are summed over its threads, so its rates per second are those of one thread.");
+		note_list_add(result->notes, "shared_regions", REGION_SHARED_NOTE);
 	if (!region_watch_is_used(counts->watch))
 		note_list_add(
 			result->notes, "no_regions",
@@ -282,10 +293,10 @@ static void add_notes(struct region_counts *counts, struct stat_result *result)
 		note_list_add(result->notes, "lost_regions", "%s", (const char *)notes->pdata[i]);
 }
 
-static void explain_total(const struct region_counts *counts, struct stat_part *total)
+void region_explain_total(const struct stat_plan *plan, struct stat_part *total)
 {
-	for (size_t at = 0; at < counts->group_count; at++) {
-		const struct stat_group *group = counts->groups[at];
+	for (guint at = 0; at < plan->groups->len; at++) {
+		const struct stat_group *group = stat_plan_group(plan, at);
 
 		for (size_t i = 0; i < group->count; i++)
 			if (group->events[i]->source == STAT_SOURCE_CORE)
@@ -297,11 +308,13 @@ void region_counts_deliver(struct region_counts *counts, GPtrArray *parts,
 			   struct stat_result *result)
 {
 	region_watch_visit(counts->watch, true, add_thread, counts);
-	explain_total(counts, parts->pdata[0]);
+	region_explain_total(counts->plan, parts->pdata[0]);
 	for (guint i = 0; i < counts->tallies->len; i++) {
 		struct region_tally *tally = counts->tallies->pdata[i];
+		struct region_clocks clocks =
+			region_clocks_of(tally->calls, tally->threads, tally->elapsed_ns);
 
-		fill_other_slots(counts->plan, tally);
+		region_fill_other_slots(counts->plan, &clocks, tally->part);
 		g_ptr_array_add(parts, g_steal_pointer(&tally->part));
 	}
 	add_notes(counts, result);

@@ -7,6 +7,9 @@
 
 #define REGION_POLL_MS 10
 
+#define REGION_SHARED_NOTE \
+	"A region's seconds are summed over its threads, so its rates per second are those of one thread."
+
 struct region_counts;
 
 /*
@@ -24,5 +27,19 @@ void region_counts_poll(struct region_counts *counts);
  */
 void region_counts_deliver(struct region_counts *counts, GPtrArray *parts,
 			   struct stat_result *result);
+
+/* The rest is shared with the regions of probes. */
+
+struct region_clocks {
+	double values[STAT_CLOCKS]; /* NAN where the region has none */
+	const char *why_not;	    /* for its elapsed time and those of its calls */
+};
+
+struct region_clocks region_clocks_of(uint64_t calls, uint64_t threads, uint64_t elapsed_ns);
+/* Fills in the slots of @part that are not a thread's own counters. */
+void region_fill_other_slots(const struct stat_plan *plan, const struct region_clocks *clocks,
+			     struct stat_part *part);
+/* Says why the total lacks the core's events. */
+void region_explain_total(const struct stat_plan *plan, struct stat_part *total);
 
 #endif

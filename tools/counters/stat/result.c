@@ -205,6 +205,7 @@ void stat_result_init(struct stat_result *result, const struct stat_plan *plan)
 		.plan = plan,
 		.exit_status = -1,
 		.rows = g_ptr_array_new_with_free_func(g_free),
+		.durations = g_ptr_array_new_with_free_func(g_free),
 		.notes = note_list_new(),
 	};
 }
@@ -212,6 +213,7 @@ void stat_result_init(struct stat_result *result, const struct stat_plan *plan)
 void stat_result_release(struct stat_result *result)
 {
 	g_ptr_array_unref(result->rows);
+	g_ptr_array_unref(result->durations);
 	g_array_unref(result->notes);
 }
 

@@ -3,6 +3,7 @@
 #ifndef ZIBS_STAT_RESULT_H
 #define ZIBS_STAT_RESULT_H
 
+#include "counters/stat/durations.h"
 #include "counters/stat/plan.h"
 #include "output/note_list.h"
 
@@ -72,6 +73,7 @@ struct stat_result {
 	const struct stat_plan *plan;
 	GPtrArray *rows; /* the total first, then the places in order */
 	unsigned int runs;
+	GPtrArray *durations; /* of each probed function's calls, in all runs */
 
 	/* For the caller to set. */
 	const char *target;	 /* in words */

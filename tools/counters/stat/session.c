@@ -145,7 +145,10 @@ static int watch(const struct stat_session *session, struct run *run,
 		uint64_t interval_end_ns = next_interval(session, counters);
 		uint64_t now_ns;
 
-		run_wait(run, stat_traffic_fd(&counters->traffic),
+		/* The probes' comes up often enough for the traffic too. */
+		run_wait(run,
+			 counters->probes ? probe_counts_fd(counters->probes) :
+					    stat_traffic_fd(&counters->traffic),
 			 session->regions ? REGION_POLL_MS : WAIT_MS,
 			 earliest(earliest(end_ns, interval_end_ns), counters->poll_ns));
 		now_ns = zibs_now_ns();
@@ -172,6 +175,19 @@ static int start(struct run *run, struct stat_counters *counters)
 	return delayed ? 0 : run_launch(run);
 }
 
+static int open_probes(const struct stat_session *session, struct stat_counters *counters,
+		       bool is_command)
+{
+	const struct probe_counts_options options = { session->plan, session->probes,
+						      &counters->instances.target, is_command,
+						      session->regions_per_thread };
+	struct zibs_error err;
+
+	if (session->probes && probe_counts_new(&options, &counters->probes, &err))
+		return fail_error(&err);
+	return 0;
+}
+
 /* Sets *@command_status unless it fails itself. */
 static int count_once(const struct stat_session *session, struct run *run,
 		      struct region_counts *regions, struct stat_result *result,
@@ -184,12 +200,13 @@ static int count_once(const struct stat_session *session, struct run *run,
 
 	counters->instances.plan = session->plan;
 	counters->regions = regions;
-	counters->instances.no_core = session->regions;
+	counters->instances.no_core = session->regions || session->probes;
 	counters->instances.split = session->split;
 	counters->instances.on_exec = result->is_command && !run->targets->delay_ns;
 	run_aim(run, &aim);
 	if (stat_counters_open(counters, &aim, session->interval_ns, &err))
 		status = fail_error(&err);
+	status = status ?: open_probes(session, counters, result->is_command);
 	status = status ?: start(run, counters);
 	status = status ?: watch(session, run, counters, result);
 	if (!status) {

@@ -12,6 +12,7 @@ struct stat_session {
 	uint64_t interval_ns; /* or 0 */
 	unsigned int repeats; /* at least 1 */
 	bool regions;	      /* it rules out a split, intervals and a delay */
+	GPtrArray *probes;    /* of struct probe, or NULL; they rule out the same, and regions */
 	bool regions_per_thread;
 	bool takes_stdout; /* the command's own output goes to standard error */
 

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -265,12 +266,16 @@ static int open_vmlinux(struct image *image, const struct search *search,
 	static const char *const places[] = { DEBUG_DIRECTORY "/boot/vmlinux-%s",
 					      DEBUG_DIRECTORY "/lib/modules/%s/vmlinux",
 					      "/boot/vmlinux-%s", "/lib/modules/%s/build/vmlinux" };
-	const char *release = zibs_reader_recording(search->reader)->kernel_release;
+	struct utsname running = { 0 };
+	const char *release = search->reader ?
+				      zibs_reader_recording(search->reader)->kernel_release :
+				      running.release;
 	g_autofree char *by_id =
 		build_id_path((struct build_id){ binary->build_id, binary->build_id_size });
 	g_auto(GStrv) roots = search_roots(search);
 	int failure = -ENOENT;
 
+	uname(&running);
 	for (char **root = roots; *root; root++) {
 		if (try_binary(image, *root, by_id, binary, &failure))
 			return 0;

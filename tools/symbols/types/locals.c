@@ -20,14 +20,14 @@ struct piece {
 	bool whole;
 };
 
-static int register_in(const Dwarf_Op *op, uint8_t first_atom)
+int register_in(const Dwarf_Op *op, uint8_t first_atom)
 {
 	return op->atom >= first_atom && op->atom < first_atom + GENERAL_REGISTERS ?
 		       op->atom - first_atom :
 		       NO_REGISTER;
 }
 
-static bool constant_in(const Dwarf_Op *op, uint64_t *constant)
+bool constant_in(const Dwarf_Op *op, uint64_t *constant)
 {
 	bool literal = op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31;
 
@@ -161,7 +161,7 @@ static void add_scope(struct reading *reading, Dwarf_Die *scope, int depth)
 }
 
 /* gcc counts from the frame's top, and clang from the frame pointer or the stack pointer. */
-static int frame_base_of(Dwarf_Die *function)
+int function_frame_base(Dwarf_Die *function)
 {
 	Dwarf_Attribute base;
 	Dwarf_Op *ops;
@@ -176,7 +176,7 @@ static int frame_base_of(Dwarf_Die *function)
 GArray *locals_read(struct types *types, Dwarf_Die *function)
 {
 	struct reading reading = { types, g_array_new(FALSE, FALSE, sizeof(struct local)),
-				   frame_base_of(function) };
+				   function_frame_base(function) };
 
 	add_scope(&reading, function, 0);
 	return reading.locals;

@@ -21,4 +21,11 @@ struct local {
 /* Of struct local, with those of the function's blocks and inlined calls. */
 GArray *locals_read(struct types *types, Dwarf_Die *function);
 
+/* Return: a register, REGISTER_CFA or NO_REGISTER. */
+int function_frame_base(Dwarf_Die *function);
+/* The general register of an operation in the family that starts at @first_atom, or NO_REGISTER. */
+int register_in(const Dwarf_Op *op, uint8_t first_atom);
+/* Return: whether the operation pushes a constant. */
+bool constant_in(const Dwarf_Op *op, uint64_t *constant);
+
 #endif
