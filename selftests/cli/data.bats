@@ -63,13 +63,14 @@ data_of() {
 	[ "$(data_of 'count_corners*' '~')" = 'struct shapes::polygon.corners +8; struct totals.sum +8' ]
 }
 
+# The first order starts 48 bytes into a cache line, and so does the ninth.
 @test "a struct's layout has its members, holes and cache lines" {
 	trace cases.c gcc -O2 -g
 	run -0 --separate-stderr zibs mem --csv --struct order --where 'symbol == walk'
 	[ "$(cut -d, -f2-4,8,13 <<<"$output" | paste -sd ' ')" = "$(paste -sd ' ' <<-END
 		cache_line,member_offset,size,loads,member
-		0,0,8,0,id 0,8,8,0,customer 0,16,112,0,fees 2,128,8,9,next 2,136,8,0,price.{cents|euros}
-		2,144,1,0,{open|urgent} 2,145,7,0, 2,152,8,0,link.next 2,160,8,0,link.previous
+		0,0,8,0,id 0,8,8,0,customer 1,16,112,0,fees 2,128,8,9,next 2,136,8,0,price.{cents|euros}
+		3,144,1,0,{open|urgent} 3,145,7,0, 3,152,8,0,link.next 3,160,8,0,link.previous
 	END
 	)" ]
 	[[ $(zibs mem) == *'Layout of struct order: 168 bytes'* ]]

@@ -119,8 +119,9 @@ static void pointers_join_only_where_they_agree(void **state G_GNUC_UNUSED)
 
 	assert_ptr_equal(value_join(null, key, false).type, &row);
 	assert_ptr_equal(value_join(key, value_pointer(&word, NULL), false).type, &word);
-	assert_null(value_join(key, old, false).type);
-	assert_null(value_join(key, VALUE_ANY, true).type);
+	assert_int_equal(value_join(key, old, false).choice, 8);
+	assert_ptr_equal(value_join(key, VALUE_ANY, true).type, &row);
+	assert_null(value_join(key, VALUE_CONTRADICTED, true).type);
 	assert_null(value_add(key, value_subtract(old, key)).type);
 }
 

@@ -145,7 +145,7 @@ static int take_step(struct path *path, const char *step)
 
 static bool is_signed(const struct type *type)
 {
-	Dwarf_Die entry = type->pointer;
+	Dwarf_Die entry = type->entry;
 	uint64_t encoding;
 
 	/* An enum may have its encoding only in the type that underlies it. */

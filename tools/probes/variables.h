@@ -37,7 +37,7 @@ bool variable_locate(struct variable_scope *scope, Dwarf_Die *variable, uint64_t
 
 static inline bool type_is_floating(const struct type *type)
 {
-	Dwarf_Die entry = type->pointer;
+	Dwarf_Die entry = type->entry;
 	uint64_t encoding = type->kind == TYPE_SCALAR ? die_number(&entry, DW_AT_encoding, 0) : 0;
 
 	return encoding == DW_ATE_float || encoding == DW_ATE_complex_float;

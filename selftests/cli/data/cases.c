@@ -223,6 +223,12 @@ CASE long on_the_stack(int id)
 	return !same(&customer);
 }
 
+/* touches: struct packet.{header.size|payload} +8 */
+CASE long either_member(struct packet *packet, long which)
+{
+	return *(volatile long *)(which ? &packet->header.size : &packet->payload);
+}
+
 /* From here on, the code cannot tell, or tells something false. */
 
 /* touches: [heap] */
@@ -263,12 +269,6 @@ CASE long either_type(struct order *order, struct customer *customer, long which
 	return ((volatile long *)opaque)[2];
 }
 
-/* touches: [heap] */
-CASE long either_member(struct packet *packet, long which)
-{
-	return *(volatile long *)(which ? &packet->header.size : &packet->payload);
-}
-
 /* touches: */
 /* may touch: [heap]; struct list.items[] +8 */
 CASE long previous_item(struct list *list, long index)
@@ -297,7 +297,7 @@ static void run_on_other_stack(char *stack, size_t size)
 
 int main(void)
 {
-	struct order *orders = calloc(16, sizeof(*orders));
+	struct order *orders = (void *)((char *)aligned_alloc(64, 4096) + 48);
 	struct customer *customer = calloc(1, sizeof(*customer));
 	vector *values = calloc(1, 128);
 	char *stack = mmap(NULL, 65536, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -7,7 +7,7 @@
 #include "query/data/data.h"
 #include "query/place_cache.h"
 #include "symbols/types/access.h"
-#include "symbols/types/members.h"
+#include "symbols/types/source_spelling.h"
 
 /* All that a sample's names depend on. */
 struct access_facts {
@@ -35,6 +35,8 @@ struct data_cache {
 		instructions; /* by place: struct lookup_cache for stores, then for loads */
 	struct map variables; /* symbol -> struct variable */
 	struct map names;     /* struct access_facts -> const struct data_names * */
+	/* How far into its struct the last sample's access is, by its address and by its code. */
+	uint64_t into_variable, into_by_code;
 };
 
 static const struct data_names no_names;
@@ -64,9 +66,23 @@ static void release_cache(void *state)
 static const struct state_kind data_cache = { sizeof(struct data_cache), init_cache,
 					      release_cache };
 
-static bool says_something(const struct access *access)
+/* Some functions of the C++ library touch nothing but the nodes of a container. */
+static void guess_from_function(struct data_cache *cache, const char *symbol,
+				struct accesses *accesses)
 {
-	return access->type || access->variable || access->stack;
+	struct internal_type internal = internal_type_of(symbol);
+	struct type *node;
+
+	if (!internal.part || strchr(symbol, '<'))
+		return;
+	node = g_memdup2(&(struct type){ .container = internal.container }, sizeof(*node));
+	g_ptr_array_add(cache->owned, node);
+	accesses->load = accesses->store = (struct access){ .type = node, .part = internal.part };
+}
+
+static bool says_something(const struct accesses *accesses)
+{
+	return access_is_known(&accesses->load) || access_is_known(&accesses->store);
 }
 
 static const struct accesses *read_instruction(struct data_cache *cache, const struct place *place)
@@ -75,7 +91,9 @@ static const struct accesses *read_instruction(struct data_cache *cache, const s
 	struct accesses accesses = object ? object_accesses(object, place->key[1]) : no_accesses;
 	struct accesses *kept;
 
-	if (!says_something(&accesses.load) && !says_something(&accesses.store))
+	if (!says_something(&accesses) && g_str_has_prefix(place->names.symbol ?: "", "std::_"))
+		guess_from_function(cache, place->names.symbol, &accesses);
+	if (!says_something(&accesses))
 		return &no_accesses;
 	kept = g_memdup2(&accesses, sizeof(accesses));
 	g_ptr_array_add(cache->owned, kept);
@@ -126,8 +144,11 @@ static const struct variable *locate(struct data_cache *cache, const struct zibs
 	if (variable->type &&
 	    type_locate(variable->type,
 			(struct strided_offset){ (int64_t)(linked - facts->symbol->start), 0 },
-			facts->width, &location, NULL))
+			facts->width, &location, NULL)) {
 		facts->place = location.offset + location.within;
+		if (location.owner)
+			cache->into_variable = location.into_owner;
+	}
 	return variable;
 }
 
@@ -146,13 +167,12 @@ static struct access best_access(const struct access_facts *facts, const struct 
 	if (facts->access->member &&
 	    (!location.owner || (location.leaf && location.leaf->size == 1 && facts->width > 1)))
 		return *facts->access;
-	return (struct access){ .type = location.owner ?: location.leaf,
-				.member = location.owner ? g_intern_string(path->str) : NULL,
-				.offset = location.offset };
+	return access_of(variable->type, &location, path->str);
 }
 
-static const char *describe(const struct data_names *names, const char *origin)
+static const char *describe(const struct data_names *names, const struct access *access)
 {
+	const char *origin = access->origin;
 	g_autofree char *text = NULL;
 	bool nameless = names->member && g_str_has_suffix(names->type, NO_TYPE_NAME);
 
@@ -160,8 +180,10 @@ static const char *describe(const struct data_names *names, const char *origin)
 		text = g_strdup_printf("%s.%s +%" PRIu64,
 				       nameless && names->variable ? names->variable : names->type,
 				       names->member, names->offset);
-	else if (names->variable || !names->type)
-		return names->variable ?: names->mapping;
+	else if (names->part)
+		text = g_strconcat(names->part, " of ", names->type, NULL);
+	else if (names->variable || !access->indexed)
+		return names->variable ?: names->type ?: names->mapping;
 	else
 		text = g_strconcat(names->type,
 				   origin && !g_str_has_suffix(names->type, "*") ? " " : "",
@@ -176,8 +198,11 @@ static const struct data_names *make_names(const struct access_facts *facts,
 	struct data_names names = {
 		.mapping = facts->mapping,
 		.variable = variable ? variable->name : access.variable,
-		.type = access.type ? access.type->name : NULL,
+		.type = access.part ? access.type->container :
+			access.type ? access.type->name :
+				      NULL,
 		.member = access.member,
+		.part = access.part,
 		.layout = access.member ? type_layout(access.type) : NULL,
 		.offset = access.offset,
 	};
@@ -185,7 +210,7 @@ static const struct data_names *make_names(const struct access_facts *facts,
 	/* To the kernel, another thread's stack is anonymous memory like any other. */
 	if (access.stack && (!names.mapping || !strcmp(names.mapping, "[anon]")))
 		names.mapping = g_intern_static_string(DATA_STACK);
-	names.data = describe(&names, access.origin);
+	names.data = describe(&names, &access);
 	return names.data ? intern_bytes(&names, sizeof(names)) : &no_names;
 }
 
@@ -219,6 +244,8 @@ const struct data_names *resolver_data(struct resolver *resolver)
 	cache = resolver_state(resolver, &data_cache);
 	cached = load || store ? lookup_cache_of(cache, resolver, load) : NULL;
 	facts.access = cached ? cached->access : &no_accesses.load;
+	cache->into_variable = NO_OFFSET;
+	cache->into_by_code = facts.access->member ? facts.access->into : NO_OFFSET;
 	if (has_address)
 		variable = locate(cache, sample, address, &facts);
 	if (!cached || variable)
@@ -227,4 +254,17 @@ const struct data_names *resolver_data(struct resolver *resolver)
 		*cached = (struct lookup_cache){ facts.access, facts.mapping,
 						 names_for(cache, &facts, NULL) };
 	return cached->names;
+}
+
+bool resolver_struct_address(struct resolver *resolver, uint64_t *address)
+{
+	const struct data_cache *cache = resolver_state(resolver, &data_cache);
+	uint64_t into;
+
+	if (!resolver_data(resolver)->member ||
+	    !zibs_sample_get(resolver->sample, ZIBS_FIELD_DATA_ADDR, address))
+		return false;
+	into = cache->into_variable == NO_OFFSET ? cache->into_by_code : cache->into_variable;
+	*address -= into;
+	return into != NO_OFFSET;
 }

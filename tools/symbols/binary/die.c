@@ -127,6 +127,34 @@ int64_t die_byte_size(Dwarf_Die *die)
 	return (int64_t)size;
 }
 
+int die_language(Dwarf_Die *die)
+{
+	Dwarf_Die unit;
+
+	return dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+}
+
+bool die_is_fortran(Dwarf_Die *die)
+{
+	int language = die_language(die);
+
+	return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
+	       language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
+	       language == DW_LANG_Fortran08;
+}
+
+uint64_t die_subrange_count(Dwarf_Die *range)
+{
+	const uint64_t computed = 1ULL << 63;
+	uint64_t last = die_number(range, DW_AT_upper_bound, computed);
+	uint64_t first = dwarf_hasattr(range, DW_AT_lower_bound) ?
+				 die_number(range, DW_AT_lower_bound, computed) :
+				 die_is_fortran(range);
+
+	return die_number(range, DW_AT_count,
+			  first == computed || last == computed ? 0 : last - first + 1);
+}
+
 /*
  * Only gcc says where an entry's sibling is. Elsewhere libdw finds it by reading all below that
  * entry, so on the way up this goes on behind the zero that ends a list of children instead.

@@ -48,11 +48,11 @@ static inline uint64_t die_number(Dwarf_Die *die, unsigned int name, uint64_t fa
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? fallback : number;
 }
 
+/* That of its unit, as a DW_LANG_ number; or -1. */
+int die_language(Dwarf_Die *die);
+bool die_is_fortran(Dwarf_Die *die);
 /* Of one dimension of an array; 0 if it is not fixed. */
-static inline uint64_t die_subrange_count(Dwarf_Die *range)
-{
-	return die_number(range, DW_AT_count, die_number(range, DW_AT_upper_bound, UINT64_MAX) + 1);
-}
+uint64_t die_subrange_count(Dwarf_Die *range);
 
 static inline bool tag_is_record(int tag)
 {

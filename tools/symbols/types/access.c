@@ -2,21 +2,42 @@
 /* A data-flow analysis: interprets a function until no path through it changes what is known. */
 #include "lib/util.h"
 #include "symbols/binary/object_files.h"
+#include "symbols/types/callers.h"
 #include "symbols/types/code.h"
 #include "symbols/types/interpreter.h"
+#include "symbols/types/source_spelling.h"
 
 /* Real functions settle within a few rounds, with some dozens of variables at an instruction. */
 #define ROUNDS_MAX 64
 #define LOCAL_USES_MAX (8U << 20)
+/* By the System V ABI: rdx, rcx, rsi, rdi, r8 and r9. */
+#define ARGUMENT_REGISTERS 0x0336
+/* How many calls up the stack the types of arguments are looked for. */
+#define CALLER_DEPTH_MAX 2
 
 struct access_cache {
-	GHashTable *functions; /* by entry: a GArray of struct answer, by address */
-	Dwarf_CFI *frames;     /* .eh_frame */
+	/* By how many callers deep it looked, and by entry: a struct analysis. */
+	GHashTable *functions[CALLER_DEPTH_MAX + 1];
+	Dwarf_CFI *frames; /* .eh_frame */
 };
 
 struct answer {
 	uint64_t address;
 	struct accesses accesses;
+};
+
+/* A direct call, or a jump to another function. */
+struct call {
+	uint64_t target;
+	struct value arguments[REGISTER_COUNT];
+};
+
+/* Of one function. */
+struct analysis {
+	GArray *answers; /* by address */
+	GArray *calls;
+	uint64_t entry;
+	bool lacks_parameter;
 };
 
 /* What is known before one instruction. */
@@ -33,7 +54,7 @@ struct flow {
 	struct code code;
 	struct program_point *points;
 	struct program_point table; /* what all computed jumps bring */
-	GArray *answers;	    /* NULL until the states have settled */
+	struct analysis *result;    /* NULL until the states have settled */
 };
 
 /* Return: up to where the rule holds. */
@@ -81,7 +102,12 @@ static bool set_up_points(struct flow *flow, const GArray *locals)
 	for (size_t i = 0; i < locals->len && uses < LOCAL_USES_MAX; i++) {
 		struct local *local = &g_array_index(locals, struct local, i);
 		size_t end = code_count_before(&flow->code, local->end);
+		size_t start = code_find(&flow->code, local->start);
 
+		/* Where ways meet, a moment may belong to the end of just one of them. */
+		if (local->start == local->end && start != NO_INSTRUCTION &&
+		    !flow->code.entries[start].jumped_to && !flow->code.entries[start].in_table)
+			end++;
 		for (size_t at = code_count_before(&flow->code, local->start); at < end; at++) {
 			struct program_point *point = &flow->points[at];
 
@@ -101,6 +127,19 @@ static void arrive(struct program_point *point, const struct abstract_state *sta
 		point->state = g_memdup2(state, sizeof(*state));
 		point->pending = true;
 	}
+}
+
+struct access access_of(const struct type *type, const struct member_location *location,
+			const char *path)
+{
+	if (location->part)
+		return (struct access){ .type = type, .part = g_intern_string(location->part) };
+	if (location->owner)
+		return (struct access){ location->owner, g_intern_string(path),
+					location->member_offset, location->into_owner };
+	if (location->library && is_reserved_name(location->library->name))
+		return (struct access){};
+	return (struct access){ .type = location->library ?: location->leaf };
 }
 
 /* An op does not say which of two loads it is, as cmps has. */
@@ -134,6 +173,22 @@ static struct accesses accesses_of(const struct abstract_state *state, const str
 				  access_by(state, step, ZYDIS_OPERAND_ACTION_MASK_WRITE) };
 }
 
+static void note_call(struct flow *flow, const struct abstract_state *state,
+		      const struct step *step)
+{
+	struct call call = { step->instruction->target };
+	bool typed = false;
+
+	for (size_t i = 0; i < REGISTER_COUNT; i++) {
+		call.arguments[i] = ARGUMENT_REGISTERS >> i & 1 ?
+					    interpreter_argument(state, step, state->registers[i]) :
+					    VALUE_ANY;
+		typed |= call.arguments[i].kind == VALUE_POINTER;
+	}
+	if (typed)
+		g_array_append_val(flow->result->calls, call);
+}
+
 static void run_instruction(struct flow *flow, size_t index, struct abstract_state *state)
 {
 	const struct code_entry *entry = &flow->code.entries[index];
@@ -144,10 +199,13 @@ static void run_instruction(struct flow *flow, size_t index, struct abstract_sta
 
 	instruction_decode(&instruction, entry->bytes, entry->length, entry->address);
 	interpreter_prepare(state, &step);
-	if (flow->answers && instruction.memory_count) {
+	if (flow->result && instruction.target &&
+	    code_find(&flow->code, instruction.target) == NO_INSTRUCTION)
+		note_call(flow, state, &step);
+	if (flow->result && instruction.memory_count) {
 		struct answer answer = { entry->address, accesses_of(state, &step) };
 
-		g_array_append_val(flow->answers, answer);
+		g_array_append_val(flow->result->answers, answer);
 	}
 	interpreter_execute(state, &step);
 }
@@ -182,8 +240,9 @@ static void run_block(struct flow *flow, size_t index)
 	arrive(&flow->points[index + 1], &state, false);
 }
 
-/* The entry, and code that no known way leads to, as an exception's handler, know nothing. */
-static void start_flow(struct flow *flow, uint64_t entry_address)
+/* Code that no known way leads to, as an exception's handler, knows nothing. */
+static void start_flow(struct flow *flow, uint64_t entry_address,
+		       const struct abstract_state *at_entry)
 {
 	struct abstract_state nothing;
 	bool reached = false;
@@ -194,7 +253,8 @@ static void start_flow(struct flow *flow, uint64_t entry_address)
 
 		reached |= entry->jumped_to || entry->in_table;
 		if (entry->address == entry_address || (!reached && !entry->padding)) {
-			arrive(&flow->points[i], &nothing, false);
+			arrive(&flow->points[i],
+			       entry->address == entry_address ? at_entry : &nothing, false);
 			reached = true;
 		}
 		reached &= entry->falls_through;
@@ -218,35 +278,38 @@ static bool run_round(struct flow *flow)
 	return busy;
 }
 
-static void follow(struct flow *flow, uint64_t entry_address, GArray *answers)
+static void follow(struct flow *flow, const struct abstract_state *at_entry,
+		   struct analysis *result)
 {
-	start_flow(flow, entry_address);
+	start_flow(flow, result->entry, at_entry);
 	for (int round = 0; run_round(flow); round++) {
 		if (round == ROUNDS_MAX)
 			return;
 	}
-	flow->answers = answers;
+	flow->result = result;
 	for (size_t i = 0; i < flow->code.count; i++) {
 		if (flow->points[i].state)
 			run_block(flow, i);
 	}
 }
 
-static GArray *answer_function(struct object *object, Dwarf_Die *function)
+static void analyse(struct object *object, Dwarf_Die *function,
+		    const struct abstract_state *at_entry, struct analysis *result)
 {
-	GArray *answers = g_array_new(FALSE, FALSE, sizeof(struct answer));
 	struct flow flow = { .variables = object_variables(object) };
 	g_autoptr(GArray) locals = NULL;
-	Dwarf_Addr base, entry = 0, end;
+	Dwarf_Addr base, end;
 
 	if (!code_read(&flow.code, object, function))
-		return answers;
+		return;
 	/* The first range is the one that is called; the others hold its cold parts. */
-	dwarf_ranges(function, 0, &base, &entry, &end);
+	dwarf_ranges(function, 0, &base, &result->entry, &end);
 	locals = locals_read(&flow.variables->types, function);
+	result->lacks_parameter =
+		locals_lack_parameter(&flow.variables->types, function, locals, result->entry);
 	flow.points = g_new0(struct program_point, flow.code.count);
 	if (set_up_points(&flow, locals))
-		follow(&flow, entry, answers);
+		follow(&flow, at_entry, result);
 	for (size_t i = 0; i < flow.code.count; i++) {
 		g_clear_pointer(&flow.points[i].locals, g_ptr_array_unref);
 		g_free(flow.points[i].state);
@@ -254,7 +317,64 @@ static GArray *answer_function(struct object *object, Dwarf_Die *function)
 	g_free(flow.table.state);
 	g_free(flow.points);
 	code_release(&flow.code);
-	return answers;
+}
+
+static void free_analysis(void *analysis)
+{
+	g_array_unref(((struct analysis *)analysis)->answers);
+	g_array_unref(((struct analysis *)analysis)->calls);
+	g_free(analysis);
+}
+
+static const struct analysis *analysis_of(struct object *object, Dwarf_Die *function, int depth);
+
+/*
+ * A compiler may pass a static function the pointers inside a vector in place of the vector. The
+ * debug info then has no place for that parameter, but the callers know what they pass.
+ */
+static bool ask_callers(struct object *object, uint64_t entry, int depth,
+			struct abstract_state *at_entry)
+{
+	Dwarf_Die callers[CALLERS_MAX];
+	bool told = false;
+
+	for (size_t i = callers_find(object, entry, callers); i--;) {
+		const GArray *calls = analysis_of(object, &callers[i], depth)->calls;
+
+		for (size_t at = 0; at < calls->len; at++) {
+			const struct call *call = &g_array_index(calls, struct call, at);
+
+			told |= call->target == entry;
+			for (size_t number = 0; call->target == entry && number < REGISTER_COUNT;
+			     number++)
+				at_entry->registers[number] =
+					value_join(at_entry->registers[number],
+						   call->arguments[number], false);
+		}
+	}
+	return told;
+}
+
+/* With what its callers pass, up to @depth calls away. */
+static const struct analysis *analysis_of(struct object *object, Dwarf_Die *function, int depth)
+{
+	GHashTable *known = object->accesses->functions[depth];
+	struct analysis *analysis = g_hash_table_lookup(known, function->addr);
+	const struct analysis *alone = depth ? analysis_of(object, function, 0) : NULL;
+	struct abstract_state at_entry;
+
+	if (analysis)
+		return analysis->entry || !alone ? analysis : alone;
+	analysis = g_new(struct analysis, 1);
+	*analysis = (struct analysis){ g_array_new(FALSE, FALSE, sizeof(struct answer)),
+				       g_array_new(FALSE, FALSE, sizeof(struct call)) };
+	g_hash_table_insert(known, function->addr, analysis);
+	interpreter_reset(&at_entry);
+	if (alone &&
+	    !(alone->lacks_parameter && ask_callers(object, alone->entry, depth - 1, &at_entry)))
+		return alone;
+	analyse(object, function, &at_entry, analysis);
+	return analysis;
 }
 
 static int compare_answers(const void *left, const void *right)
@@ -263,22 +383,29 @@ static int compare_answers(const void *left, const void *right)
 			    ((const struct answer *)right)->address);
 }
 
-static const struct answer *find_answer(struct object *object, uint64_t address)
+static const struct answer *search_answers(const GArray *answers, uint64_t address)
 {
 	struct answer key = { .address = address };
-	Dwarf_Die scopes[SCOPES_MAX];
-	GArray *answers;
 
-	if (object_scopes(object, address, scopes) < 2)
-		return NULL;
-	answers = g_hash_table_lookup(object->accesses->functions, scopes[1].addr);
-	if (!answers) {
-		answers = answer_function(object, &scopes[1]);
-		g_hash_table_insert(object->accesses->functions, scopes[1].addr, answers);
-	}
 	return answers->len ?
 		       bsearch(&key, answers->data, answers->len, sizeof(key), compare_answers) :
 		       NULL;
+}
+
+static const struct answer *find_answer(struct object *object, uint64_t address)
+{
+	const struct answer *answer = NULL;
+	Dwarf_Die scopes[SCOPES_MAX];
+
+	if (object_scopes(object, address, scopes) < 2)
+		return NULL;
+	for (int depth = 0; depth <= CALLER_DEPTH_MAX; depth++) {
+		answer = search_answers(analysis_of(object, &scopes[1], depth)->answers, address);
+		if (!answer || access_is_known(&answer->accesses.load) ||
+		    access_is_known(&answer->accesses.store))
+			break;
+	}
+	return answer;
 }
 
 /* Even without debug info, one instruction can show the stack or a thread-local variable. */
@@ -307,10 +434,10 @@ struct accesses object_accesses(struct object *object, uint64_t offset)
 		return (struct accesses){ 0 };
 	if (!object->accesses) {
 		object->accesses = g_new(struct access_cache, 1);
-		*object->accesses = (struct access_cache){
-			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-			dwarf_getcfi_elf(object_elf(object)),
-		};
+		object->accesses->frames = dwarf_getcfi_elf(object_elf(object));
+		for (int depth = 0; depth <= CALLER_DEPTH_MAX; depth++)
+			object->accesses->functions[depth] =
+				g_hash_table_new_full(NULL, NULL, NULL, free_analysis);
 	}
 	answer = find_answer(object, instruction.address);
 	return answer ? answer->accesses : answer_alone(object, &instruction);
@@ -320,7 +447,8 @@ void access_cache_free(struct access_cache *cache)
 {
 	if (!cache)
 		return;
-	g_hash_table_unref(cache->functions);
+	for (int depth = 0; depth <= CALLER_DEPTH_MAX; depth++)
+		g_hash_table_unref(cache->functions[depth]);
 	dwarf_cfi_end(cache->frames);
 	g_free(cache);
 }

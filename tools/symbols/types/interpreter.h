@@ -14,11 +14,11 @@
 #define REGISTER_RAX 0
 #define REGISTER_RBP 6
 #define REGISTER_RSP 7
-#define SPILLS_MAX 24
+#define SPILLS_MAX 64
 
 struct abstract_state {
 	struct value registers[REGISTER_COUNT];
-	/* Pointers that were put aside in the frame. */
+	/* What was put aside in the frame, if anything is known of it. */
 	struct spill {
 		int64_t offset;
 		struct value value;
@@ -52,8 +52,11 @@ struct value interpreter_address(const struct abstract_state *state, const struc
 				 const ZydisDecodedOperand *operand);
 struct value interpreter_load(const struct abstract_state *state, const struct step *step,
 			      struct value address);
+/* What a callee knows of @value, which may be the address of a variable in the frame. */
+struct value interpreter_argument(const struct abstract_state *state, const struct step *step,
+				  struct value value);
 /* @value may be VALUE_ANY. */
-void interpreter_store(struct abstract_state *state, struct value address, uint64_t bytes,
-		       struct value value);
+void interpreter_store(struct abstract_state *state, const struct step *step, struct value address,
+		       uint64_t bytes, struct value value);
 
 #endif

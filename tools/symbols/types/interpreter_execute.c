@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What the instructions that compute addresses do. Any other just spoils what it writes. */
+#include "symbols/binary/object_files.h"
 #include "symbols/types/interpreter.h"
 
-/* By the System V ABI: rax, rdx, rcx, rsi, rdi and r8 to r11. */
-#define CALLER_SAVED 0x0f37
+/*
+ * A call changes the registers that hold its results: rax and rdx, or in Go also rcx, rbx, rsi, rdi
+ * and r8 to r11. Code reads any other register after a call only if the callee keeps it.
+ */
+#define RESULTS 0x0003
+#define GO_RESULTS 0x0f3f
 /* A stack pointer that was aligned is at no known distance from the frame's top, so far from it. */
 #define ALIGNED_FRAME (-(1LL << 40))
 
@@ -35,12 +40,12 @@ static struct value read_operand(const struct abstract_state *state, const struc
 	return VALUE_ANY;
 }
 
-/* Before a number is copied or added to itself, so that its multiples can be told. */
+/* Before a number is copied or added to itself, so that its copies and multiples can be told. */
 static void name_unknown(struct abstract_state *state, const struct step *step)
 {
 	const ZydisDecodedOperand *source = &step->instruction->operands[1];
 	int number = source->type == ZYDIS_OPERAND_TYPE_MEMORY ?
-			     register_number(source->mem.index) :
+			     register_number(source->mem.index ?: source->mem.base) :
 			     whole_register(source);
 	struct value *value = number == NO_REGISTER ? NULL : &state->registers[number];
 
@@ -48,18 +53,25 @@ static void name_unknown(struct abstract_state *state, const struct step *step)
 		value->unknown = step->number;
 }
 
+/* Of what a number is sure to be a multiple. */
+static int64_t factor_of(struct value value)
+{
+	value = value_join(value, value_exact(VALUE_NUMBER, 0), true);
+	return value.kind == VALUE_NUMBER ? (int64_t)value.position.stride : 1;
+}
+
 static struct value product(struct value a, struct value b)
 {
-	if (b.kind == VALUE_NUMBER && !b.position.stride)
+	if (value_is_exact(&b, VALUE_NUMBER))
 		return value_multiply(a, b.position.offset);
-	return a.kind == VALUE_NUMBER && !a.position.stride ? value_multiply(b, a.position.offset) :
-							      VALUE_ANY;
+	if (value_is_exact(&a, VALUE_NUMBER))
+		return value_multiply(b, a.position.offset);
+	return value_multiply(value_multiply(VALUE_ANY, factor_of(a)), factor_of(b));
 }
 
 static struct value shifted(struct value value, struct value count)
 {
-	if (count.kind != VALUE_NUMBER || count.position.stride ||
-	    (uint64_t)count.position.offset > 31)
+	if (!value_is_exact(&count, VALUE_NUMBER) || (uint64_t)count.position.offset > 31)
 		return VALUE_ANY;
 	return value_multiply(value, 1LL << count.position.offset);
 }
@@ -68,10 +80,25 @@ static struct value shifted(struct value value, struct value count)
 static struct value masked(struct value value, struct value mask)
 {
 	if (value.kind != VALUE_NUMBER)
-		return (struct value){ .kind = VALUE_MIXED, .position.stride = 1 };
-	if (mask.kind != VALUE_NUMBER || mask.position.stride || mask.position.offset <= 0)
+		return VALUE_CONTRADICTED;
+	if (!value_is_exact(&mask, VALUE_NUMBER) || mask.position.offset <= 0)
 		return VALUE_ANY;
 	return value_multiply(VALUE_ANY, mask.position.offset & -mask.position.offset);
+}
+
+/* What setcc leaves in a register: 0 or 1. */
+#define VALUE_FLAG ((struct value){ .choice = 1 })
+
+static struct value zero_extended(const struct abstract_state *state,
+				  const ZydisDecodedOperand *source)
+{
+	int number = source->type == ZYDIS_OPERAND_TYPE_REGISTER ?
+			     register_number(source->reg.value) :
+			     NO_REGISTER;
+
+	return number != NO_REGISTER && value_equal(&state->registers[number], &VALUE_FLAG) ?
+		       VALUE_FLAG :
+		       VALUE_ANY;
 }
 
 static bool with_itself(const struct instruction *instruction)
@@ -93,6 +120,8 @@ static struct value compute(const struct abstract_state *state, const struct ste
 	case ZYDIS_MNEMONIC_MOVSXD:
 	case ZYDIS_MNEMONIC_CDQE:
 		return read_operand(state, step, 1);
+	case ZYDIS_MNEMONIC_MOVZX:
+		return zero_extended(state, &instruction->operands[1]);
 	case ZYDIS_MNEMONIC_LEA:
 		return interpreter_address(state, step, &instruction->operands[1]);
 	case ZYDIS_MNEMONIC_ADD:
@@ -105,6 +134,8 @@ static struct value compute(const struct abstract_state *state, const struct ste
 		return value_add(read_operand(state, step, 0), value_exact(VALUE_NUMBER, -1));
 	case ZYDIS_MNEMONIC_NEG:
 		return value_subtract(value_exact(VALUE_NUMBER, 0), read_operand(state, step, 0));
+	case ZYDIS_MNEMONIC_NOT:
+		return value_subtract(value_exact(VALUE_NUMBER, -1), read_operand(state, step, 0));
 	case ZYDIS_MNEMONIC_SHL:
 		return shifted(read_operand(state, step, 0), read_operand(state, step, 1));
 	case ZYDIS_MNEMONIC_IMUL:
@@ -128,15 +159,23 @@ static void spoil(struct abstract_state *state, unsigned int registers)
 		state->registers[__builtin_ctz(registers)] = VALUE_ANY;
 }
 
-static struct value result_of_call(const struct step *step)
+/* A record of two words, such as a pair of an iterator and a flag, comes back in rax and rdx. */
+static void take_results(struct abstract_state *state, const struct step *step)
 {
 	struct types *types = &step->variables->types;
 	uint64_t target = step->instruction->target;
 	Dwarf_Die scopes[SCOPES_MAX];
+	const struct type *result;
 
+	spoil(state, step->variables->object->go.size ? GO_RESULTS : RESULTS);
 	if (!target || object_scopes(step->variables->object, target, scopes) < 2)
-		return VALUE_ANY;
-	return value_pointer(type_target(types, type_of(types, &scopes[1])), NULL);
+		return;
+	result = type_of(types, &scopes[1]);
+	if (!result || result->size > 2 * sizeof(uint64_t) || !type_pointer_at(result, 0))
+		return;
+	for (size_t word = 0; word < 2; word++)
+		state->registers[REGISTER_RAX + word] = value_pointer(
+			type_target(types, type_pointer_at(result, word * sizeof(uint64_t))), NULL);
 }
 
 static void push_or_pop(struct abstract_state *state, const struct step *step, bool push)
@@ -148,7 +187,7 @@ static void push_or_pop(struct abstract_state *state, const struct step *step, b
 
 	*top = value_add(*top, value_exact(VALUE_NUMBER, push ? -8 : 8));
 	if (push)
-		interpreter_store(state, *top, sizeof(uint64_t), value);
+		interpreter_store(state, step, *top, sizeof(uint64_t), value);
 	else if (number != NO_REGISTER)
 		state->registers[number] = value;
 }
@@ -162,9 +201,10 @@ static void write_memory(struct abstract_state *state, const struct step *step)
 
 		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
 		    operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-			interpreter_store(
-				state, interpreter_address(state, step, operand), operand->size / 8,
-				!i && operand->size == 64 ? compute(state, step) : VALUE_ANY);
+			interpreter_store(state, step, interpreter_address(state, step, operand),
+					  operand->size / 8,
+					  !i && operand->size == 64 ? compute(state, step) :
+								      VALUE_ANY);
 	}
 }
 
@@ -177,11 +217,15 @@ void interpreter_execute(struct abstract_state *state, const struct step *step)
 	struct value result;
 
 	if (instruction->flow == FLOW_CALL) {
-		spoil(state, CALLER_SAVED);
-		state->registers[REGISTER_RAX] = result_of_call(step);
+		take_results(state, step);
 	} else if (mnemonic == ZYDIS_MNEMONIC_PUSH || mnemonic == ZYDIS_MNEMONIC_POP) {
 		push_or_pop(state, step, mnemonic == ZYDIS_MNEMONIC_PUSH);
+	} else if (instruction->decoded.meta.category == ZYDIS_CATEGORY_SETCC &&
+		   instruction->written) {
+		state->registers[__builtin_ctz(instruction->written)] = VALUE_FLAG;
 	} else if (number == NO_REGISTER || !(first->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)) {
+		if (mnemonic == ZYDIS_MNEMONIC_MOV)
+			name_unknown(state, step);
 		write_memory(state, step);
 		/* Zydis does not list the result of a system call. */
 		spoil(state, instruction->written | (mnemonic == ZYDIS_MNEMONIC_SYSCALL));

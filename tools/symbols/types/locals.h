@@ -8,18 +8,26 @@
 
 #define REGISTER_CFA (-2) /* as a base: the stack pointer before the call */
 
-/* From @start to before @end, register @base plus @offset is the address of a @type. */
+/* From @start to before @end, register @base plus @offset is the address of a @type.
+ * If @start is @end, that holds for a moment between two instructions, of code that came to
+ * nothing.
+ */
 struct local {
 	uint64_t start, end;
 	int base;
 	int64_t offset;
 	const struct type *type;
-	const char *name; /* interned, or NULL */
+	const char *name;     /* interned; NULL if it has none, or is the library's */
+	const void *variable; /* its entry's address */
+	bool in_library;
 	bool in_memory; /* the variable itself lies there; else it is a pointer, and points there */
 };
 
 /* Of struct local, with those of the function's blocks and inlined calls. */
 GArray *locals_read(struct types *types, Dwarf_Die *function);
+/* Whether a parameter that may lead to data is nowhere among @locals at the function's @entry. */
+bool locals_lack_parameter(struct types *types, Dwarf_Die *function, const GArray *locals,
+			   uint64_t entry);
 
 /* Return: a register, REGISTER_CFA or NO_REGISTER. */
 int function_frame_base(Dwarf_Die *function);

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <string.h>
+
 #include "base/intern.h"
 #include "symbols/types/members.h"
 
@@ -44,23 +46,30 @@ static void append_name(GString *path, const char *name, size_t index, size_t co
 		g_string_append_c(path, '}');
 }
 
-/* Return: the first member that may be meant, or NULL. */
+/*
+ * Return: the first member that may be meant, or NULL. @alike tells whether all that may be meant
+ * have one type and place, so that it does not matter which it is.
+ */
 static const struct member *find_members(const struct type *record, uint64_t offset, uint64_t width,
-					 GString *path, size_t *count)
+					 GString *path, bool *alike)
 {
 	const struct member *first = NULL, *end = record->members + record->member_count;
-	size_t index = 0;
+	size_t index = 0, count = 0;
 
-	*count = 0;
+	*alike = true;
 	for (const struct member *at = record->members; at < end; at++) {
 		if (at->offset > offset + BIT_FIELD_WORD_BYTES)
 			break;
-		if (may_be_meant(record, at, offset, width) && !(*count)++)
-			first = at;
+		if (!may_be_meant(record, at, offset, width))
+			continue;
+		first = first ?: at;
+		*alike &= !at->bit_field && at->offset == first->offset &&
+			  type_same(at->type, first->type);
+		count++;
 	}
-	for (const struct member *at = first; path && index < *count; at++) {
+	for (const struct member *at = first; path && index < count; at++) {
 		if (may_be_meant(record, at, offset, width))
-			append_name(path, at->name, index++, *count);
+			append_name(path, at->name, index++, count);
 	}
 	return first;
 }
@@ -105,15 +114,39 @@ static bool is_inside(const struct type *type, struct strided_offset position)
 	return position.offset >= 0 && (type->open_ended || (uint64_t)position.offset < type->size);
 }
 
+/* A container's part holds its own links, and the keys, values or elements that it was given. */
+static const char *part_within(const struct type *part, const struct type *record,
+			       const struct member *member)
+{
+	const char *arguments = strchrnul(part->container, '<');
+	bool in_map = arguments - part->container >= 3 && !strncasecmp(arguments - 3, "map", 3);
+
+	if (type_hides_members(record))
+		return member->given ? "element" : part->part;
+	if (!in_map)
+		return "element";
+	return strcmp(member->name, "first") && strcmp(member->name, "0") ? "value" : "key";
+}
+
+/* A pair owns what lies in it only until a record of the user's is reached. */
+static bool becomes_owner(const struct type *record, const struct type *owner)
+{
+	return !type_hides_members(record) && (!owner || (owner->library && !record->library));
+}
+
 bool type_locate(const struct type *type, struct strided_offset position, uint64_t width,
 		 struct member_location *location, GString *path)
 {
-	*location = (struct member_location){ .indexed = type->kind == TYPE_ARRAY };
+	const struct type *whole = type;
+	uint64_t owner_offset = 0;
+
+	*location =
+		(struct member_location){ .indexed = type->kind == TYPE_ARRAY, .part = type->part };
 	if (!is_inside(type, position))
 		return false;
 	while (type && (type->kind == TYPE_ARRAY || type->kind == TYPE_RECORD)) {
+		bool hidden = type_hides_members(type), alike;
 		const struct member *member;
-		size_t count;
 
 		if (type->kind == TYPE_ARRAY) {
 			if (!enter_array(type, &position))
@@ -122,17 +155,42 @@ bool type_locate(const struct type *type, struct strided_offset position, uint64
 			type = type->element;
 			continue;
 		}
-		location->owner = location->owner ?: type;
-		member = find_members(type, position.offset, width, path, &count);
+		if (type->library && !location->library && !location->owner)
+			location->library = type;
+		if (becomes_owner(type, location->owner)) {
+			location->owner = type;
+			location->into_owner =
+				position.stride ? NO_OFFSET : (uint64_t)position.offset;
+			owner_offset = location->offset;
+			if (path)
+				g_string_truncate(path, 0);
+		}
+		member = find_members(type, position.offset, width, hidden ? NULL : path, &alike);
 		if (!member || precedes_array(type, member, position))
 			return false;
+		if (whole->part && (type == whole || type == location->owner))
+			location->part = type->library ? part_within(whole, type, member) : NULL;
 		location->offset += member->offset;
+		if (!hidden)
+			location->member_offset = location->offset - owner_offset;
 		position.offset -= (int64_t)member->offset;
-		type = count == 1 && !member->bit_field ? member->type : NULL;
+		type = alike ? member->type : NULL;
 	}
 	location->leaf = type;
 	location->within = position.offset;
 	return !position.stride;
+}
+
+const struct type *type_pointer_at(const struct type *type, uint64_t offset)
+{
+	struct member_location location;
+
+	if (!type || !type_locate(type, (struct strided_offset){ (int64_t)offset, 0 },
+				  sizeof(uint64_t), &location, NULL))
+		return NULL;
+	return location.leaf && location.leaf->kind == TYPE_POINTER && !location.within ?
+		       location.leaf :
+		       NULL;
 }
 
 static bool contains(const struct type *outer, struct strided_offset position,
@@ -165,6 +223,11 @@ bool type_contains(const struct type *outer, struct strided_offset position,
 	return contains(outer, position, inner, &steps_left);
 }
 
+bool type_starts_with(const struct type *outer, const struct type *inner)
+{
+	return type_contains(outer, (struct strided_offset){}, inner);
+}
+
 /*
  * Past a record may lie the next of an array, but also the rest of a larger one that it heads. Only
  * a stride of whole records says which, and only for the elements that one round of a loop covers.
@@ -174,7 +237,7 @@ static bool steps_through(const struct type *type, struct strided_offset positio
 {
 	uint64_t slack = type->size > HEADER_BYTES_MAX ? type->size : 0;
 
-	if (type->kind != TYPE_RECORD)
+	if (type->kind != TYPE_RECORD || (type->in_array && position.stride % type->size == 0))
 		return true;
 	return position.stride && position.stride % type->size == 0 &&
 	       (uint64_t)position.offset + position.stride < 2 * position.stride + slack;
@@ -186,7 +249,9 @@ bool type_fold(const struct type *type, struct strided_offset *position)
 
 	if (size && !type->open_ended && steps_through(type, *position)) {
 		position->offset = (position->offset % size + size) % size;
-		position->stride = position->stride % size ? position->stride : 0;
+		/* Whatever is added to a pointer to numbers leads to another one. */
+		if (type->kind == TYPE_SCALAR || position->stride % size == 0)
+			position->stride = 0;
 	}
 	return is_inside(type, *position);
 }
@@ -205,7 +270,8 @@ static void add_group(GArray *entries, const struct member *first, const struct 
 		if (at->name)
 			append_name(path, at->name, index++, count);
 	}
-	if (count == 1 && first->type->member_count && entries->len < LAYOUT_ENTRIES_MAX) {
+	if (count == 1 && first->type->member_count && !type_hides_members(first->type) &&
+	    entries->len < LAYOUT_ENTRIES_MAX) {
 		add_entries(entries, first->type, entry.offset, path);
 	} else {
 		entry.member = g_intern_string(path->str);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
+#include <string.h>
 
 #include "lib/util.h"
 #include "symbols/binary/split.h"
+#include "symbols/types/source_spelling.h"
 #include "symbols/types/type_names.h"
 
 #define ANONYMOUS "(anonymous)"
@@ -14,12 +16,19 @@
 struct scope {
 	GArray *children; /* of Dwarf_Die, by address: its namespaces and records */
 	GArray *imports;  /* likewise: the partial units that dwz made of its contents */
+	GArray *nodes;	  /* likewise, for type_nodes_beside(); NULL until needed */
+	GArray *standard; /* of struct extent: the standard library's namespaces, in a unit */
+};
+
+struct extent {
+	const void *start, *end;
 };
 
 /* The namespaces and records around a type, outermost first; then the type itself. */
 struct path {
 	const char *names[DIE_DEPTH_MAX + 1];
 	size_t count;
+	Dwarf_Die outermost; /* the entry of the first name, or zeros */
 };
 
 struct method {
@@ -31,6 +40,8 @@ static void free_scope(void *scope)
 {
 	g_array_unref(((struct scope *)scope)->children);
 	g_array_unref(((struct scope *)scope)->imports);
+	g_array_unref(((struct scope *)scope)->standard);
+	g_clear_pointer(&((struct scope *)scope)->nodes, g_array_unref);
 	g_free(scope);
 }
 
@@ -58,24 +69,43 @@ static bool is_c(Dwarf_Die *unit)
 	       language == DW_LANG_C11;
 }
 
-static const struct scope *scope_of(struct type_names *names, Dwarf_Die *entry)
+static bool is_standard_namespace(Dwarf_Die *entry)
+{
+	static const char *const of_cxx[] = { "std", "__gnu_cxx", NULL };
+	static const char *const of_rust[] = { "std", "core", "alloc", "hashbrown", NULL };
+
+	return dwarf_tag(entry) == DW_TAG_namespace &&
+	       g_strv_contains(die_language(entry) == DW_LANG_Rust ? of_rust : of_cxx,
+			       die_name(entry) ?: "");
+}
+
+static struct scope *scope_of(struct type_names *names, Dwarf_Die *entry)
 {
 	struct scope *scope = g_hash_table_lookup(names->scopes, entry->addr);
+	struct extent open = {};
 	Dwarf_Die child;
 
 	if (scope)
 		return scope;
 	scope = g_new(struct scope, 1);
 	*scope = (struct scope){ g_array_new(FALSE, FALSE, sizeof(child)),
-				 g_array_new(FALSE, FALSE, sizeof(child)) };
+				 g_array_new(FALSE, FALSE, sizeof(child)), NULL,
+				 g_array_new(FALSE, FALSE, sizeof(open)) };
 	die_for_each_child(&child, entry) {
 		int tag = dwarf_tag(&child);
 
+		open.end = child.addr;
+		if (open.start)
+			g_array_append_val(scope->standard, open);
+		open.start = is_standard_namespace(&child) ? child.addr : NULL;
 		if (tag == DW_TAG_namespace || tag_is_record(tag))
 			g_array_append_val(scope->children, child);
 		else if (tag == DW_TAG_imported_unit)
 			g_array_append_val(scope->imports, child);
 	}
+	open.end = GSIZE_TO_POINTER(SIZE_MAX);
+	if (open.start)
+		g_array_append_val(scope->standard, open);
 	g_hash_table_insert(names->scopes, entry->addr, scope);
 	return scope;
 }
@@ -103,11 +133,72 @@ static struct path path_of(struct type_names *names, Dwarf_Die *type)
 		if (!before)
 			break;
 		scope = g_array_index(children, Dwarf_Die, before - 1);
+		path.outermost = path.count ? path.outermost : scope;
 		path.names[path.count++] = die_name(&scope);
 		if (scope.addr == declaration.addr)
 			return path;
 	}
 	return (struct path){ { die_name(type) }, 1 };
+}
+
+/* As Rust's "&[T]", "(A, B)" and "alloc::boxed::Box<[T]>", or Go's "[]T". */
+static bool is_built_in(Dwarf_Die *entry, int language)
+{
+	const char *name = die_name(entry) ?: "";
+
+	if (language == DW_LANG_Go)
+		return *name == '[' || !strcmp(name, "string");
+	return language == DW_LANG_Rust &&
+	       (strspn(name, "&*([") || g_str_has_prefix(name, "alloc::"));
+}
+
+bool die_is_standard(struct type_names *names, Dwarf_Die *entry)
+{
+	Dwarf_Die unit, declaration = *entry;
+	const GArray *extents;
+
+	die_follow(&declaration, DW_AT_abstract_origin, &declaration);
+	die_follow(&declaration, DW_AT_specification, &declaration);
+	if (!dwarf_diecu(&declaration, &unit, NULL, NULL) || is_c(&unit))
+		return false;
+	if (is_built_in(&declaration, dwarf_srclang(&unit)))
+		return true;
+	extents = scope_of(names, &unit)->standard;
+	for (size_t at = 0; at < extents->len; at++) {
+		const struct extent *extent = &g_array_index(extents, struct extent, at);
+
+		if (declaration.addr > extent->start && declaration.addr < extent->end)
+			return true;
+	}
+	return false;
+}
+
+static void add_nodes(struct type_names *names, Dwarf_Die *entry, int depth, GArray *nodes)
+{
+	const GArray *children = scope_of(names, entry)->children;
+
+	for (size_t at = 0; at < children->len; at++) {
+		Dwarf_Die *child = &g_array_index(children, Dwarf_Die, at);
+		const char *name = die_name(child) ?: "";
+
+		if (dwarf_tag(child) == DW_TAG_namespace && depth < DIE_DEPTH_MAX)
+			add_nodes(names, child, depth + 1, nodes);
+		else if (memmem(name, strcspn(name, "<"), "_node", strlen("_node")))
+			g_array_append_vals(nodes, child, 1);
+	}
+}
+
+const GArray *type_nodes_beside(struct type_names *names, Dwarf_Die *type)
+{
+	struct path path = path_of(names, type);
+	Dwarf_Die *outermost = path.outermost.addr ? &path.outermost : type;
+	struct scope *scope = scope_of(names, outermost);
+
+	if (!scope->nodes) {
+		scope->nodes = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+		add_nodes(names, outermost, 0, scope->nodes);
+	}
+	return scope->nodes;
 }
 
 static void spell_path(const struct path *path, GString *text)
@@ -324,6 +415,18 @@ static bool names_a_record(Dwarf_Die *type)
 	       type_peel(&inner, &inner) && !die_name(&inner);
 }
 
+/*
+ * The library's "value_type" says nothing, and its "string" lacks the namespace, so those are seen
+ * through. Its "size_t" is not.
+ */
+static bool keeps_alias(struct type_names *names, Dwarf_Die *alias, bool as_declared)
+{
+	if (names_a_record(alias))
+		return true;
+	return as_declared &&
+	       (g_str_has_suffix(die_name(alias), "size_t") || !die_is_standard(names, alias));
+}
+
 static void spell(struct type_names *names, Dwarf_Die type, bool as_declared, int depth,
 		  GString *text)
 {
@@ -336,9 +439,10 @@ static void spell(struct type_names *names, Dwarf_Die type, bool as_declared, in
 	} else if (*keyword_of(tag)) {
 		struct path path = path_of(names, &type);
 
-		spell_path(&path, g_string_append(text, keyword_of(tag)));
+		g_string_append(text, die_is_standard(names, &type) ? "" : keyword_of(tag));
+		spell_path(&path, text);
 	} else if (die_name(&type) &&
-		   (tag != DW_TAG_typedef || as_declared || names_a_record(&type))) {
+		   (tag != DW_TAG_typedef || keeps_alias(names, &type, as_declared))) {
 		g_string_append(text, die_name(&type));
 	} else {
 		if (depth < DIE_DEPTH_MAX && die_follow(&type, DW_AT_type, &inner))
@@ -357,5 +461,5 @@ const char *type_spell(struct type_names *names, Dwarf_Die *type, bool as_declar
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	spell(names, *type, as_declared, 0, text);
-	return g_intern_string(text->str);
+	return source_spelling(text->str, die_language(type) == DW_LANG_Rust);
 }

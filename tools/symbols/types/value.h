@@ -11,7 +11,9 @@ enum value_kind {
 	VALUE_GLOBAL,  /* from where the binary was loaded */
 	VALUE_FRAME,   /* from the stack pointer before the call */
 	VALUE_POINTER, /* from the start of a @type */
-	VALUE_MIXED,   /* a difference of addresses: added to one, it may give the other */
+	/* Pointers that contradict each other; or their difference, which leads from one to the
+	 * other. */
+	VALUE_MIXED,
 };
 
 struct value {
@@ -22,11 +24,19 @@ struct value {
 	 */
 	uint32_t unknown;
 	struct strided_offset position;
+	/* Unless 0, the offset may also be that much larger, as in a choice of two members. */
+	int64_t choice;
 	const struct type *type;
 	const char *origin; /* of a pointer: the variable or member that held it, or NULL */
 };
 
 #define VALUE_ANY ((struct value){ .position.stride = 1 })
+#define VALUE_CONTRADICTED ((struct value){ .kind = VALUE_MIXED, .position.stride = 1 })
+
+static inline bool value_is_exact(const struct value *value, enum value_kind kind)
+{
+	return value->kind == kind && !value->position.stride && !value->choice;
+}
 
 static inline struct value value_exact(enum value_kind kind, int64_t offset)
 {
@@ -35,11 +45,16 @@ static inline struct value value_exact(enum value_kind kind, int64_t offset)
 
 /* Anything, if @type is NULL. */
 struct value value_pointer(const struct type *type, const char *origin);
+/* The same or less, without a choice. */
+struct value value_widen(struct value value);
 struct value value_add(struct value a, struct value b);
 struct value value_subtract(struct value a, struct value b);
 struct value value_multiply(struct value value, int64_t factor);
 
-/* What holds of both. With @loop, @b is what became of @a in a round. */
+/*
+ * What holds of both. With @loop, @b is what became of @a in a round. Both are one variable of the
+ * source, so a pointer's type also holds of the other value, unless that has a type too.
+ */
 struct value value_join(struct value a, struct value b, bool loop);
 bool value_equal(const struct value *a, const struct value *b);
 

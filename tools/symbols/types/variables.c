@@ -152,7 +152,8 @@ static bool index_entry(Dwarf_Die *entry, void *arg)
 		g_array_append_vals(variables->declarations, entry, 1);
 	else if (tag == DW_TAG_variable && fixed_address(entry, &address))
 		keep_first(variables->by_address, GSIZE_TO_POINTER(address), entry);
-	return tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block;
+	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_common_block ||
+	       tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block;
 }
 
 static Dwarf_Die *search_unit(struct variables *variables, struct unit *unit, uint64_t address)
@@ -213,8 +214,11 @@ static bool is_made_by_compiler(const char *name)
 static const char *source_name(const char *linkage)
 {
 	g_autofree char *name = demangle(linkage);
-	char *dot = strrchr(name, '.');
+	char *dot = strrchr(name, '.'), *module_end = strstr(name, "_MOD_");
 
+	/* gfortran calls a module's variable "__module_MOD_name". */
+	if (module_end && g_str_has_prefix(name, "__"))
+		return g_intern_string(module_end + strlen("_MOD_"));
 	if (dot && dot > name && dot[1] && !dot[1 + strspn(dot + 1, "0123456789")])
 		*dot = '\0';
 	if (g_str_has_suffix(name, ".lto_priv"))

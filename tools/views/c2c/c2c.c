@@ -295,6 +295,8 @@ static void name_use(struct line_use *use, struct resolver *resolver,
 	use->symbol = text_of(resolver, FIELD_SYMBOL);
 	use->dso = text_of(resolver, FIELD_DSO);
 	use->line = text_of(resolver, FIELD_LINE);
+	use->own = (struct own_frame){ text_of(resolver, FIELD_OWN_SYMBOL),
+				       text_of(resolver, FIELD_OWN_LINE) };
 	use->data = resolver_data(resolver);
 	resolver_set_tile(resolver, NULL, 0);
 }

@@ -105,6 +105,8 @@ static void put_use(struct doc *row, const struct c2c_profile *c2c, const struct
 	doc_value(row, "symbol", cell_text(use->symbol));
 	doc_value(row, "dso", cell_text(use->dso));
 	doc_value(row, "line", cell_text(use->line));
+	doc_value(row, "own_symbol", cell_text(use->own.symbol));
+	doc_value(row, "own_line", cell_text(use->own.line));
 }
 
 /* Programs get every thread's accesses from every instruction. */
@@ -163,7 +165,8 @@ static struct offset_row *merge_uses(const struct contended_line *line, size_t *
 	map_init(&merged, 3, sizeof(*rows));
 	for (const struct line_use *use = line->uses; use < line->uses + line->use_count; use++) {
 		uint64_t key[] = { use->first.offset | use->first.width << 8,
-				   (uintptr_t)use->symbol, (uintptr_t)use->line };
+				   (uintptr_t)use->symbol,
+				   (uintptr_t)(use->own.line ?: use->line) };
 
 		add_use(map_get(&merged, key, ARRAY_SIZE(key)), use);
 	}
@@ -211,7 +214,10 @@ static void put_offset(struct doc *row, const struct offset_row *merged)
 	put_offset_counts(row, &merged->counts);
 	doc_put(row, "threads", "Threads", COLUMN_SHRINKS, cell_text(threads));
 	doc_put(row, "data", "data", NAME_COLUMN, cell_text(use->data->data));
-	doc_put(row, "line", "line", NAME_COLUMN, cell_text(use->line));
+	doc_put_words(row, "own_line", "line", NAME_COLUMN, cell_text(use->own.line), "%s",
+		      use->own.line	?:
+			      use->line ?:
+					  FIELD_NO_TEXT);
 	doc_put(row, "symbol", "symbol", NAME_COLUMN, cell_text(use->symbol));
 }
 

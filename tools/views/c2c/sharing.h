@@ -5,6 +5,7 @@
 
 #include "query/data/data.h"
 #include "query/data/line_access.h"
+#include "symbols/lines/own_code.h"
 
 #define SHARING_LEAST_TRANSFERS 3
 
@@ -41,6 +42,7 @@ struct line_use {
 	const char *symbol;
 	const char *dso;
 	const char *line;
+	struct own_frame own;
 	const struct data_names *data;
 };
 

@@ -2,12 +2,15 @@
 /* A second pass over the samples of the few candidates, which adds their data and rates. */
 #include <math.h>
 
+#include "lib/util.h"
+#include "query/stacks/own_fields.h"
 #include "query/weight.h"
 #include "symbols/jit/jit_history.h"
 #include "views/findings/parts.h"
 
 #define LEAST_SEEN 20 /* samples, for a fraction */
 #define SMALL_PAGE 4096
+#define ENOUGH_NAMED 0.75 /* of the trouble, after which no more data is named */
 
 struct fraction {
 	uint64_t samples;
@@ -19,7 +22,9 @@ struct fraction {
 enum {
 	KEY_PAGE_BYTES, /* 0 unless the sample is a witness of the page size */
 	KEY_TROUBLED,
-	KEY_DATA, /* of a troubled sample, if the rule names data */
+	KEY_DATA,	/* of a troubled sample, if the rule names data */
+	KEY_OWN_SYMBOL, /* of a troubled sample, if the candidate has no own line yet */
+	KEY_OWN_LINE,
 	KEY_WORDS
 };
 
@@ -48,14 +53,15 @@ static bool is_at(const struct candidate *candidate, struct resolver *resolver)
 {
 	const struct code_names *code;
 	uint64_t line;
+	int field = candidate->own.line ? FIELD_OWN_LINE : FIELD_LINE;
 
 	if (candidate->spread)
 		return true;
 	resolver_locate(resolver, resolver_bit(resolver));
 	code = &resolver_place(resolver)->names;
 	return code->symbol == candidate->code.symbol && code->dso == candidate->code.dso &&
-	       (!candidate->line ||
-		(resolver_get(resolver, FIELD_LINE, &line) && field_text(line) == candidate->line));
+	       (!candidate->line || (resolver_get(resolver, field, &line) &&
+				     field_text(line) == (candidate->own.line ?: candidate->line)));
 }
 
 /* Spares looking up the names of nearly all samples. */
@@ -84,6 +90,22 @@ static uint64_t classify(struct resolver *resolver, const void *arg)
 	return where_holds(detail->troubled, resolver) ? CLASS_TROUBLED : CLASS_AMONG;
 }
 
+/* Only a caller's line is news. One of the function itself has been weighed already. */
+static void put_own_frame(struct resolver *resolver, uint64_t *key)
+{
+	const struct place *place = resolver_place(resolver);
+	struct zibs_location location = { place->key[0], place->key[1] };
+
+	if (place->key[0] != NO_BINARY && resolver_own_frame_at(resolver, &location, 1).symbol) {
+		key[KEY_OWN_SYMBOL] = (uintptr_t)place->names.symbol;
+	} else {
+		struct own_frame caller = resolver_own_frame(resolver);
+
+		key[KEY_OWN_SYMBOL] = (uintptr_t)caller.symbol;
+		key[KEY_OWN_LINE] = (uintptr_t)caller.line;
+	}
+}
+
 static void add_tile(const struct tile *tile, struct histogram *histogram, void *arg)
 {
 	const struct detail *detail = arg;
@@ -101,8 +123,8 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 		if (!class || is_elsewhere(detail, tile) || !is_at(candidate, resolver))
 			continue;
 		bin = histogram_add(histogram);
+		memset(bin.key, 0, KEY_WORDS * sizeof(*bin.key));
 		bin.key[KEY_TROUBLED] = class == CLASS_TROUBLED;
-		bin.key[KEY_PAGE_BYTES] = bin.key[KEY_DATA] = 0;
 		/* Before Zen 5 a walk tells no size, and an L2 TLB hit is the best witness of one.
 		 */
 		if (flags & RULE_PAGES &&
@@ -110,6 +132,8 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 			bin.key[KEY_PAGE_BYTES] = sample_value_or(sample, ZIBS_FIELD_PAGE_SIZE, 0);
 		if (class == CLASS_TROUBLED && flags & RULE_DATA && !candidate->spread)
 			bin.key[KEY_DATA] = (uintptr_t)resolver_data(resolver);
+		if (class == CLASS_TROUBLED && !candidate->own.line && !candidate->spread)
+			put_own_frame(resolver, bin.key);
 		weigh_sample(sample, bin.sums);
 	}
 }
@@ -125,32 +149,109 @@ static const struct function *function_of(const struct selection *selection,
 				   &(struct zibs_location){ key[0], key[1] });
 }
 
+/* A value of one of the key's words, and the periods of the samples that have it. */
+struct vote {
+	uint64_t value;
+	double periods;
+};
+
+static int compare_votes(const void *left, const void *right)
+{
+	return ZIBS_COMPARE(((const struct vote *)right)->periods,
+			    ((const struct vote *)left)->periods);
+}
+
+/* Return: a struct vote for each value but 0, the commonest first. */
+static GArray *count_votes(const struct histogram *histogram, size_t word)
+{
+	GArray *votes = g_array_new(FALSE, FALSE, sizeof(struct vote));
+	struct map sums;
+
+	map_init(&sums, 1, sizeof(double));
+	for_each_bin(bin, histogram) {
+		if (bin.key[word])
+			*(double *)map_get(&sums, &bin.key[word], 1) += bin.sums[SUM_PERIODS];
+	}
+	for (size_t i = 0; i < sums.count; i++) {
+		struct vote vote = { *map_key(&sums, i), *(double *)map_value(&sums, i) };
+
+		g_array_append_val(votes, vote);
+	}
+	map_release(&sums);
+	g_array_sort(votes, compare_votes);
+	return votes;
+}
+
+/* The text that over half of the @troubled periods have, or NULL. */
+static const char *majority(const struct histogram *histogram, size_t word, double troubled)
+{
+	g_autoptr(GArray) votes = count_votes(histogram, word);
+	const struct vote *first = (const void *)votes->data;
+
+	return votes->len && 2 * first->periods > troubled ? field_text(first->value) : NULL;
+}
+
+/* No order may depend on an address or on a thread. */
+static int compare_data_votes(const void *left, const void *right)
+{
+	const struct data_names *a = (const void *)field_text(((const struct vote *)left)->value);
+	const struct data_names *b = (const void *)field_text(((const struct vote *)right)->value);
+
+	return compare_votes(left, right) ?: g_strcmp0(a->data, b->data);
+}
+
+/* One line often touches several things, such as a table's buckets, nodes and values. */
+static void name_data(struct candidate *candidate, const struct histogram *histogram,
+		      double troubled)
+{
+	g_autoptr(GArray) votes = count_votes(histogram, KEY_DATA);
+	size_t count = 0;
+	double share = 0;
+
+	g_array_sort(votes, compare_data_votes);
+	for (size_t i = 0; i < votes->len && count < DATA_NAMED && share < ENOUGH_NAMED; i++) {
+		const struct vote *vote = &g_array_index(votes, struct vote, i);
+		const struct data_names *data = (const void *)field_text(vote->value);
+
+		/* A mapping is named only alone. */
+		if (data->data == data->mapping && (count || 2 * vote->periods <= troubled))
+			continue;
+		candidate->data[count++] = data;
+		share += vote->periods / troubled;
+		if (data->data == data->mapping)
+			break;
+	}
+	candidate->data_share = share;
+	if (share <= 0.5)
+		memset(candidate->data, 0, sizeof(candidate->data));
+}
+
+static void name_own_frame(struct candidate *candidate, const struct histogram *histogram,
+			   double troubled)
+{
+	candidate->own.symbol = majority(histogram, KEY_OWN_SYMBOL, troubled);
+	candidate->own.line = majority(histogram, KEY_OWN_LINE, troubled);
+	candidate->own_is_caller =
+		candidate->own.symbol && candidate->own.symbol != candidate->code.symbol;
+}
+
 static void conclude(const struct histogram *histogram, void *arg)
 {
 	struct fraction rate = { 0 }, small_pages = { 0 };
 	struct detail *detail = arg;
 	struct candidate *candidate = detail->candidate;
-	struct map data; /* struct data_names -> the periods of its troubled samples */
 
-	map_init(&data, 1, sizeof(double));
 	for_each_bin(bin, histogram) {
 		fraction_add(&rate, bin.key[KEY_TROUBLED], bin.sums);
 		if (bin.key[KEY_PAGE_BYTES])
 			fraction_add(&small_pages, bin.key[KEY_PAGE_BYTES] == SMALL_PAGE, bin.sums);
-		if (bin.key[KEY_DATA])
-			*(double *)map_get(&data, &bin.key[KEY_DATA], 1) += bin.sums[SUM_PERIODS];
 	}
 	candidate->rate = rate.part > 0 ? fraction_value(&rate) : NAN;
 	candidate->small_pages = fraction_value(&small_pages);
-	for (size_t i = 0; i < data.count && !isnan(candidate->rate); i++) {
-		double share = *(double *)map_value(&data, i) / rate.part;
-
-		if (share > 0.5) {
-			memcpy(&candidate->data, map_key(&data, i), sizeof(uint64_t));
-			candidate->data_share = share;
-		}
-	}
-	map_release(&data);
+	if (!isnan(candidate->rate))
+		name_data(candidate, histogram, rate.part);
+	if (!isnan(candidate->rate) && !candidate->own.line)
+		name_own_frame(candidate, histogram, rate.part);
 	where_free(detail->troubled);
 	where_free(detail->among);
 }
@@ -172,11 +273,13 @@ int candidates_add_details(const struct selection *selection, struct candidate *
 			(struct detail){ &candidates[i], function_of(selection, &candidates[i]),
 					 where_parse(rule->where, &error_at, NULL),
 					 where_parse(rule->among, &error_at, NULL) };
-		scan_add(&scan, &(struct collector){ .regs = 1U << ZIBS_OP_LIN_ADDR,
-						     .shapes = { { KEY_WORDS, WEIGHT_SUMS } },
-						     .add = add_tile,
-						     .finish = conclude,
-						     .arg = &details[i] });
+		scan_add(&scan, &(struct collector){
+					.regs = 1U << ZIBS_OP_LIN_ADDR |
+						(candidates[i].own.line ? 0 : ZIBS_WANT_STACKS),
+					.shapes = { { KEY_WORDS, WEIGHT_SUMS } },
+					.add = add_tile,
+					.finish = conclude,
+					.arg = &details[i] });
 	}
 	return scan_run(&scan, err);
 }

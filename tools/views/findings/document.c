@@ -18,6 +18,8 @@ static void put_finding(struct doc *section, const struct finding *finding, size
 	doc_value(section, "dso", cell_text(finding->dso));
 	doc_value(section, "line", cell_text(finding->line));
 	doc_value(section, "data", cell_text(finding->data));
+	doc_value(section, "own_symbol", cell_text(finding->own.symbol));
+	doc_value(section, "own_line", cell_text(finding->own.line));
 }
 
 void findings_document(struct doc *doc, const struct findings *findings)

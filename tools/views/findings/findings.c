@@ -113,42 +113,50 @@ static void add_candidates(const struct rule_costs *rule_costs, const struct rul
 	g_array_append_val(candidates, candidate);
 }
 
-static const char *line_of(const struct rule_costs *rule_costs, const struct site *site)
+static const char *line_of(const struct rule_costs *rule_costs, const struct site *site,
+			   struct own_frame *own)
 {
+	struct symbolizer *symbolizer = rule_costs->selection->symbolizers[site->input];
 	struct zibs_location location = { site->place.key[0], site->place.key[1] };
 	struct source_line line;
 
-	if (site->place.key[0] == NO_BINARY ||
-	    !symbolizer_line(rule_costs->selection->symbolizers[site->input], &location, &line))
+	*own = (struct own_frame){};
+	if (site->place.key[0] == NO_BINARY || !symbolizer_line(symbolizer, &location, &line))
 		return NULL;
+	*own = symbolizer_own_frame(symbolizer, &location, 1);
 	return source_line_text(&line);
 }
 
-/* Narrows a function to its worst line, if that has most of the trouble and enough of it. */
+/*
+ * Narrows a function to its worst line, if that has most of the trouble and enough of it. What the
+ * library has inlined belongs to the user's line that called it.
+ */
 static void narrow_to_line(const struct rule_costs *rule_costs, struct candidate *candidate)
 {
 	struct map lines;
 
-	map_init(&lines, 1, sizeof(struct cost));
+	map_init(&lines, 1, sizeof(struct group));
 	for (size_t i = 0; i < rule_costs->site_count; i++) {
 		const struct site *site = &rule_costs->sites[i];
+		struct own_frame own;
 		uint64_t line;
 
 		if (site->rule != candidate->rule ||
 		    site->place.names.symbol != candidate->code.symbol ||
 		    site->place.names.dso != candidate->code.dso)
 			continue;
-		line = (uintptr_t)line_of(rule_costs, site);
+		line = (uintptr_t)line_of(rule_costs, site, &own);
+		line = (uintptr_t)own.line ?: line;
 		if (line)
-			cost_merge(map_get(&lines, &line, 1), &site->cost);
+			group_add(map_get(&lines, &line, 1), site);
 	}
 	for (size_t i = 0; i < lines.count && !candidate->line; i++) {
-		const struct cost *cost = map_value(&lines, i);
+		const struct group *group = map_value(&lines, i);
 
-		if (2 * cost->cycles > candidate->cost.cycles &&
-		    cost_matters(cost, candidate->rule->least, candidate->run)) {
-			candidate->line = field_text(*map_key(&lines, i));
-			candidate->cost = *cost;
+		if (2 * group->cost.cycles > candidate->cost.cycles &&
+		    cost_matters(&group->cost, candidate->rule->least, candidate->run)) {
+			candidate->line = line_of(rule_costs, group->worst, &candidate->own);
+			candidate->cost = group->cost;
 		}
 	}
 	map_release(&lines);

@@ -4,6 +4,7 @@
 #define ZIBS_FINDINGS_H
 
 #include "query/scan.h"
+#include "symbols/lines/own_code.h"
 
 #define FINDINGS_MAX 5
 
@@ -17,6 +18,7 @@ struct finding {
 	const char *symbol; /* this and the rest are interned, or NULL if it names none */
 	const char *dso;
 	const char *line;
+	struct own_frame own;
 	const char *data;
 };
 

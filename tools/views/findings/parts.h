@@ -17,6 +17,8 @@
 /* One freak latency adds more to the error than to the sum, and must not hide the others. */
 #define COST_CAP_CYCLES 512
 
+#define DATA_NAMED 3
+
 /* Of some samples; but for their number, each by its period. */
 struct cost {
 	uint64_t samples;
@@ -56,11 +58,13 @@ struct candidate {
 	bool spread;  /* over the whole run, so that it has no code */
 	const struct place *worst; /* in that input; NULL for cache lines */
 	struct code_names code;
-	const char *line;
-	const struct data_names *data;
+	const char *line; /* the innermost; with an own line, the worst of those under it */
+	struct own_frame own;
+	bool own_is_caller; /* it was found on the stack, as @code is all the library's */
+	const struct data_names *data[DATA_NAMED]; /* the commonest first; then NULL */
 	/* These three are from the pass for details, and NAN if it saw too few samples. */
-	double data_share;
-	double rate; /* among the rule's samples to compare with */
+	double data_share; /* of all that is named */
+	double rate;	   /* among the rule's samples to compare with */
 	double small_pages;
 	size_t cache_lines;
 	size_t threads;

@@ -9,6 +9,8 @@
 
 #define OP ZIBS_EVENT_OP
 #define FETCH ZIBS_EVENT_FETCH
+/* A load that joins a miss waits for the same line, which is fetched only once. */
+#define FETCHED_LINE "miss_latency && !joined_miss"
 
 /* clang-format off */
 #define SHARING(rule_name, verdict, text) \
@@ -29,16 +31,16 @@ const struct rule finding_rules[] = {
 		"Cores contend for {lines}{data},{code}. The samples cannot tell whether the sharing is false."),
 
 	{ "dram", OP, RULE_DATA | RULE_SPREAD,
-	  "miss_latency && level in (dram, pmem, cxl)", "miss_latency", .least = 0.25,
+	  FETCHED_LINE " && level in (dram, pmem, cxl)", "miss_latency", .least = 0.25,
 	  .statement = "Loads{data}{code} go to DRAM and are {share} of all miss latency.",
 	  "loads", "load", "loads", "mem" },
 	{ "cache", OP, RULE_DATA | RULE_SYMPTOM,
-	  "miss_latency && level in (l3, peer-cache, node-cache, remote-cache)", "miss_latency",
+	  FETCHED_LINE " && level in (l3, peer-cache, node-cache, remote-cache)", "miss_latency",
 	  .least = 0.25,
 	  .statement = "Loads{data}{code} miss L2, wait for L3 or another core's cache, and are {share} of all miss latency.",
 	  "loads", "load", "loads", "mem" },
 	{ "remote", OP, RULE_DATA | RULE_SPREAD | RULE_SYMPTOM,
-	  "miss_latency && remote", "miss_latency", .least = 0.15,
+	  FETCHED_LINE " && remote", "miss_latency", .least = 0.15,
 	  .statement = "Loads{data}{code} go to another NUMA node and are {share} of all miss latency. Keep threads and their data on one node.",
 	  "loads", "load", "loads", "report --sort node,remote,level --weight latency" },
 	{ "tlb", OP, RULE_DATA | RULE_SPREAD | RULE_PAGES,
@@ -47,14 +49,14 @@ const struct rule finding_rules[] = {
 	  "misses", "tlb", "loads and stores", "report --sort mapping,page_size,tlb --weight tlb_misses" },
 	{ "mispredicted", OP, RULE_ANNOTATE, "mispredicted", NULL, 15, 0.05,
 	  .statement = "Branches{code} are mispredicted, and are {share} of all mispredictions.",
-	  "mispredictions", "branch", "branches", "report --sort line,offset --weight mispredictions" },
+	  "mispredictions", "branch", "branches", "report --sort own_line,line,offset --weight mispredictions" },
 	{ "locked", OP, RULE_DATA | RULE_SYMPTOM, "locked && load", NULL, 8, 0.05,
 	  .statement = "Atomic accesses{data}{code} are frequent, and each costs several ordinary ones.",
-	  "locked accesses", "load || store", "loads and stores", "report --sort line,data,locked" },
+	  "locked accesses", "load || store", "loads and stores", "report --sort own_line,line,data,locked" },
 	{ "misaligned", OP, RULE_DATA, "misaligned", NULL, 1, 0.05,
 	  .statement = "Accesses{data}{code} are misaligned, so that each takes two.",
 	  "misaligned accesses", "load || store", "loads and stores",
-	  "report --sort line,data,width,misaligned" },
+	  "report --sort own_line,line,data,width,misaligned" },
 
 	/* A fifth of all fetches are abandoned, and nothing waits for those. */
 	{ "icache", FETCH, RULE_SPREAD, "fetch_completed && (icache_miss || l2_miss)",

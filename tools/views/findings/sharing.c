@@ -60,7 +60,8 @@ static void add_line(GArray *groups, const struct contended_line *line, struct c
 	candidate.cost = cost_of(&line->counts, candidate.rule, scale);
 	candidate.code = (struct code_names){ use->symbol, use->dso };
 	candidate.line = use->line;
-	candidate.data = use->data;
+	candidate.own = use->own;
+	candidate.data[0] = use->data;
 	candidate.cache_lines = 1;
 	candidate.threads = line->threads;
 	for (size_t i = 0; i < groups->len; i++) {

@@ -21,27 +21,38 @@ static void add_percent(GString *text, double fraction)
 		g_string_append_printf(text, "%.0f%%", 100 * fraction);
 }
 
+static void add_function(GString *text, const char *before, const char *symbol)
+{
+	g_autofree char *function = function_short_name(symbol);
+
+	g_string_append_printf(text, "%s %s", before, function);
+}
+
+/* The user's line and function come first. The library's line is left to the evidence. */
 static void add_code(GString *text, const struct candidate *candidate)
 {
 	const struct code_names *code = &candidate->code;
-	g_autofree char *function = code->symbol ? function_short_name(code->symbol) : NULL;
+	const struct own_frame *own = &candidate->own;
+	const char *line = own->symbol ? own->line : candidate->line;
 
 	if (candidate->spread)
 		g_string_append(text, " throughout the run");
-	if (candidate->line)
-		g_string_append_printf(text, " at %s", candidate->line);
-	if (function)
-		g_string_append_printf(text, " in %s", function);
+	if (line)
+		g_string_append_printf(text, " at %s", line);
+	if (own->symbol || code->symbol)
+		add_function(text, " in", own->symbol ?: code->symbol);
 	else if (!candidate->spread)
 		g_string_append_printf(text, " in unnamed code%s%s", code->dso ? " of " : "",
 				       code->dso ?: "");
+	if (candidate->own_is_caller && code->symbol) {
+		add_function(text, " (through", code->symbol);
+		g_string_append_c(text, ')');
+	}
 }
 
 /* Of a contended line, whose members are many, the whole that they belong to. */
-static const char *data_name(const struct candidate *candidate)
+static const char *data_name(const struct candidate *candidate, const struct data_names *data)
 {
-	const struct data_names *data = candidate->data;
-
 	if (!data)
 		return NULL;
 	if (candidate->rule->flags & RULE_SHARING && candidate->rule->sharing != SHARING_TRUE)
@@ -49,18 +60,34 @@ static const char *data_name(const struct candidate *candidate)
 	return data->data;
 }
 
-static void add_data(GString *text, const struct candidate *candidate)
+/* After "node of std::set<int>", it is enough to say "its buckets". */
+static void add_one_name(GString *text, const struct candidate *candidate, size_t index)
 {
-	const struct data_names *data = candidate->data;
-	const char *name = data_name(candidate);
+	const struct data_names *data = candidate->data[index];
+	const struct data_names *before = index ? candidate->data[index - 1] : NULL;
+	const char *name = data_name(candidate, data);
 
-	if (!name)
-		return;
-	g_string_append_printf(text, "%s %s %s",
-			       candidate->data_share < NEARLY_ALL ? " mostly" : "",
-			       name == data->mapping ? "in" : "of", name);
+	if (data->part && before && before->part && before->type == data->type)
+		g_string_append_printf(text, "its %s", data->part);
+	else
+		g_string_append_printf(text, "%s%s", data->part ? "the " : "", name);
 	if (data->variable && data->member && name != data->variable)
 		g_string_append_printf(text, " (in %s)", data->variable);
+}
+
+static void add_data(GString *text, const struct candidate *candidate)
+{
+	const struct data_names *const *data = candidate->data;
+
+	if (!data_name(candidate, data[0]))
+		return;
+	g_string_append_printf(text, "%s %s ", candidate->data_share < NEARLY_ALL ? " mostly" : "",
+			       data_name(candidate, data[0]) == data[0]->mapping ? "in" : "of");
+	for (size_t i = 0; i < DATA_NAMED && data[i]; i++) {
+		if (i)
+			g_string_append(text, i + 1 < DATA_NAMED && data[i + 1] ? ", " : " and ");
+		add_one_name(text, candidate, i);
+	}
 }
 
 static void add_part(GString *text, const struct candidate *candidate, const char *name)
@@ -114,6 +141,8 @@ static char *evidence_of(const struct candidate *candidate, const struct zibs_cp
 		g_string_append_printf(text, " of the %s%s", rule->among_are,
 				       candidate->spread ? "" : " there");
 	}
+	if (candidate->own.symbol && candidate->line && candidate->line != candidate->own.line)
+		g_string_append_printf(text, "; the library's line is %s", candidate->line);
 	if (candidate->threads > 1)
 		g_string_append_printf(text, "; %zu threads on the%s line", candidate->threads,
 				       candidate->cache_lines > 1 ? " worst" : "");
@@ -168,6 +197,7 @@ void candidate_put_into_words(struct finding *finding, const struct candidate *c
 		.symbol = candidate->code.symbol,
 		.dso = candidate->code.dso,
 		.line = candidate->line,
-		.data = data_name(candidate),
+		.own = candidate->own,
+		.data = data_name(candidate, candidate->data[0]),
 	};
 }

@@ -5,7 +5,7 @@
 
 #include "views/mem/memory.h"
 
-#define MEMORY_REGS (1U << ZIBS_OP_LIN_ADDR)
+#define MEMORY_REGS (1U << ZIBS_OP_LIN_ADDR | ZIBS_WANT_STACKS)
 #define NODE_UNKNOWN 2 /* beside local and remote */
 
 /* What a sample's class settles of its access, and whether it has a latency: one word of a key. */
@@ -14,6 +14,7 @@ union memory_outcome {
 	struct {
 		bool load, store, prefetch, timed;
 		uint8_t level, node, tlb;
+		uint8_t start; /* of a site: 1 plus its struct's offset in a cache line, or 0 */
 	};
 };
 

@@ -27,7 +27,8 @@ struct memory_view {
 	unsigned int tables;	     /* a bit for each to print; CSV takes one */
 	size_t limit;		     /* of the rows of sites and of data; 0 for all */
 	const struct layout *layout; /* from structs_find(); may be NULL */
-	bool narrow; /* for people: sites leave their room to the line and the data */
+	bool every_line; /* for people too, sites has a row for each of the library's lines */
+	bool narrow;	 /* for people: sites leave their room to the line and the data */
 };
 
 void memory_document(struct doc *doc, const struct memory_view *view);

@@ -4,6 +4,7 @@
 #include "lib/errors.h"
 #include "lib/util.h"
 #include "query/place_cache.h"
+#include "query/stacks/own_fields.h"
 #include "query/weight.h"
 #include "symbols/binary/object.h"
 #include "symbols/lines/lines.h"
@@ -13,9 +14,12 @@
 #define RECORD_REMEDY \
 	"record with `zibs record --op` or `perf mem record`; `zibs doctor` says whether this machine can"
 
+#define OWN_WORDS 4 /* of own_key() */
+
 /* Interned. */
 struct memory_code {
 	const char *line, *symbol, *dso, *no_types;
+	struct own_frame own;
 };
 
 /* The histograms, and the words of their keys. The sums are those of weigh_sample(). */
@@ -81,6 +85,7 @@ static const struct memory_code *describe_code(struct symbolizer *symbolizer,
 			code.line = source_line_text(&line);
 		else
 			code.no_types = why_no_types(symbolizer, location.binary);
+		code.own = symbolizer_own_frame(symbolizer, &location, 1);
 	}
 	return intern_bytes(&code, sizeof(code));
 }
@@ -90,8 +95,14 @@ const struct memory_code *memory_code_of(struct resolver *resolver)
 	static const struct state_kind known_codes = PLACE_CACHE_STATE;
 	struct place_cache *codes = resolver_state(resolver, &known_codes);
 	const struct memory_code **code = place_cache_get(codes, resolver, sizeof(void *));
+	struct memory_code called;
 
-	return *code = *code ?: describe_code(resolver->symbolizer, resolver_place(resolver));
+	*code = *code ?: describe_code(resolver->symbolizer, resolver_place(resolver));
+	if ((*code)->own.symbol || !resolver->sample->stack)
+		return *code;
+	called = **code;
+	called.own = resolver_own_frame(resolver);
+	return intern_bytes(&called, sizeof(called));
 }
 
 /* Only another PMU's can be longer than IBS counts; those lose their lowest bits. */
@@ -152,12 +163,16 @@ static void add_access(struct histogram *histograms, struct resolver *resolver,
 	const struct zibs_sample *sample = resolver->sample;
 	struct bin site = histogram_add(&histograms[BY_SITE]);
 	struct bin wait = histogram_add(&histograms[BY_WAIT]);
-	uint64_t cycles = memory_weigh(sample, outcome, site.sums);
+	const struct data_names *data = resolver_data(resolver);
+	uint64_t cycles = memory_weigh(sample, outcome, site.sums), start;
 
 	memcpy(wait.sums, site.sums, WEIGHT_SUMS * sizeof(*wait.sums));
-	site.key[SITE_DATA] = (uintptr_t)resolver_data(resolver);
+	site.key[SITE_DATA] = (uintptr_t)data;
 	site.key[SITE_CODE] = (uintptr_t)memory_code_of(resolver);
-	site.key[SITE_OUTCOME] = wait.key[WAIT_OUTCOME] = outcome.word;
+	wait.key[WAIT_OUTCOME] = outcome.word;
+	if (data->member && resolver_struct_address(resolver, &start))
+		outcome.start = 1 + start % LINE_BYTES;
+	site.key[SITE_OUTCOME] = outcome.word;
 	wait.key[WAIT_CYCLES] = binned(cycles);
 	wait.key[WAIT_PAGE_BYTES] = sample_value_or(sample, ZIBS_FIELD_PAGE_SIZE, 0);
 }
@@ -313,6 +328,8 @@ static int compare_rows(const void *left, const void *right)
 		{ a->symbol, b->symbol },
 		{ a->line, b->line },
 		{ a->dso, b->dso },
+		{ a->own.line, b->own.line },
+		{ a->own.symbol, b->own.symbol },
 	};
 	int order = compare_tallies(&a->tally, &b->tally);
 
@@ -366,6 +383,7 @@ static struct memory_rows make_rows(const struct map *sites)
 		row->line = code->line;
 		row->symbol = code->symbol;
 		row->dso = code->dso;
+		row->own = code->own;
 		row->no_types = code->no_types;
 	}
 	map_release(&partial);
@@ -383,6 +401,56 @@ static struct memory_tally *tally_by_knowledge(struct memory_profile *profile,
 	return strcmp(data->mapping, DATA_STACK) ? &profile->mapped : &profile->stack;
 }
 
+static uint64_t *own_key(uint64_t *key, struct own_frame own, const char *symbol, const void *data)
+{
+	key[0] = (uintptr_t)own.line;
+	key[1] = (uintptr_t)own.symbol;
+	key[2] = (uintptr_t)symbol;
+	key[3] = (uintptr_t)data;
+	return key;
+}
+
+/* @sites are the sorted rows of @by_site. */
+static struct memory_rows merge_library_lines(const struct map *by_site, struct memory_rows sites)
+{
+	struct map worst_lines, by_own;
+	uint64_t words[OWN_WORDS];
+
+	map_init(&worst_lines, OWN_WORDS, sizeof(const char *));
+	map_init(&by_own, SITE_WORDS, sizeof(struct memory_tally));
+	for (size_t i = sites.count; i--;) {
+		const struct memory_row *row = &sites.rows[i];
+
+		*(const char **)map_get(&worst_lines,
+					own_key(words, row->own, row->symbol, row->data),
+					OWN_WORDS) = row->line;
+	}
+	for (size_t i = 0; i < by_site->count; i++) {
+		const uint64_t *site = map_key(by_site, i);
+		struct memory_code code = *(const struct memory_code *)pointer_in(site[SITE_CODE]);
+		uint64_t key[] = { 0, site[SITE_DATA], site[SITE_OUTCOME] };
+
+		own_key(words, code.own, code.symbol, pointer_in(site[SITE_DATA]));
+		if (code.own.line)
+			code.line = *(const char **)map_get(&worst_lines, words, OWN_WORDS);
+		key[SITE_CODE] = (uintptr_t)intern_bytes(&code, sizeof(code));
+		memory_tally_add(map_get(&by_own, key, SITE_WORDS), map_value(by_site, i));
+	}
+	sites = make_rows(&by_own);
+	map_release(&by_own);
+	map_release(&worst_lines);
+	return sites;
+}
+
+static void add_start(struct memory_profile *profile, const struct data_names *data, size_t offset,
+		      double weight)
+{
+	uint64_t key = (uintptr_t)data->layout;
+	double *starts = map_get(&profile->struct_starts, &key, 1);
+
+	starts[offset] += weight;
+}
+
 static void sum_sites(struct memory_profile *profile, const struct histogram *histogram)
 {
 	struct map by_site, by_data;
@@ -398,8 +466,12 @@ static void sum_sites(struct memory_profile *profile, const struct histogram *hi
 		key[SITE_CODE] = 0;
 		memory_tally_add(map_get(&by_data, key, SITE_WORDS), &tally);
 		memory_tally_add(tally_by_knowledge(profile, pointer_in(key[SITE_DATA])), &tally);
+		if (outcome.start)
+			add_start(profile, pointer_in(key[SITE_DATA]), outcome.start - 1,
+				  tally.weight);
 	}
 	profile->sites = make_rows(&by_site);
+	profile->own_sites = merge_library_lines(&by_site, profile->sites);
 	profile->data = make_rows(&by_data);
 	map_release(&by_site);
 	map_release(&by_data);
@@ -438,6 +510,7 @@ void memory_profile_collect(struct memory_profile *profile, struct scan *scan)
 		.by_event = g_new0(struct tally, selection->event_count),
 		.page_sizes = g_array_new(FALSE, TRUE, sizeof(struct memory_page_size)),
 	};
+	map_init(&profile->struct_starts, 1, LINE_BYTES * sizeof(double));
 	for (uint32_t i = selection->event_count; i--;) {
 		const struct zibs_event *event = &selection->events[i];
 
@@ -492,7 +565,9 @@ int memory_profile_build(struct memory_profile *profile, const struct selection 
 void memory_profile_release(struct memory_profile *profile)
 {
 	g_clear_pointer(&profile->page_sizes, g_array_unref);
+	map_release(&profile->struct_starts);
 	g_free(profile->by_event);
 	g_free(profile->sites.rows);
+	g_free(profile->own_sites.rows);
 	g_free(profile->data.rows);
 }

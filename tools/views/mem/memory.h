@@ -9,7 +9,8 @@
 
 #include "query/data/data.h"
 #include "query/metric.h"
-#include "query/scan.h"
+#include "query/data/line_access.h"
+#include "symbols/lines/own_code.h"
 
 #define LEVEL_UNKNOWN (ZIBS_LEVEL_MISS_BUFFER + 1) /* the hardware named none */
 #define LEVEL_COUNT (LEVEL_UNKNOWN + 1)
@@ -41,6 +42,7 @@ struct memory_row {
 	const char *line;		/* each NULL if unknown */
 	const char *symbol;
 	const char *dso;
+	struct own_frame own;
 	const char *no_types; /* if that binary has no debug info: why, and the remedy */
 	const struct data_names *data;
 	struct memory_tally tally;
@@ -72,7 +74,13 @@ struct memory_profile {
 	GArray *page_sizes;	      /* of struct memory_page_size, smallest first */
 	struct memory_level nodes[2]; /* local and remote, of loads that tell */
 	struct memory_rows sites;     /* by line, function and data */
-	struct memory_rows data;      /* by data */
+	/* The same, with one row for all of the library's lines under one of the user's: the worst.
+	 */
+	struct memory_rows own_sites;
+	struct memory_rows data; /* by data */
+	/* By struct layout: for each offset in a cache line, the weight of those that start there.
+	 */
+	struct map struct_starts;
 	/* By what is known of the data: a type or variable; a stack; the mapping; nothing. */
 	struct memory_tally named, stack, mapped, unknown;
 };

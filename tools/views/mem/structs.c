@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+
 #include "lib/errors.h"
 #include "lib/util.h"
 #include "views/mem/structs.h"
@@ -99,4 +101,21 @@ struct memory_tally *structs_tally(const struct memory_profile *profile,
 			memory_tally_add(&tallies[count - 1], &row->tally);
 	}
 	return tallies;
+}
+
+struct struct_start structs_start(const struct memory_profile *profile, const struct layout *layout)
+{
+	uint64_t key = (uintptr_t)layout;
+	const double *weights = map_find(&profile->struct_starts, &key, 1);
+	unsigned int commonest = 0;
+	double total = 0;
+
+	if (!weights)
+		return (struct struct_start){ 0, NAN };
+	for (unsigned int offset = 0; offset < LINE_BYTES; offset++) {
+		total += weights[offset];
+		if (weights[offset] > weights[commonest])
+			commonest = offset;
+	}
+	return (struct struct_start){ commonest, 100 * weights[commonest] / total };
 }

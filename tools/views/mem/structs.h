@@ -16,4 +16,13 @@ const struct layout *structs_find(const struct memory_profile *profile, const ch
 struct memory_tally *structs_tally(const struct memory_profile *profile,
 				   const struct layout *layout);
 
+/* Where in a cache line the samples show a struct to start. */
+struct struct_start {
+	unsigned int offset; /* the commonest; 0 if no sample tells */
+	double share;	     /* of the samples that tell, in percent; else NAN */
+};
+
+struct struct_start structs_start(const struct memory_profile *profile,
+				  const struct layout *layout);
+
 #endif

@@ -13,7 +13,8 @@
 #define SHORT_LAYOUT 24
 #define CODE_CELLS 32
 #define NARROW_CODE_CELLS 18
-#define LONG_NAME 48
+#define LONG_NAME 72
+#define ONE_START 90 /* percent of the samples, for a struct to have one place in a cache line */
 
 const char *const memory_table_names[MEMORY_TABLES + 1] = {
 	"sites", "levels", "histogram", "tlb", "nodes", "data", "layout",
@@ -83,18 +84,42 @@ static char *data_words(const struct data_names *names)
 	return g_string_free(text, FALSE);
 }
 
-/* The line is never cut to fit; without one, the function takes its place. */
+/*
+ * The user's line and function lead, and the library's line follows as a detail. The line is never
+ * cut to fit; without one, the function takes its place.
+ */
 static void put_code_words(struct doc *row, bool narrow, const struct memory_row *site)
 {
-	g_autofree char *function = site->symbol ? function_short_name(site->symbol) : NULL;
+	const char *symbol = site->own.symbol ?: site->symbol;
+	const char *line = site->own.symbol ? site->own.line : site->line;
+	g_autofree char *function = symbol ? function_short_name(symbol) : NULL;
 	g_autofree char *stand_in = text_cut_safely(function	      ?:
 							    site->dso ?:
 									FIELD_NO_TEXT,
 						    narrow ? NARROW_CODE_CELLS : CODE_CELLS);
 
-	doc_put(row, NULL, "Code", 0, cell_text(site->line ?: stand_in));
+	doc_put(row, NULL, "Code", 0, cell_text(line ?: stand_in));
 	doc_put(row, NULL, narrow ? NULL : "Function", COLUMN_SHRINKS | COLUMN_SPARSE,
-		cell_text(site->line ? function : NULL));
+		cell_text(line ? function : NULL));
+}
+
+static bool is_in_library(const struct memory_row *site)
+{
+	if (!site->own.symbol)
+		return false;
+	return site->line ? site->line != site->own.line :
+			    g_strcmp0(site->symbol, site->own.symbol) != 0;
+}
+
+/* Where the user's code has called the library: its line, or else its function. */
+static void put_library_words(struct doc *row, const struct memory_row *site)
+{
+	bool called = is_in_library(site);
+	g_autofree char *function =
+		called && site->symbol ? function_short_name(site->symbol) : NULL;
+
+	doc_put(row, NULL, "In the\nlibrary", COLUMN_DIM | COLUMN_SPARSE | COLUMN_SPARE(5),
+		cell_text(called ? site->line ?: function : NULL));
 }
 
 /* The rows of two tables: sites, which have code, and data. */
@@ -102,6 +127,7 @@ struct row_table {
 	struct memory_view view;
 	const struct memory_rows *rows;
 	bool with_code;
+	bool has_library; /* some row's code is the library's, called by the user's */
 };
 
 static void put_row_figures(struct doc *row, const struct row_table *of,
@@ -137,6 +163,12 @@ static void put_row(struct doc *row, const struct row_table *of, const struct me
 	doc_value(row, "member_offset", data->member ? cell_number(data->offset) : cell_null());
 	doc_value(row, "variable", cell_text(data->variable));
 	doc_value(row, "mapping", cell_text(data->mapping));
+	if (!of->with_code)
+		return;
+	doc_value(row, "own_symbol", cell_text(site->own.symbol));
+	doc_value(row, "own_line", cell_text(site->own.line));
+	if (of->has_library && doc_is_for_people(row))
+		put_library_words(row, site);
 }
 
 static void add_rows(struct doc *table, const void *arg)
@@ -166,8 +198,16 @@ static void fill_rows(struct doc *table, const struct row_table *of)
 
 static void fill_sites(struct doc *table, const struct memory_view *view)
 {
+	struct row_table of = { *view,
+				doc_is_for_people(table) && !view->every_line ?
+					&view->profile->own_sites :
+					&view->profile->sites,
+				true };
+
+	for (size_t i = 0; i < MIN(view->limit ?: SIZE_MAX, of.rows->count); i++)
+		of.has_library |= !view->narrow && is_in_library(&of.rows->rows[i]);
 	doc_caption(table, "Which code, on which data, waits for which level");
-	fill_rows(table, &(struct row_table){ *view, &view->profile->sites, true });
+	fill_rows(table, &of);
 }
 
 static void fill_data(struct doc *table, const struct memory_view *view)
@@ -314,8 +354,9 @@ static void fill_tlb(struct doc *table, const struct memory_view *view)
 static void put_entry(struct doc *row, const struct memory_view *view, struct layout_entry entry,
 		      const struct memory_tally *tally)
 {
-	uint64_t first = entry.offset / LINE_BYTES;
-	uint64_t last = (entry.offset + MAX(entry.size, 1) - 1) / LINE_BYTES;
+	struct struct_start start = structs_start(view->profile, view->layout);
+	uint64_t first = (start.offset + entry.offset) / LINE_BYTES;
+	uint64_t last = (start.offset + entry.offset + MAX(entry.size, 1) - 1) / LINE_BYTES;
 	g_autofree char *until = first == last ? NULL : g_strdup_printf("-%" PRIu64, last);
 
 	doc_value(row, "data_type", cell_text(view->layout ? view->layout->name : NULL));
@@ -329,6 +370,9 @@ static void put_entry(struct doc *row, const struct memory_view *view, struct la
 		cell_text(entry.type));
 	doc_put_words(row, "member", "Member", COLUMN_SHRINKS, cell_text(entry.member), "%s",
 		      entry.member ?: "(hole)");
+	doc_value(row, "start_offset",
+		  isnan(start.share) ? cell_null() : cell_number(start.offset));
+	doc_value(row, "start_share", cell_percent(start.share));
 }
 
 /* How many entries from @first on one row stands for. */
@@ -351,14 +395,28 @@ static void add_hole(struct doc *table, const struct memory_view *view, uint64_t
 			  &(struct memory_tally){ 0 });
 }
 
+static char *start_words(struct struct_start start)
+{
+	if (isnan(start.share))
+		return g_strdup("if it starts a cache line");
+	if (start.share < ONE_START)
+		return g_strdup_printf(
+			"shown %u bytes into a cache line, as in %.0f%% of its samples",
+			start.offset, start.share);
+	if (!start.offset)
+		return g_strdup("at the start of a cache line");
+	return g_strdup_printf("starting %u bytes into a cache line", start.offset);
+}
+
 static void fill_layout(struct doc *table, const struct memory_view *view)
 {
 	const struct layout *layout = view->layout;
 	g_autofree struct memory_tally *tallies = NULL;
+	g_autofree char *start = start_words(structs_start(view->profile, layout));
 	uint64_t end = 0;
 
-	doc_caption(table, "Layout of %s: %" PRIu64 " bytes, if it starts a cache line",
-		    layout ? layout->name : "no struct", layout ? layout->size : 0);
+	doc_caption(table, "Layout of %s: %" PRIu64 " bytes, %s",
+		    layout ? layout->name : "no struct", layout ? layout->size : 0, start);
 	put_entry(doc_row(table, ROW_TEMPLATE), view, (struct layout_entry){ 0 },
 		  &(struct memory_tally){ .samples = 1 });
 	if (!layout)

@@ -58,7 +58,7 @@ static void add_views(struct json_object *part, const struct memory_profile *mem
 		[MEMORY_LAYOUT] = "Struct layout",
 	};
 	struct zibs_error no_layout;
-	const struct memory_view view = { memory, .limit = ROWS,
+	const struct memory_view view = { memory, .limit = ROWS, .every_line = true,
 					  .layout = structs_find(memory, NULL, &no_layout) };
 	struct memory_cubes *cubes = memory_cubes_collect(&view, all, scan);
 	g_autoptr(Doc) doc = doc_new(&text_writer);
@@ -103,6 +103,8 @@ static bool is_site_of(const struct finding *finding, const struct memory_row *s
 {
 	if (finding->symbol && site->symbol != finding->symbol)
 		return false;
+	if (finding->own.line)
+		return site->own.line == finding->own.line;
 	if (finding->line)
 		return !g_strcmp0(site->line, finding->line);
 	return finding->symbol || !g_strcmp0(site->data->data, finding->data);
