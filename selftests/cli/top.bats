@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck disable=SC2154 # tmux.bash sets the screen
 # zibs top on the timer, in a tmux server of the test's own.
 
 load synthetic

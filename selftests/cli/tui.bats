@@ -115,6 +115,25 @@ synthesize_threads() {
 	command_gives_this_screen
 }
 
+@test "with a timer it ranks by time, and the headline has the timer's losses" {
+	synthesize out.bin <<-END
+		event kind=op period=1000
+		event kind=timer period=1000000 beside=1
+		function at=0x1000 name=compute
+		function at=0x2000 name=chase
+		samples count=90 ip=0x1000
+		samples count=10 ip=0x2000
+		samples event=1 count=20 ip=0x1000
+		samples event=1 count=80 ip=0x2000
+		lost event=1 cause=0 count=3
+	END
+	browse
+	[[ $screen == *'100 samples'*', 3 lost'*Time*80.00%*chase*20.00%*compute* ]]
+	press w 'Rank by.time_share'
+	press Down Down Enter '--weight share.*compute.*chase'
+	command_gives_this_screen
+}
+
 @test "a finding leads to its command" {
 	synthesize_ops out.bin '' "samples count=200 ip=0x2004 $dram"
 	browse

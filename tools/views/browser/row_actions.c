@@ -24,10 +24,10 @@ static bool is_on_row(const struct position *at)
 
 static void add_condition(struct request *next, const struct position *at, int field, bool local)
 {
-	const char *name = field_info(field)->name, *value = known_value(at, name);
+	const char *key = field_info(field)->name, *value = known_value(at, key);
 	g_autofree char *condition = value && field_is_text(field) ?
-					     where_text_for(name, value) :
-					     g_strdup_printf("%s == %s", name, value ?: "null");
+					     where_text_for(key, value) :
+					     g_strdup_printf("%s == %s", key, value ?: "null");
 
 	request_unset(next, "where", condition);
 	request_add(next, "where", condition, local);

@@ -14,33 +14,47 @@ static void add_time(GString *line, const char *before, uint64_t length_ns, cons
 		g_string_append_printf(line, "%s%s%s", before, length, after);
 }
 
+struct missing {
+	uint64_t lost, gaps, gap_ns;
+	bool losses_unknown;
+};
+
+static uint64_t known_part(uint64_t total)
+{
+	return total == ZIBS_UNKNOWN ? 0 : total;
+}
+
+static void count_missing(struct missing *missing, const struct coverage *coverage)
+{
+	missing->losses_unknown |= coverage->lost == ZIBS_UNKNOWN;
+	missing->lost += known_part(coverage->lost);
+	for (size_t cause = 0; cause < ZIBS_CAUSE_SLOTS; cause++) {
+		missing->gaps += known_part(coverage->gaps[cause]);
+		missing->gap_ns += known_part(coverage->gap_ns[cause]);
+	}
+}
+
 /* Return: whether anything is. */
 static bool add_what_is_missing(GString *line, const struct profile *profile)
 {
-	uint64_t lost = 0, gaps = 0, gap_ns = 0;
+	struct missing missing = { 0 };
 	size_t length = line->len;
-	bool unknown = false;
 
 	for (size_t i = 0; i < profile->event_count; i++) {
-		const struct coverage *coverage = &profile->events[i].coverage;
-
-		unknown |= coverage->lost == ZIBS_UNKNOWN;
-		lost += total_is_some(coverage->lost) ? coverage->lost : 0;
-		for (size_t cause = 0; cause < ZIBS_CAUSE_SLOTS; cause++) {
-			gaps += total_is_some(coverage->gaps[cause]) ? coverage->gaps[cause] : 0;
-			gap_ns += total_is_some(coverage->gap_ns[cause]) ? coverage->gap_ns[cause] :
-									   0;
-		}
+		count_missing(&missing, &profile->events[i].coverage);
+		if (profile->events[i].timer)
+			count_missing(&missing, &profile->events[i].timer_coverage);
 	}
 	if (!selection_complete(profile->selection))
 		g_string_append(line, ", incomplete");
-	if (lost)
-		g_string_append_printf(line, ", %" PRIu64 " lost", lost);
-	else if (unknown)
+	if (missing.lost)
+		g_string_append_printf(line, ", %" PRIu64 " lost", missing.lost);
+	else if (missing.losses_unknown)
 		g_string_append(line, ", losses unknown");
-	if (gaps)
-		g_string_append_printf(line, ", %" PRIu64 " gap%s", gaps, gaps > 1 ? "s" : "");
-	add_time(line, " (", gap_ns, ")");
+	if (missing.gaps)
+		g_string_append_printf(line, ", %" PRIu64 " gap%s", missing.gaps,
+				       missing.gaps > 1 ? "s" : "");
+	add_time(line, " (", missing.gap_ns, ")");
 	return line->len > length;
 }
 
