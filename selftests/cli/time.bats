@@ -42,6 +42,17 @@ shows() {
 	[[ $output =~ Time\ +\+/-\ +Samples\ +Ops.*\ 50.00%\ +6.86%\ +10\ +10.00%[^$'\n']*chase ]]
 }
 
+@test "a narrow terminal keeps time, ops and the name, and drops reasons" {
+	synthesize_timed out.bin "function at=0x5000 name=a_name_of_twenty_cells
+		samples count=9 ip=0x5000 stack=0x4010 $mispredicted"
+	for width in 60 80 100; do
+		run -0 on_terminal $width 'NO_COLOR=1 PAGER= zibs report --symfs .'
+		[ "$(grep -v Next: <<<"$output" | wc -L)" -le $width ]
+		[[ $output == *Time*Ops*a_name_of_twenty_cells* ]]
+	done
+	[[ $output == *Latency*Miss*Mispred* ]]
+}
+
 @test "time is null under a key or a condition that only IBS has" {
 	synthesize_timed
 	shows '.level, .time_share' 'l1 null, dram null' --sort level

@@ -7,8 +7,9 @@
 #define GAP 2
 #define LEAST_WIDTH 10	     /* of a column that shrinks */
 #define COMFORTABLE_WIDTH 22 /* spare columns go before one shrinks below this */
-#define NAME_PERCENT 40	     /* or a last column of functions below this part of the line */
-#define WIDTH_IN_A_FILE 120  /* of a table that can go on below */
+#define NAME_PERCENT \
+	40 /* of the line; ranks above 1 go before a last column of functions has less */
+#define WIDTH_IN_A_FILE 120 /* of a table that can go on below */
 #define HOT_PERCENT 20
 #define WARM_PERCENT 5
 
@@ -171,10 +172,10 @@ static size_t line_width(const struct layout *layout, size_t cap)
 	return width;
 }
 
-/* Return: whether there was a column to spare. */
-static bool hide_one(struct layout *layout)
+/* Return: whether there was a column to spare, of at least this rank. */
+static bool hide_one(struct layout *layout, unsigned int least_rank)
 {
-	unsigned int highest = 1;
+	unsigned int highest = least_rank;
 	struct slot *spare = NULL;
 
 	for (struct slot *slot = layout->slots; slot < layout->slots + layout->count; slot++) {
@@ -195,8 +196,11 @@ static void fit(struct layout *layout, size_t width)
 	size_t for_name = ends_in_function(layout) ? width * NAME_PERCENT / 100 : 0;
 	size_t cap = width;
 
-	while (line_width(layout, MAX(for_name, COMFORTABLE_WIDTH)) > width)
-		if (!hide_one(layout))
+	while (line_width(layout, for_name) > width)
+		if (!hide_one(layout, 2))
+			break;
+	while (line_width(layout, COMFORTABLE_WIDTH) > width)
+		if (!hide_one(layout, 1))
 			break;
 	while (cap > LEAST_WIDTH && line_width(layout, cap) > width)
 		cap--;

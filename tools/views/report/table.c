@@ -56,6 +56,14 @@ struct cell report_metric_cell(const struct event_profile *event, const struct r
 	}
 }
 
+/* Only the shares of ops and time stay on any terminal. Rank 1 goes last, if names are cramped. */
+static unsigned int spareness(const struct metric *metric)
+{
+	bool stays = metric->formula == FORMULA_SHARE && strcmp(metric->name, "latency_share") != 0;
+
+	return stays && !metric->spare ? 0 : COLUMN_SPARE(metric->spare + 1);
+}
+
 static struct column metric_column(const struct profile *profile, const struct event_profile *event,
 				   const struct planned_metric *planned)
 {
@@ -65,11 +73,11 @@ static struct column metric_column(const struct profile *profile, const struct e
 				 .legend = metric->legend };
 
 	if (!ranks)
-		column.flags |= COLUMN_SPARE(metric->spare);
+		column.flags |= spareness(metric);
 	else if (!column.title)
 		column.title = metric->name;
 	if (metric->of.timer && metric->title)
-		column.flags = COLUMN_PLACE(PLACE_TIME) | COLUMN_SPARE(metric->spare);
+		column.flags = COLUMN_PLACE(PLACE_TIME) | spareness(metric);
 	if (event_is_timed(event) && !strcmp(metric->name, "share")) {
 		column.title = "Ops";
 		column.legend = "share of the ops, which is not time";
@@ -129,7 +137,7 @@ static void put_total_share(struct doc *to, const struct event_profile *event,
 	/* Totals overlap, and so the rest has none. */
 	bool blank = doc_is_for_people(to) && !call_weight_is_some(own);
 
-	column.flags = COLUMN_HEAT | COLUMN_PLACE(PLACE_TOTALS);
+	column.flags |= COLUMN_HEAT | COLUMN_PLACE(PLACE_TOTALS);
 	doc_put_column(to, &column,
 		       blank ? cell_text("") :
 			       cell_percent(100 * weight_in(own, weight) / weight_in(all, weight)));
@@ -143,6 +151,7 @@ static void put_totals(struct doc *to, const struct profile *profile,
 	bool timed = event_is_timed(event) &&
 		     profile_weight(event, profile->query->rank_by) != WEIGHT_PERIOD;
 	bool has_latency = event->total.with_callees.latency > 0;
+	bool by_latency = profile_weight(event, profile->query->rank_by) == WEIGHT_LATENCY;
 
 	doc_value(to, "total_samples", cell_number(row->with_callees.samples));
 	put_total_share(to, event, row, WEIGHT_PERIOD,
@@ -152,7 +161,8 @@ static void put_totals(struct doc *to, const struct profile *profile,
 					 .legend = legend });
 	put_total_share(to, event, row, WEIGHT_LATENCY,
 			(struct column){ "total_latency_share",
-					 .title = has_latency ? "Total\nlatency" : NULL });
+					 .title = has_latency ? "Total\nlatency" : NULL,
+					 .flags = by_latency ? 0 : COLUMN_SPARE(2) });
 }
 
 static void put_row(struct doc *to, const struct event_table *of, const struct row *row)
