@@ -59,6 +59,8 @@ synthesize_threads() {
 	command_gives_this_screen
 	press l "^zibs mem --struct 'struct order'.*Layout of struct order"
 	command_gives_this_screen
+	press Left z '^zibs report.*own_line == .*data == "struct order.next.* 40 +100.00%'
+	command_gives_this_screen
 	press Left '^zibs mem --where'
 	press q '^zibs annotate --symbol walk --source'
 	press q '^zibs report'

@@ -50,9 +50,9 @@ static void find_row_keys(const struct position *at, struct field_list *keys)
 {
 	static const struct field_list narrowest_first[] = {
 		{ { FIELD_OFFSET, FIELD_DSO }, 2 },
+		{ { FIELD_OWN_LINE, FIELD_OWN_SYMBOL }, 2 },
 		{ { FIELD_LINE, FIELD_SYMBOL }, 2 },
 		{ { FIELD_SYMBOL, FIELD_DSO }, 2 },
-		{ { FIELD_DATA }, 1 },
 	};
 
 	keys->count = 0;
@@ -65,6 +65,8 @@ static void find_row_keys(const struct position *at, struct field_list *keys)
 	for (size_t i = 0; i < G_N_ELEMENTS(narrowest_first) && !keys->count; i++)
 		if (known_value(at, field_info(narrowest_first[i].fields[0])->name))
 			*keys = narrowest_first[i];
+	if (request_is(at->request, "mem") && known_value(at, "data"))
+		field_list_add(keys, FIELD_DATA);
 }
 
 /* Return: whether the row stands for any samples. */
