@@ -9,6 +9,7 @@
 
 #include "lib/decode/decode.h"
 #include "lib/decode/registers.h"
+#include "lib/decode/wall.h"
 
 /* The flags of op_data3 that any access has, and those that mean something only after a miss. */
 #define OP_ACCESS_FLAGS 0x27e1b7
@@ -40,6 +41,8 @@ static inline uint64_t zibs_sample_class(const struct zibs_sample *s)
 	case ZIBS_EVENT_OTHER:
 		/* perf leaves the top byte of a data source unused. */
 		return s->regs[ZIBS_FOREIGN_DATA_SRC] << 8 | (uint8_t)s->reg_mask;
+	case ZIBS_EVENT_WALL:
+		return zibs_sample_state(s);
 	default:
 		return 0;
 	}

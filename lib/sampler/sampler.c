@@ -367,6 +367,8 @@ static int pour_totals(struct zibs_sampler *sampler, const struct zibs_sink *sin
 void zibs_sampler_want_totals(struct zibs_sampler *sampler)
 {
 	sampler->poured_ns = 0;
+	if (sampler->wall)
+		zibs_wall_clock_want_all(sampler->wall);
 }
 
 static int replug(const struct zibs_cpu_change *change, void *arg)

@@ -48,7 +48,8 @@ void zibs_sampler_want_code_soon(struct zibs_sampler *sampler);
 void zibs_sampler_set_unwinder(struct zibs_sampler *sampler, zibs_sample_fn unwind, void *arg);
 /* Pours all that waits. The side-band that a sample needs comes in the same call or earlier. */
 int zibs_sampler_drain(struct zibs_sampler *sampler, const struct zibs_sink *sink);
-/* Has the next drain pour the totals too, which it otherwise does only now and then. */
+/* Has the next drain pour the totals and the unfinished waits too, which it does only now and then.
+ */
 void zibs_sampler_want_totals(struct zibs_sampler *sampler);
 /* Whether the side-band comes from /proc, and so tells of things some time after they happen. */
 bool zibs_sampler_polls(const struct zibs_sampler *sampler);

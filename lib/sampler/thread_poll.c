@@ -7,6 +7,11 @@
 #include "lib/util.h"
 
 #define MOST_READS 32 /* in one poll, beside those for threads of unknown state */
+/* Beside perf's samples, every long wait is read, a few young ones, and none that has just begun.
+ */
+#define LONG_WAIT_NS (10 * NSEC_PER_MSEC)
+#define YOUNG_WAIT_NS 250000
+#define MOST_YOUNG_READS 1
 #define DELAY_INTERVAL_NS (50 * NSEC_PER_MSEC)
 #define SILENCE_NS NSEC_PER_SEC
 
@@ -75,6 +80,13 @@ static bool lacks_stack(const struct zibs_thread *thread)
 	return thread->state == ZIBS_STATE_BLOCKED && !thread->wait.stack && !thread->looked_ns;
 }
 
+static bool is_worth_reading(struct zibs_thread_poll *poll, uint64_t age_ns)
+{
+	if (!poll->only_helps || age_ns >= LONG_WAIT_NS)
+		return true;
+	return age_ns >= YOUNG_WAIT_NS && poll->young_reads++ < MOST_YOUNG_READS;
+}
+
 static bool lacks_delay(const struct zibs_queue_delay *delay, uint64_t now_ns)
 {
 	return (delay->wakeups || delay->unmeasured_past) &&
@@ -94,7 +106,7 @@ static int poll_thread(const struct zibs_threads *threads, struct zibs_thread *t
 {
 	int reads = 0;
 
-	if (lacks_stack(thread) && thread->since_ns + poll->least_wait_ns <= now_ns) {
+	if (lacks_stack(thread) && is_worth_reading(poll, now_ns - MIN(now_ns, thread->since_ns))) {
 		if (read_stack(thread, poll))
 			return -ENOMEM;
 		reads++;
@@ -125,6 +137,9 @@ int zibs_threads_poll(struct zibs_threads *threads, struct zibs_thread_poll *pol
 		if (lacks_stack(thread) && read_stack(thread, poll))
 			return -ENOMEM;
 	}
+	/* A poll that goes all the way round must not favour the same thread each time. */
+	poll->next++;
+	poll->young_reads = 0;
 	for (size_t i = 0; i < threads->count && reads < MOST_READS; i++) {
 		struct zibs_thread *thread = threads->all[poll->next++ % threads->count];
 		int ret = thread->certainty == ZIBS_THREAD_FOLLOWED ?

@@ -8,9 +8,10 @@
 
 struct zibs_thread_poll {
 	size_t copy_bytes;
-	uint64_t least_wait_ns; /* a younger wait is left alone, even if it has no stack */
-	size_t next;		/* the thread whose turn it is, where not all can be looked at */
-	bool denied;		/* some thread's stack could not be read */
+	bool only_helps;    /* perf samples the stacks of switches, and so finds the common waits */
+	size_t young_reads; /* in this poll */
+	size_t next;	    /* the thread whose turn it is, where not all can be looked at */
+	bool denied;	    /* some thread's stack could not be read */
 };
 
 /* Both return 0 or -ENOMEM. The first adds the target's threads, as from @since_ns. */

@@ -112,44 +112,48 @@ static int pour_without_stack(const struct zibs_threads *threads, const struct z
 	return duration_ns ? threads->sink->sample(&sample, threads->sink->arg) : 0;
 }
 
-static int pour_wait(const struct zibs_threads *threads, struct zibs_thread *thread,
-		     enum zibs_thread_state state, uint64_t end_ns, bool is_over)
+/* Return: for how long a thread that was off the CPU up to @now_ns had been waiting for one. */
+static uint64_t queued_ns(const struct zibs_threads *threads, struct zibs_thread *thread,
+			  uint64_t now_ns, bool is_over)
 {
-	struct zibs_sample wait;
-
-	if (end_ns <= thread->since_ns)
-		return 0;
-	wait = interval(thread->wait, state, thread->since_ns, end_ns - thread->since_ns);
-	zibs_wall_set(&wait, ZIBS_WALL_WAITS, is_over);
-	if (state == ZIBS_STATE_RUNNABLE)
-		thread->delay.counted_ns += wait.period;
-	else if (is_over)
-		zibs_wakeup_put(&thread->wakeup, &wait);
-	thread->since_ns = end_ns;
-	return zibs_strata_add(&thread->strata, &wait,
-			       thread->looked_ns ? ZIBS_DRAWN_BY_TIME : ZIBS_DRAWN_BY_COUNT,
-			       threads->sink);
-}
-
-/* Return: when a thread that was off the CPU up to @now_ns began to wait for one. */
-static uint64_t ready_since(const struct zibs_threads *threads, struct zibs_thread *thread,
-			    uint64_t now_ns, bool is_over)
-{
-	uint64_t woken_ns = thread->wakeup.time_ns;
+	uint64_t woken_ns = thread->wakeup.time_ns, all_ns = now_ns - thread->since_ns;
 
 	if (thread->state == ZIBS_STATE_RUNNABLE)
-		return thread->since_ns;
+		return all_ns;
 	if (!threads->wakeups_traced)
-		return now_ns - zibs_queue_delay_take(&thread->delay, now_ns - thread->since_ns);
-	return woken_ns && (is_over || woken_ns > thread->since_ns) ? MIN(woken_ns, now_ns) :
-								      now_ns;
+		return zibs_queue_delay_take(&thread->delay, all_ns);
+	if (!woken_ns || woken_ns > now_ns || (!is_over && woken_ns < thread->since_ns))
+		return 0;
+	return MIN(now_ns - woken_ns, all_ns);
+}
+
+static int account_wait(const struct zibs_threads *threads, struct zibs_thread *thread,
+			uint64_t now_ns, bool is_over)
+{
+	struct zibs_wait wait;
+
+	/* The thread moved on before its stack had been read to the end. */
+	if (thread->looked_ns > now_ns)
+		forget_place(thread);
+	wait = (struct zibs_wait){ thread->wait,
+				   .runnable_ns = queued_ns(threads, thread, now_ns, is_over),
+				   .preempted = thread->state == ZIBS_STATE_RUNNABLE,
+				   .polled = thread->looked_ns };
+	wait.sample.time_ns = thread->since_ns;
+	wait.blocked_ns = now_ns - thread->since_ns - wait.runnable_ns;
+	zibs_wall_set(&wait.sample, ZIBS_WALL_WAITS, is_over);
+	if (is_over)
+		zibs_wakeup_put(&thread->wakeup, &wait.sample);
+	thread->delay.counted_ns += wait.runnable_ns;
+	thread->since_ns = now_ns;
+	return zibs_strata_add(&thread->strata, &wait, threads->sink);
 }
 
 /* Accounts for a thread's time up to @now_ns. @is_over says that its state ends there. */
 static int account(const struct zibs_threads *threads, struct zibs_thread *thread, uint64_t now_ns,
 		   bool is_over)
 {
-	uint64_t start_ns = thread->since_ns, ready_ns;
+	uint64_t start_ns = thread->since_ns;
 
 	if (now_ns <= start_ns)
 		return 0;
@@ -163,12 +167,7 @@ static int account(const struct zibs_threads *threads, struct zibs_thread *threa
 		thread->since_ns = now_ns;
 		return 0;
 	}
-	/* The thread moved on before its stack had been read to the end. */
-	if (thread->looked_ns > now_ns)
-		forget_place(thread);
-	ready_ns = ready_since(threads, thread, now_ns, is_over);
-	return pour_wait(threads, thread, ZIBS_STATE_BLOCKED, ready_ns, is_over) ?:
-		       pour_wait(threads, thread, ZIBS_STATE_RUNNABLE, now_ns, is_over);
+	return account_wait(threads, thread, now_ns, is_over);
 }
 
 /* Once a loss is over, its threads are like those that were there at the start. */
@@ -323,15 +322,17 @@ int zibs_threads_advance(struct zibs_threads *threads, uint64_t now_ns)
 
 	for (size_t i = 0; !ret && i < threads->count; i++) {
 		struct zibs_thread *thread = threads->all[i];
+		bool is_new = thread->certainty == ZIBS_THREAD_GUESSED;
 
 		/* No record has contradicted what /proc said after the last drain. */
-		if (thread->certainty == ZIBS_THREAD_GUESSED)
+		if (is_new)
 			thread->certainty = ZIBS_THREAD_FOLLOWED;
 		if (thread->certainty == ZIBS_THREAD_MISSING)
 			thread->certainty = ZIBS_THREAD_ENDED;
 		ret = recover(threads, thread, now_ns);
+		/* A first piece has the unwinder read the binaries, while their process lives. */
 		if (!ret && thread->certainty == ZIBS_THREAD_FOLLOWED &&
-		    (thread->state == ZIBS_STATE_RUNNING ||
+		    (is_new || thread->state == ZIBS_STATE_RUNNING ||
 		     thread->since_ns + LONGEST_PIECE_NS < now_ns))
 			ret = account(threads, thread, now_ns, false);
 	}
@@ -387,7 +388,7 @@ int zibs_threads_flush(struct zibs_threads *threads, uint64_t now_ns, bool all)
 		struct zibs_thread *thread = threads->all[i];
 
 		ret = ret ?: flush_thread(threads, thread, now_ns, all);
-		if (all || thread->certainty == ZIBS_THREAD_ENDED)
+		if (thread->certainty == ZIBS_THREAD_ENDED)
 			destroy_thread(threads, thread);
 		else
 			threads->all[kept++] = thread;

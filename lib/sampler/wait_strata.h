@@ -2,7 +2,7 @@
 /*
  * Every wait is timed, but a thread that switches often has a stack for only some of them. This is
  * stratified sampling for those: a wait without a stack adds its time to a later one that has a
- * stack, and is of the same thread, the same state and about the same length. No time is dropped
+ * stack, and is of the same thread and of about the same length. No time is dropped
  * or invented, so only its division among a thread's stacks is an estimate.
  */
 #ifndef ZIBS_WAIT_STRATA_H
@@ -13,15 +13,18 @@
 /* One thread's. NULL is a valid one, for a thread whose waits have all had stacks. */
 struct zibs_strata;
 
-/* How a wait came by its stack. */
-enum zibs_draw {
-	ZIBS_DRAWN_BY_COUNT, /* one in so many switches, whatever its length */
-	ZIBS_DRAWN_BY_TIME,  /* by looking at the thread, which favours long waits */
+/* A time off the CPU: first blocked, and then runnable. It makes a sample for each. */
+struct zibs_wait {
+	struct zibs_sample sample; /* with its start, but no state, period or duration */
+	uint64_t blocked_ns;
+	uint64_t runnable_ns;
+	bool preempted;
+	bool polled; /* its stack is from /proc, where longer waits are likelier to be found */
 };
 
-/* These return 0, -ENOMEM, or what the sink does. @wait's period is its duration. */
-int zibs_strata_add(struct zibs_strata **strata, const struct zibs_sample *wait,
-		    enum zibs_draw draw, const struct zibs_sink *sink);
+/* These return 0, -ENOMEM, or what the sink does. */
+int zibs_strata_add(struct zibs_strata **strata, const struct zibs_wait *wait,
+		    const struct zibs_sink *sink);
 /* Pours the time of the strata that have had no stack since @before_ns. */
 int zibs_strata_flush(struct zibs_strata *strata, uint64_t before_ns, const struct zibs_sink *sink);
 void zibs_strata_destroy(struct zibs_strata *strata);

@@ -36,6 +36,14 @@ void zibs_wakeup_put(const struct zibs_wakeup *wakeup, struct zibs_sample *wait)
 	zibs_wall_set(wait, ZIBS_WALL_WAKER_TID, wakeup->tid);
 }
 
+void zibs_wakeup_clear(struct zibs_sample *wait)
+{
+	for (int reg = ZIBS_WALL_WAKER_PID; reg <= ZIBS_WALL_WAKER_SOURCE; reg++) {
+		wait->reg_mask &= ~(1U << reg);
+		wait->regs[reg] = 0;
+	}
+}
+
 bool zibs_waking_find(struct zibs_waking_tracepoint *tracepoint)
 {
 	char format[2048];

@@ -14,6 +14,7 @@ struct zibs_wakeup {
 };
 
 void zibs_wakeup_put(const struct zibs_wakeup *wakeup, struct zibs_sample *wait);
+void zibs_wakeup_clear(struct zibs_sample *wait);
 
 struct zibs_waking_tracepoint {
 	uint64_t id;

@@ -15,8 +15,6 @@
 #define MOST_LOCK_BYTES (512ULL << 20)
 #define MOST_RING_BYTES (8UL << 20)
 #define LEAST_STACK_RING_BYTES (256UL << 10)
-/* Where switches are sampled, the shorter waits are common enough to be drawn. */
-#define LONG_WAIT_NS (10 * NSEC_PER_MSEC)
 
 struct zibs_wall_clock {
 	const struct zibs_source_context *context;
@@ -30,6 +28,7 @@ struct zibs_wall_clock {
 	const struct zibs_sink *sink; /* during a drain */
 	uint64_t now_ns;	      /* up to which this drain reads */
 	uint64_t lost;
+	bool wants_all;
 	bool must_list; /* forks may have been lost */
 };
 
@@ -156,7 +155,7 @@ static int open_events(struct zibs_wall_clock *wall, uint64_t lock_bytes, struct
 				"one at each switch needs root, or perf_event_paranoid of 1 or less" :
 				"raise `ulimit -l` and `ulimit -n` for one at each switch");
 	} else {
-		wall->poll.least_wait_ns = LONG_WAIT_NS;
+		wall->poll.only_helps = true;
 		lock_bytes /= 3;
 	}
 	if (zibs_waking_find(&wall->waking) && !open_switches(wall, true, lock_bytes))
@@ -328,12 +327,19 @@ int zibs_wall_clock_take_timer(struct zibs_wall_clock *wall, const struct zibs_s
 	return zibs_threads_take_timer(&wall->threads, sample);
 }
 
+void zibs_wall_clock_want_all(struct zibs_wall_clock *wall)
+{
+	wall->wants_all = true;
+}
+
 int zibs_wall_clock_flush(struct zibs_wall_clock *wall)
 {
 	struct zibs_plan *plan = wall->context->plan;
 	struct zibs_threads *threads = &wall->threads;
-	int ret = zibs_threads_flush(threads, wall->now_ns, !wall->switches.enabled);
+	int ret = zibs_threads_flush(threads, wall->now_ns,
+				     wall->wants_all || !wall->switches.enabled);
 
+	wall->wants_all = false;
 	if (ret || !wall->switches.enabled)
 		return ret;
 	zibs_switch_stacks_set_pace(&wall->stacks, wall->now_ns);

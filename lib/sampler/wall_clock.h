@@ -26,6 +26,9 @@ int zibs_wall_clock_drain(struct zibs_wall_clock *wall, const struct zibs_sink *
 int zibs_wall_clock_take_timer(struct zibs_wall_clock *wall, const struct zibs_sample *sample);
 int zibs_wall_clock_flush(struct zibs_wall_clock *wall);
 
+/* Has the next flush pour all time up to the mark, also that of waits which go on. */
+void zibs_wall_clock_want_all(struct zibs_wall_clock *wall);
+
 /* As in struct zibs_source_ops. They come between the drain and the flush. */
 int zibs_wall_clock_replug(struct zibs_wall_clock *wall, const struct zibs_cpu_change *change);
 int zibs_wall_clock_recapture(struct zibs_wall_clock *wall, const struct zibs_target *tasks);

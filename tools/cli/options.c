@@ -165,6 +165,8 @@ static const char *find_weight_or_exit(const char *text)
 		return NULL;
 	if (g_strv_contains(shares, name))
 		return "share";
+	if (!strcmp(name, WALL_EVENT))
+		return "wall_share";
 	if (g_strv_contains(latencies, name))
 		return "latency_share";
 	g_ptr_array_add(names, (void *)latencies[0]);
@@ -179,6 +181,19 @@ static const char *find_weight_or_exit(const char *text)
 		name, (const char *const *)names->pdata,
 		"give time, ops, latency, or a column of --csv such as load_misses");
 	exit(fail_usage(remedy, "--weight: there is no figure '%s'", text));
+}
+
+void choose_event_for(struct selection_options *options, const char *metric_name,
+		      const struct field_list *fields)
+{
+	if (!g_strcmp0(metric_name, "wall_share")) {
+		if (options->event && !g_str_has_prefix(options->event, WALL_EVENT))
+			exit(fail_usage("give one of the two", "--weight wall excludes --event %s",
+					options->event));
+		options->event = WALL_EVENT;
+	}
+	if (!options->event && fields)
+		options->event = event_needed_by(fields);
 }
 
 void parse_weight(void *metric_name, const char *text)

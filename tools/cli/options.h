@@ -44,6 +44,9 @@ struct row_limit {
 void parse_limit(void *row_limit, const char *text);
 /* Stores the name of the report's metric to rank by, or NULL for time, which is the default. */
 void parse_weight(void *metric_name, const char *text);
+/* Names the wall clock as the event, if the metric or one of @fields needs it. Both may be NULL. */
+void choose_event_for(struct selection_options *options, const char *metric_name,
+		      const struct field_list *fields);
 /* Joins the condition to any that is there. */
 void parse_where(void *where, const char *text);
 /* Fills in the time of a struct input_options. */

@@ -3,6 +3,7 @@
 
 #include "base/diag.h"
 #include "base/words.h"
+#include "lib/decode/wall.h"
 #include "query/caveats.h"
 
 static void put_by_cause(struct doc *doc, const char *name, const struct zibs_cause *causes,
@@ -116,6 +117,21 @@ static void note_lost_mappings(struct doc *doc, const struct selection *selectio
 	note_recordings(doc, selection, "lost_mappings", words, affected);
 }
 
+/* What the recorder lacked the privilege for. */
+static void note_wall_clock(struct doc *doc, const struct zibs_event *event)
+{
+	if (event->kind != ZIBS_EVENT_WALL)
+		return;
+	if (event->flags & ZIBS_WALL_POLLED)
+		doc_note(
+			doc, "waits_polled",
+			"Every wait is timed, but its stack was read from /proc, so short ones may have none. Record as root to get them.");
+	if (event->flags & ZIBS_WALL_UNTRACED)
+		doc_note(
+			doc, "wakers_inferred",
+			"Wakers are inferred, and the wait for a CPU after a wake-up is estimated. Record as root with tracefs mounted to measure both.");
+}
+
 static void note_events(struct doc *doc, const struct caveats *of)
 {
 	const struct selection *selection = of->selection;
@@ -134,6 +150,8 @@ void caveats_add(struct doc *doc, const struct caveats *of)
 		note_events(doc, of);
 	}
 	note_lost_mappings(doc, of->selection);
+	if (of->event || selection_wall(of->selection))
+		note_wall_clock(doc, of->event ?: selection_wall(of->selection));
 }
 
 void caveats_warn_of_missing_samples(const struct selection *selection)

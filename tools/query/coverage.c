@@ -156,6 +156,7 @@ void coverage_measure(struct coverage *coverage, const struct selection *selecti
 	coverage->holes = find_holes(coverage, worst_share, selection);
 	coverage->too_fast = known(coverage->gaps[ZIBS_GAP_THROTTLE]) ||
 			     known(coverage->lost_by[ZIBS_LOSS_RING_FULL]);
-	if (coverage->holes)
+	/* The wall clock keeps the time of lost records, without a state. */
+	if (coverage->holes && settings->kind != ZIBS_EVENT_WALL)
 		coverage->lacks |= NEEDS_NO_HOLES;
 }

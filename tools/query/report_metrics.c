@@ -3,6 +3,7 @@
 #include "query/metric.h"
 
 #define MEMORY (KIND(OP) | KIND(OTHER))
+#define SAMPLED (~KIND(WALL)) /* waits are timed, so a long one is no uncertain draw */
 #define DEMAND_LOAD "load && !prefetch"
 
 /* clang-format off */
@@ -10,7 +11,7 @@ TABLE_OF_METRICS
 const struct metric report_metrics[] = {
 	{ "samples", ANY_KIND, FORMULA_COUNT, .title = "Samples", .spare = 1 },
 	{ "share", ANY_KIND, FORMULA_SHARE, .title = "Share" },
-	{ "share_error", ANY_KIND, FORMULA_SHARE_ERROR, .per.sum = "period",
+	{ "share_error", SAMPLED, FORMULA_SHARE_ERROR, .per.sum = "period",
 	  .title = "+/-", .spare = 5, .legend = "of the share, with 95% confidence" },
 
 	{ "latency_share", KIND(OP), FORMULA_SHARE, .of = { LATENCY, LATENCY },
@@ -67,18 +68,22 @@ const struct metric report_metrics[] = {
 	{ "tlb_miss_rate", KIND(FETCH), FORMULA_RATE, { "tlb != l1" }, { "tlb" }, NEEDS_NO_FILTER,
 	  .title = "TLB\nmiss", .legend = "L1 TLB misses per fetch" },
 
-	{ "share_low", ANY_KIND, FORMULA_SHARE_LOW, .per.sum = "period" },
-	{ "share_high", ANY_KIND, FORMULA_SHARE_HIGH, .per.sum = "period" },
+	{ "share_low", SAMPLED, FORMULA_SHARE_LOW, .per.sum = "period" },
+	{ "share_high", SAMPLED, FORMULA_SHARE_HIGH, .per.sum = "period" },
 	{ "estimate", ANY_KIND, FORMULA_ESTIMATE, .per.sum = "period",
 	  .needs = NEEDS_NO_FILTER | NEEDS_NO_HOLES },
 
 	/* Of a timer that is an event of its own, these repeat the share, and get no title. */
 	{ "time_share", KIND(OP), FORMULA_SHARE, .of.timer = true,
 	  .title = "Time", .legend = "of the CPU time, by the timer; the other columns are IBS's, and say why" },
-	{ "time_share", ~KIND(OP), FORMULA_SHARE, .of.timer = true },
+	{ "time_share", SAMPLED & ~KIND(OP), FORMULA_SHARE, .of.timer = true },
 	{ "time_share_error", KIND(OP), FORMULA_SHARE_ERROR, .of.timer = true, .per = { NULL, "period", true },
 	  .title = "+/-", .spare = 5, .legend = "of the time's share, with 95% confidence" },
-	{ "time_share_error", ~KIND(OP), FORMULA_SHARE_ERROR, .of.timer = true, .per = { NULL, "period", true } },
+	{ "time_share_error", SAMPLED & ~KIND(OP), FORMULA_SHARE_ERROR, .of.timer = true, .per = { NULL, "period", true } },
+
+	{ "time_share", KIND(WALL), FORMULA_SHARE, { "state == running" },
+	  .title = "CPU\ntime", .legend = "of the time that threads ran" },
+	{ "wall_share", KIND(WALL), FORMULA_SHARE },
 	{ 0 },
 };
 /* clang-format on */

@@ -7,6 +7,7 @@
 #include "query/selection.h"
 
 #define TIMER_MOST_MISSING 0.1 /* of its samples, beyond the share that Op misses */
+#define OFF_CPU_REMEDY "record with `zibs record --off-cpu`"
 
 /* What decides which samples are taken. Periods may differ, as shares are weighted. */
 static const char *choice_difference(const struct zibs_event *a, const struct zibs_event *b)
@@ -100,6 +101,9 @@ static int pick_events(struct selection *selection, const char *name, struct zib
 	}
 	if (!name || exact || any)
 		return 0;
+	if (!strcmp(name, WALL_EVENT))
+		return zibs_fail(err, -ENOENT, OFF_CPU_REMEDY, "%s has no time off the CPU",
+				 selection->inputs[0].name);
 	return zibs_fail(err, -ENOENT, remedy->str, "%s has no event '%s'",
 			 selection->inputs[0].name, name);
 }
@@ -139,6 +143,22 @@ static void pick_timer(struct selection *selection, size_t timers)
 		selection->timer = timer;
 }
 
+const char *event_needed_by(const struct field_list *fields)
+{
+	for (size_t i = 0; i < fields->count; i++)
+		if (field_has_flag(fields->fields[i], ADDED_OF_WAITS))
+			return WALL_EVENT;
+	return NULL;
+}
+
+const struct zibs_event *selection_wall(const struct selection *selection)
+{
+	for (uint32_t i = 0; i < selection->event_count; i++)
+		if (selection->wanted[i] && selection->events[i].kind == ZIBS_EVENT_WALL)
+			return &selection->events[i];
+	return NULL;
+}
+
 int selection_init(struct selection *selection, const struct input *inputs, size_t input_count,
 		   const char *event, const struct where *where, const char *symfs,
 		   struct zibs_error *err)
@@ -161,7 +181,7 @@ int selection_init(struct selection *selection, const struct input *inputs, size
 	where_list_fields(where, &tested);
 	status = check_alike(inputs, input_count, err);
 	if (!status)
-		status = pick_events(selection, event, err);
+		status = pick_events(selection, event ?: event_needed_by(&tested), err);
 	if (!status)
 		pick_timer(selection, timers);
 	if (!status)
@@ -188,7 +208,7 @@ static int fail_for_lack(const struct zibs_event *event, int field, struct zibs_
 	g_autofree char *remedy = NULL;
 
 	if (field_has_flag(field, ADDED_OF_WAITS))
-		remedy = g_strdup("record with `zibs record --off-cpu`");
+		remedy = g_strdup(OFF_CPU_REMEDY);
 	for (size_t kind = 0; kind < G_N_ELEMENTS(zibs_kinds) && !remedy; kind++)
 		if (zibs_kinds[kind].option && field_applies(field, kind))
 			remedy = g_strdup_printf(

@@ -60,6 +60,12 @@ static inline uint32_t selection_event_of(const struct selection *selection,
 	return selection_is_timer(selection, sample) ? 0 : sample->event->index;
 }
 
+#define WALL_EVENT "wall" /* as --event takes it */
+/* Return: WALL_EVENT if only that has some of @fields, or else NULL. */
+const char *event_needed_by(const struct field_list *fields);
+/* Return: the wall clock of `record --off-cpu`, if it is wanted; or NULL. */
+const struct zibs_event *selection_wall(const struct selection *selection);
+
 /* Whether --where or --time leaves any sample out. */
 static inline bool selection_is_narrowed(const struct selection *selection)
 {

@@ -19,6 +19,8 @@ static bool init_period(struct weighting *weighting, const struct event_profile 
 	bool timer = zibs_event_counts_time(event->event);
 
 	weighting->name = timer ? "cpu" : period_unit(event->event);
+	if (event->event->kind == ZIBS_EVENT_WALL)
+		weighting->name = WALL_EVENT;
 	weighting->relative = isnan(profile_metric(event, &event->total, estimate));
 	if (weighting->relative)
 		return scale_to_plain(weighting, &event->totals[0]);

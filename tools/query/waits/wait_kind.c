@@ -5,9 +5,6 @@
 #include "query/stacks/frames.h"
 #include "query/waits/wait_kind.h"
 
-/* A lock's own functions lie this near to the system call. */
-#define LOCK_FRAMES 8
-
 const char *const wait_kind_names[ZIBS_WAIT_KINDS + 1] = {
 	[ZIBS_WAIT_OTHER] = "other",	 [ZIBS_WAIT_FUTEX] = "futex",
 	[ZIBS_WAIT_LOCK] = "lock",	 [ZIBS_WAIT_CONDITION] = "condition",
@@ -43,7 +40,7 @@ static const struct kind_rule kernel_rules[] = {
 
 /* A futex serves all of these. Here the innermost frame that matches a rule wins. */
 static const struct kind_rule user_rules[] = {
-	{ ZIBS_WAIT_CONDITION, { "*pthread_cond_*", "*pthread_barrier_*", "*sem_*wait*",
+	{ ZIBS_WAIT_CONDITION, { "*pthread_cond_*", "*pthread_barrier_*",
 				 "*[Cc]ondvar*", "*condition_variable*", "*ConditionVariable*",
 				 "gomp_*barrier*", "*::park*", "runtime.note*sleep*" } },
 	{ ZIBS_WAIT_JOIN, { "*pthread_*join*" } },

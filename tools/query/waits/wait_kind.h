@@ -6,6 +6,9 @@
 #include "lib/decode/wall.h"
 #include "query/resolver.h"
 
+/* A lock's own functions lie this near to the system call. */
+#define LOCK_FRAMES 8
+
 /* By enum zibs_wait_kind; NULL ends them. */
 extern const char *const wait_kind_names[];
 

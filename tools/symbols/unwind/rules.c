@@ -4,6 +4,7 @@
 #include "symbols/unwind/rules_inferred.h"
 
 #define ENTRY_CODE_BYTES 64
+#define ROWS_MAX 64
 
 void rules_forget_object(struct rules *rules)
 {
@@ -116,4 +117,25 @@ const struct cfi_rule *rules_find(struct rules *rules, struct object *object, ui
 	if (rule)
 		*(const struct cfi_rule **)map_insert(&rules->by_offset, &offset) = rule;
 	return rule;
+}
+
+/* A row of the function's table begins where it has set rbp, so this goes back row by row. */
+int64_t rules_frame_bytes(struct rules *rules, struct object *object, uint64_t offset)
+{
+	g_autoptr(GRecMutexLocker) lock = object_lock(object);
+	uint64_t address, start, row_offset;
+	int64_t bytes = -1;
+	Dwarf_Frame *frame;
+
+	if (!rules->eh_frame || !object_address(object, offset, &address))
+		return -1;
+	for (int row = 0; bytes < 0 && row < ROWS_MAX; row++, address = start - 1) {
+		if (dwarf_cfi_addrframe(rules->eh_frame, address, &frame))
+			break;
+		dwarf_frame_info(frame, &start, NULL, NULL);
+		free(frame);
+		if (object_offset(object, start, &row_offset))
+			bytes = frame_bytes_inferred(object, row_offset);
+	}
+	return bytes;
 }

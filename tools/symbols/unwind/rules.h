@@ -41,5 +41,7 @@ static inline const struct cfi_rule *rules_known(const struct rules *rules, uint
 /* For an @offset that is not known yet. The rule lasts as long as the program. */
 const struct cfi_rule *rules_find(struct rules *rules, struct object *object, uint64_t offset,
 				  unsigned int flags);
+/* Of a function that keeps a frame pointer: how far that lies above its rsp at least, or -1. */
+int64_t rules_frame_bytes(struct rules *rules, struct object *object, uint64_t offset);
 
 #endif

@@ -5,6 +5,7 @@
 #define INSTRUCTIONS_MAX 256
 #define BRANCHES_MAX 16
 #define WORD 8
+#define SET_BP_BYTES 3 /* of mov %rsp,%rbp */
 
 /* One way through the code. Places on the stack count from rsp at its first instruction. */
 struct trace {
@@ -117,4 +118,20 @@ const struct cfi_rule *rule_inferred(const struct object *object, uint64_t offse
 	while (!rule && search.branch_count)
 		rule = follow_path(&search, search.branches[--search.branch_count]);
 	return rule;
+}
+
+int64_t frame_bytes_inferred(const struct object *object, uint64_t offset)
+{
+	struct trace trace = { .offset = offset };
+	struct instruction next;
+
+	if (!instruction_at(&next, object, offset - SET_BP_BYTES) || !sets_frame_pointer(&next))
+		return -1;
+	for (int left = INSTRUCTIONS_MAX; left && instruction_at(&next, object, trace.offset);
+	     left--) {
+		if (next.flow != FLOW_NEXT || !follow(&trace, &next))
+			break;
+		trace.offset += next.length;
+	}
+	return -trace.sp;
 }

@@ -12,5 +12,10 @@
 
 /* For the instruction that starts at @offset. Return: an interned rule, or NULL if they do not. */
 const struct cfi_rule *rule_inferred(const struct object *object, uint64_t offset);
+/*
+ * Return: how far the prologue that goes on at @offset, just after it has set rbp, moves the stack
+ * pointer below that; or -1 if rbp was not set there.
+ */
+int64_t frame_bytes_inferred(const struct object *object, uint64_t offset);
 
 #endif

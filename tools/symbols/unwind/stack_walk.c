@@ -7,6 +7,7 @@
 
 #define WORD 8
 #define CALL_ALIGNMENT 16
+#define PUSHED_BYTES_MAX 64 /* of a call's arguments */
 /* A frame pointer that is further than this from the stack pointer is some other value. */
 #define FRAME_BYTES_MAX (1U << 20)
 
@@ -141,6 +142,24 @@ static enum stack_cut after_failure(struct stack_walk *walk, const struct zibs_s
 				  cut;
 }
 
+/*
+ * A blocked thread's rbp cannot be read from outside. The function's prologue tells where its frame
+ * begins, but for any arguments that it has pushed. There lies a return address.
+ */
+static void recover_frame_pointer(const struct stack_walk *walk, struct cfi_state *state)
+{
+	int64_t bytes = walk->frame_bytes(state->regs[CFI_IP] - 1, walk->arg);
+	uint64_t least = state->regs[CFI_SP] + bytes, caller;
+
+	for (uint64_t at = least; bytes >= 0 && at <= least + PUSHED_BYTES_MAX; at += WORD) {
+		if (!(at % CALL_ALIGNMENT) && cfi_load(state, at + WORD, &caller) == CFI_STEPPED &&
+		    find_caller(walk, caller).kind != CODE_NONE) {
+			state->regs[CFI_BP] = at;
+			return;
+		}
+	}
+}
+
 enum stack_cut stack_walk_copy(struct stack_walk *walk, const struct zibs_stack *stack)
 {
 	struct cfi_state state = { .copy = stack->copy,
@@ -169,6 +188,9 @@ enum stack_cut stack_walk_copy(struct stack_walk *walk, const struct zibs_stack 
 		/* A handler returns to the trampoline's first byte, after some other function. */
 		if (signal && walk->count > 1)
 			walk->frames[walk->count - 1] = state.regs[CFI_IP] + 1;
+		if (state.regs[CFI_BP] == ZIBS_UNKNOWN && rule->address.reg == CFI_BP &&
+		    walk->frame_bytes)
+			recover_frame_pointer(walk, &state);
 		result = cfi_step(rule, &state);
 		/* Zeros end a chain of frame pointers. But a presumed one may point at any
 		 * variable. */

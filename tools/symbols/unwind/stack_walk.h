@@ -47,6 +47,8 @@ struct stack_walk {
 	uint64_t *frames;
 	size_t limit; /* at least 1 */
 	size_t count;
+	/* For a stack whose rbp is ZIBS_UNKNOWN: as rules_frame_bytes(). It may be NULL. */
+	int64_t (*frame_bytes)(uint64_t address, void *arg);
 };
 
 /* @stack has registers. If it has the user's frames too, they are those of the frame pointers. */

@@ -200,6 +200,13 @@ struct code live_binaries_find(struct live_binaries *binaries, struct live_binar
 	return (struct code){ .kind = CODE_PENDING };
 }
 
+int64_t live_binary_frame_bytes(struct live_binary *binary, uint64_t offset)
+{
+	if (is_being_read(binary) || !binary->object)
+		return -1;
+	return rules_frame_bytes(&binary->rules, binary->object, offset);
+}
+
 void live_binaries_wait(struct live_binaries *binaries)
 {
 	for (const GList *link = binaries->open.head; link; link = link->next)

@@ -26,6 +26,8 @@ void live_binaries_forget_before(struct live_binaries *binaries, uint64_t time_n
 /* Never waits. If the answer is CODE_PENDING, ask again later. */
 struct code live_binaries_find(struct live_binaries *binaries, struct live_binary *binary,
 			       uint64_t offset, bool interrupted);
+/* As rules_frame_bytes(), if the binary is open. */
+int64_t live_binary_frame_bytes(struct live_binary *binary, uint64_t offset);
 /* Whether asking again may help: since the last call, one was read or room was made. */
 bool live_binaries_have_news(struct live_binaries *binaries);
 /* Until all that are being read have been. */

@@ -108,13 +108,26 @@ static struct code find_code(uint64_t address, bool interrupted, void *arg)
 	return code;
 }
 
+static int64_t find_frame_bytes(uint64_t address, void *arg)
+{
+	const struct live_unwinder *unwinder = arg;
+	const struct code_mapping *mapping =
+		unwinder->space ? address_space_find(unwinder->space, address, unwinder->time_ns) :
+				  NULL;
+
+	return mapping ? live_binary_frame_bytes(mapping->binary,
+						 address - mapping->start + mapping->offset) :
+			 -1;
+}
+
 /* Leaves the result in the unwinder's stack. */
 static enum stack_cut unwind(struct live_unwinder *unwinder, const struct zibs_sample *sample)
 {
 	const struct zibs_stack *stack = sample->stack;
 	size_t kernel_count = MIN(stack->kernel_count, CHAIN_MAX - 1);
 	struct stack_walk walk = { find_code, unwinder, unwinder->frames + kernel_count,
-				   .limit = CHAIN_MAX - kernel_count };
+				   .limit = CHAIN_MAX - kernel_count,
+				   .frame_bytes = find_frame_bytes };
 	struct zibs_stack *result = &unwinder->stack;
 	enum stack_cut cut;
 

@@ -24,6 +24,7 @@ struct options {
 	const struct writer *writer;
 	const char *html;
 	struct field_list keys;
+	const char *weight;
 	struct row_limit limit;
 	bool gate;
 	double gate_percent;
@@ -85,6 +86,16 @@ static void add_metrics(void *field, const char *list)
 	*names = *names ? intern_printf("%s,%s", *names, list) : list;
 }
 
+static void parse_diff_weight(void *field, const char *text)
+{
+	const char **metric = field;
+
+	parse_weight(metric, text);
+	if (g_strcmp0(*metric, "wall_share"))
+		exit(fail_usage("leave it out: every figure of the events is compared",
+				"diff takes no --weight but wall"));
+}
+
 static void parse_gate(void *field, const char *text)
 {
 	struct options *options = field;
@@ -105,6 +116,8 @@ static const struct option_row option_table[] = {
 	  OPT_CALL(parse_gate) },
 	{ "sort", 's', "FIELDS", "Match rows by these fields (default symbol,dso)",
 	  OPT_CALL(parse_keys), .late = true },
+	{ "weight", 0, "wall", "Compare the wall time of `record --off-cpu`, and no other event",
+	  OPT_PARSE(struct options, weight, parse_diff_weight) },
 	{ "limit", 'l', "N",
 	  "At most N rows for each figure, or 0 for all (default: " G_STRINGIFY(
 		  ROWS_ON_A_TERMINAL) " as text on a terminal, else all)",
@@ -195,11 +208,11 @@ static int compare_results(struct options *options)
 {
 	const struct selection_options *selection = &options->selection;
 
-	if (options->has_keys || options->limit.given || selection->event || selection->where ||
-	    selection->input.time_text || options->html)
+	if (options->has_keys || options->weight || options->limit.given || selection->event ||
+	    selection->where || selection->input.time_text || options->html)
 		return fail_usage(
 			"-M picks metrics and events",
-			"--sort, --limit, -e, --where, --time and --html are for recordings");
+			"--sort, --weight, --limit, -e, --where, --time and --html are for recordings");
 	options->stat.input = &selection->input;
 	options->stat.writer = options->writer;
 	options->stat.gate = options->gate ? options->gate_percent : NAN;
@@ -221,6 +234,7 @@ static int run(int argc, char **argv)
 		status = compare_results(&options);
 	} else {
 		settle_sides(&options);
+		choose_event_for(&options.selection, options.weight, &options.keys);
 		status = compare_recordings(&options);
 	}
 	where_finish(options.selection.where);

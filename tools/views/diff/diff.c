@@ -159,6 +159,9 @@ static void note_coverage(struct figure *figure, size_t run, const struct profil
 	}
 	figure->runs[run].step =
 		all[0].plain ? all[1].weighted / all[0].weighted : (double)coverage->period;
+	/* Long waits are never missed, so what a row may lack is an ordinary one. */
+	if (event->event->kind == ZIBS_EVENT_WALL && all[0].plain)
+		figure->runs[run].step = all[0].weighted / (double)all[0].plain;
 	figure->runs[run].missing = coverage_missing_samples(coverage);
 	if (!figure->runs[run].step)
 		spoil(figure, input, "no sample has a period; record it with a fixed one (-c)");

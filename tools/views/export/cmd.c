@@ -36,10 +36,13 @@ static const struct export_format *find_format(const char *text)
 
 static enum weight weight_called(const char *metric)
 {
+	/* That is the period of the wall clock, which is then the only event. */
+	if (!strcmp(metric, "wall_share"))
+		return WEIGHT_PERIOD;
 	for (enum weight weight = 0; weight < WEIGHTS; weight++)
 		if (!strcmp(metric, weight_share_name(weight)))
 			return weight;
-	exit(fail_usage("give time, ops, latency or samples",
+	exit(fail_usage("give time, wall, ops, latency or samples",
 			"--weight: stacks cannot be weighed by %s", metric));
 }
 
@@ -113,7 +116,7 @@ static const struct option_row option_table[] = {
 	{ "output", 'o', "FILE", "Write FILE; - is standard output",
 	  OPT_TEXT(struct options, output) },
 	{ "weight", 0, "FIGURE",
-	  "Weigh stacks by time (the default, where there is a timer), ops, latency or samples",
+	  "Weigh stacks by time (the default, where there is a timer), wall, ops, latency or samples",
 	  OPT_CALL(set_weight) },
 	{ 0 },
 };
@@ -242,6 +245,7 @@ static int run(int argc, char **argv)
 
 	options_parse(&syntax, argc, argv, &options);
 	check_options(&options);
+	choose_event_for(&options.selection, options.weight, NULL);
 	status = opened_init(&opened, &options.selection) ?:
 			 export_selection(&opened.selection, &options);
 	opened_release(&opened);

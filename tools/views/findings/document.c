@@ -34,7 +34,7 @@ void findings_document(struct doc *doc, const struct findings *findings)
 		doc_title(doc, "Findings");
 	else
 		doc_paragraph(doc, STYLE_DIM, "%s", findings->why_not ?: "No findings.");
-	if (findings->why_not)
+	if (findings->why_not && !findings->has_waits)
 		doc_value(doc, "findings", cell_null());
 	else
 		list = doc_list(doc, "findings");

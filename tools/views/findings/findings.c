@@ -237,16 +237,20 @@ int findings_conclude(struct findings *findings, const struct findings_options *
 	for (; !status && findings->count < count; findings->count++)
 		candidate_put_into_words(&findings->items[findings->count],
 					 &chosen[findings->count], rule_costs->selection, options);
-	return status;
+	return status ?: findings_add_waits(findings, rule_costs->selection, options, err);
+}
+
+void finding_release(struct finding *finding)
+{
+	g_free(finding->statement);
+	g_free(finding->evidence);
+	g_free(finding->command);
 }
 
 void findings_release(struct findings *findings)
 {
-	for (size_t i = 0; i < findings->count; i++) {
-		g_free(findings->items[i].statement);
-		g_free(findings->items[i].evidence);
-		g_free(findings->items[i].command);
-	}
+	for (size_t i = 0; i < findings->count; i++)
+		finding_release(&findings->items[i]);
 	findings->count = 0;
 	g_clear_pointer(&findings->costs, rule_costs_free);
 }

@@ -27,6 +27,7 @@ struct findings {
 	size_t count;
 	/* A sentence if the recording cannot bear findings: why, and how to record one that can. */
 	const char *why_not;
+	bool has_waits;		  /* those were judged, even if @why_not speaks of the rest */
 	struct rule_costs *costs; /* private */
 };
 

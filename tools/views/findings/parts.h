@@ -96,5 +96,13 @@ int candidates_add_details(const struct selection *selection, struct candidate *
 void candidate_put_into_words(struct finding *finding, const struct candidate *candidate,
 			      const struct selection *selection,
 			      const struct findings_options *options);
+/* "zibs @words", narrowed to @condition, which may be NULL, and as the user has; for g_free(). */
+char *finding_command(const char *words, const char *condition, const struct input *input,
+		      const struct findings_options *options);
+void finding_release(struct finding *finding);
+
+/* Findings about waits are made apart, in wait_*.c. This puts them among the others. */
+int findings_add_waits(struct findings *findings, const struct selection *selection,
+		       const struct findings_options *options, struct zibs_error *err);
 
 #endif

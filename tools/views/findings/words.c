@@ -160,26 +160,32 @@ static void add_argument(GString *command, const char *option, const char *word)
 	shell_word_append(command, word);
 }
 
-static char *command_of(const struct candidate *candidate, const struct input *input,
-			const struct findings_options *options)
+char *finding_command(const char *words, const char *condition, const struct input *input,
+		      const struct findings_options *options)
 {
-	const struct code_names *code = &candidate->code;
-	GString *command = g_string_new("zibs ");
-	g_autofree char *condition = NULL;
+	GString *command = g_string_append(g_string_new("zibs "), words);
 
-	g_string_append(command, candidate->line && candidate->rule->flags & RULE_ANNOTATE ?
-					 "annotate" :
-					 candidate->rule->command);
-	/* All of a cache line's users are needed to judge it. */
-	if (code->dso && !(candidate->rule->flags & RULE_SHARING))
-		condition = code->symbol ? where_text_for("symbol", code->symbol) :
-					   where_text_for("dso", code->dso);
 	add_argument(command, "-w", condition);
 	add_argument(command, "-w", options->where);
 	add_argument(command, "--time", options->time);
 	add_argument(command, "--symfs", options->symfs);
 	add_argument(command, "-i", strcmp(input->name, INPUT_PIPED_NAME) ? input->name : "-");
 	return g_string_free(command, FALSE);
+}
+
+static char *command_of(const struct candidate *candidate, const struct input *input,
+			const struct findings_options *options)
+{
+	const struct code_names *code = &candidate->code;
+	bool annotates = candidate->line && candidate->rule->flags & RULE_ANNOTATE;
+	g_autofree char *condition = NULL;
+
+	/* All of a cache line's users are needed to judge it. */
+	if (code->dso && !(candidate->rule->flags & RULE_SHARING))
+		condition = code->symbol ? where_text_for("symbol", code->symbol) :
+					   where_text_for("dso", code->dso);
+	return finding_command(annotates ? "annotate" : candidate->rule->command, condition, input,
+			       options);
 }
 
 void candidate_put_into_words(struct finding *finding, const struct candidate *candidate,

@@ -24,6 +24,7 @@ struct options {
 	const struct writer *writer;
 	const char *html;
 	struct query query;
+	bool has_weight;
 	struct call_options calls;
 	struct row_limit limit;
 	bool verbose;
@@ -53,6 +54,14 @@ static void parse_keys(void *field, const char *text)
 				"--sort takes at most %d fields", PROFILE_MAX_KEYS));
 }
 
+static void set_weight(void *field, const char *text)
+{
+	struct options *options = field;
+
+	options->has_weight = true;
+	parse_weight(&options->query.rank_by, text);
+}
+
 static const struct option_row option_table[] = {
 	{ OPT_INCLUDE(struct options, selection, selection_options) },
 	{ OPT_INCLUDE(struct options, writer, writer_options) },
@@ -61,8 +70,8 @@ static const struct option_row option_table[] = {
 	  "A row for each value of these fields (default symbol,dso; +FIELD adds one); `zibs script --list-fields` lists them",
 	  OPT_PARSE(struct options, query.keys, parse_keys), .late = true },
 	{ "weight", 0, "FIGURE",
-	  "Rank rows by time (the default), ops, latency, or any column of --csv",
-	  OPT_WEIGHT(struct options, query.rank_by) },
+	  "Rank rows by time (the default), wall, ops, latency, or any column of --csv",
+	  OPT_CALL(set_weight) },
 	{ "limit", 'l', "N",
 	  "At most N rows for each event, or 0 for all (default: on a terminal up to " G_STRINGIFY(
 		  ROWS_ON_A_TERMINAL) ", as fit; else all)",
@@ -243,13 +252,22 @@ static int build_report(struct report *report, const struct selection *selection
 				     row_limit(options), err);
 }
 
-static int report_selection(const struct selection *selection, const struct options *options)
+/* The wall clock has the timer's samples too, and its table their share. So one table is enough. */
+static void drop_repeated_timer(struct selection *selection)
+{
+	for (uint32_t i = 0; selection_wall(selection) && i < selection->event_count; i++)
+		selection->wanted[i] &= selection->events[i].kind != ZIBS_EVENT_TIMER;
+}
+
+static int report_selection(struct selection *selection, const struct options *options)
 {
 	const struct query *query = &options->query;
 	struct report report = { 0 };
 	struct zibs_error err;
 	int status = 0;
 
+	if (!options->has_weight && !options->html)
+		drop_repeated_timer(selection);
 	if (selection_check_fields(selection, &query->keys, &err) ||
 	    report_calls_check(&options->calls, selection, query, &err))
 		return fail_error(&err);
@@ -311,6 +329,7 @@ static int run(int argc, char **argv)
 		where_free(options.selection.where);
 		return browser_run(argc, argv);
 	}
+	choose_event_for(&options.selection, options.query.rank_by, &options.query.keys);
 	if (options.html)
 		check_html(&options);
 	else

@@ -64,7 +64,11 @@ static void explain_filter(struct doc *doc, const struct event_profile *event)
 
 static void explain_holes(struct doc *doc, const struct event_profile *event)
 {
-	if (event->coverage.holes)
+	if (event->coverage.holes && event->event->kind == ZIBS_EVENT_WALL)
+		doc_note(
+			doc, "understated",
+			"Where records were lost, the threads' time has no state and no stack; a larger `zibs record -m` avoids that.");
+	else if (event->coverage.holes)
 		doc_note(
 			doc, "understated",
 			"No total is estimated, because %s. Shares understate what ran while samples were missing%s.",

@@ -79,9 +79,13 @@ static void choose_listing(struct listing *listing, const struct options *option
 
 static int print_selection(const struct selection *selection, struct listing *listing)
 {
+	static const int of_waits[] = { FIELD_STATE, FIELD_DURATION, FIELD_WAIT, FIELD_WAKER };
 	struct zibs_error err;
 	bool has_stacks = !selection_check_stacks(selection, &err);
 
+	for (size_t i = 0;
+	     listing->terse && selection_wall(selection) && i < G_N_ELEMENTS(of_waits); i++)
+		field_list_add(&listing->fields, of_waits[i]);
 	if (has_stacks && listing->terse)
 		field_list_add(&listing->fields, FIELD_STACK);
 	/* Unless it came with all the fields, which include the registers. */
