@@ -5,6 +5,7 @@
 #define SLICES_LEAST 12
 #define SLICES_MOST 125
 #define SAMPLES_PER_SLICE 40
+#define DRAINED_BINS 32000 /* so few stay in the CPU's cache */
 
 static uint64_t since_start(const struct input *input, uint64_t time_ns)
 {
@@ -123,4 +124,20 @@ void grid_add(const struct time_grid *grid, const struct tile *tile, struct hist
 	else
 		add_in_cell(histogram, bin,
 			    cell_of(sample, grid_slice_at(grid, tile->input, sample->time_ns)));
+}
+
+void grid_drain(struct histogram *histogram,
+		void (*take)(const struct histogram *histogram, void *arg), void *arg)
+{
+	static GMutex lock;
+	struct map *bins = &histogram->bins;
+
+	if (bins->count < DRAINED_BINS)
+		return;
+	histogram_flush(histogram);
+	g_mutex_lock(&lock);
+	take(histogram, arg);
+	g_mutex_unlock(&lock);
+	memset(bins->slots, 0, ((size_t)bins->slot_mask + 1) * sizeof(*bins->slots));
+	bins->count = 0;
 }

@@ -39,6 +39,13 @@ uint64_t grid_overlap(const struct time_grid *grid, size_t input, size_t slice, 
 void grid_add(const struct time_grid *grid, const struct tile *tile, struct histogram *histogram,
 	      struct bin bin);
 
+/*
+ * Bins by cell are many, and those of past slices are not added to again. So once there are enough,
+ * this hands them to @take, on one thread at a time, and empties the histogram. Keys may recur.
+ */
+void grid_drain(struct histogram *histogram,
+		void (*take)(const struct histogram *histogram, void *arg), void *arg);
+
 /* Takes the cell out of that word again. */
 static inline uint32_t grid_take_cell(uint64_t *word)
 {

@@ -47,6 +47,9 @@ struct build {
 		cache_kind; /* its own, since another forest numbers its paths otherwise */
 	GMutex lock;
 	struct map paths; /* a path's number is its index plus 1 */
+	/* These and the forest's trees are by the event's index, until unwanted events are dropped.
+	 */
+	struct map *drafts;
 };
 
 static void init_cache(void *cache, struct resolver *resolver G_GNUC_UNUSED)
@@ -94,6 +97,71 @@ static struct leaf find_leaf(struct build *build, struct path_cache *cache,
 	return leaf;
 }
 
+/* A node while its tree grows. Its key is its group's index above its path's number. */
+struct draft_node {
+	uint64_t parent; /* its number, which is its index plus 1; the root's is 0 */
+	struct call_weight self;
+};
+
+static uint32_t caller_of(struct build *build, uint32_t path)
+{
+	g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&build->lock);
+
+	return map_key(&build->paths, path - 1)[PATH_CALLER];
+}
+
+/* With groups, the empty path is the group's own node. Return: the node's number. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as a stack */
+static uint64_t draft_node(struct build *build, struct map *draft, uint64_t group, uint32_t path)
+{
+	uint64_t key = group << 32 | path, parent = 0;
+	uint32_t index = map_find_index(draft, &key, 1);
+	struct draft_node *node;
+
+	if (index != MAP_ABSENT)
+		return index + 1;
+	if (path)
+		parent = draft_node(build, draft, group, caller_of(build, path));
+	else if (!build->query.groups.count)
+		return 0;
+	node = map_insert(draft, &key);
+	node->parent = parent;
+	return draft->count;
+}
+
+static void add_bin(struct build *build, struct call_tree *tree, struct map *draft,
+		    struct leaf leaf, struct bin bin)
+{
+	struct map *groups = &build->forest->groups;
+	struct call_cell cell = { .cell = grid_take_cell(&bin.key[groups->key_words]) };
+	uint64_t group = map_get_index(groups, bin.key + 1, groups->key_words);
+	uint64_t number = draft_node(build, draft, group, leaf.path);
+	uint64_t samples = (uint64_t)bin.sums[SUM_SAMPLES];
+
+	call_weight_add_sums(&((struct draft_node *)map_value(draft, number - 1))->self, bin.sums);
+	if (build->query.grid) {
+		cell.node = number;
+		call_weight_add_sums(&cell.self, bin.sums);
+		g_array_append_val(tree->cells, cell);
+	}
+	tree->cut[leaf.cut] += samples;
+	tree->skidded += leaf.skidded * samples;
+	tree->unknown_callers += leaf.unknown_caller * samples;
+}
+
+static void add_bins(const struct histogram *histogram, void *arg)
+{
+	struct build *build = arg;
+
+	for_each_bin(bin, histogram) {
+		struct leaf leaf;
+
+		memcpy(&leaf, bin.key, sizeof(leaf));
+		add_bin(build, &build->forest->trees[leaf.event], &build->drafts[leaf.event], leaf,
+			bin);
+	}
+}
+
 static void add_tile(const struct tile *tile, struct histogram *histogram, void *arg)
 {
 	struct resolver *resolver = tile->resolver;
@@ -122,53 +190,8 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 		grid_add(build->query.grid, tile, histogram, (struct bin){ key, sums });
 		key += key_words;
 	}
-}
-
-/* A node while its tree grows. Its key is its group's index above its path's number. */
-struct draft_node {
-	uint64_t parent; /* its number, which is its index plus 1; the root's is 0 */
-	struct call_weight self;
-};
-
-/* With groups, the empty path is the group's own node. Return: the node's number. */
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as a stack */
-static uint64_t draft_node(const struct build *build, struct map *draft, uint64_t group,
-			   uint32_t path)
-{
-	uint64_t key = group << 32 | path, parent = 0;
-	uint32_t index = map_find_index(draft, &key, 1);
-	struct draft_node *node;
-
-	if (index != MAP_ABSENT)
-		return index + 1;
-	if (path)
-		parent = draft_node(build, draft, group,
-				    map_key(&build->paths, path - 1)[PATH_CALLER]);
-	else if (!build->query.groups.count)
-		return 0;
-	node = map_insert(draft, &key);
-	node->parent = parent;
-	return draft->count;
-}
-
-static void add_bin(const struct build *build, struct call_tree *tree, struct map *draft,
-		    struct leaf leaf, struct bin bin)
-{
-	struct map *groups = &build->forest->groups;
-	struct call_cell cell = { .cell = grid_take_cell(&bin.key[groups->key_words]) };
-	uint64_t group = map_get_index(groups, bin.key + 1, groups->key_words);
-	uint64_t number = draft_node(build, draft, group, leaf.path);
-	uint64_t samples = (uint64_t)bin.sums[SUM_SAMPLES];
-
-	call_weight_add_sums(&((struct draft_node *)map_value(draft, number - 1))->self, bin.sums);
-	if (build->query.grid) {
-		cell.node = number;
-		call_weight_add_sums(&cell.self, bin.sums);
-		g_array_append_val(tree->cells, cell);
-	}
-	tree->cut[leaf.cut] += samples;
-	tree->skidded += leaf.skidded * samples;
-	tree->unknown_callers += leaf.unknown_caller * samples;
+	if (build->query.grid)
+		grid_drain(histogram, add_bins, build);
 }
 
 static int compare_groups(const uint64_t *a, const uint64_t *b, const struct field_list *fields)
@@ -248,23 +271,10 @@ static void make_forest(const struct histogram *histogram, void *arg)
 {
 	g_autofree struct build *build = arg;
 	const struct selection *selection = build->selection;
-	g_autofree struct map *drafts = g_new(struct map, selection->event_count);
+	g_autofree struct map *drafts = build->drafts;
 	struct call_forest *forest = build->forest;
 
-	/* Both are by the event's index, until the trees of unwanted events are dropped. */
-	forest->trees = g_new0(struct call_tree, selection->event_count);
-	for (uint32_t i = 0; i < selection->event_count; i++) {
-		map_init(&drafts[i], 1, sizeof(struct draft_node));
-		if (selection->wanted[i])
-			forest->trees[i].cells =
-				g_array_new(FALSE, FALSE, sizeof(struct call_cell));
-	}
-	for_each_bin(bin, histogram) {
-		struct leaf leaf;
-
-		memcpy(&leaf, bin.key, sizeof(leaf));
-		add_bin(build, &forest->trees[leaf.event], &drafts[leaf.event], leaf, bin);
-	}
+	add_bins(histogram, build);
 	for (uint32_t i = 0; i < selection->event_count; i++) {
 		struct call_tree tree = forest->trees[i];
 
@@ -291,7 +301,15 @@ void call_forest_collect(struct call_forest *forest, struct scan *scan,
 						 release_cache } };
 	g_mutex_init(&build->lock);
 	map_init(&build->paths, PATH_WORDS, 0);
-	*forest = (struct call_forest){};
+	*forest = (struct call_forest){ .trees = g_new0(struct call_tree,
+							scan->selection->event_count) };
+	build->drafts = g_new(struct map, scan->selection->event_count);
+	for (uint32_t i = 0; i < scan->selection->event_count; i++) {
+		map_init(&build->drafts[i], 1, sizeof(struct draft_node));
+		if (scan->selection->wanted[i])
+			forest->trees[i].cells =
+				g_array_new(FALSE, FALSE, sizeof(struct call_cell));
+	}
 	map_init(&forest->groups, group_words, 0);
 	scan_add(scan,
 		 &(struct collector){

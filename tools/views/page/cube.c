@@ -8,6 +8,7 @@
 #define LEAST_ENTRY_BYTES 1.5 /* spares packing what cannot fit */
 #define LARGEST_EXACT 0x1p53
 
+/* As in the cube's map, where all before the sums is the key. */
 struct entry {
 	uint32_t row;
 	uint16_t slice;
@@ -45,7 +46,7 @@ static void free_cube(void *pointer)
 	g_autofree struct cube *cube = pointer;
 
 	g_free(cube->parents);
-	g_clear_pointer(&cube->entries, g_array_unref);
+	map_release(&cube->entries);
 }
 
 void cubes_init(struct cubes *cubes, const struct time_grid *grid)
@@ -66,7 +67,7 @@ struct cube *cube_new(struct cubes *cubes, size_t rows, size_t sum_count, unsign
 
 	g_assert(sum_count <= CUBE_SUMS_MAX);
 	*cube = (struct cube){ cubes, cubes->all->len, rows, sum_count, .claim = claim };
-	cube->entries = new_entries(cube);
+	map_init(&cube->entries, 1, sum_count * sizeof(double));
 	g_ptr_array_add(cubes->all, cube);
 	return cube;
 }
@@ -75,13 +76,14 @@ void cube_add(struct cube *cube, size_t row, uint32_t cell, const double *sums)
 {
 	const struct cubes *cubes = cube->cubes;
 	uint32_t thread = map_find_index(&cubes->threads, &(uint64_t){ cell_tid(cell) }, 1);
-	struct entry *entry = append_entry(cube, cube->entries);
+	struct entry place = { row, cell_slice(cell), MIN(thread, cubes->thread_count - 1) };
+	uint64_t key;
+	double *into;
 
-	entry->row = row;
-	entry->slice = cell_slice(cell);
-	entry->thread = MIN(thread, cubes->thread_count - 1);
+	memcpy(&key, &place, sizeof(key));
+	into = map_get(&cube->entries, &key, 1);
 	for (size_t i = 0; i < cube->sum_count; i++)
-		entry->sums[i] = round(sums[i]);
+		into[i] += sums[i];
 }
 
 static size_t cell_of(const struct projection *projection, const struct entry *entry)
@@ -176,7 +178,7 @@ static double common_factor(const struct projection *projection, size_t sum)
 	double factor = 0;
 
 	for (size_t i = 0; i < projection->entries->len && factor != 1; i++) {
-		double value = entry_at(projection->cube, projection->entries, i)->sums[sum];
+		double value = round(entry_at(projection->cube, projection->entries, i)->sums[sum]);
 
 		/* Euclid's algorithm. Mostly the factor divides the value, which is quick to see.
 		 */
@@ -303,8 +305,8 @@ static void pack_cube(void *arg, void *unused G_GNUC_UNUSED)
 	struct projection whole = { cube, false, false, .rows = cube->rows };
 	struct json_object *json;
 
-	project(&full, cube->entries);
-	g_clear_pointer(&cube->entries, g_array_unref);
+	project(&full, &(GArray){ (char *)cube->entries.entries, cube->entries.count });
+	map_release(&cube->entries);
 	project(&whole, full.entries);
 	packing->budget -= (double)page_bytes(page_add(packing->projections, NULL, pack(&whole)));
 	json = pack_within(&full, packing->budget, &packing->entry_bytes);

@@ -32,7 +32,7 @@ struct cube {
 	bool every_cell;    /* row 0 at least is kept for each, whatever room that takes */
 	uint32_t *
 		parents; /* by row: the earlier one that stands in for it; NULL for row 0. Owned. */
-	GArray *entries;
+	struct map entries;
 };
 
 void cubes_init(struct cubes *cubes, const struct time_grid *grid);

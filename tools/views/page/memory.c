@@ -107,7 +107,7 @@ static bool is_site_of(const struct finding *finding, const struct memory_row *s
 		return site->own.line == finding->own.line;
 	if (finding->line)
 		return !g_strcmp0(site->line, finding->line);
-	return finding->symbol || !g_strcmp0(site->data->data, finding->data);
+	return !g_strcmp0(site->data->data, finding->data);
 }
 
 void page_list_sites(const struct page_parts *parts, const struct finding *finding,

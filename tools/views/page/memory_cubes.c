@@ -99,16 +99,6 @@ static void add_access(const struct tile *tile, struct histogram *histograms,
 	grid_add(all->cubes->grid, tile, &histograms[BY_WAIT], (struct bin){ key, sums });
 }
 
-static void add_tile(const struct tile *tile, struct histogram *histograms, void *arg)
-{
-	struct resolver *resolver = tile->resolver;
-	uint64_t outcomes[TILE_SAMPLES];
-
-	for_each_sample(resolver, memory_find_accesses(tile, outcomes))
-		add_access(tile, histograms, arg,
-			   (union memory_outcome){ outcomes[resolver->sample - resolver->tile] });
-}
-
 static void put_sums(double *sums, union memory_outcome outcome, const double *bin_sums)
 {
 	struct memory_tally tally = memory_tally_of(outcome, bin_sums);
@@ -155,12 +145,28 @@ static void add_bin(const struct memory_cubes *all, struct bin bin, bool by_data
 	add_to(all, MEMORY_NODES, outcome.node == NODE_UNKNOWN ? 0 : outcome.node + 1, cell, sums);
 }
 
+static void take_data(const struct histogram *histogram, void *all)
+{
+	for_each_bin(bin, histogram)
+		add_bin(all, bin, true);
+}
+
+static void add_tile(const struct tile *tile, struct histogram *histograms, void *arg)
+{
+	struct resolver *resolver = tile->resolver;
+	uint64_t outcomes[TILE_SAMPLES];
+
+	for_each_sample(resolver, memory_find_accesses(tile, outcomes))
+		add_access(tile, histograms, arg,
+			   (union memory_outcome){ outcomes[resolver->sample - resolver->tile] });
+	grid_drain(&histograms[BY_DATA], take_data, arg);
+}
+
 static void fill_cubes(const struct histogram *histograms, void *arg)
 {
 	g_autofree struct memory_cubes *all = arg;
 
-	for_each_bin(bin, &histograms[BY_DATA])
-		add_bin(all, bin, true);
+	take_data(&histograms[BY_DATA], all);
 	for_each_bin(bin, &histograms[BY_WAIT])
 		add_bin(all, bin, false);
 	map_release(&all->sites);

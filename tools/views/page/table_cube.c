@@ -90,6 +90,25 @@ static uint64_t classify(struct resolver *resolver, const void *arg)
 	return tally_plan_test(&rows->event->plan, resolver);
 }
 
+static void fill_cube(const struct histogram *histogram, void *arg)
+{
+	const struct table_cube *table = arg;
+
+	for_each_bin(bin, histogram) {
+		uint32_t cell = grid_take_cell(&bin.key[KEY_MATCHED]);
+		struct tally tallies[TALLY_MAX] = { 0 };
+		double sums[CUBE_SUMS_MAX];
+
+		tally_plan_add(&table->rows->event->plan, bin.key[KEY_MATCHED], bin.sums, tallies);
+		for (size_t i = 0; i < table->sum_count; i++) {
+			const struct tally *tally = &tallies[table->sums[i].tally];
+
+			sums[i] = table->sums[i].weighted ? tally->weighted : (double)tally->plain;
+		}
+		cube_add(table->cube, bin.key[KEY_ROW], cell, sums);
+	}
+}
+
 static void add_tile(const struct tile *tile, struct histogram *histogram, void *arg)
 {
 	const struct table_cube *table = arg;
@@ -113,25 +132,13 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 		grid_add(table->grid, tile, histogram, (struct bin){ bin_key, sums });
 		key += fields->count + 1;
 	}
+	grid_drain(histogram, fill_cube, arg);
 }
 
-static void fill_cube(const struct histogram *histogram, void *arg)
+static void finish(const struct histogram *histogram, void *table)
 {
-	g_autofree struct table_cube *table = arg;
-
-	for_each_bin(bin, histogram) {
-		uint32_t cell = grid_take_cell(&bin.key[KEY_MATCHED]);
-		struct tally tallies[TALLY_MAX] = { 0 };
-		double sums[CUBE_SUMS_MAX];
-
-		tally_plan_add(&table->rows->event->plan, bin.key[KEY_MATCHED], bin.sums, tallies);
-		for (size_t i = 0; i < table->sum_count; i++) {
-			const struct tally *tally = &tallies[table->sums[i].tally];
-
-			sums[i] = table->sums[i].weighted ? tally->weighted : (double)tally->plain;
-		}
-		cube_add(table->cube, bin.key[KEY_ROW], cell, sums);
-	}
+	fill_cube(histogram, table);
+	g_free(table);
 }
 
 void page_narrow_table(struct page_parts *parts, const struct page_event *event,
@@ -157,7 +164,7 @@ void page_narrow_table(struct page_parts *parts, const struct page_event *event,
 			 .regs = selection_regs(parts->selection, &rows->profile->query->keys),
 			 .shapes = { { KEY_WORDS, tally_plan_sums(plan) } },
 			 .add = add_tile,
-			 .finish = fill_cube,
+			 .finish = finish,
 			 .arg = table,
 			 .timed = rows->event->timer,
 		 });

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The flame graph, with callers above their callees. Only frames wide enough to see are elements.
+// The flame graph, with callers above their callees. A browser is slow with thousands of
+// buttons, so frames that are too thin for a name are only painted.
 import {bindKeys, box, button, element, placeTip, searchField, searchText} from './dom.js';
 import {change, setting} from './state.js';
 import {FrameTree} from './tree.js';
 import {percent} from './words.js';
 
-const NARROWEST_PERCENT = 0.15;
-const LEAST_LABELLED_PERCENT = 2;
+const NARROWEST_PERCENT = 0.08;
+const NARROWEST_BUTTON_PERCENT = 1.5;
 const CALLERS_PIXELS = 80; // of them stay in view above a frame that is zoomed into
 
 export const FLAME_SETTINGS = ['zoom', 'search'];
@@ -22,6 +23,8 @@ export const FLAME_SETTINGS = ['zoom', 'search'];
  * @property {(frame: number) => HTMLElement|string} [action] Offered for the chosen frame.
  */
 
+/** @typedef {[number, number, number]} Placed A frame, its left edge and its width in percent. */
+
 /** @param {Routine} routine */
 function shownName(routine)
 {
@@ -34,11 +37,12 @@ function shownName(routine)
  */
 function describeFrame(source, frame)
 {
-	const { name, dso, kind } = source.tree.routine(frame);
+	const { name, label, dso, kind } = source.tree.routine(frame);
 	const place = [kind === 'inlined' && 'inlined', dso].filter(Boolean).join(', ');
 
 	return [
-		box('routine', element('code', {}, name), ' ', element('span', {}, place)),
+		box('routine', element('code', {}, label ?? name), ' ', element('span', {}, place),
+		    label ? box('whole', name) : ''),
 		box('figures', ...source.figures(frame))
 	];
 }
@@ -51,7 +55,9 @@ export class FlameGraph
 		this.source = undefined;
 		/** @type {Map<number, HTMLElement>} From left to right in each row. */
 		this.drawn = new Map();
-		this.zoomed = this.current = 0;
+		/** @type {Placed[]} */
+		this.thin = [];
+		this.zoomed = this.current = this.rows = 0;
 		this.graph =
 			element('div', { class: 'flame', role: 'group', 'aria-label': 'Frames' });
 		this.view = box('flame-view', this.graph);
@@ -67,10 +73,19 @@ export class FlameGraph
 		this.listen();
 	}
 
-	/** @param {Event} event */
-	frameAt({ target })
+	/** @param {MouseEvent} event */
+	frameAt({ target, clientX, clientY })
 	{
-		return target instanceof HTMLButtonElement ? Number(target.value) : undefined;
+		const { left, top, width, height } = this.graph.getBoundingClientRect();
+		const x = 100 * (clientX - left) / width;
+		const depth = Math.floor(this.rows * (clientY - top) / height);
+
+		if (target instanceof HTMLButtonElement)
+			return Number(target.value);
+		return this.thin
+			.find(([frame, start, length]) => x >= start && x < start + length &&
+							  this.source?.tree.depths[frame] === depth)
+			?.[0];
 	}
 
 	listen()
@@ -167,13 +182,12 @@ export class FlameGraph
 	/**
 	 * @param {FrameTree} tree
 	 * @param {ArrayLike<number>} widths
-	 * @return {[number, number, number][]} Frames, each with its left edge and width in
-	 *         percent.
+	 * @return {Placed[]} Row by row.
 	 */
 	arrange(tree, widths)
 	{
 		const scale = 100 / widths[this.zoomed];
-		/** @type {[number, number, number][]} */
+		/** @type {Placed[]} */
 		const placed = [[this.zoomed, 0, 100]];
 
 		for (let [frame, left] of placed) {
@@ -190,6 +204,68 @@ export class FlameGraph
 		return placed;
 	}
 
+	/**
+	 * @param {FrameTree} tree
+	 * @param {Placed} placed
+	 * @param {string} classes
+	 */
+	frameButton(tree, [frame, left, width], classes)
+	{
+		const depth = tree.depths[frame];
+		const made = element('button', {
+			class: depth < tree.depths[this.zoomed] ? `${classes} above` : classes,
+			value: String(frame),
+			tabindex: '-1',
+			'data-key': `frame ${tree.id(frame)}`
+		},
+				     shownName(tree.routine(frame)));
+
+		made.style.cssText = `left: ${left}%; width: ${width}%; --depth: ${depth}`;
+		return made;
+	}
+
+	/**
+	 * @param {FrameTree} tree
+	 * @param {(frame: number) => string} classesOf
+	 */
+	paintThin(tree, classesOf)
+	{
+		/** @type {Map<string, string>} */
+		const outlines = new Map();
+		const row = 100 / this.rows;
+
+		for (const [frame, left, width] of this.thin) {
+			const classes = classesOf(frame),
+			      painted = Math.max(width - 0.08, width / 2);
+
+			outlines.set(classes, (outlines.get(classes) ??
+					       '') + `M${left} ${tree.depths[frame] * row}h${
+							     painted}v${0.95 * row}h${- painted}z`);
+		}
+		return picture(100,
+			       [...outlines].map(([classes, outline]) => shape(classes, outline)));
+	}
+
+	/** @param {FlameSource} source */
+	draw(source)
+	{
+		const { tree } = source;
+		const matches = this.search(source);
+		const placed = this.arrange(tree, source.widths);
+		/** @param {number} frame */
+		const classesOf = frame => source.colour(frame) +
+					   (frame && matches(tree.routine(frame)) ? ' match' : '');
+
+		this.rows = tree.depths[placed[placed.length - 1][0]] + 1;
+		this.thin = placed.filter(([, , width]) => width < NARROWEST_BUTTON_PERCENT);
+		this.drawn.clear();
+		for (const each of placed.filter(([, , width]) =>
+							 width >= NARROWEST_BUTTON_PERCENT))
+			this.drawn.set(each[0], this.frameButton(tree, each, classesOf(each[0])));
+		this.graph.replaceChildren(this.paintThin(tree, classesOf), ...this.drawn.values());
+		this.graph.style.setProperty('--depth', String(this.rows));
+	}
+
 	/** @param {FlameSource|undefined} source */
 	show(source)
 	{
@@ -200,35 +276,11 @@ export class FlameGraph
 		this.tip.hidden = true;
 		if (!source)
 			return;
-		const { tree, widths } = source;
-		const matches = this.search(source);
-		let deepest = 0;
-
-		this.zoomed = tree.find(setting('zoom'));
-		this.drawn.clear();
-		for (const [frame, left, width] of this.arrange(tree, widths)) {
-			const routine = tree.routine(frame), depth = tree.depths[frame];
-			const drawn = document.createElement('button');
-
-			drawn.className = source.colour(frame);
-			drawn.classList.toggle('match', !!frame && matches(routine));
-			drawn.classList.toggle('above', depth < tree.depths[this.zoomed]);
-			drawn.value = String(frame);
-			drawn.dataset.key = `frame ${tree.id(frame)}`;
-			drawn.tabIndex = -1;
-			drawn.style.cssText = `left: ${left}%; width: ${width}%; --depth: ${depth}`;
-			if (width >= LEAST_LABELLED_PERCENT)
-				drawn.append(shownName(routine));
-			else
-				drawn.setAttribute('aria-label', shownName(routine));
-			this.drawn.set(frame, drawn);
-			deepest = depth;
-		}
-		this.graph.replaceChildren(...this.drawn.values());
-		this.graph.style.setProperty('--depth', String(deepest + 1));
+		this.zoomed = source.tree.find(setting('zoom'));
+		this.draw(source);
 		// It never shrinks, so that what follows it stays in place.
-		if (before < 0 || deepest >= Number(this.view.style.getPropertyValue('--rows')))
-			this.view.style.setProperty('--rows', String(deepest + 1));
+		if (before < 0 || this.rows > Number(this.view.style.getPropertyValue('--rows')))
+			this.view.style.setProperty('--rows', String(this.rows));
 		this.reset.disabled = !this.zoomed;
 		this.choose(before === this.zoomed && this.drawn.has(this.current) ? this.current :
 										     this.zoomed);

@@ -15,7 +15,7 @@ const STATES = ['running', 'runnable', 'blocked', 'gap'];
 /**
  * @param {Narrowing} selection
  * @param {number} index
- * @param {number} share In percent.
+ * @param {number} share Of the selected time, in percent.
  */
 function threadButton(selection, index, share)
 {
@@ -111,7 +111,7 @@ export function threadLanes(page, cubes, timeline, weight, brush)
 	const { grid } = page;
 	const selection = new Narrowing(grid);
 	const sums = sumsByThread(grid, cubes[timeline.cube]).map(each => each[weight]);
-	const totals = sums.map(totalOf);
+	const totals = sums.map(each => totalOf(each.slice(selection.first, selection.end)));
 	const states = stateBars(page, cubes);
 	const bars = states ?? activityBars(grid, sums);
 	const folds = grid.threads.length > FIRST_LANES + 2;

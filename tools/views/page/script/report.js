@@ -218,11 +218,11 @@ export class Report
 	addTimeline()
 	{
 		const { grid, bandwidth, where } = this.page;
-		const view = box('timeline'), footing = box('selected');
+		const view = box('timeline'), lanes = box(''), footing = box('selected');
 		const brush = new Brush(grid, view);
 
 		addToSection('timeline', view, footing, ...notes(grid), ...notes(bandwidth));
-		watch([...WEIGHT_SETTINGS, 'threads', 'lanes'], () => {
+		watch([...WEIGHT_SETTINGS, 'threads'], () => {
 			const { event, weight } = this;
 			const cube = this.cubes[event.timeline.cube];
 			const charts = timelineCharts(this.page, event, weight, cube);
@@ -232,12 +232,16 @@ export class Report
 				brush.followKeys(chart);
 			});
 			const [first = '', ...others] = charts.map(chart => chart.element);
-			const lanes = event.tables.length ?
-					      threadLanes(this.page, this.cubes, event.timeline,
-							  weight, brush) :
-					      '';
 
 			view.replaceChildren(first, lanes, ...others, ...notes(event.timeline));
+		});
+		watch([...WEIGHT_SETTINGS, ...SELECTION_SETTINGS, 'lanes'], () => {
+			const { tables, timeline } = this.event;
+
+			lanes.replaceChildren(tables.length ?
+						      threadLanes(this.page, this.cubes, timeline,
+								  this.weight, brush) :
+						      '');
 		});
 		watch(SELECTION_SETTINGS, () => {
 			const { selection } = this;
@@ -417,12 +421,16 @@ export class Report
 	{
 		const { histogram, tables } = this.page.memory;
 		const tabs = new TableTabs('memory');
-		const chart = box(''), only = box('');
+		const chart = box(''), only = box(''), footing = box('');
 
 		tabs.tabs.after(only);
-		addToSection('memory', ...tabs.elements, chart, ...notes(this.page.memory));
+		addToSection('memory', ...tabs.elements, chart, footing);
 		watch(SELECTION_SETTINGS, () => {
 			setSubtitle('memory', this.selection.words().slice(2));
+			footing.replaceChildren(this.selection.narrowed && tables.length ?
+							remark('Of the whole recording:') :
+							'',
+						...notes(this.page.memory));
 			if (histogram)
 				chart.replaceChildren(latencyHistogram(
 					histogram, this.cubes[histogram.cube], this.selection));
@@ -438,6 +446,9 @@ export class Report
 				sortedBy: table.ranked ?? undefined,
 				only: table === tables[0] ? finding?.sites : undefined
 			}));
+			if (applies)
+				tabs.view.append(remark(
+					'These rows count all loads and stores there. The finding counts only those that have its trouble.'));
 		});
 	}
 }

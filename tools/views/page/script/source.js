@@ -5,6 +5,8 @@ import {change, setting} from './state.js';
 import {tableCell, tableHeading, tableLegend} from './table.js';
 import {figureOf, hashOf} from './words.js';
 
+const WIDE_PIXELS = 1100;
+
 /**
  * It goes by the function's name, and so outlasts a change of event.
  * @param {Table[]} listings
@@ -40,7 +42,7 @@ function rowsOfLine({ columns, rows }, line)
 	const at = columns.findIndex(column => column.name === 'line');
 	const [, file, number] = /^(.*):(\d+)$/.exec(line) ?? [];
 	let heading = '';
-	const named = [...rows.keys()].filter(row => rows[row][at] === line);
+	const named = [...rows.keys()].filter(row => line && rows[row][at] === line);
 	const numbered = [...rows.keys()].filter(row => {
 		if (!rows[row][at] && rows[row][columns.length - 1].startsWith('--- '))
 			heading = rows[row][columns.length - 1].replace(/^--- (.*\/)?/, '');
@@ -48,6 +50,18 @@ function rowsOfLine({ columns, rows }, line)
 	});
 
 	return named.length ? named : numbered;
+}
+
+/**
+ * @param {Table} listing
+ * @return {number[]} Those that are not blank. In a narrow window only the shares precede the code.
+ */
+function listingColumns({ columns, rows })
+{
+	const used = [...columns.keys()].filter(at => rows.some(row => row[at]));
+	const first = used.filter(at => innerWidth >= WIDE_PIXELS || columns[at].kind !== 'figure');
+
+	return [...new Set([...first, ...used])];
 }
 
 export class SourceView
@@ -91,7 +105,7 @@ export class SourceView
 	draw(listing, weight, line)
 	{
 		const { columns } = listing;
-		const used = [...columns.keys()].filter(at => listing.rows.some(row => row[at]));
+		const used = listingColumns(listing);
 		const heat = [weight, 'share']
 				     .map(name => columns.findIndex(column => column.name === name))
 				     .find(at => at >= 0) ??

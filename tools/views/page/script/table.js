@@ -14,6 +14,7 @@ import {change, setting} from './state.js';
 import {figureOf, grouped} from './words.js';
 
 const FIRST_ROWS = 15;
+const MORE_ROWS = 50; // at a time, since a browser takes long to lay out hundreds
 // These say less than a row's other names, so they follow its figures.
 const LESSER_NAMES = ['dso', 'level', 'Function', 'member_type', 'verdict'];
 const COLLATOR = new Intl.Collator('en', { numeric: true });
@@ -222,20 +223,36 @@ class TableView
 		return [...matching ? [matching] : [], ...others].map(row => this.sumRow(row));
 	}
 
+	/**
+	 * @param {number} count Of the rows that may be shown.
+	 * @param {number} found
+	 */
+	foldButtons(count, found)
+	{
+		/** @type {(label: string, rows: string) => HTMLElement} */
+		const fold = (label, rows) =>
+			button(label, () => change({ [`${this.id}-rows`]: rows }),
+			       { class: 'link more', 'data-key': `${this.id} fold` });
+
+		return box('',
+			   count < found ?
+				   fold(`Show more of ${found} rows`, `${count + MORE_ROWS}`) :
+				   '',
+			   Math.min(count, found) > FIRST_ROWS ? fold('Show fewer', '') : '');
+	}
+
 	draw()
 	{
 		const { table, id } = this;
 		const found = [...Array(table.rows.length - table.sums).keys()].filter(
 			row => this.matches(row));
-		const whole = !!setting(`${id}-rows`) || found.length <= FIRST_ROWS;
+		const count = Math.max(Number(setting(`${id}-rows`)) || 0, FIRST_ROWS);
+		const whole = count >= found.length;
 
 		this.sort(found);
-		const rows = (whole ? found : found.slice(0, FIRST_ROWS)).map(row => this.row(row));
+		const rows = found.slice(0, count).map(row => this.row(row));
 		const across = { colspan: String(this.columns.length), class: 'name dim' };
 		const none = element('tr', {}, element('td', across, 'No row matches.'));
-		const more = button(whole ? 'Show fewer rows' : `Show all ${found.length} rows`,
-				    () => change({ [`${id}-rows`]: whole ? '' : 'all' }),
-				    { class: 'link more', 'data-key': `${id} more` });
 		const headings = element('tr', {}, ...this.columns.map(at => this.heading(at)));
 		const grid = element('table', {}, element('thead', {}, headings),
 				     element('tbody', {}, ...rows.length ? rows : [none]),
@@ -243,7 +260,7 @@ class TableView
 
 		return box('table', element('h3', { class: 'printed' }, table.title),
 			   box('caption', table.caption ?? ''), box('scroll', grid),
-			   found.length > FIRST_ROWS ? more : '', tableLegend(table),
+			   this.foldButtons(count, found.length), tableLegend(table),
 			   ...notes(table));
 	}
 }
