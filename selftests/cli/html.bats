@@ -388,4 +388,6 @@ selected_options() {
 	drag '#timeline .plot' 30 70
 	selected_options
 	same_as_csv '#tables' report -e wall --sort pid,tid,comm "${options[@]:2}"
+	click '#tables .choices button' Waits
+	same_as_csv '#tables' report -e wall --sort wait,state,lock,waker "${options[@]:2}"
 }

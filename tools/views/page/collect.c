@@ -9,6 +9,9 @@ static const struct {
 	const char *title;
 	struct query query;
 } groupings[PAGE_GROUPINGS] = {
+	[PAGE_WAITS] = { "Waits",
+			 { { { FIELD_WAIT, FIELD_STATE, FIELD_LOCK, FIELD_WAKER }, 4 },
+			   .metrics = report_metrics } },
 	[PAGE_LINES] = { "Lines",
 			 { { { FIELD_LINE, FIELD_SYMBOL }, 2 }, .metrics = report_metrics } },
 	[PAGE_BINARIES] = { "Binaries", { { { FIELD_DSO }, 1 }, .metrics = report_metrics } },
@@ -29,7 +32,8 @@ void page_profiles_collect(struct page_profiles *profiles, struct scan *scan,
 	}
 	for (size_t i = 0; i < PAGE_GROUPINGS; i++) {
 		profiles->groupings[i].title = groupings[i].title;
-		profile_collect(&profiles->groupings[i].profile, scan, &groupings[i].query);
+		if (i != PAGE_WAITS || selection_wall(scan->selection))
+			profile_collect(&profiles->groupings[i].profile, scan, &groupings[i].query);
 	}
 	grid_init(&profiles->grid, scan->selection);
 	flame_collect(&profiles->flames, scan, no_inlines, &profiles->grid);

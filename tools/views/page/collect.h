@@ -11,6 +11,7 @@
 #include "views/mem/memory.h"
 
 enum {
+	PAGE_WAITS, /* its profile stays zeros without the wall clock */
 	PAGE_LINES,
 	PAGE_BINARIES,
 	PAGE_THREADS,

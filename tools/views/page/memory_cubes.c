@@ -54,6 +54,7 @@ struct memory_cubes {
 	struct cube *of[MEMORY_TABLES]; /* NULL for those that the page lacks */
 	/* Their keys are those of the tables' rows, in the same order. */
 	struct map sites, data, pages;
+	struct map functions;	/* its keys are the data and the function of each of the sites */
 	GArray *member_offsets; /* of the layout's rows */
 	size_t level_rows[LEVEL_COUNT];
 	size_t level_bars[LEVEL_COUNT]; /* the histogram's row for bucket 0; it may wrap around */
@@ -78,15 +79,26 @@ static size_t member_row(const struct memory_cubes *all, const struct data_names
 				sizeof(data->offset), compare_offsets);
 }
 
+/* A site's code may need the stack, which is slow to unwind, and most samples are of no row. */
+static uint64_t site_row(const struct memory_cubes *all, struct resolver *resolver,
+			 const struct data_names *data)
+{
+	uint64_t key[] = { (uintptr_t)data, (uintptr_t)resolver_place(resolver)->names.symbol };
+
+	if (!map_find(&all->functions, key, 2))
+		return 0;
+	key[1] = (uintptr_t)memory_code_of(resolver);
+	return row_in(&all->sites, key, 2);
+}
+
 static void add_access(const struct tile *tile, struct histogram *histograms,
 		       const struct memory_cubes *all, union memory_outcome outcome)
 {
 	const struct zibs_sample *sample = tile->resolver->sample;
 	const struct data_names *data = resolver_data(tile->resolver);
-	uint64_t site[] = { (uintptr_t)data, (uintptr_t)memory_code_of(tile->resolver) };
+	uint64_t data_row = row_in(&all->data, &(uint64_t){ (uintptr_t)data }, 1);
 	uint64_t page[] = { outcome.tlb, sample_value_or(sample, ZIBS_FIELD_PAGE_SIZE, 0) };
-	uint64_t key[KEY_WORDS] = { row_in(&all->sites, site, 2) << 32 |
-					    row_in(&all->data, site, 1),
+	uint64_t key[KEY_WORDS] = { site_row(all, tile->resolver, data) << 32 | data_row,
 				    outcome.word, member_row(all, data) };
 	double sums[WEIGHT_SUMS];
 	uint64_t cycles = memory_weigh(sample, outcome, sums), bar = 0;
@@ -170,6 +182,7 @@ static void fill_cubes(const struct histogram *histograms, void *arg)
 	for_each_bin(bin, &histograms[BY_WAIT])
 		add_bin(all, bin, false);
 	map_release(&all->sites);
+	map_release(&all->functions);
 	map_release(&all->data);
 	map_release(&all->pages);
 	g_array_unref(all->member_offsets);
@@ -209,6 +222,11 @@ struct memory_cubes *memory_cubes_collect(const struct memory_view *view, struct
 					      g_array_new(FALSE, FALSE, sizeof(uint64_t)) };
 	number_sites(&all->sites, 2, &profile->sites, view->limit);
 	number_sites(&all->data, 1, &profile->data, view->limit);
+	map_init(&all->functions, 2, 0);
+	for (const struct memory_row *row = profile->sites.rows;
+	     row < profile->sites.rows + all->sites.count; row++)
+		map_get(&all->functions,
+			(uint64_t[]){ (uintptr_t)row->data, (uintptr_t)row->symbol }, 2);
 	number_pages(&all->pages, profile->page_sizes);
 	for (size_t level = 0, row = 0; level < LEVEL_COUNT; level++)
 		all->level_rows[level] = profile->levels[level].tally.samples ? ++row : 0;

@@ -3,6 +3,7 @@
 #include "cli/outfile.h"
 #include "lib/util.h"
 #include "output/progress.h"
+#include "views/annotate/annotation.h"
 #include "views/page/document.h"
 #include "views/page/parts.h"
 #include "views/report/document.h"
@@ -36,19 +37,49 @@ static struct json_object *new_page(const struct page *page)
 	return json;
 }
 
-static void link_to_source(const struct page_parts *parts, const struct finding *finding,
-			   struct json_object *item)
+/* The name of an own frame is spelt like its function's, but lies at another address. */
+static const char *listed_namesake(const struct page_parts *parts, const char *name)
 {
 	for (size_t i = 0; i < parts->event_count; i++) {
-		struct json_object *listing = page_listing_of(&parts->events[i], finding->symbol);
-		struct json_object *source = listing ? page_object(item, "source") : NULL;
+		const GPtrArray *annotations = parts->events[i].annotations;
+
+		for (size_t at = 0; at < annotations->len; at++) {
+			const struct annotation *annotation = annotations->pdata[at];
+
+			if (!g_strcmp0(annotation->symbol, name))
+				return annotation->symbol;
+		}
+	}
+	return NULL;
+}
+
+static void add_place(const struct page_parts *parts, struct json_object *places,
+		      const char *symbol, const char *line)
+{
+	for (size_t i = 0; i < parts->event_count; i++) {
+		struct json_object *listing = page_listing_of(&parts->events[i], symbol);
+		struct json_object *place;
 
 		if (!listing)
 			continue;
-		page_add(source, "event", page_index(i));
-		page_add(source, "listing", listing);
+		place = page_object(places, NULL);
+		page_add(place, "event", page_index(i));
+		page_add(place, "listing", listing);
+		page_add(place, "line", page_name(line ?: ""));
 		return;
 	}
+}
+
+/* The user's own line is listed with its function, or with the one that this was inlined into. */
+static void add_places(const struct page_parts *parts, const struct finding *finding,
+		       struct json_object *places)
+{
+	if (finding->own.line) {
+		add_place(parts, places, listed_namesake(parts, finding->own.symbol),
+			  finding->own.line);
+		add_place(parts, places, finding->symbol, finding->own.line);
+	}
+	add_place(parts, places, finding->symbol, finding->line);
 }
 
 static void add_findings(const struct page_parts *parts)
@@ -64,9 +95,8 @@ static void add_findings(const struct page_parts *parts)
 		page_add(item, "statement", page_text(finding->statement));
 		page_add(item, "evidence", page_text(finding->evidence));
 		page_add(item, "command", page_text(finding->command));
-		page_add(item, "line", page_name(finding->line));
 		page_list_sites(parts, finding, page_array(item, "sites"));
-		link_to_source(parts, finding, item);
+		add_places(parts, finding, page_array(item, "places"));
 	}
 	if (!findings->count)
 		page_note(part, "%s", findings->why_not ?: "No findings.");

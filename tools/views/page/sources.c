@@ -113,7 +113,8 @@ static bool matters(const struct event_profile *event, const struct row *row)
 static bool has_finding(const struct findings *findings, const struct row *row)
 {
 	for (size_t i = 0; i < findings->count; i++)
-		if (findings->items[i].symbol == field_text(row->key[0]))
+		if (findings->items[i].symbol == field_text(row->key[0]) ||
+		    !g_strcmp0(findings->items[i].own.symbol, field_text(row->key[0])))
 			return true;
 	return false;
 }

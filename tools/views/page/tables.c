@@ -216,7 +216,8 @@ static void add_tables_of_event(struct page_parts *parts, size_t index, struct s
 		add_table(parts, index, "Functions", parts->functions, scan);
 	for (const struct page_grouping *each = groupings; each < groupings + PAGE_GROUPINGS;
 	     each++)
-		if (has_first_key(&each->profile, &each->profile.events[index]))
+		if (each->profile.events &&
+		    has_first_key(&each->profile, &each->profile.events[index]))
 			add_table(parts, index, each->title, &each->profile, scan);
 }
 

@@ -129,8 +129,10 @@ static const char *column_kind(const struct doc *table, size_t index)
 
 	if (flags & COLUMN_SHRINKS)
 		return "name";
-	if (flags & (COLUMN_HEAT | COLUMN_DIM))
-		return flags & COLUMN_HEAT ? "heat" : "dim";
+	if (flags & COLUMN_HEAT)
+		return "heat";
+	if (flags & COLUMN_DIM && !(flags & COLUMN_SPARSE))
+		return "dim";
 	doc_for_each(row, table) {
 		struct cell cell = doc_cell(row, index);
 

@@ -103,11 +103,19 @@ interface Finding
 	statement: string;
 	evidence: string;
 	command: string;
-	// The index of an event, and of one of its listings.
-	source?: { event: number, listing: number };
-	line: string|null;
+	// The best first.
+	places: Place[];
 	// Its rows in the first table of memory.
 	sites: number[];
+}
+
+interface Place
+{
+	// The indexes of an event, and of one of its listings.
+	event: number;
+	listing: number;
+	// It may be empty, or not be listed.
+	line: string;
 }
 
 interface SampledEvent extends Part

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The flame graph, with callers above their callees. A browser is slow with thousands of
 // buttons, so frames that are too thin for a name are only painted.
+import {picture, shape} from './chart.js';
 import {bindKeys, box, button, element, placeTip, searchField, searchText} from './dom.js';
 import {change, setting} from './state.js';
 import {FrameTree} from './tree.js';

@@ -18,7 +18,7 @@ import {latencyHistogram} from './histogram.js';
 import {threadLanes} from './lanes.js';
 import {addToSection, factList, layOut, setSubtitle} from './layout.js';
 import {Narrowing, SELECTION_SETTINGS} from './selection.js';
-import {sourceTarget, SourceView} from './source.js';
+import {rowsOfLine, sourceTarget, SourceView} from './source.js';
 import {change, setting, watch} from './state.js';
 import {drawTable, TableTabs} from './table.js';
 import {timelineCharts} from './timeline.js';
@@ -174,18 +174,21 @@ export class Report
 	 * @param {Finding} finding
 	 * @param {number} index
 	 */
-	findingLinks({ source, line, sites }, index)
+	findingLinks({ places, sites }, index)
 	{
+		const { events } = this.page;
+		const listed = places.find(
+			({ event, listing, line }) =>
+				rowsOfLine(events[event].sources.listings[listing], line).length);
+		const place = listed ?? places[places.length - 1];
 		const links = [];
 
-		if (source) {
-			const { name, sources } = this.page.events[source.event];
-			const event = this.page.events.length > 1 ? name : '';
+		if (place) {
+			const { name, sources } = events[place.event];
+			const target = sourceTarget(sources.listings, place.listing, listed?.line);
 
-			links.push(link(line ? `Show ${line}` : 'Show the function', {
-				event,
-				...sourceTarget(sources.listings, source.listing, line ?? '')
-			}));
+			links.push(link(listed ? `Show ${listed.line}` : 'Show the function',
+					{ event: events.length > 1 ? name : '', ...target }));
 		}
 		if (sites.length)
 			links.push(link('Show its data', {

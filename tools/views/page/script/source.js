@@ -37,7 +37,7 @@ export function sourceTarget(listings, index, line = '')
  * @param {string} line
  * @return {number[]}
  */
-function rowsOfLine({ columns, rows }, line)
+export function rowsOfLine({columns, rows}, line)
 {
 	const at = columns.findIndex(column => column.name === 'line');
 	const [, file, number] = /^(.*):(\d+)$/.exec(line) ?? [];

@@ -16,7 +16,7 @@ import {figureOf, grouped} from './words.js';
 const FIRST_ROWS = 15;
 const MORE_ROWS = 50; // at a time, since a browser takes long to lay out hundreds
 // These say less than a row's other names, so they follow its figures.
-const LESSER_NAMES = ['dso', 'level', 'Function', 'member_type', 'verdict'];
+const LESSER_NAMES = ['dso', 'level', 'Function', 'In the\nlibrary', 'member_type', 'verdict'];
 const COLLATOR = new Intl.Collator('en', { numeric: true });
 
 /**
