@@ -42,6 +42,37 @@ finds() {
 	[ "$output" = "$1" ]
 }
 
+cannot_tell() {
+	zibs report --json | jq -e '.findings == null and (.findings_note | startswith("Too few samples"))'
+	run -0 zibs report
+	[[ ${lines[-1]} == 'Too few samples to tell'* ]]
+}
+
+# timed_run: reads lines of NAME MILLISECONDS COUNT SAMPLE. `calm` has 10,000 harmless ops too.
+timed_run() {
+	local name time count sample at=0
+	local -A place=([calm]=4096)
+
+	{
+		printf '%s\n' 'event period=1000000' 'event kind=timer beside=1 period=1000000' \
+			'function at=4096 name=calm' 'map at=0x200000 name=[heap]' \
+			"samples count=10000 ip=4096 $hit"
+		while read -r name time count sample; do
+			if [[ ! ${place[$name]-} ]]; then
+				place[$name]=$((8192 + 4096 * at++))
+				echo "function at=${place[$name]} name=$name"
+			fi
+			echo "samples event=1 count=$time ip=${place[$name]}"
+			echo "samples count=$count ip=${place[$name]} $sample"
+		done
+	} | synthesize out.bin
+}
+
+# names SYMBOLS: of the findings that finds() has read.
+names() {
+	[ "$(jq -r '[.findings[].symbol] | join(" ")' out.json)" = "$1" ]
+}
+
 # first KEY
 first() {
 	jq -r ".findings[0].$1" out.json
@@ -91,15 +122,81 @@ samples ip=0x2000 $add dc_lin_addr=$((0x200000 + $2)) tid=101 cpu=1" | head -n "
 
 @test "a few samples, one outlier or a very short run are no finding" {
 	run_of 100 29 "${troubled[dram]}"
-	finds ''
+	cannot_tell
 	run_of 100 30 "${troubled[dram]}"
 	finds dram
 	run_of 20000 40 "${troubled[dram]/12c/020}" '' "samples ip=0x2000 ${troubled[dram]/12c/ffff}"
 	finds ''
-	run_of 100 100 "${troubled[dram]}" period=256
+	run_of 300 100 "${troubled[dram]}" period=256
 	finds ''
 	run -0 zibs report
 	[ "${lines[-1]}" = 'No findings.' ]
+}
+
+@test "too few samples are never called no findings" {
+	run_of 49 0 ''
+	cannot_tell
+	run_of 5000 20 "${troubled[dram]}"
+	cannot_tell
+	run_of 5000 2 "${troubled[dram]}"
+	finds ''
+}
+
+@test "findings go by the time of their code, not by its latency" {
+	timed_run <<-END
+		overlapped 100 900 ${troubled[dram]}
+		chained 600 100 ${troubled[dram]}
+		guess 300 400 $mispredicted
+	END
+	finds 'dram mispredicted dram'
+	names 'chained guess overlapped'
+	[[ $(first statement) == *'. The function has 60% of the time.' && $(first time_share) == 60 ]]
+	finds 'dram dram' -w 'level == dram'
+	[ "$(first time_share)" = 60 ]
+}
+
+@test "dear code is never dropped, whatever comes before it" {
+	timed_run < <(
+		for rule in dram cache tlb mispredicted locked; do
+			echo "worst 100 400 ${troubled[$rule]} stride=64"
+		done
+		for time in 170 150 140 30; do
+			echo "f$time $time 400 ${troubled[dram]}"
+		done
+	)
+	finds 'dram tlb cache mispredicted locked dram dram dram'
+	names 'worst worst worst worst worst f170 f150 f140'
+}
+
+@test "stores that miss are a finding only in code that the timer shows to be slow" {
+	local missed="op_data3=0x60082 $address"
+
+	timed_run <<<"clear 220 150 $missed"$'\n'"calm 780 0"
+	finds stores
+	[[ $(first statement) == 'Stores in [heap] in clear miss the cache'*'22% of the time.' ]]
+	next_works 150
+	timed_run <<<"clear 220 1500 $missed"$'\n'"calm 780 0"
+	finds ''
+	run_of 1000 500 "$missed"
+	finds ''
+}
+
+@test "a trouble that two functions share names them" {
+	run_of 1000 25 "${troubled[dram]}" '' "samples count=24 ip=0x1010 ${troubled[dram]}"
+	finds dram
+	[[ $(first statement) == 'Loads, mostly in hot and calm, go to DRAM'* ]]
+}
+
+@test "data is named only if it has a clear majority" {
+	local other="map at=0x900000 name=[stack]
+		samples count=46 ip=0x2000 ${troubled[dram]/0x200000/0x900000}"
+
+	run_of 1000 51 "${troubled[dram]}" '' "$other"
+	finds dram
+	[[ $(first statement) == 'Loads in hot go'* ]]
+	run_of 1000 151 "${troubled[dram]}" '' "$other"
+	finds dram
+	[[ $(first statement) == 'Loads mostly in [heap] in hot go'* ]]
 }
 
 @test "sharing is told apart, and stands for its symptoms" {
@@ -248,6 +345,12 @@ samples ip=0x2000 $add dc_lin_addr=$((0x200000 + $2)) tid=101 cpu=1" | head -n "
 		run -0 zibs report
 		[[ ${lines[-1]} == *"${why[$event]}"* ]]
 	done
+}
+
+@test "nobody on a Zen is told to find a Zen" {
+	synthesize out.bin <<<$'machine cpu=zen4\nevent kind=timer\nsamples count=100'
+	run -0 zibs report
+	[[ ${lines[-1]} == *': use `zibs record --op`.' ]]
 }
 
 @test "an empty selection is not called healthy" {

@@ -127,3 +127,50 @@ shows() {
 	shows '.symbol, .time_share' 'compute null, chase null'
 	jq -e '.events[0].notes | any(contains("missed much"))' out.json
 }
+
+@test "diff compares time first, and without a timer on one side the ops" {
+	synthesize_timed old.bin
+	synthesize_timed new.bin 'samples event=1 count=200 ip=0x3000 stack=0x4010'
+	zibs diff --symfs . --json old.bin new.bin >out.json
+	jq -e '[.rows[] | select(.total | not)][0] | .figure == "sampled_time" and .symbol == "clear" and
+		.before == 60e6 and .after == 260e6 and .verdict == "more" and .event == "ibs_op"' out.json
+	jq -e '.rows[] | select(.figure == "ops" and .total) | .samples_after == 100' out.json
+	# With one run a side, a change in time alone is never shown.
+	run -4 zibs diff --fail-above 5 old.bin new.bin
+	synthesize_ops untimed.bin
+	for order in 'old.bin untimed.bin' 'untimed.bin old.bin'; do
+		# shellcheck disable=SC2086 # two files
+		zibs diff --json $order | jq -e '([.rows[].figure] | index("ops") and
+			(index("sampled_time") | not)) and (.note_codes | index("no_time"))'
+	done
+}
+
+# ran CPU_MILLISECONDS TARGET [EVENT]: in a run of one second.
+ran() {
+	synthesize out.bin <<-END
+		machine ${1:+cpu_ns=${1}000000 status=0} target='$2'
+		event ${3:-}
+		samples count=1000
+	END
+	zibs report --json >out.json
+	run -0 zibs report
+}
+
+@test "a report says how much of the time its target ran, and when that is little, what to run" {
+	ran 40 server
+	[[ $output == *'Ran       4% of the time (40.0 ms of CPU time)'*'`zibs record --off-cpu`'* ]]
+	jq -e '.cpu_time_ns == 40e6 and .running_share == 4 and .events[0].note_codes == ["ran_little"]' out.json
+	ran 3800 server
+	[[ $output == *'Ran       on 3.8 CPUs'* && $output != *off-cpu* ]]
+	# The kernel forgets the time of a process that ends, but the timer has it.
+	ran '' 'process 100 (synth)' 'kind=timer period=100000'
+	jq -e '.running_share == 10' out.json
+	ran '' 'the whole machine' 'kind=timer period=100000'
+	jq -e '.running_share == null and .events[0].note_codes == []' out.json
+}
+
+@test "a real command that sleeps is said to run little" {
+	needs_timer
+	zibs record -q -- sleep 0.5
+	zibs report --json | jq -e '.running_share < 50 and (.events[0].note_codes | index("ran_little"))'
+}

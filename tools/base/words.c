@@ -2,6 +2,7 @@
 #include <glib.h>
 
 #include "lib/decode/event_kinds.h"
+#include "base/intern.h"
 #include "base/words.h"
 #include "lib/util.h"
 
@@ -37,6 +38,15 @@ char *duration_words(uint64_t duration_ns)
 	if (duration_ns >= NSEC_PER_MSEC)
 		return g_strdup_printf("%.4g ms", (double)duration_ns / NSEC_PER_MSEC);
 	return g_strdup_printf("%.4g us", (double)duration_ns / 1000);
+}
+
+const char *ibs_remedy(const struct zibs_recording *recording, const char *option)
+{
+	if (recording->cpu.ibs_status == ZIBS_IBS_PRESENT)
+		return intern_printf("use `zibs record %s`", option);
+	if (recording->cpu.zen)
+		return "that Zen did not offer IBS, and `zibs doctor` says why";
+	return intern_printf("use `zibs record %s` on an AMD Zen", option);
 }
 
 char *filter_words(const struct zibs_event *event)

@@ -16,5 +16,7 @@ const char *period_unit(const struct zibs_event *event);
 char *duration_words(uint64_t duration_ns);
 /* Such as "loads that missed for over 128 cycles"; NULL if the hardware filtered nothing. */
 char *filter_words(const struct zibs_event *event);
+/* How to get the samples that @option of `zibs record` takes, on the machine of @recording. */
+const char *ibs_remedy(const struct zibs_recording *recording, const char *option);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
+#include "base/words.h"
 #include "lib/decode/event_kinds.h"
 #include "lib/errors.h"
 #include "query/coverage.h"
@@ -212,8 +213,8 @@ static int fail_for_lack(const struct zibs_event *event, int field, struct zibs_
 	for (size_t kind = 0; kind < G_N_ELEMENTS(zibs_kinds) && !remedy; kind++)
 		if (zibs_kinds[kind].option && field_applies(field, kind))
 			remedy = g_strdup_printf(
-				"%s samples have it: use `zibs record %s` on an AMD Zen",
-				zibs_kinds[kind].title, zibs_kinds[kind].option);
+				"%s samples have it: %s", zibs_kinds[kind].title,
+				ibs_remedy(event->recording, zibs_kinds[kind].option));
 	return zibs_fail(err, -EINVAL, remedy ?: "only other tools' recordings have it",
 			 "samples of %s have no field %s", event->name, field_info(field)->name);
 }

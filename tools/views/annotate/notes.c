@@ -4,6 +4,7 @@
 
 #include "base/function_name.h"
 #include "query/caveats.h"
+#include "base/words.h"
 #include "views/annotate/document.h"
 #include "views/report/document.h"
 
@@ -154,7 +155,8 @@ static void explain_events(struct doc *doc, const struct profile *profile,
 	if (shown->event->kind == ZIBS_EVENT_TIMER)
 		doc_note(
 			doc, "timer",
-			"Timer samples know no misses, latencies, data sources or mispredictions; `zibs record --op` on an AMD Zen does.");
+			"Timer samples know no misses, latencies, data sources or mispredictions, as IBS does: %s.",
+			ibs_remedy(shown->event->recording, "--op"));
 	if (shown->event->kind == ZIBS_EVENT_FETCH)
 		doc_note(
 			doc, "fetch",

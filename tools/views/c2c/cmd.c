@@ -9,7 +9,7 @@
 #include "views/c2c/document.h"
 
 #define LINES_AS_TEXT 10
-#define HOW_TO_RECORD "record with IBS on an AMD Zen: `zibs record --op`; or use `perf c2c record`"
+#define HOW_TO_RECORD "record with IBS: `zibs record --op`; or without it, use `perf c2c record`"
 
 struct options {
 	struct selection_options selection;

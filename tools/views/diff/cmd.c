@@ -138,7 +138,7 @@ static const struct syntax syntax = {
 	.options = option_table,
 	.in_order = true,
 	.args_doc = "[OLD NEW]\nOLD... --vs NEW...\nSTAT.json...",
-	.doc = "Show what changed, in ops, latency and time. The default is " INPUT_DEFAULT
+	.doc = "Show what changed, in time, ops and latency. The default is " INPUT_DEFAULT
 	       ".old against " INPUT_DEFAULT "."
 	       "\vExamples:\n"
 	       "  zibs diff before.bin after.bin\n"

@@ -104,11 +104,25 @@ static void add_event(struct diff *diff, const struct zibs_event *event)
 		add_figure(diff, FIGURE_FETCH_LATENCY, event);
 }
 
+size_t diff_timed_runs(const struct diff_query *query)
+{
+	size_t timers = 0;
+
+	for (size_t run = 0; run < diff_run_count(query); run++)
+		timers += !!zibs_recording_timer(diff_run(query, run)->recording);
+	return timers;
+}
+
 static void add_figures(struct diff *diff, const struct selection *first)
 {
 	/* The times are of whole runs, and so say nothing of a part. */
 	if (!selection_is_narrowed(first))
 		add_times(diff);
+	/* Time comes first: ops and latency are its reasons. */
+	if (diff_timed_runs(diff->query) == diff_run_count(diff->query))
+		diff->timer = selection_timer(first, &diff->query->keys);
+	if (diff->timer)
+		add_event(diff, diff->timer);
 	for (uint32_t i = 0; i < first->event_count; i++)
 		if (first->wanted[i])
 			add_event(diff, &first->events[i]);
@@ -209,7 +223,7 @@ static void add_profile(struct diff *diff, size_t run, const struct profile *pro
 }
 
 /* With the latency as a key, the engine's rows give the sum of its squares too. */
-static int read_selection(struct diff *diff, size_t run, const struct selection *selection,
+static int read_selection(struct diff *diff, size_t run, struct selection *selection,
 			  struct zibs_error *err)
 {
 	struct query query = { .keys = diff->query->keys,
@@ -220,6 +234,10 @@ static int read_selection(struct diff *diff, size_t run, const struct selection 
 
 	if (!run)
 		add_figures(diff, selection);
+	/* The timer gets rows of its own here, since the latencies among the keys are not its. */
+	selection->timer = NULL;
+	if (diff->timer)
+		selection->wanted[diff->timer->index] = true;
 	for (size_t i = 0; i < diff->figures->len; i++)
 		if (latency_field(diff_figure(diff, i)) != NO_LATENCY)
 			field_list_add(&query.keys, latency_field(diff_figure(diff, i)));
@@ -367,7 +385,7 @@ int diff_build(struct diff *diff, const struct diff_query *query, struct zibs_er
 {
 	int status = check_alike(query, err);
 
-	*diff = (struct diff){ query, g_ptr_array_new_with_free_func(free_figure) };
+	*diff = (struct diff){ query, .figures = g_ptr_array_new_with_free_func(free_figure) };
 	for (size_t run = 0; run < diff_run_count(query) && !status; run++)
 		status = read_run(diff, run, err);
 	if (!status)

@@ -50,7 +50,8 @@ struct figure {
 
 struct diff {
 	const struct diff_query *query;
-	GPtrArray *figures; /* of struct figure */
+	GPtrArray *figures;		/* of struct figure */
+	const struct zibs_event *timer; /* the first run's, beside IBS Op, if it gives a figure */
 };
 
 /* Refuses unlike recordings. @query must outlive the diff. Release it after a failure too. */
@@ -68,6 +69,9 @@ static inline const struct input *diff_run(const struct diff_query *query, size_
 	return run < query->counts[BEFORE] ? &query->inputs[BEFORE][run] :
 					     &query->inputs[AFTER][run - query->counts[BEFORE]];
 }
+
+/* How many of the runs have a timer beside IBS Op. */
+size_t diff_timed_runs(const struct diff_query *query);
 
 static inline struct figure *diff_figure(const struct diff *diff, size_t index)
 {

@@ -112,7 +112,7 @@ static int check_judged(const struct diff *diff)
 	for (size_t i = 0; i < diff->figures->len; i++) {
 		const struct figure *figure = diff_figure(diff, i);
 
-		if (figure->event && figure->spoiled)
+		if (figure->event && figure->event != diff->timer && figure->spoiled)
 			return fail(NULL, "--fail-above cannot judge %s: %s",
 				    diff_figure_words(figure).title, figure->spoiled);
 		any |= figure->total.samples[BEFORE] && figure->total.samples[AFTER];

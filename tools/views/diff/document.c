@@ -166,6 +166,15 @@ static char *figure_title(const struct figure *figure)
 			   figure->kind <= FIGURE_PERIODS ? "" : ", in cycles", NULL);
 }
 
+/* The timer beside IBS Op is no event of its own. */
+static const char *event_name(const struct diff *diff, const struct figure *figure)
+{
+	if (!figure->event)
+		return NULL;
+	return figure->event == diff->timer ? figure->event->recording->events->name :
+					      figure->event->name;
+}
+
 static void add_row(struct doc *table, const struct diff *diff, const struct figure *figure,
 		    const struct diff_row *compared)
 {
@@ -184,7 +193,7 @@ static void add_row(struct doc *table, const struct diff *diff, const struct fig
 		  sampled ? cell_number(compared->samples[AFTER]) : cell_null());
 	doc_value(row, "unit", cell_text(diff_figure_words(figure).unit));
 	if (!field_list_has(&diff->query->keys, FIELD_EVENT))
-		doc_value(row, "event", cell_text(figure->event ? figure->event->name : NULL));
+		doc_value(row, "event", cell_text(event_name(diff, figure)));
 }
 
 static void add_caption(struct doc *table, const struct figure *figure, size_t shown)

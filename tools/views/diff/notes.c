@@ -47,6 +47,16 @@ static void explain_spoiled(struct doc *document, const struct diff *diff)
 	}
 }
 
+static void explain_timers(struct doc *document, const struct diff_query *query)
+{
+	size_t timed = diff_timed_runs(query);
+
+	if (timed && timed < diff_run_count(query))
+		doc_note(
+			document, "no_time",
+			"Rows are not compared by time, because not every recording has the timer.");
+}
+
 static void explain_commands(struct doc *document, const struct diff_query *query)
 {
 	const struct input *failed = NULL;
@@ -141,6 +151,7 @@ void diff_add_notes(struct doc *document, const struct diff *diff)
 	explain_runs(document, diff);
 	explain_commands(document, diff->query);
 	explain_spoiled(document, diff);
+	explain_timers(document, diff->query);
 	for (int side = 0; side < SIDES; side++)
 		add_caveats(document, diff, side);
 	for (size_t key = 0; key < keys->count; key++)

@@ -6,7 +6,7 @@
 enum {
 	BY_SITE,
 	BY_RULE, /* of the whole run; its key is the rule's index */
-	BY_RUN, /* the periods of an input's samples; its key is the input's index above the unit */
+	BY_RUN,	 /* an input's periods and samples; its key is the input's index above the unit */
 };
 
 enum {
@@ -125,12 +125,15 @@ static void add_to_run(const struct tile *tile, uint64_t set, uint32_t event, si
 {
 	const struct zibs_sample *samples = tile->resolver->tile;
 	struct bin bin = histogram_add(runs);
-	uint64_t periods = 0;
+	uint64_t periods = 0, count = 0;
 
-	for_each_bit(i, set)
+	for_each_bit(i, set) {
 		periods += samples[i].event->index == event ? samples[i].period : 0;
+		count += samples[i].event->index == event;
+	}
 	*bin.key = tile->input * UNITS + unit;
-	*bin.sums = (double)periods;
+	bin.sums[0] = (double)periods;
+	bin.sums[1] = (double)count;
 }
 
 static void add_tile(const struct tile *tile, struct histogram *histograms, void *arg)
@@ -160,8 +163,10 @@ static void add_up(const struct histogram *histograms, void *arg)
 	g_autofree struct build *build = arg;
 	struct rule_costs *costs = build->costs;
 
-	for_each_bin(bin, &histograms[BY_RUN])
-		costs->run[*bin.key % UNITS][*bin.key / UNITS] = *bin.sums;
+	for_each_bin(bin, &histograms[BY_RUN]) {
+		costs->run[*bin.key % UNITS][*bin.key / UNITS] = bin.sums[0];
+		costs->run_samples += (uint64_t)bin.sums[1];
+	}
 	for_each_bin(bin, &histograms[BY_RULE])
 		costs->totals[*bin.key] = cost_in(bin.sums);
 	costs->sites = g_new(struct site, histograms[BY_SITE].bins.count);
@@ -187,7 +192,7 @@ static void parse_rules(struct build *build)
 		g_assert(i < RULES_MAX);
 		while (first->kind != rule->kind || strcmp(first->where, rule->where) != 0)
 			first++;
-		if (first == rule)
+		if (first == rule && (!(rule->flags & RULE_SLOW) || build->costs->whole.timer))
 			build->conditions[i] = where_parse(rule->where, &error_at, NULL);
 		build->cost_fields[i] = rule->cost ? zibs_field_from_name(rule->cost) : -1;
 	}
@@ -212,10 +217,11 @@ void findings_collect(struct findings *findings, struct scan *scan)
 		if (selection->wanted[i] && findings_can_use(&selection->events[i]))
 			build->events[selection->events[i].kind] = i;
 	parse_rules(build);
+	code_times_collect(&costs->times, scan, &costs->whole);
 	scan_add(scan, &(struct collector){
 			       .shapes = { [BY_SITE] = { SITE_WORDS, COST_SUMS },
 					   [BY_RULE] = { 1, COST_SUMS },
-					   [BY_RUN] = { 1, 1 } },
+					   [BY_RUN] = { 1, 2 } },
 			       .add = add_tile,
 			       .finish = add_up,
 			       .arg = build,
@@ -226,6 +232,7 @@ void rule_costs_free(struct rule_costs *costs)
 {
 	for (size_t unit = 0; unit < UNITS; unit++)
 		g_free(costs->run[unit]);
+	code_times_release(&costs->times);
 	g_free(costs->sites);
 	g_free(costs);
 }

@@ -202,7 +202,7 @@ static int compare_data_votes(const void *left, const void *right)
 
 /* One line often touches several things, such as a table's buckets, nodes and values. */
 static void name_data(struct candidate *candidate, const struct histogram *histogram,
-		      double troubled)
+		      double troubled, double samples)
 {
 	g_autoptr(GArray) votes = count_votes(histogram, KEY_DATA);
 	size_t count = 0;
@@ -222,7 +222,8 @@ static void name_data(struct candidate *candidate, const struct histogram *histo
 			break;
 	}
 	candidate->data_share = share;
-	if (share <= 0.5)
+	/* "Mostly" takes two standard errors above a half, which a tie reaches once in 40 times. */
+	if (share <= 0.5 + 1 / sqrt(samples))
 		memset(candidate->data, 0, sizeof(candidate->data));
 }
 
@@ -240,16 +241,18 @@ static void conclude(const struct histogram *histogram, void *arg)
 	struct fraction rate = { 0 }, small_pages = { 0 };
 	struct detail *detail = arg;
 	struct candidate *candidate = detail->candidate;
+	double troubled_samples = 0;
 
 	for_each_bin(bin, histogram) {
 		fraction_add(&rate, bin.key[KEY_TROUBLED], bin.sums);
+		troubled_samples += bin.key[KEY_TROUBLED] ? bin.sums[SUM_SAMPLES] : 0;
 		if (bin.key[KEY_PAGE_BYTES])
 			fraction_add(&small_pages, bin.key[KEY_PAGE_BYTES] == SMALL_PAGE, bin.sums);
 	}
 	candidate->rate = rate.part > 0 ? fraction_value(&rate) : NAN;
 	candidate->small_pages = fraction_value(&small_pages);
 	if (!isnan(candidate->rate))
-		name_data(candidate, histogram, rate.part);
+		name_data(candidate, histogram, rate.part, troubled_samples);
 	if (!isnan(candidate->rate) && !candidate->own.line)
 		name_own_frame(candidate, histogram, rate.part);
 	where_free(detail->troubled);

@@ -14,6 +14,7 @@ static void put_finding(struct doc *section, const struct finding *finding, size
 	doc_put(doc_detail(section), "evidence", "", COLUMN_DIM, cell_text(finding->evidence));
 	doc_put(section, "command", "Next:", COLUMN_COMMAND, cell_text(finding->command));
 	doc_value(section, "samples", cell_number(finding->samples));
+	doc_value(section, "time_share", cell_percent(finding->time_share));
 	doc_value(section, "symbol", cell_text(finding->symbol));
 	doc_value(section, "dso", cell_text(finding->dso));
 	doc_value(section, "line", cell_text(finding->line));

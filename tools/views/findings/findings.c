@@ -2,6 +2,8 @@
 /* From what was gathered to the few things worth saying. */
 #include <math.h>
 
+#include "base/intern.h"
+#include "base/words.h"
 #include "lib/util.h"
 #include "symbols/lines/lines.h"
 #include "views/findings/parts.h"
@@ -10,7 +12,19 @@
 #define STANDARD_ERRORS 3
 #define LEAST_CYCLES 1e7 /* some milliseconds: any program's start has cold misses */
 #define SPREAD_FACTOR 2	 /* on the bar, for what no one function is to blame for */
-#define MOST_OF_A_KIND 2
+#define LEADERS_PART 0.8 /* of a spread cost, in the functions that it is said to be about */
+#define USUAL_FINDINGS 5
+
+/* A function with this much of the time is judged by its own ops too, and is never crowded out. */
+#define DEAR_TIME_SHARE 0.05
+#define LOCAL_FACTOR 4	  /* on the bar, then */
+#define SLOW_NS_AN_OP 0.4 /* about two cycles, or four times what a core needs unhindered */
+
+/* With fewer, not even a trouble in one op of ten has LEAST_SAMPLES. */
+#define LEAST_RUN_SAMPLES 300
+#define LEAST_SUSPECT_SAMPLES 3
+#define TOO_FEW \
+	"Too few samples to tell whether anything is wrong: record for longer, or sample more often (-F)."
 
 /* Some sites, added up. */
 struct group {
@@ -63,15 +77,66 @@ static struct candidate candidate_of(const struct rule_costs *rule_costs, const 
 				   .code = worst->place.names };
 }
 
+/* Slow code runs few of the run's ops, so against those its trouble seems small. */
+static bool matters_to_dear_code(const struct code_times *times, const struct site *worst,
+				 const struct cost *cost)
+{
+	struct code_time time = code_time_of(times, &worst->place.names);
+	const struct rule *rule = worst->rule;
+
+	if (rule->flags & RULE_SLOW && time.ns < SLOW_NS_AN_OP * time.ops)
+		return false;
+	return rule->kind == ZIBS_EVENT_OP &&
+	       code_time_share(times, &worst->place.names) >= DEAR_TIME_SHARE &&
+	       cost_matters(cost, LOCAL_FACTOR * rule->least, time.ops);
+}
+
 /* Unnamed code may be any number of functions, so one of its instructions must be to blame. */
-static bool function_matters(const struct group *group, double run)
+static bool function_matters(const struct rule_costs *rule_costs, const struct group *group,
+			     double run)
 {
 	const struct site *worst = group->worst;
+	const struct cost *cost = worst->place.names.symbol ? &group->cost : &worst->cost;
 
-	if (worst->place.names.symbol)
-		return cost_matters(&group->cost, worst->rule->least, run);
-	return worst->place.key[0] != NO_BINARY &&
-	       cost_matters(&worst->cost, worst->rule->least, run);
+	if (!worst->place.names.symbol && worst->place.key[0] == NO_BINARY)
+		return false;
+	return matters_to_dear_code(&rule_costs->times, worst, cost) ||
+	       (!(worst->rule->flags & RULE_SLOW) && cost_matters(cost, worst->rule->least, run));
+}
+
+static int compare_groups(const void *first, const void *second)
+{
+	const struct group *a = first, *b = second;
+
+	return ZIBS_COMPARE(b->cost.cycles, a->cost.cycles) ?:
+		       is_worse(b->worst, a->worst) - is_worse(a->worst, b->worst);
+}
+
+/* It is about the functions that have most of the trouble, and names them if they are few. */
+static struct candidate spread_candidate(const struct rule_costs *rule_costs,
+					 const struct group *all, const struct map *functions)
+{
+	struct candidate candidate = candidate_of(rule_costs, all);
+	g_autofree struct group *groups = g_new(struct group, functions->count);
+	size_t leaders = 0, named = 0;
+	double cycles = 0;
+
+	candidate.spread = true;
+	candidate.code = (struct code_names){ 0 };
+	for (size_t i = 0; i < functions->count; i++)
+		groups[i] = *(const struct group *)map_value(functions, i);
+	zibs_sort(groups, functions->count, sizeof(*groups), compare_groups);
+	for (; leaders < functions->count && cycles < LEADERS_PART * all->cost.cycles; leaders++) {
+		const struct code_names *code = &groups[leaders].worst->place.names;
+
+		cycles += groups[leaders].cost.cycles;
+		candidate.time_share += code_time_share(&rule_costs->times, code);
+		if (code->symbol && named < SPREAD_LEADERS)
+			candidate.leaders[named++] = code->symbol;
+	}
+	if (named < leaders)
+		candidate.leaders[0] = NULL;
+	return candidate;
 }
 
 /* Each function that has enough of a rule's trouble, or failing that the whole run. */
@@ -84,7 +149,7 @@ static void add_candidates(const struct rule_costs *rule_costs, const struct rul
 	struct candidate candidate;
 	struct map functions;
 
-	if (!cost_matters(&rule_costs->totals[rule - finding_rules], rule->least, run))
+	if (rule_costs->totals[rule - finding_rules].samples < LEAST_SAMPLES)
 		return;
 	map_init(&functions, 2, sizeof(struct group));
 	for (size_t i = 0; i < rule_costs->site_count; i++) {
@@ -100,17 +165,15 @@ static void add_candidates(const struct rule_costs *rule_costs, const struct rul
 	}
 	for (size_t i = 0; i < functions.count; i++) {
 		candidate = candidate_of(rule_costs, map_value(&functions, i));
-		if (function_matters(map_value(&functions, i), run))
+		if (function_matters(rule_costs, map_value(&functions, i), run))
 			g_array_append_val(candidates, candidate);
 	}
+	if (candidates->len == before && rule->flags & RULE_SPREAD &&
+	    cost_matters(&all.cost, SPREAD_FACTOR * rule->least, run)) {
+		candidate = spread_candidate(rule_costs, &all, &functions);
+		g_array_append_val(candidates, candidate);
+	}
 	map_release(&functions);
-	if (candidates->len > before || !(rule->flags & RULE_SPREAD) ||
-	    !cost_matters(&all.cost, SPREAD_FACTOR * rule->least, run))
-		return;
-	candidate = candidate_of(rule_costs, &all);
-	candidate.spread = true;
-	candidate.code = (struct code_names){ 0 };
-	g_array_append_val(candidates, candidate);
 }
 
 static const char *line_of(const struct rule_costs *rule_costs, const struct site *site,
@@ -166,18 +229,38 @@ static int compare_candidates(const void *first, const void *second)
 {
 	const struct candidate *a = first, *b = second;
 
-	return ZIBS_COMPARE(b->cost.cycles, a->cost.cycles)	 ?:
-		       ZIBS_COMPARE(a->rule, b->rule)		 ?:
-		       g_strcmp0(a->code.symbol, b->code.symbol) ?:
+	/* Without a timer, all shares of time are NAN, which compares as equal. */
+	return ZIBS_COMPARE(b->time_share, a->time_share)	    ?:
+		       ZIBS_COMPARE(b->cost.cycles, a->cost.cycles) ?:
+		       ZIBS_COMPARE(a->rule, b->rule)		    ?:
+		       g_strcmp0(a->code.symbol, b->code.symbol)    ?:
 		       g_strcmp0(a->code.dso, b->code.dso);
+}
+
+/* Several findings about the dearest function must not crowd out the next one. */
+static bool is_dear_and_new(const struct candidate *candidate, const struct candidate *chosen,
+			    size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (chosen[i].code.symbol == candidate->code.symbol &&
+		    chosen[i].code.dso == candidate->code.dso)
+			return false;
+	return candidate->time_share >= DEAR_TIME_SHARE;
 }
 
 /* Return: how many went into @chosen. */
 static size_t choose(const struct rule_costs *rule_costs, GArray *candidates,
 		     struct candidate *chosen)
 {
-	size_t of_rule[RULES_MAX] = { 0 }, count = 0;
+	size_t count = 0;
 
+	for (size_t i = 0; i < candidates->len; i++) {
+		struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
+
+		if (!candidate->spread)
+			candidate->time_share =
+				code_time_share(&rule_costs->times, &candidate->code);
+	}
 	g_array_sort(candidates, compare_candidates);
 	for (size_t i = 0; i < candidates->len && count < FINDINGS_MAX; i++) {
 		struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
@@ -185,7 +268,7 @@ static size_t choose(const struct rule_costs *rule_costs, GArray *candidates,
 		size_t whole =
 			g_strcmp0(rule->cost, finding_rules->cost) ? rule - finding_rules : 0;
 
-		if (of_rule[rule - finding_rules]++ >= MOST_OF_A_KIND)
+		if (count >= USUAL_FINDINGS && !is_dear_and_new(candidate, chosen, count))
 			continue;
 		if (candidate->code.symbol && !(rule->flags & RULE_SHARING))
 			narrow_to_line(rule_costs, candidate);
@@ -198,8 +281,8 @@ static size_t choose(const struct rule_costs *rule_costs, GArray *candidates,
 
 static const char *why_not(const struct selection *selection)
 {
-	const char *why =
-		"Findings need IBS samples with their registers: use `zibs record` on an AMD Zen.";
+	const char *why = intern_printf("Findings need IBS samples with their registers: %s.",
+					ibs_remedy(selection->inputs->recording, "--op"));
 
 	for (uint32_t i = 0; i < selection->event_count; i++) {
 		const struct zibs_event *event = &selection->events[i];
@@ -213,6 +296,20 @@ static const char *why_not(const struct selection *selection)
 			      "Findings need fair rates, which counting cycles does not give: use `zibs record --count-by ops`.";
 	}
 	return why;
+}
+
+/* Whether some trouble seems to reach its bar, but has too few samples to be called a finding. */
+static bool has_suspect(const struct rule_costs *rule_costs)
+{
+	for (const struct rule *rule = finding_rules; rule->name; rule++) {
+		const struct cost *cost = &rule_costs->totals[rule - finding_rules];
+
+		if (rule->statement && !(rule->flags & RULE_SLOW) &&
+		    cost->samples >= LEAST_SUSPECT_SAMPLES && cost->samples < LEAST_SAMPLES &&
+		    cost->cycles >= fmax(LEAST_CYCLES, rule->least * whole_run(rule_costs, rule)))
+			return true;
+	}
+	return false;
 }
 
 int findings_conclude(struct findings *findings, const struct findings_options *options,
@@ -233,6 +330,9 @@ int findings_conclude(struct findings *findings, const struct findings_options *
 		if (rule->statement && !(rule->flags & RULE_SHARING))
 			add_candidates(rule_costs, rule, explained, candidates);
 	count = choose(rule_costs, candidates, chosen);
+	if (!count && !findings->why_not &&
+	    (rule_costs->run_samples < LEAST_RUN_SAMPLES || has_suspect(rule_costs)))
+		findings->why_not = TOO_FEW;
 	status = candidates_add_details(&rule_costs->whole, chosen, count, err);
 	for (; !status && findings->count < count; findings->count++)
 		candidate_put_into_words(&findings->items[findings->count],

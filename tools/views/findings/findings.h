@@ -6,7 +6,7 @@
 #include "query/scan.h"
 #include "symbols/lines/own_code.h"
 
-#define FINDINGS_MAX 5
+#define FINDINGS_MAX 10
 
 /* Texts hold users' names, so any byte. */
 struct finding {
@@ -15,6 +15,8 @@ struct finding {
 	char *evidence;
 	char *command;	    /* quoted for a shell */
 	uint64_t samples;   /* that it rests on */
+	double time_share;  /* percent of the run's time in its code, which bounds any gain; or NAN
+			     */
 	const char *symbol; /* this and the rest are interned, or NULL if it names none */
 	const char *dso;
 	const char *line;
@@ -25,7 +27,7 @@ struct finding {
 struct findings {
 	struct finding items[FINDINGS_MAX];
 	size_t count;
-	/* A sentence if the recording cannot bear findings: why, and how to record one that can. */
+	/* A sentence if the samples cannot bear findings: why, and how to record some that can. */
 	const char *why_not;
 	bool has_waits;		  /* those were judged, even if @why_not speaks of the rest */
 	struct rule_costs *costs; /* private */

@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Private to findings, which are made in four steps: costs.c adds up each rule's cost during the
- * report's scan; findings.c and sharing.c choose the candidates; details.c reads their samples
- * again for data and rates; and words.c writes the sentences.
+ * report's scan, and times.c each function's time; findings.c and sharing.c choose the candidates;
+ * details.c reads their samples again for data and rates; and words.c writes the sentences.
  */
 #ifndef ZIBS_FINDINGS_PARTS_H
 #define ZIBS_FINDINGS_PARTS_H
 
 #include "views/findings/findings.h"
 #include "views/findings/rules.h"
+#include "views/findings/times.h"
 
 #define UNITS 2 /* ZIBS_EVENT_OP and ZIBS_EVENT_FETCH */
 /* Of a larger recording, the pass for details reads only about this many samples. */
@@ -43,10 +44,14 @@ struct rule_costs {
 	const struct selection *selection; /* of the sites */
 	struct selection whole;		   /* of the run and the totals */
 	double *run[UNITS]; /* by input: the ops and the fetches against which costs are measured */
+	uint64_t run_samples;
+	struct code_times times;
 	struct cost totals[RULES_MAX];
 	struct site *sites;
 	size_t site_count;
 };
+
+#define SPREAD_LEADERS 3
 
 /* A finding before it is put into words. */
 struct candidate {
@@ -56,6 +61,9 @@ struct candidate {
 	double share; /* of all miss latency, if that is its cost; else of all the rule's */
 	size_t input; /* where it is worst */
 	bool spread;  /* over the whole run, so that it has no code */
+	/* If it is spread: the few functions that have most of it, or none. */
+	const char *leaders[SPREAD_LEADERS];
+	double time_share; /* of the run, from 0 to 1, in the code that it is about; or NAN */
 	const struct place *worst; /* in that input; NULL for cache lines */
 	struct code_names code;
 	const char *line; /* the innermost; with an own line, the worst of those under it */

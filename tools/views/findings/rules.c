@@ -43,6 +43,10 @@ const struct rule finding_rules[] = {
 	  FETCHED_LINE " && remote", "miss_latency", .least = 0.15,
 	  .statement = "Loads{data}{code} go to another NUMA node and are {share} of all miss latency. Keep threads and their data on one node.",
 	  "loads", "load", "loads", "report --sort node,remote,level --weight latency" },
+	/* IBS gives a store no latency. Misses drain behind the core until its store queue is full. */
+	{ "stores", OP, RULE_DATA | RULE_SYMPTOM | RULE_SLOW, "store && !load && l1_miss", NULL, 20, 0.05,
+	  .statement = "Stores{data}{code} miss the cache faster than they drain. Write less memory, or reuse it while it is cached.",
+	  "stores", "store", "stores", "mem" },
 	{ "tlb", OP, RULE_DATA | RULE_SPREAD | RULE_PAGES,
 	  "!prefetch && tlb == miss", "tlb_refill_latency", 30, 0.1,
 	  .statement = "Accesses{data}{code} miss both TLBs and wait for the page tables.",

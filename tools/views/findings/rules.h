@@ -13,6 +13,8 @@
 #define RULE_SYMPTOM (1U << 3)	/* contention in the same function explains it */
 #define RULE_SHARING (1U << 4)	/* about cache lines that are shared as @sharing says */
 #define RULE_ANNOTATE (1U << 5) /* where there is a source line, that is the next command */
+#define RULE_SLOW \
+	(1U << 6) /* it may cost nothing, so the timer must show the function to be slow */
 
 /* In texts, {code}, {data}, {lines} and {share} are filled in: words.c says with what. */
 struct rule {

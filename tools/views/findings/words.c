@@ -28,6 +28,22 @@ static void add_function(GString *text, const char *before, const char *symbol)
 	g_string_append_printf(text, "%s %s", before, function);
 }
 
+static void add_leaders(GString *text, const char *const *leaders)
+{
+	size_t count = 1;
+
+	if (!leaders[0]) {
+		g_string_append(text, " throughout the run");
+		return;
+	}
+	while (count < SPREAD_LEADERS && leaders[count])
+		count++;
+	add_function(text, ", mostly in", leaders[0]);
+	for (size_t i = 1; i < count; i++)
+		add_function(text, i + 1 < count ? "," : " and", leaders[i]);
+	g_string_append_c(text, ',');
+}
+
 /* The user's line and function come first. The library's line is left to the evidence. */
 static void add_code(GString *text, const struct candidate *candidate)
 {
@@ -36,7 +52,7 @@ static void add_code(GString *text, const struct candidate *candidate)
 	const char *line = own->symbol ? own->line : candidate->line;
 
 	if (candidate->spread)
-		g_string_append(text, " throughout the run");
+		add_leaders(text, candidate->leaders);
 	if (line)
 		g_string_append_printf(text, " at %s", line);
 	if (own->symbol || code->symbol)
@@ -118,6 +134,12 @@ static char *statement_of(const struct candidate *candidate)
 	}
 	if (candidate->small_pages >= NEARLY_ALL)
 		g_string_append(text, " The pages are 4 KiB: try huge ones.");
+	if (!isnan(candidate->time_share)) {
+		g_string_append(text,
+				candidate->code.symbol ? " The function has " : " That code has ");
+		add_percent(text, candidate->time_share);
+		g_string_append(text, " of the time.");
+	}
 	return g_string_free(text, FALSE);
 }
 
@@ -200,6 +222,7 @@ void candidate_put_into_words(struct finding *finding, const struct candidate *c
 		.evidence = evidence_of(candidate, &input->recording->cpu),
 		.command = command_of(candidate, input, options),
 		.samples = candidate->cost.samples,
+		.time_share = 100 * candidate->time_share,
 		.symbol = candidate->code.symbol,
 		.dso = candidate->code.dso,
 		.line = candidate->line,

@@ -207,7 +207,8 @@ static int conclude_findings(struct report *report, const struct selection_optio
 						chosen->input.symfs };
 	int ret = findings_conclude(&report->findings, &typed, err);
 
-	if (!report->findings.why_not && !profile_has_samples(&report->profile))
+	if (selection_is_narrowed(report->profile.selection) &&
+	    !profile_has_samples(&report->profile))
 		report->findings.why_not = "Findings need samples, and none is selected.";
 	return ret;
 }

@@ -6,6 +6,7 @@
 #include "query/caveats.h"
 #include "query/stacks/notes.h"
 #include "views/report/document.h"
+#include "views/report/running.h"
 
 char *report_title(const struct event_profile *event)
 {
@@ -44,6 +45,8 @@ static void add_recording(struct doc *doc, const struct profile *profile)
 	doc_value(doc, "generation", cell_text(zibs_cpu_generation(&recording->cpu)));
 	doc_value(doc, "source", cell_text(source_name(recording->source)));
 	doc_value(doc, "duration_ns", cell_total(selection_duration_ns(selection)));
+	doc_value(doc, "cpu_time_ns", cell_total(running_cpu_ns(selection)));
+	doc_value(doc, "running_share", cell_percent(running_percent(selection)));
 	doc_value(doc, "complete", cell_flag(selection_complete(selection)));
 	doc_value(doc, "sideband_lost", cell_total(selection_sideband_lost(selection)));
 	doc_list(doc, "events");

@@ -6,6 +6,7 @@
 #include "base/words.h"
 #include "query/caveats.h"
 #include "views/report/document.h"
+#include "views/report/running.h"
 
 typedef enum style (*describe_fn)(GString *line, const struct event_profile *event);
 
@@ -45,6 +46,15 @@ static void add_duration(struct doc *doc, const struct selection *selection)
 					    complete ? "" : ", incomplete", NULL);
 
 	doc_fact(doc, "Duration", complete ? STYLE_PLAIN : STYLE_WARM, "%s", line);
+}
+
+static void add_running(struct doc *doc, const struct selection *selection)
+{
+	g_autofree char *words = running_words(selection);
+	g_autofree char *length = words ? duration_words(running_cpu_ns(selection)) : NULL;
+
+	if (words)
+		doc_fact(doc, "Ran", STYLE_PLAIN, "%s (%s of CPU time)", words, length);
 }
 
 static enum style describe_period(GString *line, const struct event_profile *event)
@@ -140,6 +150,7 @@ void report_add_facts(struct doc *doc, const struct profile *profile)
 		doc_put(doc, NULL, REPORT_TARGET, COLUMN_SHRINKS, cell_text(recording->target));
 	add_by_event(doc, profile, "Period", describe_period);
 	add_duration(doc, selection);
+	add_running(doc, selection);
 	add_by_event(doc, profile, "Samples", describe_samples);
 	add_by_event(doc, profile, "Gaps", describe_gaps);
 	if (profile->event_count && profile->events->timer)

@@ -5,6 +5,7 @@
 #include "base/words.h"
 #include "query/caveats.h"
 #include "views/report/document.h"
+#include "views/report/running.h"
 
 static void add_time(GString *line, const char *before, uint64_t length_ns, const char *after)
 {
@@ -65,6 +66,7 @@ void report_add_headline(struct doc *doc, const struct profile *profile)
 	const struct zibs_recording *recording = selection->inputs[0].recording;
 	const char *brand = zibs_cpu_brand(&recording->cpu);
 	g_autoptr(GString) line = g_string_new(NULL);
+	g_autofree char *running = running_words(selection);
 	uint64_t samples = 0, flags = 0;
 	bool alarms;
 
@@ -79,6 +81,8 @@ void report_add_headline(struct doc *doc, const struct profile *profile)
 		g_string_append_printf(line, " of %s code",
 				       flags & ZIBS_SAMPLER_USER_ONLY ? "user" : "kernel");
 	add_time(line, " in ", selection_duration_ns(selection), "");
+	if (running)
+		g_string_append_printf(line, ", ran %s", running);
 	alarms = add_what_is_missing(line, profile);
 	if (selection->input_count > 1)
 		g_string_append_printf(line, ", from %zu recordings", selection->input_count);

@@ -11,6 +11,7 @@
 #include "symbols/binary/kallsyms.h"
 #include "symbols/binary/sources.h"
 #include "views/report/document.h"
+#include "views/report/running.h"
 
 #define MANY_UNNAMED 0.2
 
@@ -220,6 +221,9 @@ void report_add_notes(struct doc *doc, const struct profile *profile,
 	} else {
 		explain_emptiness(doc, profile, event);
 	}
+	if (beside_facts && event->event == profile->events->event &&
+	    event->event->kind != ZIBS_EVENT_WALL)
+		running_add_note(doc, profile->selection);
 	caveats_add(doc, &(struct caveats){ profile->selection, event->event, beside_facts,
 					    event->timer });
 }
