@@ -158,7 +158,7 @@ ran() {
 
 @test "a report says how much of the time its target ran, and when that is little, what to run" {
 	ran 40 server
-	[[ $output == *'Ran       4% of the time (40.0 ms of CPU time)'*'`zibs record --off-cpu`'* ]]
+	[[ $output == *'Ran       4% of the time (40 ms of CPU time)'*'`zibs record --off-cpu`'* ]]
 	jq -e '.cpu_time_ns == 40e6 and .running_share == 4 and .events[0].note_codes == ["ran_little"]' out.json
 	ran 3800 server
 	[[ $output == *'Ran       on 3.8 CPUs'* && $output != *off-cpu* ]]

@@ -44,7 +44,7 @@ second_run_waits() {
 recording_holds_readings() {
 	local first last
 
-	tallied zibs record --bandwidth
+	tallied zibs record --op --bandwidth
 	run 0 zibs bandwidth -i out.bin --csv -o recorded.csv
 	agrees_with_tally recorded.csv
 	run 0 zibs info

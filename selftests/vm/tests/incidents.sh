@@ -16,7 +16,7 @@ left_armed() {
 	matches "$stdout" 'armed.*--force'
 	run 1 zibs record -o taken.bin -- "$workloads/split" 20
 	matches "$stderr" '--force'
-	run 0 zibs record --force -c 262144 -o taken.bin -- "$workloads/split" 300
+	run 0 zibs record --op --force -c 262144 -o taken.bin -- "$workloads/split" 300
 	holds "$(zibs info --json -i taken.bin | jq .samples) > 200 && $(armed_units) == 0"
 }
 
@@ -25,7 +25,7 @@ gaps_are_shown() {
 
 	zenctl set missing=3
 	# Gaps are spans of time, so the workload is one too: a second of CPU time outlasts any of them.
-	run 0 zibs record -a -c 4096 --max-overhead 1 -o gaps.bin -- sh -c "
+	run 0 zibs record --op -a -c 4096 --max-overhead 1 -o gaps.bin -- sh -c "
 		echo 0 >$online; echo 1 >$online; wrmsr $op_ctl 0
 		ulimit -t 1; taskset -c 1 '$workloads/split' 1000000 || true"
 	zenctl set missing=0
@@ -43,7 +43,7 @@ gaps_are_shown() {
 killed_recorder() {
 	local recorder
 
-	zibs record -a -c 262144 -o killed.bin &
+	zibs record --op -a -c 262144 -o killed.bin &
 	recorder=$!
 	until (($(armed_units) == 2)); do :; done
 	"$workloads/split" 300

@@ -9,7 +9,7 @@ every_rank_is_sampled() {
 	busybox ip link set lo up
 	# shellcheck disable=SC2016 # each rank's shell expands it
 	run 0 mpirun --allow-run-as-root --oversubscribe -n 3 --mca plm isolated \
-		zibs record -c 262144 -- sh -c 'exec "$0" $((OMPI_COMM_WORLD_RANK == 1 ? 300 : 100))' \
+		zibs record --op -c 262144 -- sh -c 'exec "$0" $((OMPI_COMM_WORLD_RANK == 1 ? 300 : 100))' \
 		"$workloads/split"
 	for rank in 0 1 2; do
 		zibs info --json "out.$rank.bin" |

@@ -13,10 +13,10 @@ enum {
 };
 
 enum {
-	TIME_NS,
-	TIME_SAMPLES,
-	TIME_OPS,
-	TIME_SUMS
+	CODE_NS,
+	CODE_TIMER_SAMPLES,
+	CODE_OPS,
+	CODE_SUMS
 };
 
 static void add_tile(const struct tile *tile, struct histogram *histogram, void *arg)
@@ -35,9 +35,9 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 
 		bin.key[KEY_SYMBOL] = (uintptr_t)code->symbol;
 		bin.key[KEY_DSO] = (uintptr_t)code->dso;
-		bin.sums[TIME_NS] = timer ? sample_weight(sample) : 0;
-		bin.sums[TIME_SAMPLES] = timer;
-		bin.sums[TIME_OPS] =
+		bin.sums[CODE_NS] = timer ? sample_weight(sample) : 0;
+		bin.sums[CODE_TIMER_SAMPLES] = timer;
+		bin.sums[CODE_OPS] =
 			sample->event->kind == ZIBS_EVENT_OP ? sample_weight(sample) : 0;
 	}
 }
@@ -49,9 +49,9 @@ static void add_up(const struct histogram *histogram, void *arg)
 	for_each_bin(bin, histogram) {
 		struct code_time *time = map_get(&times->functions, bin.key, KEY_WORDS);
 
-		*time = (struct code_time){ bin.sums[TIME_NS], bin.sums[TIME_OPS] };
+		*time = (struct code_time){ bin.sums[CODE_NS], bin.sums[CODE_OPS] };
 		times->ns += time->ns;
-		times->timer_samples += (uint64_t)bin.sums[TIME_SAMPLES];
+		times->timer_samples += (uint64_t)bin.sums[CODE_TIMER_SAMPLES];
 	}
 }
 
@@ -60,7 +60,7 @@ void code_times_collect(struct code_times *times, struct scan *scan, const struc
 	*times = (struct code_times){ .run = run };
 	map_init(&times->functions, KEY_WORDS, sizeof(struct code_time));
 	if (selection_timer(run, NULL))
-		scan_add(scan, &(struct collector){ .shapes = { { KEY_WORDS, TIME_SUMS } },
+		scan_add(scan, &(struct collector){ .shapes = { { KEY_WORDS, CODE_SUMS } },
 						    .add = add_tile,
 						    .finish = add_up,
 						    .arg = times });

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Puts the causes of waits into words, and among the other findings. */
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
+#include "base/intern.h"
 #include "base/function_name.h"
 #include "base/words.h"
 #include "query/waits/wait_kind.h"
@@ -135,6 +137,7 @@ static struct finding finding_of(const struct wait_cause *cause, const struct wa
 							    "report --sort comm,waker,stack",
 					   condition, input, options),
 		.samples = cause->samples,
+		.time_share = NAN,
 		.symbol = activity->symbol,
 		.dso = activity->dso,
 		.line = activity->line,
@@ -156,6 +159,7 @@ static struct finding finding_of_cpu(double runnable_ns, const struct wait_graph
 		.evidence =
 			g_strdup_printf("They were runnable for %s, and ran for %s.", waited, ran),
 		.command = finding_command("report --sort comm,state", NULL, input, options),
+		.time_share = NAN,
 	};
 }
 
@@ -210,6 +214,6 @@ int findings_add_waits(struct findings *findings, const struct selection *select
 		findings->why_not =
 			findings->count ?
 				NULL :
-				"No wait holds the target up. Other findings need IBS samples.";
+				intern_printf("No wait holds the target up. %s", findings->why_not);
 	return status;
 }
