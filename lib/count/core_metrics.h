@@ -23,8 +23,8 @@ struct zibs_core_metric {
 	const char *unit;
 	const char *help;
 	/*
-	 * A CPU takes the first whose events it has, or else its PMU's own (see pmu.h). With none,
-	 * the metric is `zibs bandwidth`'s.
+	 * A CPU takes its PMU's own (see pmu.h), or else the first whose events it has. With none,
+	 * the metric is `zibs bandwidth`'s, or only some PMUs have it.
 	 */
 	const char *formulas[ZIBS_METRIC_FORMULAS];
 	enum zibs_worse worse;
@@ -43,5 +43,7 @@ struct zibs_metric_group {
 /* NULL past the last. */
 const struct zibs_core_metric *zibs_core_metric_at(size_t index);
 const struct zibs_metric_group *zibs_metric_group_at(size_t index);
+/* Whether every vendor's CPUs count the same thing for a metric or an event. */
+bool zibs_is_portable(const char *name);
 
 #endif

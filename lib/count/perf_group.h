@@ -23,8 +23,9 @@ struct zibs_perf_code {
 };
 
 struct zibs_perf_aim {
-	int pid; /* -1 for every task; with @cgroup, a descriptor of its directory */
-	int cpu; /* -1 for any */
+	int pid;	   /* -1 for every task; with @cgroup, a descriptor of its directory */
+	int cpu;	   /* -1 for any */
+	uint32_t box_type; /* for the caller: which of several like PMUs is meant, or 0 */
 	bool cgroup;
 	bool inherit;
 	bool on_exec; /* it enables itself when the task runs a program */

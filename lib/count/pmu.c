@@ -5,21 +5,21 @@
 #include "lib/count/pmu.h"
 #include "lib/util.h"
 
-static const struct zibs_pmu *const vendors[] = { zibs_zen_pmus };
+static const struct zibs_pmu *const vendors[] = { zibs_zen_pmus, zibs_intel_pmus, zibs_arm_pmus };
 
-static const struct zibs_named_text generic_formulas[] = {
-	{ "frontend_stall_rate", "100 * stalled_cycles_frontend / cycles" },
-	{ "backend_stall_rate", "100 * stalled_cycles_backend / cycles" },
-	{ "load_pki", "1000 * l1_dcache_loads / instructions" },
-	{ "store_pki", "1000 * l1_dcache_stores / instructions" },
-	{ "l1d_mpki", "1000 * l1_dcache_load_misses / instructions" },
-	{ "l1d_miss_rate", "100 * l1_dcache_load_misses / l1_dcache_loads" },
-	{ "l1i_mpki", "1000 * l1_icache_load_misses / instructions" },
-	{ "l1i_miss_rate", "100 * l1_icache_load_misses / l1_icache_loads" },
-	{ "l3_mpki", "1000 * llc_load_misses / instructions" },
-	{ "l3_demand_miss_rate", "100 * llc_load_misses / llc_loads" },
-	{ "dtlb_walk_pki", "1000 * dtlb_load_misses / instructions" },
-	{ "itlb_walk_pki", "1000 * itlb_load_misses / instructions" },
+static const struct zibs_pmu_row generic_formulas[] = {
+	{ "frontend_stall_rate", 0, 0, "100 * stalled_cycles_frontend / cycles" },
+	{ "backend_stall_rate", 0, 0, "100 * stalled_cycles_backend / cycles" },
+	{ "load_pki", 0, 0, "1000 * l1_dcache_loads / instructions" },
+	{ "store_pki", 0, 0, "1000 * l1_dcache_stores / instructions" },
+	{ "l1d_mpki", 0, 0, "1000 * l1_dcache_load_misses / instructions" },
+	{ "l1d_miss_rate", 0, 0, "100 * l1_dcache_load_misses / l1_dcache_loads" },
+	{ "l1i_mpki", 0, 0, "1000 * l1_icache_load_misses / instructions" },
+	{ "l1i_miss_rate", 0, 0, "100 * l1_icache_load_misses / l1_icache_loads" },
+	{ "l3_mpki", 0, 0, "1000 * llc_load_misses / instructions" },
+	{ "l3_demand_miss_rate", 0, 0, "100 * llc_load_misses / llc_loads" },
+	{ "dtlb_walk_pki", 0, 0, "1000 * dtlb_load_misses / instructions" },
+	{ "itlb_walk_pki", 0, 0, "1000 * itlb_load_misses / instructions" },
 	{ 0 },
 };
 
@@ -50,6 +50,12 @@ const struct zibs_pmu *zibs_pmu_of(const struct zibs_cpu *cpu)
 	}
 }
 
+bool zibs_pmu_has_part(const struct zibs_pmu *pmu, const struct zibs_cpuid *id)
+{
+	return id->model && (id->model == pmu->parts[0] || id->model == pmu->parts[1]) &&
+	       (!pmu->before_stepping || id->stepping < pmu->before_stepping);
+}
+
 const struct zibs_pmu *zibs_pmu_named(const char *name)
 {
 	const struct zibs_pmu *pmu;
@@ -75,12 +81,16 @@ static bool is_among(const char *name, const char *names)
 	return false;
 }
 
+static bool is_called(const struct zibs_core_event *event, const char *name)
+{
+	return !strcmp(name, event->name) || is_among(name, event->perf_names);
+}
+
 const struct zibs_core_event *zibs_pmu_event(const struct zibs_pmu *pmu, const char *name)
 {
 	for (const struct zibs_core_event *at = pmu->events; at && at->name; at++) {
 		if (pmu->generation >= at->first_generation &&
-		    pmu->generation <= at->last_generation &&
-		    (!strcmp(name, at->name) || is_among(name, at->perf_names)))
+		    pmu->generation <= at->last_generation && is_called(at, name))
 			return at;
 	}
 	return NULL;
@@ -88,11 +98,13 @@ const struct zibs_core_event *zibs_pmu_event(const struct zibs_pmu *pmu, const c
 
 const struct zibs_core_event *zibs_any_pmu_event(const char *name)
 {
-	const struct zibs_core_event *event = NULL;
-
-	for (size_t i = 0; !event && zibs_pmu_at(i); i++)
-		event = zibs_pmu_event(zibs_pmu_at(i), name);
-	return event;
+	for (size_t i = 0; i < ARRAY_SIZE(vendors); i++) {
+		for (const struct zibs_core_event *at = vendors[i]->events; at->name; at++) {
+			if (is_called(at, name))
+				return at;
+		}
+	}
+	return NULL;
 }
 
 const char *zibs_pmu_flaw(const struct zibs_pmu *pmu, const char *name)
@@ -100,6 +112,17 @@ const char *zibs_pmu_flaw(const struct zibs_pmu *pmu, const char *name)
 	const struct zibs_core_event *event = pmu->flaws ? zibs_any_pmu_event(name) : NULL;
 
 	return event ? zibs_named_text_find(pmu->flaws, event->name) : NULL;
+}
+
+const char *zibs_pmu_row_find(const struct zibs_pmu *pmu, const struct zibs_pmu_row *table,
+			      const char *name)
+{
+	for (; table && table->name; table++) {
+		if (pmu->generation >= table->first_generation &&
+		    pmu->generation <= table->last_generation && !strcmp(name, table->name))
+			return table->text;
+	}
+	return NULL;
 }
 
 const char *zibs_named_text_find(const struct zibs_named_text *table, const char *name)

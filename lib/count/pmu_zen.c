@@ -194,10 +194,10 @@ static unsigned int counters_taken(uint64_t config)
 	return (config & zibs_event_select(0xfff, 0)) == FLOP_EVENT ? 2 : 1;
 }
 
-#define ZEN(number)                                                                       \
-	.name = "zen" #number, .title = "Zen " #number, .is_in = is_in, .events = events, \
-	.generation = (number), .encode = encode, .formats = formats, .counters = 6,      \
-	.counters_taken = counters_taken, .has_ibs = true, .has_constant_tsc = true
+#define ZEN(number)                                                                      \
+	.name = "zen" #number, .title = "Zen " #number, .vendor = "amd", .is_in = is_in, \
+	.events = events, .generation = (number), .encode = encode, .formats = formats,  \
+	.counters = 6, .counters_taken = counters_taken, .has_ibs = true, .has_constant_tsc = true
 #define EARLY_DF .df_approximate = true, .df_models = { { 0x00, 0xff } }
 
 /*

@@ -7,7 +7,10 @@
 
 #define ZIBS_MAX_CPUS 8192
 
-/* What CPUID said. A recording stores this and nothing derived from it. */
+/*
+ * What CPUID said. A recording stores this and nothing derived from it. An Arm core has no vendor:
+ * its family is the implementer, its model the part, and its stepping the variant and revision.
+ */
 struct zibs_cpuid {
 	char vendor[13];
 	char brand[49];

@@ -78,6 +78,22 @@ void zibs_cpuid_leaf(uint32_t leaf, uint32_t regs[4])
 	memset(regs, 0, 4 * sizeof(*regs));
 }
 
+/* Only an Arm has the file. */
+static void read_midr(struct zibs_cpuid *id)
+{
+	FILE *file = fopen("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1", "re");
+	char text[32];
+	unsigned long long midr;
+
+	if (!file)
+		return;
+	midr = fgets(text, sizeof(text), file) ? strtoull(text, NULL, 16) : 0;
+	fclose(file);
+	id->family = midr >> 24 & 0xff;
+	id->model = midr >> 4 & 0xfff;
+	id->stepping = (midr >> 16 & 0xf0) | (midr & 0xf);
+}
+
 static int identify(struct zibs_cpuid *id)
 {
 	struct utsname names;
@@ -85,6 +101,7 @@ static int identify(struct zibs_cpuid *id)
 	if (uname(&names))
 		return -errno;
 	snprintf(id->brand, sizeof(id->brand), "%.48s", names.machine);
+	read_midr(id);
 	return 0;
 }
 #endif

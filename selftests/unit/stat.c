@@ -111,13 +111,17 @@ static void assert_groups_fit(const struct bench *bench)
 static void test_every_metric_is_in_a_group_and_fits_beside_the_watchdog(void **state)
 {
 	g_autoptr(GHashTable) formulas = g_hash_table_new(NULL, NULL);
+	const struct zibs_pmu *pmu;
 	const struct zibs_core_metric *metric;
 	struct bench bench;
 
-	for (unsigned int zen = 0; zen <= zibs_zen_newest(); zen++) {
-		bench_plan(&bench, ZEN(zen, 5), "all");
-		assert_false(bench.plan.split);
-		assert_groups_fit(&bench);
+	for (size_t at = 0; (pmu = zibs_pmu_at(at)); at++) {
+		bench_plan(&bench, (struct stat_caps){ pmu, 5 }, "all");
+		/* A few of a Xeon's formulas have more events than it has counters. */
+		if (!pmu->leader_of) {
+			assert_false(bench.plan.split);
+			assert_groups_fit(&bench);
+		}
 		for (guint i = 0; i < bench.plan.items->len; i++) {
 			g_hash_table_add(formulas,
 					 (void *)stat_plan_item(&bench.plan, i)->term->metric);
@@ -127,13 +131,17 @@ static void test_every_metric_is_in_a_group_and_fits_beside_the_watchdog(void **
 		bench_end(&bench);
 	}
 	for (size_t i = 0; (metric = zibs_core_metric_at(i)); i++) {
-		const void *parts[] = { metric, metric->formulas[0], metric->formulas[1],
-					zibs_named_text_find(zibs_other_pmu.formulas,
-							     metric->name) };
+		const void *parts[] = { metric, metric->formulas[0], metric->formulas[1] };
 
 		for (size_t j = 0; j < G_N_ELEMENTS(parts); j++) {
 			if (!g_hash_table_contains(formulas, parts[j]))
 				fail_msg("%s is never used as written", metric->name);
+		}
+	}
+	for (size_t at = 0; (pmu = zibs_pmu_at(at)); at++) {
+		for (const struct zibs_pmu_row *row = pmu->formulas; row && row->name; row++) {
+			if (!g_hash_table_contains(formulas, row->text))
+				fail_msg("%s of %s is never used as written", row->name, pmu->name);
 		}
 	}
 }
@@ -141,10 +149,11 @@ static void test_every_metric_is_in_a_group_and_fits_beside_the_watchdog(void **
 static void test_each_generation_has_its_groups(void **state)
 {
 	static const char *const refused[] = {
-		" topdown topdown2 ilp l2 fills opcache swprefetch hwprefetch flops memory roofline prefetch",
-		" topdown topdown2 opcache",
-		" topdown topdown2",
-		" topdown topdown2",
+		" topdown topdown2 ilp ports l2 fills opcache swprefetch hwprefetch flops memory sockets tsx roofline prefetch",
+		" topdown topdown2 ports opcache sockets tsx",
+		" topdown topdown2 ports sockets tsx",
+		" topdown topdown2 ports sockets tsx",
+		" ports sockets tsx",
 	};
 	const struct zibs_metric_group *group;
 	struct zibs_error err;
@@ -162,7 +171,7 @@ static void test_each_generation_has_its_groups(void **state)
 			assert_int_equal(
 				stat_plan_add_metrics(&bench.plan, group->substitute, NULL), 0);
 		}
-		assert_string_equal(names->str, zen < G_N_ELEMENTS(refused) ? refused[zen] : "");
+		assert_string_equal(names->str, refused[MIN(zen, G_N_ELEMENTS(refused) - 1)]);
 		bench_end(&bench);
 	}
 }

@@ -34,6 +34,15 @@ is_exact() {
 	holds "${value[c:region_calls]} == 10 && ${counted[c:branches:u]} == 100"
 }
 
+each_group_gets_a_run() {
+	run 0 zibs stat --exact --regions --json -M ipc,branch,l1d -e branches:u -- \
+		"$workloads/regions" phases 2
+	jq -en 'input | .runs == 1 and (.parts[] | select(.region == "c") |
+		(.metrics + .events | map(select(.value != null) | .counted) | length > 10 and min == 100) and
+		(.events["branches:u"].value - 400000 | fabs < 2000) and .events.region_calls.value == 10)' \
+		<<<"$stdout"
+}
+
 without_rdpmc() {
 	echo 0 >$rdpmc
 	trap 'echo 1 >$rdpmc' EXIT
@@ -82,4 +91,5 @@ check "so does read()" without_rdpmc
 check "with RDPMC, a region makes no system call" makes_no_system_call
 check "groups that take turns are scaled, and marked" medians_agree 3 estimates
 check "IBS samples are split by region" splits_ibs_samples
+check "with --exact, no count is scaled" each_group_gets_a_run
 finish

@@ -89,6 +89,16 @@ a_user_sees_a_random_branch_in_user_mode() {
 	grep -q '"user_only": true' stat.json
 }
 
+like_pmus_add_up() {
+	local boxes
+
+	modprobe amd_uncore
+	boxes=(/sys/bus/event_source/devices/amd_umc_*)
+	count --exact -M branch,l1d -e 'amd_umc/event=0,name=all/,amd_umc_0/event=0,name=first/' -- sleep 0.3
+	holds "${#boxes[@]} > 1 && ${counted[branch_mpki]} == 100 && ${counted[l1d_mpki]} == 100"
+	within "${value[all]}" "${#boxes[@]} * ${value[first]}" 20
+}
+
 sockets_have_their_l3_memory_and_power() {
 	modprobe rapl
 	count -a --per-socket -M l3_miss_rate,memory,package_watts,idle -- "${chase[@]}"
@@ -102,4 +112,5 @@ check "beside the watchdog, six events take turns and are scaled" the_watchdog_l
 check "a pointer chase is memory-bound" a_pointer_chase_is_memory_bound
 check "a user sees a random branch's bad speculation" a_user_sees_a_random_branch_in_user_mode
 check "sockets have their L3, memory traffic and power" sockets_have_their_l3_memory_and_power
+check "a name without its number adds up the PMUs, and --exact scales nothing" like_pmus_add_up
 finish

@@ -122,8 +122,9 @@ static struct stat_bottleneck by_indicators(const struct stat_result *result)
 				  PROFILE);
 	return bottleneck(
 		result, worst->kind,
-		intern_printf("%s (%s is %.1f); only top-down, from Zen 4, could tell for sure",
-			      worst->words, worst->metric, value_of(result, worst)),
+		intern_printf(
+			"%s (%s is %.1f); only top-down, which is not to be had here, could tell for sure",
+			worst->words, worst->metric, value_of(result, worst)),
 		worst->next);
 }
 

@@ -52,7 +52,7 @@ static void probe_rights(struct stat_caps *caps)
  * Whether so many events get counters together. Pinned, they yield only to what never takes turns,
  * such as the NMI watchdog. Return: 0, -ENODATA if they run but stay at zero, or another -errno.
  */
-static int try_counters(unsigned int count, uint32_t pmu)
+static int try_counters(unsigned int count, uint64_t event, uint32_t pmu)
 {
 	struct zibs_perf_group group = { .aim = { 0, -1, .pinned = true }, .count = count };
 	struct zibs_perf_counts counts = { 0 };
@@ -62,7 +62,7 @@ static int try_counters(unsigned int count, uint32_t pmu)
 		group.codes[i] = (struct zibs_perf_code){
 			PERF_TYPE_HARDWARE,
 			ZIBS_EXCLUDE_KERNEL,
-			{ PERF_COUNT_HW_INSTRUCTIONS | (uint64_t)pmu << PERF_PMU_TYPE_SHIFT },
+			{ event | (uint64_t)pmu << PERF_PMU_TYPE_SHIFT },
 		};
 	ret = zibs_perf_group_open(&group) ?: zibs_perf_group_enable(&group);
 	if (!ret && (!zibs_perf_group_read(&group, &counts) || !counts.running_ns))
@@ -95,15 +95,25 @@ static const char *explain_no_core(const struct stat_caps *caps, int code)
 	return "the kernel has no driver for this CPU's counters (`dmesg | grep -i pmu` says why)";
 }
 
+/* An event that has a fixed counter would make the free ones seem one more. */
+static uint64_t event_to_probe_with(const struct zibs_pmu *pmu)
+{
+	const struct zibs_core_event *instructions = zibs_pmu_event(pmu, "instructions");
+	bool is_fixed = pmu->counters_taken && !pmu->counters_taken(pmu->encode(instructions));
+
+	return is_fixed ? PERF_COUNT_HW_BRANCH_INSTRUCTIONS : PERF_COUNT_HW_INSTRUCTIONS;
+}
+
 static void probe_counters(struct stat_caps *caps)
 {
+	uint64_t event = event_to_probe_with(caps->pmu);
 	int ret = 0;
 
 	for (caps->counters = caps->pmu->counters ?: ZIBS_GROUP_EVENTS_MAX; caps->counters;
 	     caps->counters--) {
-		ret = try_counters(caps->counters, caps->hybrid_pmus[0]);
+		ret = try_counters(caps->counters, event, caps->hybrid_pmus[0]);
 		if (ret == -EBUSY && caps->hybrid_pmus[1])
-			ret = try_counters(caps->counters, caps->hybrid_pmus[1]);
+			ret = try_counters(caps->counters, event, caps->hybrid_pmus[1]);
 		if (ret != -EBUSY && ret != -EINVAL)
 			break;
 	}
@@ -165,6 +175,9 @@ static const char *why_absent(const struct stat_caps *caps, struct stat_event *e
 		return caps->no_perf;
 	if (event->source == STAT_SOURCE_CORE && caps->no_core)
 		return caps->no_core;
+	if (event->listed && caps->live && !stat_event_is_listed(caps, event->listed))
+		return intern_printf("this machine or its hypervisor does not offer the event %s",
+				     event->listed);
 	if (event->source == STAT_SOURCE_CORE && stat_event_counters(caps, event) > caps->counters)
 		return "it takes two counters, and only one is free";
 	if (caps->user_only && event->source != STAT_SOURCE_CPUS) {

@@ -149,12 +149,12 @@ static const char *unmet_need(const struct stat_caps *caps, unsigned int needs)
 const char *stat_catalog_formula(const struct stat_catalog *catalog,
 				 const struct zibs_core_metric *metric, const char **why)
 {
-	const char *formulas[] = {
-		metric->formulas[0] ?: bandwidth_formula(metric->name), metric->formulas[1],
-		zibs_named_text_find(catalog->caps->pmu->formulas, metric->name)
-	};
+	const struct zibs_pmu *pmu = catalog->caps->pmu;
+	const char *formulas[] = { zibs_pmu_row_find(pmu, pmu->formulas, metric->name),
+				   metric->formulas[0] ?: bandwidth_formula(metric->name),
+				   metric->formulas[1] };
 	const char *unmet = unmet_need(catalog->caps, metric->needs);
-	struct search search = { catalog, unmet };
+	struct search search = { catalog, unmet ?: "zibs knows no events for it on this CPU" };
 	double value;
 
 	for (size_t i = 0; !unmet && i < G_N_ELEMENTS(formulas); i++) {
@@ -222,7 +222,7 @@ static int refuse_group(const struct stat_catalog *catalog, const struct zibs_me
 		err, -EOPNOTSUPP, remedy, "%s cannot give -M %s: %s", catalog->caps->pmu->title,
 		group->name,
 		g_str_has_prefix(group->name, "topdown") ?
-			"top-down takes the counts of dispatch slots that came with Zen 4" :
+			"top-down takes the counts of dispatch slots that came with Zen 4, Skylake and Neoverse" :
 			"zibs knows no events for it there");
 }
 

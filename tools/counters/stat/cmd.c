@@ -104,7 +104,7 @@ static const struct option_row option_table[] = {
 	{ "metrics", 0, "FILE", "Your own metrics: lines of NAME = FORMULA",
 	  OPT_CALL(ask_for_file) },
 	{ "list", 0, "CPU",
-	  "Show the groups and formulas of this CPU, of a Zen such as zen4, or of other",
+	  "Show the groups and formulas of this CPU, or of a core such as zen4, sapphirerapids, neoverse-n1 or other",
 	  OPT_PARSE(struct options, list, list_metrics), .optional = true },
 	{ "list-events", 0, "CPU", "Show the events, likewise",
 	  OPT_PARSE(struct options, list, list_events), .optional = true },
@@ -114,6 +114,9 @@ static const struct option_row option_table[] = {
 	{ "interval-print", 0, NULL, NULL, OPT_ALIAS },
 	{ "repeat", 'r', "N", "Run the command N times, and give the mean and the spread",
 	  OPT_COUNT(struct options, repeats, &repeats) },
+	{ "exact", 0, NULL,
+	  "Run the command once for each set of events that fits the counters, and scale no count",
+	  OPT_FLAG(struct options, session.exact) },
 	{ "per-socket", 0, NULL, "Each socket too",
 	  OPT_BITS(struct options, splits, 1U << STAT_SCOPE_SOCKET) },
 	{ "per-core", 0, NULL, "Each core too",
@@ -179,6 +182,7 @@ static int settle_options(struct options *options)
 	struct stat_session *session = &options->session;
 	struct destination *to = &options->to;
 	g_autofree char *path = g_ascii_strdown(to->path ?: "", -1);
+	const char *repeater = options->repeats > 1 ? "-r" : session->exact ? "--exact" : NULL;
 
 	if (options->splits & (options->splits - 1))
 		return fail_usage("give one of them",
@@ -193,13 +197,16 @@ static int settle_options(struct options *options)
 	if (to->writer != &text_writer && destination_openmetrics_is_printed(to))
 		return fail_usage("give one of them",
 				  "CSV, JSON and --openmetrics - exclude each other");
-	if (session->repeats > 1 && !options->targets.command)
+	if (session->exact && options->probe_texts)
+		return fail_usage("give one of them", "--exact and --probe exclude each other");
+	if (repeater && !options->targets.command)
 		return fail_usage("give one after --; `-- sleep 1` times any target",
-				  "-r needs a command");
-	if (session->repeats > 1 && (session->interval_ns || session->split == STAT_SCOPE_THREAD))
+				  "%s needs a command", repeater);
+	if (repeater && (session->interval_ns || session->split == STAT_SCOPE_THREAD))
 		return fail_usage(
 			"give one of them",
-			"-r excludes -I and --per-thread: their rows differ from run to run");
+			"%s excludes -I and --per-thread: their rows differ from run to run",
+			repeater);
 	return has_regions(options) ? settle_regions(options) : 0;
 }
 
@@ -371,16 +378,22 @@ static int list(struct options *options, const struct stat_catalog *catalog)
 	return destination_print(&options->to, document);
 }
 
+static int fail_cpu(const char *name)
+{
+	g_autoptr(GString) remedy = g_string_new("-M picks a group; the kinds are");
+
+	for (size_t i = 0; zibs_pmu_at(i); i++)
+		g_string_append_printf(remedy, " %s", zibs_pmu_at(i)->name);
+	return fail_usage(remedy->str, "'%s' is not a kind of CPU", name);
+}
+
 static int describe_cpu(const char *name, struct stat_caps *caps)
 {
 	struct zibs_cpu cpu;
 
 	zibs_cpu_init_here(&cpu);
 	caps->pmu = name ? zibs_pmu_named(name) : zibs_pmu_of(&cpu);
-	if (!caps->pmu)
-		return fail_usage("choose a Zen such as zen4, or other; -M picks a group",
-				  "'%s' is not a kind of CPU", name);
-	return 0;
+	return caps->pmu ? 0 : fail_cpu(name);
 }
 
 static int describe_caps(const struct options *options, struct stat_caps *caps)

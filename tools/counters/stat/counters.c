@@ -258,11 +258,16 @@ void stat_counters_deliver(struct stat_counters *counters, enum stat_since since
 		region_counts_deliver(counters->regions, parts, result);
 	if (counters->probes)
 		probe_counts_deliver(counters->probes, parts, result);
-	stat_result_add(result, parts);
+	if (result->plan->only_group == STAT_NO_GROUP)
+		stat_result_add(result, parts);
+	else
+		stat_result_add_group(result, parts);
 	result->is_interval = since == STAT_SINCE_INTERVAL;
 	result->end_ns = counters->read_ns;
 	result->elapsed = (double)(counters->read_ns - counters->marks_ns[STAT_SINCE_START]) / 1e9;
-	result->seconds += (clocks[STAT_CLOCK_ELAPSED] / 1e9 - result->seconds) / result->runs;
+	if (result->plan->only_group <= 0)
+		result->seconds += (clocks[STAT_CLOCK_ELAPSED] / 1e9 - result->seconds) /
+				   (result->runs + !!result->gathered);
 	add_notes(counters, clocks, result);
 	counters->marks_ns[STAT_SINCE_INTERVAL] = counters->read_ns;
 	stat_instances_mark(&counters->instances, STAT_SINCE_INTERVAL);

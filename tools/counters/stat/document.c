@@ -207,6 +207,7 @@ static void add_header(struct doc *header, const struct stat_result *result)
 			      brand :
 			      intern_printf("%s (%s)", brand, caps->pmu->title));
 	doc_value(header, "zen", known_number((int)zibs_pmu_zen(caps->pmu) ?: -1));
+	doc_value(header, "pmu", cell_text(caps->pmu->name));
 	doc_value(header, "user_only", cell_flag(caps->user_only));
 	doc_value(header, "interval", cell_flag(result->is_interval));
 	doc_put_words(header, "runs", result->runs > 1 ? "Counted" : NULL, 0,

@@ -62,6 +62,35 @@ static int find_core(const struct stat_caps *caps, const char *name, struct stat
 	if (!core)
 		return zibs_any_pmu_event(name) ? -EOPNOTSUPP : -ENOENT;
 	event->code = (struct zibs_perf_code){ PERF_TYPE_RAW, 0, { caps->pmu->encode(core) } };
+	if (core->flags & ZIBS_CORE_LISTED) {
+		g_auto(GStrv) names = g_strsplit(core->perf_names, " ", 2);
+
+		event->listed = g_intern_string(*names);
+	}
+	return 0;
+}
+
+static bool any_machine_has(const char *name)
+{
+	const struct zibs_pmu *pmu;
+
+	for (size_t i = 0; (pmu = zibs_pmu_at(i)); i++) {
+		if (zibs_pmu_row_find(pmu, pmu->machine_events, name))
+			return true;
+	}
+	return false;
+}
+
+static int find_machine(const struct stat_caps *caps, const char *name, struct stat_event *event)
+{
+	const char *spelling = zibs_pmu_row_find(caps->pmu, caps->pmu->machine_events, name);
+
+	if (!spelling)
+		return any_machine_has(name) ? -EOPNOTSUPP : -ENOENT;
+	if (stat_event_parse(caps, spelling, event, NULL) || event->absent)
+		event->absent =
+			intern_printf("the kernel or its hypervisor does not give %s", spelling);
+	event->source = STAT_SOURCE_CPUS;
 	return 0;
 }
 
@@ -164,6 +193,7 @@ static int find(const struct stat_caps *caps, const char *spelling, struct stat_
 	int ret = find_generic(caps, name, event);
 
 	ret = ret != -ENOENT ? ret : find_core(caps, name, event);
+	ret = ret != -ENOENT ? ret : find_machine(caps, name, event);
 	ret = ret != -ENOENT ? ret : find_gauge(name, event);
 	ret = ret != -ENOENT ? ret : find_cpu_clock(caps, name, event);
 	ret = ret != -ENOENT ? ret : find_meter(caps, name, event);
@@ -191,9 +221,16 @@ static void add_core_names(GPtrArray *names, const struct zibs_core_event *event
 void stat_event_names(GPtrArray *names, bool with_perfs)
 {
 	const struct zibs_count_event *bank_event;
+	const struct zibs_pmu *pmu;
 
-	for (size_t i = 0; zibs_pmu_at(i); i++)
-		add_core_names(names, zibs_pmu_at(i)->events, with_perfs);
+	for (size_t i = 0; (pmu = zibs_pmu_at(i)); i++) {
+		/* Related cores share their tables. */
+		if (i && pmu->events == zibs_pmu_at(i - 1)->events)
+			continue;
+		add_core_names(names, pmu->events, with_perfs);
+		for (const struct zibs_pmu_row *row = pmu->machine_events; row && row->name; row++)
+			add_once(names, row->name);
+	}
 	for (const struct generic_event *generic = generic_events; generic->name; generic++)
 		add_once(names, generic->name);
 	for_each_row(gauge, gauges)
@@ -276,6 +313,7 @@ static int apply_modifiers(const char *modifiers, struct stat_event *event, stru
 		if (strchr(modifiers, MODIFIERS[i]) && !strchr(modifiers, MODIFIERS[i ^ 1]))
 			event->code.exclude |= others[i];
 	}
+	event->modified = *modifiers;
 	event->needs_kernel |= strchr(modifiers, 'k') != NULL;
 	event->absent = event->absent ?: vain_modifier(&event->code);
 	return 0;
@@ -323,12 +361,14 @@ gboolean stat_event_equal(const void *left, const void *right)
 	const struct stat_event *a = left, *b = right;
 
 	return a->source == b->source && !memcmp(&a->code, &b->code, sizeof(a->code)) &&
-	       !g_strcmp0(a->figure, b->figure) && a->absent == b->absent && a->scale == b->scale;
+	       !g_strcmp0(a->figure, b->figure) && a->boxes == b->boxes && a->absent == b->absent &&
+	       a->scale == b->scale;
 }
 
 unsigned int stat_event_counters(const struct stat_caps *caps, const struct stat_event *event)
 {
 	if (event->code.type != PERF_TYPE_RAW || !caps->pmu->counters_taken)
 		return 1;
-	return caps->pmu->counters_taken(event->code.config[0]);
+	/* A counter that is fixed to one event holds only one of its variants. */
+	return MAX(caps->pmu->counters_taken(event->code.config[0]), event->modified);
 }

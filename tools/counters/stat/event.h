@@ -41,8 +41,12 @@ struct stat_event {
 	bool needs_kernel; /* it would count nothing, or be refused, for user mode alone */
 	double scale;
 	const char *unit;
-	const char *label;  /* from name= */
-	const char *pmu;    /* its name in sysfs, if it has CPUs of its own */
+	const char *label; /* from name= */
+	const char *pmu;   /* its name in sysfs, if it has CPUs of its own */
+	const char
+		*boxes; /* if that is one of several alike, which add up: their name without _N */
+	const char *listed; /* the name under which sysfs must list it, or NULL */
+	bool modified;	    /* its spelling has a modifier */
 	const char *figure; /* of the meter */
 	const char *absent; /* why it cannot be counted here, or NULL */
 };
@@ -55,6 +59,10 @@ int stat_event_parse(const struct stat_caps *caps, const char *text, struct stat
 		     struct zibs_error *err);
 gboolean stat_event_equal(const void *left, const void *right);
 unsigned int stat_event_counters(const struct stat_caps *caps, const struct stat_event *event);
+/* Return: perf's type of each PMU that counts it, as uint32_t. */
+GArray *stat_event_types(const struct stat_event *event);
+/* Whether sysfs lists that event for the core. */
+bool stat_event_is_listed(const struct stat_caps *caps, const char *name);
 /* Return: whether its PMU names the CPUs to count it on. */
 bool stat_event_cpus(const struct stat_event *event, struct zibs_cpuset *cpus);
 /* Adds every name of zibs's, for any CPU, once; @with_perfs adds perf's too. None is to be freed.

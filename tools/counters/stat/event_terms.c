@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Events that the kernel describes: PMU/TERM=VALUE,.../ by sysfs, and tracepoints. */
+#include <glob.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -186,12 +187,72 @@ static int lack_pmu(const char *pmu, struct stat_event *event, struct zibs_error
 {
 	g_autofree char *remedy = NULL;
 
-	if (g_strv_contains(usual_pmus, pmu) || g_str_has_prefix(pmu, "amd_umc_")) {
+	if (g_strv_contains(usual_pmus, pmu) || g_str_has_prefix(pmu, "amd_umc") ||
+	    g_str_has_prefix(pmu, "uncore_")) {
 		event->absent = intern_printf("the kernel has no PMU called %s here", pmu);
 		return 0;
 	}
 	remedy = nearest_entry(pmu, ZIBS_PMU_DEVICES, NULL);
 	return zibs_fail(err, -EINVAL, remedy, "no PMU is called '%s'", pmu);
+}
+
+/* Return: the names of the PMUs that are called @stem and a number, such as uncore_imc_0. */
+static GPtrArray *list_boxes(const char *stem)
+{
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *prefix = g_strconcat(stem, "_", NULL);
+
+	add_entries(names, ZIBS_PMU_DEVICES);
+	for (guint i = names->len; i--;) {
+		const char *name = names->pdata[i];
+
+		if (!g_str_has_prefix(name, prefix) ||
+		    !g_ascii_string_to_unsigned(name + strlen(prefix), 10, 0, UINT32_MAX, NULL,
+						NULL))
+			g_ptr_array_remove_index_fast(names, i);
+	}
+	return names;
+}
+
+/* As in perf, the name without its number stands for all of them. */
+static int parse_for_boxes(const struct stat_caps *caps, const char *stem, const char *terms,
+			   struct stat_event *event, struct zibs_error *err)
+{
+	g_autoptr(GPtrArray) boxes = list_boxes(stem);
+
+	if (!boxes->len)
+		return lack_pmu(stem, event, err);
+	event->boxes = g_intern_string(stem);
+	return stat_event_parse_terms(caps, boxes->pdata[0], terms, event, err);
+}
+
+GArray *stat_event_types(const struct stat_event *event)
+{
+	g_autoptr(GPtrArray) boxes = event->boxes ? list_boxes(event->boxes) : NULL;
+	GArray *types = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+
+	if (!boxes)
+		return g_array_append_vals(types, &event->code.type, 1);
+	for (guint i = 0; i < boxes->len; i++) {
+		uint32_t type = zibs_sysfile_number(event->code.type, ZIBS_PMU_DEVICES "%s/type",
+						    (const char *)boxes->pdata[i]);
+
+		g_array_append_val(types, type);
+	}
+	return types;
+}
+
+bool stat_event_is_listed(const struct stat_caps *caps, const char *name)
+{
+	/* Where zibs has _, sysfs may have that or -. */
+	g_autofree char *spelling = g_strdelimit(g_strdup(name), "_", '?');
+	g_autofree char *pattern =
+		g_strconcat(ZIBS_PMU_DEVICES, caps->pmu->device, "/events/", spelling, NULL);
+	glob_t found;
+	bool listed = !glob(pattern, 0, NULL, &found);
+
+	globfree(&found);
+	return listed;
 }
 
 int stat_event_parse_terms(const struct stat_caps *caps, const char *pmu, const char *terms,
@@ -207,7 +268,7 @@ int stat_event_parse_terms(const struct stat_caps *caps, const char *pmu, const 
 	if (parser.formats)
 		return apply_terms(&parser, terms, true);
 	if (!type)
-		return lack_pmu(pmu, event, err);
+		return parse_for_boxes(caps, pmu, terms, event, err);
 	event->code.type = strtoul(type, NULL, 10);
 	own_cpus = read_pmu_file(pmu, "", "cpumask", "");
 	core_cpus = read_pmu_file(pmu, "", "cpus", "");

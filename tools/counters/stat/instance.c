@@ -18,6 +18,7 @@ static void describe(struct zibs_perf_group *perf, const struct stat_caps *caps,
 						  { PERF_COUNT_SW_DUMMY } };
 	for (size_t i = 0; group && i < group->count; i++) {
 		perf->codes[i] = group->events[i]->code;
+		perf->codes[i].type = perf->aim.box_type ?: perf->codes[i].type;
 		if (is_generic(&perf->codes[i]))
 			perf->codes[i].config[0] |= (uint64_t)hybrid_pmu << PERF_PMU_TYPE_SHIFT;
 	}

@@ -87,6 +87,8 @@ static int open_spot(struct stat_instances *instances, struct zibs_perf_aim aim,
 		const struct stat_group *group = stat_plan_group(instances->plan, i);
 		struct stat_instance *instance = NULL;
 
+		if (!stat_plan_counts_group(instances->plan, i))
+			continue;
 		if (group->events[0]->source == STAT_SOURCE_KERNEL ||
 		    (group->events[0]->source == STAT_SOURCE_CORE && !instances->no_core))
 			ret = add_instance(instances, group, aim, place, &instance, err);
@@ -235,17 +237,22 @@ static int open_wide(struct stat_instances *instances, const struct stat_group *
 	bool own_cpus = stat_event_cpus(group->events[0], &cpus);
 	bool placed =
 		!own_cpus || instances->split != STAT_SCOPE_CORE || is_by_core(instances, &cpus);
+	g_autoptr(GArray) types = stat_event_types(group->events[0]);
 	struct stat_instance *instance;
 	int ret = 0;
 
 	if (!own_cpus)
 		cpus = instances->cpus;
-	for_each_cpu(cpu, &cpus)
-		ret = ret   ?:
-			      add_instance(instances, group,
-					   (struct zibs_perf_aim){ -1, .cpu = (int)cpu },
-					   placed ? place_of_cpu(instances, (int)cpu) : NULL,
-					   &instance, err);
+	for_each_cpu(cpu, &cpus) {
+		struct stat_place *place = placed ? place_of_cpu(instances, (int)cpu) : NULL;
+
+		for (guint i = 0; !ret && i < types->len; i++) {
+			struct zibs_perf_aim aim = { -1, (int)cpu,
+						     g_array_index(types, uint32_t, i) };
+
+			ret = add_instance(instances, group, aim, place, &instance, err);
+		}
+	}
 	return ret;
 }
 

@@ -54,7 +54,7 @@ static void add_metric(struct doc *row, const struct stat_catalog *catalog,
 	doc_value(row, "help", cell_text(metric->help));
 	describe_metric(row, metric,
 			formula ? intern_printf("= %s", formula) :
-				  intern_printf("= %s  (%s)", metric->formulas[0], why));
+				  intern_printf("= %s  (%s)", metric->formulas[0] ?: "?", why));
 }
 
 void stat_metric_list_document(struct doc *document, const struct stat_catalog *catalog,

@@ -16,6 +16,7 @@ void stat_plan_init(struct stat_plan *plan, const struct stat_catalog *catalog)
 {
 	*plan = (struct stat_plan){
 		.catalog = catalog,
+		.only_group = STAT_NO_GROUP,
 		.items = g_array_new(FALSE, FALSE, sizeof(struct stat_item)),
 		.groups = g_array_new(FALSE, TRUE, sizeof(struct stat_group)),
 		.terms = g_ptr_array_new_with_free_func(free_term),
@@ -62,6 +63,31 @@ static void name_term(struct stat_plan *plan, const char *name, struct stat_term
 }
 
 static struct stat_term *event_term(struct stat_plan *plan, const char *name,
+				    struct stat_event *event);
+
+/* The kernel takes some events only in a group that a certain other one leads. */
+static void add_leader(struct stat_plan *plan, struct stat_term *term)
+{
+	const struct zibs_pmu *pmu = plan->catalog->caps->pmu;
+	const struct zibs_perf_code *code = &term->event->code;
+	const char *name = pmu->leader_of && code->type == PERF_TYPE_RAW ?
+				   pmu->leader_of(code->config[0]) :
+				   NULL;
+	struct stat_term *leader = name ? g_hash_table_lookup(plan->names, name) : NULL;
+	struct stat_event event;
+
+	if (name && !leader && !stat_catalog_event(plan->catalog, name, &event, NULL))
+		leader = event_term(plan, name, &event);
+	if (!leader)
+		return;
+	g_ptr_array_add(term->inputs, leader);
+	term->absent = term->absent ?: leader->absent;
+	if (term->event->modified)
+		term->absent = intern_printf(
+			"it counts in the modes that %s does, and takes no modifier", name);
+}
+
+static struct stat_term *event_term(struct stat_plan *plan, const char *name,
 				    struct stat_event *event)
 {
 	const struct stat_caps *caps = plan->catalog->caps;
@@ -78,6 +104,7 @@ static struct stat_term *event_term(struct stat_plan *plan, const char *name,
 	term->machine_wide =
 		event->source == STAT_SOURCE_METER || event->source == STAT_SOURCE_ENERGY ||
 		(event->source == STAT_SOURCE_CPUS && (event->pmu || !caps->whole_cpus));
+	add_leader(plan, term);
 	g_ptr_array_add(plan->terms, term);
 	name_term(plan, name, term);
 	return term;
@@ -245,6 +272,16 @@ static void add_to_group(struct stat_plan *plan, const char *list, const char *g
 			stat_catalog_group(plan->catalog, group);
 }
 
+/* A hypervisor may pass the other events through, and hide the slots. */
+static bool counts_slots(struct stat_plan *plan)
+{
+	const struct stat_caps *caps = plan->catalog->caps;
+
+	return caps->pmu->dispatch_width &&
+	       (caps->no_perf || caps->no_core ||
+		!metric_term(plan, stat_catalog_metric(plan->catalog, "retiring"))->absent);
+}
+
 static void add_summary(struct stat_plan *plan, bool splits_backend)
 {
 	const struct stat_caps *caps = plan->catalog->caps;
@@ -257,11 +294,11 @@ static void add_summary(struct stat_plan *plan, bool splits_backend)
 	stat_plan_add_events(plan, "instructions,cycles", NULL);
 	if (!plan->lean)
 		stat_plan_add_events(plan, "context_switches,page_faults", NULL);
-	if (splits_backend)
+	if (splits_backend && counts_slots(plan))
 		add_to_group(plan,
 			     "frontend_bound,backend_bound,backend_bound_memory,backend_bound_core",
 			     "topdown");
-	stat_plan_add_metrics(plan, caps->pmu->dispatch_width ? "topdown" : "pipeline", NULL);
+	stat_plan_add_metrics(plan, counts_slots(plan) ? "topdown" : "pipeline", NULL);
 }
 
 static size_t summary_groups(const struct stat_catalog *catalog, bool splits_backend)

@@ -24,7 +24,8 @@ struct stat_term {
 	const char *absent;		/* why it cannot be measured, or NULL */
 	bool machine_wide;		/* some of it counts more than the target */
 	int group;			/* the one that has all its core events, or STAT_NO_GROUP */
-	GPtrArray *inputs;		/* of struct stat_term: the names in its formula */
+	GPtrArray
+		*inputs; /* of struct stat_term: the names in its formula, or its event's leader */
 };
 
 /* A line of the result. */
@@ -40,8 +41,9 @@ struct stat_plan {
 	GArray *groups;
 	size_t slot_count;
 	size_t core_groups;
-	bool lean;  /* for the caller to set: the summary leaves out the kernel's events */
-	bool split; /* some formula has more events than there are counters */
+	bool lean;	/* for the caller to set: the summary leaves out the kernel's events */
+	bool split;	/* some formula has more events than there are counters */
+	int only_group; /* for the caller to set: the one core group to count, or STAT_NO_GROUP */
 
 	GPtrArray *terms; /* inputs before the metrics that use them */
 	GHashTable *names;
@@ -69,6 +71,12 @@ bool stat_term_stands_alone(const struct stat_term *term);
 static inline const struct stat_group *stat_plan_group(const struct stat_plan *plan, size_t index)
 {
 	return &g_array_index(plan->groups, struct stat_group, index);
+}
+
+static inline bool stat_plan_counts_group(const struct stat_plan *plan, size_t index)
+{
+	return plan->only_group == STAT_NO_GROUP || index >= plan->core_groups ||
+	       index == (size_t)plan->only_group;
 }
 
 /* Return: the place of @event in @group, or -1. */

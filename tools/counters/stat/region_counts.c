@@ -100,7 +100,8 @@ static int start_watch(struct region_counts *counts, struct zibs_error *err)
 	for (guint i = 0; i < counts->plan->groups->len; i++) {
 		const struct stat_group *group = stat_plan_group(counts->plan, i);
 
-		if (group->events[0]->source > STAT_SOURCE_KERNEL)
+		if (group->events[0]->source > STAT_SOURCE_KERNEL ||
+		    !stat_plan_counts_group(counts->plan, i))
 			continue;
 		if (counts->group_count == REGION_GROUPS)
 			return zibs_fail(err, -E2BIG, "ask for less at a time",

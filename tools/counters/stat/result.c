@@ -199,6 +199,37 @@ void stat_result_add(struct stat_result *result, const GPtrArray *parts)
 	result->runs++;
 }
 
+/* A place that the first run lacked, such as a region that it did not enter, is left out. */
+static void copy_group(const struct stat_group *group, GPtrArray *to, const GPtrArray *from)
+{
+	for (guint i = 0; i < from->len; i++) {
+		const struct stat_part *part = from->pdata[i];
+		struct stat_part **found =
+			bsearch(&part, to->pdata, to->len, sizeof(void *), compare_places);
+
+		if (found)
+			memcpy(&(*found)->counts[group->first_slot],
+			       &part->counts[group->first_slot],
+			       group->count * sizeof(*part->counts));
+	}
+}
+
+void stat_result_add_group(struct stat_result *result, GPtrArray *parts)
+{
+	const struct stat_plan *plan = result->plan;
+
+	if (result->gathered) {
+		copy_group(stat_plan_group(plan, plan->only_group), result->gathered, parts);
+	} else {
+		result->gathered = g_ptr_array_ref(parts);
+		g_ptr_array_sort(parts, compare_places);
+	}
+	if ((size_t)plan->only_group + 1 < plan->core_groups)
+		return;
+	stat_result_add(result, result->gathered);
+	g_clear_pointer(&result->gathered, g_ptr_array_unref);
+}
+
 void stat_result_init(struct stat_result *result, const struct stat_plan *plan)
 {
 	*result = (struct stat_result){
@@ -214,6 +245,7 @@ void stat_result_release(struct stat_result *result)
 {
 	g_ptr_array_unref(result->rows);
 	g_ptr_array_unref(result->durations);
+	g_clear_pointer(&result->gathered, g_ptr_array_unref);
 	g_array_unref(result->notes);
 }
 

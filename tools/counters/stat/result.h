@@ -84,9 +84,10 @@ struct stat_result {
 	bool has_regions; /* the total then lacks the core's events */
 	int exit_status;  /* the command's first that was not 0; -1 without one, or until it ends */
 	uint64_t end_ns;
-	double elapsed; /* from the start to end_ns */
-	double seconds; /* how long it was counted */
-	GArray *notes;	/* of struct note: what came up while counting */
+	double elapsed;	     /* from the start to end_ns */
+	double seconds;	     /* how long it was counted */
+	GPtrArray *gathered; /* the parts of the groups so far, or NULL */
+	GArray *notes;	     /* of struct note: what came up while counting */
 };
 
 void stat_result_init(struct stat_result *result, const struct stat_plan *plan);
@@ -95,6 +96,11 @@ void stat_result_release(struct stat_result *result);
 void stat_result_clear(struct stat_result *result);
 /* Takes in one run or interval: struct stat_part, each place once. */
 void stat_result_add(struct stat_result *result, const GPtrArray *parts);
+/*
+ * The same for a run that counted only one core group. The runs of all groups, in order, make one
+ * result, whose other counts are those of the first.
+ */
+void stat_result_add_group(struct stat_result *result, GPtrArray *parts);
 
 /* The total of the item @name; NAN if there is none. */
 double stat_result_value(const struct stat_result *result, const char *name);

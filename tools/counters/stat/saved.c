@@ -132,6 +132,7 @@ static void add_figures(struct scenario *scenario, struct stat_place place,
 			.place = place,
 			.name = g_intern_string(name),
 			.unit = text_of(object, "unit") ?: "",
+			.group = text_of(object, "group"),
 			.is_event = events,
 			.asked = flag_of(object, "asked"),
 			.worse = !g_strcmp0(worse, "higher") ? ZIBS_WORSE_HIGHER :
@@ -182,6 +183,15 @@ static void add_notes(struct scenario *scenario, const char *path, struct json_o
 			      text_at(texts, i) ?: "");
 }
 
+/* The first release named no PMU but a Zen's. */
+static const char *vendor_of(struct json_object *document)
+{
+	struct zibs_cpu zen = { .zen = MAX(index_of(document, "zen", UINT8_MAX), 0) };
+	const struct zibs_pmu *named = zibs_pmu_named(text_of(document, "pmu") ?: "");
+
+	return (named ?: zibs_pmu_of(&zen))->vendor;
+}
+
 static int add_document(struct scenario *scenario, const char *path, struct json_object *document,
 			struct zibs_error *err)
 {
@@ -203,6 +213,7 @@ static int add_document(struct scenario *scenario, const char *path, struct json
 			(const char *)scenario->paths->pdata[0], path);
 	g_ptr_array_add(scenario->paths, (void *)path);
 	scenario->cpu = cpu;
+	scenario->vendor = vendor_of(document);
 	scenario->target = text_of(document, "target");
 	scenario->user_only = flag_of(document, "user_only");
 	scenario->exit_status =

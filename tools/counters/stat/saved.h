@@ -13,6 +13,7 @@ struct saved_figure {
 	struct stat_place place;
 	const char *name;
 	const char *unit;
+	const char *group; /* or NULL */
 	bool is_event;
 	bool asked;
 	enum zibs_worse worse;
@@ -23,6 +24,7 @@ struct scenario {
 	char *name;
 	GPtrArray *paths;
 	const char *cpu;
+	const char *vendor; /* of its PMU; NULL if only generic events were counted */
 	const char *target;
 	bool user_only;
 	bool has_threads; /* they were left out, as their ids differ between runs */

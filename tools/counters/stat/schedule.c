@@ -9,6 +9,7 @@
 struct event_set {
 	struct stat_term *term; /* NULL for braces */
 	GPtrArray *events;
+	const struct stat_event *leader; /* one of those that must come first, or NULL */
 	unsigned int counters;
 };
 
@@ -22,6 +23,8 @@ static void gather(const struct stat_caps *caps, struct event_set *set,
 		g_ptr_array_add(set->events, (void *)term->event);
 		set->counters += stat_event_counters(caps, term->event);
 	}
+	if (term->event && term->inputs->len)
+		set->leader = ((const struct stat_term *)term->inputs->pdata[0])->event;
 	for (guint i = 0; i < term->inputs->len; i++) {
 		if (!stat_term_stands_alone(term->inputs->pdata[i]))
 			gather(caps, set, term->inputs->pdata[i]);
@@ -38,16 +41,19 @@ static void add_set(struct stat_plan *plan, GArray *sets, struct event_set set)
 {
 	const struct stat_caps *caps = plan->catalog->caps;
 
-	if (set.counters && set.counters <= caps->counters) {
+	if (set.events->len && set.events->len <= ZIBS_GROUP_EVENTS_MAX &&
+	    set.counters <= caps->counters) {
 		g_array_append_val(sets, set);
 		return;
 	}
-	plan->split |= set.counters > 0;
+	plan->split |= set.events->len > 0;
 	for (guint i = 0; i < set.events->len; i++) {
-		struct event_set one = { NULL, g_ptr_array_new(),
+		struct event_set one = { NULL, g_ptr_array_new(), set.leader,
 					 stat_event_counters(caps, set.events->pdata[i]) };
 
 		g_ptr_array_add(one.events, set.events->pdata[i]);
+		if (set.leader && set.leader != set.events->pdata[i])
+			g_ptr_array_add(one.events, (void *)set.leader);
 		g_array_append_val(sets, one);
 	}
 	clear_set(&set);
@@ -59,7 +65,7 @@ static void set_for_term(struct stat_plan *plan, GArray *sets, GHashTable *seen,
 	if (term->absent)
 		return;
 	if (alone && g_hash_table_add(seen, term)) {
-		struct event_set set = { term->metric ? term : NULL, g_ptr_array_new(), 0 };
+		struct event_set set = { term->metric ? term : NULL, g_ptr_array_new() };
 
 		gather(plan->catalog->caps, &set, term);
 		add_set(plan, sets, set);
@@ -77,7 +83,7 @@ static GArray *list_sets(struct stat_plan *plan)
 	g_array_set_clear_func(sets, clear_set);
 	for (guint i = 0; i < plan->braces->len; i++) {
 		const GPtrArray *brace = plan->braces->pdata[i];
-		struct event_set set = { NULL, g_ptr_array_new(), 0 };
+		struct event_set set = { NULL, g_ptr_array_new() };
 
 		for (guint j = 0; j < brace->len; j++)
 			gather(plan->catalog->caps, &set, brace->pdata[j]);
@@ -95,14 +101,17 @@ static unsigned int cost(const struct stat_caps *caps, const struct stat_group *
 {
 	unsigned int taken = 0;
 	unsigned int more = 0;
+	size_t count = group->count;
 
 	for (size_t i = 0; i < group->count; i++)
 		taken += stat_event_counters(caps, group->events[i]);
 	for (guint i = 0; i < set->events->len; i++) {
-		if (stat_group_find(group, set->events->pdata[i]) < 0)
-			more += stat_event_counters(caps, set->events->pdata[i]);
+		if (stat_group_find(group, set->events->pdata[i]) >= 0)
+			continue;
+		more += stat_event_counters(caps, set->events->pdata[i]);
+		count++;
 	}
-	return taken + more <= caps->counters ? more : UINT_MAX;
+	return taken + more <= caps->counters && count <= ZIBS_GROUP_EVENTS_MAX ? more : UINT_MAX;
 }
 
 static void grant(struct stat_plan *plan, const struct event_set *set)
@@ -124,6 +133,10 @@ static void grant(struct stat_plan *plan, const struct event_set *set)
 	for (guint i = 0; i < set->events->len; i++) {
 		if (stat_group_find(group, set->events->pdata[i]) < 0)
 			group->events[group->count++] = set->events->pdata[i];
+	}
+	if (set->leader) {
+		group->events[stat_group_find(group, set->leader)] = group->events[0];
+		group->events[0] = set->leader;
 	}
 	if (set->term)
 		set->term->group = (int)best;

@@ -233,9 +233,32 @@ static void note_ending(const struct stat_session *session, struct stat_result *
 			      session->repeats);
 }
 
-static int count_all(const struct stat_session *session, struct run *run,
-		     struct region_counts *regions)
+/* How many times the command runs for one set of counts. */
+static size_t runs_for_one(const struct stat_session *session)
 {
+	return session->exact ? MAX(session->plan->core_groups, 1) : 1;
+}
+
+/* Before run number @index is forked, since the command learns its regions' events as it starts. */
+static int choose_groups(const struct stat_session *session, size_t index,
+			 struct region_counts **regions)
+{
+	struct zibs_error err;
+
+	if (runs_for_one(session) > 1) {
+		session->plan->only_group = (int)(index % runs_for_one(session));
+		g_clear_pointer(regions, region_counts_free);
+	}
+	if (!session->regions || *regions)
+		return 0;
+	*regions = region_counts_new(session->plan, session->regions_per_thread, &err);
+	return *regions ? 0 : fail_error(&err);
+}
+
+static int count_all(const struct stat_session *session, struct run *run,
+		     struct region_counts **regions)
+{
+	size_t runs = session->repeats * runs_for_one(session);
 	struct stat_result result;
 	int first_failure = 0;
 	int status = 0;
@@ -243,17 +266,22 @@ static int count_all(const struct stat_session *session, struct run *run,
 	stat_result_init(&result, session->plan);
 	name_target(&result, run);
 	result.split = session->split;
-	for (unsigned int i = 0; !status && !run->signal && i < session->repeats; i++) {
+	for (size_t i = 0; !status && !run->signal && i < runs; i++) {
 		int command_status = 0;
 
-		status = i ? run_again(run) : 0;
-		status = status ?: count_once(session, run, regions, &result, &command_status);
+		if (i)
+			status = choose_groups(session, i, regions) ?: run_again(run);
+		status = status ?: count_once(session, run, *regions, &result, &command_status);
 		first_failure = first_failure ?: command_status;
 	}
 	if (result.runs) {
 		result.exit_status = run->targets->command ? first_failure : -1;
 		note_ending(session, &result, first_failure);
 		status = session->show(&result, session->arg) ?: status;
+	} else if (!status) {
+		status = fail("leave out --exact for an answer from one run",
+			      "interrupted before each of the %zu groups of events had its run",
+			      runs_for_one(session));
 	}
 	stat_result_release(&result);
 	return status ?: first_failure;
@@ -262,19 +290,15 @@ static int count_all(const struct stat_session *session, struct run *run,
 int stat_session_run(const struct stat_session *session, const struct targets *targets)
 {
 	struct region_counts *regions = NULL;
-	struct zibs_error err;
+	int status = choose_groups(session, 0, &regions);
 	struct run run;
-	int status;
 
-	if (session->regions) {
-		regions = region_counts_new(session->plan, session->regions_per_thread, &err);
-		if (!regions)
-			return fail_error(&err);
-	}
+	if (status)
+		return status;
 	status = run_prepare(&run, targets, session->takes_stdout);
 	if (!status && session->open)
 		status = session->open(session->arg);
-	status = status ?: count_all(session, &run, regions);
+	status = status ?: count_all(session, &run, &regions);
 	run_finish(&run, status);
 	region_counts_free(regions);
 	return status;

@@ -7,10 +7,11 @@
 #include "run/targets.h"
 
 struct stat_session {
-	const struct stat_plan *plan;
+	struct stat_plan *plan;
 	enum stat_scope split;
 	uint64_t interval_ns; /* or 0 */
 	unsigned int repeats; /* at least 1 */
+	bool exact;	      /* each group of core events gets a run of its own */
 	bool regions;	      /* it rules out a split, intervals and a delay */
 	GPtrArray *probes;    /* of struct probe, or NULL; they rule out the same, and regions */
 	bool regions_per_thread;
