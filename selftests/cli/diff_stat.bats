@@ -88,6 +88,31 @@ result() {
 	jq -en 'input | .runs' slow.json
 }
 
+@test "diff: the PDF has a page for each group, in which names stay text" {
+	result 1 5 | jq '.metrics.ipc.group = "ipc"' >'a&b.json'
+	result 2 5 >slow.json
+	zibs diff 'a&b.json' slow.json --pdf chart.pdf
+	pdfinfo chart.pdf | grep -E '^Pages: +2$'
+	pdftotext -l 1 chart.pdf - | grep -F 'region <solve>'
+	[[ $(pdftotext -f 2 chart.pdf -) == *'a&b (5 runs)'*'Instructions and ops per cycle'*'-50.0%, worse'* ]]
+	run -2 zibs diff --pdf slow.json 'a&b.json' slow.json
+	run -1 env PATH=/nowhere "$(command -v zibs)" diff 'a&b.json' slow.json --pdf chart.pdf
+	[[ $output == *librsvg2-bin* && $(head -c 4 chart.pdf) == %PDF ]]
+}
+
+@test "diff: what two makers' CPUs count differently is marked, and judged by no gate" {
+	local more='.metrics.l1d_mpki = .metrics.ipc | .events["page-faults:u"] = .metrics.ipc | del(.parts)'
+
+	result 1 5 | jq "$more | .zen = 4" >zen4.json
+	result 2 5 | jq "$more"' | .pmu = "zen5" | .cpu = "Turin"' >zen5.json
+	result 2 5 | jq "$more"' | .pmu = "neoverse-v2" | .cpu = "Grace"' >arm.json
+	zibs diff zen4.json zen5.json arm.json --json | jq -en 'input | .rows | map(select(.baseline | not)) |
+		(map(select(.comparable | not) | [.scenario, .name, .value, .change]) == [["arm", "l1d_mpki", 1, null]]) and
+		(map(select(.change != null)) | length == 7)'
+	zibs diff zen4.json arm.json | grep 'l1d_mpki.*not comparable'
+	run -1 zibs diff zen4.json arm.json -M l1d_mpki --fail-above 5
+}
+
 @test "diff: what is no whole result of stat is refused by name" {
 	result 1 1 >good.json
 	head -c 100 good.json >cut.json

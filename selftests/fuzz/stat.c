@@ -32,7 +32,7 @@ static void count(struct stat_plan *plan)
 
 static void read_names(const char *bytes, size_t size)
 {
-	struct stat_caps caps = { .pmu = zibs_pmu_at(size % 7), .counters = 1 + size % 6 };
+	struct stat_caps caps = { .pmu = zibs_pmu_at(size % 21), .counters = 1 + size % 6 };
 	g_autofree char *text = g_strndup(bytes, size);
 	struct stat_catalog catalog;
 	struct stat_plan plan;
@@ -62,7 +62,7 @@ static void compare(const char *bytes, size_t size)
 		ret = scenario_parse(comparison.scenarios->pdata[side], "file", bytes, size, &err);
 	}
 	if (!ret && !comparison_build(&comparison, NULL, &err))
-		g_string_free(comparison_svg(&comparison), TRUE);
+		g_ptr_array_unref(comparison_charts(&comparison, size % 2));
 	comparison_release(&comparison);
 }
 

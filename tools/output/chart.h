@@ -61,5 +61,8 @@ double chart_key(GString *svg, struct chart_point at, const char *colour, const 
 
 /* Makes a document of what was drawn. */
 void chart_finish(GString *svg, double width, double height, const char *title);
+/* Writes such documents to @fd as the pages of a PDF. Return: 0, or an exit status after a message.
+ */
+int chart_write_pdf(const GPtrArray *pages, int fd);
 
 #endif

@@ -55,9 +55,9 @@ static void settle_sides(struct options *options)
 	struct input_options *input = &options->selection.input;
 	const GArray *cuts = options->stat.cuts;
 
-	if (options->stat.names || options->stat.svg)
+	if (options->stat.names || options->stat.svg || options->stat.pdf)
 		exit(fail_usage("save some with `zibs stat -o NAME.json`",
-				"-M and --svg are for results of `zibs stat`"));
+				"-M, --svg and --pdf are for results of `zibs stat`"));
 	if (cuts->len > 1)
 		exit(fail_usage(SIDES_REMEDY, "--vs was given twice"));
 	if (!cuts->len && !input->path_count) {
@@ -131,6 +131,8 @@ static const struct option_row option_table[] = {
 	  "Only these metrics and events; --fail-above judges them (default: seconds)",
 	  OPT_PARSE(struct options, stat.names, add_metrics) },
 	{ "svg", 0, "FILE", "Draw bar charts too", OPT_TEXT(struct options, stat.svg) },
+	{ "pdf", 0, "FILE", "The same charts, a page for each group of metrics",
+	  OPT_TEXT(struct options, stat.pdf) },
 	{ 0 },
 };
 

@@ -23,13 +23,9 @@ void comparison_release(struct comparison *comparison)
 int comparison_add(struct comparison *comparison, const char *const *paths, size_t count,
 		   struct zibs_error *err)
 {
-	struct scenario *scenario;
+	struct scenario *scenario = scenario_new();
 	int ret = 0;
 
-	if (comparison->scenarios->len == COMPARISON_MAX_SCENARIOS)
-		return zibs_fail(err, -E2BIG, "--vs pools the files on each side of it",
-				 "there are more than %d scenarios", COMPARISON_MAX_SCENARIOS);
-	scenario = scenario_new();
 	g_ptr_array_add(comparison->scenarios, scenario);
 	for (size_t i = 0; !ret && i < count; i++)
 		ret = scenario_load(scenario, paths[i], err);
@@ -73,6 +69,19 @@ static bool is_wanted(const struct saved_figure *saved, char **names)
 	return names ? g_strv_contains((const char *const *)names, plain) : saved->asked;
 }
 
+/* What the kernel counts, and zibs's own clocks, do not depend on the CPU. */
+static bool is_portable(const struct saved_figure *saved)
+{
+	const struct stat_caps any_cpu = { &zibs_other_pmu };
+	g_autofree char *name = g_strndup(saved->name, strcspn(saved->name, ":"));
+	g_autofree char *plain = stat_plain_name(name);
+	struct stat_event event;
+
+	return zibs_is_portable(plain) || !strcmp(saved->unit, "s") ||
+	       (saved->is_event && !stat_event_parse(&any_cpu, saved->name, &event, NULL) &&
+		event.source != STAT_SOURCE_CORE);
+}
+
 /* What no scenario measured would be a row of nothing. */
 static void add_row(struct comparison *comparison, const struct saved_figure *saved)
 {
@@ -92,6 +101,11 @@ static void add_row(struct comparison *comparison, const struct saved_figure *sa
 		if (own && !strcmp(own->unit, saved->unit))
 			*figure = own->figure;
 		measured |= figure->runs > 0;
+		row->cells[i].incomparable =
+			figure->runs && row->cells[0].figure.runs &&
+			g_strcmp0(comparison_scenario(comparison, i)->vendor,
+				  comparison_scenario(comparison, 0)->vendor) &&
+			!is_portable(saved);
 	}
 	if (measured)
 		g_ptr_array_add(comparison->rows, row);
@@ -191,6 +205,7 @@ static struct change change_between(const struct stat_figure *before,
 /* With the risk shared out, all the intervals hold together. */
 static void estimate(struct comparison *comparison)
 {
+	static const struct stat_figure none;
 	size_t count = comparison->scenarios->len;
 	double risk =
 		(100 - DIFF_CONFIDENCE) / 100.0 / (double)(comparison->rows->len * (count - 1));
@@ -198,11 +213,11 @@ static void estimate(struct comparison *comparison)
 	for (guint i = 0; i < comparison->rows->len; i++) {
 		struct comparison_row *row = comparison->rows->pdata[i];
 
-		row->cells[0].change =
-			change_between(&(struct stat_figure){ 0 }, &row->cells[0].figure, risk);
+		row->cells[0].change = change_between(&none, &row->cells[0].figure, risk);
 		for (size_t j = 1; j < count; j++)
-			row->cells[j].change =
-				change_between(&row->cells[0].figure, &row->cells[j].figure, risk);
+			row->cells[j].change = change_between(
+				row->cells[j].incomparable ? &none : &row->cells[0].figure,
+				&row->cells[j].figure, risk);
 	}
 }
 
@@ -217,7 +232,11 @@ static void add_notes(struct comparison *comparison)
 			note_list_add(
 				comparison->notes, "few_runs",
 				"With one run a side, nothing tells a change from noise: save them with `zibs stat -r 5`.");
-		if (scenario->cpu != first->cpu)
+		if (g_strcmp0(scenario->vendor, first->vendor))
+			note_list_add(
+				comparison->notes, "other_cpu",
+				"The CPUs are of different makers, so a figure that they count differently is not comparable. Counts of instructions also depend on the instruction set.");
+		else if (scenario->cpu != first->cpu)
 			note_list_add(
 				comparison->notes, "other_cpu",
 				"The CPUs differ, and an event need not mean the same on each.");

@@ -6,11 +6,10 @@
 #include "counters/stat/saved.h"
 #include "views/diff/change.h"
 
-#define COMPARISON_MAX_SCENARIOS 32
-
 struct comparison_cell {
 	struct stat_figure figure; /* no runs if the scenario lacks it */
 	struct change change;	   /* NANs for the first scenario, and where a side is missing */
+	bool incomparable;	   /* its CPU counts something else than the first's does */
 };
 
 struct comparison_row {

@@ -5,7 +5,8 @@
 #include "views/diff/comparison_document.h"
 #include "views/diff/diff.h"
 
-char *comparison_title(const struct comparison *comparison, size_t row)
+/* NULL unless @row starts a place that needs a title. */
+static char *title_of(const struct comparison *comparison, size_t row)
 {
 	const struct stat_place *place = &comparison_row(comparison, row)->of->place;
 	g_autofree char *words = stat_place_words(place);
@@ -33,6 +34,8 @@ char *comparison_change_words(const struct comparison_row *row, size_t scenario)
 {
 	const struct change *change = &row->cells[scenario].change;
 
+	if (row->cells[scenario].incomparable)
+		return g_strdup("not comparable");
 	if (change->percent.value >= 1000)
 		return g_strdup_printf("%.3gx", 1 + change->percent.value / 100);
 	if (isfinite(change->percent.value))
@@ -112,6 +115,7 @@ static void put_cell(struct doc *line, const struct comparison *comparison,
 		      comparison_sure_word(row, scenario));
 	doc_value(line, "judgement", cell_text(comparison_judgement(row, scenario)));
 	doc_value(line, "reason", cell_text(figure->runs ? NULL : figure->reason));
+	doc_value(line, "comparable", cell_flag(!row->cells[scenario].incomparable));
 }
 
 /* People see the scenarios side by side. Programs get a row for each. */
@@ -158,7 +162,7 @@ void comparison_document(struct doc *document, const struct comparison *comparis
 	doc_value(document, "confidence", cell_number(DIFF_CONFIDENCE));
 	table = doc_table(document, "rows");
 	for (guint i = 0; i < comparison->rows->len; i++) {
-		char *new_title = comparison_title(comparison, i);
+		char *new_title = title_of(comparison, i);
 
 		if (new_title) {
 			g_free(title);

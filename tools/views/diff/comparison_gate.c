@@ -36,6 +36,12 @@ static enum gate_outcome judge(const struct comparison *comparison,
 		     what, name);
 		return GATE_BLIND;
 	}
+	if (row->cells[scenario].incomparable) {
+		fail("judge a time, or compare runs on one maker's CPUs",
+		     "--fail-above cannot judge %s in %s, whose CPU counts it differently", what,
+		     name);
+		return GATE_BLIND;
+	}
 	if (comparison_least_loss(row, scenario) > percent) {
 		note("regression in %s: %s: %s", name, what, change);
 		return GATE_REGRESSED;

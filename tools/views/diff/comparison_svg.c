@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A bar for each scenario of each figure. Figures differ in unit, so each has its own scale. */
+/*
+ * Bar charts by group of metrics. A figure has a bar for each place and scenario, all on one scale,
+ * which is its own because figures differ in unit.
+ */
 #include <math.h>
 
+#include "base/distribution.h"
+#include "counters/stat/document.h"
 #include "output/chart.h"
 #include "views/diff/comparison_document.h"
+#include "views/diff/diff.h"
 
 #define MARGIN 16
 #define BARS_WIDTH 380
@@ -22,31 +28,56 @@ struct canvas {
 	double y;
 };
 
-static char *row_label(const struct comparison_row *row)
+/* The rows of one figure, by place. */
+static const struct comparison_row *row_at(const GPtrArray *figure, size_t index)
 {
-	return *row->of->unit ? g_strdup_printf("%s [%s]", row->of->name, row->of->unit) :
-				g_strdup(row->of->name);
+	return figure->pdata[index];
 }
 
-static double spread_of(const struct stat_figure *figure)
+static const char *name_label(const struct comparison_row *row)
 {
-	double stddev = stat_figure_stddev(figure);
-
-	return isfinite(stddev) ? stddev : 0;
+	return *row->of->unit ? intern_printf("%s [%s]", row->of->name, row->of->unit) :
+				row->of->name;
 }
 
-static struct chart_plot row_plot(const struct canvas *canvas, const struct comparison_row *row)
+static const char *place_label(const struct comparison_row *row)
+{
+	const struct stat_place *place = &row->of->place;
+	g_autofree char *words = stat_place_words(place);
+
+	return place->scope == STAT_SCOPE_TOTAL ?
+		       "total" :
+		       intern_printf("%s %s", stat_scope_name(place->scope), words);
+}
+
+static bool has_only_a_total(const GPtrArray *figure)
+{
+	return figure->len == 1 && row_at(figure, 0)->of->place.scope == STAT_SCOPE_TOTAL;
+}
+
+/* Half the width of the mean's confidence interval; 0 for one run. */
+static double margin_of(const struct stat_figure *figure)
+{
+	if (figure->runs < 2)
+		return 0;
+	return student_quantile((100 - DIFF_CONFIDENCE) / 200.0, figure->runs - 1) *
+	       stat_figure_stddev(figure) / sqrt(figure->runs);
+}
+
+static struct chart_plot figure_plot(const struct canvas *canvas, const GPtrArray *figure)
 {
 	struct chart_plot plot = { canvas->left, canvas->y, BARS_WIDTH, 1, .y.high = 1 };
 
-	for (guint i = 0; i < canvas->comparison->scenarios->len; i++) {
-		const struct stat_figure *figure = &row->cells[i].figure;
+	for (guint place = 0; place < figure->len; place++) {
+		for (guint i = 0; i < canvas->comparison->scenarios->len; i++) {
+			const struct stat_figure *cell = &row_at(figure, place)->cells[i].figure;
 
-		plot.x.low = fmin(plot.x.low, figure->value);
-		plot.x.high = fmax(plot.x.high, figure->value + spread_of(figure));
+			plot.x.low = fmin(plot.x.low, cell->value);
+			plot.x.high = fmax(plot.x.high, cell->value + margin_of(cell));
+		}
 	}
 	/* A sliver of the slots should look like one. */
-	if (!strcmp(row->of->unit, "%"))
+	if (g_str_has_prefix(row_at(figure, 0)->of->group ?: "", "topdown"))
 		plot.x.high = fmax(plot.x.high, 100);
 	if (plot.x.high == plot.x.low)
 		plot.x.high = 1;
@@ -64,14 +95,16 @@ static void draw_bar(struct canvas *canvas, const struct chart_plot *plot,
 						 comparison_sure_word(row, index));
 	g_autofree char *tip = g_strdup_printf(
 		"%s: %s", comparison_scenario(canvas->comparison, index)->name, words);
+	/* Where colours repeat, they no longer say whose bar it is. */
+	bool named = canvas->comparison->scenarios->len > CHART_COLOURS;
 	double zero = chart_place(plot, 0, 0).x, end = zero, y = canvas->y;
 
 	if (figure->runs) {
 		struct chart_point whisker[] = {
-			{ chart_place(plot, fmax(figure->value - spread_of(figure), plot->x.low), 0)
+			{ chart_place(plot, fmax(figure->value - margin_of(figure), plot->x.low), 0)
 				  .x,
 			  y + BAR_HEIGHT / 2.0 },
-			{ chart_place(plot, figure->value + spread_of(figure), 0).x,
+			{ chart_place(plot, figure->value + margin_of(figure), 0).x,
 			  y + BAR_HEIGHT / 2.0 },
 		};
 
@@ -79,7 +112,7 @@ static void draw_bar(struct canvas *canvas, const struct chart_plot *plot,
 			  (struct chart_point){ chart_place(plot, figure->value, 0).x,
 						y + BAR_HEIGHT },
 			  chart_colour(index), tip);
-		if (spread_of(figure))
+		if (margin_of(figure))
 			chart_line(canvas->svg, whisker, G_N_ELEMENTS(whisker), CHART_INK, 1.5,
 				   tip);
 		end = fmax(zero, whisker[1].x);
@@ -88,29 +121,21 @@ static void draw_bar(struct canvas *canvas, const struct chart_plot *plot,
 		   !figure->runs		     ? CHART_DIM :
 		   *comparison_sure_word(row, index) ? CHART_BOLD :
 						       0,
-		   words);
+		   named ? tip : words);
+	canvas->width =
+		fmax(canvas->width, end + 2 * MARGIN + chart_text_width(named ? tip : words));
 	canvas->y += BAR_PITCH;
 }
 
-static void draw_row(struct canvas *canvas, size_t index)
+static void draw_row(struct canvas *canvas, const struct chart_plot *plot,
+		     const struct comparison_row *row, const char *label)
 {
-	const struct comparison_row *row = comparison_row(canvas->comparison, index);
-	g_autofree char *title = comparison_title(canvas->comparison, index);
-	g_autofree char *label = row_label(row);
-	struct chart_plot plot = row_plot(canvas, row);
-	struct chart_point axis[2];
+	struct chart_point axis[2] = { { chart_place(plot, 0, 0).x, canvas->y - 2 } };
 
-	if (title) {
-		canvas->y += CHART_LINE_HEIGHT;
-		chart_text(canvas->svg, (struct chart_point){ MARGIN, canvas->y }, CHART_BOLD,
-			   title);
-		canvas->y += ROW_GAP;
-	}
-	axis[0] = (struct chart_point){ chart_place(&plot, 0, 0).x, canvas->y - 2 };
 	chart_text(canvas->svg, (struct chart_point){ canvas->left - 8, canvas->y + TEXT_DROP },
 		   CHART_RIGHT, label);
 	for (guint i = 0; i < canvas->comparison->scenarios->len; i++)
-		draw_bar(canvas, &plot, row, i);
+		draw_bar(canvas, plot, row, i);
 	axis[1] = (struct chart_point){ axis[0].x, canvas->y - 1 };
 	chart_line(canvas->svg, axis, G_N_ELEMENTS(axis), CHART_GREY, 1, NULL);
 	canvas->y += ROW_GAP;
@@ -138,28 +163,117 @@ static void draw_keys(struct canvas *canvas)
 						    (struct chart_point){ MARGIN, canvas->y },
 						    chart_colour(i), label));
 	}
-	canvas->y += CHART_LINE_HEIGHT;
 }
 
-GString *comparison_svg(const struct comparison *comparison)
+static void draw_figure(struct canvas *canvas, const GPtrArray *figure)
 {
-	struct canvas canvas = { comparison, g_string_new(NULL), .y = MARGIN / 2.0 };
+	struct chart_plot plot = figure_plot(canvas, figure);
+
+	if (has_only_a_total(figure)) {
+		draw_row(canvas, &plot, row_at(figure, 0), name_label(row_at(figure, 0)));
+		return;
+	}
+	draw_line(canvas, 0, name_label(row_at(figure, 0)));
+	canvas->y += ROW_GAP / 2.0;
+	for (guint i = 0; i < figure->len; i++)
+		draw_row(canvas, &plot, row_at(figure, i), place_label(row_at(figure, i)));
+}
+
+static const char *group_title(const struct saved_figure *saved)
+{
+	const struct zibs_metric_group *group;
+
+	for (size_t i = 0; (group = zibs_metric_group_at(i)); i++) {
+		if (!g_strcmp0(saved->group, group->name))
+			return group->title;
+	}
+	return saved->group ?: saved->is_event ? "Events" : "Metrics";
+}
+
+static void draw_group(struct canvas *canvas, const GPtrArray *figures)
+{
+	canvas->y += ROW_GAP;
+	draw_line(canvas, CHART_BOLD, group_title(row_at(figures->pdata[0], 0)->of));
+	canvas->y += ROW_GAP;
+	for (guint i = 0; i < figures->len; i++)
+		draw_figure(canvas, figures->pdata[i]);
+}
+
+/* Return: the array that @key stands for. A new one is added to @parent. */
+static GPtrArray *child_for(GHashTable *children, const char *key, GPtrArray *parent,
+			    GDestroyNotify free_element)
+{
+	GPtrArray *child = g_hash_table_lookup(children, key);
+
+	if (!child) {
+		child = g_ptr_array_new_with_free_func(free_element);
+		g_hash_table_insert(children, (char *)key, child);
+		g_ptr_array_add(parent, child);
+	}
+	return child;
+}
+
+/* Return: the groups, each an array of figures, each an array of rows. */
+static GPtrArray *sort_into_groups(const struct comparison *comparison)
+{
+	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	g_autoptr(GHashTable) by_title = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
 
 	for (guint i = 0; i < comparison->rows->len; i++) {
-		g_autofree char *label = row_label(comparison_row(comparison, i));
+		const struct comparison_row *row = comparison_row(comparison, i);
+		const char *name = name_label(row);
+		GPtrArray *group = g_hash_table_contains(by_name, name) ?
+					   NULL :
+					   child_for(by_title, group_title(row->of), groups,
+						     (GDestroyNotify)g_ptr_array_unref);
 
-		canvas.left = fmax(canvas.left, 2 * MARGIN + chart_text_width(label));
+		g_ptr_array_add(child_for(by_name, name, group, NULL), (void *)row);
 	}
+	return groups;
+}
+
+static double labels_width(const struct comparison *comparison)
+{
+	double width = 0;
+
+	for (guint i = 0; i < comparison->rows->len; i++) {
+		const struct comparison_row *row = comparison_row(comparison, i);
+
+		width = fmax(width, fmax(chart_text_width(name_label(row)),
+					 chart_text_width(place_label(row))));
+	}
+	return width;
+}
+
+static char *draw_page(const struct comparison *comparison, GPtrArray *const *groups, size_t count)
+{
+	struct canvas canvas = { comparison, g_string_new(NULL),
+				 2 * MARGIN + labels_width(comparison), .y = MARGIN / 2.0 };
+
 	canvas.width = canvas.left + BARS_WIDTH + WORDS_WIDTH;
 	draw_line(&canvas, CHART_BOLD, TITLE);
 	draw_keys(&canvas);
-	for (guint i = 0; i < comparison->rows->len; i++)
-		draw_row(&canvas, i);
+	for (size_t i = 0; i < count; i++)
+		draw_group(&canvas, groups[i]);
 	draw_line(
 		&canvas, CHART_DIM,
-		"Each figure has its own scale, from 0. A line is ± one standard deviation; a sure change is bold.");
+		"Each figure has its own scale, from 0. A line is the mean's " G_STRINGIFY(
+			DIFF_CONFIDENCE) "% interval, ± the runs' standard deviation, and a sure change is bold.");
 	for (guint i = 0; i < comparison->notes->len; i++)
 		draw_line(&canvas, CHART_DIM, note_at(comparison->notes, i)->text);
 	chart_finish(canvas.svg, canvas.width, canvas.y + MARGIN, TITLE);
-	return canvas.svg;
+	return g_string_free(canvas.svg, FALSE);
+}
+
+GPtrArray *comparison_charts(const struct comparison *comparison, bool paged)
+{
+	g_autoptr(GPtrArray) groups = sort_into_groups(comparison);
+	GPtrArray *pages = g_ptr_array_new_with_free_func(g_free);
+	size_t step = paged ? 1 : groups->len;
+
+	for (size_t i = 0; i < groups->len; i += step)
+		g_ptr_array_add(pages,
+				draw_page(comparison, (GPtrArray **)groups->pdata + i, step));
+	return pages;
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
+#include <unistd.h>
 
 #include "base/diag.h"
+#include "output/chart.h"
 #include "run/launcher.h"
 #include "run/output_file.h"
 #include "views/diff/comparison_document.h"
@@ -41,36 +43,62 @@ static int load(const struct diff_stat_options *options, struct comparison *comp
 	return comparison_build(comparison, options->names, &err) ? fail_error(&err) : 0;
 }
 
-static int draw(const struct diff_stat_options *options, const struct comparison *comparison)
+static int open_chart(struct output *output, const char *name, const char *option)
 {
-	g_autoptr(GString) svg = comparison_svg(comparison);
-	const char *path = launcher_expand(options->svg, "--svg");
-	struct output output;
+	const char *path = launcher_expand(name, option);
 
 	if (!path)
 		return EXIT_USAGE;
 	if (saved_stat_is_likely(path))
-		return fail_usage("name the chart after --svg, as in --svg chart.svg",
+		return fail_usage(intern_printf("name the chart after %s, as in %s chart.%s",
+						option, option, option + strlen("--")),
 				  "the chart would overwrite %s", path);
-	return output_open_as(&output, OUTPUT_DOCUMENT, options->svg, "--svg") ?:
-		       output_save(&output, svg->str);
+	return output_open_as(output, OUTPUT_DOCUMENT, name, option);
+}
+
+static int draw_svg(const char *name, const struct comparison *comparison)
+{
+	g_autoptr(GPtrArray) charts = comparison_charts(comparison, false);
+	struct output output;
+
+	return open_chart(&output, name, "--svg") ?: output_save(&output, charts->pdata[0]);
+}
+
+static int draw_pdf(const char *name, const struct comparison *comparison)
+{
+	g_autoptr(GPtrArray) pages = comparison_charts(comparison, true);
+	struct output output;
+	int status = open_chart(&output, name, "--pdf");
+
+	if (status)
+		return status;
+	status = isatty(output.fd) ? fail_usage("name a file after --pdf", "a PDF is binary") :
+				     chart_write_pdf(pages, output.fd);
+	if (status) {
+		output_close(&output, false);
+		return status;
+	}
+	status = output_commit(&output);
+	return output_close(&output, true) ?: status;
 }
 
 int diff_stat_run(const struct diff_stat_options *options)
 {
-	bool svg_is_printed = !g_strcmp0(options->svg, "-");
+	int charts_printed = !g_strcmp0(options->svg, "-") + !g_strcmp0(options->pdf, "-");
 	g_autoptr(Doc) document = doc_new(options->writer);
 	struct comparison comparison;
 	int status;
 
-	if (svg_is_printed && !doc_is_for_people(document))
+	if (charts_printed + !doc_is_for_people(document) > 1)
 		return fail_usage("give one of them",
-				  "--csv, --json and --svg - exclude each other");
+				  "--csv, --json, --svg - and --pdf - exclude each other");
 	comparison_init(&comparison);
 	status = load(options, &comparison);
 	if (!status && options->svg)
-		status = draw(options, &comparison);
-	if (!status && !svg_is_printed) {
+		status = draw_svg(options->svg, &comparison);
+	if (!status && options->pdf)
+		status = draw_pdf(options->pdf, &comparison);
+	if (!status && !charts_printed) {
 		comparison_document(document, &comparison);
 		doc_print(document);
 	}

@@ -14,6 +14,7 @@ struct diff_stat_options {
 	const struct writer *writer;
 	const char *names; /* from -M, or NULL */
 	const char *svg;   /* or NULL */
+	const char *pdf;   /* or NULL */
 	double gate;	   /* in percent; NAN for none */
 };
 
