@@ -33,7 +33,7 @@ TOOL_CPPFLAGS = $(eval TOOL_CPPFLAGS := $$(LIB_CPPFLAGS) -Itools -I$(BUILD)/gene
 LIB_LIBS = $(shell pkg-config --libs $(LIB_PACKAGES)) -pthread
 TOOL_LIBS = $(shell pkg-config --libs $(TOOL_PACKAGES)) -lZydis -liberty -lm $(LIB_LIBS)
 
-LIB_SOURCES := $(filter-out lib/region/%,$(sort $(wildcard lib/*.c lib/*/*.c)))
+LIB_SOURCES := $(filter-out lib/region/% lib/heap/%,$(sort $(wildcard lib/*.c lib/*/*.c)))
 TOOL_SOURCES := $(filter-out tools/manual/%,$(sort $(wildcard tools/*.c tools/*/*.c tools/*/*/*.c)))
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/obj/%.o)

@@ -33,6 +33,8 @@ enum zibs_event_kind {
 #define ZIBS_EVENT_BESIDE (1U << 28)
 /* Either of these gives the recorder copies to unwind. */
 #define ZIBS_EVENT_COPIES (ZIBS_EVENT_UNWOUND | ZIBS_SAMPLER_STACK_COPY)
+/* The recorder tracked the heap, so its samples may have allocations. */
+#define ZIBS_EVENT_ALLOCATIONS (1U << 25)
 /* Its samples have payloads, which its payload_fields describe. */
 #define ZIBS_EVENT_PAYLOADS (1U << 24)
 /* A probe in a program's code. The command brings the source for it. */
@@ -161,10 +163,23 @@ struct zibs_payload {
 	uint32_t missing; /* bit n: the event's field n could not be read */
 };
 
+#define ZIBS_ALLOCATION_FRAMES_MAX 64
+
+/* The heap block that holds a sample's data address, and the call that allocated it. */
+struct zibs_allocation {
+	uint64_t start;
+	uint64_t size;
+	const uint64_t *frames; /* return addresses, innermost first; at least one */
+	uint64_t mapped_ns;	/* when the frames' code was mapped; it may be unloaded since */
+	uint32_t frame_count;
+	bool cut; /* outer frames are missing */
+};
+
 struct zibs_sample {
 	const struct zibs_event *event;
 	const struct zibs_stack *stack; /* NULL if it has none; it lives as long as the sample */
-	const struct zibs_payload *payload; /* likewise */
+	const struct zibs_payload *payload;	  /* likewise */
+	const struct zibs_allocation *allocation; /* likewise */
 	uint64_t time_ns;
 	uint64_t ip;	 /* for IBS the sampled address, never the interrupt's */
 	uint64_t period; /* 0 if unknown */

@@ -101,13 +101,13 @@ scripts/dist/licences licences
 %install
 %{?with_portable:scripts/dist/}make -s %{folders} DESTDIR=%{buildroot} install install-module
 %if %{with portable}
-scripts/dist/check-symbols %{buildroot}%{_bindir}/zibs
+scripts/dist/check-symbols %{buildroot}%{_bindir}/zibs %{buildroot}%{_prefix}/lib/zibs/*.so
 %endif
 # Debian's kernel hooks: here a module that does not build cannot fail a kernel's package.
 rm -r %{buildroot}/etc/kernel
 rm %{buildroot}%{_libdir}/*.a
 # Or RPM would not look for what they provide and need.
-chmod 755 %{buildroot}%{_libdir}/*.so.0
+chmod 755 %{buildroot}%{_libdir}/*.so.0 %{buildroot}%{_prefix}/lib/zibs/*.so
 
 %check
 %{buildroot}%{_bindir}/zibs --version | grep -F %{version}
@@ -123,6 +123,7 @@ dkms remove %{name}/%{version} --all >/dev/null || :
 %license %{?with_portable:licences}%{!?with_portable:LICENSE.md}
 %doc README.md CHANGELOG.md Documentation
 %{_bindir}/zibs
+%{_prefix}/lib/zibs/
 %{_mandir}/man1/zibs*.1*
 %{_datadir}/bash-completion/
 %{_datadir}/zsh/

@@ -38,7 +38,7 @@ void zibs_cursor_destroy(struct zibs_cursor *cursor)
 void zibs_cursor_want_regs(struct zibs_cursor *cursor, uint32_t reg_mask)
 {
 	cursor->columns = reg_mask << ZIBS_COLUMN_REGS | ((1U << ZIBS_COLUMN_REGS) - 1);
-	cursor->wanted_parts = reg_mask & ~ZIBS_WANT_ALL_REGS;
+	cursor->wanted_parts = reg_mask;
 	cursor->places_only = false;
 }
 
@@ -46,7 +46,7 @@ void zibs_cursor_want_places(struct zibs_cursor *cursor)
 {
 	cursor->columns = 1U << ZIBS_COLUMN_TIME | 1U << ZIBS_COLUMN_IP | 1U << ZIBS_COLUMN_PID |
 			  1U << ZIBS_COLUMN_FLAGS;
-	cursor->wanted_parts = ZIBS_WANT_STACKS;
+	cursor->wanted_parts = ZIBS_WANT_STACKS | zibs_allocation_part.want;
 	cursor->places_only = true;
 }
 

@@ -35,8 +35,9 @@ enum zibs_chunk_kind {
 	ZIBS_CHUNK_ATTACHMENT,
 	ZIBS_CHUNK_END,
 	ZIBS_CHUNK_READINGS,
-	ZIBS_CHUNK_STACKS,   /* of the samples in the next chunk */
-	ZIBS_CHUNK_PAYLOADS, /* of the next chunk of samples */
+	ZIBS_CHUNK_STACKS,	/* of the samples in the next chunk */
+	ZIBS_CHUNK_PAYLOADS,	/* of the next chunk of samples */
+	ZIBS_CHUNK_ALLOCATIONS, /* of the next chunk of samples */
 	ZIBS_CHUNK_KINDS,
 };
 

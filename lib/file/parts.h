@@ -21,6 +21,7 @@
 enum zibs_part {
 	ZIBS_PART_STACK,
 	ZIBS_PART_PAYLOAD,
+	ZIBS_PART_ALLOCATION,
 	ZIBS_PARTS,
 };
 
@@ -45,10 +46,11 @@ struct zibs_part_type {
 	void *(*duplicate)(const void *part);
 };
 
-extern const struct zibs_part_type zibs_stack_part, zibs_payload_part;
+extern const struct zibs_part_type zibs_stack_part, zibs_payload_part, zibs_allocation_part;
 static const struct zibs_part_type *const zibs_part_types[ZIBS_PARTS] = {
 	[ZIBS_PART_STACK] = &zibs_stack_part,
 	[ZIBS_PART_PAYLOAD] = &zibs_payload_part,
+	[ZIBS_PART_ALLOCATION] = &zibs_allocation_part,
 };
 
 /* One kind of part of a block's samples, on its way to a file or from it. It starts as zeros. */
@@ -82,6 +84,7 @@ static inline zibs_part_pointer *zibs_sample_part(struct zibs_sample *sample, en
 	static const size_t members[ZIBS_PARTS] = {
 		[ZIBS_PART_STACK] = offsetof(struct zibs_sample, stack),
 		[ZIBS_PART_PAYLOAD] = offsetof(struct zibs_sample, payload),
+		[ZIBS_PART_ALLOCATION] = offsetof(struct zibs_sample, allocation),
 	};
 
 	return (zibs_part_pointer *)((char *)sample + members[part]);

@@ -206,6 +206,7 @@ static bool take_sample(const struct zibs_perf_file *file, struct zibs_bytes bod
 	attr = &file->streams[event].attr;
 	sample->event = &file->reader->recording.events[event];
 	sample->payload = NULL;
+	sample->allocation = NULL;
 	sample->reg_mask = 0;
 	memset(sample->regs, 0, sizeof(sample->regs));
 	stack = room && sample->event->flags & ZIBS_SAMPLER_STACKS;

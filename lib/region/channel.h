@@ -13,7 +13,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#define REGION_VARIABLE "ZIBS_REGIONS" /* COOKIE:PATH, the cookie in hex */
+#define REGION_VARIABLE "ZIBS_REGIONS" /* see address.h */
 #define REGION_SLOTS 2048
 #define REGION_NODES 1024 /* of a thread; node 0 stands for no region */
 #define REGION_DEPTH 32

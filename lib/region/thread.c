@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "lib/region/address.h"
 #include "lib/region/thread.h"
 
 REGION_LOCAL struct region_thread *zibs_region_self;
@@ -18,30 +17,9 @@ static REGION_LOCAL uint64_t open_at_fork;
 static struct {
 	pthread_once_t once;
 	pthread_key_t key;
-	char path[64];
-	uint64_t cookie;
+	struct channel_address address;
 	struct region_channel *channel; /* NULL if zibs is not watching */
 } process = { .once = PTHREAD_ONCE_INIT };
-
-/* A daemon can outlive zibs, and the path may then be anything. The program keeps no descriptor. */
-static void *map_channel(uint64_t offset, size_t size)
-{
-	void *memory = MAP_FAILED;
-	struct stat status;
-	uint64_t cookie;
-	int fd;
-
-	if (stat(process.path, &status) || !S_ISREG(status.st_mode) || status.st_nlink ||
-	    (uint64_t)status.st_size < offset + size)
-		return NULL;
-	fd = open(process.path, O_RDWR | O_CLOEXEC);
-	if (fd < 0)
-		return NULL;
-	if (pread(fd, &cookie, sizeof(cookie), 0) == sizeof(cookie) && cookie == process.cookie)
-		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
-	close(fd);
-	return memory == MAP_FAILED ? NULL : memory;
-}
 
 static void release(struct region_thread *thread, bool in_child)
 {
@@ -83,16 +61,11 @@ static void note_depth(void)
 
 static void find_channel(void)
 {
-	const char *text = secure_getenv(REGION_VARIABLE);
 	struct region_channel *channel;
-	char *path;
 
-	if (!text)
+	if (!channel_address_read(&process.address, REGION_VARIABLE))
 		return;
-	process.cookie = strtoull(text, &path, 16);
-	if (*path != ':' || !memccpy(process.path, path + 1, '\0', sizeof(process.path)))
-		return;
-	channel = map_channel(0, sizeof(*channel));
+	channel = channel_map(&process.address, NULL, 0, sizeof(*channel));
 	if (!channel)
 		return;
 	atomic_store(&channel->used, true);
@@ -127,7 +100,8 @@ static bool take_slot(struct region_thread *thread)
 		    !atomic_compare_exchange_strong(&channel->owners[i], &nobody, tid))
 			continue;
 		thread->slot_index = i;
-		thread->slot = map_channel(channel->slots_at + i * channel->slot_bytes,
+		thread->slot = channel_map(&process.address, NULL,
+					   channel->slots_at + i * channel->slot_bytes,
 					   channel->slot_bytes);
 		if (thread->slot)
 			thread->slot->tid = tid;

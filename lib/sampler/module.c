@@ -358,6 +358,7 @@ static inline bool read_sample(const struct module *module, uint32_t cpu,
 	sample->event = module->events[unit];
 	sample->stack = NULL;
 	sample->payload = NULL;
+	sample->allocation = NULL;
 	sample->time_ns = record->time_ns;
 	sample->period = record->period;
 	sample->cpu = cpu;

@@ -36,6 +36,8 @@ struct zibs_sampler {
 	const struct zibs_sink *sink; /* during a drain */
 	zibs_sample_fn unwind;
 	void *unwind_arg;
+	zibs_sample_fn hold;
+	void *hold_arg;
 	struct zibs_hotplug *hotplug;
 	bool settled;	       /* a drain has followed the last stop */
 	uint64_t elsewhere_ns; /* of a bound target, on the CPUs that have no totals */
@@ -218,6 +220,18 @@ void zibs_sampler_set_unwinder(struct zibs_sampler *sampler, zibs_sample_fn unwi
 	sampler->unwind_arg = arg;
 }
 
+bool zibs_sampler_want_allocations(struct zibs_sampler *sampler, zibs_sample_fn hold, void *arg)
+{
+	for (uint32_t i = 0; i < sampler->plan.event_count; i++) {
+		if (sampler->plan.events[i].kind != ZIBS_EVENT_OP)
+			continue;
+		sampler->plan.events[i].flags |= ZIBS_EVENT_ALLOCATIONS;
+		sampler->hold = hold;
+		sampler->hold_arg = arg;
+	}
+	return sampler->hold;
+}
+
 int zibs_sampler_start(struct zibs_sampler *sampler, struct zibs_error *err)
 {
 	uint64_t now_ns = zibs_now_ns();
@@ -250,6 +264,14 @@ int zibs_sampler_stop(struct zibs_sampler *sampler, struct zibs_error *err)
 	return ret;
 }
 
+int zibs_sampler_pass_on(struct zibs_sampler *sampler, const struct zibs_sample *sample,
+			 const struct zibs_sink *sink)
+{
+	if (sample->event->flags & ZIBS_EVENT_COPIES && sampler->unwind)
+		return sampler->unwind(sample, sampler->unwind_arg);
+	return sink->sample ? sink->sample(sample, sink->arg) : 0;
+}
+
 static int pass_sample(const struct zibs_sample *sample, void *arg)
 {
 	struct zibs_sampler *sampler = arg;
@@ -260,9 +282,9 @@ static int pass_sample(const struct zibs_sample *sample, void *arg)
 		ret = zibs_sideband_cover(sampler->sideband, sample, 1);
 	if (!ret && sampler->wall && sample->event->kind == ZIBS_EVENT_TIMER)
 		ret = zibs_wall_clock_take_timer(sampler->wall, sample);
-	if (!ret && sample->event->flags & ZIBS_EVENT_COPIES && sampler->unwind)
-		return sampler->unwind(sample, sampler->unwind_arg);
-	return ret || !sink->sample ? ret : sink->sample(sample, sink->arg);
+	if (!ret && sample->event->flags & ZIBS_EVENT_ALLOCATIONS)
+		return sampler->hold(sample, sampler->hold_arg);
+	return ret ?: zibs_sampler_pass_on(sampler, sample, sink);
 }
 
 static int pass_samples(const struct zibs_sample *samples, size_t count, void *arg)
@@ -403,8 +425,9 @@ static int recapture(pid_t pid, uint64_t time_ns, void *arg)
 
 int zibs_sampler_drain(struct zibs_sampler *sampler, const struct zibs_sink *sink)
 {
+	bool batches = sink->samples && !sampler->hold;
 	const struct zibs_sink inner = { .sample = pass_sample,
-					 .samples = sink->samples ? pass_samples : NULL,
+					 .samples = batches ? pass_samples : NULL,
 					 .gap = pass_gap,
 					 .arg = sampler };
 	bool sideband = sampler->sideband && sink->sideband;

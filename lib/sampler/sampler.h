@@ -46,6 +46,14 @@ int zibs_sampler_want_sideband(struct zibs_sampler *sampler, struct zibs_error *
 void zibs_sampler_want_code_soon(struct zibs_sampler *sampler);
 /* Samples of events with ZIBS_EVENT_COPIES then go to @unwind, in place of a drain's sink. */
 void zibs_sampler_set_unwinder(struct zibs_sampler *sampler, zibs_sample_fn unwind, void *arg);
+/*
+ * Before a writer is made: the events that have data addresses get ZIBS_EVENT_ALLOCATIONS, and
+ * their samples go to @hold. Return: whether there is such an event.
+ */
+bool zibs_sampler_want_allocations(struct zibs_sampler *sampler, zibs_sample_fn hold, void *arg);
+/* Sends a sample that was held on its way: to the unwinder, or else to @sink. */
+int zibs_sampler_pass_on(struct zibs_sampler *sampler, const struct zibs_sample *sample,
+			 const struct zibs_sink *sink);
 /* Pours all that waits. The side-band that a sample needs comes in the same call or earlier. */
 int zibs_sampler_drain(struct zibs_sampler *sampler, const struct zibs_sink *sink);
 /* Has the next drain pour the totals and the unfinished waits too, which it does only now and then.

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # `make bench` runs every selftests/bench/*.bench; `make bench ONLY=report` runs one.
 
-BENCH_PROGS := $(addprefix $(BUILD)/selftests/bench-,cost drain generate read unwind)
+BENCH_PROGS := $(addprefix $(BUILD)/selftests/bench-,cost drain generate malloc read unwind)
 TEST_PROGS += $(BENCH_PROGS)
 
 $(BENCH_PROGS): $(BUILD)/selftests/bench-%: selftests/bench/%.c $(BUILD)/libunit.a $(BUILD)/libzibs.a

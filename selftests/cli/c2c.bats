@@ -59,7 +59,7 @@ neighbours() {
 	json_is '.cache_lines[0] | [.data_addr, .phys_addr, .threads, .processes, .hitm, .share]' \
 		'["0x200000","0x900000",2,1,40,100]'
 	run -0 --separate-stderr zibs c2c --symfs . --csv
-	[ "${lines[0]}" = rank,sharing,phys_addr,threads,processes,line_offset,width,offset_sharing,samples,loads,stores,transfers,share,hitm,mean_miss_latency,pid,tid,comm,data_addr,data,variable,ip,symbol,dso,line,own_symbol,own_line ]
+	[ "${lines[0]}" = rank,sharing,phys_addr,threads,processes,line_offset,width,offset_sharing,samples,loads,stores,transfers,share,hitm,mean_miss_latency,pid,tid,comm,data_addr,data,variable,ip,symbol,dso,line,own_symbol,own_line,block,alloc_site ]
 	[[ ${lines[1]} == 1,false,0x900000,2,1,0,8,false,20,20,20,20,50*,20,80*,100,100,synth,0x200000,*,0x1000,left,* ]]
 	run -0 zibs c2c --symfs .
 	[[ $output == *'False sharing'* ]]

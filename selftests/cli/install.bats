@@ -29,6 +29,13 @@ setup() {
 	[ "$(./static)" = "$(pkg-config --modversion zibs)" ]
 }
 
+@test "the installed command finds the library that --heap preloads" {
+	make -s install PREFIX="$BATS_TEST_TMPDIR/usr"
+	cd "$BATS_TEST_TMPDIR"
+	[ "$(usr/bin/zibs record --heap -e page-faults:u -- printenv LD_PRELOAD)" = \
+		"$(realpath usr/lib/zibs/libzibs-heap.so)" ]
+}
+
 @test "uninstall leaves only what was there" {
 	mkdir "$root/lib"
 	touch "$root/lib/libother.so"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The parser of a chunk of stacks. An input is the number of samples and the sized, plain sections,
- * since compression would hide them from the fuzzer.
+ * The parser of a chunk of stacks, and that of allocations. An input is the number of samples and
+ * the sized, plain sections, since compression would hide them from the fuzzer.
  */
 #include <glib.h>
 
@@ -9,7 +9,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void parse(enum zibs_part kind, const uint8_t *data, size_t size)
 {
 	static ZSTD_CCtx *zstd;
 	struct zibs_bytes in = zibs_bytes_of(data, size);
@@ -19,21 +19,29 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct zibs_buffer payload = {};
 
 	zstd = zstd ?: ZSTD_createCCtx();
-	for (size_t i = 0; i < ZIBS_STACK_SECTIONS; i++) {
+	for (size_t i = 0; i < zibs_part_types[kind]->section_count; i++) {
 		struct zibs_bytes part = zibs_take_sized(&in);
 
 		zibs_put(&written.plain[i], part.at, part.left);
 	}
-	zibs_sections_pack(&written, ZIBS_PART_STACK, zstd, &payload);
-	if (zibs_sections_open(&read, ZIBS_PART_STACK, zibs_bytes_of(payload.data, payload.size),
-			       true) ||
-	    zibs_sections_take(&read, ZIBS_PART_STACK, samples, count))
+	zibs_sections_pack(&written, kind, zstd, &payload);
+	if (zibs_sections_open(&read, kind, zibs_bytes_of(payload.data, payload.size), true) ||
+	    zibs_sections_take(&read, kind, samples, count))
 		count = 0;
-	for (size_t i = 0; i < count; i++)
-		if (samples[i].stack)
-			free(zibs_stack_duplicate(samples[i].stack));
+	for (size_t i = 0; i < count; i++) {
+		const void *part = *zibs_sample_part(&samples[i], kind);
+
+		if (part)
+			free(zibs_part_types[kind]->duplicate(part));
+	}
 	zibs_buffer_release(&payload);
 	zibs_sections_release(&written);
 	zibs_sections_release(&read);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	parse(ZIBS_PART_STACK, data, size);
+	parse(ZIBS_PART_ALLOCATION, data, size);
 	return 0;
 }

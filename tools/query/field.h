@@ -8,23 +8,27 @@
 #include "lib/recording.h"
 
 /* A new field is a struct added_field in a file of its own, and a line here. */
-#define FOR_EACH_ADDED_FIELD(DO)               \
-	DO(FIELD_LINE, line_field)             \
-	DO(FIELD_OWN_SYMBOL, own_symbol_field) \
-	DO(FIELD_OWN_LINE, own_line_field)     \
-	DO(FIELD_RANK, rank_field)             \
-	DO(FIELD_DATA, data_field)             \
-	DO(FIELD_DATA_TYPE, data_type_field)   \
-	DO(FIELD_MEMBER, member_field)         \
-	DO(FIELD_VARIABLE, variable_field)     \
-	DO(FIELD_MAPPING, mapping_field)       \
-	DO(FIELD_STATE, state_field)           \
-	DO(FIELD_WAIT, wait_field)             \
-	DO(FIELD_LOCK, lock_field)             \
-	DO(FIELD_WAKER, waker_field)           \
-	DO(FIELD_WAKER_TID, waker_tid_field)   \
-	DO(FIELD_DURATION, duration_field)     \
-	DO(FIELD_STACK, stack_field)           \
+#define FOR_EACH_ADDED_FIELD(DO)                   \
+	DO(FIELD_LINE, line_field)                 \
+	DO(FIELD_OWN_SYMBOL, own_symbol_field)     \
+	DO(FIELD_OWN_LINE, own_line_field)         \
+	DO(FIELD_RANK, rank_field)                 \
+	DO(FIELD_DATA, data_field)                 \
+	DO(FIELD_DATA_TYPE, data_type_field)       \
+	DO(FIELD_MEMBER, member_field)             \
+	DO(FIELD_VARIABLE, variable_field)         \
+	DO(FIELD_MAPPING, mapping_field)           \
+	DO(FIELD_ALLOC_SITE, alloc_site_field)     \
+	DO(FIELD_ALLOC_STACK, alloc_stack_field)   \
+	DO(FIELD_ALLOC_SIZE, alloc_size_field)     \
+	DO(FIELD_ALLOC_OFFSET, alloc_offset_field) \
+	DO(FIELD_STATE, state_field)               \
+	DO(FIELD_WAIT, wait_field)                 \
+	DO(FIELD_LOCK, lock_field)                 \
+	DO(FIELD_WAKER, waker_field)               \
+	DO(FIELD_WAKER_TID, waker_tid_field)       \
+	DO(FIELD_DURATION, duration_field)         \
+	DO(FIELD_STACK, stack_field)               \
 	DO(FIELD_REGION, region_field)
 
 #define ADDED_FIELD_NUMBER(number, definition) number,
@@ -43,6 +47,7 @@ enum {
 #define ADDED_ON_REQUEST (1U << 1) /* costly; its help ends in "Only when named" */
 #define ADDED_OF_DATA (1U << 2)	   /* only events with a data address have it; it needs that */
 #define ADDED_OF_STACK (1U << 3)   /* it reads the sample's stack, if there is one */
+#define ADDED_OF_HEAP (1U << 5)	   /* only a recording of `record --heap` has it */
 #define ADDED_OF_WAITS (1U << 7)   /* only the wall clock of `record --off-cpu` has it */
 #define ADDED_SIGNED (1U << 4)	   /* its values are stored plus FIELD_SIGN_BIAS, and so in order */
 

@@ -219,7 +219,9 @@ static int fail_for_lack(const struct zibs_event *event, int field, struct zibs_
 			 "samples of %s have no field %s", event->name, field_info(field)->name);
 }
 
-int selection_check_stacks(const struct selection *selection, struct zibs_error *err)
+/* Whether each recording has a selected event with that @flag. */
+static int check_recorded(const struct selection *selection, uint32_t flag, const char *what,
+			  const char *remedy, struct zibs_error *err)
 {
 	for (size_t i = 0; i < selection->input_count; i++) {
 		const struct input *input = &selection->inputs[i];
@@ -227,12 +229,17 @@ int selection_check_stacks(const struct selection *selection, struct zibs_error 
 
 		for (uint32_t event = 0; event < selection->event_count; event++)
 			any |= selection->wanted[event] &&
-			       input->recording->events[event].flags & ZIBS_SAMPLER_STACKS;
+			       input->recording->events[event].flags & flag;
 		if (!any)
-			return zibs_fail(err, -ENODATA, RECORD_STACKS_REMEDY,
-					 "%s has no call stacks", input->name);
+			return zibs_fail(err, -ENODATA, remedy, "%s has no %s", input->name, what);
 	}
 	return 0;
+}
+
+int selection_check_stacks(const struct selection *selection, struct zibs_error *err)
+{
+	return check_recorded(selection, ZIBS_SAMPLER_STACKS, "call stacks", RECORD_STACKS_REMEDY,
+			      err);
 }
 
 int selection_check_fields(const struct selection *selection, const struct field_list *fields,
@@ -251,6 +258,10 @@ int selection_check_fields(const struct selection *selection, const struct field
 		}
 		if (!found && lacking)
 			return fail_for_lack(lacking, field, err);
+		if (field_has_flag(field, ADDED_OF_HEAP) &&
+		    check_recorded(selection, ZIBS_EVENT_ALLOCATIONS, "heap blocks",
+				   "record with `zibs record --heap -- COMMAND`", err))
+			return -ENODATA;
 	}
 	return field_list_has(fields, FIELD_STACK) ? selection_check_stacks(selection, err) : 0;
 }

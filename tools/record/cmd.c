@@ -66,6 +66,8 @@ static const struct option_row option_table[] = {
 	{ "probe", 0, "PROBE",
 	  "Each call of a function, with arguments, as in 'parse len req->id', 'parse%return $retval' or file.c:42; may be repeated",
 	  OPT_PARSE(struct record_options, probe_texts, probes_add_text) },
+	{ "heap", 0, NULL, "Which allocation each sampled address belongs to; needs a command",
+	  OPT_FLAG(struct record_options, heap) },
 	{ "bandwidth", 0, NULL, "Also the machine's memory traffic, for `zibs bandwidth -i`",
 	  OPT_FLAG(struct record_options, bandwidth) },
 	{ OPT_HEADING("Output:", 5) },

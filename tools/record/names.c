@@ -3,6 +3,7 @@
 
 #include "base/diag.h"
 #include "lib/errors.h"
+#include "query/data/allocation.h"
 #include "record/names.h"
 #include "symbols/binary/shared.h"
 #include "symbols/names/generated.h"
@@ -49,6 +50,14 @@ static void note_hit(struct gathering *gathering, const struct zibs_sample *samp
 	}
 }
 
+static void note_allocation(struct gathering *gathering, const struct zibs_sample *sample)
+{
+	struct zibs_location calls[ZIBS_ALLOCATION_FRAMES_MAX];
+
+	for (size_t at = allocation_locate(gathering->cursor, sample, calls); at--;)
+		note_hit(gathering, sample, calls[at]);
+}
+
 static void note_sample(struct gathering *gathering, const struct zibs_sample *sample)
 {
 	struct zibs_location location;
@@ -56,6 +65,8 @@ static void note_sample(struct gathering *gathering, const struct zibs_sample *s
 
 	if (locate_code(&gathering->locator, gathering->cursor, sample, sample->ip, &location))
 		note_hit(gathering, sample, location);
+	if (sample->allocation)
+		note_allocation(gathering, sample);
 	if (!sample->stack)
 		return;
 	chain = unwinder_walk(gathering->unwinder, gathering->cursor, sample, CHAIN_MAX);

@@ -18,6 +18,7 @@
 #define FOR_EACH_PRODUCER(DO)  \
 	DO(bandwidth_producer) \
 	DO(names_producer)     \
+	DO(heap_producer)      \
 	DO(stacks_producer)    \
 	DO(regions_producer)   \
 	DO(usage_producer)
@@ -25,6 +26,7 @@
 enum record_step {
 	STEP_PREPARE, /* before the command is forked, which inherits the environment */
 	STEP_CLAIM,   /* after the fork, and before a byte is written that a refusal would strand */
+	STEP_SAMPLER, /* the sampler exists, and its events are not written yet */
 	STEP_OPEN,    /* the sampler and the writer exist */
 	STEP_START,   /* sampling is about to begin */
 	STEP_DRAINED, /* after each drain of the rings, also during a delay */

@@ -51,6 +51,7 @@ static int set_up(struct record_state *state)
 	int status = take_step(state, STEP_CLAIM);
 
 	status = status ?: sampling_create(recorder->options, &recorder->run, &recorder->sampler);
+	status = status ?: take_step(state, STEP_SAMPLER);
 	if (status)
 		return status;
 	if (zibs_writer_create(recorder->output.fd, recorder->sampler, &recorder->writer,

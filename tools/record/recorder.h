@@ -19,6 +19,7 @@ struct record_options {
 	struct rotation_options rotation;
 	bool bandwidth;
 	bool off_cpu;
+	bool heap;
 	bool quiet;
 };
 

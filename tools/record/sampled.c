@@ -47,8 +47,8 @@ static int note_samples(const struct zibs_sample *samples, size_t count, void *a
 {
 	struct sampled *sampled = arg;
 
-	/* A sample that has a stack comes alone. */
-	sampled->given_up |= !!samples->stack;
+	/* A sample that has a stack or an allocation comes alone. */
+	sampled->given_up |= samples->stack || samples->allocation;
 	if (sampled->given_up)
 		return 0;
 	for (const struct zibs_sample *sample = samples; sample < samples + count; sample++) {

@@ -6,11 +6,11 @@
 #include "lib/errors.h"
 #include "lib/util.h"
 #include "run/regions/watch.h"
+#include "run/timestamp.h"
 
 #define CPUID_POWER_LEAF 0x80000007
 #define CPUID_INVARIANT_TSC (1U << 8)
 #define CALIBRATION_US 5000
-#define CALIBRATION_TRIES 8
 #define GIVEN_AWAY "with --regions or --probe, the core's counters count the regions"
 
 _Static_assert(ZIBS_GROUP_EVENTS_MAX <= REGION_GROUP_EVENTS, "any group of a plan must fit");
@@ -35,28 +35,6 @@ struct region_counts {
 	uint64_t open_count;
 };
 
-struct timestamp {
-	uint64_t ns;
-	uint64_t ticks;
-};
-
-/* Of several tries, the one that was least interrupted. */
-static struct timestamp take_moment(void)
-{
-	uint64_t least = UINT64_MAX;
-	struct timestamp best = { 0 };
-
-	for (int i = 0; i < CALIBRATION_TRIES; i++) {
-		uint64_t before = __builtin_ia32_rdtsc(), ns = zibs_now_ns(),
-			 length = __builtin_ia32_rdtsc() - before;
-
-		if (length < least)
-			best = (struct timestamp){ ns, before + length / 2 };
-		least = MIN(least, length);
-	}
-	return best;
-}
-
 /*
  * The TSC must have one rate. On a hybrid CPU a thread could move to
  * a core that lacks the counter that it is about to read.
@@ -71,9 +49,9 @@ static uint64_t measure_tick_scale(const struct stat_plan *plan)
 	if (!plan->core_groups || caps->hybrid_pmus[1] ||
 	    !(caps->pmu->has_constant_tsc || edx & CPUID_INVARIANT_TSC))
 		return 0;
-	first = take_moment();
+	first = timestamp_now();
 	g_usleep(CALIBRATION_US);
-	last = take_moment();
+	last = timestamp_now();
 	if (last.ticks <= first.ticks)
 		return 0;
 	return (uint64_t)(0x1p32 * (double)(last.ns - first.ns) /

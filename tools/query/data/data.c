@@ -3,6 +3,7 @@
 
 #include "base/intern.h"
 #include "lib/util.h"
+#include "query/data/allocation.h"
 #include "query/data/areas.h"
 #include "query/data/data.h"
 #include "query/place_cache.h"
@@ -226,7 +227,7 @@ static const struct data_names *names_for(struct data_cache *cache,
 	return *names = *names ?: make_names(facts, variable);
 }
 
-const struct data_names *resolver_data(struct resolver *resolver)
+static const struct data_names *name_access(struct resolver *resolver)
 {
 	const struct zibs_sample *sample = resolver->sample;
 	const struct variable *variable = NULL;
@@ -267,4 +268,11 @@ bool resolver_struct_address(struct resolver *resolver, uint64_t *address)
 	into = cache->into_variable == NO_OFFSET ? cache->into_by_code : cache->into_variable;
 	*address -= into;
 	return into != NO_OFFSET;
+}
+
+const struct data_names *resolver_data(struct resolver *resolver)
+{
+	const struct data_names *names = name_access(resolver);
+
+	return resolver->sample->allocation ? resolver_add_block(resolver, names) : names;
 }

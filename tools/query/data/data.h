@@ -30,6 +30,12 @@ struct data_names {
 	/* With a member: the struct, and the member's offset in it with every index at 0. */
 	const struct layout *layout;
 	uint64_t offset;
+	/* With `record --heap`: "4.0 MiB from table.c:5 via app.c:7", or "blocks from list.c:9". */
+	const char *block;
+	const char *alloc_site;
+	const char
+		*alloc_stack; /* only of a large block: each call that makes those is kept apart */
+	const struct data_names *without_block; /* NULL unless there is a block */
 };
 
 /*

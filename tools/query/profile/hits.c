@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "query/profile/hits.h"
 #include "lib/util.h"
+#include "query/data/allocation.h"
 #include "query/data/data.h"
 #include "query/scan.h"
 #include "query/stacks/frames.h"
@@ -34,6 +35,19 @@ static void add_ips(const struct tile *tile, struct histogram *hits, void *arg G
 		add_hit(hits, tile->input, resolver_place(tile->resolver), true);
 }
 
+static void add_allocation(const struct tile *tile, struct histogram *hits)
+{
+	struct resolver *resolver = tile->resolver;
+	struct zibs_location calls[ZIBS_ALLOCATION_FRAMES_MAX];
+	size_t count = allocation_locate(resolver->cursor, resolver->sample, calls);
+
+	for (const struct zibs_location *call = calls; call < calls + count; call++)
+		add_hit(hits, tile->input,
+			&(struct place){ { call->binary, call->offset },
+					 resolver_names(resolver, call) },
+			false);
+}
+
 static void add_everything(const struct tile *tile, struct histogram *hits, void *arg)
 {
 	add_ips(tile, hits, arg);
@@ -46,6 +60,8 @@ static void add_everything(const struct tile *tile, struct histogram *hits, void
 				&(struct place){ { at->binary, at->offset }, at->routine->names },
 				false);
 		resolver_data(tile->resolver);
+		if (tile->resolver->sample->allocation)
+			add_allocation(tile, hits);
 	}
 }
 

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
-#include "lib/errors.h"
 #include "lib/util.h"
+#include "run/channel.h"
 #include "run/regions/watch.h"
 
 #define ANY_PAGE_BYTES 65536
@@ -20,7 +18,6 @@ static void lay_out(struct region_channel *layout)
 
 	for (uint32_t i = 0; i < layout->group_count; i++)
 		words += REGION_LAG_WORDS + layout->groups[i].count;
-	layout->cookie = (uint64_t)g_random_int() << 32 | g_random_int();
 	layout->epoch_ns = zibs_now_ns();
 	layout->slots_at = roundup(sizeof(*layout), ANY_PAGE_BYTES);
 	layout->node_bytes = sizeof(struct region_node) + 2 * words * sizeof(uint64_t);
@@ -29,32 +26,19 @@ static void lay_out(struct region_channel *layout)
 		roundup(layout->ring_at + layout->ring_entries * sizeof(uint64_t), ANY_PAGE_BYTES);
 }
 
-static void *map_part(const struct region_watch *watch, uint64_t offset, size_t size)
-{
-	void *part = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, watch->fd, (off_t)offset);
-
-	return part == MAP_FAILED ? NULL : part;
-}
-
-/* Only the pages that are touched take memory. The seal spares zibs a SIGBUS. */
-static int create_channel(struct region_watch *watch)
+static bool create_channel(struct region_watch *watch, struct zibs_error *err)
 {
 	uint64_t size = watch->layout->slots_at + REGION_SLOTS * watch->layout->slot_bytes;
-	struct rlimit limit;
 
-	if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < size)
-		return EFBIG;
-	watch->fd = memfd_create("zibs-regions", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	if (watch->fd < 0 || ftruncate(watch->fd, (off_t)size) ||
-	    fcntl(watch->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL))
-		return errno;
-	watch->channel = map_part(watch, 0, sizeof(*watch->channel));
+	watch->fd = channel_create(REGION_VARIABLE, "regions", size, &watch->layout->cookie, err);
+	if (watch->fd >= 0)
+		watch->channel = channel_map_part(watch->fd, 0, sizeof(*watch->channel), err);
 	if (!watch->channel)
-		return errno;
+		return false;
 	memcpy(watch->channel, watch->layout, offsetof(struct region_channel, owners));
 	memcpy(watch->channel->groups, watch->layout->groups,
 	       watch->layout->group_count * sizeof(struct region_group));
-	return 0;
+	return true;
 }
 
 struct region_watch *region_watch_new(const struct region_group *groups, size_t group_count,
@@ -62,10 +46,7 @@ struct region_watch *region_watch_new(const struct region_group *groups, size_t 
 				      struct zibs_error *err)
 {
 	struct region_watch *watch = g_new0(struct region_watch, 1);
-	g_autofree char *address = NULL;
-	int code;
 
-	watch->fd = -1;
 	watch->layout = g_new0(struct region_channel, 1);
 	watch->layout->group_count = group_count;
 	watch->layout->ring_entries = ring_entries;
@@ -73,16 +54,10 @@ struct region_watch *region_watch_new(const struct region_group *groups, size_t 
 	for (size_t i = 0; i < group_count; i++)
 		watch->layout->groups[i] = groups[i];
 	lay_out(watch->layout);
-	code = create_channel(watch);
-	if (code) {
-		zibs_fail(err, -code, code == EFBIG ? "lift `ulimit -f`" : "raise `ulimit -n`",
-			  "cannot make memory to share with regions: %s", strerror(code));
+	if (!create_channel(watch, err)) {
 		region_watch_free(watch);
 		return NULL;
 	}
-	address = g_strdup_printf("%" PRIx64 ":/proc/%d/fd/%d", watch->layout->cookie, getpid(),
-				  watch->fd);
-	setenv(REGION_VARIABLE, address, 1);
 	return watch;
 }
 
@@ -118,7 +93,8 @@ static bool meet_thread(struct region_watch *watch, size_t index)
 {
 	struct watched_thread *thread = &watch->threads[index];
 
-	thread->slot = map_part(watch, slot_offset(watch, index), watch->layout->slot_bytes);
+	thread->slot = channel_map_part(watch->fd, slot_offset(watch, index),
+					watch->layout->slot_bytes, NULL);
 	thread->node_bytes = watch->layout->node_bytes;
 	thread->paths = thread->slot ? g_ptr_array_new() : NULL;
 	return thread->slot;
@@ -134,11 +110,6 @@ static void free_slot(struct region_watch *watch, size_t index)
 		watch->threads[index].retired = true;
 }
 
-static bool has_ended(uint32_t owner)
-{
-	return owner > INT32_MAX || (kill((pid_t)owner, 0) && errno == ESRCH);
-}
-
 void region_watch_visit(struct region_watch *watch, bool last, watched_fn visit, void *arg)
 {
 	if (!region_watch_is_used(watch))
@@ -146,7 +117,7 @@ void region_watch_visit(struct region_watch *watch, bool last, watched_fn visit,
 	for (size_t i = 0; i < REGION_SLOTS; i++) {
 		struct watched_thread *thread = &watch->threads[i];
 		uint32_t owner = atomic_load(&watch->channel->owners[i]);
-		bool ended = owner && has_ended(owner);
+		bool ended = owner && channel_owner_has_ended(owner);
 
 		if (!owner)
 			continue;

@@ -107,6 +107,8 @@ static void put_use(struct doc *row, const struct c2c_profile *c2c, const struct
 	doc_value(row, "line", cell_text(use->line));
 	doc_value(row, "own_symbol", cell_text(use->own.symbol));
 	doc_value(row, "own_line", cell_text(use->own.line));
+	doc_value(row, "block", cell_text(use->data->block));
+	doc_value(row, "alloc_site", cell_text(use->data->alloc_site));
 }
 
 /* Programs get every thread's accesses from every instruction. */
@@ -214,6 +216,8 @@ static void put_offset(struct doc *row, const struct offset_row *merged)
 	put_offset_counts(row, &merged->counts);
 	doc_put(row, "threads", "Threads", COLUMN_SHRINKS, cell_text(threads));
 	doc_put(row, "data", "data", NAME_COLUMN, cell_text(use->data->data));
+	doc_put(row, "block", "block", NAME_COLUMN | COLUMN_SPARSE,
+		cell_text(use->data->block == use->data->data ? NULL : use->data->block));
 	doc_put_words(row, "own_line", "line", NAME_COLUMN, cell_text(use->own.line), "%s",
 		      use->own.line	?:
 			      use->line ?:

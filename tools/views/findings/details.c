@@ -22,7 +22,8 @@ struct fraction {
 enum {
 	KEY_PAGE_BYTES, /* 0 unless the sample is a witness of the page size */
 	KEY_TROUBLED,
-	KEY_DATA,	/* of a troubled sample, if the rule names data */
+	KEY_DATA, /* of a troubled sample, if the rule names data */
+	KEY_DATA_OF_ANY_BLOCK,
 	KEY_OWN_SYMBOL, /* of a troubled sample, if the candidate has no own line yet */
 	KEY_OWN_LINE,
 	KEY_WORDS
@@ -130,8 +131,12 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 		if (flags & RULE_PAGES &&
 		    sample_value_or(sample, ZIBS_FIELD_TLB, ZIBS_TLB_L1) != ZIBS_TLB_L1)
 			bin.key[KEY_PAGE_BYTES] = sample_value_or(sample, ZIBS_FIELD_PAGE_SIZE, 0);
-		if (class == CLASS_TROUBLED && flags & RULE_DATA && !candidate->spread)
-			bin.key[KEY_DATA] = (uintptr_t)resolver_data(resolver);
+		if (class == CLASS_TROUBLED && flags & RULE_DATA && !candidate->spread) {
+			const struct data_names *data = resolver_data(resolver);
+
+			bin.key[KEY_DATA] = (uintptr_t)data;
+			bin.key[KEY_DATA_OF_ANY_BLOCK] = (uintptr_t)(data->without_block ?: data);
+		}
 		if (class == CLASS_TROUBLED && !candidate->own.line && !candidate->spread)
 			put_own_frame(resolver, bin.key);
 		weigh_sample(sample, bin.sums);
@@ -197,14 +202,16 @@ static int compare_data_votes(const void *left, const void *right)
 	const struct data_names *a = (const void *)field_text(((const struct vote *)left)->value);
 	const struct data_names *b = (const void *)field_text(((const struct vote *)right)->value);
 
-	return compare_votes(left, right) ?: g_strcmp0(a->data, b->data);
+	return compare_votes(left, right)	   ?:
+		       g_strcmp0(a->data, b->data) ?:
+						     g_strcmp0(a->block, b->block);
 }
 
 /* One line often touches several things, such as a table's buckets, nodes and values. */
-static void name_data(struct candidate *candidate, const struct histogram *histogram,
+static void name_data(struct candidate *candidate, const struct histogram *histogram, size_t word,
 		      double troubled, double samples)
 {
-	g_autoptr(GArray) votes = count_votes(histogram, KEY_DATA);
+	g_autoptr(GArray) votes = count_votes(histogram, word);
 	size_t count = 0;
 	double share = 0;
 
@@ -252,7 +259,10 @@ static void conclude(const struct histogram *histogram, void *arg)
 	candidate->rate = rate.part > 0 ? fraction_value(&rate) : NAN;
 	candidate->small_pages = fraction_value(&small_pages);
 	if (!isnan(candidate->rate))
-		name_data(candidate, histogram, rate.part, troubled_samples);
+		name_data(candidate, histogram, KEY_DATA, rate.part, troubled_samples);
+	/* A member may lead although it is spread over many heap blocks. */
+	if (!isnan(candidate->rate) && !candidate->data[0])
+		name_data(candidate, histogram, KEY_DATA_OF_ANY_BLOCK, rate.part, troubled_samples);
 	if (!isnan(candidate->rate) && !candidate->own.line)
 		name_own_frame(candidate, histogram, rate.part);
 	where_free(detail->troubled);

@@ -89,6 +89,8 @@ static void add_one_name(GString *text, const struct candidate *candidate, size_
 		g_string_append_printf(text, "%s%s", data->part ? "the " : "", name);
 	if (data->variable && data->member && name != data->variable)
 		g_string_append_printf(text, " (in %s)", data->variable);
+	else if (data->block && name != data->block)
+		g_string_append_printf(text, " (in %s)", data->block);
 }
 
 static void add_data(GString *text, const struct candidate *candidate)
@@ -97,8 +99,10 @@ static void add_data(GString *text, const struct candidate *candidate)
 
 	if (!data_name(candidate, data[0]))
 		return;
-	g_string_append_printf(text, "%s %s ", candidate->data_share < NEARLY_ALL ? " mostly" : "",
-			       data_name(candidate, data[0]) == data[0]->mapping ? "in" : "of");
+	g_string_append_printf(
+		text, "%s %s ", candidate->data_share < NEARLY_ALL ? " mostly" : "",
+		data_name(candidate, data[0]) == (data[0]->block ?: data[0]->mapping) ? "in" :
+											"of");
 	for (size_t i = 0; i < DATA_NAMED && data[i]; i++) {
 		if (i)
 			g_string_append(text, i + 1 < DATA_NAMED && data[i + 1] ? ", " : " and ");

@@ -325,6 +325,8 @@ static int compare_rows(const void *left, const void *right)
 		{ a->data->data, b->data->data },
 		{ a->data->variable, b->data->variable },
 		{ a->data->mapping, b->data->mapping },
+		{ a->data->block, b->data->block },
+		{ a->data->alloc_stack, b->data->alloc_stack },
 		{ a->symbol, b->symbol },
 		{ a->line, b->line },
 		{ a->dso, b->dso },
@@ -394,7 +396,7 @@ static struct memory_rows make_rows(const struct map *sites)
 static struct memory_tally *tally_by_knowledge(struct memory_profile *profile,
 					       const struct data_names *data)
 {
-	if (data->type || data->variable)
+	if (data->type || data->variable || data->block)
 		return &profile->named;
 	if (!data->mapping)
 		return &profile->unknown;

@@ -66,7 +66,8 @@ static char *data_words(const struct data_names *names)
 	const char *holder =
 		names->variable && names->member && !g_str_has_suffix(names->type, NO_TYPE_NAME) ?
 			names->variable :
-			names->mapping;
+		names->block ?:
+			       names->mapping;
 	GString *text = g_string_new(NULL);
 	bool is_long = strlen(data) > LONG_NAME;
 	int depth = 0;
@@ -163,6 +164,9 @@ static void put_row(struct doc *row, const struct row_table *of, const struct me
 	doc_value(row, "member_offset", data->member ? cell_number(data->offset) : cell_null());
 	doc_value(row, "variable", cell_text(data->variable));
 	doc_value(row, "mapping", cell_text(data->mapping));
+	doc_value(row, "block", cell_text(data->block));
+	doc_value(row, "alloc_site", cell_text(data->alloc_site));
+	doc_value(row, "alloc_stack", cell_text(data->alloc_stack));
 	if (!of->with_code)
 		return;
 	doc_value(row, "own_symbol", cell_text(site->own.symbol));
