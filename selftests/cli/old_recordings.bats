@@ -96,3 +96,13 @@ readings=$BATS_TEST_DIRNAME/recordings/version-1-readings.bin
 	[[ $output == *"order = order->next;"* && $output == *"return net * tax;"* ]]
 	[[ $output == *"shop.c is newer than the binary"* && $output != *"price.h is newer"* ]]
 }
+
+# The scene "orders" of selftests/workloads/probed.c, with -g.
+@test "version 1: the fields of probes" {
+	local file=$BATS_TEST_DIRNAME/recordings/version-1-probes.bin
+
+	[ "$(zibs script --csv -F id,item,arg_rank -e ship "$file" | paste -sd ' ')" = \
+		'id,item,arg_rank 100,screw,-3 101,nail,-3 102,screw,-3 103,nail,-3 104,screw,-3 105,nail,' ]
+	zibs report --json -e ship%return -s retval,symbol -w 'retval < -1 && stack ~ "*;main;*"' "$file" |
+		jq -en 'input | [.rows[] | [.retval, .symbol, .samples]] == [[-2, "ship", 2]]'
+}

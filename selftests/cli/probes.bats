@@ -153,12 +153,16 @@ teardown() {
 	[ "$(values id -w 'item == nail' out.zip)" = '101 103 105' ]
 }
 
-@test "unoptimised code, split off debug info, and a name that zibs uses itself" {
+@test "unoptimised code, debug info in another file or none, and a name that zibs uses itself" {
 	gcc -O0 -g -D_GNU_SOURCE -pthread -o plain "$source"
 	objcopy --only-keep-debug plain plain.debug
 	objcopy --strip-all --add-gnu-debuglink=plain.debug plain
 	record --probe 'ship priority order->customer->rank count' -- ./plain orders 7
 	[ "$(values priority,arg_rank,count)" = '0,-3,7 1,-3,7 2,-3,7 0,-3,7 1,-3,7 2,,7' ]
+	objcopy --strip-debug "$probed" bare
+	record --probe 'ship urgency=$arg2:s32' -- ./bare orders
+	[ "$(values urgency)" = '0 1 2 0 1 2' ]
+	zibs report | grep 'Without debug info, the count of ship is partial'
 }
 
 @test "inlined copies have their arguments, and hits have stacks" {
@@ -169,8 +173,18 @@ teardown() {
 }
 
 @test "hits that find the ring full are counted" {
-	record -m 16K --probe leaf -- "$probed" leaf 20000
-	zibs info --json | jq -en 'input | .samples + .lost == 20000 and .lost > 0'
+	local probe
+
+	for probe in touch_page touch_page%return; do
+		record -m 16K --probe "$probe@$probed" -- "$probed" unheard 2000
+		zibs info --json | jq -en 'input | .samples + .lost == 2000 and .lost > 0'
+	done
+}
+
+@test "each file of --switch-output has its fields, and no hit is lost between them" {
+	record --switch-output 100ms --probe 'leaf%return $retval' -- "$probed" family 5000
+	zibs report --json -w 'retval == -2' out.bin.*[0-9] | jq -en 'input | .rows[0].samples == 6'
+	zibs report --json out.bin.*[0-9] | jq -en 'input | .rows[0].samples == 30000'
 }
 
 @test "only the target is probed, and nothing stays in it after kill -9" {

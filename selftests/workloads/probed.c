@@ -7,6 +7,7 @@
  */
 #include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -148,6 +149,20 @@ static void orders(void)
 	}
 }
 
+static void touch_pages(void)
+{
+	for (long i = 0; i < count; i++)
+		touch_page();
+}
+
+/* So that zibs cannot take the hits as they come. */
+static void while_parent_is_stopped(void (*work)(void))
+{
+	kill(getppid(), SIGSTOP);
+	work();
+	kill(getppid(), SIGCONT);
+}
+
 /* leaf: COUNT times for each line of the input, after which it answers. */
 static void serve(void)
 {
@@ -170,8 +185,9 @@ int main(int argc, char **argv)
 	else if (!strcmp(scene, "recursion"))
 		descend(DEPTH); /* which touches a page at each level */
 	else if (!strcmp(scene, "pages"))
-		while (count--)
-			touch_page();
+		touch_pages();
+	else if (!strcmp(scene, "unheard"))
+		while_parent_is_stopped(touch_pages);
 	else if (!strcmp(scene, "shapes"))
 		shapes();
 	else if (!strcmp(scene, "orders"))

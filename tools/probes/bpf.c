@@ -72,6 +72,7 @@ static void emit(GArray *code, int opcode, int to, int from, int offset, int32_t
 /* It takes the room of two instructions. @kind tells the kernel what to put in place of @value. */
 static void emit_wide(GArray *code, int to, int kind, int64_t value)
 {
+	/* NOLINTNEXTLINE(misc-redundant-expression): two of the three are 0 */
 	emit(code, BPF_LD | BPF_DW | BPF_IMM, to, kind, 0, (int32_t)value);
 	emit(code, 0, 0, 0, 0, (int32_t)(value >> 32));
 }
@@ -132,7 +133,7 @@ void bpf_add_atomically(GArray *code, int base, int offset, int from)
 	emit(code, BPF_STX | BPF_XADD | BPF_DW, base, from, offset, 0);
 }
 
-void bpf_call(GArray *code, enum bpf_func_id helper)
+void bpf_call(GArray *code, int helper)
 {
 	emit(code, BPF_JMP | BPF_CALL, 0, 0, 0, helper);
 }

@@ -36,7 +36,7 @@ void bpf_store_value(GArray *code, int size, int base, int offset, int32_t value
 void bpf_add_atomically(GArray *code, int base, int offset, int from);
 
 /* Arguments are in r1 to r5, which it overwrites. The result is in r0. */
-void bpf_call(GArray *code, enum bpf_func_id helper);
+void bpf_call(GArray *code, int helper);
 void bpf_return_zero(GArray *code);
 
 /* Jumps lead forward. Each joins a list, which starts as 0, until bpf_land() ends them all. */

@@ -2,6 +2,7 @@
 #include "probes/calls.h"
 
 #define KEY_WORDS 2
+#define SPARE_STACKS 1024
 #define WORD sizeof(uint64_t)
 
 struct open_call {
@@ -26,7 +27,7 @@ static size_t open_call_bytes(const struct calls *calls)
 
 void calls_init(struct calls *calls, const struct probe *probe, size_t counter_count)
 {
-	*calls = (struct calls){ probe, counter_count, probe_roles(probe) & SITE_ENDS };
+	*calls = (struct calls){ probe, counter_count, probe_pairs_hits(probe) };
 	map_init(&calls->stacks, KEY_WORDS, sizeof(GArray *));
 }
 
@@ -37,14 +38,35 @@ void calls_release(struct calls *calls)
 	map_release(&calls->stacks);
 }
 
+/* Threads come and go for days. Return: how many stacks are left. */
+static size_t drop_empty_stacks(struct calls *calls)
+{
+	struct map all = calls->stacks;
+
+	map_init(&calls->stacks, KEY_WORDS, sizeof(GArray *));
+	for (size_t i = 0; i < all.count; i++) {
+		GArray *stack = *(GArray **)map_value(&all, i);
+
+		if (stack->len)
+			*(GArray **)map_insert(&calls->stacks, map_key(&all, i)) = stack;
+		else
+			g_array_unref(stack);
+	}
+	map_release(&all);
+	return calls->stacks.count;
+}
+
 /* The idle tasks of all CPUs have the number 0. */
 static GArray *stack_of(struct calls *calls, const struct hit *hit)
 {
 	const uint64_t key[KEY_WORDS] = { hit->head.pid, hit->goroutine	       ?:
 								 hit->head.tid ?:
 										 hit->cpu };
-	GArray **stack = map_get(&calls->stacks, key, KEY_WORDS);
+	GArray **stack;
 
+	if (calls->stacks.count > calls->stacks_limit)
+		calls->stacks_limit = 2 * drop_empty_stacks(calls) + SPARE_STACKS;
+	stack = map_get(&calls->stacks, key, KEY_WORDS);
 	if (!*stack)
 		*stack = g_array_new(FALSE, TRUE, open_call_bytes(calls));
 	return *stack;
@@ -89,7 +111,7 @@ bool calls_enter(struct calls *calls, const struct hit *hit)
 	struct open_call *call;
 	GArray *stack;
 
-	if (!(hit->head.roles & SITE_ENTRY) || !calls->sees_returns)
+	if (!(hit->head.roles & SITE_ENTRY) || !calls->pairs_hits)
 		return true;
 	stack = stack_of(calls, hit);
 	call = unwind_to(calls, stack, hit->sp);
@@ -142,11 +164,16 @@ static void measure(const struct calls *calls, struct open_call *open, const str
 bool calls_leave(struct calls *calls, const struct hit *hit, struct finished_call *call)
 {
 	bool has_returned = hit->head.roles & SITE_AFTER_RETURN;
-	GArray *stack = stack_of(calls, hit);
-	struct open_call *open = unwind_to(calls, stack, hit->sp - (has_returned ? WORD : 0));
-	bool pairs = open && open->losses == hit->losses &&
-		     (has_returned || open->return_address == hit->return_address);
+	struct open_call *open;
+	GArray *stack;
+	bool pairs;
 
+	if (!calls->pairs_hits)
+		return true;
+	stack = stack_of(calls, hit);
+	open = unwind_to(calls, stack, hit->sp - (has_returned ? WORD : 0));
+	pairs = open && open->losses == hit->losses &&
+		(has_returned || open->return_address == hit->return_address);
 	if (pairs)
 		measure(calls, open, hit, call);
 	if (open)

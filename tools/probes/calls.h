@@ -31,8 +31,9 @@ struct finished_call {
 struct calls {
 	const struct probe *probe;
 	size_t counter_count;
-	bool sees_returns;
-	struct map stacks; /* by process, and thread or goroutine: a GArray of its open calls */
+	bool pairs_hits;
+	struct map stacks;   /* by process, and thread or goroutine: a GArray of its open calls */
+	size_t stacks_limit; /* with more, the empty ones go */
 };
 
 void calls_init(struct calls *calls, const struct probe *probe, size_t counter_count);
@@ -40,7 +41,7 @@ void calls_release(struct calls *calls);
 
 /* For a hit of an entry or a point. Return: false if it is only the next turn of a loop. */
 bool calls_enter(struct calls *calls, const struct hit *hit);
-/* For a hit of a return. Return: whether it ends a call whose entry was seen. */
+/* For a hit of a return. Return: whether it ends a call, whose entry was seen if it is probed. */
 bool calls_leave(struct calls *calls, const struct hit *hit, struct finished_call *call);
 
 #endif

@@ -38,8 +38,8 @@ struct hit {
 	struct hit_counter counters[];
 };
 
-/* Where the stack is copied, only the registers are there. */
 struct hit_stack {
+	uint64_t is_copied; /* then it has the user's registers, and else the user's frames */
 	uint64_t regs[ZIBS_STACK_USER_REGS];
 	struct hit_chain {
 		int64_t bytes; /* or -errno */
@@ -58,8 +58,7 @@ struct hit_page {
 struct hit_totals {
 	uint64_t enabled;
 	uint64_t losses;
-	uint64_t
-		lost_starts[PROBES_MAX]; /* of those, the hits of each probe's entries and points */
+	uint64_t lost_calls[PROBES_MAX]; /* of those, for each probe, the first hit of each call */
 };
 
 /* What hits carry beside their probes' arguments. */
@@ -68,12 +67,6 @@ struct hit_contents {
 	bool stacks;
 	size_t copy_bytes; /* of the user's stack; with 0, frame pointers are followed */
 };
-
-/* A probe in the kernel does not get the user's registers, which a copy would need. */
-static inline bool hit_copies_stack(const struct hit_contents *contents, const struct probe *probe)
-{
-	return contents->copy_bytes && !probe_is_in_kernel(probe);
-}
 
 static inline size_t hit_payload_offset(const struct hit_contents *contents)
 {

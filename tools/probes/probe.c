@@ -224,6 +224,18 @@ static void copy_fetches_to_returns(struct probe *probe)
 		       sizeof(probe_site(probe, 0)->fetches));
 }
 
+/* Where each hit of a return instruction is a return of this function, its entries tell nothing. */
+static void drop_needless_entries(struct probe *probe)
+{
+	if (probe->shares_returns || (probe_roles(probe) & SITE_ENDS) != SITE_RETURN)
+		return;
+	for (guint i = probe->sites->len; i--;) {
+		probe_site(probe, i)->roles &= SITE_RETURN;
+		if (!probe_site(probe, i)->roles)
+			g_array_remove_index(probe->sites, i);
+	}
+}
+
 static int add_sites(struct resolution *job)
 {
 	struct zibs_error errors[PROBE_ARGUMENTS_MAX] = { 0 };
@@ -257,8 +269,10 @@ static int add_sites(struct resolution *job)
 			probe->caveat,
 			"The count of %s may be partial: it can end in a tail call through a pointer or into a library, whose return is not seen. ",
 			probe->name);
-	if (probe->of_returns)
+	if (probe->of_returns) {
 		copy_fetches_to_returns(probe);
+		drop_needless_entries(probe);
+	}
 	return lay_out_arguments(job, errors);
 }
 

@@ -58,6 +58,7 @@ struct probe {
 	bool in_go;		/* its calls belong to goroutines, whose stacks move */
 	bool loops_to_entry;	/* not every hit of its entry is a call */
 	bool may_return_unseen; /* after a tail call that cannot be followed */
+	bool shares_returns;	/* with a function that it tail-calls, and so with other callers */
 	GArray *sites;
 	struct zibs_payload_field fields[PROBE_ARGUMENTS_MAX];
 	size_t field_count;
@@ -97,6 +98,12 @@ static inline unsigned int probe_roles(const struct probe *probe)
 	for (guint i = 0; i < probe->sites->len; i++)
 		roles |= probe_site(probe, i)->roles;
 	return roles;
+}
+
+/* Whether it sees both ends of a call. */
+static inline bool probe_pairs_hits(const struct probe *probe)
+{
+	return probe_roles(probe) & SITE_STARTS && probe_roles(probe) & SITE_ENDS;
 }
 
 #endif

@@ -409,9 +409,9 @@ int prober_drain(struct prober *prober, hit_fn fn, void *arg)
 	return hit_ring_drain(&prober->ring, pass_if_wanted, prober);
 }
 
-uint64_t prober_lost(const struct prober *prober, size_t probe)
+uint64_t prober_lost(const struct prober *prober, size_t index)
 {
-	return __atomic_load_n(&prober->ring.totals->lost_starts[probe], __ATOMIC_RELAXED);
+	return __atomic_load_n(&prober->ring.totals->lost_calls[index], __ATOMIC_RELAXED);
 }
 
 bool prober_has_lost(const struct prober *prober)
@@ -419,9 +419,9 @@ bool prober_has_lost(const struct prober *prober)
 	return __atomic_load_n(&prober->ring.totals->losses, __ATOMIC_RELAXED);
 }
 
-uint64_t prober_gaps(const struct prober *prober, size_t probe)
+uint64_t prober_gaps(const struct prober *prober, size_t index)
 {
-	return prober->placed[probe].gaps;
+	return prober->placed[index].gaps;
 }
 
 char *prober_gap_words(const struct prober *prober, size_t index)

@@ -36,13 +36,13 @@ int prober_drain(struct prober *prober, hit_fn fn, void *arg);
 /* @fds are perf events of that thread alone, as many as hits carry. The caller may close them. */
 int prober_set_counters(struct prober *prober, pid_t tid, const int *fds);
 
-/* Hits of the probe's entries and points that found the ring full. */
-uint64_t prober_lost(const struct prober *prober, size_t probe);
+/* Calls whose first hit found the ring full. */
+uint64_t prober_lost(const struct prober *prober, size_t index);
 /* Whether any hit of any probe did. */
 bool prober_has_lost(const struct prober *prober);
 /* How often the probe came late to a process, or not at all. */
-uint64_t prober_gaps(const struct prober *prober, size_t probe);
+uint64_t prober_gaps(const struct prober *prober, size_t index);
 /* Return: a sentence on that for g_free(), or NULL if the probe was wherever it was due. */
-char *prober_gap_words(const struct prober *prober, size_t probe);
+char *prober_gap_words(const struct prober *prober, size_t index);
 
 #endif

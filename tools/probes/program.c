@@ -33,18 +33,25 @@ enum {
 #define POINTER (-2 * WORD)
 
 #define HIT(member) offsetof(struct hit, member)
+#define STACK(member) ((int)offsetof(struct hit_stack, member))
+
+/* Helpers that older headers lack. */
+#define HELPER_GET_CURRENT_TASK_BTF 158
+#define HELPER_TASK_PT_REGS 175
 
 struct program {
 	const struct program_context *context;
 	const struct probe *probe;
 	const struct site *site;
 	uint32_t index;
-	bool sleepable;
+	bool sleepable;	     /* from Linux 6.0; before, what is not in memory is missing */
+	bool for_old_kernel; /* before 5.15, a probe in the kernel cannot get the user's registers
+			      */
 	GArray *code;
 };
 
 /* The kernel's struct pt_regs begins as struct user_regs_struct does. */
-static void load_register(GArray *code, int to, int dwarf_number)
+static int register_offset(int dwarf_number)
 {
 #define AT(name) offsetof(struct user_regs_struct, name)
 	static const int offsets[ZIBS_STACK_USER_REGS] = {
@@ -53,10 +60,15 @@ static void load_register(GArray *code, int to, int dwarf_number)
 	};
 #undef AT
 
+	return offsets[dwarf_number];
+}
+
+static void load_register(GArray *code, int to, int dwarf_number)
+{
 	if (dwarf_number == FETCH_ZERO)
 		bpf_set(code, to, 0);
 	else
-		bpf_load(code, BPF_DW, to, REGS, offsets[dwarf_number]);
+		bpf_load(code, BPF_DW, to, REGS, register_offset(dwarf_number));
 }
 
 /* From the address in ARG3. RESULT is then negative if it failed, and the bytes are zero. */
@@ -135,6 +147,24 @@ static void end_record(GArray *code, enum bpf_func_id submit_or_discard)
 	bpf_call(code, submit_or_discard);
 }
 
+static bool copies_stack(const struct program *program)
+{
+	return program->context->contents.copy_bytes &&
+	       !(program->for_old_kernel && probe_is_in_kernel(program->probe));
+}
+
+/* Points RESULT at them. */
+static void find_user_regs(const struct program *program)
+{
+	if (!probe_is_in_kernel(program->probe)) {
+		bpf_copy(program->code, RESULT, REGS);
+		return;
+	}
+	bpf_call(program->code, HELPER_GET_CURRENT_TASK_BTF);
+	bpf_copy(program->code, ARG1, RESULT);
+	bpf_call(program->code, HELPER_TASK_PT_REGS);
+}
+
 /* Page by page, since nothing tells where the stack ends. */
 static void copy_stack(const struct program *program)
 {
@@ -142,7 +172,8 @@ static void copy_stack(const struct program *program)
 	size_t unreadable = 0, done = 0;
 	GArray *code = program->code;
 
-	load_register(code, KEPT, CFI_SP);
+	find_user_regs(program);
+	bpf_load(code, BPF_DW, KEPT, RESULT, register_offset(CFI_SP));
 	bpf_apply(code, BPF_AND, KEPT, -HIT_PAGE_BYTES);
 	while (pages--) {
 		begin_record(program, sizeof(struct hit_page), HIT_ROLE_STACK_PAGE, &done);
@@ -298,25 +329,27 @@ static void put_stack(const struct program *program, int stack)
 {
 	GArray *code = program->code;
 
-	if (!hit_copies_stack(&program->context->contents, program->probe)) {
-		put_chain(code, stack + (int)offsetof(struct hit_stack, user), BPF_F_USER_STACK);
-		put_chain(code, stack + (int)offsetof(struct hit_stack, kernel), 0);
+	put_chain(code, stack + STACK(kernel), 0);
+	bpf_store_value(code, BPF_DW, RECORD, stack + STACK(is_copied), copies_stack(program));
+	if (!copies_stack(program)) {
+		put_chain(code, stack + STACK(user), BPF_F_USER_STACK);
 		return;
 	}
+	find_user_regs(program);
 	for (int i = 0; i < ZIBS_STACK_USER_REGS; i++) {
-		load_register(code, RESULT, i);
-		bpf_store(code, BPF_DW, RECORD, stack + i * WORD, RESULT);
+		bpf_load(code, BPF_DW, ARG1, RESULT, register_offset(i));
+		bpf_store(code, BPF_DW, RECORD, stack + STACK(regs) + i * WORD, ARG1);
 	}
 }
 
 static void count_loss(const struct program *program)
 {
-	size_t lost = offsetof(struct hit_totals, lost_starts) + program->index * sizeof(uint64_t);
+	size_t lost = offsetof(struct hit_totals, lost_calls) + program->index * sizeof(uint64_t);
 	GArray *code = program->code;
 
 	bpf_set(code, RESULT, 1);
 	bpf_add_atomically(code, TOTALS, offsetof(struct hit_totals, losses), RESULT);
-	if (program->site->roles & SITE_STARTS)
+	if (program->site->roles & SITE_STARTS || !(probe_roles(program->probe) & SITE_STARTS))
 		bpf_add_atomically(code, TOTALS, (int)lost, RESULT);
 }
 
@@ -327,22 +360,20 @@ static void write_program(const struct program *program)
 	const struct probe *probe = program->probe;
 	bool is_sample = program->site->roles & (probe->of_returns ? SITE_ENDS : SITE_STARTS);
 	bool has_stack = is_sample && contents->stacks;
-	bool copies = has_stack && hit_copies_stack(contents, probe);
 	size_t payload = hit_payload_offset(contents);
 	size_t stack = payload + (is_sample ? probe->payload_bytes : 0);
-	size_t stack_bytes = copies ? offsetof(struct hit_stack, user) : sizeof(struct hit_stack);
 	size_t ring_full = 0, done = 0;
 	GArray *code = program->code;
 
 	bpf_copy(code, REGS, ARG1);
 	bpf_point_into_map(code, TOTALS, program->context->ring->totals_fd);
 	filter(program, &done);
-	if (copies)
+	if (has_stack && copies_stack(program))
 		copy_stack(program);
-	begin_record(program, stack + (has_stack ? stack_bytes : 0), program->site->roles,
-		     &ring_full);
+	begin_record(program, stack + (has_stack ? sizeof(struct hit_stack) : 0),
+		     program->site->roles, &ring_full);
 	put_basics(program);
-	if (probe_roles(probe) & SITE_ENDS)
+	if (probe_pairs_hits(probe))
 		put_frame(program);
 	if (contents->counter_count)
 		put_counters(program);
@@ -367,7 +398,6 @@ static int load(struct program program)
 	return bpf_load_probe(code, program.sleepable);
 }
 
-/* Before Linux 6.0 a program cannot wait for a page, and what is not in memory is missing. */
 int program_load(const struct program_context *context, const struct probe *probe, uint32_t index,
 		 const struct site *site)
 {
@@ -377,8 +407,7 @@ int program_load(const struct program_context *context, const struct probe *prob
 	for (size_t i = 0; !probe_is_in_kernel(probe) && i < probe->field_count; i++)
 		program.sleepable |= site->fetches[i].in_memory;
 	fd = load(program);
-	if (fd >= 0 || !program.sleepable)
-		return fd;
+	program.for_old_kernel = true;
 	program.sleepable = false;
-	return load(program);
+	return fd < 0 ? load(program) : fd;
 }

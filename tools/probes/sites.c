@@ -180,8 +180,10 @@ static void add_return_instructions(struct probe *probe, struct probed_binary *b
 		const struct function *next =
 			target ? probed_binary_function(binary, target) : NULL;
 
-		if (instruction.flow == FLOW_RETURN && kernel_can_probe(&instruction))
+		if (instruction.flow == FLOW_RETURN && kernel_can_probe(&instruction)) {
 			sites_add(probe, (struct site){ .roles = SITE_RETURN, .offset = offset });
+			probe->shares_returns |= function != functions->pdata[0];
+		}
 		if (next && !g_ptr_array_find(functions, next, NULL))
 			g_ptr_array_add(functions, (void *)next);
 		probe->may_return_unseen |=

@@ -35,8 +35,8 @@ void hit_stacks_add_page(struct hit_stacks *stacks, const struct hit_page *page)
 	copy->size += HIT_PAGE_BYTES;
 }
 
-const struct zibs_stack *hit_stacks_copy(struct hit_stacks *stacks, const struct hit *hit,
-					 const struct hit_stack *stack, size_t max_bytes)
+static void add_copy(struct hit_stacks *stacks, const struct hit *hit, const uint64_t *regs,
+		     size_t max_bytes)
 {
 	struct zibs_stack *result = &stacks->stack;
 	uint64_t skipped;
@@ -48,41 +48,45 @@ const struct zibs_stack *hit_stacks_copy(struct hit_stacks *stacks, const struct
 	g_free(stacks->in_use);
 	g_hash_table_steal_extended(stacks->copies, GUINT_TO_POINTER(hit->head.tid), NULL,
 				    (void **)&stacks->in_use);
-	*result = (struct zibs_stack){ .frames = stacks->frames,
-				       .regs = stack->regs,
-				       .flags = ZIBS_STACK_F_USER_CUT };
-	skipped = stacks->in_use ? stack->regs[CFI_SP] - stacks->in_use->start : 0;
-	if (!stacks->in_use || skipped >= stacks->in_use->size)
-		return result;
-	result->copy = stacks->in_use->bytes + skipped;
-	result->copy_bytes = MIN(stacks->in_use->size - skipped, max_bytes);
-	if (result->copy_bytes < max_bytes)
-		result->flags = 0;
-	return result;
+	result->regs = regs;
+	skipped = stacks->in_use ? regs[CFI_SP] - stacks->in_use->start : 0;
+	if (stacks->in_use && skipped < stacks->in_use->size) {
+		result->copy = stacks->in_use->bytes + skipped;
+		result->copy_bytes = MIN(stacks->in_use->size - skipped, max_bytes);
+	}
+	if (!result->copy || result->copy_bytes == max_bytes)
+		result->flags |= ZIBS_STACK_F_USER_CUT;
 }
 
 /* The kernel follows rbp wherever it leads, so the user's frames end at the first that is none. */
 static uint16_t copy_frames(uint64_t *to, const struct hit_chain *chain, bool of_kernel)
 {
-	uint16_t count = 0;
+	int64_t count = 0;
 
 	for (; count < chain->bytes / (int64_t)sizeof(*to); count++) {
 		if (!chain->frames[count] || chain->frames[count] >> 63 != of_kernel)
 			break;
 		to[count] = chain->frames[count];
 	}
-	return count;
+	return (uint16_t)count;
 }
 
-const struct zibs_stack *hit_stacks_chain(struct hit_stacks *stacks, const struct hit_stack *stack)
+/* The registers of a kernel thread, which has no user's part, are zeros. */
+const struct zibs_stack *hit_stacks_make(struct hit_stacks *stacks, const struct hit *hit,
+					 const struct hit_stack *stack, size_t copy_bytes)
 {
 	struct zibs_stack *result = &stacks->stack;
 
 	*result = (struct zibs_stack){ .frames = stacks->frames };
 	result->kernel_count = copy_frames(stacks->frames, &stack->kernel, true);
-	result->user_count =
-		copy_frames(stacks->frames + result->kernel_count, &stack->user, false);
-	if (result->kernel_count + result->user_count >= ZIBS_STACK_FRAMES_MAX)
-		result->flags = ZIBS_STACK_F_USER_CUT;
+	if (!stack->is_copied)
+		result->user_count =
+			copy_frames(stacks->frames + result->kernel_count, &stack->user, false);
+	else if (stack->regs[CFI_IP])
+		add_copy(stacks, hit, stack->regs, copy_bytes);
+	if (result->kernel_count == ZIBS_STACK_FRAMES_MAX)
+		result->flags |= ZIBS_STACK_F_KERNEL_CUT;
+	if (result->user_count == ZIBS_STACK_FRAMES_MAX)
+		result->flags |= ZIBS_STACK_F_USER_CUT;
 	return result;
 }

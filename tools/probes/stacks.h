@@ -17,10 +17,8 @@ void hit_stacks_init(struct hit_stacks *stacks);
 void hit_stacks_release(struct hit_stacks *stacks);
 
 void hit_stacks_add_page(struct hit_stacks *stacks, const struct hit_page *page);
-/* Of the registers, and at most @max_bytes of those pages. */
-const struct zibs_stack *hit_stacks_copy(struct hit_stacks *stacks, const struct hit *hit,
-					 const struct hit_stack *stack, size_t max_bytes);
-/* Of the frames that the kernel has followed. */
-const struct zibs_stack *hit_stacks_chain(struct hit_stacks *stacks, const struct hit_stack *stack);
+/* A copy gets at most @copy_bytes of those pages. */
+const struct zibs_stack *hit_stacks_make(struct hit_stacks *stacks, const struct hit *hit,
+					 const struct hit_stack *stack, size_t copy_bytes);
 
 #endif

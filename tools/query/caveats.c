@@ -77,8 +77,6 @@ static void note_missing_samples(struct doc *doc, const struct selection *select
 			 event->name, coverage.samples, losses->str);
 	if (gaps->len)
 		doc_note(doc, "gaps", "Sampling of %s had gaps: %s.", event->name, gaps->str);
-	if (*event->caveat)
-		doc_note(doc, "partial_probe", "%s", event->caveat);
 }
 
 /* @words are about the first recording that is affected. */
@@ -132,12 +130,26 @@ static void note_wall_clock(struct doc *doc, const struct zibs_event *event)
 			"Wakers are inferred, and the wait for a CPU after a wake-up is estimated. Record as root with tracefs mounted to measure both.");
 }
 
+static bool is_about(const struct caveats *of, uint32_t event)
+{
+	return of->event ? of->event->index == event : of->selection->wanted[event];
+}
+
+static void note_partial_probes(struct doc *doc, const struct caveats *of)
+{
+	const struct selection *selection = of->selection;
+
+	for (uint32_t i = 0; i < selection->event_count; i++)
+		if (is_about(of, i) && *selection->events[i].caveat)
+			doc_note(doc, "partial_probe", "%s", selection->events[i].caveat);
+}
+
 static void note_events(struct doc *doc, const struct caveats *of)
 {
 	const struct selection *selection = of->selection;
 
 	for (uint32_t i = 0; i < selection->event_count; i++)
-		if (of->event ? of->event->index == i : selection->wanted[i])
+		if (is_about(of, i))
 			note_missing_samples(doc, selection, &selection->events[i]);
 	if (of->timed)
 		note_missing_samples(doc, selection, selection->timer);
@@ -149,6 +161,7 @@ void caveats_add(struct doc *doc, const struct caveats *of)
 		note_incomplete(doc, of->selection);
 		note_events(doc, of);
 	}
+	note_partial_probes(doc, of);
 	note_lost_mappings(doc, of->selection);
 	if (of->event || selection_wall(of->selection))
 		note_wall_clock(doc, of->event ?: selection_wall(of->selection));
@@ -160,6 +173,7 @@ void caveats_warn_of_missing_samples(const struct selection *selection)
 	g_auto(GStrv) texts = NULL;
 
 	note_events(doc, &(struct caveats){ .selection = selection });
+	note_partial_probes(doc, &(struct caveats){ .selection = selection });
 	texts = doc_note_texts(doc);
 	for (char **text = texts; *text; text++)
 		warning("%s", *text);

@@ -153,6 +153,8 @@ void coverage_measure(struct coverage *coverage, const struct selection *selecti
 		coverage->lacks |= NEEDS_ZEN4;
 	if (zibs_field_applies(ZIBS_FIELD_LOAD, settings->kind) && !zibs_event_uses_ibs(settings))
 		coverage->lacks |= NEEDS_IBS;
+	if (settings->flags & (ZIBS_EVENT_PROBE | ZIBS_EVENT_PAYLOADS) && settings->period == 1)
+		coverage->lacks |= NEEDS_CHANCE;
 	coverage->holes = find_holes(coverage, worst_share, selection);
 	coverage->too_fast = known(coverage->gaps[ZIBS_GAP_THROTTLE]) ||
 			     known(coverage->lost_by[ZIBS_LOSS_RING_FULL]);

@@ -38,7 +38,8 @@ enum formula {
 #define NEEDS_NO_FILTER (1U << 0)
 #define NEEDS_NO_HOLES (1U << 1)
 #define NEEDS_ZEN4 (1U << 2)
-#define NEEDS_IBS (1U << 3) /* other PMUs sample memory through filters of their own */
+#define NEEDS_IBS (1U << 3)    /* other PMUs sample memory through filters of their own */
+#define NEEDS_CHANCE (1U << 4) /* a probe takes every hit, and so has no sampling error */
 
 /* The tables leave out what they do not need. */
 #define TABLE_OF_METRICS _Pragma("GCC diagnostic ignored \"-Wmissing-field-initializers\"")

@@ -11,7 +11,7 @@ TABLE_OF_METRICS
 const struct metric report_metrics[] = {
 	{ "samples", ANY_KIND, FORMULA_COUNT, .title = "Samples", .spare = 1 },
 	{ "share", ANY_KIND, FORMULA_SHARE, .title = "Share" },
-	{ "share_error", SAMPLED, FORMULA_SHARE_ERROR, .per.sum = "period",
+	{ "share_error", SAMPLED, FORMULA_SHARE_ERROR, .per.sum = "period", .needs = NEEDS_CHANCE,
 	  .title = "+/-", .spare = 5, .legend = "of the share, with 95% confidence" },
 
 	{ "latency_share", KIND(OP), FORMULA_SHARE, .of = { LATENCY, LATENCY },
@@ -68,8 +68,8 @@ const struct metric report_metrics[] = {
 	{ "tlb_miss_rate", KIND(FETCH), FORMULA_RATE, { "tlb != l1" }, { "tlb" }, NEEDS_NO_FILTER,
 	  .title = "TLB\nmiss", .legend = "L1 TLB misses per fetch" },
 
-	{ "share_low", SAMPLED, FORMULA_SHARE_LOW, .per.sum = "period" },
-	{ "share_high", SAMPLED, FORMULA_SHARE_HIGH, .per.sum = "period" },
+	{ "share_low", SAMPLED, FORMULA_SHARE_LOW, .per.sum = "period", .needs = NEEDS_CHANCE },
+	{ "share_high", SAMPLED, FORMULA_SHARE_HIGH, .per.sum = "period", .needs = NEEDS_CHANCE },
 	{ "estimate", ANY_KIND, FORMULA_ESTIMATE, .per.sum = "period",
 	  .needs = NEEDS_NO_FILTER | NEEDS_NO_HOLES },
 

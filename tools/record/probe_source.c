@@ -70,8 +70,21 @@ int probe_events_add(struct record_options *options)
 		if (probe->caveat->len)
 			warning("%s", probe->caveat->str);
 		note_renamed_fields(probe);
+		if (probe_is_in_kernel(probe) && options->sampler.flags & ZIBS_SAMPLER_USER_ONLY)
+			return fail_usage("leave --all-user out", "%s is a function of the kernel",
+					  probe->name);
 	}
 	return status;
+}
+
+/* Only the module measures its interrupts. */
+static void forget_nmis(const struct zibs_source_context *context, uint32_t event)
+{
+	for_each_cpu(cpu, &context->plan->target->cpus) {
+		struct zibs_unit_totals *totals = zibs_source_totals(context, event, cpu);
+
+		totals->nmi_ns = totals->nmi_ns_others = totals->empty_nmis = ZIBS_UNKNOWN;
+	}
 }
 
 static int open_probes(void *state, const struct zibs_source_context *context,
@@ -91,6 +104,7 @@ static int open_probes(void *state, const struct zibs_source_context *context,
 			continue;
 		stream->event = &plan->events[i];
 		calls_init(&stream->calls, options->probes->pdata[source->count++], 0);
+		forget_nmis(context, i);
 		source->contents.stacks = stream->event->flags & ZIBS_SAMPLER_STACKS;
 		source->contents.copy_bytes = zibs_plan_copy_bytes(plan, stream->event->flags);
 	}
@@ -168,11 +182,9 @@ static int pour_sample(struct source *source, struct probe_stream *stream, const
 	};
 	const struct hit_stack *stack = (const void *)(bytes + payload.size);
 
-	if (hit_copies_stack(&source->contents, probe))
+	if (source->contents.stacks)
 		sample.stack =
-			hit_stacks_copy(&source->stacks, hit, stack, source->contents.copy_bytes);
-	else if (source->contents.stacks)
-		sample.stack = hit_stacks_chain(&source->stacks, stack);
+			hit_stacks_make(&source->stacks, hit, stack, source->contents.copy_bytes);
 	stream->delivered++;
 	totals_of(source, stream->event, hit->cpu)->delivered++;
 	return source->sink->sample(&sample, source->sink->arg);
@@ -197,7 +209,7 @@ static int take_record(const struct hit_head *record, void *arg)
 		return 0;
 	/* The kernel's return probe fires when the thread is back in the caller. */
 	return pour_sample(source, stream, hit,
-			   record->roles & SITE_AFTER_RETURN ? call.entry_ip : hit->ip);
+			   leaves && record->roles & SITE_AFTER_RETURN ? call.entry_ip : hit->ip);
 }
 
 /* Once any hit is lost, each call whose return was not seen may have lost one. */
@@ -205,12 +217,12 @@ static void update_totals(const struct source *source, size_t index)
 {
 	const struct probe_stream *stream = &source->streams[index];
 	struct zibs_unit_totals *totals = totals_of(source, stream->event, ZIBS_ANY_CPU);
-	uint64_t unreturned = stream->entered - stream->delivered;
+	uint64_t unreturned = stream->entered - MIN(stream->entered, stream->delivered);
 	bool any_lost = prober_has_lost(source->prober);
+	uint64_t lost = prober_lost(source->prober, index) + (any_lost ? unreturned : 0);
 	g_autofree char *gaps = NULL;
 
-	totals->lost[ZIBS_LOSS_RING_FULL] =
-		prober_lost(source->prober, index) + (any_lost ? unreturned : 0);
+	totals->lost[ZIBS_LOSS_RING_FULL] = MAX(totals->lost[ZIBS_LOSS_RING_FULL], lost);
 	totals->gaps[ZIBS_GAP_FOLLOW] = prober_gaps(source->prober, index);
 	if (!source->just_stopped)
 		return;

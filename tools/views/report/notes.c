@@ -93,7 +93,7 @@ static void explain_selection(struct doc *doc, const struct profile *profile,
 			 ", that pass %s.",
 			 event->totals[0].plain, event->coverage.samples,
 			 selecting_options(profile->selection));
-	if (event->totals[0].plain < FEW_SAMPLES)
+	if (event->totals[0].plain < FEW_SAMPLES && !(event->coverage.lacks & NEEDS_CHANCE))
 		doc_note(
 			doc, "few_samples",
 			"So few samples give rough figures; record for longer, or with a shorter period (-c).");

@@ -121,6 +121,7 @@ static void print_field_list(const struct writer *writer)
 	struct doc *table = doc_table(doc, DOC_WHOLE);
 	struct field_list all;
 
+	payload_fields_look_ahead();
 	field_list_all(&all, true);
 	doc_set_margin(doc, NAME_WIDTH);
 	for (size_t i = 0; i < all.count; i++) {
