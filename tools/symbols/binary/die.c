@@ -155,6 +155,14 @@ uint64_t die_subrange_count(Dwarf_Die *range)
 			  first == computed || last == computed ? 0 : last - first + 1);
 }
 
+uint32_t die_line(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word line;
+
+	return dwarf_formudata(find_attribute(die, DW_AT_decl_line, &attribute), &line) ? 0 : line;
+}
+
 /*
  * Only gcc says where an entry's sibling is. Elsewhere libdw finds it by reading all below that
  * entry, so on the way up this goes on behind the zero that ends a list of children instead.

@@ -22,11 +22,13 @@
 	for (int at_end = dwarf_child((parent), (child)); !at_end; \
 	     at_end = dwarf_siblingof((child), (child)))
 
-/* These three also look in the entry's abstract origin and specification. @to may be @die. */
+/* These four also look in the entry's abstract origin and specification. @to may be @die. */
 bool die_follow(Dwarf_Die *die, unsigned int name, Dwarf_Die *to);
 const char *die_text(Dwarf_Die *die, unsigned int name);
 /* Return: -1 if it states none. */
 int64_t die_byte_size(Dwarf_Die *die);
+/* The line that declares it; 0 if it states none. */
+uint32_t die_line(Dwarf_Die *die);
 
 /* Calls @visit for each entry below @root, but skips those below one for which it returned false.
  */

@@ -246,6 +246,8 @@ static int open_program(struct image *image, const struct search *search,
 	if (!binary->build_id_size && !(binary->inode && binary->file_size))
 		return zibs_fail(err, -ENODATA, "record again, best after linking with --build-id",
 				 "the recording does not say which build of it ran");
+	if (search->file && try_binary(image, "/", search->file, binary, &(int){ -ENOENT }))
+		return 0;
 	for (char **root = roots; *root; root++) {
 		if (try_binary(image, *root, binary->name, binary, &failure))
 			return 0;

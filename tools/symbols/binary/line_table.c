@@ -109,6 +109,8 @@ static bool run_extended_opcode(struct zibs_bytes operation, struct line_row *ro
 
 	if (opcode == DW_LNE_set_address)
 		row->address = zibs_take_le(&operation, MIN(operation.left, sizeof(row->address)));
+	else if (opcode == DW_LNE_set_discriminator)
+		row->discriminator = take_leb128(&operation, false);
 	return opcode == DW_LNE_end_sequence;
 }
 
@@ -183,6 +185,7 @@ static struct zibs_bytes run_sequence(struct sequence *sequence)
 		start = MIN(start, row.address);
 		if (sequence->rows)
 			add_row(sequence->rows, row);
+		row.discriminator = 0;
 	}
 	return program;
 }

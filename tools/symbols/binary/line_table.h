@@ -18,6 +18,7 @@ struct line_row {
 	uint64_t address;
 	uint32_t file;
 	uint32_t number; /* 0 for code that belongs to no one line */
+	uint32_t discriminator;
 };
 
 /* A file's path is these, joined; each that is absolute makes those before it void. */

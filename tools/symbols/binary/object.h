@@ -29,6 +29,9 @@ struct object;
 struct object *symbolizer_object(struct symbolizer *symbolizer, uint32_t binary,
 				 struct zibs_error *err);
 
+/* Before any other use of the symbolizer: the file at @path stands for any binary of its build. */
+void symbolizer_prefer_file(struct symbolizer *symbolizer, const char *path);
+
 /* For `g_autoptr(GRecMutexLocker) lock = object_lock(object);` */
 GRecMutexLocker *object_lock(struct object *object);
 

@@ -36,7 +36,7 @@ struct object {
 
 	struct line_index *lines;
 	struct scope_index *scopes;
-	GHashTable *calls; /* by the entry of an inlined call: a struct source_frame */
+	GHashTable *calls; /* by the entry of a function or inlined call: a struct source_frame */
 
 	struct variables *variables;
 	struct access_cache *accesses;

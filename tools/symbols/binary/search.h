@@ -13,6 +13,7 @@ struct search {
 	const struct zibs_reader *reader;
 	struct lookup lookup;
 	char *symfs;		       /* or NULL */
+	const char *file;	       /* an absolute path to try before all others, or NULL */
 	bool live;		       /* the recording has just been made here */
 	pid_t pid;		       /* a process that ran the binary, or 0 */
 	const struct held_files *held; /* if live, or NULL */

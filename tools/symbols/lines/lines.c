@@ -10,6 +10,7 @@
 #include "symbols/names/symbolizer.h"
 
 #define FILE_SCHEME "file://"
+#define AT_GNU_DISCRIMINATOR 0x2136 /* of an inlined call; older elfutils have no name for it */
 
 /* Each directory may be NULL. One that is relative, as builds make it to hide it, stays so. */
 static const char *complete_path(const char *build_directory, const char *directory,
@@ -100,42 +101,61 @@ bool symbolizer_line(struct symbolizer *symbolizer, const struct zibs_location *
 	return line->path;
 }
 
-/* Return: the function that was inlined, with the line of the call. */
-static const struct source_frame *describe_call(struct object *object, struct line_table *table,
-						Dwarf_Die *die)
+/* Of a function or an inlined call. The line and discriminator are those of the call. */
+static const struct source_frame *describe_scope(struct object *object, struct line_table *table,
+						 Dwarf_Die *die)
 {
-	struct source_frame *call = g_hash_table_lookup(object->calls, die->addr);
-	const char *name;
+	struct source_frame *scope = g_hash_table_lookup(object->calls, die->addr);
 
-	if (call)
-		return call;
-	name = die_text(die, DW_AT_linkage_name) ?: die_text(die, DW_AT_MIPS_linkage_name);
-	call = g_new(struct source_frame, 1);
-	call->inlined = demangle_interned(name ?: die_name(die) ?: "[inlined]");
-	call->line = make_line(object, table, die_number(die, DW_AT_call_file, UINT64_MAX),
-			       die_number(die, DW_AT_call_line, 0));
-	g_hash_table_insert(object->calls, die->addr, call);
-	return call;
+	if (scope)
+		return scope;
+	scope = g_new0(struct source_frame, 1);
+	scope->linkage_name = die_text(die, DW_AT_linkage_name)		     ?:
+				      die_text(die, DW_AT_MIPS_linkage_name) ?:
+									       die_name(die);
+	scope->first_line = die_line(die);
+	if (dwarf_tag(die) == DW_TAG_inlined_subroutine) {
+		scope->inlined = demangle_interned(scope->linkage_name ?: "[inlined]");
+		scope->line = make_line(object, table, die_number(die, DW_AT_call_file, UINT64_MAX),
+					die_number(die, DW_AT_call_line, 0));
+		scope->discriminator = die_number(die, AT_GNU_DISCRIMINATOR, 0);
+	}
+	g_hash_table_insert(object->calls, die->addr, scope);
+	return scope;
+}
+
+static void set_function(struct source_frame *frame, const struct source_frame *scope)
+{
+	frame->inlined = scope->inlined;
+	frame->linkage_name = scope->linkage_name;
+	frame->first_line = scope->first_line;
 }
 
 static size_t frames_at(struct object *object, uint64_t address, struct source_frame *frames)
 {
 	g_autoptr(GRecMutexLocker) lock = object_lock(object);
-	struct line_table *table = object_line_table(object, address, &(struct line_row){});
+	struct line_row row = {};
+	struct line_table *table = object_line_table(object, address, &row);
 	Dwarf_Die scopes[SCOPES_MAX];
 	size_t count = 1;
 
 	frames[0].line = line_at(object, address);
+	frames[0].discriminator = row.discriminator;
 	for (size_t at = table ? object_scopes(object, address, scopes) : 0; at--;) {
+		int tag = dwarf_tag(&scopes[at]);
 		const struct source_frame *call;
 
-		if (dwarf_tag(&scopes[at]) != DW_TAG_inlined_subroutine)
+		if (tag == DW_TAG_subprogram)
+			set_function(&frames[count - 1],
+				     describe_scope(object, table, &scopes[at]));
+		if (tag != DW_TAG_inlined_subroutine)
 			continue;
-		call = describe_call(object, table, &scopes[at]);
+		call = describe_scope(object, table, &scopes[at]);
 		/* Of too long a chain, the two ends are kept. */
 		if (count < SOURCE_FRAMES_MAX)
-			frames[count++ - 1].inlined = call->inlined;
-		frames[count - 1] = (struct source_frame){ .line = call->line };
+			set_function(&frames[count++ - 1], call);
+		frames[count - 1] = (struct source_frame){ .line = call->line,
+							   .discriminator = call->discriminator };
 	}
 	return count;
 }

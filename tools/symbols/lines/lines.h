@@ -23,6 +23,10 @@ static inline bool source_line_equal(const struct source_line *a, const struct s
 struct source_frame {
 	const char *inlined; /* the function, demangled; NULL for the one that has the symbol */
 	struct source_line line;
+	/* The rest is how a compiler knows this place. It is NULL or 0 without debug info. */
+	const char *linkage_name; /* not interned: it lives as long as the symbolizer */
+	uint32_t first_line;	  /* of the function */
+	uint32_t discriminator;	  /* tells the blocks of one line apart */
 };
 
 /* The innermost line. For a return address, ask about the byte before it. */

@@ -52,6 +52,11 @@ static bool matches(const char *text, const char *const *patterns)
 	return *patterns;
 }
 
+bool is_system_binary(const struct zibs_binary *binary)
+{
+	return binary->kernel || matches(binary->name, system_binaries);
+}
+
 bool is_standard_name(const char *name)
 {
 	return matches(name, standard_names);
@@ -92,7 +97,7 @@ static struct own_frame own_frame_at(struct symbolizer *symbolizer,
 	const char *name;
 	size_t count;
 
-	if (binary->kernel || matches(binary->name, system_binaries))
+	if (is_system_binary(binary))
 		return (struct own_frame){};
 	function = symbolizer_function(symbolizer, location);
 	name = function ? symbolizer_function_name(symbolizer, function) : NULL;

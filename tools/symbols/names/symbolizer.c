@@ -75,6 +75,13 @@ void symbolizer_look_in(struct symbolizer *symbolizer, const struct lookup *look
 			   g_mapped_file_get_length(names));
 }
 
+void symbolizer_prefer_file(struct symbolizer *symbolizer, const char *path)
+{
+	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+
+	symbolizer->search.file = g_intern_string(absolute);
+}
+
 struct search symbolizer_search(const struct symbolizer *symbolizer, uint32_t binary)
 {
 	struct binary_state *state = &symbolizer->binaries[binary];

@@ -51,7 +51,7 @@ struct program_point {
 
 struct flow {
 	struct variables *variables;
-	struct code code;
+	struct disassembly code;
 	struct program_point *points;
 	struct program_point table; /* what all computed jumps bring */
 	struct analysis *result;    /* NULL until the states have settled */

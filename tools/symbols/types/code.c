@@ -21,7 +21,7 @@ static int compare_addresses(const void *left, const void *right)
 			    ((const struct code_entry *)right)->address);
 }
 
-size_t code_count_before(const struct code *code, uint64_t address)
+size_t code_count_before(const struct disassembly *code, uint64_t address)
 {
 	struct code_entry key = { .address = address - 1 };
 
@@ -30,7 +30,7 @@ size_t code_count_before(const struct code *code, uint64_t address)
 			 0;
 }
 
-size_t code_find(const struct code *code, uint64_t address)
+size_t code_find(const struct disassembly *code, uint64_t address)
 {
 	size_t index = code_count_before(code, address);
 
@@ -61,6 +61,8 @@ static void add_instruction(struct reading *reading, const struct instruction *i
 	struct code_entry entry = {
 		.address = instruction->address,
 		.target = jumps ? instruction->target : 0,
+		.callee = instruction->flow == FLOW_CALL ? instruction->target : 0,
+		.flow = instruction->flow,
 		.length = instruction->length,
 		.falls_through = instruction->flow != FLOW_JUMP &&
 				 instruction->flow != FLOW_RETURN && mnemonic != ZYDIS_MNEMONIC_UD2,
@@ -102,7 +104,8 @@ static bool add_range(struct reading *reading, uint64_t start, uint64_t size)
  * A table holds addresses, or offsets from itself. It is taken to go on while it leads to this
  * function's instructions: a way too many only makes less known.
  */
-static void mark_table(struct code *code, struct object *object, uint64_t table, bool relative)
+static void mark_table(struct disassembly *code, struct object *object, uint64_t table,
+		       bool relative)
 {
 	size_t size = relative ? sizeof(int32_t) : sizeof(uint64_t), index;
 	uint64_t offset, entry = 0;
@@ -119,10 +122,13 @@ static void mark_table(struct code *code, struct object *object, uint64_t table,
 	}
 }
 
-static void mark_targets(struct code *code, const struct reading *reading)
+/* Moves the instructions into @code, and marks those that jumps lead to. */
+static void finish_reading(struct disassembly *code, const struct reading *reading)
 {
 	bool computes = false;
 
+	g_array_sort(reading->entries, compare_addresses);
+	code->entries = g_array_steal(reading->entries, &code->count);
 	for (size_t i = 0; i < code->count; i++) {
 		size_t target = code_find(code, code->entries[i].target);
 
@@ -141,7 +147,7 @@ static void mark_targets(struct code *code, const struct reading *reading)
 	}
 }
 
-bool code_read(struct code *code, struct object *object, Dwarf_Die *function)
+bool code_read(struct disassembly *code, struct object *object, Dwarf_Die *function)
 {
 	g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(struct code_entry));
 	g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -152,13 +158,24 @@ bool code_read(struct code *code, struct object *object, Dwarf_Die *function)
 		if (!add_range(&reading, start, end - start))
 			return false;
 	}
-	g_array_sort(entries, compare_addresses);
-	code->entries = g_array_steal(entries, &code->count);
-	mark_targets(code, &reading);
+	finish_reading(code, &reading);
 	return true;
 }
 
-void code_release(struct code *code)
+bool code_read_range(struct disassembly *code, struct object *object, uint64_t address,
+		     uint64_t size)
+{
+	g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(struct code_entry));
+	g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	struct reading reading = { object, entries, tables, 0 };
+
+	if (!add_range(&reading, address, size))
+		return false;
+	finish_reading(code, &reading);
+	return true;
+}
+
+void code_release(struct disassembly *code)
 {
 	g_free(code->entries);
 }

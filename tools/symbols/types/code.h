@@ -10,7 +10,9 @@
 /* Decoded instructions are large, so these keep the bytes. */
 struct code_entry {
 	uint64_t address;
-	uint64_t target;
+	uint64_t target; /* of a direct jump */
+	uint64_t callee; /* of a direct call */
+	enum instruction_flow flow;
 	uint8_t bytes[INSTRUCTION_BYTES_MAX];
 	uint8_t length;
 	bool falls_through;
@@ -20,18 +22,21 @@ struct code_entry {
 	bool in_table; /* a computed jump may come here */
 };
 
-struct code {
+struct disassembly {
 	struct code_entry *entries; /* by address */
 	size_t count;
 };
 
 /* Return: false, with nothing to release, if it is too large or not all instructions. */
-bool code_read(struct code *code, struct object *object, Dwarf_Die *function);
-void code_release(struct code *code);
+bool code_read(struct disassembly *code, struct object *object, Dwarf_Die *function);
+/* The same for a function that is known by its symbol. */
+bool code_read_range(struct disassembly *code, struct object *object, uint64_t address,
+		     uint64_t size);
+void code_release(struct disassembly *code);
 
 /* How many instructions start before @address. */
-size_t code_count_before(const struct code *code, uint64_t address);
+size_t code_count_before(const struct disassembly *code, uint64_t address);
 /* Return: the index of the one that starts there, or NO_INSTRUCTION. */
-size_t code_find(const struct code *code, uint64_t address);
+size_t code_find(const struct disassembly *code, uint64_t address);
 
 #endif
