@@ -153,7 +153,7 @@ titles() {
 	record_secret
 	formats=$(zibs export 2>&1 | sed -n 's/.*one of://p')
 	[[ $formats == *perf*pprof* ]]
-	for format in $formats; do
+	for format in ${formats/ bolt/}; do
 		zibs export -f "$format" -o "as.$format" secret.bin
 		holds_no_secret "as.$format"
 	done

@@ -8,8 +8,8 @@ load ../shown/shown.sh
 
 top=$BATS_TEST_DIRNAME/../..
 
-@test "the table has exactly the commands that the README and the tutorial show" {
-	for page in README.md Documentation/tutorial.md; do
+@test "the table has exactly the commands that the README, the tutorial and the page on PGO show" {
+	for page in README.md Documentation/{tutorial,tasks/pgo}.md; do
 		shown_read "$top/$page"
 		# shellcheck disable=SC2154 # shown_read sets it
 		printf '%s\n' "${shown[@]}"

@@ -9,7 +9,9 @@ shown_read() {
 	local line block='' inline=$'`((sudo|make|zibs|modprobe) [^`]*)`(.*)'
 
 	shown=() excerpts=()
-	while IFS= read -r line; do
+	# shellcheck disable=SC2162 # a backslash continues a line
+	while IFS= read line; do
+		line=${line//$'\t'/}
 		if [[ $line == '```'* && $block ]]; then
 			block=''
 		elif [[ $line == '```'* ]]; then

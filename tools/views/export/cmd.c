@@ -8,12 +8,14 @@
 #include "cli/outfile.h"
 #include "views/export/export.h"
 #include "views/export/flame.h"
+#include "views/export/training.h"
 #include "views/report/document.h"
 
 struct options {
 	struct selection_options selection;
 	const struct export_format *format;
 	const char *output;
+	const char *binary;
 	const char *weight; /* a metric, or NULL for time */
 	bool has_weight;
 };
@@ -76,6 +78,9 @@ static void check_options(struct options *options)
 	if (options->has_weight && !(options->format->flags & EXPORT_WEIGHED))
 		exit(fail_usage("leave it out; --where selects samples, as in 'miss_latency > 100'",
 				"the format %s takes no --weight", options->format->name));
+	if (options->binary && !(options->format->flags & EXPORT_COUNTS))
+		exit(fail_usage("leave it out; --where selects samples, as in 'dso == server'",
+				"the format %s takes no --binary", options->format->name));
 }
 
 static void set_format(void *format, const char *text)
@@ -118,17 +123,21 @@ static const struct option_row option_table[] = {
 	{ "weight", 0, "FIGURE",
 	  "Weigh stacks by time (the default, where there is a timer), wall, ops, latency or samples",
 	  OPT_CALL(set_weight) },
+	{ "binary", 0, "BINARY",
+	  "For llvm, gcc, bolt and order: a path, a name or a build id (default: the most sampled of yours)",
+	  OPT_TEXT(struct options, binary) },
 	{ 0 },
 };
 
 static const struct syntax syntax = {
 	.options = option_table,
-	.args_doc = "--format FORMAT [FILE]",
+	.args_doc = "--format FORMAT [FILE...]",
 	.doc = "Write a recording in another tool's format."
 	       "\vExamples:\n"
 	       "  zibs export --format svg --weight latency\n"
 	       "  zibs export --format pprof && pprof -top profile.pb.gz\n"
-	       "  zibs export --format perf && perf mem report",
+	       "  zibs export --format perf && perf mem report\n"
+	       "  zibs export --format llvm --binary ./server host-*.bin",
 	.help_filter = list_formats,
 };
 
@@ -237,18 +246,37 @@ static int export_selection(struct selection *selection, const struct options *o
 	return status;
 }
 
+static int export_recording(const struct options *options)
+{
+	struct opened opened = { 0 };
+	int status = opened_init(&opened, &options->selection) ?:
+			     export_selection(&opened.selection, options);
+
+	opened_release(&opened);
+	return status;
+}
+
+static int export_counts(const struct options *options)
+{
+	struct training training;
+	struct export_job job = { &training.all, .counts = &training.counts };
+	int status = training_init(&training, &options->selection, options->binary) ?:
+			     write_job(&job, options);
+
+	training_release(&training);
+	return status;
+}
+
 static int run(int argc, char **argv)
 {
 	struct options options = { 0 };
-	struct opened opened = { 0 };
 	int status;
 
 	options_parse(&syntax, argc, argv, &options);
 	check_options(&options);
 	choose_event_for(&options.selection, options.weight, NULL);
-	status = opened_init(&opened, &options.selection) ?:
-			 export_selection(&opened.selection, &options);
-	opened_release(&opened);
+	status = options.format->flags & EXPORT_COUNTS ? export_counts(&options) :
+							 export_recording(&options);
 	where_finish(options.selection.where);
 	return status;
 }

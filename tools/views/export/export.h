@@ -17,6 +17,8 @@ struct export_job {
 	const struct call_tree *tree;  /* from flame_collect() */
 	struct weighting weighting;
 	char **notes; /* what the reader must know, as sentences */
+	/* A format with EXPORT_COUNTS has only this, and a selection that only lists the inputs. */
+	const struct counts *counts;
 };
 
 #define EXPORT_BINARY (1U << 0)
@@ -24,6 +26,7 @@ struct export_job {
 #define EXPORT_WEIGHED (1U << 2)   /* it takes --weight */
 #define EXPORT_RECORDING (1U << 3) /* zibs reads it back */
 #define EXPORT_FLAME (1U << 4)	   /* it reads the tree, of which the others need only the notes */
+#define EXPORT_COUNTS (1U << 5)	   /* it is for a compiler: of one binary, from many recordings */
 
 struct export_format {
 	const char *name;

@@ -105,9 +105,9 @@ static void put_head(struct pprof_writer *writer)
 
 /* A linkage name that differs from the name tells pprof to leave the name as it is. */
 static uint64_t function_id(struct pprof_writer *writer, const char *name, const char *linkage_name,
-			    const char *path)
+			    const struct source_frame *frame)
 {
-	const uint64_t key[] = { (uintptr_t)name, (uintptr_t)path };
+	const uint64_t key[] = { (uintptr_t)name, (uintptr_t)frame->line.path };
 	uint64_t *id = map_get(&writer->functions, key, ARRAY_SIZE(key));
 	Pprof__Function function = PPROF__FUNCTION__INIT;
 
@@ -116,7 +116,8 @@ static uint64_t function_id(struct pprof_writer *writer, const char *name, const
 	function.id = *id = writer->functions.count;
 	function.name_text = text_index(writer, name);
 	function.linkage_name_text = text_index(writer, linkage_name);
-	function.path_text = text_index(writer, path);
+	function.path_text = text_index(writer, frame->line.path);
+	function.first_line = frame->first_line;
 	PUT(writer, .n_functions = 1, .functions = &(Pprof__Function *){ &function });
 	return *id;
 }
@@ -159,10 +160,9 @@ static void put_place(struct pprof_writer *writer, uint64_t id, const struct tra
 	for (size_t i = 0; i < place.n_lines; i++) {
 		pprof__line__init(list[i] = &lines[i]);
 		lines[i].number = frames[i].line.number;
-		lines[i].function_id =
-			function_id(writer, frames[i].inlined ?: name,
-				    function && !frames[i].inlined ? function->linkage_name : NULL,
-				    frames[i].line.path);
+		lines[i].function_id = function_id(
+			writer, frames[i].inlined ?: name,
+			function && !frames[i].inlined ? function->linkage_name : NULL, &frames[i]);
 	}
 	if (from->binary != NO_BINARY)
 		set_binary(writer, from, &place);
