@@ -61,7 +61,7 @@ record_callers() {
 		'compute:55:55:55:0 chase:40:40:40:100 load:5:35:35:0' ]
 	header=$(report --csv --no-children | head -n 1)
 	[[ $header == *,event ]]
-	[ "$(report --csv | head -n 1)" = "$header,total_samples,total_share,total_latency_share" ]
+	[ "$(report --csv | head -n 1)" = "$header,total_samples,total_share,total_time_share,total_latency_share" ]
 	[ "$(rows rows '[.dso, .total_samples]' --sort dso)" = '[jit:100]:100' ]
 }
 

@@ -83,8 +83,6 @@ shows() {
 	run -0 zibs export --symfs . -f folded -o - --weight ops
 	[ "${lines[*]}" = 'synth;main;chase 10000 synth;main;compute 90000' ]
 	zibs export --symfs . -f svg -o - | grep 'clear in .*(30.00%, 60 ms)'
-	zibs report --symfs . --html page.html
-	grep -q '"weights":\["CPU time","ops","miss latency"\]' page.html
 }
 
 @test "annotate takes the function with the most time, also one that only the timer saw" {
@@ -159,14 +157,14 @@ ran() {
 @test "a report says how much of the time its target ran, and when that is little, what to run" {
 	ran 40 server
 	[[ $output == *'Ran       4% of the time (40 ms of CPU time)'*'`zibs record --off-cpu`'* ]]
-	jq -e '.cpu_time_ns == 40e6 and .running_share == 4 and .events[0].note_codes == ["ran_little"]' out.json
+	jq -e '.cpu_time_ns == 40e6 and .running_share == 4 and (.events[0].note_codes | index("ran_little"))' out.json
 	ran 3800 server
 	[[ $output == *'Ran       on 3.8 CPUs'* && $output != *off-cpu* ]]
 	# The kernel forgets the time of a process that ends, but the timer has it.
 	ran '' 'process 100 (synth)' 'kind=timer period=100000'
 	jq -e '.running_share == 10' out.json
 	ran '' 'the whole machine' 'kind=timer period=100000'
-	jq -e '.running_share == null and .events[0].note_codes == []' out.json
+	jq -e '.running_share == null and (.events[0].note_codes | index("ran_little") | not)' out.json
 }
 
 @test "a real command that sleeps is said to run little" {

@@ -42,6 +42,49 @@ static void a_cpu_pays_one_percent(void **state)
 	assert_true(plan.events[0].rate_hz == 20000 && !plan.notes.count);
 }
 
+static void plan_timed(uint32_t cpus, struct zibs_sampler_opts opts)
+{
+	const struct zibs_cpu *cpu;
+
+	PLAN(default_limits(cpus), 0);
+	cpu = plan.cpu;
+	plan = (struct zibs_plan){ .cpu = cpu,
+				   .limits = default_limits(cpus),
+				   .wants_timer = true };
+	assert_int_equal(zibs_plan_init(&plan, &opts, NULL, 0, NULL), 0);
+	zibs_plan_add_timer(&plan);
+	assert_int_equal(zibs_plan_fit_ibs(&plan, NULL), 0);
+}
+
+static void a_timer_shares_that_percent(void **state)
+{
+	const struct zibs_event *op = &plan.events[0], *timer = &plan.events[1];
+
+	plan_timed(2, (struct zibs_sampler_opts){ .flags = ZIBS_SAMPLER_USER_ONLY });
+	assert_true(op->rate_hz == 2333 && timer->rate_hz == 997 && !plan.notes.count);
+	assert_int_equal(timer->flags, ZIBS_SAMPLER_USER_ONLY | ZIBS_EVENT_BESIDE);
+	plan_timed(2, (struct zibs_sampler_opts){ .flags = UNWOUND });
+	assert_true(op->rate_hz == 499 && timer->rate_hz == 499 && timer->flags & STACKS);
+	/* The recorder drains 1.33 million a second in all. */
+	plan_timed(768, (struct zibs_sampler_opts){ 0 });
+	assert_true(op->rate_hz == 863 && timer->rate_hz == 863 && plan.notes.count == 1);
+	plan_timed(2, (struct zibs_sampler_opts){ .op_period = 50000 });
+	assert_true(op->period == 50000 && timer->rate_hz == 997);
+	plan_timed(2, (struct zibs_sampler_opts){ .rate_hz = 99 });
+	assert_true(op->rate_hz == 99 && timer->period == 10101010);
+}
+
+static void named_or_filtered_events_get_no_timer(void **state)
+{
+	static const uint32_t flags[] = { ZIBS_SAMPLER_OP, ZIBS_SAMPLER_FETCH, ZIBS_SAMPLER_L3_MISS,
+					  ZIBS_SAMPLER_COUNT_CYCLES };
+
+	for (size_t i = 0; i < sizeof(flags) / sizeof(*flags); i++) {
+		plan_timed(2, (struct zibs_sampler_opts){ .flags = flags[i] });
+		assert_int_equal(plan.event_count, 1);
+	}
+}
+
 /* At 39 million ops a second. A finding needs 30 samples. */
 static void a_pointer_chase_starts_at_once(void **state)
 {
@@ -249,6 +292,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_cpu_pays_one_percent),
+		cmocka_unit_test(a_timer_shares_that_percent),
+		cmocka_unit_test(named_or_filtered_events_get_no_timer),
 		cmocka_unit_test(a_pointer_chase_starts_at_once),
 		cmocka_unit_test(filters_keep_a_period),
 		cmocka_unit_test(busy_machines_lose_nothing),
