@@ -45,7 +45,9 @@ const char *ibs_remedy(const struct zibs_recording *recording, const char *optio
 	if (recording->cpu.ibs_status == ZIBS_IBS_PRESENT)
 		return intern_printf("use `zibs record %s`", option);
 	if (recording->cpu.zen)
-		return "that Zen did not offer IBS, and `zibs doctor` says why";
+		return intern_printf(
+			"that Zen offered no IBS to `zibs record %s`, and `zibs doctor` says why",
+			option);
 	return intern_printf("use `zibs record %s` on an AMD Zen", option);
 }
 
