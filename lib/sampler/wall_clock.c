@@ -178,7 +178,6 @@ int zibs_wall_clock_open(const struct zibs_source_context *context, uint64_t loc
 			 struct zibs_wall_clock **ret, struct zibs_error *err)
 {
 	struct zibs_wall_clock *wall = calloc(1, sizeof(*wall));
-	struct zibs_unit_totals *totals;
 	int code;
 
 	*ret = wall;
@@ -190,8 +189,12 @@ int zibs_wall_clock_open(const struct zibs_source_context *context, uint64_t loc
 		return code;
 	context->plan->per_task_events |= (uint32_t)zibs_target_has_tasks(context->plan->target)
 					  << wall->event->index;
-	totals = totals_of(wall);
-	totals->nmi_ns = totals->nmi_ns_others = totals->empty_nmis = ZIBS_UNKNOWN;
+	for (uint32_t cpu = 0; cpu < context->cpu_limit; cpu++) {
+		struct zibs_unit_totals *totals =
+			zibs_source_totals(context, wall->event->index, cpu);
+
+		totals->nmi_ns = totals->nmi_ns_others = totals->empty_nmis = ZIBS_UNKNOWN;
+	}
 	wall->counter = (struct zibs_sink){ .sample = count_sample, .arg = wall };
 	wall->threads.event = wall->event;
 	wall->threads.sink = &wall->counter;

@@ -163,6 +163,8 @@ park() {
 	grep -q ';back_off;usleep;' folded
 	zibs export -f svg --weight wall -o - | grep -q await_job
 	zibs export -f pprof --weight wall -o - | gunzip | grep -aq wall
+	zibs export -f uprof-csv --weight wall -o - | grep -q WALL_TIME
+	zibs export -f perf-script --weight wall -o - | grep -q wall-clock
 	zibs diff --weight wall --sort wait --csv old.bin out.bin | grep -q ',sleep,.*,wall-clock$'
 }
 

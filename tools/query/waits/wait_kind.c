@@ -38,12 +38,15 @@ static const struct kind_rule kernel_rules[] = {
 	{ ZIBS_WAIT_LOCK, { "*mutex_lock*", "rwsem_down_*" } },
 };
 
-/* A futex serves all of these. Here the innermost frame that matches a rule wins. */
+/* A futex serves the first two, and locks. Here the innermost frame that matches a rule wins. */
 static const struct kind_rule user_rules[] = {
 	{ ZIBS_WAIT_CONDITION, { "*pthread_cond_*", "*pthread_barrier_*",
 				 "*[Cc]ondvar*", "*condition_variable*", "*ConditionVariable*",
 				 "gomp_*barrier*", "*::park*", "runtime.note*sleep*" } },
 	{ ZIBS_WAIT_JOIN, { "*pthread_*join*" } },
+	/* For a recording without the kernel's names. */
+	{ ZIBS_WAIT_SLEEP, { "*clock_nanosleep*" } },
+	{ ZIBS_WAIT_DISK, { "fsync", "fdatasync" } },
 };
 /* clang-format on */
 

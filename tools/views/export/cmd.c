@@ -75,7 +75,9 @@ static const struct export_format *format_by_ending(const char *path)
 static void check_options(struct options *options)
 {
 	options->format = options->format ?: format_by_ending(options->output) ?: find_format(NULL);
-	if (options->has_weight && !(options->format->flags & EXPORT_WEIGHED))
+	/* Wall time only picks the event, which any format can do. */
+	if (options->has_weight && !(options->format->flags & EXPORT_WEIGHED) &&
+	    g_strcmp0(options->weight, "wall_share"))
 		exit(fail_usage("leave it out; --where selects samples, as in 'miss_latency > 100'",
 				"the format %s takes no --weight", options->format->name));
 	if (options->binary && !(options->format->flags & EXPORT_COUNTS))

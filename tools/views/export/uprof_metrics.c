@@ -59,6 +59,7 @@ const struct metric uprof_metrics[] = {
 	COUNT("IBS_IC_MISS", FETCH, "icache_miss", "icache_miss != null"),
 
 	{ "CPU_TIME", KIND(TIMER), FORMULA_ESTIMATE, .per.sum = "period" },
+	{ "WALL_TIME", KIND(WALL), FORMULA_ESTIMATE, .per.sum = "period" },
 	COUNT("SAMPLES", OTHER, NULL, NULL),
 	{ 0 },
 };

@@ -5,6 +5,7 @@
 #define LEAST_SHARE 0.1	  /* of the elapsed time, and of the time that all threads ran */
 #define WORKING_SHARE 0.1 /* of the busiest thread's running time */
 #define REPEATED_WAITS 5
+#define LEAST_SINGLE_NS 1e8 /* any program's start has a few shorter waits */
 #define LONGEST_CHAIN 64
 /* A wait's chain is followed at one moment for each so much of it. */
 #define MOMENT_NS (2 * NSEC_PER_MSEC)
@@ -199,7 +200,8 @@ static enum evidence evidence_for(const struct wait_graph *graph, const struct w
 {
 	bool repeated = cause->waits >= REPEATED_WAITS;
 
-	if (cause->ns < LEAST_SHARE * MAX(graph->elapsed_ns, graph->running_ns))
+	if (cause->ns < LEAST_SHARE * MAX(graph->elapsed_ns, graph->running_ns) ||
+	    (!repeated && cause->ns < LEAST_SINGLE_NS))
 		return EVIDENCE_NONE;
 	if (wait_cause_holds_up_others(cause) || is_forced(cause->parts[ROLE_END].activity) ||
 	    (repeated && 2 * cause->busiest_ns >= graph->busiest_ns))

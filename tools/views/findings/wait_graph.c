@@ -18,7 +18,9 @@ struct graph_scan {
 
 static const char *symbol_at(const struct frames *frames, size_t index)
 {
-	return index < frames->count ? frames->items[index].routine->names.symbol : NULL;
+	if (index >= frames->count || frames->items[index].binary == NO_BINARY)
+		return NULL;
+	return frames->items[index].routine->names.symbol;
 }
 
 /* Return: the first frame above the functions that make up the lock, which may be own code too. */
