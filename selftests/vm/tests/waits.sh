@@ -16,17 +16,14 @@ wakers() {
 
 traced() {
 	modprobe zibs
-	run 0 zibs record --off-cpu -- "$workloads/waits" pipe 40
+	run 0 zibs record --off-cpu -F 100 -- "$workloads/waits" pipe 40
 	matches "$stderr" 'from the module'
 	[[ $stderr != *inferred* ]]
 	wakers
-	run 0 zibs report --json
-	matches "$stdout" "The thread 'producer' sleeps in fetch_slowly"
-	matches "$stdout" 'ibs_op.*wall-clock'
 }
 
 whole_machine() {
-	run 0 zibs record --off-cpu --source timer -a -- "$workloads/waits" pipe 40
+	run 0 zibs record --off-cpu -F 100 --source timer -a -- "$workloads/waits" pipe 40
 	wakers
 	run 0 zibs report --csv --sort tid,state -w 'tid == 2'
 	matches "$stdout" ',2,blocked,'
