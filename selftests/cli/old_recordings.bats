@@ -106,3 +106,10 @@ readings=$BATS_TEST_DIRNAME/recordings/version-1-readings.bin
 	zibs report --json -e ship%return -s retval,symbol -w 'retval < -1 && stack ~ "*;main;*"' "$file" |
 		jq -en 'input | [.rows[] | [.retval, .symbol, .samples]] == [[-2, "ship", 2]]'
 }
+
+# workloads/waits.c, with its lock.
+@test "version 1: time off the CPU" {
+	zibs report --json --symfs . --sort state,wait,waker "$BATS_TEST_DIRNAME/recordings/version-1-waits.bin" |
+		jq -en 'input | (.rows[1] | [.state, .wait, .waker, .samples, .estimate] ==
+			["blocked", "lock", "worker", 58, 444969574]) and .findings[0].symbol == "write_log"'
+}

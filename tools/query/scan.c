@@ -73,7 +73,7 @@ static void clip_interval(struct zibs_sample *sample, const struct time_span *sp
 		return;
 	part = (double)(end_ns - start_ns) / (double)whole_ns;
 	sample->time_ns = start_ns;
-	sample->period = MAX((uint64_t)((double)sample->period * part), 1);
+	sample->period = (uint64_t)CLAMP((double)sample->period * part, 1, 0x1p63);
 	sample->regs[ZIBS_WALL_DURATION] = end_ns - start_ns;
 }
 

@@ -27,6 +27,12 @@ static const char *const wait_words[ZIBS_WAIT_KINDS] = {
 	[ZIBS_WAIT_POLL] = "waits for input",
 };
 
+/* A file may claim any period. */
+static char *time_words(double ns)
+{
+	return duration_words((uint64_t)MIN(ns, 0x1p63));
+}
+
 static void add_function(GString *text, const char *before, const char *symbol)
 {
 	g_autofree char *name = symbol ? function_short_name(symbol) : NULL;
@@ -105,8 +111,8 @@ static char *statement_of(const struct wait_cause *cause)
 static char *evidence_of(const struct wait_cause *cause, const struct wait_graph *graph)
 {
 	const struct main_part *holder = &cause->parts[ROLE_HOLDER];
-	g_autofree char *waited = duration_words((uint64_t)cause->ns);
-	g_autofree char *elapsed = duration_words((uint64_t)graph->elapsed_ns);
+	g_autofree char *waited = time_words(cause->ns);
+	g_autofree char *elapsed = time_words(graph->elapsed_ns);
 	GString *text = g_string_new(NULL);
 
 	g_string_printf(text, "%zu thread%s waited for %s in all, during %s", cause->threads,
@@ -149,8 +155,8 @@ static struct finding finding_of_cpu(double runnable_ns, const struct wait_graph
 				     const struct input *input,
 				     const struct findings_options *options)
 {
-	g_autofree char *waited = duration_words((uint64_t)runnable_ns);
-	g_autofree char *ran = duration_words((uint64_t)graph->running_ns);
+	g_autofree char *waited = time_words(runnable_ns);
+	g_autofree char *ran = time_words(graph->running_ns);
 
 	return (struct finding){
 		.kind = "runnable",
