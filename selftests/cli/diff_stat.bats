@@ -94,7 +94,7 @@ result() {
 	zibs diff 'a&b.json' slow.json --pdf chart.pdf
 	pdfinfo chart.pdf | grep -E '^Pages: +2$'
 	pdftotext -l 1 chart.pdf - | grep -F 'region <solve>'
-	[[ $(pdftotext -f 2 chart.pdf -) == *'a&b (5 runs)'*'Instructions and ops per cycle'*'-50.0%, worse'* ]]
+	[[ $(pdftotext -f 2 chart.pdf -) == *'a&b (5 runs)'*'Instructions and ops per cycle'*'-50.0%, worse'*'97% interval'* ]]
 	run -2 zibs diff --pdf slow.json 'a&b.json' slow.json
 	run -1 env PATH=/nowhere "$(command -v zibs)" diff 'a&b.json' slow.json --pdf chart.pdf
 	[[ $output == *librsvg2-bin* && $(head -c 4 chart.pdf) == %PDF ]]

@@ -19,6 +19,8 @@
 #define TEXT_DROP 11
 #define ROW_GAP 12
 #define TITLE "zibs stat: scenarios compared"
+#define LEGEND \
+	"Each figure has its own scale, from 0. A line is the mean's %d%% interval, ± is the runs' standard deviation, and a sure change is bold."
 
 struct canvas {
 	const struct comparison *comparison;
@@ -256,10 +258,7 @@ static char *draw_page(const struct comparison *comparison, GPtrArray *const *gr
 	draw_keys(&canvas);
 	for (size_t i = 0; i < count; i++)
 		draw_group(&canvas, groups[i]);
-	draw_line(
-		&canvas, CHART_DIM,
-		"Each figure has its own scale, from 0. A line is the mean's " G_STRINGIFY(
-			DIFF_CONFIDENCE) "% interval, ± the runs' standard deviation, and a sure change is bold.");
+	draw_line(&canvas, CHART_DIM, intern_printf(LEGEND, DIFF_CONFIDENCE));
 	for (guint i = 0; i < comparison->notes->len; i++)
 		draw_line(&canvas, CHART_DIM, note_at(comparison->notes, i)->text);
 	chart_finish(canvas.svg, canvas.width, canvas.y + MARGIN, TITLE);
