@@ -161,7 +161,7 @@ selected_options() {
 }
 
 @test "a search matches what is shown, and methods that differ read so" {
-	local table="std::_Hashtable<$(printf 'std::allocator<long>, %.0s' {1..20})"
+	table="std::_Hashtable<$(printf 'std::allocator<long>, %.0s' {1..20})"
 
 	synthesize out.bin <<-END
 		event kind=op

@@ -283,14 +283,13 @@ static void flush(GString *json, gzFile file)
 static void put_profile(struct firefox *firefox, gzFile file)
 {
 	const GArray *threads = firefox->histories.threads;
-	g_autofree uint32_t *stacks = NULL;
 	GString *json = firefox->json;
 
 	number_marker_names(firefox);
 	g_string_append_c(json, '{');
 	put_meta(firefox);
-	firefox->stacks = stacks = firefox_put_shared(g_string_append_c(json, ','),
-						      &firefox->histories.traces, &firefox->texts);
+	firefox->stacks = firefox_put_shared(g_string_append_c(json, ','),
+					     &firefox->histories.traces, &firefox->texts);
 	for (size_t i = 0; i < threads->len; i++) {
 		flush(json, file);
 		g_string_append(json, i ? "," : ",\"threads\":[");
@@ -327,8 +326,12 @@ static int write_firefox(const struct export_job *job, FILE *to, struct zibs_err
 				 "the samples have no times");
 	firefox_texts_init(&firefox.texts);
 	status = thread_histories_build(&firefox.histories, job, err);
+	if (!status && !(firefox.histories.threads->len && thread_at(&firefox, 0)->samples->len))
+		status = zibs_fail(err, -ENODATA, "leave out --weight, or select more samples",
+				   "no selected sample has that weight");
 	status = status ?: read_traffic(&firefox, err);
 	status = status ?: write_profile(&firefox, fileno(to), err);
+	g_free(firefox.stacks);
 	thread_histories_release(&firefox.histories);
 	firefox_texts_release(&firefox.texts);
 	return status;

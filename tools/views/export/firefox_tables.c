@@ -103,7 +103,7 @@ static double row_index(struct distinct *of, const double *values)
 	return (double)index;
 }
 
-#define ROW(table, ...) row_index(table, (double[]){ __VA_ARGS__ })
+#define ROW(table, ...) row_index(table, (double[FIREFOX_COLUMNS_MAX]){ __VA_ARGS__ })
 
 static double text_index(struct shared *shared, const char *text)
 {
@@ -209,8 +209,9 @@ static void put_libs(GString *json, struct shared *shared, struct firefox_table 
 		firefox_put_text(g_string_append(json, ",\"debugPath\":"), binary->name);
 		firefox_put_text(g_string_append(json, ",\"codeId\":"), build_id);
 		g_string_append_c(json, '}');
-		firefox_add_row(resources, (double[]){ (double)i, text_index(shared, name),
-						       FIREFOX_NULL, RESOURCE_LIBRARY });
+		firefox_add_row(resources,
+				(double[FIREFOX_COLUMNS_MAX]){ (double)i, text_index(shared, name),
+							       FIREFOX_NULL, RESOURCE_LIBRARY });
 	}
 	g_string_append_c(json, ']');
 }

@@ -24,18 +24,31 @@ static GPtrArray *find_tables(const struct doc *doc)
 	return tables;
 }
 
+/* The page tells figures apart by their names, and two events may both sample time. */
+static char *figure_name(const struct diff *diff, const struct figure *figure)
+{
+	const char *title = diff_figure_words(figure).title;
+
+	for (size_t i = 0; i < diff->figures->len; i++)
+		if (diff_figure(diff, i) != figure &&
+		    !strcmp(diff_figure_words(diff_figure(diff, i)).title, title))
+			return g_strdup_printf("%s of %s", title, figure->event->name);
+	return g_strdup(title);
+}
+
 static int add_figure(struct json_object *json, const struct diff *diff,
 		      const struct figure *figure, const struct doc *table, struct zibs_error *err)
 {
 	const struct field_list *keys = &diff->query->keys;
 	struct json_object *rows = page_add(json, "table", page_table("Changes", table));
+	g_autofree char *name = figure_name(diff, figure);
 
 	for (size_t i = 0; i < keys->count; i++)
 		page_mark_key(rows, field_info(keys->fields[i])->name);
 	if (doc_child_count(table) < figure->row_count)
 		page_note(rows,
 			  "The sure changes come first, then the largest; --limit sets how many.");
-	page_add(json, "name", page_name(diff_figure_words(figure).title));
+	page_add(json, "name", page_name(name));
 	page_add(json, "unit", page_text(diff_figure_words(figure).unit));
 	return diff_flame_add(page_part(json, "flame"), diff, figure, err);
 }

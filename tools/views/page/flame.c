@@ -119,6 +119,7 @@ static void choose_frames(struct flame *flame, struct page_frames *frames)
 static void fill_cube(struct flame *flame, struct cube *cube)
 {
 	const struct call_tree *tree = flame->tree;
+	bool counts = tree->event->kind != ZIBS_EVENT_WALL; /* an interval may be in many slices */
 
 	/* A parent comes before its children. */
 	for (size_t i = 1; i < tree->node_count; i++)
@@ -126,7 +127,7 @@ static void fill_cube(struct flame *flame, struct cube *cube)
 			flame->frames[i] = flame->frames[tree->nodes[i].parent - tree->nodes];
 	for (size_t i = 0; i < tree->cells->len; i++) {
 		const struct call_cell *cell = &g_array_index(tree->cells, struct call_cell, i);
-		double sums[1 + WEIGHTS] = { (double)cell->self.samples };
+		double sums[1 + WEIGHTS] = { counts ? (double)cell->self.samples : 0 };
 
 		for (size_t weight = 0; weight < flame->event->weight_count; weight++)
 			sums[1 + weight] = weight_in(&cell->self, flame->event->weights[weight]);
