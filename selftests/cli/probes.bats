@@ -71,6 +71,8 @@ teardown() {
 	[ "$result" = 'leaf 300 5 300' ]
 	jq -en 'input | ([.durations[].calls] | add) == 300 and all(.note_codes[]; . != "partial_probe") and
 		(.parts[0].events | map_values(.value) | .call_p50_ns <= .call_p99_ns and .call_p99_ns <= .call_max_ns)' result.json
+	count --probe leaf -- "$probed" exec 5
+	[ "$result" = 'leaf 10 1 10' ]
 	count --per-thread --probe "leaf@$probed" -- sh -c '"$0" leaf 3; "$0" leaf 4' "$probed"
 	[ "$(sort <<<"$result")" = $'leaf 3 1 3\nleaf 4 1 4\nleaf 7 2 7' ]
 }

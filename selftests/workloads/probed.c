@@ -98,6 +98,14 @@ static void *call_leaf(void *unused)
 	return unused;
 }
 
+static void *run_leaf_scene(void *arg)
+{
+	char **argv = arg;
+
+	execl(argv[0], argv[0], "leaf", argv[2], NULL);
+	abort();
+}
+
 /* leaf: COUNT times in each of three threads, of two children, and of the program that one runs. */
 static void family(char **argv)
 {
@@ -112,11 +120,21 @@ static void family(char **argv)
 			continue;
 		call_leaf(NULL);
 		if (child)
-			execl(argv[0], argv[0], "leaf", argv[2], NULL);
+			run_leaf_scene(argv);
 		_exit(0);
 	}
 	while (wait(NULL) > 0)
 		continue;
+}
+
+/* leaf: COUNT times, and as often in the program that a second thread then runs. */
+static void exec_in_thread(char **argv)
+{
+	pthread_t thread;
+
+	call_leaf(NULL);
+	pthread_create(&thread, NULL, run_leaf_scene, argv);
+	pthread_join(thread, NULL);
 }
 
 /* Each COUNT times, but inlined twice that. leaf is also reached through wrapper. */
@@ -182,6 +200,8 @@ int main(int argc, char **argv)
 		call_leaf(NULL);
 	else if (!strcmp(scene, "family"))
 		family(argv);
+	else if (!strcmp(scene, "exec"))
+		exec_in_thread(argv);
 	else if (!strcmp(scene, "recursion"))
 		descend(DEPTH); /* which touches a page at each level */
 	else if (!strcmp(scene, "pages"))

@@ -44,11 +44,15 @@ static bool ends_alone(pid_t tid)
 	       SYS_exit;
 }
 
-/* Any thread that runs a program takes the place and the number of the main one. */
+/*
+ * Any thread that runs a program takes the place and the number of the main one. The kernel then
+ * refuses all requests until that stop has been waited for.
+ */
 static void tell_of_exec(int socket, pid_t pid)
 {
 	unsigned long former_tid = pid;
 
+	waitid(P_PID, pid, &(siginfo_t){ 0 }, WSTOPPED | WNOHANG | __WALL);
 	ptrace(PTRACE_GETEVENTMSG, pid, 0, &former_tid);
 	if ((pid_t)former_tid != pid) {
 		tell(socket, TASK_ENDED, (pid_t)former_tid);
