@@ -24,6 +24,6 @@ demo:
 
 vm-demo:
 	@scripts/install-packages build demo guest
-	@$(SUBMAKE) $(BUILD)/zibs
+	@$(SUBMAKE) $(BUILD)/zibs $(BUILD)/selftests/zenctl
 	@echo 'This Zen is emulated: the instructions are real, the caches and latencies a model.' >&2
-	@$(VM) -- scripts/demo --source module --fetch
+	@$(VM) -- scripts/demo --source module

@@ -43,8 +43,8 @@ finds() {
 }
 
 cannot_tell() {
-	zibs report --json | jq -e '.findings == null and (.findings_note | startswith("Too few samples"))'
-	run -0 zibs report
+	zibs report --symfs . --json | jq -e '.findings == null and (.findings_note | startswith("Too few samples"))'
+	run -0 zibs report --symfs .
 	[[ ${lines[-1]} == 'Too few samples to tell'* ]]
 }
 
@@ -140,6 +140,8 @@ samples ip=0x2000 $add dc_lin_addr=$((0x200000 + $2)) tid=101 cpu=1" | head -n "
 	cannot_tell
 	run_of 5000 2 "${troubled[dram]}"
 	finds ''
+	timed_run <<<"stalled 550 1 ${troubled[dram]}"$'\n'"calm 450 0"
+	cannot_tell
 }
 
 @test "findings go by the time of their code, not by its latency" {

@@ -4,6 +4,18 @@
 . selftests/shown/shown.sh
 . selftests/vm/tap.sh
 
+# Time follows the model's cycles, but only while recording, since the model slows all that it plays.
+# shellcheck disable=SC2317 # the pages' commands call it
+zibs() {
+	local status=0
+
+	[[ $1 == record ]] || { command zibs "$@"; return; }
+	zenctl set clock_mhz=500
+	command zibs "$@" || status=$?
+	zenctl set clock_mhz=0
+	return $status
+}
+
 readme() {
 	mkdir bin
 	printf '#!/bin/sh\nexec %q 256 1000\n' "$workloads/chase" >bin/COMMAND

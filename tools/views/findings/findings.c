@@ -312,6 +312,12 @@ static bool has_suspect(const struct rule_costs *rule_costs)
 	return false;
 }
 
+static bool has_too_few_samples(const struct rule_costs *rule_costs)
+{
+	return rule_costs->run_samples < LEAST_RUN_SAMPLES || has_suspect(rule_costs) ||
+	       code_times_any_unexplained(&rule_costs->times, DEAR_TIME_SHARE, LEAST_SAMPLES);
+}
+
 int findings_conclude(struct findings *findings, const struct findings_options *options,
 		      struct zibs_error *err)
 {
@@ -330,8 +336,7 @@ int findings_conclude(struct findings *findings, const struct findings_options *
 		if (rule->statement && !(rule->flags & RULE_SHARING))
 			add_candidates(rule_costs, rule, explained, candidates);
 	count = choose(rule_costs, candidates, chosen);
-	if (!count && !findings->why_not &&
-	    (rule_costs->run_samples < LEAST_RUN_SAMPLES || has_suspect(rule_costs)))
+	if (!count && !findings->why_not && has_too_few_samples(rule_costs))
 		findings->why_not = TOO_FEW;
 	status = candidates_add_details(&rule_costs->whole, chosen, count, err);
 	for (; !status && findings->count < count; findings->count++)

@@ -16,6 +16,7 @@ enum {
 	CODE_NS,
 	CODE_TIMER_SAMPLES,
 	CODE_OPS,
+	CODE_OP_SAMPLES,
 	CODE_SUMS
 };
 
@@ -31,14 +32,15 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 		const struct zibs_sample *sample = resolver->sample;
 		const struct code_names *code = &resolver_place(resolver)->names;
 		bool timer = selection_is_timer(run, sample);
+		bool op = sample->event->kind == ZIBS_EVENT_OP;
 		struct bin bin = histogram_add(histogram);
 
 		bin.key[KEY_SYMBOL] = (uintptr_t)code->symbol;
 		bin.key[KEY_DSO] = (uintptr_t)code->dso;
 		bin.sums[CODE_NS] = timer ? sample_weight(sample) : 0;
 		bin.sums[CODE_TIMER_SAMPLES] = timer;
-		bin.sums[CODE_OPS] =
-			sample->event->kind == ZIBS_EVENT_OP ? sample_weight(sample) : 0;
+		bin.sums[CODE_OPS] = op ? sample_weight(sample) : 0;
+		bin.sums[CODE_OP_SAMPLES] = op;
 	}
 }
 
@@ -49,7 +51,8 @@ static void add_up(const struct histogram *histogram, void *arg)
 	for_each_bin(bin, histogram) {
 		struct code_time *time = map_get(&times->functions, bin.key, KEY_WORDS);
 
-		*time = (struct code_time){ bin.sums[CODE_NS], bin.sums[CODE_OPS] };
+		*time = (struct code_time){ bin.sums[CODE_NS], bin.sums[CODE_OPS],
+					    (uint64_t)bin.sums[CODE_OP_SAMPLES] };
 		times->ns += time->ns;
 		times->timer_samples += (uint64_t)bin.sums[CODE_TIMER_SAMPLES];
 	}
@@ -84,4 +87,17 @@ double code_time_share(const struct code_times *times, const struct code_names *
 	if (times->timer_samples < LEAST_TIMER_SAMPLES)
 		return NAN;
 	return code_time_of(times, code).ns / times->ns;
+}
+
+bool code_times_any_unexplained(const struct code_times *times, double share, uint64_t samples)
+{
+	if (times->timer_samples < LEAST_TIMER_SAMPLES)
+		return false;
+	for (size_t i = 0; i < times->functions.count; i++) {
+		const struct code_time *time = map_value(&times->functions, i);
+
+		if (time->ns >= share * times->ns && time->op_samples < samples)
+			return true;
+	}
+	return false;
 }

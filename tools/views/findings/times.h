@@ -8,6 +8,7 @@
 struct code_time {
 	double ns;
 	double ops;
+	uint64_t op_samples;
 };
 
 struct code_times {
@@ -25,5 +26,7 @@ struct code_time code_time_of(const struct code_times *times, const struct code_
 /* Return: its part of the run's time, from 0 to 1; NAN without a timer, or with few samples of it.
  */
 double code_time_share(const struct code_times *times, const struct code_names *code);
+/* Whether some function has @share of the time, but under @samples of IBS Op to explain that. */
+bool code_times_any_unexplained(const struct code_times *times, double share, uint64_t samples);
 
 #endif
