@@ -32,8 +32,8 @@ struct heap_stack {
 
 extern struct heap_stacks {
 	_Atomic uint32_t generation; /* HEAP_STACKS plus this is the root */
-	_Alignas(64) _Atomic uint32_t count;
-	_Alignas(64) struct heap_stack *_Atomic buckets[1U << HEAP_BUCKET_BITS];
+	_Atomic uint32_t count;
+	struct heap_stack *_Atomic buckets[1U << HEAP_BUCKET_BITS];
 	struct heap_stack stacks[HEAP_STACKS]; /* the first stands for none */
 } * heap_stacks;
 

@@ -112,4 +112,14 @@ readings=$BATS_TEST_DIRNAME/recordings/version-1-readings.bin
 	zibs report --json --symfs . --sort state,wait,waker "$BATS_TEST_DIRNAME/recordings/version-1-waits.bin" |
 		jq -en 'input | (.rows[1] | [.state, .wait, .waker, .samples, .estimate] ==
 			["blocked", "lock", "worker", 58, 444969574]) and .findings[0].symbol == "write_log"'
+# Made to order: two arrays from one call with two callers, a small block, and no block.
+@test "version 1: heap blocks" {
+	local heap=$BATS_TEST_DIRNAME/recordings/version-1-heap.bin
+
+	zibs report --symfs . --json --sort alloc_stack,alloc_size,alloc_offset "$heap" | jq -en 'input |
+		[.rows[] | [.samples, .alloc_stack, .alloc_size, .alloc_offset]] == [
+			[4, "app+0x2020;app+0x1110", 1048576, 8], [3, "app+0x2030;app+0x1110", 1048576, 8],
+			[2, "[cut];app+0x2040;app+0x1220", 48, 8], [1, null, null, null]]'
+	zibs mem --symfs . --json "$heap" | jq -en 'input | [.data[] | [.samples, .data]] == [
+		[4, "1.0 MiB from app+0x1110"], [3, "1.0 MiB from app+0x1110"], [2, "blocks from app+0x1220"], [1, "[heap]"]]'
 }
