@@ -36,7 +36,7 @@ static int compare_times(const void *left, const void *right)
 int main(int argc, char **argv)
 {
 	size_t rounds = argc == 3 ? strtoul(argv[1], NULL, 10) : 0;
-	uint64_t times_ns[ROUNDS_MAX];
+	uint64_t times_ns[ROUNDS_MAX], median_ns;
 
 	if (!rounds || rounds > ROUNDS_MAX)
 		return 2;
@@ -45,6 +45,7 @@ int main(int argc, char **argv)
 		usleep(1000);
 	}
 	zibs_sort(times_ns, rounds, sizeof(*times_ns), compare_times);
-	printf("%.2f\n", (double)times_ns[rounds / 2] / PAIRS);
+	median_ns = times_ns[rounds / 2];
+	printf("%.2f\n", (double)median_ns / PAIRS);
 	return 0;
 }

@@ -128,3 +128,11 @@ out.bin.2001010100000000.txt ${newest[0]} ${newest[0]}.pb.gz ${newest[1]} ${newe
 	refused 1 'cannot write' record --overwrite -o no/out.bin -- touch ran
 	[[ ! -e ran && ! -e out.bin ]]
 }
+
+@test "--heap goes on tracking from one file to the next" {
+	record '"$workloads/allocations" calls; switch; "$workloads/allocations" calls; switch' \
+		--heap --switch-output -e page-faults/period=1/u
+	((${#files[@]} >= 2))
+	accounts_for_itself "${files[@]}"
+	[[ $stderr != *"not tracked"* ]]
+}
