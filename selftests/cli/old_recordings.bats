@@ -112,6 +112,8 @@ readings=$BATS_TEST_DIRNAME/recordings/version-1-readings.bin
 	zibs report --json --symfs . --sort state,wait,waker "$BATS_TEST_DIRNAME/recordings/version-1-waits.bin" |
 		jq -en 'input | (.rows[1] | [.state, .wait, .waker, .samples, .estimate] ==
 			["blocked", "lock", "worker", 58, 444969574]) and .findings[0].symbol == "write_log"'
+}
+
 # Made to order: two arrays from one call with two callers, a small block, and no block.
 @test "version 1: heap blocks" {
 	local heap=$BATS_TEST_DIRNAME/recordings/version-1-heap.bin
