@@ -234,15 +234,15 @@ samples ip=0x2000 $add dc_lin_addr=$((0x200000 + $2)) tid=101 cpu=1" | head -n "
 }
 
 @test "small pages are named only where they are seen" {
-	run_of 1000 100 "${troubled[tlb]}"
+	run_of 1000 100 "${troubled[tlb]/6000d/2000d}" # no physical address
 	finds tlb
-	[[ $(first statement) != *'4 KiB'* ]]
+	[ "$(first advice)" = null ]
 	machine=cpu=zen5 run_of 1000 100 "${troubled[tlb]}"
 	finds tlb
-	[[ $(first statement) == *'The pages are 4 KiB'* ]]
+	[ "$(first advice)" = huge-pages ]
 	machine=cpu=zen5 run_of 1000 100 "${troubled[tlb]/000d/001d}"
 	finds tlb
-	[[ $(first statement) != *'4 KiB'* ]]
+	[ "$(first advice)" = null ]
 }
 
 @test "what no one function is to blame for is said of the whole run" {

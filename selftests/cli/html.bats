@@ -237,11 +237,12 @@ selected_options() {
 
 @test "findings are the text report's, and lead to their data" {
 	synthesize_ops out.bin '' "map at=0x7f0000000000 size=0x1000000 name=[heap]
-		samples count=500 ip=0x2004 $dram stride=4096"
+		samples count=500 ip=0x2004 ${dram/op_data2=3/op_data2=0x13} stride=4096"
 	open_page
-	[ -n "$(texts '#findings li')" ]
+	shows '#findings .change' 'Advice: Let each thread*'
 	[ "$(texts '#findings li p, #findings .command')" = "$(zibs report --symfs . --json |
-		jq -r '[.findings[] | .statement, .evidence, .command] | join("|")')" ]
+		jq -r '[.findings[] | .statement, .evidence, "Advice: " + (.change // empty), .command] |
+			join("|")')" ]
 	click '#findings .link' 'Show its data'
 	shows '#memory tbody [data-name=Code]' 'chase*'
 	[[ $(texts '#memory tbody tr') != *compute* ]]

@@ -197,7 +197,7 @@ static void run_instruction(struct flow *flow, size_t index, struct abstract_sta
 	struct step step = { flow->variables, &instruction,	   index + 1,
 			     point->locals,   point->cfa_register, point->cfa_offset };
 
-	instruction_decode(&instruction, entry->bytes, entry->length, entry->address);
+	code_decode(&flow->code, index, &instruction);
 	interpreter_prepare(state, &step);
 	if (flow->result && instruction.target &&
 	    code_find(&flow->code, instruction.target) == NO_INSTRUCTION)

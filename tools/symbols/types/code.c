@@ -38,6 +38,13 @@ size_t code_find(const struct disassembly *code, uint64_t address)
 										NO_INSTRUCTION;
 }
 
+void code_decode(const struct disassembly *code, size_t index, struct instruction *instruction)
+{
+	const struct code_entry *entry = &code->entries[index];
+
+	instruction_decode(instruction, entry->bytes, entry->length, entry->address);
+}
+
 static void note_table(struct reading *reading, const struct instruction *instruction)
 {
 	const ZydisDecodedOperandMem *source = &instruction->operands[1].mem;

@@ -38,5 +38,13 @@ void code_release(struct disassembly *code);
 size_t code_count_before(const struct disassembly *code, uint64_t address);
 /* Return: the index of the one that starts there, or NO_INSTRUCTION. */
 size_t code_find(const struct disassembly *code, uint64_t address);
+void code_decode(const struct disassembly *code, size_t index, struct instruction *instruction);
+
+/* Whether both operands are one register, as in the xor that clears it. */
+static inline bool instruction_is_with_itself(const struct instruction *instruction)
+{
+	return instruction->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	       instruction->operands[0].reg.value == instruction->operands[1].reg.value;
+}
 
 #endif

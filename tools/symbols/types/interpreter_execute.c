@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What the instructions that compute addresses do. Any other just spoils what it writes. */
 #include "symbols/binary/object_files.h"
+#include "symbols/types/code.h"
 #include "symbols/types/interpreter.h"
 
 /*
@@ -101,12 +102,6 @@ static struct value zero_extended(const struct abstract_state *state,
 		       VALUE_ANY;
 }
 
-static bool with_itself(const struct instruction *instruction)
-{
-	return instruction->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-	       instruction->operands[0].reg.value == instruction->operands[1].reg.value;
-}
-
 static struct value compute(const struct abstract_state *state, const struct step *step)
 {
 	const struct instruction *instruction = step->instruction;
@@ -147,7 +142,8 @@ static struct value compute(const struct abstract_state *state, const struct ste
 			return value_exact(VALUE_FRAME, ALIGNED_FRAME);
 		return masked(read_operand(state, step, 0), read_operand(state, step, 1));
 	case ZYDIS_MNEMONIC_XOR:
-		return with_itself(instruction) ? value_exact(VALUE_NUMBER, 0) : VALUE_ANY;
+		return instruction_is_with_itself(instruction) ? value_exact(VALUE_NUMBER, 0) :
+								 VALUE_ANY;
 	default:
 		return VALUE_ANY;
 	}

@@ -8,8 +8,7 @@
 #include "symbols/jit/jit_history.h"
 #include "views/findings/parts.h"
 
-#define LEAST_SEEN 20 /* samples, for a fraction */
-#define SMALL_PAGE 4096
+#define LEAST_SEEN 20	  /* samples, for a fraction */
 #define ENOUGH_NAMED 0.75 /* of the trouble, after which no more data is named */
 
 struct fraction {
@@ -20,7 +19,6 @@ struct fraction {
 
 /* The words of a bin's key. */
 enum {
-	KEY_PAGE_BYTES, /* 0 unless the sample is a witness of the page size */
 	KEY_TROUBLED,
 	KEY_DATA, /* of a troubled sample, if the rule names data */
 	KEY_DATA_OF_ANY_BLOCK,
@@ -32,7 +30,6 @@ enum {
 /* Each candidate has a collector of its own. */
 struct detail {
 	struct candidate *candidate;
-	const struct function *function; /* in the candidate's input, or NULL */
 	struct where *troubled;
 	struct where *among;
 };
@@ -65,16 +62,27 @@ static bool is_at(const struct candidate *candidate, struct resolver *resolver)
 				     field_text(line) == (candidate->own.line ?: candidate->line)));
 }
 
-/* Spares looking up the names of nearly all samples. */
-static bool is_elsewhere(const struct detail *detail, const struct tile *tile)
+bool candidate_has_sample(const struct candidate *candidate, struct resolver *resolver,
+			  uint64_t *offset)
 {
-	const struct zibs_sample *sample = tile->resolver->sample;
+	const struct function *function = candidate->function;
 	struct zibs_location location;
 
-	return detail->function && tile->input == detail->candidate->input &&
-	       (!zibs_cursor_locate(tile->resolver->cursor, sample, sample->ip, &location) ||
-		location.binary != detail->candidate->worst->key[0] ||
-		jit_address(location.offset - detail->function->start) >= detail->function->size);
+	if (!zibs_cursor_locate(resolver->cursor, resolver->sample, resolver->sample->ip,
+				&location))
+		return false;
+	*offset = location.offset;
+	return location.binary == candidate->worst->key[0] &&
+	       jit_address(location.offset - function->start) < function->size;
+}
+
+/* Spares looking up the names of nearly all samples. */
+static bool is_elsewhere(const struct candidate *candidate, const struct tile *tile)
+{
+	uint64_t offset;
+
+	return candidate->function && tile->input == candidate->input &&
+	       !candidate_has_sample(candidate, tile->resolver, &offset);
 }
 
 #define CLASS_AMONG 1
@@ -121,16 +129,11 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 		uint64_t class = classes[sample - resolver->tile];
 		struct bin bin;
 
-		if (!class || is_elsewhere(detail, tile) || !is_at(candidate, resolver))
+		if (!class || is_elsewhere(candidate, tile) || !is_at(candidate, resolver))
 			continue;
 		bin = histogram_add(histogram);
 		memset(bin.key, 0, KEY_WORDS * sizeof(*bin.key));
 		bin.key[KEY_TROUBLED] = class == CLASS_TROUBLED;
-		/* Before Zen 5 a walk tells no size, and an L2 TLB hit is the best witness of one.
-		 */
-		if (flags & RULE_PAGES &&
-		    sample_value_or(sample, ZIBS_FIELD_TLB, ZIBS_TLB_L1) != ZIBS_TLB_L1)
-			bin.key[KEY_PAGE_BYTES] = sample_value_or(sample, ZIBS_FIELD_PAGE_SIZE, 0);
 		if (class == CLASS_TROUBLED && flags & RULE_DATA && !candidate->spread) {
 			const struct data_names *data = resolver_data(resolver);
 
@@ -141,17 +144,6 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 			put_own_frame(resolver, bin.key);
 		weigh_sample(sample, bin.sums);
 	}
-}
-
-static const struct function *function_of(const struct selection *selection,
-					  const struct candidate *candidate)
-{
-	const uint64_t *key = candidate->worst->key;
-
-	if (candidate->spread || key[0] == NO_BINARY)
-		return NULL;
-	return symbolizer_function(selection->symbolizers[candidate->input],
-				   &(struct zibs_location){ key[0], key[1] });
 }
 
 /* A value of one of the key's words, and the periods of the samples that have it. */
@@ -245,7 +237,7 @@ static void name_own_frame(struct candidate *candidate, const struct histogram *
 
 static void conclude(const struct histogram *histogram, void *arg)
 {
-	struct fraction rate = { 0 }, small_pages = { 0 };
+	struct fraction rate = { 0 };
 	struct detail *detail = arg;
 	struct candidate *candidate = detail->candidate;
 	double troubled_samples = 0;
@@ -253,11 +245,8 @@ static void conclude(const struct histogram *histogram, void *arg)
 	for_each_bin(bin, histogram) {
 		fraction_add(&rate, bin.key[KEY_TROUBLED], bin.sums);
 		troubled_samples += bin.key[KEY_TROUBLED] ? bin.sums[SUM_SAMPLES] : 0;
-		if (bin.key[KEY_PAGE_BYTES])
-			fraction_add(&small_pages, bin.key[KEY_PAGE_BYTES] == SMALL_PAGE, bin.sums);
 	}
 	candidate->rate = rate.part > 0 ? fraction_value(&rate) : NAN;
-	candidate->small_pages = fraction_value(&small_pages);
 	if (!isnan(candidate->rate))
 		name_data(candidate, histogram, KEY_DATA, rate.part, troubled_samples);
 	/* A member may lead although it is spread over many heap blocks. */
@@ -279,12 +268,11 @@ int candidates_add_details(const struct selection *selection, struct candidate *
 	for (size_t i = 0; i < count; i++) {
 		const struct rule *rule = candidates[i].rule;
 
-		candidates[i].rate = candidates[i].small_pages = NAN;
+		candidates[i].rate = NAN;
 		if (!rule->among)
 			continue;
 		details[i] =
-			(struct detail){ &candidates[i], function_of(selection, &candidates[i]),
-					 where_parse(rule->where, &error_at, NULL),
+			(struct detail){ &candidates[i], where_parse(rule->where, &error_at, NULL),
 					 where_parse(rule->among, &error_at, NULL) };
 		scan_add(&scan, &(struct collector){
 					.regs = 1U << ZIBS_OP_LIN_ADDR |

@@ -12,6 +12,10 @@ static void put_finding(struct doc *section, const struct finding *finding, size
 	doc_value(section, "kind", cell_text(finding->kind));
 	doc_put(section, "statement", number, 0, cell_text(finding->statement));
 	doc_put(doc_detail(section), "evidence", "", COLUMN_DIM, cell_text(finding->evidence));
+	doc_value(section, "advice", cell_text(finding->advice));
+	doc_value(section, "change", cell_text(finding->change));
+	if (finding->change)
+		doc_fact(section, "", STYLE_WARM, "Advice: %s", finding->change);
 	doc_put(section, "command", "Next:", COLUMN_COMMAND, cell_text(finding->command));
 	doc_value(section, "samples", cell_number(finding->samples));
 	doc_value(section, "time_share", cell_percent(finding->time_share));

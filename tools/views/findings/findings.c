@@ -190,10 +190,18 @@ static const char *line_of(const struct rule_costs *rule_costs, const struct sit
 	return source_line_text(&line);
 }
 
-/*
- * Narrows a function to its worst line, if that has most of the trouble and enough of it. What the
- * library has inlined belongs to the user's line that called it.
+/* The line that the advice is about; without advice, one with most of the trouble and enough of it.
  */
+static bool is_line_to_name(const struct candidate *candidate, const char *line,
+			    const struct cost *cost)
+{
+	if (candidate->advised_line)
+		return line == candidate->advised_line && cost->samples >= LEAST_SAMPLES;
+	return 2 * cost->cycles > candidate->cost.cycles &&
+	       cost_matters(cost, candidate->rule->least, candidate->run);
+}
+
+/* What the library has inlined belongs to the user's line that called it. */
 static void narrow_to_line(const struct rule_costs *rule_costs, struct candidate *candidate)
 {
 	struct map lines;
@@ -216,8 +224,7 @@ static void narrow_to_line(const struct rule_costs *rule_costs, struct candidate
 	for (size_t i = 0; i < lines.count && !candidate->line; i++) {
 		const struct group *group = map_value(&lines, i);
 
-		if (2 * group->cost.cycles > candidate->cost.cycles &&
-		    cost_matters(&group->cost, candidate->rule->least, candidate->run)) {
+		if (is_line_to_name(candidate, field_text(*map_key(&lines, i)), &group->cost)) {
 			candidate->line = line_of(rule_costs, group->worst, &candidate->own);
 			candidate->cost = group->cost;
 		}
@@ -248,6 +255,17 @@ static bool is_dear_and_new(const struct candidate *candidate, const struct cand
 	return candidate->time_share >= DEAR_TIME_SHARE;
 }
 
+static const struct function *function_of(const struct selection *selection,
+					  const struct candidate *candidate)
+{
+	const struct place *worst = candidate->worst;
+
+	if (candidate->spread || !worst || worst->key[0] == NO_BINARY)
+		return NULL;
+	return symbolizer_function(selection->symbolizers[candidate->input],
+				   &(struct zibs_location){ worst->key[0], worst->key[1] });
+}
+
 /* Return: how many went into @chosen. */
 static size_t choose(const struct rule_costs *rule_costs, GArray *candidates,
 		     struct candidate *chosen)
@@ -264,19 +282,28 @@ static size_t choose(const struct rule_costs *rule_costs, GArray *candidates,
 	g_array_sort(candidates, compare_candidates);
 	for (size_t i = 0; i < candidates->len && count < FINDINGS_MAX; i++) {
 		struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
+
+		if (count >= USUAL_FINDINGS && !is_dear_and_new(candidate, chosen, count))
+			continue;
+		candidate->function = function_of(rule_costs->selection, candidate);
+		chosen[count++] = *candidate;
+	}
+	return count;
+}
+
+static void narrow_and_rank(const struct rule_costs *rule_costs, struct candidate *chosen,
+			    size_t count)
+{
+	for (struct candidate *candidate = chosen; candidate < chosen + count; candidate++) {
 		const struct rule *rule = candidate->rule;
 		size_t whole =
 			g_strcmp0(rule->cost, finding_rules->cost) ? rule - finding_rules : 0;
 
-		if (count >= USUAL_FINDINGS && !is_dear_and_new(candidate, chosen, count))
-			continue;
 		if (candidate->code.symbol && !(rule->flags & RULE_SHARING))
 			narrow_to_line(rule_costs, candidate);
 		candidate->share = candidate->cost.cycles / rule_costs->totals[whole].cycles;
-		chosen[count++] = *candidate;
 	}
 	zibs_sort(chosen, count, sizeof(*chosen), compare_candidates);
-	return count;
 }
 
 static const char *why_not(const struct selection *selection)
@@ -338,7 +365,9 @@ int findings_conclude(struct findings *findings, const struct findings_options *
 	count = choose(rule_costs, candidates, chosen);
 	if (!count && !findings->why_not && has_too_few_samples(rule_costs))
 		findings->why_not = TOO_FEW;
-	status = candidates_add_details(&rule_costs->whole, chosen, count, err);
+	status = candidates_add_advice(&rule_costs->whole, chosen, count, err);
+	narrow_and_rank(rule_costs, chosen, count);
+	status = status ?: candidates_add_details(&rule_costs->whole, chosen, count, err);
 	for (; !status && findings->count < count; findings->count++)
 		candidate_put_into_words(&findings->items[findings->count],
 					 &chosen[findings->count], rule_costs->selection, options);
@@ -349,6 +378,7 @@ void finding_release(struct finding *finding)
 {
 	g_free(finding->statement);
 	g_free(finding->evidence);
+	g_free(finding->change);
 	g_free(finding->command);
 }
 

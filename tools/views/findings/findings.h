@@ -13,10 +13,12 @@ struct finding {
 	const char *kind; /* the rule's name, such as "dram" or "false_sharing" */
 	char *statement;
 	char *evidence;
-	char *command;	    /* quoted for a shell */
-	uint64_t samples;   /* that it rests on */
-	double time_share;  /* percent of the run's time in its code, which bounds any gain; or NAN
-			     */
+	const char *advice; /* such as "split"; NULL if no change is known to help */
+	char *change;	   /* that advice in words, with its reason and the most that it can gain */
+	char *command;	   /* quoted for a shell */
+	uint64_t samples;  /* that it rests on */
+	double time_share; /* percent of the run's time in its code, which bounds any gain; or NAN
+			    */
 	const char *symbol; /* this and the rest are interned, or NULL if it names none */
 	const char *dso;
 	const char *line;

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Private to findings, which are made in four steps: costs.c adds up each rule's cost during the
+ * Private to findings, which are made in five steps: costs.c adds up each rule's cost during the
  * report's scan, and times.c each function's time; findings.c and sharing.c choose the candidates;
- * details.c reads their samples again for data and rates; and words.c writes the sentences.
+ * advice.c finds what to change; details.c reads their samples again for data and rates; and
+ * words.c writes the sentences.
  */
 #ifndef ZIBS_FINDINGS_PARTS_H
 #define ZIBS_FINDINGS_PARTS_H
@@ -19,6 +20,7 @@
 #define COST_CAP_CYCLES 512
 
 #define DATA_NAMED 3
+#define NEARLY_ALL 0.9
 
 /* Of some samples; but for their number, each by its period. */
 struct cost {
@@ -70,12 +72,15 @@ struct candidate {
 	struct own_frame own;
 	bool own_is_caller; /* it was found on the stack, as @code is all the library's */
 	const struct data_names *data[DATA_NAMED]; /* the commonest first; then NULL */
-	/* These three are from the pass for details, and NAN if it saw too few samples. */
+	/* These two are from the pass for details, and NAN if it saw too few samples. */
 	double data_share; /* of all that is named */
 	double rate;	   /* among the rule's samples to compare with */
-	double small_pages;
 	size_t cache_lines;
 	size_t threads;
+	const struct function *function; /* that has @worst, or NULL */
+	const char *advice;
+	const char *change;	  /* the advice in words, interned */
+	const char *advised_line; /* the own line of the access that it is about, or NULL */
 };
 
 static inline void cost_merge(struct cost *into, const struct cost *from)
@@ -98,9 +103,16 @@ bool findings_can_use(const struct zibs_event *event);
 /* Appends to @candidates, and adds to @explained the symbols whose troubles contention explains. */
 int candidates_of_sharing(const struct rule_costs *rule_costs, GArray *candidates,
 			  GHashTable *explained, struct zibs_error *err);
-/* Fills in the data, rates and page sizes. */
+/* Fills in the data and rates. */
 int candidates_add_details(const struct selection *selection, struct candidate *candidates,
 			   size_t count, struct zibs_error *err);
+/* Whether the current sample, of the candidate's input, is in its function; and then, where. */
+bool candidate_has_sample(const struct candidate *candidate, struct resolver *resolver,
+			  uint64_t *offset);
+int candidates_add_advice(const struct selection *selection, struct candidate *candidates,
+			  size_t count, struct zibs_error *err);
+/* The change, interned, for a line that is shared falsely. */
+const char *advise_padding(const struct contended_line *line);
 void candidate_put_into_words(struct finding *finding, const struct candidate *candidate,
 			      const struct selection *selection,
 			      const struct findings_options *options);

@@ -9,12 +9,11 @@
 
 #define RULE_SPREAD (1U << 0)	/* worth saying even if no one function has enough of it */
 #define RULE_DATA (1U << 1)	/* the data is named */
-#define RULE_PAGES (1U << 2)	/* the page size is told */
-#define RULE_SYMPTOM (1U << 3)	/* contention in the same function explains it */
-#define RULE_SHARING (1U << 4)	/* about cache lines that are shared as @sharing says */
-#define RULE_ANNOTATE (1U << 5) /* where there is a source line, that is the next command */
+#define RULE_SYMPTOM (1U << 2)	/* contention in the same function explains it */
+#define RULE_SHARING (1U << 3)	/* about cache lines that are shared as @sharing says */
+#define RULE_ANNOTATE (1U << 4) /* where there is a source line, that is the next command */
 #define RULE_SLOW \
-	(1U << 6) /* it may cost nothing, so the timer must show the function to be slow */
+	(1U << 5) /* it may cost nothing, so the timer must show the function to be slow */
 
 /* In texts, {code}, {data}, {lines} and {share} are filled in: words.c says with what. */
 struct rule {

@@ -64,6 +64,10 @@ static void add_line(GArray *groups, const struct contended_line *line, struct c
 	candidate.data[0] = use->data;
 	candidate.cache_lines = 1;
 	candidate.threads = line->threads;
+	if (line->sharing == SHARING_FALSE) {
+		candidate.advice = "pad";
+		candidate.change = advise_padding(line);
+	}
 	for (size_t i = 0; i < groups->len; i++) {
 		struct candidate *group = &g_array_index(groups, struct candidate, i);
 

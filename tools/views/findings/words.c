@@ -8,8 +8,6 @@
 #include "base/shell_word.h"
 #include "views/findings/parts.h"
 
-#define NEARLY_ALL 0.9
-
 /* Never 0% of something or 100% of less than all. */
 static void add_percent(GString *text, double fraction)
 {
@@ -136,11 +134,24 @@ static char *statement_of(const struct candidate *candidate)
 		add_part(text, candidate, at);
 		at = strchr(at, '}');
 	}
-	if (candidate->small_pages >= NEARLY_ALL)
-		g_string_append(text, " The pages are 4 KiB: try huge ones.");
-	if (!isnan(candidate->time_share)) {
+	if (!isnan(candidate->time_share) && !candidate->change) {
 		g_string_append(text,
 				candidate->code.symbol ? " The function has " : " That code has ");
+		add_percent(text, candidate->time_share);
+		g_string_append(text, " of the time.");
+	}
+	return g_string_free(text, FALSE);
+}
+
+static char *change_of(const struct candidate *candidate)
+{
+	GString *text;
+
+	if (!candidate->change)
+		return NULL;
+	text = g_string_new(candidate->change);
+	if (!isnan(candidate->time_share)) {
+		g_string_append(text, " That can save at most ");
 		add_percent(text, candidate->time_share);
 		g_string_append(text, " of the time.");
 	}
@@ -224,6 +235,8 @@ void candidate_put_into_words(struct finding *finding, const struct candidate *c
 		.kind = candidate->rule->name,
 		.statement = statement_of(candidate),
 		.evidence = evidence_of(candidate, &input->recording->cpu),
+		.advice = candidate->advice,
+		.change = change_of(candidate),
 		.command = command_of(candidate, input, options),
 		.samples = candidate->cost.samples,
 		.time_share = 100 * candidate->time_share,

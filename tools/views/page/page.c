@@ -94,6 +94,8 @@ static void add_findings(const struct page_parts *parts)
 
 		page_add(item, "statement", page_text(finding->statement));
 		page_add(item, "evidence", page_text(finding->evidence));
+		if (finding->change)
+			page_add(item, "change", page_text(finding->change));
 		page_add(item, "command", page_text(finding->command));
 		page_list_sites(parts, finding, page_array(item, "sites"));
 		add_places(parts, finding, page_array(item, "places"));

@@ -102,6 +102,7 @@ interface Finding
 {
 	statement: string;
 	evidence: string;
+	change?: string;
 	command: string;
 	// The best first.
 	places: Place[];

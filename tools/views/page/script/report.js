@@ -211,6 +211,10 @@ export class Report
 				element('p', { class: 'statement' },
 					...sentence(finding.statement)),
 				element('p', {}, ...sentence(finding.evidence)),
+				finding.change ? element('p', { class: 'change' },
+							 element('b', {}, 'Advice: '),
+							 ...sentence(finding.change)) :
+						 '',
 				box('next', ...this.findingLinks(finding, index),
 				    element('code', { class: 'command' }, finding.command))));
 
