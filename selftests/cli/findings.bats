@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck disable=SC2154 # set by bats and by synthetic.bash
+# shellcheck disable=SC2016,SC2154 # messages have backquotes; bats and synthetic.bash set these
 
 load synthetic
 

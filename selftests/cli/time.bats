@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The timer beside IBS Op: it ranks the rows, and is no event of its own.
-# shellcheck disable=SC2154 # set by bats and by synthetic.bash
+# shellcheck disable=SC2016,SC2154 # messages have backquotes; bats and synthetic.bash set these
 
 load synthetic
 

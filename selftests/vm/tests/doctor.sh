@@ -53,7 +53,7 @@ plain_user() {
 }
 
 held_by_a_session() {
-	run 0 zibs record -a --all-user -o /dev/null -- zibs doctor --csv
+	run 0 zibs record --op -a --all-user -o /dev/null -- zibs doctor --csv
 	finds units warning 'process [0-9]+ \(zibs\)'
 	finds trial skipped 'in use'
 }

@@ -15,7 +15,7 @@ refused() {
 }
 
 holding() {
-	zibs record -q --all-user --source "$1" -a -o /dev/null -- "${@:2}" 2> >(grep -v warning >&2)
+	zibs record -q --op --all-user --source "$1" -a -o /dev/null -- "${@:2}" 2> >(grep -v warning >&2)
 }
 
 offline_cpus_are_no_obstacle() {
@@ -23,17 +23,17 @@ offline_cpus_are_no_obstacle() {
 	echo 0 >/sys/devices/system/cpu/cpu1/online
 	refused 'CPU 1 is offline.*online CPUs: 0' zibs record -C 1
 	for source in module perf; do
-		run 0 zibs record --source $source -a -c 16000 -o /dev/null -- true
+		run 0 zibs record --op --source $source -a -c 16000 -o /dev/null -- true
 		matches "$stderr" '[1-9][0-9]* samples'
 	done
 }
 
 rings_shrink() {
 	echo 1 >/sys/module/zibs/parameters/max_ring_mib
-	run 0 zibs record --source module -m 4M -o /dev/null -- true
+	run 0 zibs record --op --source module -m 4M -o /dev/null -- true
 	matches "$stderr" 'rings of 4096 KiB were refused.*using (256|512) KiB'
 	run 0 prlimit --memlock=0 setpriv --bounding-set -ipc_lock \
-		zibs record --source perf -m 4M -o /dev/null -- true
+		zibs record --op --source perf -m 4M -o /dev/null -- true
 	matches "$stderr" 'rings of 4096 KiB were refused'
 }
 

@@ -50,7 +50,7 @@ root_loads_the_module() {
 }
 
 split_is_on_top() {
-	run 0 zibs report --csv --sort dso --weight ops "$1"
+	run 0 zibs report --csv --sort dso "$1"
 	matches "$stdout" $'^[^\n]*\n[0-9]+,[0-9.]+,[^,]*split,'
 }
 
@@ -64,15 +64,15 @@ proc_stands_in_for_perf() {
 }
 
 two_recorders_share() {
-	run 0 zibs record --all-user -c 100000 -o outer -- \
-		zibs record --all-user -c 100000 -o inner -- "$workloads/split" 10
+	run 0 zibs record --op --all-user -c 100000 -o outer -- \
+		zibs record --op --all-user -c 100000 -o inner -- "$workloads/split" 10
 	split_is_on_top inner
 	run 0 zibs report --csv --sort dso outer
 	matches "$stdout" split,
 }
 
 perf_keeps_kernel_addresses_out() {
-	run 0 zibs record --source perf --all-user -c 4096 -o user -- ls -d /
+	run 0 zibs record --op --source perf --all-user -c 4096 -o user -- ls -d /
 	zibs script --csv --fields event,ip,op_data2,dc_lin_addr,dc_phys_addr,br_target user >samples
 	run 0 grep -c '^ibs_op,' samples
 	run 1 grep -m 3 -E '0xffff[89a-f][0-9a-f]{11}' samples
@@ -86,7 +86,7 @@ example_prints_latencies() {
 perf_tells_of_its_gaps() {
 	local cpu=/sys/devices/system/cpu/cpu1/online
 
-	run 0 zibs record --source perf -a --all-user -o /dev/null -- \
+	run 0 zibs record --op --source perf -a --all-user -o /dev/null -- \
 		sh -c "echo 0 >$cpu; sleep 0.2; echo 1 >$cpu"
 	matches "$stderr" ' lost, [12] gaps?;'
 }

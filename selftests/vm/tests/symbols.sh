@@ -21,7 +21,8 @@ kernel_and_module() {
 	run 0 zibs report -i kernel.bin --csv
 	matches "$stdout" ',msr_read,\[msr\]'
 	matches "$stdout" ',vfs_read,\[kernel\]'
-	matches "$stderr" '^$'
+	# On a busy host, dd may run for under half of the time.
+	matches "$stderr" $'^([^\n]*It ran only[^\n]*)?$'
 	run 0 zibs report -i kernel.bin --csv --where 'dso == "[kernel]" || dso == "[msr]"'
 	[[ $stdout != *,,\[* ]] || fail "some samples have no name"
 }
@@ -33,7 +34,7 @@ vdso() {
 }
 
 hidden_addresses() {
-	zibs record -c 16384 -o - -- dd if=/dev/zero of=/dev/null count=500 | cat >bare.bin
+	zibs record --op -c 16384 -o - -- dd if=/dev/zero of=/dev/null count=500 | cat >bare.bin
 	run 0 as_tester zibs report -i bare.bin --csv --where 'dso == "[kernel]"'
 	matches "$stdout" ',,\[kernel\]'
 	matches "$stderr" 'no function names for \[kernel\]: /proc/kallsyms hides its addresses'

@@ -35,7 +35,7 @@ sees() {
 	local found
 
 	# Through a pipe, which spares it the search for function names.
-	zibs record -q --source "$1" --all-user -c 100000 -o - "${@:3}" 2>>names | cat >out.bin ||
+	zibs record -q --op --source "$1" --all-user -c 100000 -o - "${@:3}" 2>>names | cat >out.bin ||
 		fail "$(<names)"
 	run 0 zibs report --csv --sort tid,dso
 	found=$(awk -F'[, ]' 'NR == FNR { name[$3] = $1; next }

@@ -8,6 +8,7 @@ cgroup=/sys/fs/cgroup/zibs-unseen
 swap=$workloads/swap
 
 record() {
+	[[ " $* " == *' --source timer '* ]] || set -- --op "$@"
 	run 0 zibs record -q --all-user -c 500000 "$@"
 	echo "$stdout" >log
 }
