@@ -12,8 +12,10 @@ setup_file() {
 }
 
 teardown() {
-	[ -z "${daemon-}" ] || kill "$daemon"
-	[ -z "${PROFILER_CLI_SESSION_DIR-}" ] || rm -r "$PROFILER_CLI_SESSION_DIR"
+	[ -n "${daemon-}" ] || return 0
+	kill "$daemon"
+	wait "$daemon" || true # it removes its own files as it ends
+	rm -r "$PROFILER_CLI_SESSION_DIR"
 }
 
 # ask ARGUMENT...: prints the answer as JSON.

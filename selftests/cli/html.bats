@@ -200,6 +200,11 @@ selected_options() {
 	[ "$(texts '#changes tbody [data-name=change_low]')" = "$(zibs diff --symfs . --json before.bin out.bin |
 		jq -r '.rows[] | select(.figure == "ops" and (.total | not)) | .change_low, .change_high' |
 		xargs printf '%+.1f%% to %+.1f%%\n' | paste -sd '|')" ]
+	synthesize_phases
+	zibs diff --symfs . --html page.html out.bin out.bin
+	visit page.html
+	shows 'nav .control:first-child button' 'sampled time|ops|miss latency'
+	shows .detail 'all 200 ms before, 200 ms after * no sure change'
 	refused 2 'the recording itself' diff --html out.bin before.bin out.bin
 	refused 2 'exclude each other' diff --html page.html --csv before.bin out.bin
 }

@@ -165,8 +165,10 @@ static void append_number(GString *bytes, double number)
 {
 	uint64_t rest;
 
-	for (; number >= LARGEST_EXACT; number = floor(number / 128))
+	while (number >= LARGEST_EXACT) {
 		g_string_append_c(bytes, (char)(128 | (int)fmod(number, 128)));
+		number = floor(number / 128);
+	}
 	for (rest = (uint64_t)number; rest >= 128; rest /= 128)
 		g_string_append_c(bytes, (char)(128 | rest % 128));
 	g_string_append_c(bytes, (char)rest);

@@ -59,7 +59,7 @@ static void merge_tree(struct merged_tree *merged, size_t run, const struct call
 		const char *name = routine ?
 					   routine_name(routine) :
 					   stable_name(merged->names, FIELD_COMM, flame_name(node));
-		uint64_t key[] = { node->parent ? indexes[node->parent - tree->nodes] : NO_CALLER,
+		uint64_t key[] = { walk.depth ? indexes[node->parent - tree->nodes] : NO_CALLER,
 				   (uintptr_t)routine, (uintptr_t)name };
 		size_t index = indexes[node - tree->nodes] =
 			map_get_index(&merged->nodes, key, NODE_WORDS);

@@ -60,9 +60,9 @@ void page_add_flames(struct page_parts *parts);
 int page_add_states(struct page_parts *parts, struct zibs_error *err);
 int page_add_traffic(const struct page_parts *parts, struct zibs_error *err);
 
-/* Gives the Table of @rows its formulas and a cube. @rows must outlive the @scan. */
+/* Gives @json, the Table of @rows, its formulas and a cube. @rows must outlive the @scan. */
 void page_narrow_table(struct page_parts *parts, const struct page_event *event,
-		       const struct page_rows *rows, struct json_object *table, struct scan *scan);
+		       const struct page_rows *rows, struct json_object *json, struct scan *scan);
 /* Appends to @list the rows of the memory's first table that @finding is about. */
 void page_list_sites(const struct page_parts *parts, const struct finding *finding,
 		     struct json_object *list);
