@@ -148,8 +148,9 @@ static uint64_t affordable_rate(const struct zibs_plan *plan, const struct zibs_
 {
 	uint32_t sharers = __builtin_popcount(plan->default_pace);
 
+	/* The stacks of waits take a share too. */
 	if (event->flags & ZIBS_EVENT_UNWOUND)
-		return UNWOUND_RATE_HZ / sharers;
+		return UNWOUND_RATE_HZ / (sharers + plan->off_cpu);
 	if (event->flags & ZIBS_EVENT_BESIDE)
 		return BESIDE_RATE_HZ;
 	if (plan->event_count > 1 && plan->events[1].flags & ZIBS_EVENT_BESIDE)

@@ -475,14 +475,14 @@ int zibs_sampler_interval_ms(const struct zibs_sampler *sampler)
 {
 	/* One set-uid program brings others, and each goes unseen until the next drain. */
 	bool escaping = zibs_now_ns() - escapes_of(sampler)->latest_ns < NSEC_PER_SEC;
+	int most_ms = (sampler->wall ? zibs_wall_clock_interval_ms(sampler->wall) : 0) ?:
+			      DRAIN_INTERVAL_MS;
 
-	if (zibs_sampler_polls(sampler) || escaping ||
-	    (sampler->wall && zibs_wall_clock_polls(sampler->wall)))
+	if (zibs_sampler_polls(sampler) || escaping)
 		return POLLED_DRAIN_INTERVAL_MS;
 	if (!sampler->wants_code_soon)
-		return DRAIN_INTERVAL_MS;
-	return MIN(zibs_code_alarm_interval_ms(zibs_sideband_alarm(sampler->sideband)),
-		   DRAIN_INTERVAL_MS);
+		return most_ms;
+	return MIN(zibs_code_alarm_interval_ms(zibs_sideband_alarm(sampler->sideband)), most_ms);
 }
 
 void zibs_sampler_add_totals(const struct zibs_sampler *sampler, uint32_t event,

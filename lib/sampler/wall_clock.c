@@ -15,6 +15,9 @@
 #define MOST_LOCK_BYTES (512ULL << 20)
 #define MOST_RING_BYTES (8UL << 20)
 #define LEAST_STACK_RING_BYTES (256UL << 10)
+/* Between looks at /proc: where all stacks come from there, and where only the rarer ones do. */
+#define POLLED_INTERVAL_MS 10
+#define SAMPLED_INTERVAL_MS 31
 
 struct zibs_wall_clock {
 	const struct zibs_source_context *context;
@@ -388,7 +391,9 @@ int zibs_wall_clock_recapture(struct zibs_wall_clock *wall, const struct zibs_ta
 	return ret;
 }
 
-bool zibs_wall_clock_polls(const struct zibs_wall_clock *wall)
+int zibs_wall_clock_interval_ms(const struct zibs_wall_clock *wall)
 {
-	return wall->event->flags & ZIBS_WALL_POLLED || wall->stacks.pace == ZIBS_SOME_SWITCHES;
+	if (wall->event->flags & ZIBS_WALL_POLLED)
+		return POLLED_INTERVAL_MS;
+	return wall->stacks.pace == ZIBS_SOME_SWITCHES ? SAMPLED_INTERVAL_MS : 0;
 }

@@ -32,7 +32,7 @@ void zibs_wall_clock_want_all(struct zibs_wall_clock *wall);
 /* As in struct zibs_source_ops. They come between the drain and the flush. */
 int zibs_wall_clock_replug(struct zibs_wall_clock *wall, const struct zibs_cpu_change *change);
 int zibs_wall_clock_recapture(struct zibs_wall_clock *wall, const struct zibs_target *tasks);
-/* Whether it depends on /proc for some stacks, and so wants frequent drains. */
-bool zibs_wall_clock_polls(const struct zibs_wall_clock *wall);
+/* Return: how often it wants to be drained, where some stacks come from /proc; else 0. */
+int zibs_wall_clock_interval_ms(const struct zibs_wall_clock *wall);
 
 #endif

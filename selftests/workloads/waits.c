@@ -34,6 +34,7 @@
 #define NAP_US 2000
 #define WORK_NS 50000
 #define SHORT_NS 18000
+#define STALL_NS 250000 /* a longer wait in "uneven" is for other programs, and is left out */
 
 struct thread {
 	const char *name;
@@ -179,10 +180,12 @@ static APART void ask(void)
 
 static inline __attribute__((always_inline)) void ask_and_time(int is_long)
 {
-	asked_ns[is_long] -= clock_ns(CLOCK_MONOTONIC);
+	long ns = -clock_ns(CLOCK_MONOTONIC);
+
 	put(there[1], is_long ? 3 : 1);
 	get(back[0]);
-	asked_ns[is_long] += clock_ns(CLOCK_MONOTONIC);
+	ns += clock_ns(CLOCK_MONOTONIC);
+	asked_ns[is_long] += ns < STALL_NS ? ns : 0;
 }
 
 static APART void ask_short(void)

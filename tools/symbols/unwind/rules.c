@@ -15,6 +15,7 @@ void rules_release(struct rules *rules)
 {
 	rules_forget_object(rules);
 	map_release(&rules->by_offset);
+	map_release(&rules->frame_bytes);
 }
 
 void rules_read_eh_frame(struct rules *rules, struct object *object)
@@ -120,7 +121,7 @@ const struct cfi_rule *rules_find(struct rules *rules, struct object *object, ui
 }
 
 /* A row of the function's table begins where it has set rbp, so this goes back row by row. */
-int64_t rules_frame_bytes(struct rules *rules, struct object *object, uint64_t offset)
+static int64_t find_frame_bytes(struct rules *rules, struct object *object, uint64_t offset)
 {
 	g_autoptr(GRecMutexLocker) lock = object_lock(object);
 	uint64_t address, start, row_offset;
@@ -138,4 +139,18 @@ int64_t rules_frame_bytes(struct rules *rules, struct object *object, uint64_t o
 			bytes = frame_bytes_inferred(object, row_offset);
 	}
 	return bytes;
+}
+
+int64_t rules_frame_bytes(struct rules *rules, struct object *object, uint64_t offset)
+{
+	int64_t *bytes;
+
+	if (!rules->frame_bytes.key_words)
+		map_init(&rules->frame_bytes, 1, sizeof(*bytes));
+	bytes = map_find(&rules->frame_bytes, &offset, 1);
+	if (!bytes) {
+		bytes = map_insert(&rules->frame_bytes, &offset);
+		*bytes = find_frame_bytes(rules, object, offset);
+	}
+	return *bytes;
 }

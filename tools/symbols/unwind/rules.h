@@ -13,6 +13,7 @@
 /* One thread's. It starts as zeros. */
 struct rules {
 	struct map by_offset;
+	struct map frame_bytes; /* by offset too */
 	Dwarf_CFI *eh_frame;
 };
 
