@@ -31,7 +31,7 @@ record() {
 
 # Each thread's time lies between the bounds that the program has put on its life.
 adds_up() {
-	zibs report --csv --sort tid --weight wall "$@" | awk -F, '
+	zibs report --csv --sort tid --weight wall | awk -F, '
 		FNR == NR { split($0, life, " "); least[life[1]] = life[3]; most[life[1]] = life[4]; next }
 		FNR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; next }
 		{ ns[$at["tid"]] = $at["estimate"] }
@@ -157,10 +157,10 @@ park() {
 @test "exports and diff take --weight wall" {
 	record sleep 20 -o old.bin
 	record sleep 200
-	zibs export -f folded --weight wall -o - >folded
-	[ "$(awk '{ sum += $NF } END { printf "%.0f", sum }' folded)" = \
+	zibs export -f folded --weight wall -o - >stacks.txt
+	[ "$(awk '{ sum += $NF } END { printf "%.0f", sum }' stacks.txt)" = \
 		"$(zibs report --json --weight wall | jq '.events[0].total.estimate')" ]
-	grep -q ';back_off;usleep;' folded
+	grep -q ';back_off;usleep;' stacks.txt
 	zibs export -f svg --weight wall -o - | grep -q await_job
 	zibs export -f pprof --weight wall -o - | gunzip | grep -aq wall
 	zibs export -f uprof-csv --weight wall -o - | grep -q WALL_TIME
