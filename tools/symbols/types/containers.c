@@ -26,6 +26,12 @@ static struct arguments arguments_of(const struct type *record)
 	return arguments;
 }
 
+/* As in its name, such as "<int>"; or "". */
+static const char *argument_list(Dwarf_Die record)
+{
+	return strchrnul(die_name(&record) ?: "", '<');
+}
+
 /* Return: its place among them, from 1; or 0. The last counts, as a tree's key precedes its entry.
  */
 static size_t find_argument(struct arguments *arguments, const struct type *type)
@@ -80,7 +86,7 @@ static void flatten(struct flattening *to, struct member member)
 		member.name = NULL;
 	/* A class that is nested in the container has no arguments, and leaves this to it. */
 	if (type->kind == TYPE_POINTER && !member.given &&
-	    (to->arguments.count || !g_str_has_prefix(to->holder->name, "std::")))
+	    (*argument_list(to->holder->entry) || !g_str_has_prefix(to->holder->name, "std::")))
 		member.type = held_pointer(to->types, type, to->holder);
 	if (to->members->len < MEMBERS_MAX)
 		g_array_append_val(to->members, member);
@@ -192,13 +198,13 @@ static const struct type *target_of_bytes(struct types *types, const struct type
 }
 
 /*
- * Of the classes beside @neighbour that are derived from the link @base, the one that holds what
- * the holder's @arguments name.
+ * Of the classes beside @entry that are derived from the link @base, the one that holds what
+ * the arguments of @holder name.
  */
 static const struct type *find_node(struct types *types, const struct type *base,
-				    const struct type *neighbour, struct arguments *arguments)
+				    const struct type *holder, Dwarf_Die entry)
 {
-	Dwarf_Die entry = neighbour->entry;
+	struct arguments arguments = arguments_of(holder);
 	const GArray *candidates = type_nodes_beside(&types->names, &entry);
 	const struct type *best = NULL;
 	size_t best_place = 0;
@@ -211,7 +217,12 @@ static const struct type *find_node(struct types *types, const struct type *base
 
 		if (own.count && die_follow(own.entries, DW_AT_type, &entry) &&
 		    type_peel(&entry, &entry))
-			place = find_argument(arguments, &(struct type){ .entry = entry });
+			place = find_argument(&arguments, &(struct type){ .entry = entry });
+		/* gcc has no entries for the arguments of some templates, such as a list's
+		 * iterator. */
+		if (!arguments.count)
+			place = !strcmp(argument_list(candidate.entry),
+					argument_list(holder->entry));
 		node = place ? type_at(types, &candidate.entry) : NULL;
 		if (!node || node->size <= base->size || !type_starts_with(node, base))
 			continue;
@@ -225,14 +236,14 @@ static const struct type *find_node(struct types *types, const struct type *base
 
 /* An iterator, or another of the library's helpers, does not know the container's name. */
 static const struct type *target_of_link(struct types *types, const struct type *holder,
-					 struct arguments *arguments, const struct type *link)
+					 const struct type *link)
 {
 	const struct type *node = link;
 
 	if (strcasestr(link->name, "node"))
-		node = find_node(types, link, link, arguments)		 ?:
-			       find_node(types, link, holder, arguments) ?:
-									   link;
+		node = find_node(types, link, holder, link->entry)	     ?:
+			       find_node(types, link, holder, holder->entry) ?:
+									       link;
 	if (!g_str_has_prefix(holder->name, "std::") || is_reserved_name(holder->name))
 		return node;
 	return as_part(types, node, node->part ?: "node", holder->name);
@@ -252,7 +263,8 @@ static bool leads_into_array(const struct type *pointer)
 
 static bool is_link(const struct type *type)
 {
-	return type->kind != TYPE_POINTER && (type->part || is_reserved_name(type->name));
+	return type->kind == TYPE_RECORD ? type->part || is_reserved_name(type->name) :
+					   type->kind == TYPE_SCALAR && type->part;
 }
 
 const struct type *container_target(struct types *types, const struct type *pointer)
@@ -266,8 +278,20 @@ const struct type *container_target(struct types *types, const struct type *poin
 	if (type_is_byte(target))
 		return target_of_bytes(types, pointer, target);
 	if (!given && is_link(target))
-		return target_of_link(types, holder, &arguments, target);
-	if (!given && target->kind == TYPE_POINTER && g_str_has_prefix(holder->name, "std::"))
+		return target_of_link(types, holder, target);
+	if (!given && arguments.count && target->kind == TYPE_POINTER &&
+	    g_str_has_prefix(holder->name, "std::"))
 		return as_part(types, held_pointer(types, target, holder), "buckets", holder->name);
 	return leads_into_array(pointer) ? type_in_array(types, target) : target;
+}
+
+const struct type *container_result(struct types *types, Dwarf_Die *function,
+				    const struct type *target)
+{
+	const struct type *holder = NULL;
+	Dwarf_Die self;
+
+	if (target && is_link(target) && die_follow(function, DW_AT_object_pointer, &self))
+		holder = type_target(types, type_of(types, &self));
+	return holder && holder->library ? target_of_link(types, holder, target) : target;
 }

@@ -3,7 +3,6 @@
  * Sees through the types of a standard library to the user's types in them. A container's debug
  * info does not say what it holds: its nodes are linked by pointers to a base class, its values
  * lie in arrays of bytes, and Rust's pointers lead to bytes. Its template arguments do say it.
- * Private to types.c.
  */
 #ifndef ZIBS_CONTAINERS_H
 #define ZIBS_CONTAINERS_H
@@ -17,5 +16,8 @@
 void container_complete(struct types *types, struct type *record, GArray *members);
 /* What a pointer that has a holder leads to, or NULL. */
 const struct type *container_target(struct types *types, const struct type *pointer);
+/* What a result of @function leads to, if it is declared to lead to @target, which may be NULL. */
+const struct type *container_result(struct types *types, Dwarf_Die *function,
+				    const struct type *target);
 
 #endif

@@ -377,9 +377,12 @@ struct value interpreter_argument(const struct abstract_state *state, const stru
 	return value;
 }
 
-/* A wider access through a pointer to bytes follows a cast, unless it is a vector's. */
+/* A wider access through a pointer to bytes follows a cast, unless it is a vector's. So does a
+ * narrow one to a pointer. */
 static bool fits(const struct target *target, uint64_t width)
 {
+	if (target->type->kind == TYPE_POINTER && width < sizeof(uint64_t))
+		return false;
 	return !target->through_pointer || target->type->size > 1 || width == 1 ||
 	       width > sizeof(uint64_t);
 }

@@ -2,6 +2,7 @@
 /* What the instructions that compute addresses do. Any other just spoils what it writes. */
 #include "symbols/binary/object_files.h"
 #include "symbols/types/code.h"
+#include "symbols/types/containers.h"
 #include "symbols/types/interpreter.h"
 
 /*
@@ -10,6 +11,8 @@
  */
 #define RESULTS 0x0003
 #define GO_RESULTS 0x0f3f
+/* Keeps the name of what an instruction loads apart from the one that it gives to its index. */
+#define RELOADED (1U << 31)
 /* A stack pointer that was aligned is at no known distance from the frame's top, so far from it. */
 #define ALIGNED_FRAME (-(1LL << 40))
 
@@ -52,6 +55,22 @@ static void name_unknown(struct abstract_state *state, const struct step *step)
 
 	if (value && value->kind == VALUE_NUMBER && value->position.stride && !value->unknown)
 		value->unknown = step->number;
+}
+
+/* If a register that was loaded from the frame turns out to be a pointer, its slot is one too. */
+static struct value name_reloaded(struct abstract_state *state, const struct step *step)
+{
+	const ZydisDecodedOperand *source = &step->instruction->operands[1];
+	struct value value = VALUE_ANY, address;
+
+	if (source->type != ZYDIS_OPERAND_TYPE_MEMORY || source->size != 64)
+		return value;
+	address = interpreter_address(state, step, source);
+	if (value_is_exact(&address, VALUE_FRAME)) {
+		value.unknown = step->number | RELOADED;
+		interpreter_store(state, step, address, sizeof(uint64_t), value);
+	}
+	return value;
 }
 
 /* Of what a number is sure to be a multiple. */
@@ -169,9 +188,13 @@ static void take_results(struct abstract_state *state, const struct step *step)
 	result = type_of(types, &scopes[1]);
 	if (!result || result->size > 2 * sizeof(uint64_t) || !type_pointer_at(result, 0))
 		return;
-	for (size_t word = 0; word < 2; word++)
-		state->registers[REGISTER_RAX + word] = value_pointer(
-			type_target(types, type_pointer_at(result, word * sizeof(uint64_t))), NULL);
+	for (size_t word = 0; word < 2; word++) {
+		const struct type *pointee =
+			type_target(types, type_pointer_at(result, word * sizeof(uint64_t)));
+
+		state->registers[REGISTER_RAX + word] =
+			value_pointer(container_result(types, &scopes[1], pointee), NULL);
+	}
 }
 
 static void push_or_pop(struct abstract_state *state, const struct step *step, bool push)
@@ -228,6 +251,8 @@ void interpreter_execute(struct abstract_state *state, const struct step *step)
 	} else {
 		name_unknown(state, step);
 		result = narrowed(compute(state, step), first->size);
+		if (mnemonic == ZYDIS_MNEMONIC_MOV && value_equal(&result, &VALUE_ANY))
+			result = name_reloaded(state, step);
 		write_memory(state, step);
 		spoil(state, instruction->written);
 		state->registers[number] = result;

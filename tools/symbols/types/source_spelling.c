@@ -45,6 +45,7 @@ static const struct internal {
 	{ "std::__shared_weak_count", "control block", NO_ARGUMENT, "std::shared_ptr" },
 	{ "RawVec", NULL, 0, "Vec" },
 	{ "RawTable", NULL, 0, "HashSet", "HashMap" },
+	{ "RawTableInner", NULL, NO_ARGUMENT, "HashMap" },
 	{ "RawIterRange", NULL, 0, "HashSet", "HashMap" },
 	{ "Rc[IB]*", "control block", 0, "Rc" },
 	{ "ArcInner", "control block", 0, "Arc" },

@@ -118,6 +118,7 @@ static const struct type *descriptor_of(struct types *types, Dwarf_Die *entry,
 		  type->size - word },
 	};
 
+	type->entry = *entry;
 	type->library = true;
 	return finish_record(types, type,
 			     g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(*members)),
@@ -347,6 +348,7 @@ static const struct type *undefined_part(struct types *types, Dwarf_Die *entry)
 	if (!internal.part)
 		return NULL;
 	type = new_type(types, TYPE_SCALAR, name, 2 * sizeof(uint64_t));
+	type->entry = *entry;
 	type->container = internal.container;
 	type->part = internal.part;
 	return type;
