@@ -31,8 +31,8 @@ layout() {
 
 	names_hold gcc-O2 99
 	line=containers.cc:$(grep -n 'orders.find' "$truth/containers.cc" | cut -d: -f1)
-	zibs mem --show sites -w 'symbol ~ find_orders*' >sites
-	grep -E "$line +find_orders +node of std::map<int, Order> in \[heap\] +stl_tree.h:" sites
+	zibs mem --show sites -w 'symbol ~ find_orders*' >table
+	grep -E "$line +find_orders +node of std::map<int, Order> in \[heap\] +stl_tree.h:" table
 	zibs mem --json -l 0 | jq -e --arg line "$line" \
 		'any(.sites[]; .own_line == $line and (.line // "" | startswith("stl_tree.h")))'
 

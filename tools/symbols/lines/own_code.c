@@ -87,17 +87,25 @@ static bool is_own_source(const struct object *object, const char *path)
 	return !matches(path, system_sources) && !(object && is_in_go_root(&object->go, path));
 }
 
+bool symbolizer_line_is_own(struct symbolizer *symbolizer, const struct zibs_location *location)
+{
+	struct source_line line;
+
+	return !is_system_binary(&symbolizer->summary->binaries[location->binary]) &&
+	       symbolizer_line(symbolizer, location, &line) &&
+	       is_own_source(symbolizer_object(symbolizer, location->binary, NULL), line.path);
+}
+
 static struct own_frame own_frame_at(struct symbolizer *symbolizer,
 				     const struct zibs_location *location)
 {
-	const struct zibs_binary *binary = &symbolizer->summary->binaries[location->binary];
 	struct source_frame frames[SOURCE_FRAMES_MAX];
 	const struct function *function;
 	const struct object *object;
 	const char *name;
 	size_t count;
 
-	if (is_system_binary(binary))
+	if (is_system_binary(&symbolizer->summary->binaries[location->binary]))
 		return (struct own_frame){};
 	function = symbolizer_function(symbolizer, location);
 	name = function ? symbolizer_function_name(symbolizer, function) : NULL;

@@ -23,6 +23,8 @@ struct own_frame {
 struct own_frame symbolizer_own_frame(struct symbolizer *symbolizer,
 				      const struct zibs_location *locations, size_t count);
 
+/* Whether the innermost line is own code. That needs only the line table, so it is far cheaper. */
+bool symbolizer_line_is_own(struct symbolizer *symbolizer, const struct zibs_location *location);
 bool is_system_binary(const struct zibs_binary *binary);
 /* Whether a qualified name, of a function or a type, is one of a language's standard library. */
 bool is_standard_name(const char *name);

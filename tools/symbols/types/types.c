@@ -203,8 +203,8 @@ static const char *member_name(const struct record_reading *reading, Dwarf_Die *
 	    die_language(entry) == DW_LANG_Rust)
 		name += strlen("__");
 	if (name && reading->variant)
-		name = joined = g_strconcat(reading->variant, ".", name, NULL);
-	return g_intern_string(name);
+		joined = g_strconcat(reading->variant, ".", name, NULL);
+	return g_intern_string(joined ?: name);
 }
 
 /* clang only declares a class that a library defines, such as std::string. It ends at the next. */

@@ -137,9 +137,9 @@ static bool stands_for_node(const struct value *head, const struct value *node)
 	const struct type *type = node->type;
 
 	for (size_t i = 0; type->part && i < type->member_count && !type->members[i].offset; i++) {
-		struct value links = value_pointer(type->members[i].type, NULL);
+		struct value links = value_exact(VALUE_POINTER, node->position.offset);
 
-		links.position.offset = node->position.offset;
+		links.type = type->members[i].type;
 		if (!type->members[i].name && links.type->part && encloses(head, &links))
 			return true;
 	}

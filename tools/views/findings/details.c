@@ -22,7 +22,7 @@ enum {
 	KEY_TROUBLED,
 	KEY_DATA, /* of a troubled sample, if the rule names data */
 	KEY_DATA_OF_ANY_BLOCK,
-	KEY_OWN_SYMBOL, /* of a troubled sample, if the candidate has no own line yet */
+	KEY_OWN_SYMBOL, /* of a troubled sample, if the caller is needed */
 	KEY_OWN_LINE,
 	KEY_WORDS
 };
@@ -32,6 +32,7 @@ struct detail {
 	struct candidate *candidate;
 	struct where *troubled;
 	struct where *among;
+	bool needs_caller;
 };
 
 static void fraction_add(struct fraction *fraction, bool in_part, const double *sums)
@@ -50,8 +51,10 @@ static double fraction_value(const struct fraction *fraction)
 static bool is_at(const struct candidate *candidate, struct resolver *resolver)
 {
 	const struct code_names *code;
+	bool under_own_line = candidate->own.line && (candidate->rule->flags & RULE_DATA ||
+						      candidate->own.line != candidate->line);
+	int field = under_own_line ? FIELD_OWN_LINE : FIELD_LINE;
 	uint64_t line;
-	int field = candidate->own.line ? FIELD_OWN_LINE : FIELD_LINE;
 
 	if (candidate->spread)
 		return true;
@@ -99,20 +102,12 @@ static uint64_t classify(struct resolver *resolver, const void *arg)
 	return where_holds(detail->troubled, resolver) ? CLASS_TROUBLED : CLASS_AMONG;
 }
 
-/* Only a caller's line is news. One of the function itself has been weighed already. */
 static void put_own_frame(struct resolver *resolver, uint64_t *key)
 {
-	const struct place *place = resolver_place(resolver);
-	struct zibs_location location = { place->key[0], place->key[1] };
+	struct own_frame caller = resolver_own_frame(resolver);
 
-	if (place->key[0] != NO_BINARY && resolver_own_frame_at(resolver, &location, 1).symbol) {
-		key[KEY_OWN_SYMBOL] = (uintptr_t)place->names.symbol;
-	} else {
-		struct own_frame caller = resolver_own_frame(resolver);
-
-		key[KEY_OWN_SYMBOL] = (uintptr_t)caller.symbol;
-		key[KEY_OWN_LINE] = (uintptr_t)caller.line;
-	}
+	key[KEY_OWN_SYMBOL] = (uintptr_t)caller.symbol;
+	key[KEY_OWN_LINE] = (uintptr_t)caller.line;
 }
 
 static void add_tile(const struct tile *tile, struct histogram *histogram, void *arg)
@@ -140,7 +135,7 @@ static void add_tile(const struct tile *tile, struct histogram *histogram, void 
 			bin.key[KEY_DATA] = (uintptr_t)data;
 			bin.key[KEY_DATA_OF_ANY_BLOCK] = (uintptr_t)(data->without_block ?: data);
 		}
-		if (class == CLASS_TROUBLED && !candidate->own.line && !candidate->spread)
+		if (class == CLASS_TROUBLED && detail->needs_caller)
 			put_own_frame(resolver, bin.key);
 		weigh_sample(sample, bin.sums);
 	}
@@ -226,13 +221,25 @@ static void name_data(struct candidate *candidate, const struct histogram *histo
 		memset(candidate->data, 0, sizeof(candidate->data));
 }
 
-static void name_own_frame(struct candidate *candidate, const struct histogram *histogram,
-			   double troubled)
+static void name_caller(struct candidate *candidate, const struct histogram *histogram,
+			double troubled)
 {
 	candidate->own.symbol = majority(histogram, KEY_OWN_SYMBOL, troubled);
 	candidate->own.line = majority(histogram, KEY_OWN_LINE, troubled);
-	candidate->own_is_caller =
-		candidate->own.symbol && candidate->own.symbol != candidate->code.symbol;
+	candidate->own_is_caller = candidate->own.symbol;
+}
+
+/* Whether the function is all the library's, so that the user's code is only on the stack. */
+static bool needs_caller(const struct selection *selection, const struct candidate *candidate)
+{
+	struct symbolizer *symbolizer = selection->symbolizers[candidate->input];
+	const uint64_t *key = candidate->worst->key;
+	struct zibs_location location = { key[0], key[1] };
+
+	if (candidate->spread || candidate->own.line)
+		return false;
+	return key[0] == NO_BINARY || !(symbolizer_line_is_own(symbolizer, &location) ||
+					symbolizer_own_frame(symbolizer, &location, 1).symbol);
 }
 
 static void conclude(const struct histogram *histogram, void *arg)
@@ -252,8 +259,8 @@ static void conclude(const struct histogram *histogram, void *arg)
 	/* A member may lead although it is spread over many heap blocks. */
 	if (!isnan(candidate->rate) && !candidate->data[0])
 		name_data(candidate, histogram, KEY_DATA_OF_ANY_BLOCK, rate.part, troubled_samples);
-	if (!isnan(candidate->rate) && !candidate->own.line)
-		name_own_frame(candidate, histogram, rate.part);
+	if (!isnan(candidate->rate) && detail->needs_caller)
+		name_caller(candidate, histogram, rate.part);
 	where_free(detail->troubled);
 	where_free(detail->among);
 }
@@ -274,9 +281,12 @@ int candidates_add_details(const struct selection *selection, struct candidate *
 		details[i] =
 			(struct detail){ &candidates[i], where_parse(rule->where, &error_at, NULL),
 					 where_parse(rule->among, &error_at, NULL) };
+		details[i].needs_caller = needs_caller(selection, &candidates[i]);
+		if (!details[i].needs_caller && !candidates[i].own.symbol)
+			candidates[i].own.symbol = candidates[i].code.symbol;
 		scan_add(&scan, &(struct collector){
 					.regs = 1U << ZIBS_OP_LIN_ADDR |
-						(candidates[i].own.line ? 0 : ZIBS_WANT_STACKS),
+						(details[i].needs_caller ? ZIBS_WANT_STACKS : 0),
 					.shapes = { { KEY_WORDS, WEIGHT_SUMS } },
 					.add = add_tile,
 					.finish = conclude,

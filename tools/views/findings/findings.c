@@ -186,7 +186,11 @@ static const char *line_of(const struct rule_costs *rule_costs, const struct sit
 	*own = (struct own_frame){};
 	if (site->place.key[0] == NO_BINARY || !symbolizer_line(symbolizer, &location, &line))
 		return NULL;
-	*own = symbolizer_own_frame(symbolizer, &location, 1);
+	/* Inlined calls are costly to read, unless the names of data need the same entries. */
+	if (!(site->rule->flags & RULE_DATA) && symbolizer_line_is_own(symbolizer, &location))
+		*own = (struct own_frame){ site->place.names.symbol, source_line_text(&line) };
+	else
+		*own = symbolizer_own_frame(symbolizer, &location, 1);
 	return source_line_text(&line);
 }
 
