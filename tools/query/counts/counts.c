@@ -66,7 +66,6 @@ static void add_functions(struct counts *counts, bool of_ops)
 {
 	const struct build *build = counts->build;
 	g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct site));
-	g_autoptr(GHashTable) entered = NULL;
 	struct function_samples samples = { .period = build->periods / (double)build->samples,
 					    .of_ops = of_ops };
 	const struct site *end;
@@ -74,7 +73,7 @@ static void add_functions(struct counts *counts, bool of_ops)
 
 	g_array_append_vals(sites, build->sites.entries, build->sites.count);
 	g_array_sort(sites, compare_sites);
-	samples.entered = entered = find_entries(build, sites);
+	samples.entered = find_entries(build, sites);
 	samples.end = (const void *)sites->data;
 	for (end = samples.end + sites->len; samples.end < end;) {
 		const struct function *symbol = symbol_at(build, samples.end->offset);
@@ -84,6 +83,7 @@ static void add_functions(struct counts *counts, bool of_ops)
 			samples.end++;
 		misplaced += add_function(counts, symbol, &samples);
 	}
+	g_hash_table_unref(samples.entered);
 	for_each_in(const struct counted_function, function, counts->functions)
 		counted += function->samples;
 	counts->counted_share = counted / (double)build->samples;

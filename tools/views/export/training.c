@@ -56,30 +56,33 @@ static int merit_of(const struct zibs_event *event)
 				    0, 0);
 }
 
-/* Leaves the best event as the only wanted one, in @best. Return: 0, or the exit status. */
-static int choose_event(struct selection *selection, const struct zibs_event **best)
+/* Leaves the best event as the only wanted one. Return: that, or NULL after a message. */
+static const struct zibs_event *choose_event(struct selection *selection)
 {
-	const struct input *input = selection->inputs;
+	const char *name = selection->inputs->name;
+	const struct zibs_event *best = NULL;
 	g_autofree char *filter = NULL;
 
 	for (uint32_t i = 0; i < selection->event_count; i++) {
 		const struct zibs_event *event = &selection->events[i];
 
-		if (selection->wanted[i] && merit_of(event) > (*best ? merit_of(*best) : 0))
-			*best = event;
+		if (selection->wanted[i] && merit_of(event) > (best ? merit_of(best) : 0))
+			best = event;
 	}
-	if (!*best)
-		return fail(
-			RECORD_REMEDY,
-			"%s has no samples of IBS Op, a timer or cycles, and other events would mislead a compiler",
-			input->name);
-	filter = filter_words(*best);
-	if (filter)
-		return fail(RECORD_REMEDY, "%s has only %s, which would mislead a compiler",
-			    input->name, filter);
+	if (!best) {
+		fail(RECORD_REMEDY,
+		     "%s has no samples of IBS Op, a timer or cycles, and other events would mislead a compiler",
+		     name);
+		return NULL;
+	}
+	filter = filter_words(best);
+	if (filter) {
+		fail(RECORD_REMEDY, "%s has only %s, which would mislead a compiler", name, filter);
+		return NULL;
+	}
 	for (uint32_t i = 0; i < selection->event_count; i++)
-		selection->wanted[i] = i == (*best)->index;
-	return 0;
+		selection->wanted[i] = i == best->index;
+	return best;
 }
 
 /* Periods of different units cannot be added, so ops win, and else the first recording's unit. */
@@ -91,17 +94,15 @@ static int gather(struct training *training, const struct selection_options *cho
 	struct zibs_error err;
 
 	for (size_t i = 0; i < count; i++) {
-		int status;
-
 		if (selection_init(&training->selections[i], &training->all.inputs[i], 1,
 				   chosen->event, chosen->where, chosen->input.symfs, &err))
 			return fail_error(&err);
 		/* It may be the only copy here, or the only one that is not stripped. */
 		if (binary)
 			symbolizer_prefer_file(training->selections[i].symbolizers[0], binary);
-		status = choose_event(&training->selections[i], &events[i]);
-		if (status)
-			return status;
+		events[i] = choose_event(&training->selections[i]);
+		if (!events[i])
+			return EXIT_FAILURE;
 		if (!training->event || counts_ops(events[i]))
 			training->event = events[i];
 	}
