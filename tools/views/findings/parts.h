@@ -59,18 +59,18 @@ struct rule_costs {
 struct candidate {
 	const struct rule *rule;
 	struct cost cost;
-	double run;   /* ops or fetches */
-	double share; /* of all miss latency, if that is its cost; else of all the rule's */
-	size_t input; /* where it is worst */
-	bool spread;  /* over the whole run, so that it has no code */
-	/* If it is spread: the few functions that have most of it, or none. */
-	const char *leaders[SPREAD_LEADERS];
+	double run;	   /* ops or fetches */
+	double share;	   /* of all miss latency, if that is its cost; else of all the rule's */
+	size_t input;	   /* where it is worst */
 	double time_share; /* of the run, from 0 to 1, in the code that it is about; or NAN */
 	const struct place *worst; /* in that input; NULL for cache lines */
 	struct code_names code;
 	const char *line; /* the innermost; with an own line, the worst of those under it */
 	struct own_frame own;
 	bool own_is_caller; /* it was found on the stack, as @code is all the library's */
+	bool spread;	    /* over the whole run, so that it has no code */
+	/* If it is spread: the few functions that have most of it, or none. */
+	const char *leaders[SPREAD_LEADERS];
 	const struct data_names *data[DATA_NAMED]; /* the commonest first; then NULL */
 	/* These two are from the pass for details, and NAN if it saw too few samples. */
 	double data_share; /* of all that is named */
