@@ -80,8 +80,7 @@ static void any_values_survive(void **state)
 			for (size_t i = 0; i < 16; i++)
 				values[i] = odd_value(rand, styles[i], values[i]);
 			sample = (struct zibs_sample){ &draft.events[seed % 2],
-						       NULL,
-						       values[0],
+						       .time_ns = values[0],
 						       values[1],
 						       values[2],
 						       values[3],
