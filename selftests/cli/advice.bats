@@ -63,7 +63,7 @@ each_loop_holds() {
 		[[ " $* " == *" $name "* ]] || advises "$name" "$advice"
 		count=$((count + 1))
 	done < <(sed -En 's|^LOOP \w+ (\w+)\(.* // (.*)|\1 \2|p' "$source_file")
-	((count == 17))
+	((count == 18))
 }
 
 # share SYMBOL OFFSET SYMBOL OFFSET: two threads add to those places.
@@ -99,7 +99,7 @@ samples $add dc_lin_addr=$second tid=101 cpu=1" | head -n 400)"
 	advises members_apart reorder
 	[[ $change == 'Reorder struct account: balance, flags; then name, notes. '*' 12 bytes fit in one.' ]]
 	advises columns interchange
-	[[ $change == 'Interchange the loops at advice.cc:92 and advice.cc:93,'*' 8000 bytes '*' 8 bytes.' ]]
+	[[ $change == 'Interchange the loops at advice.cc:101 and advice.cc:102,'*' 8000 bytes '*' 8 bytes.' ]]
 	advises chain flatten
 	[[ $change == 'Flatten the chain of struct item: '* ]]
 	advises library_list flatten
@@ -117,12 +117,29 @@ samples $add dc_lin_addr=$second tid=101 cpu=1" | head -n 400)"
 	advice_is none
 }
 
+@test "a change that cures two findings is spelt out once" {
+	compile g++ -O2
+	record "$(samples_of chain "$dram")
+		$(samples_of chain "op_data3=0x3200160081 op_data2=0x21 $heap")"
+	advice_is flatten cache
+	[ "$change" = 'The same change as for the finding above.' ]
+}
+
 @test "patterns need no debug info" {
 	compile g++ -O2
 	strip --strip-debug program
 	advises columns interchange
 	[[ $change == 'Interchange the loops, or transpose the data. '* ]]
 	advises few_members none
+}
+
+@test "loads from L2 are a finding only if there is a cure" {
+	local from_l2="op_data3=0xe00060081 $heap" # 14 cycles
+
+	compile g++ -O2
+	advises columns interchange "$from_l2" l2
+	record "$(samples_of along_rows "$from_l2")"
+	zibs report --json | jq -e '.findings == []'
 }
 
 @test "prefetching is not advised for what the L3 cache holds" {

@@ -67,6 +67,15 @@ LOOP long members_for_a_callee(session *sessions, long count) // none
 	return sum;
 }
 
+LOOP long members_without_a_name(session *sessions, unsigned long address, long count) // none
+{
+	long sum = 0;
+
+	for (long i = 0; i < count; i++)
+		sum += sessions[i].deadline * *(long *)(address ^ i);
+	return sum;
+}
+
 LOOP long members_apart(account *accounts, unsigned int at, long count) // reorder
 {
 	long sum = 0;

@@ -38,10 +38,12 @@ struct accesses_of_finding {
 	struct where *troubled, *fetches_line; /* private */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares a name */
 #define for_each_access(access, accesses)                                                    \
 	for (const struct sampled_access *access = (void *)(accesses)->all->data;            \
 	     access < (struct sampled_access *)(accesses)->all->data + (accesses)->all->len; \
 	     access++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Then run @scan. Release @accesses after a failure too. */
 void accesses_collect(struct accesses_of_finding *accesses, struct scan *scan,

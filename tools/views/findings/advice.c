@@ -79,11 +79,11 @@ static const char *advise_numa(const struct accesses_of_finding *accesses,
  * them. */
 static const struct advice_rule {
 	const char *name;
-	const char *findings[5]; /* their kinds; then NULL */
+	const char *findings[6]; /* their kinds; then NULL */
 	adviser *advise;
 } advice_rules[] = {
-	{ "interchange", { "dram", "cache", "tlb", "stores" }, advise_interchange },
-	{ "split", { "dram", "cache", "tlb", "stores" }, advise_split },
+	{ "interchange", { "dram", "cache", "l2", "tlb", "stores" }, advise_interchange },
+	{ "split", { "dram", "cache", "tlb" }, advise_split },
 	{ "reorder", { "dram", "cache" }, advise_reorder },
 	{ "flatten", { "dram", "cache" }, advise_flatten },
 	{ "prefetch", { "dram" }, advise_prefetch },
@@ -137,7 +137,8 @@ static void advise(struct candidate *candidate, const struct accesses_of_finding
 
 static bool can_be_advised(const struct candidate *candidate)
 {
-	return rule_for(candidate, advice_rules) && (candidate->function || candidate->spread) &&
+	return !candidate->advice && rule_for(candidate, advice_rules) &&
+	       (candidate->function || candidate->spread) &&
 	       !(candidate->time_share < LEAST_TIME_SHARE);
 }
 

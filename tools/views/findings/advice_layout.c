@@ -17,7 +17,7 @@ struct member_use {
 	double *samples; /* by the layout's entries */
 	double hot;	 /* so many samples make a member hot */
 	uint64_t hot_bytes;
-	bool calls;	   /* often, and the callee may use other members */
+	bool may_use_more; /* through calls, or accesses that have no name */
 	bool misses_apart; /* on members that cannot be in one cache line */
 };
 
@@ -44,6 +44,11 @@ static bool are_lines_apart(const struct data_names *a, const struct data_names 
 	return MAX(a->offset, b->offset) - MIN(a->offset, b->offset) >= LINE_BYTES;
 }
 
+static bool is_unnamed(const struct data_names *data)
+{
+	return data->data && data->data == data->mapping && strcmp(data->mapping, DATA_STACK) != 0;
+}
+
 /* In the innermost loop around @worst, or else in its function. Free the samples afterwards. */
 static struct member_use member_use_near(const struct accesses_of_finding *accesses,
 					 const struct sampled_access *worst)
@@ -59,7 +64,8 @@ static struct member_use member_use_near(const struct accesses_of_finding *acces
 		    (loop && !loop->inside[access->instruction]))
 			continue;
 		code_decode(&accesses->code, access->instruction, &instruction);
-		use.calls |= instruction.flow == FLOW_CALL && access->samples >= use.hot;
+		use.may_use_more |= access->samples >= use.hot &&
+				    (instruction.flow == FLOW_CALL || is_unnamed(access->data));
 		if (access->data->layout != layout)
 			continue;
 		count_members(&use, access, instruction.memory.bytes);
@@ -115,7 +121,7 @@ const char *advise_split(const struct accesses_of_finding *accesses,
 	members = hot_members(&use);
 	g_free(use.samples);
 	fetched = MIN(layout->size, use.misses_apart ? 2 * LINE_BYTES : LINE_BYTES);
-	if (use.calls || 2 * use.hot_bytes > fetched)
+	if (use.may_use_more || 2 * use.hot_bytes > fetched)
 		return NULL;
 	return intern_printf(
 		"Split %s: keep %s in a separate array. The loop goes through the elements in order, and uses %" PRIu64

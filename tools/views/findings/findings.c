@@ -295,6 +295,23 @@ static size_t choose(const struct rule_costs *rule_costs, GArray *candidates,
 	return count;
 }
 
+static int add_advised_candidates(const struct rule_costs *rule_costs, const struct rule *rule,
+				  GHashTable *explained, GArray *candidates, struct zibs_error *err)
+{
+	g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+	struct candidate chosen[FINDINGS_MAX];
+	size_t count;
+	int status;
+
+	add_candidates(rule_costs, rule, explained, all);
+	count = choose(rule_costs, all, chosen);
+	status = candidates_add_advice(&rule_costs->whole, chosen, count, err);
+	for (size_t i = 0; i < count; i++)
+		if (chosen[i].advice)
+			g_array_append_val(candidates, chosen[i]);
+	return status;
+}
+
 static void narrow_and_rank(const struct rule_costs *rule_costs, struct candidate *chosen,
 			    size_t count)
 {
@@ -308,6 +325,14 @@ static void narrow_and_rank(const struct rule_costs *rule_costs, struct candidat
 		candidate->share = candidate->cost.cycles / rule_costs->totals[whole].cycles;
 	}
 	zibs_sort(chosen, count, sizeof(*chosen), compare_candidates);
+}
+
+/* One change may cure the misses of several levels, and is spelt out once. */
+static void shorten_repeated_advice(struct candidate *chosen, size_t count)
+{
+	for (size_t i = count; i-- > 1;)
+		if (chosen[i].change && chosen[i].change == chosen[i - 1].change)
+			chosen[i].change = "The same change as for the finding above.";
 }
 
 static const char *why_not(const struct selection *selection)
@@ -335,7 +360,7 @@ static bool has_suspect(const struct rule_costs *rule_costs)
 	for (const struct rule *rule = finding_rules; rule->name; rule++) {
 		const struct cost *cost = &rule_costs->totals[rule - finding_rules];
 
-		if (rule->statement && !(rule->flags & RULE_SLOW) &&
+		if (rule->statement && !(rule->flags & (RULE_SLOW | RULE_NEEDS_ADVICE)) &&
 		    cost->samples >= LEAST_SUSPECT_SAMPLES && cost->samples < LEAST_SAMPLES &&
 		    cost->cycles >= fmax(LEAST_CYCLES, rule->least * whole_run(rule_costs, rule)))
 			return true;
@@ -361,16 +386,21 @@ int findings_conclude(struct findings *findings, const struct findings_options *
 
 	findings->why_not = why_not(rule_costs->selection);
 	status = candidates_of_sharing(rule_costs, candidates, explained, err);
+	for (const struct rule *rule = finding_rules; !status && rule->name; rule++) {
+		if (rule->flags & RULE_NEEDS_ADVICE)
+			status = add_advised_candidates(rule_costs, rule, explained, candidates,
+							err);
+		else if (rule->statement && !(rule->flags & RULE_SHARING))
+			add_candidates(rule_costs, rule, explained, candidates);
+	}
 	if (status)
 		return status;
-	for (const struct rule *rule = finding_rules; rule->name; rule++)
-		if (rule->statement && !(rule->flags & RULE_SHARING))
-			add_candidates(rule_costs, rule, explained, candidates);
 	count = choose(rule_costs, candidates, chosen);
 	if (!count && !findings->why_not && has_too_few_samples(rule_costs))
 		findings->why_not = TOO_FEW;
 	status = candidates_add_advice(&rule_costs->whole, chosen, count, err);
 	narrow_and_rank(rule_costs, chosen, count);
+	shorten_repeated_advice(chosen, count);
 	status = status ?: candidates_add_details(&rule_costs->whole, chosen, count, err);
 	for (; !status && findings->count < count; findings->count++)
 		candidate_put_into_words(&findings->items[findings->count],

@@ -14,6 +14,7 @@
 #define RULE_ANNOTATE (1U << 4) /* where there is a source line, that is the next command */
 #define RULE_SLOW \
 	(1U << 5) /* it may cost nothing, so the timer must show the function to be slow */
+#define RULE_NEEDS_ADVICE (1U << 6) /* healthy code has it too, so it is said only with a cure */
 
 /* In texts, {code}, {data}, {lines} and {share} are filled in: words.c says with what. */
 struct rule {
