@@ -7,12 +7,12 @@ TEST_PROGS += $(TUTORIAL)
 .PHONY: tutorial
 tutorial: $(TUTORIAL)
 
-$(BUILD)/tutorial/before/server: examples/tutorial/server.c
-$(BUILD)/tutorial/after/server: $(BUILD)/tutorial/after/server.c
+$(BUILD)/tutorial/before/server: examples/tutorial/server.cpp
+$(BUILD)/tutorial/after/server: $(BUILD)/tutorial/after/server.cpp
 $(TUTORIAL):
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(WARNINGS) -O2 -g -o $@ $^
+	$(Q)$(CXX) -Wall -Wextra -O2 -g -o $@ $^
 
-$(BUILD)/tutorial/after/server.c: examples/tutorial/server.c examples/tutorial/fix.patch
+$(BUILD)/tutorial/after/server.cpp: examples/tutorial/server.cpp examples/tutorial/fix.patch
 	@mkdir -p $(@D)
 	$(Q)patch --quiet --fuzz 0 --output $@ $^
