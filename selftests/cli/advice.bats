@@ -20,6 +20,7 @@ record() {
 	synthesize out.bin <<-END
 		machine cpu=zen4
 		event kind=op period=1000000
+		${events:-}
 		map at=0x400000 size=0x4000 file=$PWD/program executable=1
 		map at=0x404000 size=0x1000 offset=0x3000 file=$PWD/program
 		map at=0x7f0000000000 size=0x10000000 name=${mapping:-[heap]}
@@ -114,6 +115,23 @@ samples $add dc_lin_addr=$second tid=101 cpu=1" | head -n 400)"
 	compile g++ -O2
 	record "$(samples_of columns_of_any_width "$dram")
 		$(samples_of columns_of_any_width "op_data3=0x60001 $heap")"
+	advice_is none
+}
+
+@test "the time of the function bounds the gain, and cheap code gets no advice" {
+	local timer='event kind=timer beside=1 period=1000000' samples ip
+
+	compile g++ -O2
+	samples=$(samples_of chain "$dram")
+	ip=$(awk '{ print $3; exit }' <<<"$samples")
+	events=$timer record "$samples
+		samples event=1 count=375 $ip
+		samples event=1 count=625 ip=0x1000"
+	advice_is flatten
+	[[ $change == *' That can save at most 38% of the time.' ]]
+	events=$timer record "$samples
+		samples event=1 count=40 $ip
+		samples event=1 count=960 ip=0x1000"
 	advice_is none
 }
 

@@ -151,9 +151,8 @@ static char *change_of(const struct candidate *candidate)
 		return NULL;
 	text = g_string_new(candidate->change);
 	if (!isnan(candidate->time_share)) {
-		g_string_append(text, " That can save at most ");
-		add_percent(text, candidate->time_share);
-		g_string_append(text, " of the time.");
+		g_string_append_printf(text, " That can save at most %.0f%% of the time.",
+				       ceil(100 * candidate->time_share));
 	}
 	return g_string_free(text, FALSE);
 }
