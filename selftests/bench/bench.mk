@@ -9,5 +9,5 @@ $(BENCH_PROGS): $(BUILD)/selftests/bench-%: selftests/bench/%.c $(BUILD)/libunit
 	$(Q)$(CC) $(TOOL_CPPFLAGS) $(WARNINGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
 .PHONY: bench
-bench: all $(BENCH_PROGS)
+bench: all $(BENCH_PROGS) $(BUILD)/selftests/zenctl
 	@BUILD=$(BUILD) selftests/bench/run $(ONLY)
