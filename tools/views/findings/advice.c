@@ -146,7 +146,7 @@ int candidates_add_advice(const struct selection *selection, struct candidate *c
 			  size_t count, struct zibs_error *err)
 {
 	struct scan scan = { selection, .most_samples = DETAIL_SAMPLES };
-	struct accesses_of_finding accesses[FINDINGS_MAX];
+	struct accesses_of_finding accesses[FINDINGS_MAX] = { 0 };
 	int status;
 
 	for (size_t i = 0; i < count; i++)
@@ -154,7 +154,7 @@ int candidates_add_advice(const struct selection *selection, struct candidate *c
 			accesses_collect(&accesses[i], &scan, &candidates[i]);
 	status = scan_run(&scan, err);
 	for (size_t i = 0; i < count; i++) {
-		if (!can_be_advised(&candidates[i]))
+		if (!accesses[i].all)
 			continue;
 		advise(&candidates[i], &accesses[i]);
 		accesses_release(&accesses[i]);
