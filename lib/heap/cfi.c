@@ -5,6 +5,7 @@
 #include <link.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "lib/heap/cfi.h"
 
@@ -48,13 +49,22 @@ static int check_object(struct dl_phdr_info *info, size_t size __attribute__((un
 	return 1;
 }
 
+/* A fork may have copied the loader's lock while another thread held it. */
+static bool was_forked(void)
+{
+	static pid_t first_pid;
+
+	first_pid = first_pid ?: getpid();
+	return getpid() != first_pid;
+}
+
 struct loaded_object loaded_object_at(uintptr_t address)
 {
 	struct loaded_object object = { .start = address }, none = { 0 };
 	struct found_object found;
 
 	if (!find_object)
-		return dl_iterate_phdr(check_object, &object) ? object : none;
+		return !was_forked() && dl_iterate_phdr(check_object, &object) ? object : none;
 	if (find_object(address, &found))
 		return none;
 	return (struct loaded_object){ found.start, found.end, found.eh_frame_hdr };

@@ -196,14 +196,24 @@ HOOK void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
 	return start;
 }
 
-/* Other code may take this library's addresses, and needs rules of its own. */
+static int count_unloads(struct dl_phdr_info *info, size_t size __attribute__((unused)),
+			 void *count)
+{
+	*(unsigned long long *)count = info->dlpi_subs;
+	return 1;
+}
+
+/* Other code may take the addresses of a library that is unloaded, and needs rules of its own. */
 HOOK int dlclose(void *library)
 {
+	unsigned long long before = 0, after = 0;
 	int result;
 
-	heap_stacks_forget();
+	dl_iterate_phdr(count_unloads, &before);
 	result = NEXT(dlclose)(library);
-	heap_stacks_forget();
+	dl_iterate_phdr(count_unloads, &after);
+	if (after != before)
+		heap_stacks_forget();
 	return result;
 }
 

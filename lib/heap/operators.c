@@ -26,7 +26,16 @@
 	DO(_ZdaPv) DO(_ZdaPvm) DO(_ZdaPvRKSt9nothrow_t) \
 	DO(_ZdaPvSt11align_val_t) DO(_ZdaPvmSt11align_val_t) \
 	DO(_ZdaPvSt11align_val_tRKSt9nothrow_t) \
-	DO(free_sized) DO(free_aligned_sized) DO(dallocx) DO(sdallocx) DO(rallocx)
+	DO(free_sized) DO(free_aligned_sized) DO(dallocx) DO(sdallocx) \
+	DO(tc_free) DO(tc_free_sized) DO(tc_cfree) \
+	DO(tc_delete) DO(tc_delete_sized) DO(tc_delete_nothrow) \
+	DO(tc_delete_aligned) DO(tc_delete_sized_aligned) DO(tc_delete_aligned_nothrow) \
+	DO(tc_deletearray) DO(tc_deletearray_sized) DO(tc_deletearray_nothrow) \
+	DO(tc_deletearray_aligned) DO(tc_deletearray_sized_aligned) \
+	DO(tc_deletearray_aligned_nothrow)
+
+/* These release their block too. The one that they return is not followed. */
+#define FOR_EACH_RESIZE(DO) DO(rallocx) DO(tc_realloc)
 /* clang-format on */
 
 /* Each takes up to three words, of which the first is the size or the block. */
@@ -70,6 +79,7 @@ static inline const struct next_operator *resolved(const struct next_operator *n
 
 FOR_EACH_NEW(DEFINE_NEW)
 FOR_EACH_DELETE(DEFINE_DELETE)
+FOR_EACH_RESIZE(DEFINE_DELETE)
 
 /*
  * A C program may load C++ later, as Python does. That code must reach its own operators, which we
@@ -107,9 +117,11 @@ static void resolve(struct next_operator *next, const char *name, void *hook, vo
 
 #define RESOLVE_NEW(name) resolve(&next_##name, #name, name, malloc, allocator);
 #define RESOLVE_DELETE(name) resolve(&next_##name, #name, name, free, allocator);
+#define RESOLVE_RESIZE(name) resolve(&next_##name, #name, name, realloc, allocator);
 
 void heap_operators_resolve(const struct loaded_object *allocator)
 {
 	FOR_EACH_NEW(RESOLVE_NEW)
 	FOR_EACH_DELETE(RESOLVE_DELETE)
+	FOR_EACH_RESIZE(RESOLVE_RESIZE)
 }

@@ -180,7 +180,9 @@ static uint64_t scribble(GRand *random)
 	return g_rand_int_range(random, 0, 8) ? word % 64 : word >> g_rand_int_range(random, 0, 64);
 }
 
-static void scribble_on_chunk(struct heap_channel *channel, GRand *random)
+/* Small ticks come just after @tick. The TSC's own zero may lie before that of the samples' clock.
+ */
+static void scribble_on_chunk(struct heap_channel *channel, uint64_t tick, GRand *random)
 {
 	size_t index = g_rand_int_range(random, 0, 256);
 	struct heap_chunk *chunk = &channel->chunks[index];
@@ -190,18 +192,20 @@ static void scribble_on_chunk(struct heap_channel *channel, GRand *random)
 	for (size_t i = 0; i < HEAP_CHUNK_EVENTS; i++) {
 		uint64_t kind = g_rand_int_range(random, 0, i > 8 ? HEAP_FORK : 16);
 
-		chunk->events[i] = (struct heap_event){ scribble(random), 8 * scribble(random),
-							kind, scribble(random), scribble(random) };
+		chunk->events[i] =
+			(struct heap_event){ tick + scribble(random), 8 * scribble(random), kind,
+					     scribble(random), scribble(random) };
 	}
 }
 
 static void scribbles_do_no_harm(void **state)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	uint64_t tick = heap_events_poll(events);
 	size_t found_count = 0;
 
 	for (int round = 0; round < 100; round++) {
-		scribble_on_chunk(heap_events_channel(events), random);
+		scribble_on_chunk(heap_events_channel(events), tick, random);
 		heap_tracker_poll(tracker);
 		for (int i = 0; i < 100; i++) {
 			const struct zibs_allocation *found = heap_tracker_find(

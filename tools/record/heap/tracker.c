@@ -21,8 +21,9 @@ struct stack {
 
 struct process {
 	struct heap_blocks *blocks;
-	struct map stacks; /* number -> struct stack */
-	uint64_t token;	   /* of the fork that makes it */
+	struct map stacks;   /* number -> struct stack */
+	uint64_t token;	     /* of the fork that makes it */
+	uint32_t parent_pid; /* of that fork */
 	uint64_t start_ns;
 	uint64_t gone_tick; /* when it was found to have ended, or 0 */
 };
@@ -92,11 +93,11 @@ static struct process *find_process(struct heap_tracker *tracker, uint32_t pid)
 }
 
 /* A fork that fails leaves its copy here, until others push it out. */
-static void prepare_child(struct heap_tracker *tracker, const struct process *parent,
-			  uint64_t token)
+static void prepare_child(struct heap_tracker *tracker, uint32_t parent_pid, uint64_t token)
 {
-	struct process *child = create_process(parent);
+	struct process *child = create_process(find_process(tracker, parent_pid));
 
+	child->parent_pid = parent_pid;
 	child->token = token;
 	g_queue_push_tail(&tracker->forks, child);
 	if (tracker->forks.length > WAITING_FORKS_MAX)
@@ -138,6 +139,21 @@ static void add_stack(const struct heap_tracker *tracker, struct process *proces
 	};
 }
 
+/* Other threads go on releasing blocks until the kernel has copied the memory for a child. */
+static void change_blocks(struct heap_tracker *tracker, uint32_t pid,
+			  const struct heap_event *event)
+{
+	heap_blocks_apply(find_process(tracker, pid)->blocks, event);
+	if (event->kind != HEAP_RELEASE && event->kind != HEAP_UNMAP)
+		return;
+	for (GList *link = tracker->forks.head; link; link = link->next) {
+		struct process *child = link->data;
+
+		if (child->parent_pid == pid)
+			heap_blocks_apply(child->blocks, event);
+	}
+}
+
 static void apply(uint32_t pid, const struct heap_event *event, void *arg)
 {
 	struct heap_tracker *tracker = arg;
@@ -148,11 +164,11 @@ static void apply(uint32_t pid, const struct heap_event *event, void *arg)
 	else if (!process)
 		return;
 	else if (event->kind == HEAP_FORK)
-		prepare_child(tracker, process, event->address);
+		prepare_child(tracker, pid, event->address);
 	else if (event->kind == HEAP_STACK)
 		add_stack(tracker, process, event);
 	else
-		heap_blocks_apply(process->blocks, event);
+		change_blocks(tracker, pid, event);
 }
 
 /* A process is kept until the replay has passed its end. */
