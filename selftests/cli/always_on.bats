@@ -92,7 +92,7 @@ accounts_for_itself() {
 	record 'for _ in 1 2 3; do "$workloads/regions" nested; switch; done; "$workloads/regions" nested' \
 		--switch-output --switch-max-files 2 --pprof -e page-faults/period=1/u
 	mapfile -t newest < <(grep -o 'out\.bin\.[0-9]*' <<<"$stderr" | tail -2)
-	[ "$(LC_ALL=C ls -A | grep -v ^separate | xargs)" = "other.2001010100000000 out.bin.2001 \
+	[ "$(printf '%s\n' o* | LC_ALL=C sort | xargs)" = "other.2001010100000000 out.bin.2001 \
 out.bin.2001010100000000.txt ${newest[0]} ${newest[0]}.pb.gz ${newest[1]} ${newest[1]}.pb.gz" ]
 	zcat "${newest[1]}.pb.gz" | grep -aq fault
 }
@@ -116,6 +116,20 @@ out.bin.2001010100000000.txt ${newest[0]} ${newest[0]}.pb.gz ${newest[1]} ${newe
 	[[ $stderr == *'fitted into memory; raise --max-size'* ]]
 	accounts_for_itself out.bin
 	zibs report --csv --sort symbol | grep split_60
+}
+
+@test "a file that is cut keeps its .part, and pushes out no whole one" {
+	needs_timer
+	unshare -rm true || skip "it needs a mount namespace, for a small disk"
+	run -0 unshare -rm bash -c 'mount -t tmpfs -o size=4k none "$PWD" && cd "$PWD" &&
+		touch out.bin.2001010100000000 && ! zibs record --overwrite --switch-output --switch-max-files 1 \
+		-e page-faults/period=1/u -- sh -c "for _ in 1 2 3 4; do $workloads/regions nested; done" && echo out.bin*'
+	[[ $output == *'No space left'* && ${lines[-1]} == *.part* && ${lines[-1]} == *out.bin.2001010100000000* ]]
+}
+
+@test "SIGUSR2 does not end a recorder that writes one file" {
+	record 'kill -USR2 $PPID' --source timer
+	accounts_for_itself out.bin
 }
 
 @test "options that make no sense together are refused before anything runs" {

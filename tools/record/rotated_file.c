@@ -201,12 +201,15 @@ static void delete_oldest(const struct rotated_file *newest, size_t kept)
 static int publish(struct rotated_file *file)
 {
 	const struct rotation_options *options = &file->options->rotation;
-	int status = complete(file);
+	int status = complete(file) ?: file->status;
 
 	status = output_commit(&file->output) ?: status;
 	status = output_close(&file->output, true) ?: status;
+	/* A file that is cut stays a .part, and does not push out a whole one. */
+	if (status)
+		return status;
 	if (describe(file) && options->pprof)
-		status = export_pprof(file) ?: status;
+		status = export_pprof(file);
 	if (!file->part)
 		return status;
 	status = move(file->part, file->path) ?: status;

@@ -86,7 +86,6 @@ int rotation_create(struct recorder *recorder, struct rotation **ret)
 	rotation->recorder = recorder;
 	rotation->options = &options->rotation;
 	rotation->prologue = prologue_create();
-	rotation->publisher = g_thread_pool_new(rotated_file_publish, NULL, 1, FALSE, NULL);
 	for (size_t i = 0; i < SEGMENTS_MAX; i++)
 		rotation->segments[i].fd = -1;
 	if (!options->rotation.window_ns)
@@ -106,6 +105,8 @@ void rotation_attach(struct rotation *rotation)
 	first->prologue_at = first->body_at = zibs_writer_bytes(writer);
 	zibs_writer_tap(writer, &(struct zibs_sink){ .sideband = prologue_note,
 						     .arg = rotation->prologue });
+	/* GLib may start a thread here, which must inherit the signals that the run has blocked. */
+	rotation->publisher = g_thread_pool_new(rotated_file_publish, NULL, 1, FALSE, NULL);
 	signal(SIGUSR2, note_signal);
 }
 
@@ -135,13 +136,21 @@ static void wait_for_publisher(struct rotation *rotation)
 	collect_published(rotation);
 }
 
+/* The first file has all that was seen before sampling began, too. */
+static uint64_t open_file_start_ns(struct rotation *rotation)
+{
+	uint64_t first = rotation->recorder->first_segment;
+
+	return first ? segment_at(rotation, first)->start_ns : 0;
+}
+
 /* Hands over the file that began with the recorder's first segment. */
 static void publish(struct rotation *rotation, struct rotated_file *file)
 {
 	struct recorder *recorder = rotation->recorder;
 
 	file->held = recorder->held;
-	file->start_ns = segment_at(rotation, recorder->first_segment)->start_ns;
+	file->start_ns = open_file_start_ns(rotation);
 	for (; recorder->first_segment < recorder->segment; recorder->first_segment++)
 		release_segment(segment_at(rotation, recorder->first_segment));
 	rotation->file_count++;
@@ -161,9 +170,7 @@ static void count_segment(struct rotation *rotation, const struct zibs_writer *o
 static uint64_t earliest_needed_ns(struct rotation *rotation)
 {
 	const struct rotated_file *oldest = g_queue_peek_head(&rotation->backlog);
-	uint64_t start_ns =
-		oldest ? oldest->start_ns :
-			 segment_at(rotation, rotation->recorder->first_segment)->start_ns;
+	uint64_t start_ns = oldest ? oldest->start_ns : open_file_start_ns(rotation);
 
 	return start_ns - MIN(start_ns, ZIBS_STRAGGLER_NS);
 }
@@ -210,7 +217,8 @@ static int end_file_on_disk(struct rotation *rotation, bool last)
 	if (!file->writer) {
 		file->writer = g_steal_pointer(&recorder->writer);
 		if (zibs_writer_finish(file->writer, &recorder->err))
-			status = status ?: recorder_fail_output(recorder);
+			file->status = status ?: recorder_fail_output(recorder);
+		status = status ?: file->status;
 	}
 	count_segment(rotation, file->writer);
 	publish(rotation, file);

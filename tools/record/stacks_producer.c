@@ -30,6 +30,13 @@ static int catch_up(struct recorder *recorder, void *state)
 	return 0;
 }
 
+/* A sample that still waits for its binary belongs to the file that is ending. */
+static int pass_on_waiting(struct recorder *recorder G_GNUC_UNUSED, void *state)
+{
+	live_unwinder_finish(*(struct live_unwinder **)state);
+	return 0;
+}
+
 static int forget_binaries(struct recorder *recorder, void *state)
 {
 	live_unwinder_forget_before(*(struct live_unwinder **)state, recorder->needed_ns);
@@ -56,6 +63,7 @@ const struct producer stacks_producer = {
 	.state_bytes = sizeof(struct live_unwinder *),
 	.steps = { [STEP_OPEN] = open_unwinder,
 		   [STEP_DRAINED] = catch_up,
+		   [STEP_CUT] = pass_on_waiting,
 		   [STEP_SEGMENT] = forget_binaries,
 		   [STEP_FINISH] = finish_unwinding },
 	.close = close_unwinder,

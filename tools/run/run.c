@@ -13,7 +13,8 @@
 
 #define TARGET_CHECK_NS (100 * NSEC_PER_MSEC)
 
-static const int changed_signals[] = { SIGCHLD, SIGPIPE, SIGXFSZ };
+/* SIGUSR2 asks a recorder that is always on for a file, and must not end any other zibs. */
+static const int changed_signals[] = { SIGCHLD, SIGPIPE, SIGXFSZ, SIGUSR2 };
 
 static bool is_ignored(int number)
 {

@@ -21,7 +21,7 @@ struct run {
 	bool stdout_to_stderr;
 	/* As zibs found them, and as the command is to have them. */
 	sigset_t mask;
-	sighandler_t handlers[3];
+	sighandler_t handlers[4];
 	struct rlimit files;
 };
 

@@ -17,10 +17,11 @@ struct jit_watch {
 	GThread *thread;
 	uint64_t named_ns;	    /* when the user's choice of processes was looked up, or 0 */
 	_Atomic uint64_t needed_ns; /* processes that ended earlier can be forgotten */
-	GMutex lock;		    /* of the rest, which the recorder never waits for */
-	GHashTable *living;	    /* runtimes by pid */
-	GQueue ended;		    /* oldest first */
-	size_t spent;		    /* on their maps */
+	_Atomic bool stopped;
+	GMutex lock;	    /* of the rest, which the recorder never waits for */
+	GHashTable *living; /* runtimes by pid */
+	GQueue ended;	    /* oldest first */
+	size_t spent;	    /* on their maps */
 };
 
 struct jit_watch *jit_watch_create(bool named)
@@ -151,6 +152,7 @@ void jit_watch_forget_before(struct jit_watch *watch, uint64_t time_ns)
 
 void jit_watch_stop(struct jit_watch *watch)
 {
+	watch->stopped = true;
 	if (!watch->thread)
 		return;
 	g_async_queue_push(watch->news, watch);
@@ -163,7 +165,8 @@ void jit_watch_pour(struct jit_watch *watch, struct jit_history *history)
 	void *runtime;
 
 	g_mutex_lock(&watch->lock);
-	look_at_all(watch, true);
+	/* Only the end of the run is worth disturbing every JVM for, out of its turn. */
+	look_at_all(watch, watch->stopped);
 	history->spent += watch->spent;
 	for (const GList *link = watch->ended.head; link; link = link->next)
 		runtime_pour(link->data, history);

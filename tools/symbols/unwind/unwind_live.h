@@ -26,7 +26,8 @@ void live_unwinder_destroy(struct live_unwinder *unwinder);
 uint64_t live_unwinder_catch_up(struct live_unwinder *unwinder);
 /* Lets go of the binaries that no process has had since @time_ns. */
 void live_unwinder_forget_before(struct live_unwinder *unwinder, uint64_t time_ns);
-/* After the last drain: passes on all. Return: how many stacks were ever cut for lack of time. */
+/* After a file's last drain: passes on all. Return: how many stacks were ever cut for lack of time.
+ */
 uint64_t live_unwinder_finish(struct live_unwinder *unwinder);
 
 /* A zibs_sample_fn whose @arg is the unwinder, for the samples of events with ZIBS_EVENT_COPIES. */
