@@ -37,7 +37,7 @@ enum heap_event_kind {
 	 * is twice the number of that other stack, plus 1 if this caller is the outermost.
 	 */
 	HEAP_STACK,
-	HEAP_FORK, /* the process is about to fork; the address is a token */
+	HEAP_FORK, /* the address is a token; the size is 0 before the fork, and 1 after it */
 	/*
 	 * The first event of a process: the address is the token of the fork that made it, or 0.
 	 * The size is 1 if its executable has a malloc() of its own.

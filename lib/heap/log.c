@@ -210,6 +210,17 @@ static void announce_fork(void)
 	heap_log_leave(thread);
 }
 
+static void announce_fork_done(void)
+{
+	struct heap_thread *thread = heap_log_enter();
+
+	if (!thread)
+		return;
+	if (fork_token && heap_log_has_room(thread, true))
+		heap_log_write(thread, HEAP_FORK, fork_token, 1, 0);
+	heap_log_leave(thread);
+}
+
 /* A process that never allocates must be known too: it may have inherited blocks. */
 static void announce_process(void)
 {
@@ -220,5 +231,5 @@ void heap_log_follow_forks(void)
 {
 	announce_process();
 	if (heap_log.process)
-		pthread_atfork(announce_fork, NULL, announce_process);
+		pthread_atfork(announce_fork, announce_fork_done, announce_process);
 }

@@ -69,11 +69,11 @@ accounts_for_itself() {
 }
 
 @test "generated code keeps its name, and a thread its region, from file to file" {
-	record '"$runtime" map=early pause wait=go run=early wait=never &
-		until [[ -s /tmp/perf-$!.map ]]; do sleep 0.02; done; switch; touch go
+	record '"$runtime" map=early pause wait=go run=early wait=never & map=/tmp/perf-$!.map
+		until [[ -s $map ]]; do sleep 0.02; done; switch; touch go
 		until grep -q early /proc/$!/comm; do sleep 0.02; done
 		"$workloads/regions" phases 100000000 & "$await_cpu_time" $!; switch
-		"$await_cpu_time" $!; switch; kill $(jobs -p); rm /tmp/perf-$(jobs -p | head -1).map' \
+		"$await_cpu_time" $!; switch; kill $(jobs -p); rm $map' \
 		--switch-output=signal --source timer --all-user
 	zibs report --csv --sort symbol -w 'dso ~ "?jit:*"' "${files[1]}" | grep early
 	# So long a phase is entered once, before that file begins.

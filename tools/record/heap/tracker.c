@@ -23,7 +23,7 @@ struct process {
 	struct heap_blocks *blocks;
 	struct map stacks;   /* number -> struct stack */
 	uint64_t token;	     /* of the fork that makes it */
-	uint32_t parent_pid; /* of that fork */
+	uint32_t parent_pid; /* while that fork is under way, and then 0 */
 	uint64_t start_ns;
 	uint64_t gone_tick; /* when it was found to have ended, or 0 */
 };
@@ -104,24 +104,31 @@ static void prepare_child(struct heap_tracker *tracker, uint32_t parent_pid, uin
 		destroy_process(g_queue_pop_head(&tracker->forks));
 }
 
-static struct process *take_child(struct heap_tracker *tracker, uint64_t token)
+static struct process *find_child(const struct heap_tracker *tracker, uint64_t token)
 {
 	for (GList *link = tracker->forks.head; token && link; link = link->next) {
 		struct process *child = link->data;
 
-		if (child->token == token) {
-			g_queue_delete_link(&tracker->forks, link);
+		if (child->token == token)
 			return child;
-		}
 	}
 	return NULL;
+}
+
+static void end_fork(struct heap_tracker *tracker, uint64_t token)
+{
+	struct process *child = find_child(tracker, token);
+
+	if (child)
+		child->parent_pid = 0;
 }
 
 static void start_process(struct heap_tracker *tracker, uint32_t pid,
 			  const struct heap_event *event)
 {
-	struct process *process = take_child(tracker, event->address) ?: create_process(NULL);
+	struct process *process = find_child(tracker, event->address) ?: create_process(NULL);
 
+	g_queue_remove(&tracker->forks, process);
 	process->start_ns = heap_events_time_at(tracker->events, event->tick);
 	g_hash_table_insert(tracker->processes, GUINT_TO_POINTER(pid), process);
 	tracker->latest = NULL;
@@ -163,6 +170,8 @@ static void apply(uint32_t pid, const struct heap_event *event, void *arg)
 		start_process(tracker, pid, event);
 	else if (!process)
 		return;
+	else if (event->kind == HEAP_FORK && event->size)
+		end_fork(tracker, event->address);
 	else if (event->kind == HEAP_FORK)
 		prepare_child(tracker, pid, event->address);
 	else if (event->kind == HEAP_STACK)
