@@ -221,3 +221,10 @@ needs_root() {
 	[[ $output == *'more than 200 names'* ]]
 	run -2 zibs stat --metrics /dev/zero -- true
 }
+
+@test "stat: a file may define what only other CPUs have" {
+	printf '%s\n' '[ports]' 'slots = 6 * cycles' 'load_share = 100 * loads / slots' >own.metrics
+	zibs stat --list=zen4 --metrics own.metrics -M ports --csv | grep -F 'load_share,,100 * loads / slots'
+	printf '%s\n' 'a = retiring_heavy' 'retiring_heavy = a' >circle.metrics
+	refused 1 'already called retiring_heavy' stat --list=zen4 --metrics circle.metrics
+}

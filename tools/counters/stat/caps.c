@@ -167,6 +167,13 @@ static const char *try_event(const struct stat_event *event)
 	return intern_printf("the kernel refuses the event: %s", g_strerror(-ret));
 }
 
+/* Linux takes any raw code on a Zen, and refuses an event that needs a leader if it comes alone. */
+static bool is_worth_trying(const struct zibs_pmu *pmu, const struct zibs_perf_code *code)
+{
+	return code->type != PERF_TYPE_RAW ||
+	       !(zibs_pmu_zen(pmu) || (pmu->leader_of && pmu->leader_of(code->config[0])));
+}
+
 static const char *why_absent(const struct stat_caps *caps, struct stat_event *event)
 {
 	if (event->source > STAT_SOURCE_CPUS)
@@ -185,9 +192,7 @@ static const char *why_absent(const struct stat_caps *caps, struct stat_event *e
 			return NEEDS_KERNEL;
 		event->code.exclude |= ZIBS_EXCLUDE_KERNEL;
 	}
-	if (!caps->live || (caps->pmu->events && event->code.type == PERF_TYPE_RAW))
-		return NULL;
-	return try_event(event);
+	return caps->live && is_worth_trying(caps->pmu, &event->code) ? try_event(event) : NULL;
 }
 
 void stat_caps_admit(const struct stat_caps *caps, struct stat_event *event)

@@ -25,6 +25,7 @@ void stat_catalog_init(struct stat_catalog *catalog, const struct stat_caps *cap
 		.groups = g_ptr_array_new(),
 		.events = g_hash_table_new(g_str_hash, g_str_equal),
 		.sizes = g_hash_table_new(NULL, NULL),
+		.used = g_hash_table_new(NULL, NULL),
 		.owned = g_ptr_array_new_with_free_func(g_free),
 	};
 	for (size_t i = 0; (metric = zibs_core_metric_at(i)); i++)
@@ -41,6 +42,7 @@ void stat_catalog_release(struct stat_catalog *catalog)
 	g_ptr_array_unref(catalog->groups);
 	g_hash_table_unref(catalog->events);
 	g_hash_table_unref(catalog->sizes);
+	g_hash_table_unref(catalog->used);
 	g_ptr_array_unref(catalog->owned);
 }
 
@@ -62,7 +64,8 @@ const struct zibs_metric_group *stat_catalog_group(const struct stat_catalog *ca
 		if (!strcmp(plain, group_aliases[i][0]))
 			name = group_aliases[i][1];
 	}
-	for (guint i = 0; i < catalog->groups->len; i++) {
+	/* The user's come last, and hide those of ours that this CPU lacks. */
+	for (guint i = catalog->groups->len; i--;) {
 		const struct zibs_metric_group *group = catalog->groups->pdata[i];
 
 		if (!g_ascii_strcasecmp(name, group->name))
@@ -102,6 +105,7 @@ bool stat_catalog_constant(const struct stat_catalog *catalog, const char *name,
 struct search {
 	const struct stat_catalog *catalog;
 	const char *why;
+	bool for_user; /* our own formulas do not see the user's metrics */
 };
 
 static bool is_to_be_had(const char *name, double *value, void *arg)
@@ -113,6 +117,8 @@ static bool is_to_be_had(const char *name, double *value, void *arg)
 	struct zibs_error err;
 
 	*value = 1;
+	if (metric && !search->for_user && stat_catalog_is_users(catalog, metric))
+		return false;
 	if (metric)
 		return stat_catalog_formula(catalog, metric, &search->why);
 	if (stat_catalog_constant(catalog, name, value)) {
@@ -154,7 +160,8 @@ const char *stat_catalog_formula(const struct stat_catalog *catalog,
 				   metric->formulas[0] ?: bandwidth_formula(metric->name),
 				   metric->formulas[1] };
 	const char *unmet = unmet_need(catalog->caps, metric->needs);
-	struct search search = { catalog, unmet ?: "zibs knows no events for it on this CPU" };
+	struct search search = { catalog, unmet ?: "zibs knows no events for it on this CPU",
+				 stat_catalog_is_users(catalog, metric) };
 	double value;
 
 	for (size_t i = 0; !unmet && i < G_N_ELEMENTS(formulas); i++) {

@@ -13,6 +13,7 @@ struct stat_catalog {
 	size_t own_groups;   /* how many are zibs's */
 	GHashTable *events;  /* a name that the user gave -> its spelling */
 	GHashTable *sizes;   /* a user's metric -> how many names it comes to */
+	GHashTable *used;    /* the metrics that the user's formulas have named */
 	GPtrArray *owned;
 };
 

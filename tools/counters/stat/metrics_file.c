@@ -75,19 +75,39 @@ static int check_spelling(const struct reader *reader, const char *name)
 	return 0;
 }
 
+static bool is_users_group(const struct stat_catalog *catalog,
+			   const struct zibs_metric_group *group)
+{
+	guint index;
+
+	return g_ptr_array_find(catalog->groups, group, &index) && index >= catalog->own_groups;
+}
+
+/* Those of our names that mean nothing on this CPU are free, or each new core would take some. */
+static bool is_metric_or_group(const struct stat_catalog *catalog, const char *name)
+{
+	g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(struct stat_member));
+	const struct zibs_core_metric *metric = stat_catalog_metric(catalog, name);
+
+	return is_users_group(catalog, stat_catalog_group(catalog, name)) ||
+	       stat_catalog_is_users(catalog, metric) ||
+	       g_hash_table_contains(catalog->used, metric) ||
+	       !stat_catalog_select(catalog, name, members, NULL);
+}
+
 static int check_new_name(const struct reader *reader, const char *name)
 {
 	const struct stat_catalog *catalog = reader->catalog;
+	g_autofree char *plain = stat_plain_name(name);
 	int ret = check_spelling(reader, name);
 	struct stat_event event;
 	double value;
 
 	if (ret)
 		return ret;
-	if (stat_catalog_metric(catalog, name) || stat_catalog_group(catalog, name) ||
+	if (is_metric_or_group(catalog, name) || g_hash_table_contains(catalog->events, plain) ||
 	    stat_catalog_constant(catalog, name, &value) || !g_ascii_strcasecmp(name, "min") ||
-	    !g_ascii_strcasecmp(name, "max") ||
-	    stat_catalog_event(catalog, name, &event, NULL) != -ENOENT)
+	    !g_ascii_strcasecmp(name, "max") || !stat_catalog_event(catalog, name, &event, NULL))
 		return fail_at(reader, name, "choose another name",
 			       intern_printf("something is already called %s", name));
 	return 0;
@@ -96,12 +116,11 @@ static int check_new_name(const struct reader *reader, const char *name)
 static struct zibs_metric_group *users_group(struct reader *reader, const char *name)
 {
 	struct zibs_metric_group *group = (void *)stat_catalog_group(reader->catalog, name);
-	guint index;
 
-	if (group) {
-		g_ptr_array_find(reader->catalog->groups, group, &index);
-		return index < reader->catalog->own_groups ? NULL : group;
-	}
+	if (is_users_group(reader->catalog, group))
+		return group;
+	if (is_metric_or_group(reader->catalog, name))
+		return NULL;
 	group = keep(reader, g_new0(struct zibs_metric_group, 1));
 	group->title = group->name = keep(reader, g_strdup(name));
 	group->members = "";
@@ -120,8 +139,7 @@ static int parse_group(struct reader *reader, char *text)
 	name = trim(text + 1);
 	if (check_spelling(reader, name))
 		return -EINVAL;
-	reader->group =
-		stat_catalog_metric(reader->catalog, name) ? NULL : users_group(reader, name);
+	reader->group = users_group(reader, name);
 	if (!reader->group)
 		return fail_at(reader, name, "choose another name",
 			       intern_printf("something is already called %s", name));
@@ -139,6 +157,7 @@ static int parse_event(struct reader *reader, const char *name, const char *spel
 	ret = stat_event_parse(reader->catalog->caps, spelling, &event, &why);
 	if (ret && ret != -EOPNOTSUPP)
 		return fail_at(reader, spelling, why.remedy, why.cause);
+	g_hash_table_remove(reader->catalog->metrics, keep(reader, stat_plain_name(name)));
 	g_hash_table_insert(reader->catalog->events, keep(reader, stat_plain_name(name)),
 			    keep(reader, g_strdup(spelling)));
 	return 0;
@@ -156,6 +175,8 @@ static bool is_known(const char *name, double *value, void *arg)
 
 	reader->names += 1 + GPOINTER_TO_SIZE(g_hash_table_lookup(catalog->sizes, metric));
 	*value = 1;
+	if (metric)
+		g_hash_table_add(catalog->used, (void *)metric);
 	if (metric || stat_catalog_constant(catalog, name, value) || reader->names > MOST_NAMES)
 		return true;
 	ret = stat_catalog_event(catalog, name, &event, &reader->why);

@@ -35,6 +35,19 @@ struct region_counts {
 	uint64_t open_count;
 };
 
+/* For Intel's shares of the slots, RDPMC gives packed fractions. Only Linux makes counts of them.
+ */
+static bool needs_system_calls(const struct stat_plan *plan)
+{
+	for (guint i = 0; i < plan->terms->len; i++) {
+		const struct stat_term *term = plan->terms->pdata[i];
+
+		if (term->event && !term->absent && term->inputs->len)
+			return true;
+	}
+	return false;
+}
+
 /*
  * The TSC must have one rate. On a hybrid CPU a thread could move to
  * a core that lacks the counter that it is about to read.
@@ -46,7 +59,7 @@ static uint64_t measure_tick_scale(const struct stat_plan *plan)
 	struct timestamp first, last;
 
 	__get_cpuid(CPUID_POWER_LEAF, &eax, &ebx, &ecx, &edx);
-	if (!plan->core_groups || caps->hybrid_pmus[1] ||
+	if (!plan->core_groups || caps->hybrid_pmus[1] || needs_system_calls(plan) ||
 	    !(caps->pmu->has_constant_tsc || edx & CPUID_INVARIANT_TSC))
 		return 0;
 	first = timestamp_now();
