@@ -4,6 +4,9 @@
 #include "query/scan.h"
 #include "query/weight.h"
 #include "symbols/binary/identity.h"
+#include "symbols/binary/object.h"
+
+#define SUM_SQUARES (SUM_PERIODS + 1)
 
 /* A bin's key. The words after the first are the key of a struct site. */
 enum {
@@ -58,6 +61,7 @@ static void add_tile(const struct tile *tile, struct histogram *sites, void *arg
 		describe_outcome(resolver->sample, bin.key);
 		bin.sums[SUM_SAMPLES] = 1;
 		bin.sums[SUM_PERIODS] = sample_weight(resolver->sample);
+		bin.sums[SUM_SQUARES] = bin.sums[SUM_PERIODS] * bin.sums[SUM_PERIODS];
 	}
 }
 
@@ -68,8 +72,14 @@ static struct build *find_build(const struct gathering *gathering, uint32_t inde
 
 	for (size_t i = 0; i < gathering->builds->len; i++) {
 		build = gathering->builds->pdata[i];
-		if (binary_same_build(build->binary, binary))
-			return build;
+		if (!binary_same_build(build->binary, binary))
+			continue;
+		if (!symbolizer_object(build->symbolizer, build->index, &(struct zibs_error){})) {
+			build->binary = binary;
+			build->symbolizer = gathering->selection->symbolizers[0];
+			build->index = index;
+		}
+		return build;
 	}
 	build = g_new(struct build, 1);
 	*build = (struct build){ binary, gathering->selection->symbolizers[0], index };
@@ -106,6 +116,7 @@ static void add_to_builds(const struct histogram *sites, void *arg)
 		count_recording(build, gathering->selection);
 		build->samples += (uint64_t)bin.sums[SUM_SAMPLES];
 		build->periods += bin.sums[SUM_PERIODS];
+		build->squares += bin.sums[SUM_SQUARES];
 		*(double *)map_get(&build->sites, &bin.key[KEY_OFFSET], SITE_KEY_WORDS) +=
 			bin.sums[SUM_PERIODS];
 	}
@@ -129,7 +140,7 @@ int builds_add(GPtrArray *builds, const struct selection *selection,
 	struct scan scan = { selection, .progress = progress };
 
 	scan_add(&scan, &(struct collector){ .regs = 1U << ZIBS_OP_BR_TARGET,
-					     .shapes = { { KEY_WORDS, SUM_PERIODS + 1 } },
+					     .shapes = { { KEY_WORDS, SUM_SQUARES + 1 } },
 					     .add = add_tile,
 					     .finish = add_to_builds,
 					     .arg = &gathering });

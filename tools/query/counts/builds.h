@@ -23,7 +23,7 @@ struct site {
 };
 
 struct build {
-	/* As the first recording that has it knows it. */
+	/* As the first recording that still leads to its file knows it. */
 	const struct zibs_binary *binary;
 	struct symbolizer *symbolizer;
 	uint32_t index;
@@ -31,6 +31,7 @@ struct build {
 	struct map sites; /* each entry is a struct site */
 	uint64_t samples;
 	double periods;
+	double squares; /* of the periods */
 	const struct selection *last_recording;
 	size_t recording_count;
 	uint64_t duration_ns; /* of those recordings together; 0 if unknown */

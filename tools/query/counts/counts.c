@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+
 #include "lib/errors.h"
 #include "lib/util.h"
 #include "query/counts/blocks.h"
@@ -88,6 +90,8 @@ static void add_functions(struct counts *counts, bool of_ops)
 		counted += function->samples;
 	counts->counted_share = counted / (double)build->samples;
 	counts->sampling_error = counted ? misplaced / counted : 1;
+	/* Where periods differ, the few samples with long ones decide the error. */
+	counts->sampling_error *= sqrt(build->squares * (double)build->samples) / build->periods;
 }
 
 static void release_function(void *item)

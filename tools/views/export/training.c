@@ -146,7 +146,7 @@ static bool is_meant(const struct build *build, const char *typed, const struct 
 	g_autofree char *id = info_build_id(build->binary);
 	g_autofree char *name = g_path_get_basename(typed);
 
-	if (file->build_id_size)
+	if (file->build_id_size && (strchr(typed, '/') || binary_same_build(file, build->binary)))
 		return binary_same_build(file, build->binary);
 	return !strcmp(name, symbolizer_binary_name(build->symbolizer, build->index)) ||
 	       (id && strlen(typed) >= BUILD_ID_DIGITS_MIN && g_str_has_prefix(id, typed));
@@ -156,7 +156,7 @@ static bool is_meant(const struct build *build, const char *typed, const struct 
 static const struct build *find_build(const GPtrArray *builds, const char *typed)
 {
 	g_autoptr(GString) remedy = g_string_new("the most sampled are");
-	int fd = strchr(typed, '/') ? open(typed, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+	int fd = open(typed, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	struct zibs_binary file = {};
 
 	if (fd >= 0) {
