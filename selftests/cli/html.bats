@@ -96,7 +96,7 @@ selected_options() {
 	same_as_csv '#tables' report --children "${options[@]}"
 	click '.lane button' reader
 	click '.lane button' writer
-	shows '#timeline .command' "zibs report --time 0.3,0.7 -w 'tid == 102 || tid == 101'"
+	shows '#timeline .command' "zibs report -i out.bin --time 0.3,0.7 -w 'tid == 102 || tid == 101'"
 	selected_options
 	same_as_csv '#tables' report --children "${options[@]}"
 	click '#tables .choices button' Threads

@@ -15,6 +15,12 @@ void request_add(struct request *request, const char *name, const char *value, b
 	g_array_append_val(request->options, option);
 }
 
+void request_add_typed(struct request *request, const char *name, const char *value, bool local)
+{
+	request_add(request, name, value, local);
+	option_at(request, request->options->len - 1)->typed = true;
+}
+
 bool request_unset(struct request *request, const char *name, const char *prefix)
 {
 	size_t count = request->options->len;
@@ -23,7 +29,7 @@ bool request_unset(struct request *request, const char *name, const char *prefix
 		const struct request_option *option = option_at(request, i);
 
 		if (!strcmp(option->name, name) &&
-		    (!prefix || g_str_has_prefix(option->value, prefix)))
+		    (!prefix || (!option->typed && g_str_has_prefix(option->value, prefix))))
 			g_array_remove_index(request->options, i);
 	}
 	return request->options->len < count;
@@ -77,8 +83,8 @@ void request_init(struct request *request, int argc, char **argv)
 	for (size_t i = 0; i < all->len; i++) {
 		const struct given_option *given = &g_array_index(all, struct given_option, i);
 
-		request_add(request, name_of(given), given->value,
-			    g_strv_contains(local, name_of(given)));
+		request_add_typed(request, name_of(given), given->value,
+				  g_strv_contains(local, name_of(given)));
 	}
 	request_unset(request, "tui", NULL);
 	show_all_rows(request);

@@ -13,6 +13,7 @@ struct request_option {
 	const char *name;
 	const char *value; /* NULL if it takes none */
 	bool local;	   /* it names what this screen is about, and does not pass on */
+	bool typed;	   /* by the user, so it is no zoom that a key takes back */
 };
 
 struct request {
@@ -35,9 +36,12 @@ void request_open_table(struct request *request);
 bool request_open_line(struct request *request, const char *line);
 
 void request_add(struct request *request, const char *name, const char *value, bool local);
+/* The same for what the user has typed. */
+void request_add_typed(struct request *request, const char *name, const char *value, bool local);
 /* Replaces every option of this name. */
 void request_set(struct request *request, const char *name, const char *value, bool local);
-/* Drops those whose value starts with @prefix; with NULL, all. Return: whether there were any. */
+/* Drops the untyped ones that start with @prefix; with NULL, all. Return: whether there were any.
+ */
 bool request_unset(struct request *request, const char *name, const char *prefix);
 /* Return: the last of this name, or NULL. */
 const struct request_option *request_find(const struct request *request, const char *name);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From the row under the cursor into its code, callers, data, or samples. */
+#include "query/selection.h"
 #include "query/where.h"
 #include "views/browser/actions.h"
 
@@ -93,7 +94,8 @@ static void open_for_row(struct request *next, const struct position *at, const 
 		    g_strcmp0(line_value(line, "event") ?: event, event))
 			other = event;
 	}
-	if (other)
+	/* Other commands leave the wall clock out unless it is named. */
+	if (other || g_str_has_prefix(event ?: "", WALL_EVENT))
 		request_set(next, "event", event, true);
 }
 

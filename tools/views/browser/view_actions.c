@@ -184,7 +184,7 @@ static bool ask_for_condition(struct request *next, const struct position *at G_
 {
 	g_autofree char *condition = dialog_prompt("Only samples where, as in level == dram", NULL);
 
-	request_add(next, "where", condition, false);
+	request_add_typed(next, "where", condition, false);
 	return condition && *condition;
 }
 

@@ -2,7 +2,6 @@
 #include "views/findings/document.h"
 
 #define MARGIN 3
-#define BRIEF_FINDINGS 3
 
 static void put_finding(struct doc *section, const struct finding *finding, size_t rank)
 {
@@ -27,9 +26,9 @@ static void put_finding(struct doc *section, const struct finding *finding, size
 	doc_value(section, "own_line", cell_text(finding->own.line));
 }
 
-void findings_document(struct doc *doc, const struct findings *findings)
+void findings_document(struct doc *doc, const struct findings *findings, size_t most)
 {
-	size_t shown = doc_is_brief(doc) ? MIN(findings->count, BRIEF_FINDINGS) : findings->count;
+	size_t shown = MIN(findings->count, most);
 	struct doc *list = NULL;
 
 	doc_break(doc);

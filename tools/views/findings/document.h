@@ -7,6 +7,6 @@
 #include "views/findings/findings.h"
 
 /* Programs get `findings`, which is null if the recording cannot bear any, and `findings_note`. */
-void findings_document(struct doc *doc, const struct findings *findings);
+void findings_document(struct doc *doc, const struct findings *findings, size_t most);
 
 #endif

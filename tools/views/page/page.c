@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The summary and the findings, and the order in which the other parts are made. */
+#include "base/shell_word.h"
 #include "cli/outfile.h"
 #include "lib/util.h"
 #include "output/progress.h"
@@ -9,6 +10,20 @@
 #include "views/report/document.h"
 
 #define HEADING_BYTES 60 /* a target of this length can be read in the heading */
+
+/* The page may be passed on, so it has the recordings' names without their folders. */
+static GString *report_command(const struct selection *selection)
+{
+	GString *command = g_string_new("zibs report");
+
+	for (size_t i = 0; i < selection->input_count; i++) {
+		g_autofree char *name = g_path_get_basename(selection->inputs[i].name);
+
+		shell_word_append(command, "-i");
+		shell_word_append(command, name);
+	}
+	return command;
+}
 
 static struct json_object *new_page(const struct page *page)
 {
@@ -25,9 +40,11 @@ static struct json_object *new_page(const struct page *page)
 	struct json_object *json = page_new("report", *target ? target : file, sources);
 	struct json_object *facts = json_object_object_get(json, "facts");
 	g_autoptr(Doc) header = report_facts(page->profiles->functions);
+	g_autoptr(GString) command = report_command(selection);
 
 	page_add(json, "weight", page_text(page->profile->query->rank_by));
 	page_add(json, "where", page_text(page->where));
+	page_add(json, "command", page_text(command->str));
 	doc_for_each(fact, header)
 		if (strcmp(fact->label.title, REPORT_TARGET) != 0 ||
 		    strlen(fact->cell.text) > HEADING_BYTES)

@@ -17,6 +17,7 @@
 #include "views/report/document.h"
 
 #define ROWS_ON_A_TERMINAL 20
+#define BRIEF_FINDINGS 3
 #define LEAST_ROWS 5
 
 struct options {
@@ -151,7 +152,7 @@ static bool is_brief(const struct options *options)
 }
 
 static struct doc *new_document(const struct report *report, const struct options *options,
-				size_t limit)
+				size_t limit, size_t findings)
 {
 	struct doc *doc = doc_new(options->writer);
 	/* Trees take the table's place where there is room for only one, or where one is named. */
@@ -162,7 +163,7 @@ static struct doc *new_document(const struct report *report, const struct option
 	doc_set_brief(doc, is_brief(options));
 	report_add_headline(doc, &report->profile);
 	if (findings_lead)
-		findings_document(doc, &report->findings);
+		findings_document(doc, &report->findings, findings);
 	if (only_trees)
 		report_summary(doc, &report->profile);
 	else
@@ -171,7 +172,7 @@ static struct doc *new_document(const struct report *report, const struct option
 	if (!only_trees && !doc_is_flat(doc)) {
 		imbalance_document(doc, &report->imbalance, limit);
 		if (!findings_lead)
-			findings_document(doc, &report->findings);
+			findings_document(doc, &report->findings, findings);
 	}
 	if (is_brief(options) && options->writer == &text_writer) {
 		if (only_trees || findings_lead)
@@ -184,18 +185,24 @@ static struct doc *new_document(const struct report *report, const struct option
 	return doc;
 }
 
-/* Unless the user has asked for more, the tables give up rows until all is on the screen. */
+/* Unless the user has asked for more, rows and then findings give way until all is on the screen.
+ */
 static void print_report(const struct report *report, const struct options *options)
 {
 	bool must_fit = is_brief(options) && terminal_height() && !options->limit.given &&
 			!report->calls.graph_count;
 	size_t limit = row_limit(options);
-	g_autoptr(Doc) doc = new_document(report, options, limit);
+	size_t findings = is_brief(options) ? BRIEF_FINDINGS : SIZE_MAX;
+	g_autoptr(Doc) doc = new_document(report, options, limit, findings);
 
-	while (must_fit && limit > LEAST_ROWS &&
+	while (must_fit && (limit > LEAST_ROWS || findings > 1) &&
 	       text_line_count(doc, terminal_width()) >= terminal_height()) {
+		if (limit > LEAST_ROWS)
+			limit--;
+		else
+			findings--;
 		doc_free(doc);
-		doc = new_document(report, options, --limit);
+		doc = new_document(report, options, limit, findings);
 	}
 	doc_print_paged(doc);
 }

@@ -59,6 +59,15 @@ static bool add_what_is_missing(GString *line, const struct profile *profile)
 	return line->len > length;
 }
 
+static bool shows_wall_clock(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->event_count; i++) {
+		if (profile->events[i].event->kind == ZIBS_EVENT_WALL)
+			return true;
+	}
+	return false;
+}
+
 /* What matters most comes first, since the end may be cut. */
 void report_add_headline(struct doc *doc, const struct profile *profile)
 {
@@ -73,7 +82,10 @@ void report_add_headline(struct doc *doc, const struct profile *profile)
 	if (!doc_is_brief(doc))
 		return;
 	for (size_t i = 0; i < profile->event_count; i++) {
-		samples += profile->events[i].coverage.samples;
+		/* The wall clock holds copies of the timer's samples. */
+		if (profile->events[i].event->kind != ZIBS_EVENT_TIMER ||
+		    !shows_wall_clock(profile))
+			samples += profile->events[i].coverage.samples;
 		flags |= profile->events[i].event->flags;
 	}
 	g_string_printf(line, "%" PRIu64 " samples", samples);

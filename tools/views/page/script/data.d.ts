@@ -15,6 +15,8 @@ interface ReportPage extends Page
 	weight: string|null;
 	// The condition that selected the page's samples.
 	where: string|null;
+	// The start of a command that reads the same recordings.
+	command: string;
 	findings: Findings;
 	events: SampledEvent[];
 	memory: Memory;

@@ -224,7 +224,7 @@ export class Report
 
 	addTimeline()
 	{
-		const { grid, bandwidth, where } = this.page;
+		const { grid, bandwidth } = this.page;
 		const view = box('timeline'), lanes = box(''), footing = box('selected');
 		const brush = new Brush(grid, view);
 
@@ -253,12 +253,12 @@ export class Report
 		watch(SELECTION_SETTINGS, () => {
 			const { selection } = this;
 			const command =
-				element('code', { class: 'command' }, selection.command(where));
+				element('code', { class: 'command' }, selection.command(this.page));
 
 			brush.showSelection();
 			footing.replaceChildren(
 				...selection.narrowed ?
-					['The same on the command line: ', command] :
+					['The same samples on the command line: ', command] :
 					[
 						'Drag in a chart, or press Shift and the arrows there, to narrow the page to that time. Click threads to pick them.'
 					]);

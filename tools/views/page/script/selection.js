@@ -103,16 +103,16 @@ export class Narrowing
 
 	/**
 	 * The command that selects the same samples.
-	 * @param {string|null} where
+	 * @param {ReportPage} page
 	 */
-	command(where)
+	command({ command, where })
 	{
 		const { edges, clipped } = this.grid;
 		const from = this.first || clipped ? inSeconds(edges[this.first]) : '';
 		const to = this.end < this.slices || clipped ? inSeconds(edges[this.end]) : '';
 		const conditions =
 			[where, this.threads.map(({ tid }) => `tid == ${tid}`).join(' || ')];
-		const words = ['zibs report'];
+		const words = [command];
 
 		if (from || to)
 			words.push(`--time ${from},${to}`);
