@@ -226,5 +226,5 @@ needs_root() {
 	printf '%s\n' '[ports]' 'slots = 6 * cycles' 'load_share = 100 * loads / slots' >own.metrics
 	zibs stat --list=zen4 --metrics own.metrics -M ports --csv | grep -F 'load_share,,100 * loads / slots'
 	printf '%s\n' 'a = retiring_heavy' 'retiring_heavy = a' >circle.metrics
-	refused 1 'already called retiring_heavy' stat --list=zen4 --metrics circle.metrics
+	refused 2 'already called retiring_heavy' stat --list=zen4 --metrics circle.metrics
 }
