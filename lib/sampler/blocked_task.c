@@ -6,6 +6,7 @@
 #include "lib/errors.h"
 #include "lib/sampler/blocked_task.h"
 #include "lib/sampler/sysfile.h"
+#include "lib/sampler/tasks.h"
 #include "lib/stack.h"
 #include "lib/util.h"
 
@@ -64,8 +65,8 @@ static enum zibs_wait_kind kind_of_descriptor(uint32_t tid, uint64_t fd)
 static enum zibs_wait_kind kind_of_call(uint32_t tid, const struct system_call *call)
 {
 	switch (call->number) {
-	case NO_SYSCALL:
-		return ZIBS_WAIT_PAGE_FAULT;
+	case NO_SYSCALL: /* it may also have been stopped */
+		return zibs_task_state((pid_t)tid) == 'D' ? ZIBS_WAIT_PAGE_FAULT : ZIBS_WAIT_OTHER;
 	case SYS_futex: case SYS_semop: case SYS_semtimedop:
 		return ZIBS_WAIT_FUTEX;
 	case SYS_flock: case SYS_fcntl:

@@ -56,7 +56,8 @@ static bool unpack(struct zibs_switch_stacks *stacks, const struct perf_event_at
 	zibs_perf_stack_set_chain(&stacks->stack, sample->frames, sample->frame_count,
 				  stacks->max_frames);
 	zibs_perf_stack_take_user(&stacks->stack, attr, sample->frames + sample->frame_count, true);
-	*place = (struct zibs_sample){ stacks->event, .stack = stack };
+	*place = (struct zibs_sample){ stacks->event, .time_ns = sample->id.time_ns,
+				       .stack = stack };
 	if (stack->regs && may_be_futex_wait(stack->regs))
 		zibs_wall_set(place, ZIBS_WALL_FUTEX, stack->regs[ZIBS_DWARF_DI]);
 	if (stack->user_count) {

@@ -265,7 +265,12 @@ int zibs_threads_switch_out(struct zibs_threads *threads, const struct zibs_perf
 	if (ret || !thread || thread->certainty != ZIBS_THREAD_FOLLOWED ||
 	    thread->state != ZIBS_STATE_RUNNING)
 		return ret;
-	ret = account(threads, thread, id->time_ns, true);
+	/*
+	 * Copying a stack takes some microseconds, which a sleep or an answer does not wait for.
+	 * Unless they count as waiting, such a wait seems shorter than those that it stands for.
+	 */
+	ret = account(threads, thread, place ? MIN(place->time_ns, id->time_ns) : id->time_ns,
+		      true);
 	zibs_last_runs_note(&threads->last_runs, cpu, id, false);
 	thread->state = preempted ? ZIBS_STATE_RUNNABLE : ZIBS_STATE_BLOCKED;
 	if (thread->wakeup.time_ns + EARLY_WAKEUP_NS < id->time_ns)

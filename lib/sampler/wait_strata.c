@@ -9,6 +9,7 @@
 /* Each class of lengths reaches four times as far as the last. Past 67 ms, a wait stands alone. */
 #define FIRST_CLASS_NS 16384
 #define LENGTH_CLASSES 7
+#define POLLED_FAIRLY_CLASS 4 /* from 1 ms on, a wait outlasts a reading of /proc */
 
 /* What some waits add up to. */
 struct wait_sum {
@@ -141,7 +142,8 @@ int zibs_strata_add(struct zibs_strata **strata, const struct zibs_wait *wait,
 		skip(stratum, wait);
 		return 0;
 	}
-	if (!stratum->example.sample.event)
+	/* Of short waits /proc finds only the longest, which thus cannot stand for the others. */
+	if (!stratum->example.sample.event || (wait->polled && length < POLLED_FAIRLY_CLASS))
 		return pour(wait, sum_of(wait), sink);
 	return pour_drawn(stratum, wait, sink);
 }

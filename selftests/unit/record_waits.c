@@ -19,6 +19,8 @@ struct fixture {
 	/* What was poured for the thread PID. */
 	uint64_t ns[ZIBS_STATE_UNKNOWN + 1][SITES];
 	uint64_t waker;
+	/* How long before its switch a stack is sampled. */
+	uint64_t stack_copy_us;
 };
 
 static int take(const struct zibs_sample *sample, void *arg)
@@ -63,6 +65,7 @@ static void leave(struct fixture *f, uint32_t tid, uint64_t us, bool preempted, 
 	struct zibs_stack stack = { .frames = &site, .user_count = 1 };
 	struct zibs_sample place = { &f->event, .stack = &stack, .ip = site };
 
+	place.time_ns = US * (us - f->stack_copy_us);
 	assert_int_equal(zibs_threads_switch_out(&f->threads, AT(tid, us), tid % 2, preempted,
 						 site ? &place : NULL),
 			 0);
@@ -108,6 +111,19 @@ static void a_traced_wakeup_ends_the_blocked_time(void **state)
 	assert_totals(f, 90 + 100 + 70, 10 + 200 + 30, 1000, 0);
 	assert_int_equal(f->ns[ZIBS_STATE_BLOCKED][2], 1000 * US);
 	assert_int_equal(f->waker, 7);
+}
+
+static void the_copy_of_its_stack_is_part_of_a_wait(void **state)
+{
+	struct fixture *f = *state;
+
+	f->stack_copy_us = 5;
+	zibs_threads_fork(&f->threads, AT(PID, 1000));
+	arrive(f, PID, 1000);
+	leave(f, PID, 1105, false, 1);
+	arrive(f, PID, 1160);
+	drain(f, 1200, true);
+	assert_totals(f, 100 + 40, 0, 60, 0);
 }
 
 static void the_timer_gives_stacks_to_no_more_than_the_time_that_ran(void **state)
@@ -199,6 +215,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_traced_wakeup_ends_the_blocked_time),
+		TEST(the_copy_of_its_stack_is_part_of_a_wait),
 		TEST(the_timer_gives_stacks_to_no_more_than_the_time_that_ran),
 		TEST(the_waker_is_inferred_only_among_those_that_ran_meanwhile),
 		TEST(the_kernel_s_queue_delay_moves_time_to_runnable),
