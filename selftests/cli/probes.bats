@@ -214,6 +214,37 @@ teardown() {
 	[[ $output == *survived* ]]
 }
 
+@test "a probed program behaves as it does alone" {
+	needs_probes
+	g++ -O1 -g -fnon-call-exceptions -o fragile -x c++ - <<-END
+		#include <csignal>
+		#include <sys/epoll.h>
+		#include <unistd.h>
+		[[gnu::noipa]] int divide(int a, int b) { return a / b; }
+		[[gnu::noipa]] int get(int x) { return x; }
+		[[gnu::noipa]] long get(long x) { return x; }
+		[[gnu::noipa]] void nothing() {}
+		int main() {
+			epoll_event event;
+			get(-1), get(-2L), nothing();
+			if (!fork())
+				_exit(usleep(50000));
+			if (epoll_wait(epoll_create1(0), &event, 1, 300))
+				return 1;
+			signal(SIGFPE, [](int) { throw 1; });
+			try { return divide(1, 0); } catch (int) { return 0; }
+		}
+	END
+	zibs stat --probe divide -- ./fragile
+	refused 1 'returns nothing' record --probe 'nothing%return $retval' -- ./fragile
+	refused 1 'has several types' record --probe 'get%return $retval' -- ./fragile
+}
+
+@test "a command is not held for long by a zibs that is stopped" {
+	count --probe "leaf@$probed" -- bash -c 'kill -STOP $PPID; /bin/true; kill -CONT $PPID'
+	[[ $result == 'leaf 0 0 0' ]]
+}
+
 @test "what cannot be probed is refused, with the reason" {
 	refused 1 'no such function' stat --probe "no_such@$probed" -- "$probed" leaf
 	refused 1 'has no code for that line' record --probe "probed.c:2@$probed" -- "$probed" leaf

@@ -32,6 +32,16 @@ static int find_register(const char *name)
 	return -1;
 }
 
+/* Go's debug info gives results as parameters, and an assembler's says nothing of them. */
+static bool returns_nothing(Dwarf_Die *function)
+{
+	Dwarf_Die unit;
+	int language = dwarf_srclang(dwarf_diecu(function, &unit, NULL, NULL));
+
+	return language != DW_LANG_Go && language != DW_LANG_Mips_Assembler &&
+	       !dwarf_hasattr_integrate(function, DW_AT_type);
+}
+
 static int find_start(struct path *path)
 {
 	const char *start = path->argument->start;
@@ -41,6 +51,9 @@ static int find_start(struct path *path)
 		path->fetch->base = find_register(start + 1);
 	} else if (!strcmp(start, "$retval")) {
 		path->fetch->base = RETURN_REGISTER;
+		if (path->scope.count && returns_nothing(&path->scope.scopes[1]))
+			return zibs_fail(path->err, -EINVAL, "leave $retval out",
+					 "it returns nothing");
 		if (path->scope.count)
 			path->type = type_of(&path->scope.types, &path->scope.scopes[1]);
 		if (path->type && path->type->kind == TYPE_RECORD)
@@ -155,6 +168,13 @@ static bool is_signed(const struct type *type)
 	return encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
 }
 
+static enum zibs_payload_type payload_type_of(const struct type *type)
+{
+	if (!type || type->kind == TYPE_POINTER)
+		return ZIBS_PAYLOAD_ADDRESS;
+	return is_signed(type) ? ZIBS_PAYLOAD_SIGNED : ZIBS_PAYLOAD_UNSIGNED;
+}
+
 static int choose_type(const struct path *path, struct zibs_payload_field *field)
 {
 	const struct type *type = path->type;
@@ -162,6 +182,11 @@ static int choose_type(const struct path *path, struct zibs_payload_field *field
 	if (type && type_is_floating(type) && !(field->size && path->fetch->in_memory))
 		return zibs_fail(path->err, -EINVAL, "one in memory can be read as :x32 or :x64",
 				 "%s is a floating-point number", path->argument->text);
+	/* An earlier copy has settled the field's type, which the user did not give. */
+	if (type && field->size && !path->argument->field.size &&
+	    (type->size != field->size || payload_type_of(type) != field->type))
+		return zibs_fail(path->err, -EINVAL, "name one overload, as in 'get(int)'",
+				 "%s has several types", path->argument->text);
 	if (field->size)
 		return 0;
 	if (type && (type->kind >= TYPE_RECORD || type->size > sizeof(uint64_t)))
@@ -169,9 +194,7 @@ static int choose_type(const struct path *path, struct zibs_payload_field *field
 				 "name a member or an element of it, or add :string",
 				 "%s is not a number or a pointer", path->argument->text);
 	field->size = type ? type->size : sizeof(uint64_t);
-	field->type = !type || type->kind == TYPE_POINTER ? ZIBS_PAYLOAD_ADDRESS :
-		      is_signed(type)			  ? ZIBS_PAYLOAD_SIGNED :
-							    ZIBS_PAYLOAD_UNSIGNED;
+	field->type = payload_type_of(type);
 	return 0;
 }
 

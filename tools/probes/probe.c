@@ -19,7 +19,6 @@ struct resolution {
 	struct probed_binary *binary;
 	GArray *places;
 	bool wants_returns;
-	bool allow_return_probe;
 	struct zibs_error err;
 };
 
@@ -171,7 +170,7 @@ static void add_returns(struct resolution *job, const struct code_place *place)
 	if (probe_is_in_kernel(job->probe))
 		add_kernel_site(job, place, SITE_AFTER_RETURN);
 	else if (object_offset(job->binary->object, place->address, &offset))
-		sites_add_returns(job->probe, job->binary, offset, job->allow_return_probe);
+		sites_add_returns(job->probe, job->binary, offset);
 }
 
 /* For each argument, @errors keeps the first reason why it could not be had. */
@@ -203,7 +202,8 @@ static int lay_out_arguments(struct resolution *job, const struct zibs_error err
 
 		for (guint site = 0; site < probe->sites->len; site++)
 			anywhere |= probe_site(probe, site)->fetches[i].possible;
-		if (!anywhere) {
+		/* Overloads may share their returns, so all must have the value alike. */
+		if (!anywhere || (probe->of_returns && *errors[i].cause)) {
 			job->err = errors[i];
 			return -EINVAL;
 		}
@@ -360,13 +360,11 @@ static int add_probe(GPtrArray *probes, const char *text, const struct targets *
 	return status;
 }
 
-GPtrArray *probes_resolve(const GPtrArray *texts, const struct targets *targets,
-			  struct probe_needs needs, int *status)
+GPtrArray *probes_resolve(const GPtrArray *texts, const struct targets *targets, bool wants_returns,
+			  int *status)
 {
 	g_autoptr(GPtrArray) probes = g_ptr_array_new_with_free_func(free_probe);
-	/* A return probe would hide a return address from stacks, and from the other probes. */
-	const struct resolution job = { .wants_returns = needs.returns,
-					.allow_return_probe = !needs.stacks && texts->len == 1 };
+	const struct resolution job = { .wants_returns = wants_returns };
 
 	*status = 0;
 	if (texts->len > PROBES_MAX)

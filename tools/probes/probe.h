@@ -66,17 +66,13 @@ struct probe {
 	GString *caveat; /* sentences on what its count may leave out */
 };
 
-struct probe_needs {
-	bool returns; /* of every function, to time its calls */
-	bool stacks;
-};
-
 /*
- * @texts are the arguments of --probe. Return: an array of struct probe for g_ptr_array_unref(), or
+ * @texts are the arguments of --probe; @wants_returns adds every function's, to time its calls.
+ * Return: an array of struct probe for g_ptr_array_unref(), or
  * NULL after a message, with the exit status in @status.
  */
-GPtrArray *probes_resolve(const GPtrArray *texts, const struct targets *targets,
-			  struct probe_needs needs, int *status);
+GPtrArray *probes_resolve(const GPtrArray *texts, const struct targets *targets, bool wants_returns,
+			  int *status);
 /* For the option's row: @texts points to a GPtrArray *, which starts as NULL. */
 void probes_add_text(void *texts, const char *text);
 

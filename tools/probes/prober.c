@@ -400,8 +400,11 @@ int prober_drain(struct prober *prober, hit_fn fn, void *arg)
 	if (read(prober->timer_fd, &ticks, sizeof(ticks)) < 0)
 		ticks = 0;
 	epoll_wait(prober->epoll_fd, ready, ARRAY_SIZE(ready), 0);
-	if (prober->tracer.pid)
-		tracer_serve(&prober->tracer, take_change, prober);
+	if (prober->tracer.pid && !tracer_serve(&prober->tracer, take_change, prober)) {
+		tracer_release(&prober->tracer);
+		count_gap_in_all(prober);
+		add_running_tasks(prober, &prober->failure);
+	}
 	if (prober->forks.ring_count && !fork_watch_serve(&prober->forks, take_change, prober))
 		count_gap_in_all(prober);
 	prober->fn = fn;

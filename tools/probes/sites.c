@@ -131,28 +131,6 @@ struct site *sites_add_start(struct probe *probe, struct probed_binary *binary, 
 	return sites_add(probe, site);
 }
 
-/* It calls nothing, and does not read its own return address as setjmp() and vfork() do. */
-static bool is_plain_leaf(const struct object *object, const struct function *function)
-{
-	struct instruction instruction;
-	uint64_t end = function->start;
-
-	for_each_instruction(&instruction, offset, object, function)
-	{
-		const struct memory_operand *memory = &instruction.memory;
-		bool leaves = jumps(&instruction) &&
-			      jump_target(object, &instruction) - function->start >= function->size;
-		bool reads_top = instruction.memory_count && memory->base == CFI_SP &&
-				 !memory->displacement && !(instruction.written & 1U << CFI_SP);
-
-		if (leaves || reads_top || instruction.flow == FLOW_CALL ||
-		    instruction.decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL)
-			return false;
-		end = offset + instruction.length;
-	}
-	return end == function->start + function->size;
-}
-
 /* A jump through a pointer that leaves a frame behind is only a switch. */
 static bool may_be_tail_call(struct object *object, const struct instruction *instruction,
 			     uint64_t offset)
@@ -191,19 +169,13 @@ static void add_return_instructions(struct probe *probe, struct probed_binary *b
 	}
 }
 
-void sites_add_returns(struct probe *probe, struct probed_binary *binary, uint64_t offset,
-		       bool allow_return_probe)
+void sites_add_returns(struct probe *probe, struct probed_binary *binary, uint64_t offset)
 {
 	const struct function *function = probed_binary_function(binary, offset);
 	g_autoptr(GPtrArray) functions = g_ptr_array_new();
 
 	if (!function)
 		return;
-	if (allow_return_probe && !probe->in_go && !probe->loops_to_entry &&
-	    is_plain_leaf(binary->object, function) && find_probeable(binary->object, &offset)) {
-		sites_add(probe, (struct site){ .roles = SITE_AFTER_RETURN, .offset = offset });
-		return;
-	}
 	g_ptr_array_add(functions, (void *)function);
 	for (guint i = 0; i < MIN(functions->len, TAIL_CALLED_MAX); i++)
 		add_return_instructions(probe, binary, functions->pdata[i], functions);

@@ -4,7 +4,8 @@
  *
  * The kernel's return probe replaces the return address on the stack. That breaks whatever reads or
  * moves the stack: exceptions, Rust's panics, coroutines, Go's runtime, and our own unwinder. So
- * calls are seen to end by probes on their return instructions, although those cost more.
+ * calls are seen to end by probes on their return instructions, although those cost more. Even
+ * a function that calls nothing can be unwound, by a signal handler that throws.
  */
 #ifndef ZIBS_PROBE_SITES_H
 #define ZIBS_PROBE_SITES_H
@@ -20,9 +21,7 @@
  */
 struct site *sites_add_start(struct probe *probe, struct probed_binary *binary, uint64_t offset,
 			     unsigned int role);
-/* With @allow_return_probe, a function that nothing can unwind gets the kernel's return probe. */
-void sites_add_returns(struct probe *probe, struct probed_binary *binary, uint64_t offset,
-		       bool allow_return_probe);
+void sites_add_returns(struct probe *probe, struct probed_binary *binary, uint64_t offset);
 /* Return: the site. An entry and a return at one instruction share it, so that they are in order.
  */
 struct site *sites_add(struct probe *probe, struct site site);

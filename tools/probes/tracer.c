@@ -17,6 +17,10 @@
 #include "probes/watch.h"
 
 #define EVENT_SHIFT 8
+/* If zibs is held up for so long, the tracer gives up, which lets the command run on. */
+#define PATIENCE_SECONDS 3
+#define RESTART_UNLESS_HANDLED 514L /* the kernel's ERESTARTNOHAND */
+#define REGISTER(name) offsetof(struct user_regs_struct, name)
 #define OPTIONS                                                                                \
 	(PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | \
 	 PTRACE_O_TRACEEXIT)
@@ -34,14 +38,13 @@ static void tell(int socket, enum task_change change, pid_t tid)
 	if (send(socket, &(struct message){ change, tid }, sizeof(struct message), MSG_NOSIGNAL) <
 		    0 ||
 	    (change != TASK_ENDED && recv(socket, &answer, 1, 0) != 1))
-		_exit(0);
+		_exit(1);
 }
 
 /* The end of a main thread is not reported while other threads go on, so it is caught before. */
 static bool ends_alone(pid_t tid)
 {
-	return ptrace(PTRACE_PEEKUSER, tid, offsetof(struct user_regs_struct, orig_rax), 0) ==
-	       SYS_exit;
+	return ptrace(PTRACE_PEEKUSER, tid, REGISTER(orig_rax), 0) == SYS_exit;
 }
 
 /*
@@ -61,6 +64,22 @@ static void tell_of_exec(int socket, pid_t pid)
 	tell(socket, TASK_RAN_PROGRAM, pid);
 }
 
+/*
+ * A traced thread is woken even by a signal that it ignores, and these calls then fail. So they are
+ * made to start again, as all others do by themselves.
+ */
+static void restart_call(pid_t tid)
+{
+	static const long calls[] = { SYS_epoll_wait, SYS_epoll_pwait,	   SYS_semop,
+				      SYS_semtimedop, SYS_rt_sigtimedwait, SYS_io_getevents };
+	long call = ptrace(PTRACE_PEEKUSER, tid, REGISTER(orig_rax), 0);
+
+	for (size_t i = 0; i < sizeof(calls) / sizeof(*calls); i++) {
+		if (call == calls[i] && ptrace(PTRACE_PEEKUSER, tid, REGISTER(rax), 0) == -EINTR)
+			ptrace(PTRACE_POKEUSER, tid, REGISTER(rax), -RESTART_UNLESS_HANDLED);
+	}
+}
+
 static void resume(int socket, pid_t tid, int status)
 {
 	int event = status >> EVENT_SHIFT, signal = status & ((1 << EVENT_SHIFT) - 1);
@@ -77,6 +96,8 @@ static void resume(int socket, pid_t tid, int status)
 		tell_of_exec(socket, tid);
 	else if (event == PTRACE_EVENT_EXIT && ends_alone(tid))
 		tell(socket, TASK_ENDED, tid);
+	else if (!event)
+		restart_call(tid);
 	ptrace(PTRACE_CONT, tid, 0, event ? 0L : (long)signal);
 }
 
@@ -84,9 +105,12 @@ static void resume(int socket, pid_t tid, int status)
 __attribute__((noreturn)) static void trace(int socket, pid_t command)
 {
 	char seized = !ptrace(PTRACE_SEIZE, command, 0, (long)OPTIONS);
+	const struct timeval patience = { .tv_sec = PATIENCE_SECONDS };
 	siginfo_t info;
 	sigset_t all;
 
+	setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+	setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -129,15 +153,18 @@ bool tracer_start(struct tracer *tracer, pid_t command, int epoll_fd)
 	return tracer->pid;
 }
 
-void tracer_serve(struct tracer *tracer, task_change_fn fn, void *arg)
+bool tracer_serve(struct tracer *tracer, task_change_fn fn, void *arg)
 {
 	struct message message;
+	siginfo_t end = { 0 };
 
 	while (recv(tracer->socket, &message, sizeof(message), MSG_DONTWAIT) == sizeof(message)) {
 		fn(message.change, message.tid, arg);
 		if (message.change != TASK_ENDED)
 			send(tracer->socket, "", 1, MSG_NOSIGNAL);
 	}
+	waitid(P_PID, tracer->pid, &end, WEXITED | WNOHANG | WNOWAIT);
+	return end.si_code != CLD_EXITED || !end.si_status;
 }
 
 void tracer_stop(const struct tracer *tracer)

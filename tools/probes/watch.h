@@ -28,7 +28,8 @@ struct tracer {
 
 /* Return: whether the command may be traced. */
 bool tracer_start(struct tracer *tracer, pid_t command, int epoll_fd);
-void tracer_serve(struct tracer *tracer, task_change_fn fn, void *arg);
+/* Return: false if the tracer has given up waiting for this, and traces no more. */
+bool tracer_serve(struct tracer *tracer, task_change_fn fn, void *arg);
 /* The tasks run on, untraced. */
 void tracer_stop(const struct tracer *tracer);
 void tracer_release(struct tracer *tracer);

@@ -42,8 +42,6 @@ static void note_renamed_fields(const struct probe *probe)
 
 int probe_events_add(struct record_options *options)
 {
-	const struct probe_needs needs = { .stacks = options->off_cpu ||
-						     options->sampler.flags & ZIBS_STACK_FLAGS };
 	struct events *events = &options->events;
 	int status;
 
@@ -53,7 +51,7 @@ int probe_events_add(struct record_options *options)
 		return fail_usage("record them in several runs",
 				  "a recording takes at most %zu events and probes",
 				  G_N_ELEMENTS(events->requests));
-	options->probes = probes_resolve(options->probe_texts, &options->targets, needs, &status);
+	options->probes = probes_resolve(options->probe_texts, &options->targets, false, &status);
 	for (guint i = 0; !status && i < options->probes->len; i++) {
 		const struct probe *probe = options->probes->pdata[i];
 		struct zibs_event *event = &events->requests[events->count++].event;

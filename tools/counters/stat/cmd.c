@@ -340,8 +340,8 @@ static int count(struct options *options, const struct stat_catalog *catalog)
 	session.arg = options;
 	status = fill_plan(options, &plan);
 	if (!status && options->probe_texts)
-		session.probes = probes_resolve(options->probe_texts, &options->targets,
-						(struct probe_needs){ .returns = true }, &status);
+		session.probes =
+			probes_resolve(options->probe_texts, &options->targets, true, &status);
 	status = status ?: stat_session_run(&session, &options->targets);
 	g_clear_pointer(&session.probes, g_ptr_array_unref);
 	stat_plan_release(&plan);
