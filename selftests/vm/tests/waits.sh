@@ -4,6 +4,8 @@
 . selftests/vm/tap.sh
 
 mountpoint -q /sys/kernel/tracing || mount -t tracefs tracefs /sys/kernel/tracing
+# The kernel's function names tell the kind of a brief wait.
+echo 0 >/proc/sys/kernel/kptr_restrict
 
 # Sets $stdout to the rows of the pipe's threads that were blocked.
 wakers() {

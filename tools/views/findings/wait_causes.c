@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/intern.h"
 #include "lib/util.h"
 #include "views/findings/wait_causes.h"
 
@@ -48,8 +49,9 @@ static const char *lock_identity(const struct activity *activity)
 {
 	if (!is_blocked_on(activity, ZIBS_WAIT_LOCK))
 		return NULL;
-	return activity->lock && !g_ascii_isdigit(*activity->lock) ? activity->lock :
-								     activity->symbol;
+	if (!activity->lock || g_ascii_isdigit(*activity->lock))
+		return activity->symbol;
+	return intern_printf("%s+%u", activity->lock, (unsigned int)activity->lock_place);
 }
 
 static size_t charge(struct charges *charges, const char *lock, const struct activity *end,

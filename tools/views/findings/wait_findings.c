@@ -86,8 +86,12 @@ static void state_lock(GString *text, const struct wait_cause *cause)
 			       lock_name(cause) ? "the lock " : "a lock", lock_name(cause) ?: "");
 	add_place(text, cause->parts[ROLE_WAITER].activity);
 	g_string_append_c(text, '.');
-	if (!holder->activity)
+	if (!holder->activity) {
+		g_string_append(
+			text,
+			" Its holder was not seen. If no wait for it ended, the holder is stuck or deadlocked, and `zibs report --sort tid,wait,stack` shows where each thread is.");
 		return;
+	}
 	g_string_append(text, " Meanwhile its holder ");
 	add_activity(text, holder->activity);
 	if (end->activity && end->activity != holder->activity && end->ns > holder->ns / 2)
@@ -220,6 +224,8 @@ int findings_add_waits(struct findings *findings, const struct selection *select
 		findings->why_not =
 			findings->count ?
 				NULL :
-				intern_printf("No wait holds the target up. %s", findings->why_not);
+				intern_printf(
+					"No cause of waits was found. Those in poll, on a condition or without a stack are not judged: see `zibs report --sort wait,own_line`. %s",
+					findings->why_not);
 	return status;
 }

@@ -81,8 +81,10 @@ static const struct activity *describe(struct resolver *resolver)
 	resolver_wait_kind(resolver, &activity.kind);
 	if (resolver->sample->stack)
 		name_code(resolver, &activity);
-	if (resolver_get(resolver, FIELD_LOCK, &lock))
+	if (resolver_get(resolver, FIELD_LOCK, &lock)) {
 		activity.lock = field_text(lock);
+		activity.lock_place = resolver->sample->regs[ZIBS_WALL_FUTEX] % ZIBS_PAGE_BYTES;
+	}
 	return intern_bytes(&activity, sizeof(activity));
 }
 

@@ -16,6 +16,8 @@ struct activity {
 	const char *dso;
 	const char *callers[3];
 	const char *lock;
+	uint64_t lock_place; /* in its page: it tells namesakes apart, and is the same in every run
+			      */
 };
 
 struct interval {
