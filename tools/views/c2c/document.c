@@ -216,8 +216,9 @@ static void put_offset(struct doc *row, const struct offset_row *merged)
 	put_offset_counts(row, &merged->counts);
 	doc_put(row, "threads", "Threads", COLUMN_SHRINKS, cell_text(threads));
 	doc_put(row, "data", "data", NAME_COLUMN, cell_text(use->data->data));
-	doc_put(row, "block", "block", NAME_COLUMN | COLUMN_SPARSE,
-		cell_text(use->data->block == use->data->data ? NULL : use->data->block));
+	if (use->data->block && use->data->block != use->data->data)
+		doc_put(row, "block", "block", COLUMN_SHRINKS | COLUMN_SPARSE | COLUMN_PLACE(9),
+			cell_text(use->data->block));
 	doc_put_words(row, "own_line", "line", NAME_COLUMN, cell_text(use->own.line), "%s",
 		      use->own.line	?:
 			      use->line ?:
