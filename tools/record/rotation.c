@@ -397,8 +397,10 @@ int rotation_step(struct rotation *rotation)
 	bool ends_file;
 
 	if (!rotation->switch_ns) {
-		segment_at(rotation, 0)->start_ns = now_ns;
-		rotation->switch_ns = now_ns + rotation->options->interval_ns;
+		uint64_t start_ns = zibs_sampler_run(recorder->sampler)->start_ns;
+
+		segment_at(rotation, 0)->start_ns = start_ns;
+		rotation->switch_ns = start_ns + rotation->options->interval_ns;
 	}
 	collect_published(rotation);
 	prologue_tidy(rotation->prologue,

@@ -45,12 +45,14 @@ several_files() {
 	local file counted=0
 
 	zenctl reset
-	record --op -a -c 30000 -o cut.bin --switch-output=200ms -- "$workloads/family" 10
+	# shellcheck disable=SC2016 # for that shell
+	record -a -c 30000 -o cut.bin --switch-output -- sh -c '"$0" 3; kill -USR2 $PPID; "$0" 3
+		until [ -e cut.bin.2* ]; do sleep 0.1; done' "$workloads/family"
 	into tally < <(zenctl tally op)
 	for file in cut.bin.*; do
 		counted=$((counted + $(zibs info --json "$file" | jq '.samples + .filtered + .lost')))
 	done
-	matches "$stderr" 'wrote ([2-9]|[0-9]{2,}) files'
+	matches "$stderr" 'wrote 2 files'
 	holds "${tally[latched]} == $counted + ${tally[erased]}"
 }
 
