@@ -15,7 +15,7 @@
 #define ZIBS_CORE_LISTED (1U << 2) /* a machine has it only if sysfs lists its first perf name */
 
 /* Formulas and scripts hold these names, so each keeps its meaning. */
-struct zibs_core_event {
+struct zibs_core_event { /* NOLINT(clang-analyzer-optin.performance.Padding): rows are positional */
 	const char *name;
 	uint8_t first_generation;
 	uint8_t last_generation;

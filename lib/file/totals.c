@@ -13,7 +13,7 @@ int zibs_totals_set_put(struct zibs_totals_set *set, const struct zibs_cpu_total
 	uint64_t key = key_of(totals);
 	uint32_t at = zibs_table_get(&set->index, key);
 
-	if (at == ZIBS_NONE) {
+	if (at >= set->count) {
 		if (set->count == ZIBS_MAX_CPU_TOTALS)
 			return -E2BIG;
 		if (zibs_array_reserve(&set->items, &set->capacity, set->count + 1,
