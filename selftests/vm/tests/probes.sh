@@ -4,6 +4,8 @@
 . selftests/vm/tap.sh
 
 probed=$workloads/probed
+# Kernel functions are named from kallsyms.
+echo 0 >/proc/sys/kernel/kptr_restrict
 
 # leaf() is two instructions. Its return probe adds a few.
 counts_instructions() {
