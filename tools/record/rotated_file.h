@@ -38,8 +38,8 @@ struct rotated_file {
  */
 struct rotated_file *rotated_file_create(const struct record_options *options,
 					 struct output *output, bool stamped);
-/* A GFunc: completes the file, gives it its name, and deletes those that are one too many. */
-void rotated_file_publish(void *file, void *unused);
+/* A GFunc: completes the file @arg, gives it its name, and deletes those that are one too many. */
+void rotated_file_publish(void *arg, void *unused);
 void rotated_file_destroy(struct rotated_file *file);
 
 #endif

@@ -67,7 +67,7 @@ static int draw_svg(const char *name, const struct comparison *comparison)
 static int draw_pdf(const char *name, const struct comparison *comparison)
 {
 	g_autoptr(GPtrArray) pages = comparison_charts(comparison, true);
-	struct output output;
+	struct output output = { 0 };
 	int status = open_chart(&output, name, "--pdf");
 
 	if (status)
