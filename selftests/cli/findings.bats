@@ -36,10 +36,7 @@ run_of() {
 
 # finds KINDS [OPTION...]
 finds() {
-	zibs report --symfs . --json "${@:2}" >out.json
-	run -0 jq -r '[.findings[].kind] | join(" ")' out.json
-	echo "expected '$1', got '$output'"
-	[ "$output" = "$1" ]
+	report_gives '[.findings[].kind] | join(" ")' "$@"
 }
 
 cannot_tell() {

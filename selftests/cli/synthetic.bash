@@ -48,6 +48,14 @@ refused() {
 	[ "${#stderr_lines[@]}" -ge 2 ]
 }
 
+# report_gives JQ_FILTER EXPECTED [OPTION...]: the report stays in ./out.json.
+report_gives() {
+	zibs report --symfs . --json "${@:3}" >out.json
+	run -0 jq -r "$1" out.json
+	echo "expected '$2', got '$output'"
+	[ "$output" = "$2" ]
+}
+
 # on_terminal COLUMNS COMMAND
 on_terminal() {
 	TERM=xterm script -qec "stty cols $1; $2" /dev/null </dev/null | tr -d '\r'

@@ -25,10 +25,7 @@ synthesize_timed() {
 
 # shows COLUMNS ROWS OPTION...: of the report. Rows are parted by commas.
 shows() {
-	zibs report --symfs . --json "${@:3}" >out.json
-	run -0 jq -r "[.rows[] | [$1] | map(tostring) | join(\" \")] | join(\", \")" out.json
-	echo "expected '$2', got '$output'"
-	[ "$output" = "$2" ]
+	report_gives "[.rows[] | [$1] | map(tostring) | join(\" \")] | join(\", \")" "${@:2}"
 }
 
 @test "time ranks one table, and adds nothing to samples" {
